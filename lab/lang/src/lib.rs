@@ -1,0 +1,3 @@
+//! The kernel and instruction languages. Internal to Cyclesmith: no stable interface.
+
+#![forbid(unsafe_code)]
