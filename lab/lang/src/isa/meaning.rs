@@ -1,0 +1,116 @@
+//! What an instruction does, as a graph with no loops, calls or branches.
+
+use std::sync::Arc;
+
+use crate::ops::{Compute, NodeId};
+
+/// Every node is evaluated, in order, on the state before the instruction; then the effects happen,
+/// in order. Nodes come after their operands, and every node feeds some effect.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Meaning {
+    pub nodes: Vec<Node>,
+    pub effects: Vec<Effect>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Node {
+    pub op: Op,
+    /// The width of its value, from 1 to 128.
+    pub width: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Op {
+    Compute(Compute),
+    /// A register operand's contents, or an immediate's field.
+    Operand(usize),
+    /// The address of this instruction's bundle, which on a scalar machine is its own.
+    Pc,
+    /// 1, 2, 4, 8 or 16 bytes of memory.
+    Load {
+        address: NodeId,
+    },
+    /// A load through the table cache numbered `table`, which need not see a store until
+    /// [`Effect::TableSync`] names it.
+    TableLoad {
+        address: NodeId,
+        table: NodeId,
+    },
+    /// A word of `states[state]`. An index past the end is a fault.
+    State {
+        state: usize,
+        index: NodeId,
+    },
+    /// An entry of a constant table. An index past the end gives zero.
+    Lookup {
+        table: Arc<[u128]>,
+        index: NodeId,
+    },
+    /// A value that the simulator supplies by name: floating point, a counter.
+    Builtin {
+        name: String,
+        arguments: Vec<NodeId>,
+    },
+}
+
+/// A change to the machine. One with a `condition` happens only if that one-bit node is 1.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Each `out` and `inout` operand has exactly one, of the register's full width.
+    Write { operand: usize, value: NodeId },
+    Store {
+        condition: Option<NodeId>,
+        address: NodeId,
+        value: NodeId,
+    },
+    WriteState {
+        condition: Option<NodeId>,
+        state: usize,
+        index: NodeId,
+        value: NodeId,
+    },
+    Jump {
+        condition: Option<NodeId>,
+        target: NodeId,
+    },
+    /// Makes earlier stores visible to loads through the table cache numbered `table`.
+    TableSync { table: NodeId },
+    /// An action that the simulator supplies by name: a system call, a trap.
+    System {
+        condition: Option<NodeId>,
+        name: String,
+        arguments: Vec<NodeId>,
+    },
+}
+
+impl Meaning {
+    pub fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id.index()]
+    }
+
+    /// The value of every node. `read` supplies those that come from the machine (operands, the
+    /// program counter, memory, state, built-ins), given the values of the nodes before.
+    ///
+    /// # Errors
+    /// The first that `read` returns.
+    pub fn evaluate<E>(
+        &self,
+        mut read: impl FnMut(&Node, &[u128]) -> Result<u128, E>,
+    ) -> Result<Vec<u128>, E> {
+        let mut values: Vec<u128> = Vec::with_capacity(self.nodes.len());
+        for node in &self.nodes {
+            let value = match &node.op {
+                Op::Compute(compute) => {
+                    compute.evaluate(node.width, |id| (values[id.index()], self.node(id).width))
+                }
+                Op::Lookup { table, index } => {
+                    let index = usize::try_from(values[index.index()]).unwrap_or(usize::MAX);
+                    table.get(index).copied().unwrap_or(0)
+                }
+                _ => read(node, &values)? & crate::ops::mask(node.width),
+            };
+            values.push(value);
+        }
+        Ok(values)
+    }
+}

@@ -1,0 +1,132 @@
+//! A checked instruction set: what a base's `.isa` file and its extensions come to.
+
+mod meaning;
+
+pub use meaning::{Effect, Meaning, Node, Op};
+
+use crate::Location;
+
+/// A base with its extensions laid over it. Memory is little-endian and addressed by the byte.
+#[derive(Clone, Debug)]
+pub struct InstructionSet {
+    /// The base's name, which picks the calling convention and the ELF format.
+    pub base: String,
+    /// The extensions' names in the order laid, those that others include among them.
+    pub extensions: Vec<String>,
+    /// The width of `word`, of addresses and of the program counter: 32, 64 or 128.
+    pub word_bits: u32,
+    /// The value that each `param` took.
+    pub parameters: Vec<(String, i128)>,
+    /// Never empty. The first holds the general registers, each a `word`.
+    pub register_files: Vec<RegisterFile>,
+    pub states: Vec<State>,
+    /// In the order written. Several may share a mnemonic.
+    pub instructions: Vec<Instruction>,
+}
+
+#[derive(Clone, Debug)]
+pub struct RegisterFile {
+    pub name: String,
+    pub width: u32,
+    /// Each register's name in assembly text.
+    pub names: Vec<String>,
+    /// The register that reads as zero and drops writes.
+    pub zero: Option<u32>,
+}
+
+/// Storage beside the registers and memory, such as on-chip tables. It starts as zeros.
+#[derive(Clone, Debug)]
+pub struct State {
+    pub name: String,
+    pub width: u32,
+    /// Its size in words, all dimensions flattened. A single word has 1.
+    pub length: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Instruction {
+    pub mnemonic: String,
+    /// The base or extension that defines it.
+    pub extension: String,
+    pub location: Location,
+    pub operands: Vec<Operand>,
+    /// The kind of unit that runs it. A machine maps kinds to its pools.
+    pub unit: String,
+    /// Cycles until its results are ready, unless the machine says otherwise.
+    pub latency: u32,
+    /// The two operations that it combines, first then second, if it is a pair.
+    pub pair: Option<[String; 2]>,
+    /// The whole assembly text, mnemonic included.
+    pub syntax: Vec<SyntaxPiece>,
+    /// `None` if the file gives none.
+    pub encoding: Option<Encoding>,
+    pub meaning: Meaning,
+}
+
+#[derive(Clone, Debug)]
+pub struct Operand {
+    pub name: String,
+    pub kind: OperandKind,
+}
+
+/// What an operand is. Its *field* is the number that the encoding holds: a register's number less
+/// `first`, or an immediate's low `width` bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OperandKind {
+    /// One of the `count` registers from `first` of `register_files[file]`.
+    Register {
+        file: usize,
+        access: Access,
+        first: u32,
+        count: u32,
+    },
+    /// At most 64 bits. `signed` says how it is printed: the meaning has its own sign extension.
+    Immediate { width: u32, signed: bool },
+}
+
+impl OperandKind {
+    /// The width of its field.
+    pub fn field_bits(self) -> u32 {
+        match self {
+            Self::Register { count, .. } => count.next_power_of_two().ilog2(),
+            Self::Immediate { width, .. } => width,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    In,
+    Out,
+    InOut,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SyntaxPiece {
+    Text(String),
+    Operand(usize),
+}
+
+/// An instruction's bits, stored little-endian. Bits in neither `mask` nor a field are written as
+/// zeros and ignored when read. Bits of an operand's field that are not stored must be zeros.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Encoding {
+    /// A multiple of 8, up to 128.
+    pub width: u32,
+    /// Which bits are fixed.
+    pub mask: u128,
+    /// Their values.
+    pub bits: u128,
+    pub fields: Vec<Field>,
+    /// Operands, each with a value that its field may not take.
+    pub excluded: Vec<(usize, u64)>,
+}
+
+/// `width` bits of an operand's field, from its bit `operand_bit`, stored from bit `position`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Field {
+    pub operand: usize,
+    pub operand_bit: u32,
+    pub position: u32,
+    pub width: u32,
+}
