@@ -1,0 +1,71 @@
+//! Finds the file that a name stands for: a built-in one, or one on disk.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use cyclesmith_catalog::{self as catalog, Kind};
+use cyclesmith_lang::{Source, closest};
+
+/// No description is this long, and a device such as `/dev/zero` never ends.
+const MAX_BYTES: u64 = 16 << 20;
+
+/// Whether the user meant a file, and not a built-in name.
+pub fn is_path(name: &str) -> bool {
+    name.contains(['/', '\\'])
+        || [".kernel", ".isa", ".toml"]
+            .iter()
+            .any(|end| name.ends_with(end))
+}
+
+/// Opens `name`, which is built in or a path. A path in the file `from` is relative to that file.
+pub fn open(kind: Kind, name: &str, from: Option<&Source>) -> Result<Arc<Source>, String> {
+    if let Some(file) = catalog::find(kind, name) {
+        return Ok(Source::new(file.path, file.text));
+    }
+    let folder = from.and_then(|from| Path::new(from.name()).parent());
+    let path = folder.unwrap_or(Path::new("")).join(name);
+    if is_path(name) || path.is_file() {
+        return read(&path.components().collect::<std::path::PathBuf>());
+    }
+    let what = match kind {
+        Kind::Kernel => "kernel",
+        Kind::Isa => "instruction set",
+        Kind::Machine => "machine",
+    };
+    let names: Vec<&str> = catalog::files(kind).map(|file| file.name).collect();
+    Err(match closest(name, names.iter().copied()) {
+        Some(near) => format!("there is no built-in {what} `{name}`: did you mean `{near}`?"),
+        None => format!(
+            "there is no built-in {what} `{name}`: give a file's path, or one of {}",
+            names.join(", ")
+        ),
+    })
+}
+
+/// Reads a text file as editors save it: UTF-8 with or without a mark, or UTF-16 with one.
+pub fn read(path: &Path) -> Result<Arc<Source>, String> {
+    let name = path.display().to_string();
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| format!("can't read `{name}`: {error}"))?;
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(format!(
+            "`{name}` is over {} MiB, too long for a description",
+            MAX_BYTES >> 20
+        ));
+    }
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+        String::from_utf16(&units).ok()
+    };
+    let text = match bytes.as_slice() {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest).ok().map(str::to_owned),
+    };
+    text.map(|text| Source::new(&name, text))
+        .ok_or_else(|| format!("`{name}` is not UTF-8 text: save it as UTF-8"))
+}

@@ -1,0 +1,182 @@
+//! A machine: the widths, units, caches and clock of a core. `docs/machine-files.md` lists the keys.
+
+mod fields;
+mod layers;
+mod read;
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use cyclesmith_lang::Diagnostic;
+
+pub(crate) use fields::unknown_name;
+pub(crate) use layers::Origin;
+
+/// A width, size or count that a machine may leave unlimited.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Limit {
+    Finite(u32),
+    Unlimited,
+}
+
+impl Limit {
+    pub fn finite(self) -> Option<u32> {
+        match self {
+            Limit::Finite(value) => Some(value),
+            Limit::Unlimited => None,
+        }
+    }
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Limit::Finite(value) => value.fmt(f),
+            Limit::Unlimited => f.write_str("unlimited"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Model {
+    OutOfOrder,
+    /// Executes bundles of `issue_width` instructions.
+    Vliw,
+}
+
+/// When a load may read the cache.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LoadOrdering {
+    /// Once the address of every earlier store is known.
+    AfterStoreAddresses,
+    /// As soon as the stores that it reads from are done.
+    Perfect,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Predictor {
+    Perfect,
+    Bimodal,
+    Gshare,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Branches {
+    pub predictor: Predictor,
+    pub counters: u32,
+    pub target_buffer: u32,
+    pub return_stack: u32,
+    /// Cycles lost when a branch that issues at once turns out mispredicted.
+    pub penalty: u32,
+}
+
+/// Where a unit's hardware comes from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Supply {
+    Own(Limit),
+    /// Each copy of `unit` can start `split` of these operations in place of one of its own.
+    Shared {
+        unit: String,
+        split: u32,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unit {
+    pub supply: Supply,
+    /// Replaces the latency that instructions declare.
+    pub latency: Option<u32>,
+    /// Cycles for which one operation holds the unit; 1 is fully pipelined.
+    pub interval: u32,
+    /// The unit that works out the address before this one accesses memory.
+    pub address_unit: Option<String>,
+}
+
+/// A set-associative array with least-recently-used replacement: a cache, or a TLB of pages.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Geometry {
+    /// Unlimited never misses, and zero always does.
+    pub lines: Limit,
+    pub ways: u32,
+    pub line_bytes: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tlb {
+    pub geometry: Geometry,
+    pub penalty: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MemorySystem {
+    pub l1i: Geometry,
+    pub l1d: Geometry,
+    pub next_line_prefetch: bool,
+    pub l2: Geometry,
+    pub l2_latency: u32,
+    pub dram_latency: u32,
+    pub bus_cycles: u32,
+    pub itlb: Tlb,
+    pub dtlb: Tlb,
+    /// Whether a program's code and constants start in the caches.
+    pub preload: bool,
+}
+
+/// One-line sector caches that serve table loads in place of the data cache.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SboxCaches {
+    /// Zero sends table loads to the data cache; unlimited never misses.
+    pub count: Limit,
+    pub ports: Limit,
+    pub latency: u32,
+    pub sector_bytes: u32,
+}
+
+/// A checked machine description.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Machine {
+    /// The built-in name, or the path as it was given.
+    pub name: String,
+    pub description: String,
+    pub model: Model,
+    /// The instruction set to use when none is named.
+    pub isa: String,
+    pub clock_hz: f64,
+    pub fetch_width: Limit,
+    /// Runs of instructions, each ended by a taken branch, that one cycle can fetch.
+    pub fetch_blocks: Limit,
+    pub issue_width: Limit,
+    pub commit_width: Limit,
+    pub window: Limit,
+    pub load_store_queue: Limit,
+    pub load_ordering: LoadOrdering,
+    pub branch: Branches,
+    pub units: BTreeMap<String, Unit>,
+    /// Latencies of single instructions, by mnemonic.
+    pub latencies: BTreeMap<String, u32>,
+    pub max_latency: Limit,
+    pub memory: MemorySystem,
+    pub sbox_caches: SboxCaches,
+    origins: BTreeMap<String, Origin>,
+}
+
+impl Machine {
+    /// Reads a built-in machine or a file, and then applies each `KEY=VALUE` of `overrides`.
+    pub fn load(name_or_path: &str, overrides: &[String]) -> Result<Machine, Diagnostic> {
+        read::machine(name_or_path, layers::load(name_or_path, overrides)?)
+    }
+
+    /// Reads a machine from text, as if it were the file `name`.
+    pub fn parse(name: &str, text: &str, overrides: &[String]) -> Result<Machine, Diagnostic> {
+        read::machine(name, layers::parse(name, text, overrides)?)
+    }
+
+    /// Where `key` got its value.
+    pub(crate) fn origin(&self, key: &str) -> Option<&Origin> {
+        self.origins.get(key)
+    }
+}
+
+#[cfg(test)]
+mod tests;
