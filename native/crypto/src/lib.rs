@@ -1,1 +1,45 @@
-//! Ciphers and hashes at the limit of the CPU.
+//! Ciphers and hashes at the limit of today's x86-64 CPUs, with the kernel chosen at run time. On
+//! other CPUs the work goes to the RustCrypto crates. Nothing here has been audited.
+//!
+//! | To | Use |
+//! |---|---|
+//! | encrypt and authenticate | [`AesGcm`], [`GcmSealer`] |
+//! | encrypt disk sectors | [`AesXts`] |
+//! | run ECB, CBC or CTR | [`BlockCipher`], [`Ctr`] |
+//! | hash, authenticate, derive keys | [`Hash`](enum@Hash), [`Hasher`], [`Hmac`], [`Hkdf`] |
+//! | replace a RustCrypto type | the type of the same name in [`rustcrypto`] |
+//!
+//! No call panics on any input, and keys are wiped on drop. The crate is `no_std` with `alloc`; its
+//! default feature `std` lets `CYCLESMITH_DISABLE=vaes,avx2,...` mask CPU features.
+
+#![no_std]
+#![warn(missing_docs)]
+
+extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
+
+mod aes;
+mod backend;
+mod block;
+mod buffer;
+mod cpu;
+mod error;
+mod hash;
+pub mod hazmat;
+pub mod rustcrypto;
+mod unroll;
+mod wipe;
+
+pub use crate::aes::gcm::{AesGcm, GcmSealer};
+pub use crate::aes::xts::AesXts;
+pub use crate::backend::Backend;
+pub use crate::block::{BlockCipher, Cipher, Ctr};
+pub use crate::buffer::Buffer;
+#[cfg(feature = "std")]
+pub use crate::cpu::unknown_cpu_feature;
+pub use crate::error::Error;
+pub use crate::hash::hkdf::Hkdf;
+pub use crate::hash::hmac::{Hmac, HmacStream};
+pub use crate::hash::{Hash, HashOutput, Hasher};
+use crate::unroll::unroll;

@@ -1,0 +1,152 @@
+//! GCM (NIST SP 800-38D) on whole messages.
+
+mod kernel;
+mod stream;
+
+use alloc::sync::Arc;
+use core::fmt;
+
+pub(crate) use self::kernel::{GcmKernel, Position};
+#[cfg(target_arch = "x86_64")]
+pub(crate) use self::kernel::{first_counter, lengths_block};
+pub use self::stream::{GcmSealer, GcmStream};
+use super::{BLOCK, Direction, RANKING, gcm_kernel};
+use crate::wipe::wipe;
+use crate::{Backend, Buffer, Error};
+
+/// The most bytes of associated data or of nonce: their length in bits must fit in 64.
+const MAX_HASHED_LEN: u64 = u64::MAX / 8;
+
+/// AES-GCM: authenticated encryption. Constant time; its backends are those of
+/// [`Cipher::Aes`](crate::Cipher::Aes). Clones share the key, which is wiped with the last.
+///
+/// **Never use a nonce twice with one key.** Nonces of 12 bytes are the fastest and the safest.
+///
+/// ```
+/// use cyclesmith_crypto::AesGcm;
+///
+/// let gcm = AesGcm::new(&[0x42; 32])?;
+/// let mut message = *b"attack at dawn";
+/// let tag = gcm.seal(b"unique nonce", b"header", &mut message)?;
+/// gcm.open(b"unique nonce", b"header", &mut message, &tag)?;
+/// assert_eq!(&message, b"attack at dawn");
+/// # Ok::<(), cyclesmith_crypto::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct AesGcm {
+    kernel: Arc<dyn GcmKernel>,
+    backend: Backend,
+}
+
+impl AesGcm {
+    /// The most bytes in one message, after which the counter would repeat.
+    pub const MAX_LEN: u64 = (1 << 36) - 32;
+
+    /// Takes a key of 16, 24 or 32 bytes.
+    pub fn new(key: &[u8]) -> Result<Self, Error> {
+        Self::with_backend(RANKING.best(), key)
+    }
+
+    /// As [`AesGcm::new`], on the given backend.
+    pub fn with_backend(backend: Backend, key: &[u8]) -> Result<Self, Error> {
+        let kernel = gcm_kernel(backend, key)?;
+        Ok(Self { kernel, backend })
+    }
+
+    /// The backend that does the work.
+    pub fn backend(&self) -> Backend {
+        self.backend
+    }
+
+    /// Encrypts `data`, and returns the tag over it and `associated_data`.
+    #[inline]
+    pub fn seal<'a>(
+        &self,
+        nonce: &[u8],
+        associated_data: &[u8],
+        data: impl Into<Buffer<'a>>,
+    ) -> Result<[u8; 16], Error> {
+        let data = data.into().0;
+        check_lengths(nonce, associated_data.len() as u64, data.len() as u64)?;
+        Ok((self.kernel).message(Direction::Encrypt, nonce, associated_data, data))
+    }
+
+    /// Decrypts `data` if `tag`, of 12 to 16 bytes, matches. If it doesn't, the output is zeroed.
+    /// The tag's length must be fixed by your protocol, not taken from the message.
+    #[inline]
+    pub fn open<'a>(
+        &self,
+        nonce: &[u8],
+        associated_data: &[u8],
+        data: impl Into<Buffer<'a>>,
+        tag: &[u8],
+    ) -> Result<(), Error> {
+        let mut data = data.into().0;
+        check_lengths(nonce, associated_data.len() as u64, data.len() as u64)?;
+        if !(12..=BLOCK).contains(&tag.len()) {
+            return Err(Error::TagLength {
+                actual: tag.len(),
+                expected: "12 to 16",
+            });
+        }
+        let expected =
+            (self.kernel).message(Direction::Decrypt, nonce, associated_data, data.reborrow());
+        check_tag(expected, tag).inspect_err(|_| wipe(data.get_out()))
+    }
+}
+
+impl fmt::Debug for AesGcm {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "AesGcm(on {})", self.backend)
+    }
+}
+
+#[inline]
+fn check_lengths(nonce: &[u8], associated: u64, message: u64) -> Result<(), Error> {
+    if nonce.is_empty() {
+        return Err(Error::EmptyNonce);
+    }
+    within(nonce.len() as u64, MAX_HASHED_LEN)?;
+    within(associated, MAX_HASHED_LEN)?;
+    within(message, AesGcm::MAX_LEN)
+}
+
+#[inline]
+fn within(len: u64, maximum: u64) -> Result<(), Error> {
+    if len <= maximum {
+        Ok(())
+    } else {
+        Err(Error::TooLong { maximum })
+    }
+}
+
+/// Compares `tag`, of at most a block, with the start of `expected` in constant time.
+#[inline]
+fn check_tag(expected: [u8; BLOCK], tag: &[u8]) -> Result<(), Error> {
+    let given = <[u8; BLOCK]>::try_from(tag).unwrap_or_else(|_| {
+        let mut completed = expected;
+        completed[..tag.len()].copy_from_slice(tag);
+        completed
+    });
+    let difference = u128::from_ne_bytes(given) ^ u128::from_ne_bytes(expected);
+    // Folded behind a barrier, so that no branch tests the halves one by one.
+    match core::hint::black_box(difference as u64 | (difference >> 64) as u64) {
+        0 => Ok(()),
+        _ => Err(Error::Authentication),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_may_reach_the_limit_but_not_pass_it() {
+        let maximum = 68_719_476_704;
+        assert_eq!(check_lengths(&[0], 0, maximum), Ok(()));
+        assert_eq!(
+            check_lengths(&[0], 0, maximum + 1),
+            Err(Error::TooLong { maximum })
+        );
+    }
+}

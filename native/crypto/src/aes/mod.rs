@@ -1,0 +1,71 @@
+//! AES: the choice of backend, and the modes that only AES has.
+
+pub(crate) mod gcm;
+mod rustcrypto;
+#[cfg(target_arch = "x86_64")]
+pub(crate) mod x86;
+pub(crate) mod xts;
+
+use alloc::sync::Arc;
+
+use self::gcm::GcmKernel;
+use self::xts::XtsKernel;
+use crate::backend::Ranking;
+use crate::block::kernel::BlockKernel;
+use crate::{Backend, Error};
+
+pub(crate) const BLOCK: usize = 16;
+
+pub(crate) const RANKING: Ranking = Ranking(&[Backend::Vaes, Backend::Aesni, Backend::Rustcrypto]);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Direction {
+    Encrypt,
+    Decrypt,
+}
+
+/// A key of one of the three lengths.
+#[derive(Clone, Copy)]
+pub(crate) enum Key<'a> {
+    Aes128(&'a [u8; 16]),
+    Aes192(&'a [u8; 24]),
+    Aes256(&'a [u8; 32]),
+}
+
+impl<'a> Key<'a> {
+    fn new(key: &'a [u8]) -> Result<Self, Error> {
+        (key.try_into().map(Self::Aes128))
+            .or_else(|_| key.try_into().map(Self::Aes192))
+            .or_else(|_| key.try_into().map(Self::Aes256))
+            .map_err(|_| Error::KeyLength {
+                actual: key.len(),
+                expected: "16, 24 or 32",
+            })
+    }
+}
+
+pub(crate) fn block_kernel(backend: Backend, key: &[u8]) -> Result<Arc<dyn BlockKernel>, Error> {
+    Ok(xts_kernel(backend, key)?)
+}
+
+fn xts_kernel(backend: Backend, key: &[u8]) -> Result<Arc<dyn XtsKernel>, Error> {
+    let key = Key::new(key)?;
+    match backend {
+        Backend::Rustcrypto => Some(Arc::new(rustcrypto::Aes::new(key)) as _),
+        #[cfg(target_arch = "x86_64")]
+        Backend::Vaes | Backend::Aesni => x86::xts_kernel(backend, key),
+        _ => None,
+    }
+    .ok_or(Error::BackendUnavailable(backend))
+}
+
+fn gcm_kernel(backend: Backend, key: &[u8]) -> Result<Arc<dyn GcmKernel>, Error> {
+    let key = Key::new(key)?;
+    match backend {
+        Backend::Rustcrypto => Some(Arc::new(rustcrypto::Gcm::new(key)) as _),
+        #[cfg(target_arch = "x86_64")]
+        Backend::Vaes | Backend::Aesni => x86::gcm_kernel(backend, key),
+        _ => None,
+    }
+    .ok_or(Error::BackendUnavailable(backend))
+}

@@ -1,0 +1,240 @@
+//! GCM, with GHASH interleaved between the rounds of the counter blocks.
+
+use super::aesni::Xmm;
+use super::ghash::HashKey;
+use super::lanes::{Lanes, Tier};
+use super::modes::{apply_keystream, count_from, finish_keystream, whiten};
+use super::parallel::{DEPTH, Mode, step, walk_tail, write_all};
+use super::partial;
+use super::rounds::{RoundKeys, reloaded};
+use crate::aes::gcm::{GcmKernel, Position, first_counter, lengths_block};
+use crate::aes::{BLOCK, Direction, Key};
+use crate::buffer::Io;
+
+pub(super) struct Gcm<T> {
+    round_keys: RoundKeys,
+    hash_key: HashKey,
+    tier: T,
+}
+
+impl<T: Tier> Gcm<T> {
+    pub(super) fn empty(tier: T) -> Self {
+        Self {
+            round_keys: RoundKeys::EMPTY,
+            hash_key: HashKey::EMPTY,
+            tier,
+        }
+    }
+
+    pub(super) fn expand(&mut self, key: Key<'_>) {
+        let aesni = self.tier.aesni();
+        aesni.enable(
+            #[inline(always)]
+            || {
+                self.round_keys.expand(aesni, key);
+                let hash_key = self.round_keys.encrypt_block(aesni, Xmm::new(aesni, 0));
+                self.hash_key.expand(aesni, hash_key);
+            },
+        );
+    }
+
+    /// Runs `data` from `counter`, and returns the hash after it.
+    #[inline(always)]
+    fn run<const ENCRYPT: bool>(
+        &self,
+        counter: &mut Counter<'_>,
+        mut hash: Xmm,
+        mut data: Io<'_>,
+    ) -> Xmm {
+        let cpu = self.tier.cpu();
+        let size = DEPTH * T::Vector::BYTES;
+        if ENCRYPT && data.len() >= size {
+            // A batch is hashed while the next is encrypted.
+            let (mut previous, rest) = data.split_at(size);
+            step::<T::Vector, DEPTH>(cpu, counter, previous.reborrow());
+            data = rest;
+            while data.len() >= size {
+                let (mut batch, rest) = data.split_at(size);
+                let output = self.stitch(counter, &mut hash, previous.get_out(), batch.get_in());
+                write_all(output, batch.get_out());
+                (previous, data) = (batch, rest);
+            }
+            hash = (self.hash_key).absorb_batch::<T::Vector>(cpu, hash, previous.get_out());
+        }
+        while !ENCRYPT && data.len() >= size {
+            let (mut batch, rest) = data.split_at(size);
+            let output = self.stitch(counter, &mut hash, batch.get_in(), batch.get_in());
+            write_all(output, batch.get_out());
+            data = rest;
+        }
+        if data.is_empty() {
+            hash
+        } else {
+            self.run_tail::<ENCRYPT>(counter, hash, data)
+        }
+    }
+
+    /// Applies the keystream to one batch of `input` while it hashes one batch of `ciphertext`.
+    #[inline(always)]
+    fn stitch(
+        &self,
+        counter: &mut Counter<'_>,
+        hash: &mut Xmm,
+        ciphertext: &[u8],
+        input: &[u8],
+    ) -> [T::Vector; DEPTH] {
+        let cpu = self.tier.cpu();
+        let this = reloaded(self);
+        let (keys, hash_key) = (&this.round_keys, &this.hash_key);
+        let mut blocks = count_from::<T::Vector, DEPTH>(cpu, &mut counter.number);
+        whiten(cpu, keys, &mut blocks);
+        keys.extra_rounds::<_, true>(cpu, &mut blocks);
+        let mut sum = hash_key.term::<T::Vector>(cpu, *hash, ciphertext, 1);
+        crate::unroll!(round in [0, 1, 2, 3, 4, 5, 6] {
+            keys.round::<_, true>(cpu, 5 + round, &mut blocks);
+            sum.add(hash_key.term(cpu, *hash, ciphertext, (round + 2) % DEPTH));
+        });
+        keys.round::<_, true>(cpu, 12, &mut blocks);
+        *hash = sum.reduce(cpu).pin();
+        keys.round::<_, true>(cpu, 13, &mut blocks);
+        finish_keystream(cpu, keys, blocks, input)
+    }
+
+    /// Less than a batch, and not nothing.
+    #[inline(always)]
+    fn run_tail<const ENCRYPT: bool>(
+        &self,
+        counter: &mut Counter<'_>,
+        mut hash: Xmm,
+        data: Io<'_>,
+    ) -> Xmm {
+        let cpu = self.tier.cpu();
+        let whole = data.len() / BLOCK * BLOCK;
+        let (mut blocks, mut part) = data.split_at(whole);
+        let mut last = None;
+        if !part.is_empty() {
+            last = Some(partial::read(part.get_in()));
+        }
+        if !ENCRYPT {
+            hash = (self.hash_key).absorb_tail::<T::Vector>(cpu, hash, blocks.get_in(), last);
+        }
+        walk_tail::<T::Vector>(cpu, counter, blocks.reborrow());
+        if let Some(block) = &mut last {
+            let [keystream] = counter.step::<Xmm, 1>(self.tier.aesni(), &[0; BLOCK]);
+            let used = (1 << (8 * part.len())) - 1;
+            *block ^= u128::from_le_bytes(keystream.to_bytes()) & used;
+            partial::write(*block, part.get_out());
+        }
+        if ENCRYPT {
+            hash = (self.hash_key).absorb_tail::<T::Vector>(cpu, hash, blocks.get_out(), last);
+        }
+        hash
+    }
+
+    #[inline(always)]
+    fn whole_message<const ENCRYPT: bool>(&self, nonce: &[u8], aad: &[u8], data: Io<'_>) -> Xmm {
+        let (cpu, aesni) = (self.tier.cpu(), self.tier.aesni());
+        let first = match nonce.len() {
+            12 => Xmm::new(aesni, partial::read(nonce) | 1 << 120),
+            _ => Xmm::read(aesni, &first_counter(self, nonce)),
+        };
+        let mut counter = Counter {
+            keys: &self.round_keys,
+            number: first.reverse_bytes().add_32(Xmm::new(aesni, 1)),
+        };
+        let lengths = Xmm::new(aesni, lengths_block(aad.len() as u64, data.len() as u64));
+        let hash = self
+            .hash_key
+            .absorb::<T::Vector>(cpu, Xmm::new(aesni, 0), aad);
+        let mask = self.round_keys.encrypt_block(aesni, first);
+        let hash = self.run::<ENCRYPT>(&mut counter, hash, data);
+        let hash = self
+            .hash_key
+            .multiply(aesni, hash ^ lengths, 1)
+            .reduce(aesni);
+        hash.reverse_bytes() ^ mask
+    }
+
+    #[inline(always)]
+    fn piece<const ENCRYPT: bool>(&self, position: &mut Position, data: Io<'_>) {
+        let aesni = self.tier.aesni();
+        let mut counter = Counter {
+            keys: &self.round_keys,
+            number: Xmm::read(aesni, &position.counter).reverse_bytes(),
+        };
+        let hash = Xmm::read(aesni, &position.hash).reverse_bytes();
+        position.hash = self
+            .run::<ENCRYPT>(&mut counter, hash, data)
+            .reverse_bytes()
+            .to_bytes();
+        position.counter = counter.number.reverse_bytes().to_bytes();
+    }
+}
+
+impl<T: Tier> GcmKernel for Gcm<T> {
+    fn absorb(&self, hash: &mut [u8; BLOCK], data: &[u8]) {
+        self.tier.enable(
+            #[inline(always)]
+            move || {
+                let before = Xmm::read(self.tier.aesni(), hash).reverse_bytes();
+                let after = (self.hash_key).absorb::<T::Vector>(self.tier.cpu(), before, data);
+                after.reverse_bytes().write(hash);
+            },
+        );
+    }
+
+    fn encrypt_block(&self, block: [u8; BLOCK]) -> [u8; BLOCK] {
+        let aesni = self.tier.aesni();
+        self.tier.enable(
+            #[inline(always)]
+            || {
+                (self
+                    .round_keys
+                    .encrypt_block(aesni, Xmm::read(aesni, &block)))
+                .to_bytes()
+            },
+        )
+    }
+
+    fn crypt(&self, direction: Direction, position: &mut Position, data: Io<'_>) {
+        match direction {
+            Direction::Encrypt => self.tier.enable(
+                #[inline(always)]
+                move || self.piece::<true>(position, data),
+            ),
+            Direction::Decrypt => self.tier.enable(
+                #[inline(always)]
+                move || self.piece::<false>(position, data),
+            ),
+        }
+    }
+
+    fn message(&self, direction: Direction, nonce: &[u8], aad: &[u8], data: Io<'_>) -> [u8; BLOCK] {
+        match direction {
+            Direction::Encrypt => self.tier.enable(
+                #[inline(always)]
+                move || self.whole_message::<true>(nonce, aad, data).to_bytes(),
+            ),
+            Direction::Decrypt => self.tier.enable(
+                #[inline(always)]
+                move || self.whole_message::<false>(nonce, aad, data).to_bytes(),
+            ),
+        }
+    }
+}
+
+/// GCM's 32-bit counter. It takes no branch on its value, which is secret when the nonce is not
+/// 12 bytes long.
+struct Counter<'a> {
+    keys: &'a RoundKeys,
+    /// The next counter block, with its bytes reversed.
+    number: Xmm,
+}
+
+impl Mode for Counter<'_> {
+    #[inline(always)]
+    fn step<V: Lanes, const N: usize>(&mut self, cpu: V::Cpu, input: &[u8]) -> [V; N] {
+        let counters = count_from(cpu, &mut self.number);
+        apply_keystream(cpu, self.keys.reloaded(), counters, input)
+    }
+}

@@ -1,0 +1,204 @@
+//! GHASH by carry-less multiplication, with one reduction a batch.
+//!
+//! Blocks are held with their bytes reversed and their bits as they are. That reflects the
+//! polynomials, and a product of reflected operands comes out one bit short, so the hash key is
+//! multiplied by x once instead (Gueron, Indocrypt 2011; RFC 8452, appendix A).
+
+use super::aesni::Xmm;
+use super::lanes::Lanes;
+use super::parallel::{DEPTH, nth};
+use super::partial;
+use super::rounds::reloaded;
+use crate::aes::BLOCK;
+use crate::cpu::Aesni;
+use crate::wipe::wipe;
+
+/// Blocks in the widest batch.
+const POWERS: usize = 16;
+
+/// The reflected field polynomial, less its two end terms and shifted down 64 bits.
+const POLYNOMIAL: u128 = 0xc200_0000_0000_0000;
+
+/// Powers of the hash key, highest first, so that the last `n` line up with a run of `n` blocks.
+#[repr(C, align(64))]
+pub(super) struct HashKey {
+    powers: [[u8; BLOCK]; POWERS],
+    /// The XOR of each power's halves, for Karatsuba's middle product.
+    folded: [[u8; BLOCK]; POWERS],
+}
+
+impl HashKey {
+    pub(super) const EMPTY: Self = Self {
+        powers: [[0; BLOCK]; POWERS],
+        folded: [[0; BLOCK]; POWERS],
+    };
+
+    /// `key` is the encryption of the zero block.
+    #[inline(always)]
+    pub(super) fn expand(&mut self, cpu: Aesni, key: Xmm) {
+        let key = u128::from_be_bytes(key.to_bytes());
+        let overflow = (key as i128 >> 127) as u128;
+        self.set(
+            1,
+            Xmm::new(cpu, key << 1 ^ overflow & (POLYNOMIAL << 64 | 1)),
+        );
+        for exponent in 2..=POWERS {
+            let half = Xmm::read(cpu, &self.powers[POWERS - exponent / 2]);
+            let product = self.multiply::<Xmm>(cpu, half, exponent.div_ceil(2));
+            self.set(exponent, product.reduce(cpu));
+        }
+    }
+
+    #[inline(always)]
+    fn set(&mut self, exponent: usize, power: Xmm) {
+        self.powers[POWERS - exponent] = power.to_bytes();
+        self.folded[POWERS - exponent] = (power ^ power.swap_halves()).to_bytes();
+    }
+
+    /// The first lane of `blocks` times the key to `exponent`, the next to one less, and so on.
+    #[inline(always)]
+    pub(super) fn multiply<V: Lanes>(&self, cpu: V::Cpu, blocks: V, exponent: usize) -> Product<V> {
+        let power = V::read(cpu, self.powers[POWERS - exponent..].as_flattened());
+        let folded = V::read(cpu, self.folded[POWERS - exponent..].as_flattened());
+        Product {
+            low: blocks.clmul::<0x00>(power),
+            high: blocks.clmul::<0x11>(power),
+            middle: (blocks ^ blocks.swap_halves()).clmul::<0x00>(folded),
+        }
+    }
+
+    /// The share of vector `index` in the hash of a full batch. `hash` joins the first.
+    #[inline(always)]
+    pub(super) fn term<V: Lanes>(
+        &self,
+        cpu: V::Cpu,
+        hash: Xmm,
+        batch: &[u8],
+        index: usize,
+    ) -> Product<V> {
+        let mut blocks = nth::<V>(cpu, batch, index).reverse_bytes();
+        if index == 0 {
+            blocks = blocks ^ widen(cpu, hash);
+        }
+        self.multiply(cpu, blocks, (DEPTH - index) * V::BLOCKS)
+    }
+
+    #[inline(always)]
+    pub(super) fn absorb_batch<V: Lanes>(&self, cpu: V::Cpu, hash: Xmm, batch: &[u8]) -> Xmm {
+        let key = reloaded(self);
+        // The vector that waits for the hash so far goes last.
+        let mut sum = key.term::<V>(cpu, hash, batch, 1);
+        crate::unroll!(index in [2, 3, 4, 5, 6, 7, 0] {
+            sum.add(key.term(cpu, hash, batch, index));
+        });
+        sum.reduce(cpu)
+    }
+
+    /// Adds `data`, padded with zeros to whole blocks, to `hash`.
+    #[inline(always)]
+    pub(super) fn absorb<V: Lanes>(&self, cpu: V::Cpu, mut hash: Xmm, mut data: &[u8]) -> Xmm {
+        while let Some((batch, rest)) = data.split_at_checked(DEPTH * V::BYTES) {
+            hash = self.absorb_batch::<V>(cpu, hash, batch);
+            data = rest;
+        }
+        if data.is_empty() {
+            return hash;
+        }
+        let (blocks, part) = data.split_at(data.len() / BLOCK * BLOCK);
+        let last = (!part.is_empty()).then(|| partial::read(part));
+        self.absorb_tail::<V>(cpu, hash, blocks, last)
+    }
+
+    /// Adds whole `blocks` and then the little-endian block `last`: at most a batch in all, and
+    /// not nothing.
+    #[inline(always)]
+    pub(super) fn absorb_tail<V: Lanes>(
+        &self,
+        cpu: V::Cpu,
+        mut hash: Xmm,
+        mut blocks: &[u8],
+        last: Option<u128>,
+    ) -> Xmm {
+        let aesni = V::narrow(cpu);
+        let zero = Xmm::new(aesni, 0);
+        let mut exponent = blocks.len() / BLOCK + usize::from(last.is_some());
+        let mut sum = Product::zero(zero);
+        if blocks.len() >= V::BYTES {
+            let mut wide = Product::zero(V::splat(cpu, zero));
+            while let Some((vector, rest)) = blocks.split_at_checked(V::BYTES) {
+                let vector = V::read(cpu, vector).reverse_bytes() ^ widen(cpu, hash);
+                wide.add(self.multiply(cpu, vector, exponent));
+                (hash, blocks, exponent) = (zero, rest, exponent - V::BLOCKS);
+            }
+            sum = wide.fold();
+        }
+        if V::BLOCKS > 1 && !blocks.is_empty() {
+            let block = Xmm::read(aesni, blocks).reverse_bytes() ^ hash;
+            sum.add(self.multiply(aesni, block, exponent));
+            hash = zero;
+        }
+        if let Some(last) = last {
+            let block = Xmm::new(aesni, last).reverse_bytes() ^ hash;
+            sum.add(self.multiply(aesni, block, 1));
+        }
+        sum.reduce(aesni)
+    }
+}
+
+impl Drop for HashKey {
+    fn drop(&mut self) {
+        wipe(&mut self.powers);
+        wipe(&mut self.folded);
+    }
+}
+
+/// `block` in the first lane, and zeros in the others.
+#[inline(always)]
+fn widen<V: Lanes>(cpu: V::Cpu, block: Xmm) -> V {
+    V::after(block, V::series(cpu, 0, 0))
+}
+
+/// A sum of 256-bit products, as Karatsuba's three parts.
+#[derive(Clone, Copy)]
+pub(super) struct Product<V> {
+    low: V,
+    high: V,
+    middle: V,
+}
+
+impl<V: Lanes> Product<V> {
+    #[inline(always)]
+    fn zero(zero: V) -> Self {
+        Self {
+            low: zero,
+            high: zero,
+            middle: zero,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn add(&mut self, other: Self) {
+        self.low = (self.low ^ other.low).pin();
+        self.high = (self.high ^ other.high).pin();
+        self.middle = (self.middle ^ other.middle).pin();
+    }
+
+    #[inline(always)]
+    fn fold(self) -> Product<Xmm> {
+        Product {
+            low: self.low.fold(),
+            high: self.high.fold(),
+            middle: self.middle.fold(),
+        }
+    }
+
+    /// The sum of all lanes in the field. Each multiply clears the lowest 64 bits, as in
+    /// Montgomery's method: first from `low` into the middle, then from there into `high`.
+    #[inline(always)]
+    pub(super) fn reduce(self, cpu: V::Cpu) -> Xmm {
+        let polynomial = V::series(cpu, POLYNOMIAL, 0);
+        let cross = self.middle ^ self.low ^ self.high;
+        let cross = cross ^ self.low.swap_halves() ^ self.low.clmul::<0x00>(polynomial);
+        (self.high ^ cross.swap_halves() ^ cross.clmul::<0x00>(polynomial)).fold()
+    }
+}

@@ -1,0 +1,103 @@
+//! A vector of AES blocks, so that each kernel is written once for both widths.
+
+use core::ops::BitXor;
+
+use super::aesni::Xmm;
+use crate::cpu;
+
+/// One or more blocks side by side; every operation acts on each block alone. A value can only be
+/// made from a CPU token, which is why the operations are safe.
+pub(crate) trait Lanes: Copy + BitXor<Output = Self> {
+    type Cpu: Copy;
+    const BLOCKS: usize;
+    const BYTES: usize = 16 * Self::BLOCKS;
+
+    fn narrow(cpu: Self::Cpu) -> cpu::Aesni;
+
+    /// `block` in every lane.
+    fn splat(cpu: Self::Cpu, block: Xmm) -> Self;
+
+    /// `first` in the first lane, and as many of `rest`'s lanes as fit after it.
+    fn after(first: Xmm, rest: Self) -> Self;
+
+    /// Lane `i` holds the little-endian number `first + i * step`.
+    fn series(cpu: Self::Cpu, first: u128, step: u128) -> Self;
+
+    /// Reads the first [`Lanes::BYTES`] of `bytes`.
+    fn read(cpu: Self::Cpu, bytes: &[u8]) -> Self;
+
+    /// Writes the first [`Lanes::BYTES`] of `bytes`.
+    fn write(self, bytes: &mut [u8]);
+
+    fn first(self) -> Xmm;
+
+    /// The XOR of all lanes.
+    fn fold(self) -> Xmm;
+
+    fn encrypt_round(self, key: Self) -> Self;
+    fn encrypt_last_round(self, key: Self) -> Self;
+    fn decrypt_round(self, key: Self) -> Self;
+    fn decrypt_last_round(self, key: Self) -> Self;
+
+    /// The carry-less product of one 64-bit half of each: bit 0 of `HALVES` picks ours, bit 4 the
+    /// other's.
+    fn clmul<const HALVES: i32>(self, other: Self) -> Self;
+
+    fn add_32(self, other: Self) -> Self;
+    fn reverse_bytes(self) -> Self;
+    fn swap_halves(self) -> Self;
+    fn shift_bytes_up<const BYTES: i32>(self) -> Self;
+    fn shift_bytes_down<const BYTES: i32>(self) -> Self;
+
+    /// Shifts each 64-bit half.
+    fn shift_halves_up(self, bits: usize) -> Self;
+    fn shift_halves_down(self, bits: usize) -> Self;
+
+    /// Makes the compiler finish this value here. Left alone it regroups XOR chains and gathers
+    /// like instructions, which spills registers and undoes the interleaving.
+    fn pin(self) -> Self;
+}
+
+/// A token whose instructions a kernel can be compiled for.
+pub(crate) trait Tier: Copy + Send + Sync + 'static {
+    type Vector: Lanes;
+
+    fn cpu(self) -> <Self::Vector as Lanes>::Cpu;
+
+    /// Runs `kernel` with the tier's instructions enabled. Only what is inlined gains from them,
+    /// so the closure and all that it calls must be `#[inline(always)]`.
+    fn enable<R>(self, kernel: impl FnOnce() -> R) -> R;
+
+    #[inline(always)]
+    fn aesni(self) -> cpu::Aesni {
+        Self::Vector::narrow(self.cpu())
+    }
+}
+
+/// Defines [`Tier::enable`] for a list of target features.
+macro_rules! enable {
+    ($features:literal) => {
+        #[inline(always)]
+        fn enable<R>(self, kernel: impl FnOnce() -> R) -> R {
+            #[target_feature(enable = $features)]
+            fn enabled<R>(kernel: impl FnOnce() -> R) -> R {
+                kernel()
+            }
+            // SAFETY: `self` is the token of these features.
+            unsafe { enabled(kernel) }
+        }
+    };
+}
+pub(super) use enable;
+
+/// Defines methods of a vector type that are each one expression of intrinsics.
+macro_rules! instructions {
+    ($(fn $name:ident $(<const $constant:ident>)? ($($argument:tt)*) = $body:expr;)*) => {$(
+        #[inline(always)]
+        fn $name $(<const $constant: i32>)? ($($argument)*) -> Self {
+            // SAFETY: a vector or a token exists only on a CPU that has these instructions.
+            Self(unsafe { $body })
+        }
+    )*};
+}
+pub(super) use instructions;

@@ -1,0 +1,97 @@
+//! Two blocks a register: VAES and VPCLMULQDQ with AVX2.
+
+use core::arch::asm;
+use core::arch::x86_64::*;
+use core::ops::BitXor;
+
+use super::aesni::{Xmm, reversal};
+use super::lanes::{Lanes, Tier, enable, instructions};
+use crate::cpu::{Aesni, Vaes};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Ymm(__m256i);
+
+impl Tier for Vaes {
+    type Vector = Ymm;
+
+    #[inline(always)]
+    fn cpu(self) -> Vaes {
+        self
+    }
+
+    enable!("avx2,aes,pclmulqdq,vaes,vpclmulqdq");
+}
+
+impl BitXor for Ymm {
+    type Output = Self;
+
+    instructions! {
+        fn bitxor(self, other: Self) = _mm256_xor_si256(self.0, other.0);
+    }
+}
+
+impl Lanes for Ymm {
+    type Cpu = Vaes;
+    const BLOCKS: usize = 2;
+
+    #[inline(always)]
+    fn narrow(cpu: Vaes) -> Aesni {
+        cpu.narrow()
+    }
+
+    #[inline(always)]
+    fn read(_: Vaes, bytes: &[u8]) -> Self {
+        let bytes = &bytes[..32];
+        // SAFETY: the token proves AVX, the slice has 32 bytes, and the load takes any alignment.
+        Self(unsafe { _mm256_loadu_si256(bytes.as_ptr().cast()) })
+    }
+
+    #[inline(always)]
+    fn write(self, bytes: &mut [u8]) {
+        let bytes = &mut bytes[..32];
+        // SAFETY: `self` proves AVX, the slice has 32 bytes, and the store takes any alignment.
+        unsafe { _mm256_storeu_si256(bytes.as_mut_ptr().cast(), self.0) }
+    }
+
+    #[inline(always)]
+    fn first(self) -> Xmm {
+        // SAFETY: `self` proves AVX.
+        Xmm(unsafe { _mm256_castsi256_si128(self.0) })
+    }
+
+    #[inline(always)]
+    fn fold(self) -> Xmm {
+        // SAFETY: `self` proves AVX2.
+        self.first() ^ Xmm(unsafe { _mm256_extracti128_si256::<1>(self.0) })
+    }
+
+    instructions! {
+        fn splat(_: Vaes, block: Xmm) = _mm256_broadcastsi128_si256(block.0);
+        fn after(first: Xmm, rest: Self) = _mm256_set_m128i(rest.first().0, first.0);
+        fn series(cpu: Vaes, first: u128, step: u128) = _mm256_set_m128i(
+            Xmm::new(cpu.narrow(), first.wrapping_add(step)).0,
+            Xmm::new(cpu.narrow(), first).0,
+        );
+        fn encrypt_round(self, key: Self) = _mm256_aesenc_epi128(self.0, key.0);
+        fn encrypt_last_round(self, key: Self) = _mm256_aesenclast_epi128(self.0, key.0);
+        fn decrypt_round(self, key: Self) = _mm256_aesdec_epi128(self.0, key.0);
+        fn decrypt_last_round(self, key: Self) = _mm256_aesdeclast_epi128(self.0, key.0);
+        fn clmul<const HALVES>(self, other: Self) = _mm256_clmulepi64_epi128::<HALVES>(self.0, other.0);
+        fn add_32(self, other: Self) = _mm256_add_epi32(self.0, other.0);
+        fn reverse_bytes(self) = _mm256_shuffle_epi8(self.0, _mm256_broadcastsi128_si256(reversal()));
+        fn swap_halves(self) = _mm256_shuffle_epi32::<0b01_00_11_10>(self.0);
+        fn shift_bytes_up<const BYTES>(self) = _mm256_bslli_epi128::<BYTES>(self.0);
+        fn shift_bytes_down<const BYTES>(self) = _mm256_bsrli_epi128::<BYTES>(self.0);
+        fn shift_halves_up(self, bits: usize) = _mm256_sll_epi64(self.0, _mm_cvtsi32_si128(bits as i32));
+        fn shift_halves_down(self, bits: usize) = _mm256_srl_epi64(self.0, _mm_cvtsi32_si128(bits as i32));
+        fn pin(self) = pin(self.0);
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx")]
+fn pin(mut value: __m256i) -> __m256i {
+    // SAFETY: the assembly is only a comment.
+    unsafe { asm!("/* {} */", inout(ymm_reg) value, options(nomem, nostack, preserves_flags)) };
+    value
+}

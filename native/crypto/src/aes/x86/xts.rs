@@ -1,0 +1,120 @@
+//! XTS on whole blocks.
+
+use super::aesni::Xmm;
+use super::lanes::Lanes;
+use super::parallel::{DEPTH, Mode, nth, walk_tail, write_all};
+use super::rounds::{RoundKeys, last_round};
+use crate::buffer::Io;
+
+/// x^128 modulo the field's polynomial.
+const OVERFLOW: u128 = 0x87;
+
+/// Returns the tweak of the block after `data`.
+#[inline(always)]
+pub(super) fn run<V: Lanes, const ENCRYPT: bool>(
+    cpu: V::Cpu,
+    keys: &RoundKeys,
+    mut tweak: Xmm,
+    mut data: Io<'_>,
+) -> Xmm {
+    if data.len() >= DEPTH * V::BYTES {
+        let mut tweaks = spread::<V, DEPTH>(cpu, tweak);
+        while data.len() >= DEPTH * V::BYTES {
+            let (mut batch, rest) = data.split_at(DEPTH * V::BYTES);
+            let keys = keys.reloaded();
+            let mut blocks = mask(cpu, keys, &tweaks, batch.get_in());
+            keys.extra_rounds::<V, ENCRYPT>(cpu, &mut blocks);
+            let mut last_keys = [keys.last_key(cpu); DEPTH];
+            // One tweak a round keeps the multiplier busy beside the AES units.
+            crate::unroll!(index in [0, 1, 2, 3, 4, 5, 6, 7] {
+                keys.round::<V, ENCRYPT>(cpu, 5 + index, &mut blocks);
+                last_keys[index] = tweaks[index];
+                tweaks[index] = next_batch(cpu, tweaks[index]).pin();
+            });
+            keys.round::<V, ENCRYPT>(cpu, 13, &mut blocks);
+            write_all(
+                unmask::<V, ENCRYPT, DEPTH>(cpu, keys, &last_keys, blocks),
+                batch.get_out(),
+            );
+            data = rest;
+        }
+        tweak = tweaks[0].first();
+    }
+    let mut tail = Tail::<ENCRYPT> { keys, tweak };
+    walk_tail::<V>(cpu, &mut tail, data);
+    tail.tweak
+}
+
+struct Tail<'a, const ENCRYPT: bool> {
+    keys: &'a RoundKeys,
+    tweak: Xmm,
+}
+
+impl<const ENCRYPT: bool> Mode for Tail<'_, ENCRYPT> {
+    #[inline(always)]
+    fn step<V: Lanes, const N: usize>(&mut self, cpu: V::Cpu, input: &[u8]) -> [V; N] {
+        let keys = self.keys.reloaded();
+        let tweaks = spread::<V, N>(cpu, self.tweak);
+        self.tweak = times_x(V::narrow(cpu), self.tweak, N * V::BLOCKS);
+        let mut blocks = mask(cpu, keys, &tweaks, input);
+        keys.middle_rounds::<V, ENCRYPT>(cpu, &mut blocks);
+        unmask::<V, ENCRYPT, N>(cpu, keys, &tweaks, blocks)
+    }
+}
+
+#[inline(always)]
+fn mask<V: Lanes, const N: usize>(
+    cpu: V::Cpu,
+    keys: &RoundKeys,
+    tweaks: &[V; N],
+    input: &[u8],
+) -> [V; N] {
+    let mut blocks = [keys.first_key::<V>(cpu); N];
+    for (index, block) in blocks.iter_mut().enumerate() {
+        *block = (*block ^ nth::<V>(cpu, input, index) ^ tweaks[index]).pin();
+    }
+    blocks
+}
+
+#[inline(always)]
+fn unmask<V: Lanes, const ENCRYPT: bool, const N: usize>(
+    cpu: V::Cpu,
+    keys: &RoundKeys,
+    tweaks: &[V; N],
+    mut blocks: [V; N],
+) -> [V; N] {
+    let last: V = keys.last_key(cpu);
+    for (block, &tweak) in blocks.iter_mut().zip(tweaks) {
+        *block = last_round::<V, ENCRYPT>(*block, last ^ tweak);
+    }
+    blocks
+}
+
+/// The tweaks of `N` vectors from `first` on, each made directly so that none waits for another.
+#[inline(always)]
+fn spread<V: Lanes, const N: usize>(cpu: V::Cpu, first: Xmm) -> [V; N] {
+    let second = V::splat(cpu, times_x(V::narrow(cpu), first, 1));
+    let mut tweaks = [V::after(first, second); N];
+    for index in 1..N {
+        tweaks[index] = times_x(cpu, tweaks[0], index * V::BLOCKS);
+    }
+    tweaks
+}
+
+/// Multiplies by x to a `power` under 57.
+#[inline(always)]
+fn times_x<V: Lanes>(cpu: V::Cpu, tweak: V, power: usize) -> V {
+    let spilled = tweak.shift_halves_down(64 - power);
+    let wrapped = spilled.clmul::<0x01>(V::series(cpu, OVERFLOW, 0));
+    tweak.shift_halves_up(power) ^ spilled.shift_bytes_up::<8>() ^ wrapped
+}
+
+/// The tweak one batch on. A batch is 8 or 16 blocks, so the shift is of whole bytes.
+#[inline(always)]
+fn next_batch<V: Lanes>(cpu: V::Cpu, tweak: V) -> V {
+    let (kept, spilled) = match V::BLOCKS {
+        1 => (tweak.shift_bytes_up::<1>(), tweak.shift_bytes_down::<15>()),
+        _ => (tweak.shift_bytes_up::<2>(), tweak.shift_bytes_down::<14>()),
+    };
+    kept ^ spilled.clmul::<0x00>(V::series(cpu, OVERFLOW, 0))
+}

@@ -1,0 +1,111 @@
+//! The techniques that an algorithm can run on.
+
+use alloc::vec::Vec;
+use core::fmt;
+
+use crate::{Error, cpu};
+
+/// One way of running an algorithm. Every constructor picks the fastest by itself; name one only
+/// to test or to time it.
+///
+/// ```
+/// use cyclesmith_crypto::{Backend, Hash};
+///
+/// assert_eq!(Hash::Sha256.backends().last(), Some(&Backend::Rustcrypto));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Backend {
+    /// VAES and VPCLMULQDQ on 256-bit vectors.
+    Vaes,
+    /// AES-NI and PCLMULQDQ on 128-bit vectors.
+    Aesni,
+    /// The SHA extensions.
+    Shani,
+    /// AVX2 with BMI1 and BMI2.
+    Avx2,
+    /// MULX, ADCX and ADOX.
+    Adx,
+    /// Carry-less multiplication.
+    Pclmul,
+    /// Ordinary integer code, for any CPU.
+    Scalar,
+    /// The RustCrypto crates, for any CPU. They do their own CPU detection.
+    Rustcrypto,
+}
+
+impl Backend {
+    /// Every backend, whether or not this CPU can run it.
+    pub const ALL: &[Backend] = &[
+        Self::Vaes,
+        Self::Aesni,
+        Self::Shani,
+        Self::Avx2,
+        Self::Adx,
+        Self::Pclmul,
+        Self::Scalar,
+        Self::Rustcrypto,
+    ];
+
+    /// The lower-case name, as on the command line.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Vaes => "vaes",
+            Self::Aesni => "aesni",
+            Self::Shani => "shani",
+            Self::Avx2 => "avx2",
+            Self::Adx => "adx",
+            Self::Pclmul => "pclmul",
+            Self::Scalar => "scalar",
+            Self::Rustcrypto => "rustcrypto",
+        }
+    }
+
+    /// Whether this CPU can run it, after `CYCLESMITH_DISABLE`.
+    #[inline]
+    pub fn is_available(self) -> bool {
+        match self {
+            Self::Vaes => cpu::Vaes::get().is_some(),
+            Self::Aesni => cpu::Aesni::get().is_some(),
+            Self::Shani => cpu::Shani::get().is_some(),
+            Self::Avx2 => cpu::Avx2::get().is_some(),
+            Self::Adx => cpu::Adx::get().is_some(),
+            Self::Pclmul => cpu::Pclmul::get().is_some(),
+            Self::Scalar | Self::Rustcrypto => true,
+        }
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// An algorithm's backends, fastest first. The last one runs on any CPU.
+#[derive(Clone, Copy)]
+pub(crate) struct Ranking(pub(crate) &'static [Backend]);
+
+impl Ranking {
+    pub(crate) fn available(self) -> Vec<Backend> {
+        self.0
+            .iter()
+            .copied()
+            .filter(|b| b.is_available())
+            .collect()
+    }
+
+    #[inline]
+    pub(crate) fn best(self) -> Backend {
+        let found = self.0.iter().find(|backend| backend.is_available());
+        *found.unwrap_or(&self.0[self.0.len() - 1])
+    }
+
+    pub(crate) fn check(self, backend: Backend) -> Result<(), Error> {
+        if self.0.contains(&backend) && backend.is_available() {
+            Ok(())
+        } else {
+            Err(Error::BackendUnavailable(backend))
+        }
+    }
+}

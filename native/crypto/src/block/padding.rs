@@ -1,0 +1,42 @@
+//! PKCS#7 padding.
+
+use alloc::vec::Vec;
+
+use subtle::{ConstantTimeEq, ConstantTimeGreater};
+
+use crate::{Cipher, Error};
+
+/// Appends from one byte to one block of PKCS#7 padding.
+pub fn pad(cipher: Cipher, data: &mut Vec<u8>) {
+    let missing = cipher.block_len() - data.len() % cipher.block_len();
+    data.resize(data.len() + missing, missing as u8);
+}
+
+/// The length of decrypted `data` without its PKCS#7 padding.
+///
+/// The check takes constant time, but whoever learns its result can decrypt CBC without the key.
+/// Authenticate the ciphertext first.
+///
+/// ```
+/// use cyclesmith_crypto::{Cipher, hazmat};
+///
+/// let mut data = b"eleven long".to_vec();
+/// hazmat::pad(Cipher::Aes, &mut data);
+/// assert_eq!(hazmat::unpadded_len(Cipher::Aes, &data), Ok(11));
+/// ```
+pub fn unpadded_len(cipher: Cipher, data: &[u8]) -> Result<usize, Error> {
+    let (actual, block) = (data.len(), cipher.block_len());
+    if actual % block != 0 {
+        return Err(Error::PartialBlock { actual, block });
+    }
+    let &count = data.last().ok_or(Error::Padding)?;
+    let mut valid = count.ct_gt(&0) & !count.ct_gt(&(block as u8));
+    for (from_end, byte) in (0..block as u8).zip(data.iter().rev()) {
+        valid &= !count.ct_gt(&from_end) | byte.ct_eq(&count);
+    }
+    if valid.into() {
+        Ok(actual - usize::from(count))
+    } else {
+        Err(Error::Padding)
+    }
+}

@@ -1,0 +1,117 @@
+//! A hash's chaining value, and the way from it to a compression kernel.
+
+use super::{Family, Hash, HashOutput, MAX_BLOCK, initial};
+use crate::Backend;
+use crate::wipe::wipe;
+
+#[derive(Clone)]
+pub(super) enum Words {
+    /// MD5 and SHA-1 use the first four and five.
+    Narrow([u32; 8]),
+    Wide([u64; 8]),
+}
+
+/// A hash after some whole blocks.
+#[derive(Clone)]
+pub(super) struct Chain {
+    pub(super) hash: Hash,
+    /// One of the hash's available backends.
+    pub(super) backend: Backend,
+    pub(super) words: Words,
+}
+
+impl Chain {
+    #[inline]
+    pub(super) fn new(hash: Hash, backend: Backend) -> Self {
+        let words = match hash {
+            Hash::Md5 | Hash::Sha1 => Words::Narrow(initial::SHA1_INITIAL),
+            Hash::Sha224 => Words::Narrow(initial::SHA224_INITIAL),
+            Hash::Sha256 => Words::Narrow(initial::SHA256_INITIAL),
+            Hash::Sha384 => Words::Wide(initial::SHA384_INITIAL),
+            Hash::Sha512 => Words::Wide(initial::SHA512_INITIAL),
+            Hash::Sha512_224 => Words::Wide(initial::SHA512_224_INITIAL),
+            Hash::Sha512_256 => Words::Wide(initial::SHA512_256_INITIAL),
+        };
+        Self {
+            hash,
+            backend,
+            words,
+        }
+    }
+
+    /// Compresses the whole blocks of `data`.
+    pub(super) fn compress(&mut self, data: &[u8]) {
+        #[cfg(target_arch = "x86_64")]
+        if super::x86::compress(self, data).is_some() {
+            return;
+        }
+        match (self.hash.family(), &mut self.words) {
+            (Family::Md5, Words::Narrow(words)) => {
+                md5::block_api::compress(prefix(words), data.as_chunks().0)
+            }
+            (Family::Sha1, Words::Narrow(words)) => {
+                sha1::block_api::compress(prefix(words), data.as_chunks().0)
+            }
+            (_, Words::Narrow(words)) => sha2::block_api::compress256(words, data.as_chunks().0),
+            (_, Words::Wide(words)) => sha2::block_api::compress512(words, data.as_chunks().0),
+        }
+    }
+
+    /// The digest, once the padding has been compressed.
+    #[inline]
+    pub(super) fn output(&self) -> HashOutput {
+        let mut bytes = [0; 64];
+        match (self.hash, &self.words) {
+            (Hash::Md5, Words::Narrow(words)) => {
+                bytes[..32].copy_from_slice(words.map(u32::to_le_bytes).as_flattened())
+            }
+            (_, Words::Narrow(words)) => {
+                bytes[..32].copy_from_slice(words.map(u32::to_be_bytes).as_flattened())
+            }
+            (_, Words::Wide(words)) => {
+                bytes.copy_from_slice(words.map(u64::to_be_bytes).as_flattened())
+            }
+        }
+        let len = self.hash.output_len() as u8;
+        HashOutput { bytes, len }
+    }
+}
+
+impl Drop for Chain {
+    #[inline]
+    fn drop(&mut self) {
+        match &mut self.words {
+            Words::Narrow(words) => wipe(words),
+            Words::Wide(words) => wipe(words),
+        }
+    }
+}
+
+#[inline]
+pub(super) fn prefix<const N: usize>(words: &mut [u32; 8]) -> &mut [u32; N] {
+    const { assert!(N <= 8) };
+    &mut words.as_chunks_mut().0[0]
+}
+
+/// Pads a message of `total` bytes whose last `held` bytes begin `buffer`. The rest of `buffer` must
+/// be zero. Returns the one or two blocks that end the message.
+#[inline]
+pub(super) fn pad(hash: Hash, buffer: &mut [u8; 2 * MAX_BLOCK], held: usize, total: u64) -> &[u8] {
+    let block = hash.block_len();
+    let length_field = block / 8;
+    let end = if held + length_field < block {
+        block
+    } else {
+        2 * block
+    };
+    buffer[held] = 0x80;
+    let bits = match hash {
+        Hash::Md5 => (total << 3).to_le_bytes(),
+        _ => (total << 3).to_be_bytes(),
+    };
+    buffer[end - 8..end].copy_from_slice(&bits);
+    if length_field > 8 {
+        buffer[end - 9] = (total >> 61) as u8;
+    }
+    &buffer[..end]
+}

@@ -1,0 +1,151 @@
+//! HMAC (RFC 2104).
+
+use core::fmt;
+
+use subtle::ConstantTimeEq;
+
+use super::chain::Chain;
+use super::{Hash, HashOutput, Hasher, MAX_BLOCK};
+use crate::wipe::wipe;
+use crate::{Backend, Error};
+
+/// An HMAC key, with both of its padded blocks already compressed. Wiped on drop.
+///
+/// ```
+/// use cyclesmith_crypto::{Hash, Hmac};
+///
+/// let key = Hmac::new(Hash::Sha256, b"a key of any length");
+/// let tag = key.tag(b"message");
+/// key.verify(b"message", &tag)?;
+///
+/// let mut stream = key.stream();
+/// stream.update(b"mess");
+/// stream.update(b"age");
+/// stream.verify(&tag)?;
+/// # Ok::<(), cyclesmith_crypto::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Hmac {
+    pub(super) inner: Chain,
+    pub(super) outer: Chain,
+}
+
+impl Hmac {
+    /// Prepares `key` for the fastest backend of this CPU.
+    pub fn new(hash: Hash, key: &[u8]) -> Self {
+        Self::from_chain(&Chain::new(hash, hash.ranking().best()), key)
+    }
+
+    /// Prepares `key` for one of [`Hash::backends`].
+    pub fn with_backend(hash: Hash, backend: Backend, key: &[u8]) -> Result<Self, Error> {
+        hash.ranking().check(backend)?;
+        Ok(Self::from_chain(&Chain::new(hash, backend), key))
+    }
+
+    fn from_chain(start: &Chain, key: &[u8]) -> Self {
+        let mut block = [0; MAX_BLOCK];
+        let block = &mut block[..start.hash.block_len()];
+        if key.len() > block.len() {
+            let mut hasher = Hasher::resume(start.clone(), 0);
+            hasher.update(key);
+            let mut digest = hasher.finish();
+            block[..digest.len()].copy_from_slice(&digest);
+            wipe(&mut digest.bytes);
+        } else {
+            block[..key.len()].copy_from_slice(key);
+        }
+        let [inner, outer] = [0x36, 0x36 ^ 0x5c].map(|pad| {
+            block.iter_mut().for_each(|byte| *byte ^= pad);
+            let mut chain = start.clone();
+            chain.compress(block);
+            chain
+        });
+        wipe(block);
+        Self { inner, outer }
+    }
+
+    /// The hash function.
+    pub fn hash(&self) -> Hash {
+        self.inner.hash
+    }
+
+    /// The backend that does the work.
+    pub fn backend(&self) -> Backend {
+        self.inner.backend
+    }
+
+    /// The MAC of `message`.
+    pub fn tag(&self, message: &[u8]) -> HashOutput {
+        let mut stream = self.stream();
+        stream.update(message);
+        stream.finish()
+    }
+
+    /// Checks a whole, untruncated MAC in constant time.
+    pub fn verify(&self, message: &[u8], tag: &[u8]) -> Result<(), Error> {
+        check(&self.tag(message), tag)
+    }
+
+    /// Begins a message that comes in pieces.
+    #[inline]
+    pub fn stream(&self) -> HmacStream {
+        HmacStream {
+            inner: after_key(self.inner.clone()),
+            outer: self.outer.clone(),
+        }
+    }
+}
+
+/// One message's HMAC, from [`Hmac::stream`].
+#[derive(Clone)]
+pub struct HmacStream {
+    inner: Hasher,
+    outer: Chain,
+}
+
+impl HmacStream {
+    /// Adds the next piece.
+    #[inline]
+    pub fn update(&mut self, data: &[u8]) {
+        self.inner.update(data);
+    }
+
+    /// Ends the message, and returns its MAC.
+    #[inline]
+    pub fn finish(self) -> HashOutput {
+        let mut outer = after_key(self.outer);
+        outer.update(&self.inner.finish());
+        outer.finish()
+    }
+
+    /// Ends the message, and checks a whole, untruncated MAC in constant time.
+    pub fn verify(self, tag: &[u8]) -> Result<(), Error> {
+        check(&self.finish(), tag)
+    }
+}
+
+#[inline]
+fn after_key(chain: Chain) -> Hasher {
+    let total = chain.hash.block_len() as u64;
+    Hasher::resume(chain, total)
+}
+
+pub(crate) fn check(expected: &HashOutput, tag: &[u8]) -> Result<(), Error> {
+    if expected.ct_eq(tag).into() {
+        Ok(())
+    } else {
+        Err(Error::Authentication)
+    }
+}
+
+impl fmt::Debug for Hmac {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Hmac({:?} on {})", self.hash(), self.backend())
+    }
+}
+
+impl fmt::Debug for HmacStream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "HmacStream({:?})", self.inner)
+    }
+}

@@ -1,0 +1,48 @@
+//! A digest or a MAC.
+
+use core::fmt;
+use core::ops::Deref;
+
+use subtle::ConstantTimeEq;
+
+/// A digest or a MAC. It dereferences to its bytes, displays as hex and compares in constant time.
+#[derive(Clone, Copy)]
+pub struct HashOutput {
+    pub(super) bytes: [u8; 64],
+    pub(super) len: u8,
+}
+
+impl Deref for HashOutput {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        &self.bytes[..usize::from(self.len)]
+    }
+}
+
+impl AsRef<[u8]> for HashOutput {
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}
+
+impl PartialEq for HashOutput {
+    fn eq(&self, other: &Self) -> bool {
+        self.ct_eq(other).into()
+    }
+}
+
+impl Eq for HashOutput {}
+
+impl fmt::Display for HashOutput {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+    }
+}
+
+impl fmt::Debug for HashOutput {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

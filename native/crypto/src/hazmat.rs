@@ -1,0 +1,4 @@
+//! Operations that are easy to misuse. Each says how.
+
+pub use crate::aes::gcm::GcmStream;
+pub use crate::block::padding::{pad, unpadded_len};

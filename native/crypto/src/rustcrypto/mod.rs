@@ -1,0 +1,23 @@
+//! Types with RustCrypto's names and traits, so that moving to them changes one `use` line.
+//!
+//! ```
+//! use aead::{Aead, KeyInit};
+//! use cyclesmith_crypto::rustcrypto::Aes256Gcm; // in place of aes_gcm::Aes256Gcm
+//!
+//! let cipher = Aes256Gcm::new(&[7; 32].into());
+//! let sealed = cipher.encrypt(b"unique nonce".into(), b"plaintext".as_slice())?;
+//! assert_eq!(cipher.decrypt(b"unique nonce".into(), sealed.as_slice())?, b"plaintext");
+//! # Ok::<(), aead::Error>(())
+//! ```
+
+mod block;
+mod gcm;
+mod hash;
+
+pub use self::block::*;
+pub use self::gcm::*;
+pub use self::hash::*;
+pub use {aead, cipher, digest};
+
+/// For the traits' constructors, which can't fail because their types fix every length.
+const LENGTH_IS_FIXED: &str = "the type fixes a valid length";
