@@ -144,6 +144,21 @@ impl Diagnostic {
         self
     }
 
+    /// As [`Self::related`], unless it shows `most` places already, or that one.
+    pub(crate) fn related_up_to(self, most: usize, location: Location, label: &str) -> Self {
+        let shown = self
+            .0
+            .primary
+            .iter()
+            .chain(&self.0.related)
+            .any(|(shown, _)| *shown == location);
+        if shown || self.0.related.len() >= most {
+            self
+        } else {
+            self.related(location, label)
+        }
+    }
+
     /// Adds a line that says how to mend it.
     #[must_use]
     pub fn help(mut self, help: impl Into<String>) -> Self {

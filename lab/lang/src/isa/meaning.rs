@@ -83,7 +83,86 @@ pub enum Effect {
     },
 }
 
+impl Op {
+    fn operands_mut(&mut self, mut visit: impl FnMut(&mut NodeId)) {
+        match self {
+            Self::Compute(compute) => {
+                *compute = compute.map(|mut id| {
+                    visit(&mut id);
+                    id
+                });
+            }
+            Self::Operand(_) | Self::Pc => {}
+            Self::Load { address: id }
+            | Self::State { index: id, .. }
+            | Self::Lookup { index: id, .. } => visit(id),
+            Self::TableLoad { address, table } => [address, table].into_iter().for_each(visit),
+            Self::Builtin { arguments, .. } => arguments.iter_mut().for_each(visit),
+        }
+    }
+}
+
+impl Effect {
+    fn operands_mut(&mut self, visit: impl FnMut(&mut NodeId)) {
+        match self {
+            Self::Write { value: id, .. } | Self::TableSync { table: id } => {
+                [id].into_iter().for_each(visit)
+            }
+            Self::Store {
+                condition,
+                address: place,
+                value,
+            }
+            | Self::WriteState {
+                condition,
+                index: place,
+                value,
+                ..
+            } => {
+                condition.iter_mut().chain([place, value]).for_each(visit);
+            }
+            Self::Jump { condition, target } => {
+                condition.iter_mut().chain([target]).for_each(visit)
+            }
+            Self::System {
+                condition,
+                arguments,
+                ..
+            } => condition.iter_mut().chain(arguments).for_each(visit),
+        }
+    }
+}
+
 impl Meaning {
+    /// Without the nodes that feed no effect.
+    pub(crate) fn pruned(mut self) -> Self {
+        let mut used = vec![false; self.nodes.len()];
+        for effect in &mut self.effects {
+            effect.operands_mut(|id| used[id.index()] = true);
+        }
+        for (index, node) in self.nodes.iter_mut().enumerate().rev() {
+            if used[index] {
+                node.op.operands_mut(|id| used[id.index()] = true);
+            }
+        }
+        let mut renumbered = Vec::with_capacity(used.len());
+        let mut nodes = Vec::new();
+        for (mut node, used) in self.nodes.into_iter().zip(used) {
+            renumbered.push(NodeId(nodes.len() as u32));
+            if used {
+                node.op.operands_mut(|id| *id = renumbered[id.index()]);
+                nodes.push(node);
+            }
+        }
+        for effect in &mut self.effects {
+            effect.operands_mut(|id| *id = renumbered[id.index()]);
+        }
+        Self {
+            nodes,
+            effects: self.effects,
+        }
+    }
+
     pub fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id.index()]
     }

@@ -1,10 +1,17 @@
 //! A checked instruction set: what a base's `.isa` file and its extensions come to.
 
+mod encoding;
+mod instruction;
+mod load;
 mod meaning;
 
+pub use load::load;
 pub use meaning::{Effect, Meaning, Node, Op};
 
 use crate::Location;
+
+/// The built-in that stands for an encoding's don't-care bits.
+pub(crate) const IGNORED: &str = "ignored";
 
 /// A base with its extensions laid over it. Memory is little-endian and addressed by the byte.
 #[derive(Clone, Debug)]
@@ -22,6 +29,20 @@ pub struct InstructionSet {
     pub states: Vec<State>,
     /// In the order written. Several may share a mnemonic.
     pub instructions: Vec<Instruction>,
+}
+
+impl InstructionSet {
+    pub(crate) fn empty(word_bits: u32) -> Self {
+        Self {
+            base: String::new(),
+            extensions: Vec::new(),
+            word_bits,
+            parameters: Vec::new(),
+            register_files: Vec::new(),
+            states: Vec::new(),
+            instructions: Vec::new(),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -1,0 +1,463 @@
+//! The names and functions that every file has. A file's own names hide them.
+
+use std::rc::Rc;
+
+use super::places::Place;
+use super::sink::Sink;
+use super::value::{Scalar, Type, Value};
+use super::{Checked, Elaborator, Language};
+use crate::isa::{self, Access, Effect, Instruction, OperandKind};
+use crate::kernel::{self, Statement};
+use crate::ops::{NodeId, mask};
+use crate::syntax::ast::{Expr, ExprKind, Name};
+use crate::syntax::{Span, width_in_name};
+
+const SHARED: &[&str] = &[
+    "word",
+    "bool",
+    "int",
+    "word_bits",
+    "base_name",
+    "uint",
+    "concat",
+    "assert",
+    "defines",
+    "load_be",
+    "load_le",
+    "store_be",
+    "store_le",
+    "u8",
+    "u16",
+    "u32",
+    "u64",
+    "u128",
+];
+const FOR_KERNELS: &[&str] = &["has_instruction", "instruction"];
+const FOR_INSTRUCTIONS: &[&str] = &[
+    "pc",
+    "load",
+    "store",
+    "jump",
+    "table_load",
+    "table_sync",
+    "system",
+    "builtin",
+    "ignored",
+];
+
+impl Elaborator<'_> {
+    pub(super) fn builtin_names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let own = if self.language == Language::Kernel {
+            FOR_KERNELS
+        } else {
+            FOR_INSTRUCTIONS
+        };
+        SHARED.iter().chain(own).copied()
+    }
+
+    pub(super) fn builtin_value(&mut self, name: &Name) -> Checked<Value> {
+        let ty = match &*name.text {
+            "word" => Type::Word(self.word_bits(name.span)?),
+            "bool" => Type::Word(1),
+            "int" => Type::Int,
+            "word_bits" => return Ok(Scalar::Int(self.word_bits(name.span)?.into()).into()),
+            "base_name" => return Ok(Value::Text(self.isa.base.as_str().into())),
+            "pc" if self.language == Language::Instructions => {
+                let width = self.word_bits(name.span)?;
+                return Ok(Scalar::Dynamic(
+                    self.meaning_node(isa::Op::Pc, width, name.span)?,
+                    width,
+                )
+                .into());
+            }
+            text => match width_in_name(text, 'u') {
+                Some(width @ 1..=128) => Type::Word(width),
+                Some(_) => {
+                    return Err(self
+                        .error(name.span, format!("`{text}` is not a type"))
+                        .help("words run from `u1` to `u128`"));
+                }
+                None => return Err(self.unknown_name(name)),
+            },
+        };
+        Ok(Value::Type(Rc::new(ty)))
+    }
+
+    pub(super) fn builtin(
+        &mut self,
+        name: &Name,
+        arguments: &[Expr],
+        span: Span,
+    ) -> Checked<Value> {
+        match &*name.text {
+            "uint" => {
+                let [width] = self.exactly(name, arguments, span)?;
+                Ok(Value::Type(Rc::new(Type::Word(
+                    self.integer_in(width, 1..=128)? as u32,
+                ))))
+            }
+            "concat" => {
+                let parts = arguments
+                    .iter()
+                    .map(|argument| match self.scalar(argument, None)? {
+                        Scalar::Int(_) => Err(self.untyped(argument.span)),
+                        part => Ok(part),
+                    });
+                let parts: Vec<Scalar> = parts.collect::<Checked<_>>()?;
+                Ok(self.concatenate(&parts, span)?.into())
+            }
+            "assert" => {
+                let (condition, message) = match arguments {
+                    [condition] => (condition, "this assertion fails".into()),
+                    [condition, message] => (condition, self.text(message)?),
+                    _ => return Err(self.wrong_count(name, 2, arguments.len(), span)),
+                };
+                let holds = self.word(condition, 1)?;
+                if holds.known().is_none() && matches!(self.sink, Sink::Meaning(_)) {
+                    return Err(self.not_constant(condition.span));
+                }
+                self.require(holds, condition.span, &message)
+                    .map(|()| Value::Nothing)
+            }
+            "defines" => {
+                let [member] = self.exactly(name, arguments, span)?;
+                if let ExprKind::Member(object, member) = &member.kind
+                    && let Place::Value(Value::Module(module)) = self.place(object, None)?
+                {
+                    return Ok(Scalar::truth(self.owner(module, member).is_some()).into());
+                }
+                Err(self
+                    .error(member.span, "expected a module's member")
+                    .help("write `defines(cipher.name)`"))
+            }
+            text @ ("load_be" | "load_le") => {
+                let [ty, bytes] = self.exactly(name, arguments, span)?;
+                self.load_words(ty, bytes, text == "load_be", span)
+            }
+            text @ ("store_be" | "store_le") => {
+                let [bytes, value] = self.exactly(name, arguments, span)?;
+                self.store_words(bytes, value, text == "store_be", span)
+                    .map(|()| Value::Nothing)
+            }
+            _ if self.language == Language::Instructions => {
+                self.machine_builtin(name, arguments, span)
+            }
+            "has_instruction" => {
+                let [mnemonic] = self.exactly(name, arguments, span)?;
+                let mnemonic = self.text(mnemonic)?;
+                Ok(Scalar::truth(
+                    self.isa
+                        .instructions
+                        .iter()
+                        .any(|found| found.mnemonic == *mnemonic),
+                )
+                .into())
+            }
+            "instruction" => match arguments.split_first() {
+                Some((mnemonic, arguments)) => self.call_instruction(mnemonic, arguments, span),
+                None => Err(self
+                    .error(span, "name the instruction")
+                    .help("write `instruction(\"name\", ...)`")),
+            },
+            _ => self.not_a_function(name),
+        }
+    }
+
+    fn not_a_function(&mut self, name: &Name) -> Checked<Value> {
+        let value = self.builtin_value(name)?;
+        let error = self.mismatch(name.span, "a function", &value);
+        Err(if let Value::Type(_) = value {
+            error.help(format!("convert with `x.{}`", name.text))
+        } else {
+            error
+        })
+    }
+
+    fn call_instruction(
+        &mut self,
+        mnemonic: &Expr,
+        arguments: &[Expr],
+        span: Span,
+    ) -> Checked<Value> {
+        let text = self.text(mnemonic)?;
+        let values: Vec<Scalar> = arguments
+            .iter()
+            .map(|argument| self.scalar(argument, None))
+            .collect::<Checked<_>>()?;
+        self.charge(self.isa.instructions.len() / 16, span)?;
+        let instructions = &self.isa.instructions;
+        let named = || {
+            instructions
+                .iter()
+                .enumerate()
+                .filter(|(_, found)| found.mnemonic == *text)
+        };
+        let fitting = named().filter(|(_, found)| accepts(found, &values));
+        let immediates = |found: &Instruction| {
+            inputs(found)
+                .filter(|kind| matches!(kind, OperandKind::Immediate { .. }))
+                .count()
+        };
+        let Some((index, found)) = fitting.max_by_key(|(_, found)| immediates(found)) else {
+            return Err(match named().next() {
+                Some((_, found)) => self
+                    .error(span, format!("these arguments do not fit `{text}`"))
+                    .related(found.location.clone(), "defined here")
+                    .help("give each operand that is not `out`, in order, and each immediate as a constant in its range"),
+                None => self
+                    .error(mnemonic.span, format!("the instruction set has no `{text}`"))
+                    .suggest(&text, instructions.iter().map(|found| found.mnemonic.as_str()))
+                    .help(format!("put this under `if has_instruction(\"{text}\")`")),
+            });
+        };
+        if !callable(found) {
+            return Err(self
+                .error(mnemonic.span, format!("`{text}` cannot be called by name"))
+                .related(found.location.clone(), "defined here")
+                .help("only an instruction that uses just general registers and `state` can be"));
+        }
+        let found = found.clone();
+        let word_bits = self.word_bits(span)?;
+        let mut nodes = Vec::new();
+        for ((kind, value), argument) in inputs(&found).zip(values).zip(arguments) {
+            let value = match kind {
+                OperandKind::Register { .. } => self.fit(value, word_bits, argument.span)?,
+                OperandKind::Immediate { width, .. } => self.resize(value, width, span)?,
+            };
+            nodes.push(self.node(value, span)?);
+        }
+        let outputs = found.operands.iter().filter(|operand| {
+            matches!(
+                operand.kind,
+                OperandKind::Register {
+                    access: Access::Out | Access::InOut,
+                    ..
+                }
+            )
+        });
+        let results: Vec<NodeId> = outputs
+            .map(|_| self.entry_node(kernel::Op::Variable, word_bits, span))
+            .collect::<Checked<_>>()?;
+        let mut values = results
+            .iter()
+            .map(|&result| Value::Scalar(Scalar::Dynamic(result, word_bits)));
+        let value = if results.len() > 1 {
+            Value::Tuple(values.collect())
+        } else {
+            values.next().unwrap_or(Value::Nothing)
+        };
+        let called = &mut self.program.instructions;
+        let instruction = called
+            .iter()
+            .position(|&(known, _)| known == index)
+            .unwrap_or_else(|| {
+                called.push((index, found));
+                called.len() - 1
+            });
+        self.emit(span, |origin| Statement::Instruction {
+            instruction,
+            arguments: nodes,
+            results,
+            origin,
+        })?;
+        Ok(value)
+    }
+
+    /// The functions by which a meaning reaches the machine.
+    fn machine_builtin(&mut self, name: &Name, arguments: &[Expr], span: Span) -> Checked<Value> {
+        let (op, width) = match &*name.text {
+            "load" => {
+                let [ty, address] = self.exactly(name, arguments, span)?;
+                self.unconditional(name, span)?;
+                (
+                    isa::Op::Load {
+                        address: self.address(address)?,
+                    },
+                    self.access_width(ty)?,
+                )
+            }
+            "table_load" => {
+                let [ty, address, table] = self.exactly(name, arguments, span)?;
+                self.unconditional(name, span)?;
+                (
+                    isa::Op::TableLoad {
+                        address: self.address(address)?,
+                        table: self.any_word(table)?,
+                    },
+                    self.access_width(ty)?,
+                )
+            }
+            "ignored" => {
+                let [width] = self.exactly(name, arguments, span)?;
+                (
+                    isa::Op::Builtin {
+                        name: isa::IGNORED.into(),
+                        arguments: Vec::new(),
+                    },
+                    self.integer_in(width, 1..=128)? as u32,
+                )
+            }
+            "builtin" => {
+                let [ty, label, rest @ ..] = arguments else {
+                    return Err(self.wrong_count(name, 2, arguments.len(), span));
+                };
+                let Type::Word(width) = self.type_argument(ty)? else {
+                    return Err(self.error(ty.span, "expected a word's type"));
+                };
+                let arguments = rest
+                    .iter()
+                    .map(|argument| self.any_word(argument))
+                    .collect::<Checked<_>>()?;
+                (
+                    isa::Op::Builtin {
+                        name: self.text(label)?.to_string(),
+                        arguments,
+                    },
+                    width,
+                )
+            }
+            _ => return self.machine_effect(name, arguments, span),
+        };
+        Ok(Scalar::Dynamic(self.meaning_node(op, width, span)?, width).into())
+    }
+
+    fn machine_effect(&mut self, name: &Name, arguments: &[Expr], span: Span) -> Checked<Value> {
+        match &*name.text {
+            "store" => {
+                let [address, stored] = self.exactly(name, arguments, span)?;
+                let (address, value) = (self.address(address)?, self.scalar(stored, None)?);
+                self.check_access_width(
+                    value.width().ok_or_else(|| self.untyped(stored.span))?,
+                    stored.span,
+                )?;
+                let value = self.node(value, span)?;
+                self.effect(span, |condition| Effect::Store {
+                    condition,
+                    address,
+                    value,
+                })?;
+            }
+            "jump" => {
+                let [target] = self.exactly(name, arguments, span)?;
+                let target = self.address(target)?;
+                self.effect(span, |condition| Effect::Jump { condition, target })?;
+            }
+            "table_sync" => {
+                let [table] = self.exactly(name, arguments, span)?;
+                self.unconditional(name, span)?;
+                let table = self.any_word(table)?;
+                self.effect(span, |_| Effect::TableSync { table })?;
+            }
+            "system" => {
+                let [label, rest @ ..] = arguments else {
+                    return Err(self.wrong_count(name, 1, 0, span));
+                };
+                let name = self.text(label)?.to_string();
+                let arguments = rest
+                    .iter()
+                    .map(|argument| self.any_word(argument))
+                    .collect::<Checked<_>>()?;
+                self.effect(span, |condition| Effect::System {
+                    condition,
+                    name,
+                    arguments,
+                })?;
+            }
+            _ => return self.not_a_function(name),
+        }
+        Ok(Value::Nothing)
+    }
+
+    fn unconditional(&mut self, name: &Name, span: Span) -> Checked<()> {
+        if self.meaning_sink(span)?.guard.is_some() {
+            return Err(self
+                .error(
+                    span,
+                    format!("`{}` cannot depend on a run-time condition", name.text),
+                )
+                .help("move it before the `if`, or write two instructions"));
+        }
+        Ok(())
+    }
+
+    fn address(&mut self, expr: &Expr) -> Checked<NodeId> {
+        let address = self.word(expr, self.word_bits(expr.span)?)?;
+        self.node(address, expr.span)
+    }
+
+    fn any_word(&mut self, expr: &Expr) -> Checked<NodeId> {
+        let value = self.scalar(expr, None)?;
+        let value = self.fit(
+            value,
+            value.width().unwrap_or(self.word_bits(expr.span)?),
+            expr.span,
+        )?;
+        self.node(value, expr.span)
+    }
+
+    fn access_width(&mut self, ty: &Expr) -> Checked<u32> {
+        let width = if let Type::Word(width) = self.type_argument(ty)? {
+            width
+        } else {
+            0
+        };
+        self.check_access_width(width, ty.span).map(|()| width)
+    }
+
+    fn check_access_width(&self, width: u32, span: Span) -> Checked<()> {
+        if width < 8 || !width.is_power_of_two() {
+            return Err(self.error(
+                span,
+                "memory is reached as `u8`, `u16`, `u32`, `u64` or `u128`",
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn inputs(instruction: &Instruction) -> impl Iterator<Item = OperandKind> {
+    let kinds = instruction.operands.iter().map(|operand| operand.kind);
+    kinds.filter(|kind| {
+        !matches!(
+            kind,
+            OperandKind::Register {
+                access: Access::Out,
+                ..
+            }
+        )
+    })
+}
+
+fn accepts(instruction: &Instruction, values: &[Scalar]) -> bool {
+    inputs(instruction).count() == values.len()
+        && inputs(instruction)
+            .zip(values)
+            .all(|(kind, value)| match kind {
+                OperandKind::Register { .. } => true,
+                OperandKind::Immediate { width, signed } => value.known().is_some_and(|value| {
+                    let lowest = if signed { -1 << (width - 1) } else { 0 };
+                    (lowest..=lowest + mask(width) as i128).contains(&value)
+                }),
+            })
+}
+
+fn callable(instruction: &Instruction) -> bool {
+    let meaning = &instruction.meaning;
+    instruction
+        .operands
+        .iter()
+        .all(|operand| !matches!(operand.kind, OperandKind::Register { file: 1.., .. }))
+        && meaning
+            .effects
+            .iter()
+            .all(|effect| matches!(effect, Effect::Write { .. } | Effect::WriteState { .. }))
+        && meaning.nodes.iter().all(|node| {
+            matches!(
+                node.op,
+                isa::Op::Compute(_)
+                    | isa::Op::Operand(_)
+                    | isa::Op::State { .. }
+                    | isa::Op::Lookup { .. }
+            )
+        })
+}

@@ -1,0 +1,307 @@
+//! A checked kernel: every function inlined, every compile-time choice made, every value typed.
+
+mod interpreter;
+pub(crate) mod load;
+mod secrecy;
+
+use std::sync::Arc;
+
+pub use interpreter::Interpreter;
+pub use load::{Options, load};
+
+use crate::Location;
+use crate::isa::{Instruction, State};
+use crate::ops::{Compute, NodeId};
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// The width that `word` was given.
+    pub word_bits: u32,
+    pub entries: Vec<Entry>,
+    pub tests: Vec<Test>,
+    pub regions: Vec<Region>,
+    pub origins: Vec<Origin>,
+    /// The instructions that it calls by name, by their place in the instruction set.
+    pub instructions: Vec<(usize, Instruction)>,
+    /// The instruction set's state, which those instructions may use.
+    pub states: Vec<State>,
+}
+
+impl Program {
+    pub fn entry(&self, name: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.name == name)
+    }
+
+    pub fn origin(&self, id: OriginId) -> &Origin {
+        &self.origins[id.0 as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct OriginId(pub u32);
+
+/// Where in the source an operation comes from.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    pub location: Location,
+    /// The function or entry point that holds `location`.
+    pub function: Arc<str>,
+    /// The call through which that function was inlined.
+    pub caller: Option<OriginId>,
+}
+
+/// An array in memory. No two overlap, and each starts at a multiple of 16 bytes.
+#[derive(Clone, Debug)]
+pub struct Region {
+    pub name: String,
+    /// An element's size in bits: 8, 16, 32, 64 or 128.
+    pub width: u32,
+    pub kind: RegionKind,
+    /// Whether anything in it may depend on a secret.
+    pub secret: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum RegionKind {
+    /// A constant table that is indexed at run time.
+    Constant(Arc<[u128]>),
+    /// Kept from call to call, starting with these values.
+    State(Arc<[u128]>),
+    /// A function's `buffer`, of this many elements.
+    Buffer(usize),
+    /// An entry point's parameter, which the caller supplies.
+    Parameter,
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub name: String,
+    pub origin: OriginId,
+    pub parameters: Vec<Parameter>,
+    pub nodes: Vec<Node>,
+    pub body: Vec<Statement>,
+}
+
+impl Entry {
+    pub fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id.index()]
+    }
+
+    /// The length in bytes of each parameter, given an argument for each that is not an output.
+    ///
+    /// # Errors
+    /// Says which argument is missing or has a length that its parameter does not allow.
+    pub fn lengths(&self, inputs: &[&[u8]]) -> Result<Vec<usize>, String> {
+        let wanted = self
+            .parameters
+            .iter()
+            .filter(|parameter| !parameter.output)
+            .count();
+        if inputs.len() != wanted {
+            return Err(format!(
+                "`{}` takes {wanted} inputs, not {}",
+                self.name,
+                inputs.len()
+            ));
+        }
+        let mut inputs = inputs.iter();
+        let mut lengths: Vec<usize> = Vec::new();
+        for parameter in &self.parameters {
+            let given = if parameter.output {
+                None
+            } else {
+                inputs.next().map(|input| input.len())
+            };
+            let allowed = match parameter.length {
+                Length::SameAs(other) => Length::Fixed(lengths[other]),
+                length => length,
+            };
+            lengths.push(match (given, allowed) {
+                (None, Length::Fixed(length)) => length,
+                (Some(length), _) if allowed.allows(length) => length,
+                _ => {
+                    let (name, given) = (&parameter.name, given.unwrap_or(0));
+                    return Err(format!(
+                        "`{name}` of `{}` takes {allowed}, not {given}",
+                        self.name
+                    ));
+                }
+            });
+        }
+        Ok(lengths)
+    }
+}
+
+/// An array of bytes that the caller passes.
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    pub name: String,
+    pub location: Location,
+    pub region: usize,
+    /// Declared `&mut`: the entry point fills it.
+    pub output: bool,
+    pub length: Length,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Length {
+    Fixed(usize),
+    /// `min`, `min + step` and so on, up to `max`.
+    Range {
+        min: usize,
+        max: Option<usize>,
+        step: usize,
+    },
+    /// That of an earlier parameter, which is a `Range`.
+    SameAs(usize),
+}
+
+impl Length {
+    /// Whether it can be `length`, other parameters aside.
+    pub fn allows(self, length: usize) -> bool {
+        match self {
+            Self::Fixed(fixed) => length == fixed,
+            Self::Range { min, max, step } => {
+                length >= min
+                    && max.is_none_or(|max| length <= max)
+                    && (length - min).is_multiple_of(step)
+            }
+            Self::SameAs(_) => true,
+        }
+    }
+}
+
+impl std::fmt::Display for Length {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match *self {
+            Self::Fixed(length) => write!(f, "{length} bytes"),
+            Self::SameAs(_) => write!(f, "as many bytes as an earlier parameter"),
+            Self::Range {
+                min: 0,
+                max: None,
+                step: step @ 2..,
+            } => write!(f, "a multiple of {step} bytes"),
+            Self::Range { min, max, step } => {
+                match max {
+                    Some(max) => write!(f, "{min} to {max} bytes")?,
+                    None => write!(f, "{min} or more bytes")?,
+                }
+                if step > 1 {
+                    write!(f, " in steps of {step}")
+                } else {
+                    Ok(())
+                }
+            }
+        }
+    }
+}
+
+/// A value, set at one place. Constants need no [`Statement::Define`].
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub op: Op,
+    pub width: u32,
+    pub origin: OriginId,
+    /// Whether it may depend on a secret.
+    pub secret: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Op {
+    Compute(Compute),
+    /// The length of a parameter, as a `word`.
+    Length(usize),
+    Load(Access),
+    /// Set by a branch, a loop or an instruction.
+    Variable,
+}
+
+/// The place `offset + index` of a region, in elements. In a region of bytes, an access may be
+/// several elements wide.
+#[derive(Clone, Copy, Debug)]
+pub struct Access {
+    pub region: usize,
+    pub offset: usize,
+    /// A `word`.
+    pub index: Option<NodeId>,
+    pub big_endian: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Statement {
+    Define(NodeId),
+    Store {
+        access: Access,
+        value: NodeId,
+        origin: OriginId,
+    },
+    If {
+        condition: NodeId,
+        then: Vec<Statement>,
+        otherwise: Vec<Statement>,
+        merges: Vec<Merge>,
+        origin: OriginId,
+    },
+    /// Runs `body`, and again while `repeat` is 1. What it defines keeps its last value after it.
+    Loop {
+        variables: Vec<LoopVariable>,
+        body: Vec<Statement>,
+        repeat: NodeId,
+        origin: OriginId,
+    },
+    /// Runs `instructions[instruction]`, with an argument for each operand that is not `out`.
+    Instruction {
+        instruction: usize,
+        arguments: Vec<NodeId>,
+        results: Vec<NodeId>,
+        origin: OriginId,
+    },
+    /// The interpreter stops unless `holds` is 1. Compiled code leaves it out.
+    Check {
+        holds: NodeId,
+        failure: Failure,
+        origin: OriginId,
+    },
+    /// A buffer's declaration, from which its contents are unset.
+    Unset(usize),
+}
+
+/// After an `If`, `node` has the value from the side that ran.
+#[derive(Clone, Copy, Debug)]
+pub struct Merge {
+    pub node: NodeId,
+    pub then: NodeId,
+    pub otherwise: NodeId,
+}
+
+/// `node` is `initial` on the first pass, and the `next` of the pass before on the others.
+#[derive(Clone, Copy, Debug)]
+pub struct LoopVariable {
+    pub node: NodeId,
+    pub initial: NodeId,
+    pub next: NodeId,
+    /// It never exceeds this.
+    pub bound: u128,
+}
+
+#[derive(Clone, Debug)]
+pub enum Failure {
+    Index { index: NodeId, length: NodeId },
+    Message(Arc<str>),
+}
+
+/// Calls made in order on a fresh state, with the outputs that they must give.
+#[derive(Clone, Debug)]
+pub struct Test {
+    pub name: String,
+    pub calls: Vec<TestCall>,
+}
+
+#[derive(Clone, Debug)]
+pub struct TestCall {
+    pub entry: String,
+    /// One for each parameter that is not an output.
+    pub inputs: Vec<Vec<u8>>,
+    /// One for each output, with where the test gives it.
+    pub outputs: Vec<(Vec<u8>, Location)>,
+}

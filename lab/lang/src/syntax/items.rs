@@ -1,0 +1,338 @@
+//! The grammar of what stands at the top of a file.
+
+use std::rc::Rc;
+
+use super::ast::{
+    Definition, Expr, Function, Import, Instruction, Item, ItemKind, Name, Operand, OperandKind,
+    Parameter, Registers, Test,
+};
+use super::lexer::Token;
+use super::parser::{Parsed, Parser};
+use super::width_in_name;
+use crate::isa::Access;
+
+const ITEM_WORDS: &[&str] = &[
+    "fn",
+    "const",
+    "param",
+    "type",
+    "state",
+    "import",
+    "include",
+    "entry",
+    "test",
+    "assert",
+    "base",
+    "extension",
+    "word",
+    "registers",
+    "insn",
+];
+const CLAUSE_WORDS: &[&str] = &["on", "latency", "encoding", "where", "syntax", "pair"];
+
+impl Parser<'_> {
+    pub(super) fn file(&mut self) -> Parsed<Vec<Item>> {
+        let mut items = Vec::new();
+        while *self.peek() != Token::End {
+            items.push(self.item()?);
+        }
+        Ok(items)
+    }
+
+    fn items_in_braces(&mut self) -> Parsed<Vec<Item>> {
+        let open = self.expect("{")?;
+        let mut items = Vec::new();
+        while !self.closes(open)? {
+            items.push(self.nested(Self::item)?);
+        }
+        Ok(items)
+    }
+
+    fn item(&mut self) -> Parsed<Item> {
+        let span = self.span();
+        let kind = if self.eat("fn") {
+            let function = self.function()?;
+            ItemKind::Define(
+                function.name.clone(),
+                Rc::new(Definition::Function(function)),
+            )
+        } else if self.eat("entry") {
+            ItemKind::Entry(self.function()?)
+        } else if self.eat("test") {
+            ItemKind::Test(Rc::new(self.test()?))
+        } else if self.eat("insn") {
+            ItemKind::Instruction(Box::new(self.instruction()?))
+        } else if self.eat("if") {
+            let (condition, then) = (self.condition()?, self.items_in_braces()?);
+            let otherwise = self.after("else", |parser| {
+                if parser.at("if") {
+                    Ok(vec![parser.nested(Self::item)?])
+                } else {
+                    parser.items_in_braces()
+                }
+            })?;
+            ItemKind::If(condition, then, otherwise.unwrap_or_default())
+        } else if self.eat("for") {
+            let pattern = self.pattern()?;
+            self.expect("in")?;
+            ItemKind::For(pattern, self.expression()?, self.items_in_braces()?)
+        } else {
+            let kind = self.one_line_item()?;
+            self.expect(";")?;
+            kind
+        };
+        Ok(Item { kind, span })
+    }
+
+    fn one_line_item(&mut self) -> Parsed<ItemKind> {
+        let define = |name, definition| ItemKind::Define(name, Rc::new(definition));
+        let secret = self.eat("secret");
+        if secret && !self.at("state") {
+            return Err(self.unexpected("`state`"));
+        }
+        Ok(if self.eat("const") {
+            let (name, ty) = (self.name()?, self.after(":", Self::ty)?);
+            self.expect("=")?;
+            define(name, Definition::Constant(ty, self.expression()?))
+        } else if self.eat("param") {
+            let (name, ty) = (self.name()?, self.after(":", Self::ty)?);
+            define(
+                name,
+                Definition::Parameter(ty, self.after("=", Self::expression)?),
+            )
+        } else if self.eat("type") {
+            let name = self.name()?;
+            self.expect("=")?;
+            define(name, Definition::Type(self.ty()?))
+        } else if self.eat("state") {
+            let name = self.name()?;
+            self.expect(":")?;
+            let (ty, initial) = (self.ty()?, self.after("=", Self::expression)?);
+            define(
+                name,
+                Definition::State {
+                    secret,
+                    ty,
+                    initial,
+                },
+            )
+        } else if self.eat("import") {
+            let quoted = matches!(self.peek(), Token::Text(_));
+            let import = self.import()?;
+            if quoted && !self.at("as") {
+                return Err(self
+                    .unexpected("`as`")
+                    .help("name the module: `import \"./file.kernel\" as name;`"));
+            }
+            let name = self
+                .after("as", Self::name)?
+                .unwrap_or_else(|| import.file.clone());
+            define(name, Definition::Import(import))
+        } else if self.eat("include") {
+            ItemKind::Include(self.import()?)
+        } else if self.at("assert") {
+            ItemKind::Assert(self.postfix()?)
+        } else if self.eat("base") {
+            ItemKind::Base(self.name_or_text()?)
+        } else if self.eat("extension") {
+            ItemKind::Extension(self.name_or_text()?)
+        } else if self.eat("word") {
+            ItemKind::Word(self.expression()?)
+        } else if self.eat("registers") {
+            let name = self.name()?;
+            self.expect(":")?;
+            let ty = self.ty()?;
+            let (zero, names) = (
+                self.after("zero", Self::expression)?,
+                self.after("names", Self::expression)?,
+            );
+            ItemKind::Registers(Box::new(Registers {
+                name,
+                ty,
+                zero,
+                names,
+            }))
+        } else {
+            let error = self.unexpected("an item such as `fn`, `const`, `entry` or `insn`");
+            return Err(match *self.peek() {
+                Token::Word("let" | "buffer" | "static") => error
+                    .help("outside a function, use `const` for a value and `state` for storage"),
+                Token::Word("use") => error.help("use `import`"),
+                Token::Word(word) => error.suggest(word, ITEM_WORDS.iter().copied()),
+                _ => error,
+            });
+        })
+    }
+
+    fn named_argument(&mut self) -> Parsed<(Name, Expr)> {
+        if *self.peek_ahead(1) != Token::Punctuation("=") {
+            return Err(self
+                .unexpected("`name = value`")
+                .help("arguments here are given by name"));
+        }
+        let name = self.name()?;
+        self.advance();
+        Ok((name, self.expression()?))
+    }
+
+    fn import(&mut self) -> Parsed<Import> {
+        let file = self.name_or_text()?;
+        let arguments = if self.at("(") {
+            self.parenthesised(Self::named_argument)?
+        } else {
+            Vec::new()
+        };
+        Ok(Import { file, arguments })
+    }
+
+    fn function(&mut self) -> Parsed<Rc<Function>> {
+        let name = self.name()?;
+        let parameters = self.parenthesised(|parser| {
+            let (secret, pattern) = (parser.eat_modifier("secret"), parser.pattern()?);
+            if !parser.eat(":") {
+                return Err(parser
+                    .unexpected("`:`")
+                    .help("give each parameter a type, or `_` to take any"));
+            }
+            Ok(Parameter {
+                secret,
+                pattern,
+                ty: parser.ty()?,
+            })
+        })?;
+        let result = self.after("->", Self::ty)?;
+        Ok(Rc::new(Function {
+            name,
+            parameters,
+            result,
+            body: self.block()?,
+        }))
+    }
+
+    fn test(&mut self) -> Parsed<Test> {
+        let name = self.name_or_text()?;
+        let open = self.expect("{")?;
+        let mut calls = Vec::new();
+        while !self.closes(open)? {
+            calls.push((self.name()?, self.parenthesised(Self::named_argument)?));
+            if !self.at("}") {
+                self.expect(";")?;
+            }
+        }
+        Ok(Test { name, calls })
+    }
+
+    fn instruction(&mut self) -> Parsed<Instruction> {
+        let mnemonic = self.name_or_text()?;
+        let operands = self.parenthesised(Self::operand)?;
+        let (mut unit, mut latency, mut encoding, mut syntax, mut pair) =
+            (None, None, None, None, None);
+        let mut excluded = Vec::new();
+        while !self.at("{") {
+            let clause = self.span();
+            let repeated = if self.eat("on") {
+                unit.replace(self.name_or_text()?).is_some()
+            } else if self.eat("latency") {
+                latency.replace(self.expression()?).is_some()
+            } else if self.eat("encoding") {
+                encoding.replace(self.expression()?).is_some()
+            } else if self.eat("syntax") {
+                syntax.replace(self.name_or_text()?).is_some()
+            } else if self.eat("where") {
+                let operand = self.name()?;
+                self.expect("!=")?;
+                excluded.push((operand, self.expression()?));
+                false
+            } else if self.eat("pair") {
+                let names = self
+                    .parenthesised(Self::expression)?
+                    .try_into()
+                    .map_err(|_| {
+                        self.error(clause, "a pair has two operations")
+                            .help("write `pair(\"add\", \"xor\")`")
+                    })?;
+                pair.replace(names).is_some()
+            } else {
+                let error = self.unexpected("a clause or `{`");
+                let word = if let Token::Word(word) = self.peek() {
+                    word
+                } else {
+                    ""
+                };
+                return Err(error
+                    .suggest(word, CLAUSE_WORDS.iter().copied())
+                    .help(format!("the clauses are `{}`", CLAUSE_WORDS.join("`, `"))));
+            };
+            if repeated {
+                return Err(self
+                    .error(clause, "this clause is given twice")
+                    .help("remove one"));
+            }
+        }
+        Ok(Instruction {
+            mnemonic,
+            operands,
+            unit,
+            latency,
+            encoding,
+            excluded,
+            syntax,
+            pair,
+            body: self.block()?,
+        })
+    }
+
+    fn operand(&mut self) -> Parsed<Operand> {
+        let immediate = self.eat("#");
+        let name = self.name()?;
+        let kind = if immediate {
+            self.expect(":")?;
+            let word = if let Token::Word(word) = self.peek() {
+                word
+            } else {
+                ""
+            };
+            let signed = word.starts_with('s');
+            let Some(width @ 1..=64) = width_in_name(word, if signed { 's' } else { 'u' }) else {
+                return Err(self
+                    .unexpected("an immediate's type")
+                    .help("write `u1` to `u64`, or `s1` to `s64` for a signed one"));
+            };
+            self.advance();
+            OperandKind::Immediate { width, signed }
+        } else if self.eat(":") {
+            let accesses = [
+                ("in", Access::In),
+                ("out", Access::Out),
+                ("inout", Access::InOut),
+            ];
+            let Some((_, access)) = accesses.into_iter().find(|(word, _)| self.eat(word)) else {
+                return Err(self
+                    .unexpected("`in`, `out` or `inout`")
+                    .help(format!("an immediate is written `#{}: u8`", name.text)));
+            };
+            let file = if matches!(self.peek(), Token::Word(_)) {
+                Some(self.name()?)
+            } else {
+                None
+            };
+            let range = self.after("[", |parser| {
+                let range = parser.expression()?;
+                parser.expect("]")?;
+                Ok(range)
+            })?;
+            OperandKind::Register {
+                access,
+                file,
+                range,
+            }
+        } else {
+            OperandKind::Register {
+                access: Access::In,
+                file: None,
+                range: None,
+            }
+        };
+        Ok(Operand { name, kind })
+    }
+}
