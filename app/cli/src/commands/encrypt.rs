@@ -1,0 +1,54 @@
+//! `encrypt` and `decrypt`.
+
+use std::path::PathBuf;
+
+use cyclesmith_files::tink::{self, Keyset};
+
+use crate::arguments::Streams;
+use crate::failure::Failure;
+use crate::progress;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// A Tink JSON keyset, such as `keygen` makes
+    #[arg(long, value_name = "FILE")]
+    key: PathBuf,
+    /// Text that the file is bound to but doesn't hold; decrypting needs the same
+    #[arg(
+        long,
+        value_name = "TEXT",
+        default_value = "",
+        hide_default_value = true
+    )]
+    associated_data: String,
+    #[command(flatten)]
+    streams: Streams,
+}
+
+impl Arguments {
+    pub(super) fn encrypt(self) -> Result<(), Failure> {
+        let keyset = Keyset::read(&self.key)?;
+        let (input, mut output) = self.streams.open(Some(&self.key))?;
+        tink::encrypt(
+            &keyset,
+            self.associated_data.as_bytes(),
+            progress::reading(input),
+            &mut output,
+        )?;
+        Ok(output.commit()?)
+    }
+
+    pub(super) fn decrypt(self) -> Result<(), Failure> {
+        let keyset = Keyset::read(&self.key)?;
+        let (input, mut output) = self.streams.open(Some(&self.key))?;
+        let name = input.name().to_owned();
+        tink::decrypt(
+            &keyset,
+            self.associated_data.as_bytes(),
+            &name,
+            progress::reading(input),
+            &mut output,
+        )?;
+        Ok(output.commit()?)
+    }
+}

@@ -1,0 +1,53 @@
+//! The list of commands. Each has a module with its arguments and a `run`.
+
+mod cipher;
+mod compare;
+mod encrypt;
+mod hash;
+mod keygen;
+mod list;
+mod manual;
+mod speed;
+
+use crate::failure::Failure;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Run an algorithm on every backend, check that they agree, and show their speeds
+    Compare(compare::Arguments),
+    /// Time algorithms on this CPU
+    Speed(speed::Arguments),
+    /// List what Cyclesmith has
+    List(list::Arguments),
+    /// Make a key file
+    Keygen(keygen::Arguments),
+    /// Encrypt and authenticate a file, in Tink's streaming AES-GCM format
+    Encrypt(encrypt::Arguments),
+    /// Check and decrypt what `encrypt` wrote
+    Decrypt(encrypt::Arguments),
+    /// Run a raw cipher with no authentication, as `openssl enc -K -iv` does
+    Cipher(cipher::Arguments),
+    /// Write or check the lines of sha256sum and its kin
+    Hash(hash::Arguments),
+    /// Print a shell's completion script
+    Completions(manual::Completions),
+    /// Print the manual page
+    Man,
+}
+
+impl Command {
+    pub(crate) fn run(self) -> Result<(), Failure> {
+        match self {
+            Self::Compare(arguments) => arguments.run(),
+            Self::Speed(arguments) => arguments.run(),
+            Self::List(arguments) => arguments.run(),
+            Self::Keygen(arguments) => arguments.run(),
+            Self::Encrypt(arguments) => arguments.encrypt(),
+            Self::Decrypt(arguments) => arguments.decrypt(),
+            Self::Cipher(arguments) => arguments.run(),
+            Self::Hash(arguments) => arguments.run(),
+            Self::Completions(arguments) => arguments.run(),
+            Self::Man => manual::man(),
+        }
+    }
+}

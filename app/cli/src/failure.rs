@@ -1,0 +1,51 @@
+//! How a command fails, and the exit status of each way.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+pub(crate) enum Failure {
+    /// A wrong call.
+    Usage(String),
+    /// A failed check or bad data.
+    Failed(String),
+    /// All that there is to say has been said.
+    Status(u8),
+}
+
+impl Failure {
+    pub(crate) fn report(self) -> ExitCode {
+        let (message, status) = match self {
+            Self::Usage(message) => (message, 2),
+            Self::Failed(message) => (message, 1),
+            Self::Status(status) => return status.into(),
+        };
+        complain(message);
+        status.into()
+    }
+}
+
+/// Writes an error that may not end the command.
+pub(crate) fn complain(message: impl Display) {
+    // There is nowhere to report that standard error is closed.
+    let _ = writeln!(io::stderr(), "error: {message}");
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            // The reader has all that it wants.
+            io::ErrorKind::BrokenPipe => Self::Status(0),
+            _ => Self::Failed(error.to_string()),
+        }
+    }
+}
+
+impl From<cyclesmith_study::Error> for Failure {
+    fn from(error: cyclesmith_study::Error) -> Self {
+        match error {
+            cyclesmith_study::Error::Usage(message) => Self::Usage(message),
+            cyclesmith_study::Error::Failed(message) => Self::Failed(message),
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! The `cyclesmith` command: arguments in, one call, rows out.
+
+#![forbid(unsafe_code)]
+
+mod arguments;
+mod commands;
+mod failure;
+mod progress;
+mod rows;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::failure::Failure;
+
+/// How fast can this cryptography go? Runs it at this CPU's limit, and simulates it on processors
+/// that you could build.
+#[derive(Parser)]
+#[command(
+    name = "cyclesmith",
+    version,
+    after_help = "Exit status: 0 on success, 1 for a failed check or bad data, 2 for a wrong call.\n\
+                  CYCLESMITH_DISABLE=vaes,avx2,... masks CPU features."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    match check_environment().and_then(|()| command.run()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(),
+    }
+}
+
+/// A misspelt feature would leave it on, and put the wrong backend's figures under its name.
+fn check_environment() -> Result<(), Failure> {
+    let list = std::env::var_os("CYCLESMITH_DISABLE").unwrap_or_default();
+    match cyclesmith_crypto::unknown_cpu_feature(&list.to_string_lossy()) {
+        None => Ok(()),
+        Some(name) => Err(Failure::Usage(format!(
+            "CYCLESMITH_DISABLE names `{name}`, which is no CPU feature; choose from \
+             vaes, vpclmulqdq, aesni, pclmul, shani, avx2, avx, bmi2, adx, sse4.1 and all"
+        ))),
+    }
+}

@@ -1,0 +1,19 @@
+//! The files that Cyclesmith reads and writes. Internal to Cyclesmith: no stable interface, though
+//! the formats are permanent.
+//!
+//! Errors are [`std::io::Error`]s whose message names the file. Bad content has the kind
+//! `InvalidData`.
+
+#![forbid(unsafe_code)]
+
+pub mod checksums;
+mod error;
+pub mod hashing;
+mod input;
+mod output;
+pub mod raw_key;
+pub mod text;
+pub mod tink;
+
+pub use crate::input::Input;
+pub use crate::output::{Output, write_secret};

@@ -1,0 +1,8 @@
+//! Tink's streaming AES-GCM-HKDF format and its JSON keysets. `docs/files.md` describes both.
+
+mod keyset;
+mod pipeline;
+mod stream;
+
+pub use self::keyset::Keyset;
+pub use self::stream::{decrypt, encrypt};

@@ -1,0 +1,58 @@
+//! Rows for programs: JSON and CSV with the same columns.
+
+use std::io;
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+/// One array of flat objects. A figure that doesn't apply is `null`.
+pub fn json<R: Serialize>(rows: &[R]) -> io::Result<String> {
+    Ok(serde_json::to_string_pretty(rows)? + "\n")
+}
+
+/// A header and a line for each row. A figure that doesn't apply is empty.
+pub fn csv<R: Serialize>(rows: &[R]) -> io::Result<String> {
+    let rows: Vec<Map<String, Value>> = serde_json::from_value(serde_json::to_value(rows)?)?;
+    let mut columns: Vec<&String> = Vec::new();
+    for name in rows.iter().flat_map(Map::keys) {
+        if !columns.contains(&name) {
+            columns.push(name);
+        }
+    }
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    if !columns.is_empty() {
+        writer.write_record(columns.iter().map(|name| inert(name)))?;
+    }
+    for row in &rows {
+        writer.write_record(columns.iter().map(|&name| match row.get(name) {
+            None | Some(Value::Null) => String::new(),
+            Some(Value::String(text)) => inert(text),
+            Some(other) => other.to_string(),
+        }))?;
+    }
+    let bytes = writer.into_inner().map_err(|error| error.into_error())?;
+    String::from_utf8(bytes).map_err(io::Error::other)
+}
+
+/// Text that a spreadsheet would run as a formula gets the apostrophe that keeps it text.
+fn inert(text: &str) -> String {
+    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+        format!("'{text}")
+    } else {
+        text.to_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    #[test]
+    fn csv_keeps_column_order_quotes_commas_and_disarms_formulas() {
+        let rows = [
+            json!({"z": "=1+1", "a": -2.5}),
+            json!({"z": "x,y", "a": null}),
+        ];
+        assert_eq!(super::csv(&rows).unwrap(), "z,a\n'=1+1,-2.5\n\"x,y\",\n");
+    }
+}

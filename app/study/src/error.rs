@@ -1,0 +1,44 @@
+//! Why a study stopped.
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The request itself is wrong.
+    #[error("{0}")]
+    Usage(String),
+    /// The data is bad, or a check failed.
+    #[error("{0}")]
+    Failed(String),
+}
+
+impl From<cyclesmith_crypto::Error> for Error {
+    fn from(error: cyclesmith_crypto::Error) -> Self {
+        use cyclesmith_crypto::Error::*;
+        match error {
+            KeyLength { .. }
+            | IvLength { .. }
+            | EqualKeyHalves
+            | Parameter(_)
+            | BackendUnavailable(_) => Self::Usage(error.to_string()),
+            _ => Self::Failed(error.to_string()),
+        }
+    }
+}
+
+/// The error for a name that isn't among `known`: it offers the nearest, or else `advice`.
+pub fn unknown<'a>(
+    what: &str,
+    name: &str,
+    known: impl IntoIterator<Item = &'a str>,
+    advice: &str,
+) -> Error {
+    let lower = name.to_lowercase();
+    let distances = known
+        .into_iter()
+        .map(|known| (strsim::damerau_levenshtein(&lower, known), known));
+    Error::Usage(match distances.min_by_key(|(distance, _)| *distance) {
+        Some((distance, nearest)) if distance <= 1 + name.len() / 4 => {
+            format!("unknown {what} `{name}`; did you mean `{nearest}`?")
+        }
+        _ => format!("unknown {what} `{name}`; {advice}"),
+    })
+}

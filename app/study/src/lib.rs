@@ -1,0 +1,14 @@
+//! The registry of algorithms, and the studies that run them. Internal to Cyclesmith: no stable
+//! interface. Nothing here prints: a study returns rows.
+
+#![forbid(unsafe_code)]
+
+pub mod compare;
+mod error;
+pub mod registry;
+pub mod speed;
+pub mod transform;
+mod trial;
+pub mod units;
+
+pub use crate::error::{Error, unknown};
