@@ -13,8 +13,9 @@ mod text;
 
 use std::sync::Arc;
 
-use cyclesmith_lang::Diagnostic;
-use cyclesmith_lang::isa::{Encoding, InstructionSet};
+use cyclesmith_catalog::Kind;
+use cyclesmith_lang::isa::{self, Encoding, InstructionSet};
+use cyclesmith_lang::{Diagnostic, Source};
 
 pub use costs::{Cost, Pool, Step};
 pub use encoding::Decoded;
@@ -38,7 +39,49 @@ fn isa_name(isa: &InstructionSet) -> String {
         .collect()
 }
 
+/// Loads `BASE+EXTENSION+...`, where each part is a built-in name or a path relative to `from`.
+fn load_isa(parts: &str, from: Option<&Source>) -> Result<InstructionSet, Diagnostic> {
+    let sources = parts
+        .split('+')
+        .map(|part| files::open(Kind::Isa, part.trim(), from));
+    let sources: Vec<_> = sources.collect::<Result<_, _>>().map_err(Diagnostic::new)?;
+    isa::load(&sources, &|name: &str, from: &Source| {
+        files::open(Kind::Isa, name, Some(from))
+    })
+}
+
 impl Target {
+    /// The target that `--machine`, `--isa` and each `--set` name. Without `isa` it is the machine's own.
+    pub fn load(
+        machine: &str,
+        isa: Option<&str>,
+        overrides: &[String],
+    ) -> Result<Target, Diagnostic> {
+        let machine = Machine::load(machine, overrides)?;
+        let (name, loaded) = match (isa, machine.origin("isa")) {
+            (Some(name), _) => (name, load_isa(name, None)?),
+            (None, Some(origin)) => {
+                let loaded = load_isa(&machine.isa, Some(origin.value.source()));
+                let place = |error: Diagnostic| match error.location() {
+                    Some(_) => error,
+                    None => error.at(origin.value.clone()),
+                };
+                (machine.isa.as_str(), loaded.map_err(place)?)
+            }
+            (None, None) => {
+                return Err(Diagnostic::new(format!(
+                    "machine `{}` names no instruction set",
+                    machine.name
+                ))
+                .help("add `isa = \"alpha\"` to it, or pass `--isa`"));
+            }
+        };
+        Ok(Target {
+            isa_name: name.to_owned(),
+            ..Target::new(loaded, machine)?
+        })
+    }
+
     /// Checks that the encodings are unambiguous and that the machine has every unit they need.
     pub fn new(
         isa: impl Into<Arc<InstructionSet>>,

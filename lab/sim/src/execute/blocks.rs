@@ -1,0 +1,206 @@
+//! Decodes straight runs of code when they are first reached, and keeps them.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use cyclesmith_target::{Decoded, Target};
+
+use super::emit::{Code, Emitter};
+use super::lower::Lowering;
+use super::slots::Constants;
+use super::state::State;
+use crate::fault::Reason;
+use crate::timing::{Footprint, Shape};
+
+const MAX_BUNDLES: usize = 256;
+const RECENT: usize = 1024;
+
+/// Bundles of which only the last can jump. A barrier has a block to itself.
+#[derive(Default)]
+pub(crate) struct Block {
+    pub(crate) start: u64,
+    pub(crate) end: u64,
+    pub(super) code: Code,
+    /// For each instruction.
+    pub(crate) shapes: Vec<Shape>,
+    pub(crate) footprints: Vec<Footprint>,
+    /// For each access that the block logs, the place of its instruction.
+    pub(crate) access_places: Vec<u16>,
+}
+
+/// What decides where blocks end, besides the code.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Boundaries {
+    stop: Option<u64>,
+    every_bundle: bool,
+}
+
+pub(crate) struct BlockCache {
+    blocks: HashMap<u64, Rc<Block>>,
+    /// Spares most look-ups the hashing.
+    recent: Vec<Option<Rc<Block>>>,
+    constants: Constants,
+    boundaries: Boundaries,
+}
+
+impl BlockCache {
+    pub(crate) fn new() -> Self {
+        BlockCache {
+            blocks: HashMap::new(),
+            recent: vec![None; RECENT],
+            constants: Constants::default(),
+            boundaries: Boundaries::default(),
+        }
+    }
+
+    pub(crate) fn flush(&mut self) {
+        *self = BlockCache {
+            boundaries: self.boundaries,
+            ..BlockCache::new()
+        };
+    }
+
+    /// Makes blocks end at `stop`, and after every bundle if an observer wants to look in between.
+    pub(crate) fn end_blocks(&mut self, stop: Option<u64>, every_bundle: bool) {
+        let boundaries = Boundaries { stop, every_bundle };
+        if std::mem::replace(&mut self.boundaries, boundaries) != boundaries {
+            self.flush();
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn at(
+        &mut self,
+        pc: u64,
+        target: &Target,
+        state: &mut State,
+    ) -> Result<&Block, Reason> {
+        let index = (pc / 2) as usize % RECENT;
+        if self.recent[index]
+            .as_ref()
+            .is_none_or(|block| block.start != pc)
+        {
+            self.recent[index] = Some(self.find_or_decode(pc, target, state)?);
+        }
+        self.recent[index]
+            .as_deref()
+            .ok_or(Reason::NoCode { from: None })
+    }
+
+    #[cold]
+    fn find_or_decode(
+        &mut self,
+        pc: u64,
+        target: &Target,
+        state: &mut State,
+    ) -> Result<Rc<Block>, Reason> {
+        if let Some(block) = self.blocks.get(&pc) {
+            return Ok(block.clone());
+        }
+        if self.constants.nearly_full() {
+            self.flush();
+        }
+        let mut block = Block {
+            start: pc,
+            end: pc,
+            ..Block::default()
+        };
+        let mut open = self.add_bundle(&mut block, target, state)?;
+        let most = if self.boundaries.every_bundle {
+            1
+        } else {
+            MAX_BUNDLES.min(usize::from(u16::MAX) / target.bundle_width())
+        };
+        for _ in 1..most {
+            if !open || Some(block.end) == self.boundaries.stop || self.constants.nearly_full() {
+                break;
+            }
+            // Bad code is a fault only if execution gets there.
+            open = self.add_bundle(&mut block, target, state).unwrap_or(false);
+        }
+        let block = Rc::new(block);
+        self.blocks.insert(pc, block.clone());
+        Ok(block)
+    }
+
+    /// Adds the bundle at the block's end, and says whether the block can go on after it.
+    fn add_bundle(
+        &mut self,
+        block: &mut Block,
+        target: &Target,
+        state: &mut State,
+    ) -> Result<bool, Reason> {
+        let bundle = decode_bundle(block.end, target, state)?;
+        let isa = target.isa();
+        let first_place = block.shapes.len() as u16;
+        let mut emitter = Emitter::default();
+        let mut lowerings = Vec::new();
+        for (place, decoded) in (first_place..).zip(&bundle) {
+            emitter.place = place;
+            let instruction = &isa.instructions[decoded.instruction];
+            lowerings.push(Lowering::read(
+                isa,
+                &state.numbering,
+                instruction,
+                &decoded.fields,
+                block.end,
+                &mut emitter,
+            ));
+        }
+        let mut footprints = Vec::new();
+        for (place, lowering) in (first_place..).zip(lowerings) {
+            emitter.place = place;
+            footprints.push(lowering.write(&mut emitter));
+        }
+        if first_place > 0 && footprints.iter().any(|footprint| footprint.barrier) {
+            return Ok(false);
+        }
+        let micros_before = block.code.micros.len();
+        let Some(accesses) = emitter.finish(&mut block.code, &mut self.constants, &mut state.slots)
+        else {
+            block.code.micros.truncate(micros_before);
+            return Err(Reason::TooComplex);
+        };
+        let does_nothing = block.code.micros.len() == micros_before;
+        let open = footprints
+            .iter()
+            .all(|footprint| footprint.control.is_none() && !footprint.barrier);
+        for ((place, decoded), mut footprint) in (first_place..).zip(&bundle).zip(footprints) {
+            let count = accesses.iter().filter(|&&owner| owner == place).count();
+            footprint.accesses = u8::try_from(count).map_err(|_| Reason::TooComplex)?;
+            footprint.does_nothing = does_nothing;
+            block.shapes.push(Shape::new(
+                block.end,
+                decoded.length as u8,
+                decoded.instruction,
+                &footprint,
+            ));
+            block.footprints.push(footprint);
+            block.end += decoded.length as u64;
+        }
+        block.access_places.extend(accesses);
+        Ok(open)
+    }
+}
+
+fn decode_bundle(mut address: u64, target: &Target, state: &State) -> Result<Vec<Decoded>, Reason> {
+    let decode = |_| {
+        let bytes = state.memory.code(address, 16);
+        if bytes.is_empty() || !address.is_multiple_of(target.alignment().into()) {
+            return Err(Reason::NoCode { from: None });
+        }
+        let decoded = target
+            .decode(bytes)
+            .ok_or_else(|| Reason::IllegalInstruction {
+                bits: bytes
+                    .iter()
+                    .take(4)
+                    .rev()
+                    .fold(0, |bits, &byte| bits << 8 | u32::from(byte)),
+                isa: target.isa_name().to_owned(),
+            })?;
+        address += decoded.length as u64;
+        Ok(decoded)
+    };
+    (0..target.bundle_width()).map(decode).collect()
+}

@@ -1,0 +1,109 @@
+//! The micro-operations.
+
+use std::sync::Arc;
+
+use cyclesmith_lang::ops::Compute;
+
+use super::slots::Slot;
+
+/// The common operations on at most 64 bits. `a`, `b` and `c` are the inputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Move,
+    /// `(a << extra) + b`.
+    Add,
+    Sub,
+    Mul,
+    /// The product shifted right by `extra`.
+    MulHigh,
+    Rem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+    /// In these, `extra` is the number of bits by which the width falls short of 64.
+    ShrSigned,
+    LtSigned,
+    LeSigned,
+    /// `extra` is the width, a power of two.
+    Rotl,
+    Rotr,
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    /// `b` if `a` is not zero, else `c`.
+    Select,
+    /// Accesses are at `a + b`, and a store stores `c`.
+    Load1,
+    Load2,
+    Load4,
+    Load8,
+    /// Four bytes of table `extra`.
+    TableLoad,
+    Store1,
+    Store2,
+    Store4,
+    Store8,
+    /// The block's [`General`] operation number `mask`.
+    General,
+}
+
+/// Most instructions end by truncating or sign-extending, so every operation does both for free:
+/// its result `x` is stored as `((x & mask) ^ sign) - sign`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Micro {
+    pub(super) kind: Kind,
+    pub(super) extra: u8,
+    /// The place in its block of the instruction that it belongs to.
+    pub(super) place: u16,
+    pub(super) to: Slot,
+    pub(super) from: [Slot; 3],
+    pub(super) sign: u32,
+    pub(super) mask: u64,
+}
+
+/// Everything else. It works on 128-bit values and writes the slot pair `to`, `to + 1`.
+#[derive(Clone, Debug)]
+pub(super) struct General {
+    pub(super) action: Action,
+    /// The slots of each input's low and high half.
+    pub(super) inputs: Vec<[Slot; 2]>,
+    pub(super) width: u32,
+}
+
+/// An effect's first input is its condition.
+#[derive(Clone, Debug)]
+pub(super) enum Action {
+    /// Its operands are numbered by their place in `inputs`, and have these widths.
+    Compute(Compute, [u32; 3]),
+    Lookup(Arc<[u128]>),
+    Load,
+    TableLoad,
+    ReadState(usize),
+    Builtin(String),
+    Store,
+    WriteState(usize),
+    TableSync,
+    System(String),
+}
+
+impl Kind {
+    pub(super) fn accesses_memory(self) -> bool {
+        use Kind::{Load1, Load2, Load4, Load8, Store1, Store2, Store4, Store8, TableLoad};
+        matches!(
+            self,
+            Load1 | Load2 | Load4 | Load8 | TableLoad | Store1 | Store2 | Store4 | Store8
+        )
+    }
+}
+
+impl Action {
+    pub(super) fn accesses_memory(&self) -> bool {
+        matches!(
+            self,
+            Action::Load | Action::TableLoad | Action::Store | Action::TableSync
+        )
+    }
+}

@@ -1,0 +1,12 @@
+//! Functional execution. Machine code is decoded once, a block at a time, and each instruction's
+//! meaning is lowered to flat micro-operations on numbered 64-bit slots.
+
+mod blocks;
+mod emit;
+mod lower;
+mod micro;
+mod slots;
+mod state;
+
+pub(crate) use blocks::{Block, BlockCache};
+pub(crate) use state::{State, SystemAction};

@@ -1,0 +1,61 @@
+//! Why a simulated program stopped before its end.
+
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Reason {
+    #[error("it reads {length} bytes at {address:#x}, where nothing is mapped")]
+    BadLoad { address: u64, length: u8 },
+    #[error("it writes {length} bytes at {address:#x}, where nothing writable is mapped")]
+    BadStore { address: u64, length: u8 },
+    #[error("there is no code at this address{}", came_from(*.from))]
+    NoCode { from: Option<u64> },
+    #[error("{bits:#010x} is not an instruction of `{isa}`")]
+    IllegalInstruction { bits: u32, isa: String },
+    #[error(
+        "it reads a stale entry of table {table}: {address:#x} was stored after that table's last \
+         sync, so sync the table or use the aliased form"
+    )]
+    StaleTable { table: u8, address: u64 },
+    #[error("index {index} is past the end of `{state}`")]
+    StateIndex { state: String, index: u128 },
+    #[error("it raises `{0}`")]
+    Trap(String),
+    #[error("it needs the built-in `{0}`, which the simulator doesn't have")]
+    UnknownBuiltin(String),
+    #[error("the instruction's meaning is too large to simulate")]
+    TooComplex,
+    #[error("it loops forever: it came back here with nothing changed")]
+    EndlessLoop,
+    #[error("it is still running after {0} instructions, which is the limit")]
+    InstructionLimit(u64),
+    #[error("its memory would span more than the limit of 1 GiB")]
+    MemoryLimit,
+}
+
+fn came_from(from: Option<u64>) -> String {
+    from.map(|from| format!(", which it reached from {from:#x}"))
+        .unwrap_or_default()
+}
+
+/// A reason, with the instruction that it befell.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    pub address: u64,
+    /// The instruction's text, if there is one at the address.
+    pub instruction: Option<String>,
+    pub reason: Reason,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the simulated program stopped at {:#x}", self.address)?;
+        if let Some(instruction) = &self.instruction {
+            write!(f, " (`{instruction}`)")?;
+        }
+        write!(f, ": {}", self.reason)
+    }
+}
+
+impl std::error::Error for Fault {}

@@ -1,0 +1,23 @@
+//! Executes machine code for a [`Target`](cyclesmith_target::Target), and counts its cycles.
+//!
+//! This crate is internal to Cyclesmith: its interface may change in any release.
+
+#![forbid(unsafe_code)]
+
+mod critical_path;
+mod execute;
+mod fault;
+mod memory;
+mod process;
+mod record;
+mod simulator;
+mod timing;
+
+pub use critical_path::{Link, critical_path};
+pub use fault::{Fault, Reason};
+pub use memory::{MEMORY_LIMIT, Memory, Permissions};
+pub use process::{ElfError, Process, Streams};
+pub use record::{
+    Access, AccessKind, Cause, Counters, Observer, RegisterValue, Retired, Timing, Wait,
+};
+pub use simulator::Simulator;

@@ -1,0 +1,210 @@
+//! What execution tells the timing model, and what both tell an observer.
+
+/// How an instruction uses memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AccessKind {
+    Load,
+    Store,
+    /// A load from the table with this number, which sees stores only after a sync.
+    TableLoad(u8),
+    TableSync(u8),
+    /// A conditional access that did not happen.
+    Skipped,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Access {
+    pub kind: AccessKind,
+    pub address: u64,
+    pub length: u8,
+}
+
+/// How an instruction that can jump does so.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Control {
+    pub(crate) conditional: bool,
+    /// The target comes from a register.
+    pub(crate) computed: bool,
+    pub(crate) calls: bool,
+    pub(crate) returns: bool,
+}
+
+/// A register or another piece of state, with the value read from it or written to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RegisterValue {
+    /// Numbered through all of the instruction set's register files.
+    pub register: u16,
+    pub value: u128,
+}
+
+/// One executed instruction.
+#[derive(Clone, Copy, Debug)]
+pub struct Retired<'a> {
+    pub address: u64,
+    /// The instruction's index in its instruction set.
+    pub instruction: usize,
+    pub operands: &'a [RegisterValue],
+    pub results: &'a [RegisterValue],
+    pub accesses: &'a [Access],
+    /// Whether it jumped, if it can.
+    pub taken: Option<bool>,
+}
+
+/// Why an instruction waited.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cause {
+    /// For a register that an earlier instruction computes.
+    Operand,
+    /// For the data of an earlier store to the same address.
+    StoreData,
+    /// For the address of an earlier store, which might have been the same.
+    Alias,
+    /// For a table sync or a system call, or for everything before one.
+    Barrier,
+    Misprediction,
+    FetchWidth,
+    IssueWidth,
+    CommitWidth,
+    /// For a unit or a port that others held.
+    Unit,
+    Window,
+    LoadStoreQueue,
+    InstructionMiss,
+    DataMiss,
+}
+
+impl Cause {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Cause::Operand => "operand",
+            Cause::StoreData => "data of an earlier store",
+            Cause::Alias => "address of an earlier store",
+            Cause::Barrier => "barrier",
+            Cause::Misprediction => "mispredicted branch",
+            Cause::FetchWidth => "fetch width",
+            Cause::IssueWidth => "issue width",
+            Cause::CommitWidth => "commit width",
+            Cause::Unit => "busy unit or port",
+            Cause::Window => "full window",
+            Cause::LoadStoreQueue => "full load/store queue",
+            Cause::InstructionMiss => "instruction cache or TLB miss",
+            Cause::DataMiss => "data cache or TLB miss",
+        }
+    }
+}
+
+/// The earlier instruction that held a stage back, by its place in the order of execution.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wait {
+    pub cause: Cause,
+    pub on: u64,
+}
+
+/// When one instruction passed each stage, and what decided that.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Timing {
+    /// The instruction's place in the order of execution, from 0.
+    pub sequence: u64,
+    pub fetch: u64,
+    /// When the last of its inputs arrived. For a load this can follow `issue`, which is when it
+    /// began to work out its address.
+    pub ready: u64,
+    pub issue: u64,
+    /// The first cycle in which its result can be used.
+    pub complete: u64,
+    pub commit: u64,
+    /// What set `fetch`. Only the first instruction has nothing.
+    pub fetch_wait: Option<Wait>,
+    /// Cycles by which `fetch` followed the previous instruction's.
+    pub fetch_gap: u64,
+    /// What set `ready`: the critical predecessor. Nothing, if its inputs were there at dispatch.
+    pub input_wait: Option<Wait>,
+    /// The producer of a store's data, if that came after its address.
+    pub late_data: Option<u64>,
+    /// Cycles after `ready` that it lost for want of an issue slot, of a unit, and in misses.
+    pub issue_delay: u64,
+    pub unit_delay: u64,
+    pub miss_delay: u64,
+}
+
+impl Timing {
+    /// Cycles from fetch to the earliest issue: one to decode and rename, one to enter the window.
+    pub const FRONT_END: u64 = 2;
+
+    /// Every wait of the instruction, in pipeline order, with its length in cycles.
+    pub fn stalls(&self) -> impl Iterator<Item = (Cause, u64)> {
+        let fetch = self
+            .fetch_wait
+            .filter(|wait| wait.cause != Cause::FetchWidth);
+        let input = self.ready.saturating_sub(self.fetch + Self::FRONT_END);
+        [
+            fetch.map(|wait| (wait.cause, self.fetch_gap)),
+            self.input_wait.map(|wait| (wait.cause, input)),
+            Some((Cause::IssueWidth, self.issue_delay)),
+            Some((Cause::Unit, self.unit_delay)),
+            Some((Cause::DataMiss, self.miss_delay)),
+        ]
+        .into_iter()
+        .flatten()
+        .filter(|&(_, cycles)| cycles > 0)
+    }
+}
+
+/// Sees every instruction as it retires. `()` is the observer that costs nothing.
+pub trait Observer {
+    /// When false, nothing is recorded and [`retire`](Self::retire) is never called.
+    const ENABLED: bool = true;
+
+    /// `timing` is absent in a functional run.
+    fn retire(&mut self, record: &Retired, timing: Option<&Timing>);
+}
+
+impl Observer for () {
+    const ENABLED: bool = false;
+
+    fn retire(&mut self, _: &Retired, _: Option<&Timing>) {}
+}
+
+impl<A: Observer, B: Observer> Observer for (A, B) {
+    const ENABLED: bool = A::ENABLED || B::ENABLED;
+
+    fn retire(&mut self, record: &Retired, timing: Option<&Timing>) {
+        self.0.retire(record, timing);
+        self.1.retire(record, timing);
+    }
+}
+
+/// Totals over a run. A functional run counts only instructions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counters {
+    pub instructions: u64,
+    pub cycles: u64,
+    pub branches: u64,
+    pub mispredictions: u64,
+    pub l1i_misses: u64,
+    pub l1d_misses: u64,
+    pub l2_misses: u64,
+    pub itlb_misses: u64,
+    pub dtlb_misses: u64,
+    pub sbox_misses: u64,
+}
+
+impl std::ops::Sub for Counters {
+    type Output = Counters;
+
+    fn sub(self, earlier: Counters) -> Counters {
+        Counters {
+            instructions: self.instructions - earlier.instructions,
+            cycles: self.cycles - earlier.cycles,
+            branches: self.branches - earlier.branches,
+            mispredictions: self.mispredictions - earlier.mispredictions,
+            l1i_misses: self.l1i_misses - earlier.l1i_misses,
+            l1d_misses: self.l1d_misses - earlier.l1d_misses,
+            l2_misses: self.l2_misses - earlier.l2_misses,
+            itlb_misses: self.itlb_misses - earlier.itlb_misses,
+            dtlb_misses: self.dtlb_misses - earlier.dtlb_misses,
+            sbox_misses: self.sbox_misses - earlier.sbox_misses,
+        }
+    }
+}

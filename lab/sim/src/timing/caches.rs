@@ -1,0 +1,305 @@
+//! The memory hierarchy: TLBs, two cache levels, next-line prefetch and the bus to main memory.
+//!
+//! Contents change in program order. Each line remembers the cycle of its arrival, so an access
+//! that finds a line still on its way waits for the rest of the miss.
+
+use std::ops::Range;
+
+use cyclesmith_target::machine::{Geometry, MemorySystem};
+
+use super::reservations::{Need, Reservations};
+use crate::record::Counters;
+
+#[derive(Clone, Copy)]
+struct Line {
+    number: u64,
+    arrives: u64,
+    dirty: bool,
+    /// Prefetched and not used since, so its first use prefetches the next.
+    prefetched: bool,
+}
+
+const EMPTY: Line = Line {
+    number: u64::MAX,
+    arrives: 0,
+    dirty: false,
+    prefetched: false,
+};
+
+/// Sets of lines, each kept from most to least recently used.
+struct Array {
+    lines: Vec<Line>,
+    ways: usize,
+    set_mask: u64,
+    line_bits: u32,
+    never_misses: bool,
+}
+
+impl Array {
+    fn new(geometry: &Geometry) -> Self {
+        let lines = geometry.lines.finite().unwrap_or(0);
+        let ways = geometry.ways.min(lines);
+        Array {
+            lines: vec![EMPTY; lines as usize],
+            ways: ways as usize,
+            set_mask: u64::from(lines.checked_div(ways).unwrap_or(1) - 1),
+            line_bits: geometry.line_bytes.ilog2(),
+            never_misses: geometry.lines.finite().is_none(),
+        }
+    }
+
+    #[inline(always)]
+    fn set(&mut self, address: u64) -> (&mut [Line], u64) {
+        let number = address >> self.line_bits;
+        let start = (number & self.set_mask) as usize * self.ways;
+        (&mut self.lines[start..start + self.ways], number)
+    }
+
+    #[inline(always)]
+    fn touch(&mut self, address: u64) -> Option<&mut Line> {
+        let (set, number) = self.set(address);
+        let way = set.iter().position(|line| line.number == number)?;
+        for newer in (0..way).rev() {
+            set.swap(newer, newer + 1);
+        }
+        set.first_mut()
+    }
+
+    fn holds(&mut self, address: u64) -> bool {
+        let (set, number) = self.set(address);
+        set.iter().any(|line| line.number == number)
+    }
+
+    /// Adds the line of `address`, and returns the address of a dirty line that had to go.
+    fn fill(&mut self, address: u64, line: Line) -> Option<u64> {
+        let (set, number) = self.set(address);
+        let line = Line { number, ..line };
+        let victim = match set.last_mut() {
+            Some(oldest) => std::mem::replace(oldest, line),
+            None => line,
+        };
+        set.rotate_right(set.len().min(1));
+        victim.dirty.then_some(victim.number << self.line_bits)
+    }
+
+    fn preload(&mut self, range: Range<u64>) {
+        let first = range.start >> self.line_bits << self.line_bits;
+        let addresses = (first..range.end)
+            .step_by(1 << self.line_bits)
+            .take(self.lines.len());
+        for address in addresses {
+            if self.touch(address).is_none() {
+                self.fill(address, EMPTY);
+            }
+        }
+    }
+}
+
+struct Tlb {
+    pages: Array,
+    penalty: u64,
+}
+
+impl Tlb {
+    #[inline(always)]
+    fn translate(&mut self, address: u64, now: u64, misses: &mut u64) -> u64 {
+        if self.pages.never_misses {
+            return now;
+        }
+        if let Some(page) = self.pages.touch(address) {
+            // A younger access that runs first would have started the walk itself.
+            return page.arrives.clamp(now, now + self.penalty);
+        }
+        *misses += 1;
+        self.pages.fill(
+            address,
+            Line {
+                arrives: now + self.penalty,
+                ..EMPTY
+            },
+        );
+        now + self.penalty
+    }
+}
+
+/// What an access needs from the core: the table that holds the bus, and the counters.
+pub(super) struct Shared<'a> {
+    pub(super) reservations: &'a mut Reservations,
+    pub(super) floor: u64,
+    pub(super) counters: &'a mut Counters,
+}
+
+pub(super) struct Hierarchy {
+    itlb: Tlb,
+    dtlb: Tlb,
+    l1i: Array,
+    l1d: Array,
+    l2: Array,
+    next_line_prefetch: bool,
+    l2_latency: u64,
+    dram_latency: u64,
+    bus: Need,
+    bus_cycles: u32,
+}
+
+impl Hierarchy {
+    pub(super) fn new(config: &MemorySystem, bus: Need) -> Self {
+        let tlb = |tlb: &cyclesmith_target::machine::Tlb| Tlb {
+            pages: Array::new(&tlb.geometry),
+            penalty: tlb.penalty.into(),
+        };
+        let has_l2 = config.l2.lines.finite() != Some(0);
+        Hierarchy {
+            itlb: tlb(&config.itlb),
+            dtlb: tlb(&config.dtlb),
+            l1i: Array::new(&config.l1i),
+            l1d: Array::new(&config.l1d),
+            l2: Array::new(&config.l2),
+            next_line_prefetch: config.next_line_prefetch,
+            l2_latency: if has_l2 { config.l2_latency.into() } else { 0 },
+            dram_latency: config.dram_latency.into(),
+            bus,
+            bus_cycles: config.bus_cycles,
+        }
+    }
+
+    /// Fetches need only be checked when they move to another block of this many address bits.
+    pub(super) fn fetch_line_bits(&self) -> u32 {
+        match (self.l1i.never_misses, self.itlb.pages.never_misses) {
+            (true, true) => 63,
+            _ => self.l1i.line_bits.min(self.itlb.pages.line_bits),
+        }
+    }
+
+    pub(super) fn preload(&mut self, range: Range<u64>, code: bool) {
+        let (first_level, tlb) = match code {
+            true => (&mut self.l1i, &mut self.itlb),
+            false => (&mut self.l1d, &mut self.dtlb),
+        };
+        for array in [first_level, &mut tlb.pages, &mut self.l2] {
+            array.preload(range.clone());
+        }
+    }
+
+    /// The cycle from which the instruction at `address` is in the first-level cache.
+    #[inline(always)]
+    pub(super) fn instruction(&mut self, address: u64, now: u64, mut core: Shared) -> u64 {
+        let now = self
+            .itlb
+            .translate(address, now, &mut core.counters.itlb_misses);
+        if self.l1i.never_misses || self.l1i.touch(address).is_some() {
+            return now;
+        }
+        core.counters.l1i_misses += 1;
+        self.l1i.fill(address, EMPTY);
+        self.second_level(address, now, &mut core)
+    }
+
+    /// The cycle from which the data at `address` is in the first-level cache.
+    #[inline(always)]
+    pub(super) fn data(
+        &mut self,
+        address: u64,
+        length: u8,
+        write: bool,
+        now: u64,
+        mut core: Shared,
+    ) -> u64 {
+        let arrives = self.data_line(address, write, now, &mut core);
+        let last = address + u64::from(length) - 1;
+        if (address ^ last) >> self.l1d.line_bits != 0 {
+            return arrives.max(self.straddled_line(last, write, now, &mut core));
+        }
+        arrives
+    }
+
+    #[cold]
+    fn straddled_line(&mut self, address: u64, write: bool, now: u64, core: &mut Shared) -> u64 {
+        self.data_line(address, write, now, core)
+    }
+
+    #[inline(always)]
+    fn data_line(&mut self, address: u64, write: bool, now: u64, core: &mut Shared) -> u64 {
+        let now = self
+            .dtlb
+            .translate(address, now, &mut core.counters.dtlb_misses);
+        if self.l1d.never_misses {
+            return now;
+        }
+        let Some(line) = self.l1d.touch(address) else {
+            core.counters.l1d_misses += 1;
+            let arrives = self.fill_data(
+                address,
+                Line {
+                    dirty: write,
+                    ..EMPTY
+                },
+                now,
+                core,
+            );
+            self.prefetch_after(address, now, core);
+            return arrives;
+        };
+        line.dirty |= write;
+        let arrives = line.arrives.max(now);
+        if std::mem::take(&mut line.prefetched) {
+            self.prefetch_after(address, now, core);
+        }
+        arrives
+    }
+
+    #[cold]
+    fn prefetch_after(&mut self, address: u64, now: u64, core: &mut Shared) {
+        let next = address + (1 << self.l1d.line_bits);
+        if self.next_line_prefetch && !self.l1d.holds(next) {
+            self.fill_data(
+                next,
+                Line {
+                    prefetched: true,
+                    ..EMPTY
+                },
+                now,
+                core,
+            );
+        }
+    }
+
+    #[cold]
+    fn fill_data(&mut self, address: u64, line: Line, now: u64, core: &mut Shared) -> u64 {
+        let arrives = self.second_level(address, now, core);
+        if let Some(victim) = self.l1d.fill(address, Line { arrives, ..line }) {
+            self.write_back(victim, arrives, core);
+        }
+        arrives
+    }
+
+    #[cold]
+    fn second_level(&mut self, address: u64, now: u64, core: &mut Shared) -> u64 {
+        let looked_up = now + self.l2_latency;
+        if self.l2.never_misses {
+            return looked_up;
+        }
+        if let Some(line) = self.l2.touch(address) {
+            return line.arrives.max(looked_up);
+        }
+        core.counters.l2_misses += 1;
+        let arrives = self.use_bus(looked_up, core) + self.dram_latency;
+        if self.l2.fill(address, Line { arrives, ..EMPTY }).is_some() {
+            self.use_bus(arrives, core);
+        }
+        arrives
+    }
+
+    fn write_back(&mut self, address: u64, now: u64, core: &mut Shared) {
+        if let Some(line) = self.l2.touch(address) {
+            line.dirty = true;
+        } else if !self.l2.never_misses {
+            self.use_bus(now, core);
+        }
+    }
+
+    fn use_bus(&self, now: u64, core: &mut Shared) -> u64 {
+        core.reservations
+            .hold(0, self.bus, self.bus_cycles, now, core.floor)
+    }
+}

@@ -1,0 +1,125 @@
+//! Recent stores, so that a load waits for exactly the ones whose bytes it reads.
+
+const BUCKETS: usize = 4096;
+
+/// With an unlimited queue, a store that is this many stores old counts as done.
+const UNLIMITED_DEPTH: usize = 1 << 16;
+
+/// The part of one store that lies in one aligned 8-byte word.
+#[derive(Clone, Copy, Default)]
+struct Piece {
+    word: u64,
+    bytes: u8,
+    ready: u64,
+    commit: u64,
+    sequence: u64,
+    /// The number of the previous piece in the bucket.
+    older: usize,
+}
+
+/// What earlier stores mean for one load.
+pub(super) struct Supply {
+    /// When the slowest of them has its data, and which one that is.
+    pub(super) ready: u64,
+    pub(super) sequence: u64,
+    /// Before this cycle the queue holds every byte, and the load needs no cache line.
+    pub(super) queued_until: u64,
+}
+
+pub(super) struct RecentStores {
+    /// A ring, indexed by piece number. Number 0 stands for none.
+    pieces: Vec<Piece>,
+    latest: usize,
+    newest: Box<[usize; BUCKETS]>,
+}
+
+/// The aligned words that an access touches, each with a mask of its bytes there.
+fn words(address: u64, length: u8) -> impl Iterator<Item = (u64, u8)> {
+    let mut mask = ((1u32 << length) - 1) << (address & 7);
+    let mut word = address >> 3;
+    std::iter::from_fn(move || {
+        let piece = (mask != 0).then_some((word, mask as u8));
+        (word, mask) = (word + 1, mask >> 8);
+        piece
+    })
+}
+
+impl RecentStores {
+    pub(super) fn new(queue_entries: Option<u32>) -> Self {
+        // A 16-byte store can have three pieces.
+        let depth = queue_entries.map_or(UNLIMITED_DEPTH, |entries| 3 * entries as usize);
+        RecentStores {
+            pieces: vec![Piece::default(); depth.next_power_of_two()],
+            latest: 0,
+            newest: Box::new([0; BUCKETS]),
+        }
+    }
+
+    #[inline(always)]
+    fn piece(&self, number: usize) -> Option<&Piece> {
+        let live = number != 0 && self.latest - number < self.pieces.len();
+        live.then(|| &self.pieces[number & (self.pieces.len() - 1)])
+    }
+
+    #[inline(always)]
+    pub(super) fn add(&mut self, address: u64, length: u8, ready: u64, sequence: u64) {
+        for (word, bytes) in words(address, length) {
+            let bucket = word as usize % BUCKETS;
+            let older = self.newest[bucket];
+            self.latest += 1;
+            self.newest[bucket] = self.latest;
+            let slot = self.latest & (self.pieces.len() - 1);
+            self.pieces[slot] = Piece {
+                word,
+                bytes,
+                ready,
+                commit: u64::MAX - 1,
+                sequence,
+                older,
+            };
+        }
+    }
+
+    /// Records when the store `sequence`, which must be the latest, leaves the queue.
+    #[inline(always)]
+    pub(super) fn commit(&mut self, sequence: u64, cycle: u64) {
+        let mask = self.pieces.len() - 1;
+        for number in (1..=self.latest).rev().take(self.pieces.len()) {
+            let piece = &mut self.pieces[number & mask];
+            if piece.sequence != sequence {
+                break;
+            }
+            piece.commit = cycle;
+        }
+    }
+
+    /// The stores, still queued at `now`, that a load reads from.
+    #[inline(always)]
+    pub(super) fn supply(&self, address: u64, length: u8, now: u64) -> Supply {
+        let mut supply = Supply {
+            ready: 0,
+            sequence: 0,
+            queued_until: u64::MAX,
+        };
+        for (word, mut wanted) in words(address, length) {
+            let mut number = self.newest[word as usize % BUCKETS];
+            while let Some(piece) = self
+                .piece(number)
+                .filter(|piece| wanted != 0 && piece.commit >= now)
+            {
+                if piece.word == word && piece.bytes & wanted != 0 {
+                    wanted &= !piece.bytes;
+                    supply.queued_until = supply.queued_until.min(piece.commit + 1);
+                    if piece.ready > supply.ready {
+                        (supply.ready, supply.sequence) = (piece.ready, piece.sequence);
+                    }
+                }
+                number = piece.older;
+            }
+            if wanted != 0 {
+                supply.queued_until = 0;
+            }
+        }
+        supply
+    }
+}

@@ -1,0 +1,5 @@
+//! Our Alpha against binutils and QEMU.
+
+mod binutils;
+mod qemu;
+mod tools;

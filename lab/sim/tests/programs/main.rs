@@ -1,0 +1,7 @@
+//! Small programs, run through the simulator's public interface.
+
+mod cycles;
+mod faults;
+mod meanings;
+mod rig;
+mod traces;

@@ -1,0 +1,88 @@
+//! Assembles a few lines and runs them.
+
+use cyclesmith_lang::isa::{Instruction, OperandKind, SyntaxPiece};
+use cyclesmith_lang::ops::mask;
+use cyclesmith_sim::{Counters, Fault, Observer, Permissions, Simulator};
+use cyclesmith_target::Target;
+
+pub(crate) const CODE: u64 = 0x1_0000;
+/// In `$16`: 4 KiB of zeros that start in the caches, but for a first word that points to itself.
+pub(crate) const WARM: u64 = 0x2_0000;
+/// In `$17`: 64 KiB of zeros that start in main memory.
+pub(crate) const COLD: u64 = 0x4_2000;
+
+/// `machine` is a name, and then any number of `KEY=VALUE`.
+pub(crate) fn target(machine: &str) -> Target {
+    let mut words = machine.split(' ');
+    let name = words.next().unwrap();
+    let overrides: Vec<String> = words.map(str::to_owned).collect();
+    Target::load(name, Some("alpha+burke"), &overrides).unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn fields(instruction: &Instruction, mut line: &str) -> Option<Vec<u64>> {
+    let mut fields = vec![0; instruction.operands.len()];
+    for piece in &instruction.syntax {
+        match piece {
+            SyntaxPiece::Text(text) => line = line.strip_prefix(text.as_str())?,
+            SyntaxPiece::Operand(operand) => {
+                let kind = instruction.operands[*operand].kind;
+                if matches!(kind, OperandKind::Register { .. }) {
+                    line = line.strip_prefix(['$', 'r'])?;
+                }
+                let end = line
+                    .find(|c: char| !c.is_ascii_digit() && c != '-')
+                    .unwrap_or(line.len());
+                fields[*operand] =
+                    line[..end].parse::<i64>().ok()? as u64 & mask(kind.field_bits()) as u64;
+                line = &line[end..];
+            }
+        }
+    }
+    line.is_empty().then_some(fields)
+}
+
+/// Instructions end with `;`, and a branch gives its displacement as a number.
+pub(crate) fn assemble(target: &Target, text: &str) -> Vec<u8> {
+    let mut code = Vec::new();
+    for line in text
+        .split(';')
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+    {
+        let mut instructions = target.isa().instructions.iter().enumerate();
+        let found =
+            instructions.find_map(|(index, instruction)| Some((index, fields(instruction, line)?)));
+        let (index, fields) = found.unwrap_or_else(|| panic!("can't assemble `{line}`"));
+        target.encode(index, &fields, &mut code).unwrap();
+    }
+    code
+}
+
+pub(crate) fn run_on(
+    simulator: &mut Simulator,
+    text: &str,
+    observer: &mut impl Observer,
+) -> Result<Counters, Fault> {
+    let code = assemble(simulator.target(), text);
+    let end = CODE + code.len() as u64;
+    let memory = simulator.memory_mut();
+    memory.map(CODE, &code, Permissions::CODE).unwrap();
+    memory.map_zeros(WARM, 4096, Permissions::DATA).unwrap();
+    memory
+        .map(WARM, &WARM.to_le_bytes(), Permissions::DATA)
+        .unwrap();
+    memory.map_zeros(COLD, 65536, Permissions::DATA).unwrap();
+    simulator.preload(CODE..end, true);
+    simulator.preload(WARM..WARM + 4096, false);
+    simulator.set_register(16, WARM.into());
+    simulator.set_register(17, COLD.into());
+    simulator.call(CODE, end, 1_000_000, observer)
+}
+
+pub(crate) fn run(machine: &str, text: &str) -> Result<Counters, Fault> {
+    run_on(
+        &mut Simulator::timed(&target(machine)).unwrap(),
+        text,
+        &mut (),
+    )
+}
