@@ -1,1 +1,8 @@
+//! The command line against outside programs.
 
+mod coreutils;
+mod old_cpus;
+mod openssl;
+#[path = "../support/mod.rs"]
+mod support;
+mod tink;
