@@ -38,6 +38,7 @@ pub struct Process<'a> {
     abi: &'static Abi,
     heap: Range<u64>,
     heap_end: u64,
+    bytes_read: u64,
     unknown_calls: BTreeSet<u64>,
 }
 
@@ -105,13 +106,16 @@ impl<'a> Process<'a> {
             abi,
             heap_end: heap.start,
             heap,
-            unknown_calls: BTreeSet::new(),
+            bytes_read: 0, unknown_calls: BTreeSet::new(),
         })
     }
 
     pub fn simulator(&self) -> &Simulator<'a> {
         &self.simulator
     }
+
+    /// How much the program has read from its standard input.
+    pub fn bytes_read(&self) -> u64 { self.bytes_read }
 
     /// The numbers of the system calls that were answered with ENOSYS.
     pub fn unknown_calls(&self) -> impl Iterator<Item = u64> {
@@ -167,7 +171,9 @@ impl<'a> Process<'a> {
             .memory_mut()
             .writable(address, length as usize)
             .ok_or(EFAULT)?;
-        io::copy(&mut streams.input.take(length), &mut buffer).map_err(error_number)
+        let count = io::copy(&mut streams.input.take(length), &mut buffer).map_err(error_number)?;
+self.bytes_read += count;
+Ok(count)
     }
 
     fn write(

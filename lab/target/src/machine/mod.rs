@@ -44,6 +44,10 @@ pub enum Model {
     Vliw,
 }
 
+impl Model {
+    pub fn name(self) -> &'static str {
+ match self { Model::OutOfOrder => "out-of-order", Model::Vliw => "vliw" } } }
+
 /// When a load may read the cache.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LoadOrdering {
