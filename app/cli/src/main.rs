@@ -5,6 +5,7 @@
 mod arguments;
 mod commands;
 mod failure;
+mod lab_arguments;
 mod progress;
 mod rows;
 

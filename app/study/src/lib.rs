@@ -5,6 +5,7 @@
 
 pub mod compare;
 mod error;
+pub mod lab;
 pub mod registry;
 pub mod speed;
 pub mod transform;

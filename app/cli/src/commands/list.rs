@@ -1,6 +1,8 @@
 //! `list`.
 
 use cyclesmith_crypto::Backend;
+use cyclesmith_report::figures;
+use cyclesmith_study::lab::catalog;
 use cyclesmith_study::registry;
 use serde::Serialize;
 
@@ -21,6 +23,10 @@ enum Subject {
     Algorithms,
     /// The techniques that this CPU can run
     Backends,
+    /// The modelled machines
+    Machines,
+    /// The base instruction sets, and the extensions that go over them
+    Isas,
 }
 
 #[derive(Serialize)]
@@ -44,6 +50,8 @@ impl Arguments {
         match self.subject {
             Subject::Algorithms => algorithms(&self.format),
             Subject::Backends => backends(&self.format),
+            Subject::Machines => machines(&self.format),
+            Subject::Isas => isas(&self.format),
         }
     }
 }
@@ -96,5 +104,23 @@ fn backends(format: &FormatOption) -> Result<(), Failure> {
                     count => format!("{} and {} more", names[..4].join(", "), count - 4),
                 }
             })
+    })
+}
+
+fn machines(format: &FormatOption) -> Result<(), Failure> {
+    format.print(&catalog::machines()?, |table| {
+        (table.text("machine", |row| row.machine))
+            .text("model", |row| row.model)
+            .text("isa", |row| &row.isa)
+            .figure("clock", |row| figures::scaled(row.clock_hz, "Hz"))
+            .text("", |row| &row.description)
+    })
+}
+
+fn isas(format: &FormatOption) -> Result<(), Failure> {
+    format.print(&catalog::isas(), |table| {
+        (table.text("isa", |row| row.isa))
+            .text("kind", |row| row.kind)
+            .text("", |row| &row.description)
     })
 }

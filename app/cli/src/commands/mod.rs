@@ -7,6 +7,8 @@ mod hash;
 mod keygen;
 mod list;
 mod manual;
+mod run;
+mod show;
 mod speed;
 
 use crate::failure::Failure;
@@ -29,6 +31,10 @@ pub(crate) enum Command {
     Cipher(cipher::Arguments),
     /// Write or check the lines of sha256sum and its kin
     Hash(hash::Arguments),
+    /// Run a static Linux program on a modelled machine
+    Run(run::Arguments),
+    /// Print a built-in kernel, instruction set or machine, to copy and edit
+    Show(show::Arguments),
     /// Print a shell's completion script
     Completions(manual::Completions),
     /// Print the manual page
@@ -46,6 +52,8 @@ impl Command {
             Self::Decrypt(arguments) => arguments.decrypt(),
             Self::Cipher(arguments) => arguments.run(),
             Self::Hash(arguments) => arguments.run(),
+            Self::Run(arguments) => arguments.run(),
+            Self::Show(arguments) => arguments.run(),
             Self::Completions(arguments) => arguments.run(),
             Self::Man => manual::man(),
         }

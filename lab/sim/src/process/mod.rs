@@ -106,7 +106,8 @@ impl<'a> Process<'a> {
             abi,
             heap_end: heap.start,
             heap,
-            bytes_read: 0, unknown_calls: BTreeSet::new(),
+            bytes_read: 0,
+            unknown_calls: BTreeSet::new(),
         })
     }
 
@@ -115,7 +116,9 @@ impl<'a> Process<'a> {
     }
 
     /// How much the program has read from its standard input.
-    pub fn bytes_read(&self) -> u64 { self.bytes_read }
+    pub fn bytes_read(&self) -> u64 {
+        self.bytes_read
+    }
 
     /// The numbers of the system calls that were answered with ENOSYS.
     pub fn unknown_calls(&self) -> impl Iterator<Item = u64> {
@@ -172,8 +175,8 @@ impl<'a> Process<'a> {
             .writable(address, length as usize)
             .ok_or(EFAULT)?;
         let count = io::copy(&mut streams.input.take(length), &mut buffer).map_err(error_number)?;
-self.bytes_read += count;
-Ok(count)
+        self.bytes_read += count;
+        Ok(count)
     }
 
     fn write(

@@ -46,7 +46,12 @@ pub enum Model {
 
 impl Model {
     pub fn name(self) -> &'static str {
- match self { Model::OutOfOrder => "out-of-order", Model::Vliw => "vliw" } } }
+        match self {
+            Model::OutOfOrder => "out-of-order",
+            Model::Vliw => "vliw",
+        }
+    }
+}
 
 /// When a load may read the cache.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,0 +1,37 @@
+//! Studies on modelled machines.
+
+pub mod catalog;
+pub mod program;
+mod row;
+
+use cyclesmith_lang::Diagnostic;
+pub use cyclesmith_sim::Counters;
+use cyclesmith_sim::Fault;
+pub use cyclesmith_target::{Machine, Target};
+
+pub use self::row::Row;
+use crate::Error;
+
+impl From<Diagnostic> for Error {
+    /// A mistake in a file is bad data; one in a name or an override is a wrong call.
+    fn from(diagnostic: Diagnostic) -> Self {
+        let report = diagnostic.to_string();
+        let text = report.strip_prefix("error: ").unwrap_or(&report).to_owned();
+        match diagnostic.location() {
+            Some(location) if location.source().name() != "--set" => Self::Failed(text),
+            None if text.starts_with("can't read") => Self::Failed(text),
+            _ => Self::Usage(text),
+        }
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self::Failed(fault.to_string())
+    }
+}
+
+/// The target that `--machine`, `--isa` and each `--set` name.
+pub fn target(machine: &str, isa: Option<&str>, overrides: &[String]) -> Result<Target, Error> {
+    Ok(Target::load(machine, isa, overrides)?)
+}
