@@ -34,6 +34,24 @@ pub fn csv<R: Serialize>(rows: &[R]) -> io::Result<String> {
     String::from_utf8(bytes).map_err(io::Error::other)
 }
 
+/// A column of labels, then columns of figures, each under its name.
+pub(crate) fn labelled_csv(
+    (heading, labels): (&str, &[String]),
+    columns: &[(String, Vec<Option<f64>>)],
+) -> String {
+    // Writing records of one length to memory can't fail.
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    let names = columns.iter().map(|(name, _)| name.as_str());
+    let _ = writer.write_record([heading].into_iter().chain(names).map(inert));
+    for (row, label) in labels.iter().enumerate() {
+        let figures = columns.iter().map(|(_, values)| values[row]);
+        let figures =
+            figures.map(|value| value.map_or_else(String::new, |value| value.to_string()));
+        let _ = writer.write_record([inert(label)].into_iter().chain(figures));
+    }
+    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+}
+
 /// Text that a spreadsheet would run as a formula gets the apostrophe that keeps it text.
 fn inert(text: &str) -> String {
     if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {

@@ -1,13 +1,19 @@
-//! Rows in; a table, JSON or CSV out. Internal to Cyclesmith: no stable interface.
+//! Rows in; a table, JSON, CSV or a page of charts out. Internal to Cyclesmith: no stable
+//! interface.
 //!
 //! A row is a flat struct that derives `Serialize`. Its field names are the columns that scripts
 //! see, and they never change. A [`Table`] is the same rows for a person.
 
 #![forbid(unsafe_code)]
 
+mod chart;
 mod data;
 pub mod figures;
+mod markup;
+mod page;
 mod table;
 
+pub use crate::chart::{Chart, Style};
 pub use crate::data::{csv, json};
+pub use crate::page::Page;
 pub use crate::table::Table;

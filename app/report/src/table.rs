@@ -4,6 +4,8 @@ use std::fmt;
 
 use comfy_table::{CellAlignment, presets};
 
+use crate::markup::escape;
+
 const BAR_WIDTH: f64 = 30.0;
 
 /// A table of `rows`, built a column at a time and shown with `Display`.
@@ -52,6 +54,30 @@ impl<'a, R> Table<'a, R> {
         self.notes
             .extend(notes.into_iter().map(|note| note.to_string()));
         self
+    }
+
+    pub(crate) fn html(&self) -> String {
+        let line = |tag: &str, text: &dyn Fn(&Column) -> &str| {
+            let cells = self.columns.iter().map(|column| {
+                let class = match column.alignment {
+                    CellAlignment::Right => " class=\"figure\"",
+                    _ => "",
+                };
+                format!("<{tag}{class}>{}</{tag}>", escape(text(column)))
+            });
+            format!("<tr>{}</tr>\n", cells.collect::<String>())
+        };
+        let rows = (0..self.rows.len()).map(|row| line("td", &|column| &column.cells[row]));
+        let notes = self
+            .notes
+            .iter()
+            .map(|note| format!("<p>{}</p>\n", escape(note)));
+        format!(
+            "<div class=\"rows\"><table>\n{}{}</table></div>\n{}",
+            line("th", &|column| &column.heading),
+            rows.collect::<String>(),
+            notes.collect::<String>()
+        )
     }
 
     fn column<T: ToString>(

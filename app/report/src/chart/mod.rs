@@ -1,0 +1,141 @@
+//! Charts, drawn as SVG that needs no script, font or network.
+
+mod canvas;
+mod draw;
+mod scale;
+
+/// How a chart draws its series.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    /// Side by side, from zero.
+    Bars,
+    /// On top of one another.
+    Stacked,
+    /// Through evenly spaced categories.
+    Lines,
+    /// As `Lines`, on a logarithmic vertical axis.
+    LogLines,
+}
+
+/// Series of figures over one list of categories.
+#[derive(Clone, Debug)]
+pub struct Chart {
+    pub(crate) title: String,
+    style: Style,
+    pub(crate) x_label: String,
+    pub(crate) categories: Vec<String>,
+    pub(crate) y_label: String,
+    pub(crate) series: Vec<Series>,
+    pub(crate) published: Vec<Published>,
+    level: Option<f64>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Series {
+    pub(crate) name: String,
+    /// One for each category.
+    pub(crate) values: Vec<Option<f64>>,
+}
+
+/// Somebody else's figure, marked at one of ours.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Published {
+    pub(crate) series: usize,
+    pub(crate) category: usize,
+    pub(crate) value: f64,
+}
+
+impl Chart {
+    /// Beyond this many series, colours repeat.
+    pub const MOST_SERIES: usize = canvas::COLOURS.len();
+
+    /// Each label names its unit.
+    pub fn new(
+        style: Style,
+        title: impl Into<String>,
+        (x_label, categories): (&str, impl IntoIterator<Item = impl ToString>),
+        y_label: &str,
+    ) -> Self {
+        Self {
+            title: title.into(),
+            style,
+            x_label: x_label.into(),
+            categories: categories.into_iter().map(|c| c.to_string()).collect(),
+            y_label: y_label.into(),
+            series: Vec::new(),
+            published: Vec::new(),
+            level: None,
+        }
+    }
+
+    /// Adds a value, or a gap, for each category in order.
+    pub fn series(
+        mut self,
+        name: impl Into<String>,
+        values: impl IntoIterator<Item = impl Into<Option<f64>>>,
+    ) -> Self {
+        let mut values: Vec<_> = (values.into_iter())
+            .map(|value| value.into().filter(|value| value.is_finite()))
+            .collect();
+        values.resize(self.categories.len(), None);
+        let name = name.into();
+        self.series.push(Series { name, values });
+        self
+    }
+
+    /// Marks a paper's figure on the series added last, if there is such a category.
+    pub fn published(mut self, category: &str, value: f64) -> Self {
+        let category = self.categories.iter().position(|name| name == category);
+        if let (Some(category), Some(series)) = (category, self.series.len().checked_sub(1)) {
+            self.published.push(Published {
+                series,
+                category,
+                value,
+            });
+        }
+        self
+    }
+
+    /// Draws a dashed line across at `value`, such as a speedup of 1.
+    pub fn level(mut self, value: f64) -> Self {
+        self.level = Some(value);
+        self
+    }
+
+    /// A whole SVG document, which also stands inside HTML.
+    pub fn svg(&self) -> String {
+        draw::draw(self)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn heights(svg: &str) -> Vec<f64> {
+        let bars = svg.split("<rect class=\"datum\"").skip(1);
+        bars.map(|bar| bar.split("height=\"").nth(1).unwrap())
+            .map(|rest| rest.split('"').next().unwrap().parse().unwrap())
+            .collect()
+    }
+
+    #[test]
+    fn bars_are_in_proportion_and_gaps_stay_empty() {
+        let chart = Chart::new(Style::Bars, "t", ("x", ["a", "b", "c", "d"]), "y")
+            .series("s", [Some(10.0), None, Some(f64::NAN), Some(40.0)]);
+        let heights = heights(&chart.svg());
+        assert_eq!(heights.len(), 2);
+        assert!((heights[1] / heights[0] - 4.0).abs() < 0.01, "{heights:?}");
+    }
+
+    #[test]
+    fn awkward_data_gives_finite_coordinates() {
+        for style in [Style::Bars, Style::Stacked, Style::Lines, Style::LogLines] {
+            for values in [&[][..], &[0.0], &[5.0, 5.0], &[-3.0, 1e-9, 1e15]] {
+                let chart = Chart::new(style, "t", ("x", 0..values.len()), "y");
+                let svg = chart.series("s", values.iter().copied()).svg();
+                assert!(!svg.contains("NaN") && !svg.contains("inf"), "{svg}");
+            }
+        }
+    }
+}
