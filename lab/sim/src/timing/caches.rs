@@ -65,6 +65,17 @@ impl Array {
         set.first_mut()
     }
 
+    #[inline(always)]
+    fn is_freshest(&self, address: u64, now: u64) -> bool {
+        let number = address >> self.line_bits;
+        let freshest = self
+            .lines
+            .get((number & self.set_mask) as usize * self.ways);
+        freshest.map_or(self.never_misses, |line| {
+            line.number == number && line.arrives <= now
+        })
+    }
+
     fn holds(&mut self, address: u64) -> bool {
         let (set, number) = self.set(address);
         set.iter().any(|line| line.number == number)
@@ -179,6 +190,12 @@ impl Hierarchy {
         for array in [first_level, &mut tlb.pages, &mut self.l2] {
             array.preload(range.clone());
         }
+    }
+
+    /// Whether fetching from `address` would hit the lines that were used last, and so change nothing.
+    #[inline(always)]
+    pub(super) fn fetch_is_free(&self, address: u64, now: u64) -> bool {
+        self.l1i.is_freshest(address, now) && self.itlb.pages.is_freshest(address, now)
     }
 
     /// The cycle from which the instruction at `address` is in the first-level cache.

@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 
 /// Amounts of several resources, lane by lane. Zero needs nothing.
-pub(super) type Need = u128;
+pub(super) type Need = u64;
 
 /// No instruction is placed further than this behind the latest one. Only an unlimited window
 /// gets so far ahead.
@@ -20,8 +20,8 @@ const SKIP_STRIDE: u64 = 64;
 #[derive(Default)]
 pub(super) struct Lanes {
     used_bits: u32,
-    idle: u128,
-    guards: u128,
+    idle: u64,
+    guards: u64,
 }
 
 impl Lanes {
@@ -33,10 +33,10 @@ impl Lanes {
         let bits = u32::BITS - capacity.leading_zeros();
         let shift = self.used_bits;
         self.used_bits += bits + 1;
-        if self.used_bits > u128::BITS {
+        if self.used_bits > u64::BITS {
             return None;
         }
-        self.idle |= ((1 << bits) - 1 - u128::from(capacity)) << shift;
+        self.idle |= ((1 << bits) - 1 - u64::from(capacity)) << shift;
         self.guards |= 1 << bits << shift;
         Some(1 << shift)
     }
@@ -44,18 +44,44 @@ impl Lanes {
 
 pub(super) struct Reservations {
     /// A ring that holds the cycles from `first` on.
-    cycles: Vec<u128>,
+    cycles: Vec<u64>,
     first: u64,
-    idle: u128,
-    guards: u128,
+    idle: u64,
+    guards: u64,
     /// For a need and a cycle, a later cycle before which that need never fits.
     skips: HashMap<(Need, u64), u64>,
+}
+
+/// The common case of [`Reservations::take`], borrowed so that a loop can keep it in registers.
+pub(super) struct Ring<'a> {
+    cycles: &'a mut [u64],
+    first: u64,
+    guards: u64,
+}
+
+impl Ring<'_> {
+    /// `None`, with nothing taken, if the answer is far off or outside the ring.
+    #[inline(always)]
+    pub(super) fn take(&mut self, need: Need, earliest: u64) -> Option<u64> {
+        let length = self.cycles.len();
+        if earliest.wrapping_sub(self.first) >= length as u64 - SKIP_STRIDE {
+            return (need == 0).then_some(earliest);
+        }
+        for cycle in earliest..earliest + SKIP_STRIDE {
+            let cell = &mut self.cycles[cycle as usize & (length - 1)];
+            if (*cell + need) & self.guards == 0 {
+                *cell += need;
+                return Some(cycle);
+            }
+        }
+        None
+    }
 }
 
 impl Reservations {
     pub(super) fn new(lanes: &Lanes) -> Self {
         Reservations {
-            cycles: vec![lanes.idle; 512],
+            cycles: vec![lanes.idle; 1024],
             first: 0,
             idle: lanes.idle,
             guards: lanes.guards,
@@ -67,21 +93,26 @@ impl Reservations {
     /// Nothing will be asked for before `floor` again.
     #[inline(always)]
     pub(super) fn take(&mut self, need: Need, earliest: u64, floor: u64) -> u64 {
+        self.ring()
+            .take(need, earliest)
+            .unwrap_or_else(|| self.take_far(need, earliest, floor))
+    }
+
+    #[inline(always)]
+    pub(super) fn ring(&mut self) -> Ring<'_> {
+        Ring {
+            cycles: &mut self.cycles,
+            first: self.first,
+            guards: self.guards,
+        }
+    }
+
+    #[cold]
+    fn take_far(&mut self, need: Need, earliest: u64, floor: u64) -> u64 {
         if need == 0 {
             return earliest;
         }
-        let length = self.cycles.len() as u64;
-        let mut cycle = earliest;
-        while cycle.wrapping_sub(self.first) < length && cycle - earliest < SKIP_STRIDE {
-            let cell = &mut self.cycles[(cycle & (length - 1)) as usize];
-            let sum = *cell + need;
-            if sum & self.guards == 0 {
-                *cell = sum;
-                return cycle;
-            }
-            cycle += 1;
-        }
-        let cycle = self.search(need, cycle, floor);
+        let cycle = self.search(need, earliest, floor);
         *self.cell(cycle, floor) += need;
         cycle
     }
@@ -147,8 +178,8 @@ impl Reservations {
         cycle
     }
 
-    fn cell(&mut self, cycle: u64, floor: u64) -> &mut u128 {
-        if cycle - self.first >= self.cycles.len() as u64 {
+    fn cell(&mut self, cycle: u64, floor: u64) -> &mut u64 {
+        if cycle - self.first >= self.cycles.len() as u64 - SKIP_STRIDE {
             self.make_room(cycle, floor);
         }
         let mask = self.cycles.len() - 1;
@@ -165,7 +196,7 @@ impl Reservations {
             self.cycles[stale as usize & (old_length - 1)] = self.idle;
         }
         self.first = first;
-        let length = (2 * (cycle - first) as usize).next_power_of_two();
+        let length = (2 * (cycle - first + SKIP_STRIDE) as usize).next_power_of_two();
         if length > old_length {
             let mut grown = vec![self.idle; length];
             for kept in (first as usize..).take(old_length) {

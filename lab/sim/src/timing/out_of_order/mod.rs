@@ -5,6 +5,7 @@
 //! an instruction takes its slots before any younger one asks.
 
 mod memory;
+mod plain;
 
 use std::ops::Range;
 
@@ -232,14 +233,23 @@ impl OutOfOrder {
     /// Times a run of instructions of which only the last can jump, and which went on at `next`.
     pub(crate) fn time_block(&mut self, shapes: &[Shape], mut accesses: &[Access], next: u64) {
         let mut cursor = self.cursor;
-        let mut timing = Timing::default();
-        for shape in shapes {
-            timing = self.step::<false>(&mut cursor, shape, &mut accesses);
+        let mut shapes = shapes;
+        while let [shape, rest @ ..] = shapes {
+            if shape.plain && shape.control.is_none() {
+                let timed = self.time_plain_run(&mut cursor, shapes);
+                if timed > 0 {
+                    shapes = &shapes[timed..];
+                    continue;
+                }
+            }
+            let timing = self.step::<false>(&mut cursor, shape, &mut accesses);
+            if rest.is_empty() {
+                self.cursor = cursor;
+                return self.follow(shape, &timing, next);
+            }
+            shapes = rest;
         }
         self.cursor = cursor;
-        if let Some(last) = shapes.last() {
-            self.follow(last, &timing, next);
-        }
     }
 
     /// Times one instruction and says what held it back.
