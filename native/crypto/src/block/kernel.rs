@@ -2,6 +2,7 @@
 
 use core::any::Any;
 
+use crate::batch::CbcJob;
 use crate::buffer::Io;
 use crate::wipe::wipe;
 
@@ -29,6 +30,12 @@ pub(crate) trait BlockKernel: Any + Send + Sync {
             block.get_out().copy_from_slice(iv);
             data = rest;
         }
+    }
+
+    /// Encrypts every job and leaves its last ciphertext block in its `iv`. The jobs are not empty,
+    /// come longest first, and have keys of this kernel's type and key length.
+    fn encrypt_cbc_batch(&self, jobs: &mut [&mut CbcJob<'_>]) {
+        jobs.iter_mut().for_each(|job| job.run_alone());
     }
 
     /// Leaves the last ciphertext block in `iv`.

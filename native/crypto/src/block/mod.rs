@@ -6,6 +6,7 @@ pub(crate) mod kernel;
 pub(crate) mod padding;
 
 use alloc::sync::Arc;
+use core::any::Any;
 use core::fmt;
 
 pub use self::cipher::Cipher;
@@ -33,6 +34,7 @@ pub struct BlockCipher {
     pub(crate) kernel: Arc<dyn BlockKernel>,
     cipher: Cipher,
     backend: Backend,
+    key_len: usize,
 }
 
 impl BlockCipher {
@@ -48,6 +50,7 @@ impl BlockCipher {
             kernel: cipher.expand(backend, key)?,
             cipher,
             backend,
+            key_len: key.len(),
         })
     }
 
@@ -111,6 +114,19 @@ impl BlockCipher {
             wipe(&mut keystream);
         }
         Ok(())
+    }
+
+    /// Whether both can share the lanes of one kernel.
+    #[inline]
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        (self.cipher, self.backend, self.key_len) == (other.cipher, other.backend, other.key_len)
+    }
+
+    /// The kernel, as the type that a batch's jobs are known to share.
+    #[inline]
+    pub(crate) fn kernel_as<K: BlockKernel>(&self) -> &K {
+        let kernel: &dyn Any = &*self.kernel;
+        kernel.downcast_ref().expect("like keys have kernels of one type")
     }
 
     fn keystream_block(&self, counter: &mut [u8]) -> [u8; MAX_BLOCK] {

@@ -89,10 +89,7 @@ impl Hmac {
     /// Begins a message that comes in pieces.
     #[inline]
     pub fn stream(&self) -> HmacStream {
-        HmacStream {
-            inner: after_key(self.inner.clone()),
-            outer: self.outer.clone(),
-        }
+        HmacStream::on(self, self.backend())
     }
 }
 
@@ -104,6 +101,14 @@ pub struct HmacStream {
 }
 
 impl HmacStream {
+    /// `backend` is one of the hash's available backends.
+    #[inline]
+    pub(super) fn on(key: &Hmac, backend: Backend) -> Self {
+        let (mut inner, mut outer) = (key.inner.clone(), key.outer.clone());
+        (inner.backend, outer.backend) = (backend, backend);
+        Self { inner: after_key(inner), outer }
+    }
+
     /// Adds the next piece.
     #[inline]
     pub fn update(&mut self, data: &[u8]) {
@@ -130,7 +135,7 @@ fn after_key(chain: Chain) -> Hasher {
     Hasher::resume(chain, total)
 }
 
-pub(crate) fn check(expected: &HashOutput, tag: &[u8]) -> Result<(), Error> {
+fn check(expected: &HashOutput, tag: &[u8]) -> Result<(), Error> {
     if expected.ct_eq(tag).into() {
         Ok(())
     } else {

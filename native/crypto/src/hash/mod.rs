@@ -5,6 +5,7 @@ mod hasher;
 pub(crate) mod hkdf;
 pub(crate) mod hmac;
 mod initial;
+pub(crate) mod lanes;
 mod output;
 #[cfg(target_arch = "x86_64")]
 mod x86;

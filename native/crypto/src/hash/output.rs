@@ -12,6 +12,10 @@ pub struct HashOutput {
     pub(super) len: u8,
 }
 
+impl HashOutput {
+    pub(crate) const EMPTY: Self = Self { bytes: [0; 64], len: 0 };
+}
+
 impl Deref for HashOutput {
     type Target = [u8];
 

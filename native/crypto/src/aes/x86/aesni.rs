@@ -107,6 +107,21 @@ impl Lanes for Xmm {
     }
 
     #[inline(always)]
+    fn from_blocks(_: Aesni, block: impl Fn(usize) -> Xmm) -> Self {
+        block(0)
+    }
+
+    #[inline(always)]
+    fn block(self, _: usize) -> Xmm {
+        self
+    }
+
+    #[inline(always)]
+    fn replace(self, _: Aesni, _: usize, block: Xmm) -> Self {
+        block
+    }
+
+    #[inline(always)]
     fn fold(self) -> Xmm {
         self
     }

@@ -8,7 +8,7 @@ use super::aesni::Xmm;
 use super::lanes::Lanes;
 use super::parallel::{DEPTH, nth};
 use super::partial;
-use super::rounds::reloaded;
+use crate::barrier::reloaded;
 use crate::aes::BLOCK;
 use crate::cpu::Aesni;
 use crate::wipe::wipe;

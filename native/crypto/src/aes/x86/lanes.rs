@@ -31,6 +31,14 @@ pub(crate) trait Lanes: Copy + BitXor<Output = Self> {
 
     fn first(self) -> Xmm;
 
+    /// The block in each lane comes from `block(lane)`.
+    fn from_blocks(cpu: Self::Cpu, block: impl Fn(usize) -> Xmm) -> Self;
+
+    fn block(self, lane: usize) -> Xmm;
+
+    /// With `block` in place of `lane`, and no branch on which.
+    fn replace(self, cpu: Self::Cpu, lane: usize, block: Xmm) -> Self;
+
     /// The XOR of all lanes.
     fn fold(self) -> Xmm;
 
@@ -53,8 +61,7 @@ pub(crate) trait Lanes: Copy + BitXor<Output = Self> {
     fn shift_halves_up(self, bits: usize) -> Self;
     fn shift_halves_down(self, bits: usize) -> Self;
 
-    /// Makes the compiler finish this value here. Left alone it regroups XOR chains and gathers
-    /// like instructions, which spills registers and undoes the interleaving.
+    /// See [`crate::barrier::pin`].
     fn pin(self) -> Self;
 }
 

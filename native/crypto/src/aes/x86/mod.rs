@@ -4,6 +4,7 @@
 #![allow(unsafe_code)]
 
 mod aesni;
+mod cbc_lanes;
 mod gcm;
 mod ghash;
 mod lanes;
@@ -25,6 +26,7 @@ use self::rounds::RoundKeys;
 use super::gcm::GcmKernel;
 use super::xts::XtsKernel;
 use super::{BLOCK, Direction, Key};
+use crate::batch::CbcJob;
 use crate::block::kernel::BlockKernel;
 use crate::buffer::Io;
 use crate::{Backend, cpu};
@@ -123,6 +125,16 @@ impl<T: Tier> BlockKernel for Aes<T> {
             move || {
                 modes::encrypt_cbc(aesni, &self.encryption, Xmm::read(aesni, iv), data).write(iv)
             },
+        );
+    }
+
+    fn encrypt_cbc_batch(&self, jobs: &mut [&mut CbcJob<'_>]) {
+        if !cbc_lanes::pays(jobs) {
+            return jobs.iter_mut().for_each(|job| job.run_alone());
+        }
+        self.tier.enable(
+            #[inline(always)]
+            move || cbc_lanes::encrypt::<T::Vector>(self.tier.cpu(), jobs, |key| &key.kernel_as::<Self>().encryption),
         );
     }
 

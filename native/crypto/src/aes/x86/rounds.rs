@@ -1,21 +1,20 @@
 //! The key schedule, and the rounds over several vectors at once.
 
-use core::arch::asm;
-
 use super::aesni::Xmm;
 use super::lanes::Lanes;
 use crate::aes::Key;
+use crate::barrier::reloaded;
 use crate::cpu::Aesni;
 use crate::wipe::wipe;
 
-const LAST: usize = 14;
+pub(super) const LAST: usize = 14;
 
 /// Round keys, aligned to the end: a shorter key skips the first two or four slots. So one copy
 /// of a kernel serves all three sizes, with two well-predicted branches.
 #[repr(C, align(64))]
 pub(crate) struct RoundKeys {
     keys: [[u8; 16]; LAST + 1],
-    rounds: usize,
+    pub(super) rounds: usize,
 }
 
 impl RoundKeys {
@@ -159,17 +158,6 @@ pub(super) fn last_round<V: Lanes, const ENCRYPT: bool>(block: V, key: V) -> V {
         block.encrypt_last_round(key)
     } else {
         block.decrypt_last_round(key)
-    }
-}
-
-/// `secret`, at an address that the optimiser can't connect with any earlier load.
-#[inline(always)]
-pub(super) fn reloaded<T>(secret: &T) -> &T {
-    let mut pointer = core::ptr::from_ref(secret);
-    // SAFETY: the assembly is only a comment, so the pointer still refers to `secret`.
-    unsafe {
-        asm!("/* {} */", inout(reg) pointer, options(readonly, nostack, preserves_flags));
-        &*pointer
     }
 }
 

@@ -1,11 +1,11 @@
 //! Two blocks a register: VAES and VPCLMULQDQ with AVX2.
 
-use core::arch::asm;
 use core::arch::x86_64::*;
 use core::ops::BitXor;
 
 use super::aesni::{Xmm, reversal};
 use super::lanes::{Lanes, Tier, enable, instructions};
+use crate::barrier::pin;
 use crate::cpu::{Aesni, Vaes};
 
 #[derive(Clone, Copy)]
@@ -60,9 +60,17 @@ impl Lanes for Ymm {
     }
 
     #[inline(always)]
+    fn block(self, lane: usize) -> Xmm {
+        match lane {
+            0 => self.first(),
+            // SAFETY: `self` proves AVX2.
+            _ => Xmm(unsafe { _mm256_extracti128_si256::<1>(self.0) }),
+        }
+    }
+
+    #[inline(always)]
     fn fold(self) -> Xmm {
-        // SAFETY: `self` proves AVX2.
-        self.first() ^ Xmm(unsafe { _mm256_extracti128_si256::<1>(self.0) })
+        self.block(0) ^ self.block(1)
     }
 
     instructions! {
@@ -71,6 +79,12 @@ impl Lanes for Ymm {
         fn series(cpu: Vaes, first: u128, step: u128) = _mm256_set_m128i(
             Xmm::new(cpu.narrow(), first.wrapping_add(step)).0,
             Xmm::new(cpu.narrow(), first).0,
+        );
+        fn from_blocks(_: Vaes, block: impl Fn(usize) -> Xmm) = _mm256_set_m128i(block(1).0, block(0).0);
+        fn replace(self, cpu: Vaes, lane: usize, block: Xmm) = _mm256_blendv_epi8(
+            self.0,
+            Self::splat(cpu, block).0,
+            _mm256_cmpeq_epi32(_mm256_set1_epi32(lane as i32), _mm256_setr_epi32(0, 0, 0, 0, 1, 1, 1, 1)),
         );
         fn encrypt_round(self, key: Self) = _mm256_aesenc_epi128(self.0, key.0);
         fn encrypt_last_round(self, key: Self) = _mm256_aesenclast_epi128(self.0, key.0);
@@ -86,12 +100,4 @@ impl Lanes for Ymm {
         fn shift_halves_down(self, bits: usize) = _mm256_srl_epi64(self.0, _mm_cvtsi32_si128(bits as i32));
         fn pin(self) = pin(self.0);
     }
-}
-
-#[inline]
-#[target_feature(enable = "avx")]
-fn pin(mut value: __m256i) -> __m256i {
-    // SAFETY: the assembly is only a comment.
-    unsafe { asm!("/* {} */", inout(ymm_reg) value, options(nomem, nostack, preserves_flags)) };
-    value
 }

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 mod constants;
+mod lanes;
 mod sha1_avx2;
 mod sha1_shani;
 mod sha256_shani;
@@ -10,7 +11,9 @@ mod sha2_avx2;
 mod sha2_words;
 mod vector;
 
+use self::lanes::{U32x8, U64x4};
 use super::Family;
+use super::lanes::{Job, fill};
 use super::chain::{Chain, Words, prefix};
 use crate::Backend;
 use crate::cpu::{Avx2, Shani};
@@ -37,4 +40,22 @@ pub(super) fn compress(chain: &mut Chain, data: &[u8]) -> Option<()> {
         _ => return None,
     }
     Some(())
+}
+
+/// Runs `jobs` in lanes, or returns `None` if `backend` has none or the batch is too small. Each
+/// threshold is where a round of all lanes costs about as much as that many one-message blocks.
+pub(super) fn run_lanes(start: &Chain, backend: Backend, jobs: &mut [Job<'_, '_>]) -> Option<()> {
+    let family = start.hash.family();
+    if (backend, family) == (Backend::Shani, Family::Sha256) {
+        let cpu = Shani::get()?;
+        return fill(start, 2, jobs, |states, data, blocks| sha256_shani::compress_two(cpu, states, data, blocks));
+    }
+    let cpu = Avx2::get().filter(|_| backend == Backend::Avx2)?;
+    let shani = start.backend == Backend::Shani;
+    match family {
+        Family::Md5 => fill(start, 2, jobs, |states, data, blocks| lanes::md5(cpu, states, data, blocks)),
+        Family::Sha1 => fill(start, if shani { 4 } else { 3 }, jobs, |states, data, blocks| lanes::sha1(cpu, states, data, blocks)),
+        Family::Sha256 => fill::<_, 8>(start, 3, jobs, |states, data, blocks| lanes::sha2::<U32x8>(cpu, states, &data, blocks)),
+        Family::Sha512 => fill::<_, 4>(start, 3, jobs, |states, data, blocks| lanes::sha2::<U64x4>(cpu, states, &data, blocks)),
+    }
 }

@@ -3,7 +3,8 @@
 use core::arch::x86_64::*;
 
 use super::constants::SHA1;
-use super::vector::{flush, load, swap_32};
+use super::vector::{load, swap_32};
+use crate::barrier::flush;
 use crate::cpu::Avx2;
 use crate::wipe::wipe;
 

@@ -8,19 +8,25 @@ use crate::cpu::Shani;
 
 pub(super) fn compress(_: Shani, state: &mut [u32; 8], data: &[u8]) {
     // SAFETY: the token proves the features.
-    unsafe { compress_streams([state], [data], data.len() / 64) }
+    unsafe { compress_streams(core::array::from_mut(state), [data], data.len() / 64) }
+}
+
+/// The round instruction's latency is twice its interval, so two messages fill it.
+pub(super) fn compress_two(_: Shani, states: &mut [[u32; 8]; 2], data: [&[u8]; 2], blocks: usize) {
+    // SAFETY: the token proves the features.
+    unsafe { compress_streams(states, data, blocks) }
 }
 
 /// Compresses `blocks` blocks of each of `N` messages, with their rounds interleaved.
 #[target_feature(enable = "sse4.1,sha")]
-pub(super) fn compress_streams<const N: usize>(
-    states: [&mut [u32; 8]; N],
+fn compress_streams<const N: usize>(
+    states: &mut [[u32; 8]; N],
     data: [&[u8]; N],
     blocks: usize,
 ) {
-    let mut streams = [Stream::new(states[0]); N];
+    let mut streams = [Stream::new(&states[0]); N];
     for i in 1..N {
-        streams[i] = Stream::new(states[i]);
+        streams[i] = Stream::new(&states[i]);
     }
     for block in 0..blocks {
         let before = streams;
@@ -42,7 +48,7 @@ pub(super) fn compress_streams<const N: usize>(
             stream.cdgh = _mm_add_epi32(stream.cdgh, before.cdgh);
         }
     }
-    for (state, stream) in states.into_iter().zip(streams) {
+    for (state, stream) in states.iter_mut().zip(streams) {
         stream.store(state);
     }
 }

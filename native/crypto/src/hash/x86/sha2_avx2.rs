@@ -4,7 +4,7 @@
 use core::arch::x86_64::*;
 
 use super::sha2_words::Word;
-use super::vector::flush;
+use crate::barrier::flush;
 use crate::cpu::Avx2;
 
 /// Scheduled words plus their round constants, a vector for each pair of rounds.

@@ -1,6 +1,5 @@
 //! Loads and stores that the hash kernels share.
 
-use core::arch::asm;
 use core::arch::x86_64::*;
 
 /// The first 16 bytes of `words`.
@@ -21,14 +20,4 @@ pub(super) fn words(vector: __m128i) -> [u32; 4] {
 #[inline(always)]
 pub(super) fn swap_32() -> __m128i {
     load(&[3u8, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12])
-}
-
-/// Makes the compiler forget what `table` holds. Otherwise it passes scheduled words to the rounds
-/// with extract instructions, which cost more than the loads that they save.
-#[inline(always)]
-pub(super) fn flush<T>(table: &mut T) {
-    // SAFETY: the assembly is only a comment.
-    unsafe {
-        asm!("/* {} */", in(reg) core::ptr::from_mut(table), options(nostack, preserves_flags))
-    };
 }

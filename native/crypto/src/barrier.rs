@@ -1,0 +1,37 @@
+//! Empty assembly that steers the optimiser in the x86-64 kernels. None of it costs an instruction.
+
+#![allow(unsafe_code)]
+
+use core::arch::asm;
+use core::arch::x86_64::__m256i;
+
+/// Makes the compiler finish `value` here. Left alone it regroups chains of sums and gathers like
+/// instructions, which spills registers and undoes a kernel's interleaving.
+#[inline]
+#[target_feature(enable = "avx")]
+pub(crate) fn pin(mut value: __m256i) -> __m256i {
+    // SAFETY: the assembly is only a comment.
+    unsafe { asm!("/* {} */", inout(ymm_reg) value, options(nomem, nostack, preserves_flags)) };
+    value
+}
+
+/// `secret`, at an address that the optimiser can't connect with any earlier load.
+#[inline(always)]
+pub(crate) fn reloaded<T>(secret: &T) -> &T {
+    let mut pointer = core::ptr::from_ref(secret);
+    // SAFETY: the assembly is only a comment, so the pointer still refers to `secret`.
+    unsafe {
+        asm!("/* {} */", inout(reg) pointer, options(readonly, nostack, preserves_flags));
+        &*pointer
+    }
+}
+
+/// Makes the compiler forget what `table` holds. Otherwise it passes scheduled words to the rounds
+/// with extract instructions, which cost more than the loads that they save.
+#[inline(always)]
+pub(crate) fn flush<T>(table: &mut T) {
+    // SAFETY: the assembly is only a comment.
+    unsafe {
+        asm!("/* {} */", in(reg) core::ptr::from_mut(table), options(nostack, preserves_flags))
+    };
+}
