@@ -15,6 +15,14 @@ pub(crate) fn pin(mut value: __m256i) -> __m256i {
     value
 }
 
+/// As [`pin`], for a scalar.
+#[inline(always)]
+pub(crate) fn pin_word(mut value: u32) -> u32 {
+    // SAFETY: the assembly is only a comment.
+    unsafe { asm!("/* {:e} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags)) };
+    value
+}
+
 /// `secret`, at an address that the optimiser can't connect with any earlier load.
 #[inline(always)]
 pub(crate) fn reloaded<T>(secret: &T) -> &T {

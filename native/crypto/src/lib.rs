@@ -7,6 +7,7 @@
 //! | encrypt disk sectors | [`AesXts`] |
 //! | run ECB, CBC or CTR | [`BlockCipher`], [`Ctr`] |
 //! | hash, authenticate, derive keys | [`Hash`](enum@Hash), [`Hasher`], [`Hmac`], [`Hkdf`] |
+//! | run many sessions at once | [`batch`] |
 //! | replace a RustCrypto type | the type of the same name in [`rustcrypto`] |
 //!
 //! No call panics on any input, and keys are wiped on drop. The crate is `no_std` with `alloc`; its
@@ -21,6 +22,9 @@ extern crate std;
 
 mod aes;
 mod backend;
+#[cfg(target_arch = "x86_64")]
+mod barrier;
+pub mod batch;
 mod block;
 mod buffer;
 mod cpu;

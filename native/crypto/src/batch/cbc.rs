@@ -20,7 +20,11 @@ impl<'a> CbcJob<'a> {
     /// Checks the lengths, so that a bad job fails here and alone: `iv` is one block, and `data` is
     /// whole blocks.
     #[inline]
-    pub fn new(key: &'a BlockCipher, iv: &[u8], data: impl Into<Buffer<'a>>) -> Result<Self, Error> {
+    pub fn new(
+        key: &'a BlockCipher,
+        iv: &[u8],
+        data: impl Into<Buffer<'a>>,
+    ) -> Result<Self, Error> {
         key.check_iv(iv)?;
         let data = key.whole_blocks(data.into())?;
         let iv = iv.try_into().unwrap_or_else(|_| {
@@ -74,10 +78,14 @@ pub fn encrypt_cbc(jobs: &mut [CbcJob<'_>]) {
     }
     let mut pending = alloc::vec::Vec::with_capacity(jobs.len());
     pending.extend(jobs.iter_mut().filter(|job| !job.data.is_empty()));
-    for_each_group(pending, |a, b| a.key.is_like(b.key), |group| {
-        // The longest go first, so that the lanes end together.
-        group.sort_unstable_by_key(|job| Reverse(job.data.len()));
-        let kernel = &*group[0].key.kernel;
-        kernel.encrypt_cbc_batch(group);
-    });
+    for_each_group(
+        pending,
+        |a, b| a.key.is_like(b.key),
+        |group| {
+            // The longest go first, so that the lanes end together.
+            group.sort_unstable_by_key(|job| Reverse(job.data.len()));
+            let kernel = &*group[0].key.kernel;
+            kernel.encrypt_cbc_batch(group);
+        },
+    );
 }

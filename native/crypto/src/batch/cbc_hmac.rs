@@ -28,9 +28,16 @@ pub struct CbcHmac {
 
 impl CbcHmac {
     /// The two keys must differ.
-    pub fn new(cipher: Cipher, cipher_key: &[u8], hash: Hash, mac_key: &[u8]) -> Result<Self, Error> {
+    pub fn new(
+        cipher: Cipher,
+        cipher_key: &[u8],
+        hash: Hash,
+        mac_key: &[u8],
+    ) -> Result<Self, Error> {
         if cipher_key.ct_eq(mac_key).into() {
-            return Err(Error::Parameter("the cipher and the MAC need different keys"));
+            return Err(Error::Parameter(
+                "the cipher and the MAC need different keys",
+            ));
         }
         Ok(Self {
             cipher: BlockCipher::new(cipher, cipher_key)?,
@@ -43,7 +50,10 @@ impl CbcHmac {
     /// Cuts tags to `len` bytes, which is at least 12.
     pub fn tag_len(mut self, len: usize) -> Result<Self, Error> {
         if !(12..=self.mac.hash().output_len()).contains(&len) {
-            return Err(Error::TagLength { actual: len, expected: "from 12 to the length of the digest" });
+            return Err(Error::TagLength {
+                actual: len,
+                expected: "from 12 to the length of the digest",
+            });
         }
         self.tag_len = len;
         Ok(self)
@@ -70,24 +80,51 @@ impl<'a> CbcHmacJob<'a> {
     /// Checks the lengths, so that a bad job fails here and alone. To seal, `iv` must be one block
     /// that no attacker can predict.
     #[inline]
-    pub fn new(key: &'a CbcHmac, iv: &'a [u8], associated_data: &'a [u8], data: &'a mut Vec<u8>) -> Result<Self, Error> {
+    pub fn new(
+        key: &'a CbcHmac,
+        iv: &'a [u8],
+        associated_data: &'a [u8],
+        data: &'a mut Vec<u8>,
+    ) -> Result<Self, Error> {
         key.cipher.check_iv(iv)?;
-        if key.fixed_associated_len.is_some_and(|len| len != associated_data.len()) {
-            return Err(Error::Parameter("the associated data does not have the length fixed for this key"));
+        if key
+            .fixed_associated_len
+            .is_some_and(|len| len != associated_data.len())
+        {
+            return Err(Error::Parameter(
+                "the associated data does not have the length fixed for this key",
+            ));
         }
         let associated_bits = (associated_data.len() as u64 * 8).to_be_bytes();
-        Ok(Self { key, iv, associated_data, associated_bits, data })
+        Ok(Self {
+            key,
+            iv,
+            associated_data,
+            associated_bits,
+            data,
+        })
     }
 
     /// What the MAC covers, if the last `tag_len` bytes of the data are left out.
     fn authenticated(&self, tag_len: usize) -> Message<'_> {
         let ciphertext = &self.data[..self.data.len().saturating_sub(tag_len)];
-        let length = if self.key.fixed_associated_len.is_some() { &[][..] } else { &self.associated_bits };
-        Message::keyed(&self.key.mac, [self.associated_data, self.iv, ciphertext, length])
+        let length = if self.key.fixed_associated_len.is_some() {
+            &[][..]
+        } else {
+            &self.associated_bits
+        };
+        Message::keyed(
+            &self.key.mac,
+            [self.associated_data, self.iv, ciphertext, length],
+        )
     }
 
     fn open(&mut self, expected: &HashOutput) -> Result<(), Error> {
-        let len = self.data.len().checked_sub(self.key.tag_len).ok_or(Error::Authentication)?;
+        let len = self
+            .data
+            .len()
+            .checked_sub(self.key.tag_len)
+            .ok_or(Error::Authentication)?;
         let (ciphertext, tag) = self.data.split_at_mut(len);
         if !bool::from(expected[..tag.len()].ct_eq(tag)) {
             return Err(Error::Authentication);
@@ -95,7 +132,8 @@ impl<'a> CbcHmacJob<'a> {
         let iv = &mut [0; MAX_BLOCK][..self.iv.len()];
         iv.copy_from_slice(self.iv);
         self.key.cipher.decrypt_cbc(iv, &mut *ciphertext)?;
-        let plain_len = unpadded_len(self.key.cipher.cipher(), ciphertext).inspect_err(|_| ciphertext.fill(0))?;
+        let plain_len = unpadded_len(self.key.cipher.cipher(), ciphertext)
+            .inspect_err(|_| ciphertext.fill(0))?;
         self.data.truncate(plain_len);
         Ok(())
     }
@@ -103,7 +141,12 @@ impl<'a> CbcHmacJob<'a> {
 
 impl fmt::Debug for CbcHmacJob<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "CbcHmacJob({} bytes under {:?})", self.data.len(), self.key)
+        write!(
+            f,
+            "CbcHmacJob({} bytes under {:?})",
+            self.data.len(),
+            self.key
+        )
     }
 }
 
@@ -140,6 +183,12 @@ pub fn seal_cbc_hmac(jobs: &mut [CbcHmacJob<'_>]) {
 /// its data as it was.
 #[must_use = "a job that failed holds no plaintext"]
 pub fn open_cbc_hmac(jobs: &mut [CbcHmacJob<'_>]) -> Vec<Result<(), Error>> {
-    let tags = tags(jobs.iter().map(|job| job.authenticated(job.key.tag_len)), None);
-    jobs.iter_mut().zip(&tags).map(|(job, tag)| job.open(tag)).collect()
+    let tags = tags(
+        jobs.iter().map(|job| job.authenticated(job.key.tag_len)),
+        None,
+    );
+    jobs.iter_mut()
+        .zip(&tags)
+        .map(|(job, tag)| job.open(tag))
+        .collect()
 }

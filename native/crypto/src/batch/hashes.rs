@@ -28,7 +28,11 @@ pub fn digest(hash: Hash, messages: &[impl AsRef<[u8]>]) -> Vec<HashOutput> {
 /// assert_eq!(tags[1], bob.tag(b"goodbye"));
 /// ```
 pub fn hmac(jobs: &[(&Hmac, &[u8])]) -> Vec<HashOutput> {
-    tags(jobs.iter().map(|&(key, message)| Message::keyed(key, [message, &[], &[], &[]])), None)
+    tags(
+        jobs.iter()
+            .map(|&(key, message)| Message::keyed(key, [message, &[], &[], &[]])),
+        None,
+    )
 }
 
 /// The batch calls for one hash on a chosen backend, to test or to time it.
@@ -70,30 +74,50 @@ impl BatchHasher {
     /// As [`digest`].
     pub fn digest(&self, messages: &[impl AsRef<[u8]>]) -> Vec<HashOutput> {
         let mut outputs = alloc::vec![HashOutput::EMPTY; messages.len()];
-        let plain = messages.iter().map(|message| Message::plain(message.as_ref()));
+        let plain = messages
+            .iter()
+            .map(|message| Message::plain(message.as_ref()));
         if let [message] = messages {
-            outputs[0] = lanes::run_alone(self.hash, self.backend, &Message::plain(message.as_ref()));
+            outputs[0] =
+                lanes::run_alone(self.hash, self.backend, &Message::plain(message.as_ref()));
         } else {
-            lanes::run(self.hash, self.backend, &mut plain.zip(&mut outputs).collect::<Vec<_>>());
+            lanes::run(
+                self.hash,
+                self.backend,
+                &mut plain.zip(&mut outputs).collect::<Vec<_>>(),
+            );
         }
         outputs
     }
 
     /// As [`hmac`]. Keys of other hashes run on their own fastest backends.
     pub fn hmac(&self, jobs: &[(&Hmac, &[u8])]) -> Vec<HashOutput> {
-        tags(jobs.iter().map(|&(key, message)| Message::keyed(key, [message, &[], &[], &[]])), Some(*self))
+        tags(
+            jobs.iter()
+                .map(|&(key, message)| Message::keyed(key, [message, &[], &[], &[]])),
+            Some(*self),
+        )
     }
 }
 
 /// The MACs of keyed `messages`.
-pub(super) fn tags<'a>(messages: impl ExactSizeIterator<Item = Message<'a>>, chosen: Option<BatchHasher>) -> Vec<HashOutput> {
+pub(super) fn tags<'a>(
+    messages: impl ExactSizeIterator<Item = Message<'a>>,
+    chosen: Option<BatchHasher>,
+) -> Vec<HashOutput> {
     let mut outputs = alloc::vec![HashOutput::EMPTY; messages.len()];
     let hash = |message: &Message<'_>| message.key.map(Hmac::hash);
-    for_each_group(messages.zip(&mut outputs).collect(), |a, b| hash(&a.0) == hash(&b.0), |group| {
-        if let Some(hash) = hash(&group[0].0) {
-            let hasher = chosen.filter(|chosen| chosen.hash == hash).unwrap_or_else(|| BatchHasher::new(hash));
-            lanes::run(hash, hasher.backend, group);
-        }
-    });
+    for_each_group(
+        messages.zip(&mut outputs).collect(),
+        |a, b| hash(&a.0) == hash(&b.0),
+        |group| {
+            if let Some(hash) = hash(&group[0].0) {
+                let hasher = chosen
+                    .filter(|chosen| chosen.hash == hash)
+                    .unwrap_or_else(|| BatchHasher::new(hash));
+                lanes::run(hash, hasher.backend, group);
+            }
+        },
+    );
     outputs
 }

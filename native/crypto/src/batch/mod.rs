@@ -15,7 +15,11 @@ pub use self::hashes::{BatchHasher, digest, hmac};
 use alloc::vec::Vec;
 
 /// Calls `run` on each group of `items` that are `alike`.
-fn for_each_group<T>(mut items: Vec<T>, alike: impl Fn(&T, &T) -> bool, mut run: impl FnMut(&mut [T])) {
+fn for_each_group<T>(
+    mut items: Vec<T>,
+    alike: impl Fn(&T, &T) -> bool,
+    mut run: impl FnMut(&mut [T]),
+) {
     let mut rest = items.as_mut_slice();
     while !rest.is_empty() {
         let mut len = 1;

@@ -126,7 +126,9 @@ impl BlockCipher {
     #[inline]
     pub(crate) fn kernel_as<K: BlockKernel>(&self) -> &K {
         let kernel: &dyn Any = &*self.kernel;
-        kernel.downcast_ref().expect("like keys have kernels of one type")
+        kernel
+            .downcast_ref()
+            .expect("like keys have kernels of one type")
     }
 
     fn keystream_block(&self, counter: &mut [u8]) -> [u8; MAX_BLOCK] {

@@ -57,6 +57,27 @@ impl Chain {
         }
     }
 
+    /// The digest of a message that ends with `data`, after `earlier` bytes in whole blocks.
+    #[inline]
+    pub(super) fn finish(mut self, earlier: u64, data: &[u8]) -> HashOutput {
+        let (blocks, tail) = data.split_at(data.len() & !(self.hash.block_len() - 1));
+        // Padded first, so that its narrow stores have landed by the time the kernel loads them.
+        let mut buffer = [0; 2 * MAX_BLOCK];
+        buffer[..tail.len()].copy_from_slice(tail);
+        let padded = pad(
+            self.hash,
+            &mut buffer,
+            tail.len(),
+            earlier + data.len() as u64,
+        );
+        if !blocks.is_empty() {
+            self.compress(blocks);
+        }
+        self.compress(padded);
+        wipe(&mut buffer[..MAX_BLOCK]);
+        self.output()
+    }
+
     /// The digest, once the padding has been compressed.
     #[inline]
     pub(super) fn output(&self) -> HashOutput {

@@ -46,9 +46,7 @@ impl Hmac {
         let mut block = [0; MAX_BLOCK];
         let block = &mut block[..start.hash.block_len()];
         if key.len() > block.len() {
-            let mut hasher = Hasher::resume(start.clone(), 0);
-            hasher.update(key);
-            let mut digest = hasher.finish();
+            let mut digest = start.clone().finish(0, key);
             block[..digest.len()].copy_from_slice(&digest);
             wipe(&mut digest.bytes);
         } else {
@@ -76,9 +74,10 @@ impl Hmac {
 
     /// The MAC of `message`.
     pub fn tag(&self, message: &[u8]) -> HashOutput {
-        let mut stream = self.stream();
-        stream.update(message);
-        stream.finish()
+        let block = self.hash().block_len() as u64;
+        self.outer
+            .clone()
+            .finish(block, &self.inner.clone().finish(block, message))
     }
 
     /// Checks a whole, untruncated MAC in constant time.
@@ -106,7 +105,10 @@ impl HmacStream {
     pub(super) fn on(key: &Hmac, backend: Backend) -> Self {
         let (mut inner, mut outer) = (key.inner.clone(), key.outer.clone());
         (inner.backend, outer.backend) = (backend, backend);
-        Self { inner: after_key(inner), outer }
+        Self {
+            inner: Hasher::resume(inner, key.hash().block_len() as u64),
+            outer,
+        }
     }
 
     /// Adds the next piece.
@@ -118,21 +120,14 @@ impl HmacStream {
     /// Ends the message, and returns its MAC.
     #[inline]
     pub fn finish(self) -> HashOutput {
-        let mut outer = after_key(self.outer);
-        outer.update(&self.inner.finish());
-        outer.finish()
+        let block = self.outer.hash.block_len() as u64;
+        self.outer.finish(block, &self.inner.finish())
     }
 
     /// Ends the message, and checks a whole, untruncated MAC in constant time.
     pub fn verify(self, tag: &[u8]) -> Result<(), Error> {
         check(&self.finish(), tag)
     }
-}
-
-#[inline]
-fn after_key(chain: Chain) -> Hasher {
-    let total = chain.hash.block_len() as u64;
-    Hasher::resume(chain, total)
 }
 
 fn check(expected: &HashOutput, tag: &[u8]) -> Result<(), Error> {

@@ -5,12 +5,12 @@ use core::ops::Range;
 
 use super::chain::{Chain, Words, pad};
 use super::hmac::{Hmac, HmacStream};
-use super::{Family, Hash, HashOutput, Hasher, MAX_BLOCK};
+use super::{Family, Hash, HashOutput, MAX_BLOCK};
 use crate::Backend;
 use crate::backend::Ranking;
 use crate::wipe::wipe;
 
-/// A message in up to four parts, to be hashed or, with a key, authenticated.
+/// A message to hash, or one in up to four parts to authenticate with a key.
 #[derive(Clone, Copy)]
 pub(crate) struct Message<'a> {
     pub(crate) key: Option<&'a Hmac>,
@@ -21,12 +21,20 @@ pub(crate) struct Message<'a> {
 impl<'a> Message<'a> {
     #[inline]
     pub(crate) fn plain(data: &'a [u8]) -> Self {
-        Self { key: None, parts: [data, &[], &[], &[]], len: data.len() as u64 }
+        Self {
+            key: None,
+            parts: [data, &[], &[], &[]],
+            len: data.len() as u64,
+        }
     }
 
     #[inline]
     pub(crate) fn keyed(key: &'a Hmac, parts: [&'a [u8]; 4]) -> Self {
-        Self { key: Some(key), parts, len: parts.iter().map(|part| part.len() as u64).sum() }
+        Self {
+            key: Some(key),
+            parts,
+            len: parts.iter().map(|part| part.len() as u64).sum(),
+        }
     }
 }
 
@@ -34,8 +42,9 @@ impl<'a> Message<'a> {
 pub(crate) type Job<'a, 'b> = (Message<'a>, &'b mut HashOutput);
 
 pub(crate) fn ranking(hash: Hash) -> Ranking {
-    use Backend::{Avx2, Rustcrypto, Shani};
+    use Backend::{Avx2, Rustcrypto, Scalar, Shani};
     Ranking(match hash.family() {
+        Family::Md5 if cfg!(target_arch = "x86_64") => &[Avx2, Scalar, Rustcrypto],
         Family::Md5 | Family::Sha512 => &[Avx2, Rustcrypto],
         // `sha1rnds4` is hardly pipelined, so eight lanes of plain instructions beat it.
         Family::Sha1 => &[Avx2, Shani, Rustcrypto],
@@ -58,21 +67,28 @@ pub(crate) fn run(hash: Hash, backend: Backend, jobs: &mut [Job<'_, '_>]) {
 
 pub(crate) fn run_alone(hash: Hash, backend: Backend, message: &Message<'_>) -> HashOutput {
     let start = start(hash, backend);
-    let parts = message.parts.iter().filter(|part| !part.is_empty());
-    if let Some(key) = message.key {
-        let mut stream = HmacStream::on(key, start.backend);
-        parts.for_each(|part| stream.update(part));
-        stream.finish()
-    } else {
-        let mut hasher = Hasher::resume(start, 0);
-        parts.for_each(|part| hasher.update(part));
-        hasher.finish()
-    }
+    let Some(key) = message.key else {
+        return start.finish(0, message.parts[0]);
+    };
+    let mut stream = HmacStream::on(key, start.backend);
+    message
+        .parts
+        .iter()
+        .filter(|part| !part.is_empty())
+        .for_each(|part| stream.update(part));
+    stream.finish()
 }
 
 /// The initial value, on the one-message backend that stands in for the lanes of `backend`.
 fn start(hash: Hash, backend: Backend) -> Chain {
-    Chain::new(hash, if backend == Backend::Rustcrypto { backend } else { hash.ranking().best() })
+    Chain::new(
+        hash,
+        if backend == Backend::Rustcrypto {
+            backend
+        } else {
+            hash.ranking().best()
+        },
+    )
 }
 
 /// A word of a chaining value.
@@ -117,7 +133,11 @@ pub(super) fn fill<W: Word, const N: usize>(
         return None;
     }
     let (hash, block) = (start.hash, 16 * size_of::<W>());
-    let chain_of = |words| Chain { hash, backend: start.backend, words: W::into_words(words) };
+    let chain_of = |words| Chain {
+        hash,
+        backend: start.backend,
+        words: W::into_words(words),
+    };
     let mut states = [[W::default(); 8]; N];
     let mut lanes = [const { Lane::IDLE }; N];
     let (mut next, mut busy) = (0, 0);
@@ -137,7 +157,8 @@ pub(super) fn fill<W: Word, const N: usize>(
                     }
                 } else if let Some((message, _)) = jobs.get(next) {
                     *state = W::of(&message.key.map_or(start, |key| &key.inner).words);
-                    (lane.message, lane.job, lane.part, lane.stage) = (*message, next, 0, Stage::Reading);
+                    (lane.message, lane.job, lane.part, lane.stage) =
+                        (*message, next, 0, Stage::Reading);
                     (next, busy) = (next + 1, busy + 1);
                 } else {
                     break;
@@ -148,7 +169,11 @@ pub(super) fn fill<W: Word, const N: usize>(
             break;
         }
         if busy < fewest {
-            for (lane, state) in lanes.iter_mut().zip(&mut states).filter(|(lane, _)| lane.run_len() > 0) {
+            for (lane, state) in lanes
+                .iter_mut()
+                .zip(&mut states)
+                .filter(|(lane, _)| lane.run_len() > 0)
+            {
                 let mut chain = chain_of(*state);
                 chain.compress(lane.run());
                 *state = W::of(&chain.words);
@@ -157,14 +182,19 @@ pub(super) fn fill<W: Word, const N: usize>(
             continue;
         }
         // An idle lane repeats a busy one's work, and its result is ignored.
-        let shortest = lanes.iter().map(Lane::run).min_by_key(|run| run.len().wrapping_sub(1))?;
+        let shortest = lanes
+            .iter()
+            .map(Lane::run)
+            .min_by_key(|run| run.len().wrapping_sub(1))?;
         let len = shortest.len();
         let data = core::array::from_fn(|lane| lanes[lane].run().get(..len).unwrap_or(shortest));
         compress(&mut states, data, len / block);
         lanes.iter_mut().for_each(|lane| lane.consume(len));
     }
     wipe(&mut states);
-    lanes.iter_mut().for_each(|lane| wipe(&mut lane.buffer[..block]));
+    lanes
+        .iter_mut()
+        .for_each(|lane| wipe(&mut lane.buffer[..block]));
     Some(())
 }
 
@@ -193,7 +223,11 @@ impl Lane<'_> {
     const IDLE: Self = Self {
         stage: Stage::Idle,
         job: 0,
-        message: Message { key: None, parts: [&[]; 4], len: 0 },
+        message: Message {
+            key: None,
+            parts: [&[]; 4],
+            len: 0,
+        },
         part: 0,
         direct: &[],
         buffered: 0..0,
@@ -202,7 +236,11 @@ impl Lane<'_> {
 
     #[inline(always)]
     fn run(&self) -> &[u8] {
-        if self.direct.is_empty() { &self.buffer[self.buffered.clone()] } else { self.direct }
+        if self.direct.is_empty() {
+            &self.buffer[self.buffered.clone()]
+        } else {
+            self.direct
+        }
     }
 
     #[inline(always)]
@@ -239,7 +277,13 @@ impl Lane<'_> {
             }
         }
         let key_block = if self.message.key.is_some() { block } else { 0 };
-        self.buffered = 0..pad(hash, &mut self.buffer, held, self.message.len + key_block as u64).len();
+        self.buffered = 0..pad(
+            hash,
+            &mut self.buffer,
+            held,
+            self.message.len + key_block as u64,
+        )
+        .len();
         self.stage = Stage::Padded;
     }
 
@@ -247,6 +291,12 @@ impl Lane<'_> {
     fn begin_outer_hash(&mut self, hash: Hash, block: usize, inner: &HashOutput) {
         self.buffer[..block].fill(0);
         self.buffer[..inner.len()].copy_from_slice(inner);
-        self.buffered = 0..pad(hash, &mut self.buffer, inner.len(), (block + inner.len()) as u64).len();
+        self.buffered = 0..pad(
+            hash,
+            &mut self.buffer,
+            inner.len(),
+            (block + inner.len()) as u64,
+        )
+        .len();
     }
 }

@@ -12,6 +12,7 @@ mod x86;
 
 use alloc::vec::Vec;
 
+use self::chain::Chain;
 pub use self::hasher::Hasher;
 pub use self::output::HashOutput;
 use crate::Backend;
@@ -111,9 +112,7 @@ impl Hash {
 
     /// The digest of `data`.
     pub fn digest(self, data: &[u8]) -> HashOutput {
-        let mut hasher = Hasher::new(self);
-        hasher.update(data);
-        hasher.finish()
+        Chain::new(self, self.ranking().best()).finish(0, data)
     }
 
     const fn family(self) -> Family {
@@ -127,8 +126,9 @@ impl Hash {
 
     #[inline]
     fn ranking(self) -> Ranking {
-        use Backend::{Avx2, Rustcrypto, Shani};
+        use Backend::{Avx2, Rustcrypto, Scalar, Shani};
         Ranking(match self.family() {
+            Family::Md5 if cfg!(target_arch = "x86_64") => &[Scalar, Rustcrypto],
             Family::Md5 => &[Rustcrypto],
             Family::Sha1 | Family::Sha256 => &[Shani, Avx2, Rustcrypto],
             Family::Sha512 => &[Avx2, Rustcrypto],

@@ -13,7 +13,10 @@ pub struct HashOutput {
 }
 
 impl HashOutput {
-    pub(crate) const EMPTY: Self = Self { bytes: [0; 64], len: 0 };
+    pub(crate) const EMPTY: Self = Self {
+        bytes: [0; 64],
+        len: 0,
+    };
 }
 
 impl Deref for HashOutput {

@@ -16,7 +16,10 @@ fn lengths(count: usize, shape: usize, unit: usize) -> Vec<usize> {
         3 if index == count / 2 => 5000,
         _ => rng.usize(..1600),
     };
-    (0..count).map(length).map(|len| len / unit * unit).collect()
+    (0..count)
+        .map(length)
+        .map(|len| len / unit * unit)
+        .collect()
 }
 
 /// Runs batches of every size up to `most`, whose jobs take `keys` in turn. Buffers lie against
@@ -24,10 +27,17 @@ fn lengths(count: usize, shape: usize, unit: usize) -> Vec<usize> {
 pub(crate) fn check_cbc(keys: &[BlockCipher], most: usize) {
     let mut memory: Vec<_> = (0..most).map(|_| Guarded::new()).collect();
     for (count, shape) in (0..=most).flat_map(|count| (0..4).map(move |shape| (count, shape))) {
-        let plain: Vec<_> = lengths(count, shape, 16).into_iter().map(|len| bytes(len as u64, len)).collect();
+        let plain: Vec<_> = lengths(count, shape, 16)
+            .into_iter()
+            .map(|len| bytes(len as u64, len))
+            .collect();
         let key = |index: usize| &keys[index % keys.len()];
         let iv = |index: usize| bytes(index as u64, key(index).cipher().block_len());
-        let mut outputs: Vec<_> = memory.iter_mut().zip(&plain).map(|(memory, plain)| memory.place(plain, count % 3, 0)).collect();
+        let mut outputs: Vec<_> = memory
+            .iter_mut()
+            .zip(&plain)
+            .map(|(memory, plain)| memory.place(plain, count % 3, 0))
+            .collect();
         let mut jobs = Vec::new();
         for (index, output) in outputs.iter_mut().enumerate() {
             let data = match index % 3 {
@@ -44,7 +54,11 @@ pub(crate) fn check_cbc(keys: &[BlockCipher], most: usize) {
         for (index, output) in outputs.iter().enumerate() {
             let (mut iv, mut expected) = (iv(index), plain[index].clone());
             key(index).encrypt_cbc(&mut iv, &mut expected).unwrap();
-            assert!(**output == expected && next_ivs[index] == iv, "{:?}: job {index} of {count}, shape {shape}", key(index));
+            assert!(
+                **output == expected && next_ivs[index] == iv,
+                "{:?}: job {index} of {count}, shape {shape}",
+                key(index)
+            );
         }
     }
 }
@@ -54,7 +68,8 @@ fn aes_cbc_batches_of_every_size_and_mix() {
     let mut mixed = Vec::new();
     for backend in Cipher::Aes.backends() {
         for len in [16, 24, 32] {
-            let key = |seed| BlockCipher::with_backend(Cipher::Aes, backend, &bytes(seed, len)).unwrap();
+            let key =
+                |seed| BlockCipher::with_backend(Cipher::Aes, backend, &bytes(seed, len)).unwrap();
             check_cbc(&(0..50).map(key).collect::<Vec<_>>(), 35);
             mixed.push(key(99));
         }
@@ -65,8 +80,14 @@ fn aes_cbc_batches_of_every_size_and_mix() {
 #[test]
 fn a_bad_cbc_job_is_refused_when_it_is_made() {
     let key = BlockCipher::new(Cipher::Aes, &[0; 16]).unwrap();
-    assert!(matches!(CbcJob::new(&key, &[0; 8], &mut [0; 16]), Err(Error::IvLength { .. })));
-    assert!(matches!(CbcJob::new(&key, &[0; 16], &mut [0; 17]), Err(Error::PartialBlock { .. })));
+    assert!(matches!(
+        CbcJob::new(&key, &[0; 8], &mut [0; 16]),
+        Err(Error::IvLength { .. })
+    ));
+    assert!(matches!(
+        CbcJob::new(&key, &[0; 16], &mut [0; 17]),
+        Err(Error::PartialBlock { .. })
+    ));
 }
 
 #[test]
@@ -75,16 +96,29 @@ fn hash_and_hmac_batches_of_every_size_and_mix() {
     let shapes = (0..=35).flat_map(|count| (0..4).map(move |shape| lengths(count, shape, 1)));
     for lengths in shapes.chain([(0..300).collect()]) {
         let placed = memory.iter_mut().zip(&lengths).enumerate();
-        let messages: Vec<_> = placed.map(|(index, (memory, &len))| &*memory.place(&bytes(index as u64, len), index % 3, 0)).collect();
+        let messages: Vec<_> = placed
+            .map(|(index, (memory, &len))| &*memory.place(&bytes(index as u64, len), index % 3, 0))
+            .collect();
         for &hash in Hash::ALL {
-            let keys: Vec<_> = (0..messages.len()).map(|index| Hmac::new(hash, &bytes(index as u64, 20))).collect();
+            let keys: Vec<_> = (0..messages.len())
+                .map(|index| Hmac::new(hash, &bytes(index as u64, 20)))
+                .collect();
             let jobs: Vec<_> = keys.iter().zip(messages.iter().copied()).collect();
-            let digests: Vec<_> = messages.iter().map(|message| hash.digest(message)).collect();
+            let digests: Vec<_> = messages
+                .iter()
+                .map(|message| hash.digest(message))
+                .collect();
             let tags: Vec<_> = jobs.iter().map(|(key, message)| key.tag(message)).collect();
             for backend in BatchHasher::backends(hash) {
                 let hasher = BatchHasher::with_backend(hash, backend).unwrap();
-                assert!(hasher.digest(&messages) == digests, "{hasher:?} on {lengths:?}");
-                assert!(hasher.hmac(&jobs) == tags, "HMAC with {hasher:?} on {lengths:?}");
+                assert!(
+                    hasher.digest(&messages) == digests,
+                    "{hasher:?} on {lengths:?}"
+                );
+                assert!(
+                    hasher.hmac(&jobs) == tags,
+                    "HMAC with {hasher:?} on {lengths:?}"
+                );
             }
         }
     }
@@ -92,32 +126,71 @@ fn hash_and_hmac_batches_of_every_size_and_mix() {
 
 #[test]
 fn one_hmac_batch_may_mix_hashes() {
-    let keys: Vec<_> = (0..70).map(|index| Hmac::new(Hash::ALL[index % 7], &[index as u8])).collect();
+    let keys: Vec<_> = (0..70)
+        .map(|index| Hmac::new(Hash::ALL[index % 7], &[index as u8]))
+        .collect();
     let data = bytes(1, 700);
-    let jobs: Vec<_> = keys.iter().enumerate().map(|(index, key)| (key, &data[..10 * index])).collect();
-    assert_eq!(batch::hmac(&jobs), jobs.iter().map(|(key, message)| key.tag(message)).collect::<Vec<_>>());
+    let jobs: Vec<_> = keys
+        .iter()
+        .enumerate()
+        .map(|(index, key)| (key, &data[..10 * index]))
+        .collect();
+    assert_eq!(
+        batch::hmac(&jobs),
+        jobs.iter()
+            .map(|(key, message)| key.tag(message))
+            .collect::<Vec<_>>()
+    );
 }
 
 #[test]
 fn cbc_hmac_gives_the_example_of_rfc_7518() {
     let key: Vec<u8> = (0..32).collect();
-    let key = CbcHmac::new(Cipher::Aes, &key[16..], Hash::Sha256, &key[..16]).unwrap().tag_len(16).unwrap();
+    let key = CbcHmac::new(Cipher::Aes, &key[16..], Hash::Sha256, &key[..16])
+        .unwrap()
+        .tag_len(16)
+        .unwrap();
     let mut data = b"A cipher system must not be required to be secret, and it must be able to fall into the hands of the enemy without inconvenience".to_vec();
-    let (iv, associated) = (unhex("1af38c2dc2b96ffdd86694092341bc04"), b"The second principle of Auguste Kerckhoffs");
+    let (iv, associated) = (
+        unhex("1af38c2dc2b96ffdd86694092341bc04"),
+        b"The second principle of Auguste Kerckhoffs",
+    );
     batch::seal_cbc_hmac(&mut [CbcHmacJob::new(&key, &iv, associated, &mut data).unwrap()]);
     assert_eq!(data[144..], unhex("652c3fa36b0a7c5b3219fab3a30bc1c4"));
 }
 
 #[test]
 fn cbc_hmac_batches_match_their_parts_and_a_forgery_fails_alone() {
-    for (hash, fixed) in [(Hash::Sha1, true), (Hash::Sha256, false), (Hash::Sha512, false), (Hash::Md5, true)] {
-        let plain: Vec<_> = lengths(40, 2, 1).into_iter().map(|len| bytes(1, len)).collect();
+    for (hash, fixed) in [
+        (Hash::Sha1, true),
+        (Hash::Sha256, false),
+        (Hash::Sha512, false),
+        (Hash::Md5, true),
+    ] {
+        let plain: Vec<_> = lengths(40, 2, 1)
+            .into_iter()
+            .map(|len| bytes(1, len))
+            .collect();
         let secrets: Vec<_> = (0..40).map(|index| bytes(index, 48)).collect();
-        let associated: Vec<_> = (0..40).map(|index| bytes(2, if fixed { 13 } else { index * 7 })).collect();
-        let keys = secrets.iter().map(|secret| CbcHmac::new(Cipher::Aes, &secret[..16], hash, &secret[16..32]).unwrap());
-        let keys: Vec<_> = keys.map(|key| if fixed { key.fixed_associated_len(13) } else { key }).collect();
+        let associated: Vec<_> = (0..40)
+            .map(|index| bytes(2, if fixed { 13 } else { index * 7 }))
+            .collect();
+        let keys = secrets
+            .iter()
+            .map(|secret| CbcHmac::new(Cipher::Aes, &secret[..16], hash, &secret[16..32]).unwrap());
+        let keys: Vec<_> = keys
+            .map(|key| {
+                if fixed {
+                    key.fixed_associated_len(13)
+                } else {
+                    key
+                }
+            })
+            .collect();
         let run = |data: &mut [Vec<u8>], call: &mut dyn FnMut(&mut [CbcHmacJob<'_>])| {
-            let jobs = data.iter_mut().enumerate().map(|(i, data)| CbcHmacJob::new(&keys[i], &secrets[i][32..], &associated[i], data));
+            let jobs = data.iter_mut().enumerate().map(|(i, data)| {
+                CbcHmacJob::new(&keys[i], &secrets[i][32..], &associated[i], data)
+            });
             call(&mut jobs.map(Result::unwrap).collect::<Vec<_>>());
         };
 
@@ -127,9 +200,16 @@ fn cbc_hmac_batches_match_their_parts_and_a_forgery_fails_alone() {
             let mut expected = plain[index].clone();
             cyclesmith_crypto::hazmat::pad(Cipher::Aes, &mut expected);
             let aes = BlockCipher::new(Cipher::Aes, &secret[..16]).unwrap();
-            aes.encrypt_cbc(&mut secret[32..].to_vec(), &mut expected).unwrap();
+            aes.encrypt_cbc(&mut secret[32..].to_vec(), &mut expected)
+                .unwrap();
             let bits = (8 * associated[index].len() as u64).to_be_bytes();
-            let covered = [&associated[index], &secret[32..], &expected, if fixed { &[] } else { &bits }].concat();
+            let covered = [
+                &associated[index][..],
+                &secret[32..],
+                &expected,
+                if fixed { &[] } else { &bits },
+            ]
+            .concat();
             expected.extend_from_slice(&Hmac::new(hash, &secret[16..32]).tag(&covered));
             assert!(data[index] == expected, "{hash:?}, job {index}");
         }
@@ -140,8 +220,15 @@ fn cbc_hmac_batches_match_their_parts_and_a_forgery_fails_alone() {
         let (sealed, mut results) = (data.clone(), Vec::new());
         run(&mut data, &mut |jobs| results = batch::open_cbc_hmac(jobs));
         for index in 0..40 {
-            let expected = if (3..=5).contains(&index) { (Err(Error::Authentication), &sealed[index]) } else { (Ok(()), &plain[index]) };
-            assert!((results[index], &data[index]) == expected, "{hash:?}, job {index}");
+            let expected = if (3..=5).contains(&index) {
+                (Err(Error::Authentication), &sealed[index])
+            } else {
+                (Ok(()), &plain[index])
+            };
+            assert!(
+                (results[index], &data[index]) == expected,
+                "{hash:?}, job {index}"
+            );
         }
     }
 }
@@ -151,5 +238,13 @@ fn cbc_hmac_refuses_misuse() {
     assert!(CbcHmac::new(Cipher::Aes, &[1; 16], Hash::Sha1, &[1; 16]).is_err());
     let key = CbcHmac::new(Cipher::Aes, &[1; 16], Hash::Sha1, &[2; 16]).unwrap();
     assert!(key.clone().tag_len(11).is_err() && key.clone().tag_len(21).is_err());
-    assert!(CbcHmacJob::new(&key.fixed_associated_len(13), &[0; 16], &[0; 29], &mut Vec::new()).is_err());
+    assert!(
+        CbcHmacJob::new(
+            &key.fixed_associated_len(13),
+            &[0; 16],
+            &[0; 29],
+            &mut Vec::new()
+        )
+        .is_err()
+    );
 }

@@ -23,12 +23,21 @@ const LINE: usize = 64;
 
 /// Whether enough work lies beside the longest job to pay for setting up the lanes.
 pub(super) fn pays(jobs: &[&mut CbcJob<'_>]) -> bool {
-    jobs.iter().skip(1).take(MAX_LANES).map(|job| job.data.len()).sum::<usize>() >= 256
+    jobs.iter()
+        .skip(1)
+        .take(MAX_LANES)
+        .map(|job| job.data.len())
+        .sum::<usize>()
+        >= 256
 }
 
 /// Takes jobs as [`BlockKernel::encrypt_cbc_batch`](crate::block::kernel::BlockKernel) does.
 #[inline(always)]
-pub(super) fn encrypt<V: Lanes>(cpu: V::Cpu, jobs: &mut [&mut CbcJob<'_>], keys_of: impl Fn(&BlockCipher) -> &RoundKeys) {
+pub(super) fn encrypt<V: Lanes>(
+    cpu: V::Cpu,
+    jobs: &mut [&mut CbcJob<'_>],
+    keys_of: impl Fn(&BlockCipher) -> &RoundKeys,
+) {
     let (aesni, lanes) = (V::narrow(cpu), DEPTH * V::BLOCKS);
     let zero = V::series(cpu, 0, 0);
     let mut discard = MaybeUninit::<[u8; IDLE_SPAN]>::uninit();
@@ -56,7 +65,12 @@ pub(super) fn encrypt<V: Lanes>(cpu: V::Cpu, jobs: &mut [&mut CbcJob<'_>], keys_
             due &= due - 1;
             if busy & 1 << lane != 0 {
                 // SAFETY: the lane has just written the last block of its job's output.
-                let last = unsafe { machine.outputs[lane].wrapping_add(machine.offset - BLOCK).cast::<[u8; BLOCK]>().read() };
+                let last = unsafe {
+                    machine.outputs[lane]
+                        .wrapping_add(machine.offset - BLOCK)
+                        .cast::<[u8; BLOCK]>()
+                        .read()
+                };
                 jobs[owners[lane]].iv = last;
                 busy &= !(1 << lane);
             }
@@ -69,7 +83,11 @@ pub(super) fn encrypt<V: Lanes>(cpu: V::Cpu, jobs: &mut [&mut CbcJob<'_>], keys_
                     let (input, output) = job.data.reborrow().into_raw();
                     (input, output, len)
                 }
-                None => (ZEROS.as_ptr(), discard.as_mut_ptr().cast(), if delay == 0 { IDLE_SPAN } else { delay }),
+                None => (
+                    ZEROS.as_ptr(),
+                    discard.as_mut_ptr().cast(),
+                    if delay == 0 { IDLE_SPAN } else { delay },
+                ),
             };
             machine.inputs[lane] = input.wrapping_sub(machine.offset);
             machine.outputs[lane] = output.wrapping_sub(machine.offset);
@@ -166,7 +184,11 @@ impl<V: Lanes> Machine<V> {
                 for lane in 0..V::BLOCKS {
                     let output = this.outputs[vector * V::BLOCKS + lane].wrapping_add(offset);
                     // SAFETY: the caller's promise.
-                    unsafe { output.cast::<[u8; BLOCK]>().write(block.block(lane).to_bytes()) };
+                    unsafe {
+                        output
+                            .cast::<[u8; BLOCK]>()
+                            .write(block.block(lane).to_bytes())
+                    };
                 }
             }
         }

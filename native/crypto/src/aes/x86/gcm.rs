@@ -7,9 +7,9 @@ use super::modes::{apply_keystream, count_from, finish_keystream, whiten};
 use super::parallel::{DEPTH, Mode, step, walk_tail, write_all};
 use super::partial;
 use super::rounds::RoundKeys;
-use crate::barrier::reloaded;
 use crate::aes::gcm::{GcmKernel, Position, first_counter, lengths_block};
 use crate::aes::{BLOCK, Direction, Key};
+use crate::barrier::reloaded;
 use crate::buffer::Io;
 
 pub(super) struct Gcm<T> {
@@ -199,26 +199,30 @@ impl<T: Tier> GcmKernel for Gcm<T> {
 
     fn crypt(&self, direction: Direction, position: &mut Position, data: Io<'_>) {
         match direction {
-            Direction::Encrypt => self.tier.enable(
+            Direction::Encrypt => self.tier.enable_on(
+                data,
                 #[inline(always)]
-                move || self.piece::<true>(position, data),
+                move |data| self.piece::<true>(position, data),
             ),
-            Direction::Decrypt => self.tier.enable(
+            Direction::Decrypt => self.tier.enable_on(
+                data,
                 #[inline(always)]
-                move || self.piece::<false>(position, data),
+                move |data| self.piece::<false>(position, data),
             ),
         }
     }
 
     fn message(&self, direction: Direction, nonce: &[u8], aad: &[u8], data: Io<'_>) -> [u8; BLOCK] {
         match direction {
-            Direction::Encrypt => self.tier.enable(
+            Direction::Encrypt => self.tier.enable_on(
+                data,
                 #[inline(always)]
-                move || self.whole_message::<true>(nonce, aad, data).to_bytes(),
+                move |data| self.whole_message::<true>(nonce, aad, data).to_bytes(),
             ),
-            Direction::Decrypt => self.tier.enable(
+            Direction::Decrypt => self.tier.enable_on(
+                data,
                 #[inline(always)]
-                move || self.whole_message::<false>(nonce, aad, data).to_bytes(),
+                move |data| self.whole_message::<false>(nonce, aad, data).to_bytes(),
             ),
         }
     }

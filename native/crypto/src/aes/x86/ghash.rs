@@ -8,8 +8,8 @@ use super::aesni::Xmm;
 use super::lanes::Lanes;
 use super::parallel::{DEPTH, nth};
 use super::partial;
-use crate::barrier::reloaded;
 use crate::aes::BLOCK;
+use crate::barrier::reloaded;
 use crate::cpu::Aesni;
 use crate::wipe::wipe;
 

@@ -73,7 +73,18 @@ pub(crate) trait Tier: Copy + Send + Sync + 'static {
 
     /// Runs `kernel` with the tier's instructions enabled. Only what is inlined gains from them,
     /// so the closure and all that it calls must be `#[inline(always)]`.
-    fn enable<R>(self, kernel: impl FnOnce() -> R) -> R;
+    #[inline(always)]
+    fn enable<R>(self, kernel: impl FnOnce() -> R) -> R {
+        self.enable_on(
+            (),
+            #[inline(always)]
+            |()| kernel(),
+        )
+    }
+
+    /// As [`Tier::enable`]. A buffer goes in as `data` and not as a capture: the copy into a closure
+    /// uses wide loads, which stall on the caller's narrow stores.
+    fn enable_on<D, R>(self, data: D, kernel: impl FnOnce(D) -> R) -> R;
 
     #[inline(always)]
     fn aesni(self) -> cpu::Aesni {
@@ -81,17 +92,17 @@ pub(crate) trait Tier: Copy + Send + Sync + 'static {
     }
 }
 
-/// Defines [`Tier::enable`] for a list of target features.
+/// Defines [`Tier::enable_on`] for a list of target features.
 macro_rules! enable {
     ($features:literal) => {
         #[inline(always)]
-        fn enable<R>(self, kernel: impl FnOnce() -> R) -> R {
+        fn enable_on<D, R>(self, data: D, kernel: impl FnOnce(D) -> R) -> R {
             #[target_feature(enable = $features)]
-            fn enabled<R>(kernel: impl FnOnce() -> R) -> R {
-                kernel()
+            fn enabled<D, R>(data: D, kernel: impl FnOnce(D) -> R) -> R {
+                kernel(data)
             }
             // SAFETY: `self` is the token of these features.
-            unsafe { enabled(kernel) }
+            unsafe { enabled(data, kernel) }
         }
     };
 }

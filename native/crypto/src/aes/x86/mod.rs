@@ -89,9 +89,10 @@ impl<T: Tier> Aes<T> {
         data: Io<'_>,
     ) {
         let tier = self.tier;
-        tier.enable(
+        tier.enable_on(
+            data,
             #[inline(always)]
-            move || {
+            move |data| {
                 let first = Xmm::read(tier.aesni(), tweak);
                 xts::run::<T::Vector, ENCRYPT>(tier.cpu(), keys, first, data).write(tweak);
             },
@@ -101,18 +102,20 @@ impl<T: Tier> Aes<T> {
 
 impl<T: Tier> BlockKernel for Aes<T> {
     fn encrypt_ecb(&self, data: Io<'_>) {
-        self.tier.enable(
+        self.tier.enable_on(
+            data,
             #[inline(always)]
-            move || {
+            move |data| {
                 _ = walk::<T::Vector>(self.tier.cpu(), &mut Ecb::<true>(&self.encryption), data)
             },
         );
     }
 
     fn decrypt_ecb(&self, data: Io<'_>) {
-        self.tier.enable(
+        self.tier.enable_on(
+            data,
             #[inline(always)]
-            move || {
+            move |data| {
                 _ = walk::<T::Vector>(self.tier.cpu(), &mut Ecb::<false>(&self.decryption), data)
             },
         );
@@ -120,9 +123,10 @@ impl<T: Tier> BlockKernel for Aes<T> {
 
     fn encrypt_cbc(&self, iv: &mut [u8], data: Io<'_>) {
         let aesni = self.tier.aesni();
-        self.tier.enable(
+        self.tier.enable_on(
+            data,
             #[inline(always)]
-            move || {
+            move |data| {
                 modes::encrypt_cbc(aesni, &self.encryption, Xmm::read(aesni, iv), data).write(iv)
             },
         );
@@ -134,14 +138,19 @@ impl<T: Tier> BlockKernel for Aes<T> {
         }
         self.tier.enable(
             #[inline(always)]
-            move || cbc_lanes::encrypt::<T::Vector>(self.tier.cpu(), jobs, |key| &key.kernel_as::<Self>().encryption),
+            move || {
+                cbc_lanes::encrypt::<T::Vector>(self.tier.cpu(), jobs, |key| {
+                    &key.kernel_as::<Self>().encryption
+                })
+            },
         );
     }
 
     fn decrypt_cbc(&self, iv: &mut [u8], data: Io<'_>) {
-        self.tier.enable(
+        self.tier.enable_on(
+            data,
             #[inline(always)]
-            move || {
+            move |data| {
                 let mut mode = CbcDecrypt {
                     keys: &self.decryption,
                     previous: Xmm::read(self.tier.aesni(), iv),
@@ -153,9 +162,12 @@ impl<T: Tier> BlockKernel for Aes<T> {
     }
 
     fn apply_ctr(&self, counter: &mut [u8], data: Io<'_>) {
-        self.tier.enable(
+        self.tier.enable_on(
+            data,
             #[inline(always)]
-            move || modes::apply_ctr::<T::Vector>(self.tier.cpu(), &self.encryption, counter, data),
+            move |data| {
+                modes::apply_ctr::<T::Vector>(self.tier.cpu(), &self.encryption, counter, data)
+            },
         );
     }
 }

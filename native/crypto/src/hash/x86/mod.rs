@@ -1,9 +1,10 @@
-//! The `shani` and `avx2` compression kernels. None branches on data or indexes by it.
+//! The compression kernels for x86-64. None branches on data or indexes by it.
 
 #![allow(unsafe_code)]
 
 mod constants;
 mod lanes;
+mod md5;
 mod sha1_avx2;
 mod sha1_shani;
 mod sha256_shani;
@@ -13,8 +14,8 @@ mod vector;
 
 use self::lanes::{U32x8, U64x4};
 use super::Family;
-use super::lanes::{Job, fill};
 use super::chain::{Chain, Words, prefix};
+use super::lanes::{Job, fill};
 use crate::Backend;
 use crate::cpu::{Avx2, Shani};
 
@@ -22,6 +23,7 @@ use crate::cpu::{Avx2, Shani};
 #[inline]
 pub(super) fn compress(chain: &mut Chain, data: &[u8]) -> Option<()> {
     match (chain.backend, chain.hash.family(), &mut chain.words) {
+        (Backend::Scalar, Family::Md5, Words::Narrow(words)) => md5::compress(prefix(words), data),
         (Backend::Shani, Family::Sha1, Words::Narrow(words)) => {
             sha1_shani::compress(Shani::get()?, prefix(words), data)
         }
@@ -48,14 +50,27 @@ pub(super) fn run_lanes(start: &Chain, backend: Backend, jobs: &mut [Job<'_, '_>
     let family = start.hash.family();
     if (backend, family) == (Backend::Shani, Family::Sha256) {
         let cpu = Shani::get()?;
-        return fill(start, 2, jobs, |states, data, blocks| sha256_shani::compress_two(cpu, states, data, blocks));
+        return fill(start, 2, jobs, |states, data, blocks| {
+            sha256_shani::compress_two(cpu, states, data, blocks)
+        });
     }
     let cpu = Avx2::get().filter(|_| backend == Backend::Avx2)?;
     let shani = start.backend == Backend::Shani;
     match family {
-        Family::Md5 => fill(start, 2, jobs, |states, data, blocks| lanes::md5(cpu, states, data, blocks)),
-        Family::Sha1 => fill(start, if shani { 4 } else { 3 }, jobs, |states, data, blocks| lanes::sha1(cpu, states, data, blocks)),
-        Family::Sha256 => fill::<_, 8>(start, 3, jobs, |states, data, blocks| lanes::sha2::<U32x8>(cpu, states, &data, blocks)),
-        Family::Sha512 => fill::<_, 4>(start, 3, jobs, |states, data, blocks| lanes::sha2::<U64x4>(cpu, states, &data, blocks)),
+        Family::Md5 => fill(start, 2, jobs, |states, data, blocks| {
+            lanes::md5(cpu, states, data, blocks)
+        }),
+        Family::Sha1 => fill(
+            start,
+            if shani { 4 } else { 3 },
+            jobs,
+            |states, data, blocks| lanes::sha1(cpu, states, data, blocks),
+        ),
+        Family::Sha256 => fill::<_, 8>(start, 3, jobs, |states, data, blocks| {
+            lanes::sha2::<U32x8>(cpu, states, &data, blocks)
+        }),
+        Family::Sha512 => fill::<_, 4>(start, 3, jobs, |states, data, blocks| {
+            lanes::sha2::<U64x4>(cpu, states, &data, blocks)
+        }),
     }
 }

@@ -19,11 +19,7 @@ pub(super) fn compress_two(_: Shani, states: &mut [[u32; 8]; 2], data: [&[u8]; 2
 
 /// Compresses `blocks` blocks of each of `N` messages, with their rounds interleaved.
 #[target_feature(enable = "sse4.1,sha")]
-fn compress_streams<const N: usize>(
-    states: &mut [[u32; 8]; N],
-    data: [&[u8]; N],
-    blocks: usize,
-) {
+fn compress_streams<const N: usize>(states: &mut [[u32; 8]; N], data: [&[u8]; N], blocks: usize) {
     let mut streams = [Stream::new(&states[0]); N];
     for i in 1..N {
         streams[i] = Stream::new(&states[i]);

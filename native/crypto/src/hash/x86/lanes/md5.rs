@@ -4,12 +4,7 @@
 use super::vector::{U32x8, Vector};
 use crate::barrier::{flush, reloaded};
 use crate::cpu::Avx2;
-use crate::hash::x86::constants::MD5;
-
-const ROTATIONS: [[u32; 4]; 4] = [[7, 12, 17, 22], [5, 9, 14, 20], [4, 11, 16, 23], [6, 10, 15, 21]];
-
-/// For each round, the first message word and the stride to the next.
-const ORDER: [(usize, usize); 4] = [(0, 1), (1, 5), (5, 3), (0, 7)];
+use crate::hash::x86::constants::{MD5, MD5_ORDER, MD5_ROTATIONS};
 
 pub(crate) fn compress(cpu: Avx2, states: &mut [[u32; 8]; 16], data: [&[u8]; 16], blocks: usize) {
     // SAFETY: the token proves the feature.
@@ -25,19 +20,26 @@ fn compress_blocks(cpu: Avx2, states: &mut [[u32; 8]; 16], data: &[&[u8]; 16], b
         }
     }
     for block in 0..blocks {
-        let mut words = [U32x8::block(cpu, &data[..8], block), U32x8::block(cpu, &data[8..], block)];
+        let mut words = [
+            U32x8::block(cpu, &data[..8], block),
+            U32x8::block(cpu, &data[8..], block),
+        ];
         flush(&mut words);
         let (mut working, constants) = (halves, reloaded(&MD5));
         crate::unroll!(round in [0, 1, 2, 3] {
             crate::unroll!(step in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15] {
                 let constant = U32x8::splat(cpu, constants[16 * round + step]);
-                let word = (ORDER[round].0 + ORDER[round].1 * step) % 16;
+                let word = (MD5_ORDER[round].0 + MD5_ORDER[round].1 * step) % 16;
                 for (half, words) in working.iter_mut().zip(&words) {
-                    advance(cpu, half, round, constant + words[word], ROTATIONS[round][step % 4]);
+                    advance(cpu, half, round, constant + words[word], MD5_ROTATIONS[round][step % 4]);
                 }
             });
         });
-        for (word, new) in halves.as_flattened_mut().iter_mut().zip(working.as_flattened()) {
+        for (word, new) in halves
+            .as_flattened_mut()
+            .iter_mut()
+            .zip(working.as_flattened())
+        {
             *word = *word + *new;
         }
     }

@@ -26,7 +26,12 @@ impl Sha2 for U64x4 {
     const SCHEDULE_SIGMAS: [[u32; 3]; 2] = [[1, 8, 7], [19, 61, 6]];
 }
 
-pub(crate) fn compress<V: Sha2>(cpu: Avx2, states: &mut [[V::Word; 8]], data: &[&[u8]], blocks: usize) {
+pub(crate) fn compress<V: Sha2>(
+    cpu: Avx2,
+    states: &mut [[V::Word; 8]],
+    data: &[&[u8]],
+    blocks: usize,
+) {
     // SAFETY: the token proves the feature.
     unsafe { compress_blocks::<V>(cpu, &mut states[..V::LANES], &data[..V::LANES], blocks) }
 }
@@ -78,8 +83,18 @@ fn advance<V: Sha2>(working: &mut [V; 8], b_xor_c: &mut V, input: V) {
     let [a, b, c, d, e, f, g, h] = *working;
     let a_xor_b = (a ^ b).pin();
     let majority = (a_xor_b & core::mem::replace(b_xor_c, a_xor_b)) ^ b;
-    let sum = (((h + input).pin() + (((f ^ g) & e) ^ g)).pin() + sigma(e, V::ROUND_SIGMAS[1])).pin();
-    *working = [(sum + majority).pin() + sigma(a, V::ROUND_SIGMAS[0]), a, b, c, d + sum, e, f, g];
+    let sum =
+        (((h + input).pin() + (((f ^ g) & e) ^ g)).pin() + sigma(e, V::ROUND_SIGMAS[1])).pin();
+    *working = [
+        (sum + majority).pin() + sigma(a, V::ROUND_SIGMAS[0]),
+        a,
+        b,
+        c,
+        d + sum,
+        e,
+        f,
+        g,
+    ];
 }
 
 #[inline(always)]

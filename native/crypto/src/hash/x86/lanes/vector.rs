@@ -8,7 +8,9 @@ use crate::cpu::Avx2;
 use crate::hash::x86::vector::load;
 
 /// A value can only be made from a CPU token, which is why the operations are safe.
-pub(crate) trait Vector: Copy + Add<Output = Self> + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self> {
+pub(crate) trait Vector:
+    Copy + Add<Output = Self> + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
+{
     type Word: Copy;
     const LANES: usize;
     const BITS: u32;

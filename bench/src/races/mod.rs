@@ -1,0 +1,14 @@
+//! The list of races.
+
+mod aes;
+mod batch;
+mod hashes;
+
+use crate::race::Race;
+
+pub fn all() -> Vec<Race> {
+    [aes::races(), hashes::races(), batch::races()]
+        .into_iter()
+        .flatten()
+        .collect()
+}
