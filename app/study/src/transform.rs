@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use cyclesmith_crypto::{AesXts, Backend, BlockCipher, Cipher, Ctr, hazmat};
+use cyclesmith_crypto::{AesXts, Backend, BlockCipher, Cipher, Ctr, Rc4, hazmat};
 
 use crate::Error;
 use crate::registry::{Algorithm, KeyLen, Kind, Mode};
@@ -21,6 +21,7 @@ enum State {
     Ecb(BlockCipher),
     Cbc(BlockCipher, Vec<u8>),
     Ctr(Ctr),
+    Rc4(Rc4),
     Xts(AesXts, [u8; 16]),
 }
 
@@ -72,6 +73,13 @@ impl Transform {
                     std::array::from_fn(|i| iv[i]),
                 )
             }
+            Kind::Rc4 => {
+                check("IV", iv, 0)?;
+                if !Rc4::backends().contains(&backend) {
+                    return Err(cyclesmith_crypto::Error::BackendUnavailable(backend).into());
+                }
+                State::Rc4(Rc4::new(key)?)
+            }
             Kind::Gcm { .. } => {
                 return Err(Error::Usage(format!(
                     "{name} makes a tag, which raw cipher output has no place for; use `encrypt` and `decrypt`"
@@ -96,6 +104,7 @@ impl Transform {
             (State::Cbc(cipher, iv), false) => cipher.encrypt_cbc(iv, data)?,
             (State::Cbc(cipher, iv), true) => cipher.decrypt_cbc(iv, data)?,
             (State::Ctr(stream), _) => stream.apply(data),
+            (State::Rc4(stream), _) => stream.apply(data),
             (State::Xts(xts, tweak), false) => xts.encrypt(tweak, data)?,
             (State::Xts(xts, tweak), true) => xts.decrypt(tweak, data)?,
         }

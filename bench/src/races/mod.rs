@@ -3,12 +3,18 @@
 mod aes;
 mod batch;
 mod hashes;
+mod legacy;
 
 use crate::race::Race;
 
 pub fn all() -> Vec<Race> {
-    [aes::races(), hashes::races(), batch::races()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        aes::races(),
+        hashes::races(),
+        batch::races(),
+        legacy::races(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }

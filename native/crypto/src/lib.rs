@@ -31,6 +31,8 @@ mod cpu;
 mod error;
 mod hash;
 pub mod hazmat;
+#[cfg(feature = "legacy")]
+mod legacy;
 pub mod rustcrypto;
 mod unroll;
 mod wipe;
@@ -46,4 +48,6 @@ pub use crate::error::Error;
 pub use crate::hash::hkdf::Hkdf;
 pub use crate::hash::hmac::{Hmac, HmacStream};
 pub use crate::hash::{Hash, HashOutput, Hasher};
+#[cfg(feature = "legacy")]
+pub use crate::legacy::rc4::Rc4;
 use crate::unroll::unroll;

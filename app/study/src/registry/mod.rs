@@ -2,10 +2,11 @@
 
 mod aes;
 mod hashes;
+mod legacy;
 
 use std::sync::LazyLock;
 
-use cyclesmith_crypto::{Backend, Cipher, Hash};
+use cyclesmith_crypto::{Backend, Cipher, Hash, Rc4};
 
 use crate::{Error, unknown};
 
@@ -32,6 +33,7 @@ pub enum Kind {
     Gcm {
         key_len: usize,
     },
+    Rc4,
     Hash(Hash),
     Hmac(Hash),
 }
@@ -69,6 +71,7 @@ impl Algorithm {
         match self.kind {
             Kind::Block { cipher, .. } => cipher.backends(),
             Kind::Xts { .. } | Kind::Gcm { .. } => Cipher::Aes.backends(),
+            Kind::Rc4 => Rc4::backends(),
             Kind::Hash(hash) | Kind::Hmac(hash) => hash.backends(),
         }
     }
@@ -76,7 +79,9 @@ impl Algorithm {
     /// What can be timed. The first is the default.
     pub fn operations(&self) -> &'static [&'static str] {
         match self.kind {
-            Kind::Block { .. } | Kind::Xts { .. } | Kind::Gcm { .. } => &["encrypt", "decrypt"],
+            Kind::Block { .. } | Kind::Xts { .. } | Kind::Gcm { .. } | Kind::Rc4 => {
+                &["encrypt", "decrypt"]
+            }
             Kind::Hash(_) => &["hash"],
             Kind::Hmac(_) => &["mac"],
         }
@@ -107,6 +112,7 @@ impl Algorithm {
                 ..
             } => len,
             Kind::Xts { key_len } | Kind::Gcm { key_len } => key_len,
+            Kind::Rc4 => 16,
             Kind::Hash(_) => 0,
             Kind::Hmac(hash) => hash.output_len(),
         }
@@ -160,8 +166,14 @@ impl Algorithm {
 }
 
 pub fn all() -> &'static [Algorithm] {
-    static ALL: LazyLock<Vec<Algorithm>> =
-        LazyLock::new(|| [aes::algorithms(), hashes::algorithms()].concat());
+    static ALL: LazyLock<Vec<Algorithm>> = LazyLock::new(|| {
+        [
+            aes::algorithms(),
+            hashes::algorithms(),
+            legacy::algorithms(),
+        ]
+        .concat()
+    });
     &ALL
 }
 

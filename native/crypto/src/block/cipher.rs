@@ -13,13 +13,58 @@ use crate::{Backend, Error, aes};
 pub enum Cipher {
     /// AES, with a key of 16, 24 or 32 bytes. Constant time.
     Aes,
+    /// DES, with a key of 8 bytes, whose parity bits are ignored. Not constant time.
+    #[cfg(feature = "legacy")]
+    Des,
+    /// Triple DES (EDE), with two keys (16 bytes) or three (24). Not constant time.
+    #[cfg(feature = "legacy")]
+    TripleDes,
+    /// Blowfish, with a key of 1 to 72 bytes. Not constant time.
+    #[cfg(feature = "legacy")]
+    Blowfish,
+    /// IDEA, with a key of 16 bytes.
+    #[cfg(feature = "legacy")]
+    Idea,
+    /// MARS, with a key of 16 to 56 bytes in steps of 4. Not constant time.
+    #[cfg(feature = "legacy")]
+    Mars,
+    /// RC5 on 32-bit words, with a key of 1 to 255 bytes.
+    #[cfg(feature = "legacy")]
+    Rc5 {
+        /// From 1 to 255; [`Cipher::RC5`] has the usual 12.
+        rounds: u8,
+    },
+    /// RC6, with a key of 1 to 255 bytes.
+    #[cfg(feature = "legacy")]
+    Rc6 {
+        /// From 1 to 255; [`Cipher::RC6`] has the standard 20.
+        rounds: u8,
+    },
+    /// Twofish, with a key of 16, 24 or 32 bytes. Not constant time.
+    #[cfg(feature = "legacy")]
+    Twofish,
+    /// Serpent, with a key of 16 to 32 bytes, in NESSIE's byte order.
+    #[cfg(feature = "legacy")]
+    Serpent,
 }
 
 impl Cipher {
+    /// RC5 with 12 rounds, as in OpenSSL.
+    #[cfg(feature = "legacy")]
+    pub const RC5: Self = Self::Rc5 { rounds: 12 };
+
+    /// RC6 with 20 rounds.
+    #[cfg(feature = "legacy")]
+    pub const RC6: Self = Self::Rc6 { rounds: 20 };
+
     /// The bytes in a block.
     pub const fn block_len(self) -> usize {
         match self {
             Self::Aes => 16,
+            #[cfg(feature = "legacy")]
+            Self::Mars | Self::Rc6 { .. } | Self::Twofish | Self::Serpent => 16,
+            #[cfg(feature = "legacy")]
+            Self::Des | Self::TripleDes | Self::Blowfish | Self::Idea | Self::Rc5 { .. } => 8,
         }
     }
 
@@ -31,6 +76,8 @@ impl Cipher {
     pub(super) fn ranking(self) -> Ranking {
         match self {
             Self::Aes => aes::RANKING,
+            #[cfg(feature = "legacy")]
+            _ => crate::legacy::RANKING,
         }
     }
 
@@ -42,6 +89,8 @@ impl Cipher {
     ) -> Result<Arc<dyn BlockKernel>, Error> {
         match self {
             Self::Aes => aes::block_kernel(backend, key),
+            #[cfg(feature = "legacy")]
+            _ => crate::legacy::block_kernel(self, backend, key),
         }
     }
 }

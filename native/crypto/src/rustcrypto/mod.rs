@@ -13,10 +13,14 @@
 mod block;
 mod gcm;
 mod hash;
+#[cfg(feature = "legacy")]
+mod legacy;
 
 pub use self::block::*;
 pub use self::gcm::*;
 pub use self::hash::*;
+#[cfg(feature = "legacy")]
+pub use self::legacy::*;
 pub use {aead, cipher, digest};
 
 /// For the traits' constructors, which can't fail because their types fix every length.

@@ -4,6 +4,8 @@ mod aes;
 mod batch;
 mod gcm;
 mod hash;
+#[cfg(feature = "legacy")]
+mod legacy;
 mod support;
 mod traits;
 mod xts;

@@ -2,4 +2,6 @@
 
 mod aes;
 mod hash;
+#[cfg(feature = "legacy")]
+mod legacy;
 mod records;

@@ -1,0 +1,98 @@
+//! RC6 on 32-bit words, with no branch or address that depends on a secret.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use super::rc5::{pairs, schedule};
+use super::scalar::{Rounds, WordRounds, run_on_words};
+use super::word::{Key, Word};
+use crate::wipe::wipe;
+
+pub(super) struct Rc6(Vec<u32>);
+
+impl Rc6 {
+    pub(super) fn empty(rounds: u8) -> Self {
+        Self(vec![0; 2 * usize::from(rounds) + 4])
+    }
+}
+
+/// `x * (2x + 1)`.
+#[inline(always)]
+fn quadratic<W: Word>(x: W) -> W {
+    x.times(x.plus(x).plus(x.splat(1)))
+}
+
+impl Rounds for Rc6 {
+    type Block = [u32; 4];
+    const WAYS: usize = 2;
+
+    fn expand(&mut self, key: &[u8]) {
+        schedule(key, &mut self.0);
+    }
+
+    run_on_words!();
+}
+
+impl WordRounds<4> for Rc6 {
+    #[inline(always)]
+    fn round_keys(&self) -> &[u32] {
+        &self.0
+    }
+
+    #[inline(always)]
+    fn run_words<const ENCRYPT: bool, W: Word, K: Key<W>, const N: usize>(
+        keys: [&[K]; N],
+        blocks: &mut [[W; 4]; N],
+    ) {
+        let ((keys, len), like) = (pairs(keys), blocks[0][0]);
+        let last = len - 1;
+        if ENCRYPT {
+            for (keys, [_, b, _, d]) in keys.iter().zip(blocks.iter_mut()) {
+                *b = b.plus(keys[0][0].spread(like));
+                *d = d.plus(keys[0][1].spread(like));
+            }
+            for round in 1..last {
+                for (keys, block) in keys.iter().zip(blocks.iter_mut()) {
+                    let ([a, b, c, d], [first, second]) = (*block, keys[round]);
+                    let (t, u) = (quadratic(b), quadratic(d));
+                    let a = (a ^ t.rotl(5)).rotl_by(u.top_five());
+                    let c = (c ^ u.rotl(5)).rotl_by(t.top_five());
+                    *block = [
+                        b,
+                        c.plus(second.spread(like)),
+                        d,
+                        a.plus(first.spread(like)),
+                    ];
+                }
+            }
+            for (keys, [a, _, c, _]) in keys.iter().zip(blocks) {
+                *a = a.plus(keys[last][0].spread(like));
+                *c = c.plus(keys[last][1].spread(like));
+            }
+        } else {
+            for (keys, [a, _, c, _]) in keys.iter().zip(blocks.iter_mut()) {
+                *a = a.minus(keys[last][0].spread(like));
+                *c = c.minus(keys[last][1].spread(like));
+            }
+            for round in (1..last).rev() {
+                for (keys, block) in keys.iter().zip(blocks.iter_mut()) {
+                    let ([b, c, d, a], [first, second]) = (*block, keys[round]);
+                    let (t, u) = (quadratic(b), quadratic(d));
+                    let a = a.minus(first.spread(like)).rotr_by(u.top_five());
+                    let c = c.minus(second.spread(like)).rotr_by(t.top_five());
+                    *block = [a ^ t.rotl(5), b, c ^ u.rotl(5), d];
+                }
+            }
+            for (keys, [_, b, _, d]) in keys.iter().zip(blocks) {
+                *b = b.minus(keys[0][0].spread(like));
+                *d = d.minus(keys[0][1].spread(like));
+            }
+        }
+    }
+}
+
+impl Drop for Rc6 {
+    fn drop(&mut self) {
+        wipe(&mut self.0);
+    }
+}

@@ -1,0 +1,222 @@
+//! Bitsliced DES and triple DES: 256 blocks at once, with a vector for each bit of the block.
+//!
+//! The permutations and the key schedule then only choose which vector to load, and the S-boxes
+//! are circuits. No branch or address depends on a secret.
+
+use super::modes::{Group, Wide};
+use super::ymm::Ymm;
+use crate::legacy::des::Des;
+use crate::legacy::des::circuits::*;
+use crate::legacy::des::tables::{PERMUTATION, ROTATIONS, ROUND_KEY_CHOICE};
+use crate::legacy::word::{Key, Word};
+use crate::unroll;
+use crate::wipe::wipe;
+
+/// A half of each block, most significant bit first.
+type Half = [Ymm; 32];
+
+/// One pass's key bits: C twice over, then D twice over. A round's rotation is then an offset.
+pub(super) type KeyBits<K> = [K; 4 * 28];
+
+/// What a round can reach of [`KeyBits`] from its offset.
+const WINDOW: usize = 3 * 28;
+
+/// Where the permutation P sends each output bit of the S-boxes.
+const DESTINATIONS: [usize; 32] = {
+    let (mut destinations, mut bit) = ([0; 32], 0);
+    while bit < 32 {
+        destinations[PERMUTATION[bit] as usize - 1] = bit;
+        bit += 1;
+    }
+    destinations
+};
+
+#[inline(always)]
+fn round<K: Key<Ymm>>(target: &mut Half, source: &Half, key: &[K]) {
+    let key = &key[..WINDOW];
+    macro_rules! sboxes {
+        ($($sbox:literal $circuit:ident),+) => {$(
+            let mut inputs = [source[0]; 6];
+            unroll!(BIT in [0, 1, 2, 3, 4, 5] {
+                const CHOICE: usize = ROUND_KEY_CHOICE[6 * $sbox + BIT] as usize - 1;
+                let expanded = source[(4 * $sbox + BIT + 31) % 32];
+                inputs[5 - BIT] = expanded ^ key[CHOICE + CHOICE / 28 * 28].spread(expanded);
+            });
+            let outputs = $circuit(inputs);
+            unroll!(BIT in [0, 1, 2, 3] {
+                const PLACE: usize = DESTINATIONS[4 * $sbox + BIT];
+                target[PLACE] = target[PLACE] ^ outputs[3 - BIT];
+            });
+        )+};
+    }
+    sboxes!(0 s1, 1 s2, 2 s3, 3 s4, 4 s5, 5 s6, 6 s7, 7 s8);
+}
+
+/// Sixteen rounds. The halves are left unswapped.
+#[target_feature(enable = "avx2")]
+#[inline(never)]
+fn run_pass<K: Key<Ymm>>(left: &mut Half, right: &mut Half, key: &KeyBits<K>, forward: bool) {
+    #[target_feature(enable = "avx2")]
+    #[inline(never)]
+    fn one<K: Key<Ymm>>(target: &mut Half, source: &Half, key: &[K]) {
+        round(target, source, key);
+    }
+    let (mut target, mut source) = (left, right);
+    for index in 0..16 {
+        let rotation = ROTATIONS[if forward { index } else { 15 - index }];
+        one(target, source, &key[rotation.into()..]);
+        (target, source) = (source, target);
+    }
+}
+
+/// Interleaves the bytes of the first four vectors with those of the last. Seen as seven bits, each
+/// byte's place (its vector, then its place in a 128-bit half) rotates left by one.
+#[inline(always)]
+fn riffle(vectors: [Ymm; 8]) -> [Ymm; 8] {
+    let mut mixed = vectors;
+    for i in 0..4 {
+        mixed[2 * i] = vectors[i].zip_low_8(vectors[i + 4]);
+        mixed[2 * i + 1] = vectors[i].zip_high_8(vectors[i + 4]);
+    }
+    mixed
+}
+
+/// In each byte, trades bit `i` of vector `j` with bit `j` of vector `i`.
+#[inline(always)]
+fn transpose_bits(rows: &mut [Ymm; 8]) {
+    unroll!(STEP in [0, 1, 2] {
+        let (distance, mask) = (1 << STEP, [0x5555_5555, 0x3333_3333, 0x0f0f_0f0f][STEP]);
+        for low in 0..8 {
+            if low & distance == 0 {
+                let (a, b) = (rows[low], rows[low + distance]);
+                let difference = (a.shr(distance as u32) ^ b) & a.splat(mask);
+                rows[low] = a ^ difference.shl(distance as u32);
+                rows[low + distance] = b ^ difference;
+            }
+        }
+    });
+}
+
+/// The half and the place in it that the initial permutation gives a bit of a byte.
+#[inline(always)]
+const fn permuted(byte: usize, bit: usize) -> (usize, usize) {
+    (bit % 2, 8 * (3 - bit / 2) + 7 - byte)
+}
+
+/// The working memory of a group.
+pub(super) struct Slices {
+    /// For each byte of the block, that byte of all blocks.
+    bytes: [[Ymm; 8]; 8],
+    halves: [Half; 2],
+}
+
+impl Slices {
+    #[inline(always)]
+    pub(super) fn new(zero: Ymm) -> Self {
+        Self {
+            bytes: [[zero; 8]; 8],
+            halves: [[zero; 32]; 2],
+        }
+    }
+
+    #[inline(always)]
+    fn load(&mut self, group: &Group<'_>) {
+        for part in 0..8 {
+            let mut vectors = [Ymm::zero(group.cpu); 8];
+            for (index, vector) in vectors.iter_mut().enumerate() {
+                *vector = group.load(8 * part + index);
+            }
+            let sorted = riffle(riffle(riffle(riffle(vectors))));
+            for (byte, vector) in self.bytes.iter_mut().zip(&sorted) {
+                byte[part] = *vector;
+            }
+        }
+        for byte in 0..8 {
+            let mut bits = self.bytes[byte];
+            transpose_bits(&mut bits);
+            for (bit, vector) in bits.iter().enumerate() {
+                let (half, place) = permuted(byte, bit);
+                self.halves[half][place] = *vector;
+            }
+        }
+    }
+
+    /// Swaps the halves, as the last round's output is.
+    #[inline(always)]
+    fn store(&mut self, group: &mut Group<'_>) {
+        let mut vectors = [Ymm::zero(group.cpu); 8];
+        for byte in 0..8 {
+            for (bit, vector) in vectors.iter_mut().enumerate() {
+                let (half, place) = permuted(byte, bit);
+                *vector = self.halves[1 - half][place];
+            }
+            transpose_bits(&mut vectors);
+            self.bytes[byte] = vectors;
+        }
+        for part in 0..8 {
+            for (vector, byte) in vectors.iter_mut().zip(&self.bytes) {
+                *vector = byte[part];
+            }
+            for (index, vector) in riffle(riffle(riffle(vectors))).iter().enumerate() {
+                group.store(8 * part + index, *vector);
+            }
+        }
+    }
+
+    /// Takes a group through one pass or three.
+    #[inline(always)]
+    pub(super) fn run<K: Key<Ymm>>(
+        &mut self,
+        keys: &[KeyBits<K>],
+        encrypt: bool,
+        mut group: Group<'_>,
+    ) {
+        self.load(&group);
+        let [left, right] = &mut self.halves;
+        let (mut left, mut right) = (left, right);
+        for pass in 0..keys.len() {
+            let key = &keys[if encrypt { pass } else { keys.len() - 1 - pass }];
+            // SAFETY: a vector exists only on a CPU that has AVX2.
+            unsafe { run_pass(left, right, key, encrypt != (pass == 1)) };
+            (left, right) = (right, left);
+        }
+        self.store(&mut group);
+    }
+}
+
+/// One key for all blocks: each bit as a word of ones or zeros.
+pub(super) struct Masks([KeyBits<u32>; 3]);
+
+impl Default for Masks {
+    fn default() -> Self {
+        Self([[0; 4 * 28]; 3])
+    }
+}
+
+impl Drop for Masks {
+    fn drop(&mut self) {
+        wipe(self.0.as_flattened_mut());
+    }
+}
+
+impl Wide for Des {
+    const GROUP: usize = 256 * 8;
+    const FEWEST: usize = 24 * 8;
+    type Scratch = [u8; Self::GROUP];
+    const SCRATCH: Self::Scratch = [0; Self::GROUP];
+    type Extra = Masks;
+
+    fn prepare(&self, Masks(masks): &mut Masks) {
+        for (masks, halves) in masks.iter_mut().zip(&self.key_halves).take(self.passes) {
+            for (copy, masks) in masks.as_chunks_mut::<28>().0.iter_mut().enumerate() {
+                let half = (halves << (copy / 2 * 28) >> 32) as i32;
+                *masks = core::array::from_fn(|bit| (half << bit >> 31) as u32);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn run_group<const ENCRYPT: bool>(&self, Masks(masks): &Masks, group: Group<'_>) {
+        Slices::new(Ymm::zero(group.cpu)).run(&masks[..self.passes], ENCRYPT, group);
+    }
+}
