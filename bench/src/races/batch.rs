@@ -6,7 +6,7 @@ use cyclesmith_measure::Work;
 
 use super::hashes::HASHES;
 use crate::race::{Entrant, Race};
-use crate::sessions::{HEADROOM, Layout, Session, entrant, in_turn, ipsec_mb};
+use crate::sessions::{HEADROOM, Layout, Session, in_turn, ipsec_mb};
 use crate::symmetric::{AAD, Mode, Spec};
 
 pub fn races() -> Vec<Race> {
@@ -43,23 +43,36 @@ pub fn races() -> Vec<Race> {
     races
 }
 
-fn keep(sessions: &mut [Session], outputs: &[HashOutput]) {
-    for (session, output) in sessions.iter_mut().zip(outputs) {
-        session.tag[..output.len()].copy_from_slice(output);
+/// Cyclesmith's entrant, whose call returns the tags where the peers write theirs in the sessions.
+fn returning(
+    sessions: Vec<Session>,
+    run: impl Fn(&[Session]) -> Vec<HashOutput> + 'static,
+) -> Entrant {
+    let padded = |(session, tag): (&Session, HashOutput)| {
+        [&*session.data, &tag[..], &session.tag[tag.len()..]].concat()
+    };
+    let output = sessions
+        .iter()
+        .zip(run(&sessions))
+        .flat_map(padded)
+        .collect();
+    Entrant {
+        name: "Cyclesmith",
+        output,
+        work: Work::new(move || run(&sessions)),
     }
 }
 
 fn digests(layout: &Layout, hash: Hash, algorithm: &'static str) -> Vec<Entrant> {
     let sessions = || layout.sessions(0, 0);
-    let mut entrants = vec![entrant("Cyclesmith", sessions(), move |sessions| {
-        let digests = batch::digest(
+    let mut entrants = vec![returning(sessions(), move |sessions| {
+        batch::digest(
             hash,
             &sessions
                 .iter()
                 .map(|session| &*session.data)
                 .collect::<Vec<_>>(),
-        );
-        keep(sessions, &digests);
+        )
     })];
     entrants.extend(ipsec_mb("", hash.name(), 0, sessions));
     entrants.extend(in_turn(
@@ -75,14 +88,13 @@ fn macs(layout: &Layout, hash: Hash) -> Vec<Entrant> {
         .iter()
         .map(|session| Hmac::new(hash, &session.key))
         .collect();
-    let mut entrants = vec![entrant("Cyclesmith", sessions(), move |sessions| {
-        let tags = batch::hmac(
+    let mut entrants = vec![returning(sessions(), move |sessions| {
+        batch::hmac(
             &keys
                 .iter()
                 .zip(sessions.iter().map(|session| &*session.data))
                 .collect::<Vec<_>>(),
-        );
-        keep(sessions, &tags);
+        )
     })];
     entrants.extend(ipsec_mb("", &format!("hmac-{}", hash.name()), 0, sessions));
     entrants

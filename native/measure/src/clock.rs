@@ -3,10 +3,10 @@
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-const CHAIN_LOOPS: u64 = 500;
+const CHAIN_LOOPS: u64 = 300;
 
-/// The cycles that [`chain_ticks`] takes on any core with a one-cycle adder.
-pub(crate) const CHAIN_CYCLES: f64 = (CHAIN_LOOPS * 100) as f64;
+/// The fewest cycles that [`chain_ticks`] can take on any core.
+pub(crate) const CHAIN_CYCLES: f64 = (CHAIN_LOOPS * 120) as f64;
 
 /// `lfence` orders the read as the tutorial's `cpuid` does, without trapping to a hypervisor.
 #[cfg(target_arch = "x86_64")]
@@ -54,24 +54,32 @@ fn both_clocks() -> (Instant, u64) {
     (now, before)
 }
 
-/// Times a chain of dependent additions. They add a register, because recent Intel cores fold
-/// added constants at rename, in no cycles at all.
-pub(crate) fn chain_ticks() -> u64 {
-    let mut sum = 1u64;
-    let start = ticks();
-    for _ in 0..CHAIN_LOOPS {
-        // SAFETY: only the named register and the flags change.
-        unsafe {
-            #[cfg(target_arch = "x86_64")]
-            std::arch::asm!(".rept 100", "add {0}, {0}", ".endr", inout(reg) sum, options(nomem, nostack));
-            #[cfg(target_arch = "aarch64")]
-            std::arch::asm!(".rept 100", "add {0}, {0}, {0}", ".endr", inout(reg) sum, options(nomem, nostack));
-            #[cfg(target_arch = "riscv64")]
-            std::arch::asm!(".rept 100", "add {0}, {0}, {0}", ".endr", inout(reg) sum, options(nomem, nostack));
+/// Times `count` dependent copies of `instruction`, [`CHAIN_LOOPS`] times over.
+macro_rules! chain {
+    ($count:literal, $instruction:literal) => {{
+        let (mut value, start) = (1u64, ticks());
+        for _ in 0..CHAIN_LOOPS {
+            // SAFETY: only the named register and the flags change.
+            unsafe {
+                std::arch::asm!(concat!(".rept ", $count), $instruction, ".endr", inout(reg) value, options(nomem, nostack));
+            }
         }
-    }
-    std::hint::black_box(sum);
-    ticks().saturating_sub(start).max(1)
+        std::hint::black_box(value);
+        ticks().saturating_sub(start).max(1)
+    }};
+}
+
+/// Times a dependent chain. Additions take one cycle everywhere (of a register: recent Intel cores
+/// fold added constants at rename), but a busy sibling thread can delay them. Multiplications take
+/// at least three, and are hardly delayed. The faster chain is the truer.
+#[cfg(target_arch = "x86_64")]
+pub(crate) fn chain_ticks() -> u64 {
+    chain!(120, "add {0}, {0}").min(chain!(40, "imul {0:e}, {0:e}"))
+}
+
+#[cfg(any(target_arch = "aarch64", target_arch = "riscv64"))]
+pub(crate) fn chain_ticks() -> u64 {
+    chain!(120, "add {0}, {0}, {0}")
 }
 
 #[cfg(not(any(

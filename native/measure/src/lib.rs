@@ -2,7 +2,7 @@
 //!
 //! The method is that of Gueron's tutorial (warm up, then repeat the work between serialised reads
 //! of the time-stamp counter), with two changes for today's CPUs. The counter no longer ticks with
-//! the core, so a chain of dependent additions beside each sample gives the real clock. And a
+//! the core, so a chain of dependent instructions beside each sample gives the real clock. And a
 //! shared machine is noisy, so the result is the best of many short samples, not the mean of one.
 
 #![allow(unsafe_code)]
@@ -25,7 +25,7 @@ const FEWEST_SAMPLES: usize = 3;
 pub struct Timing {
     /// In the best sample.
     pub seconds: f64,
-    /// The same in cycles of the core, at the clock measured beside that sample.
+    /// The same in cycles of the core, at the highest clock measured beside any sample.
     pub cycles: f64,
     /// How much slower the median sample was than the best, as a fraction.
     pub spread: f64,
@@ -120,10 +120,8 @@ fn summarise(samples: &mut [Sample], repeats: u64, ticks_per_second: f64) -> Tim
         samples[0].ticks as f64,
         samples[samples.len() / 2].ticks as f64,
     );
-    // The best samples ran at the highest clock. Taking the fastest chain among them can only
-    // overstate the cycles.
-    let leaders = &samples[..samples.len().min(8)];
-    let chain = leaders
+    // The best sample ran at the highest clock or under it, so this can only overstate the cycles.
+    let chain = samples
         .iter()
         .map(|sample| sample.chain_ticks)
         .fold(u64::MAX, u64::min);

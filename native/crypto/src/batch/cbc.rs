@@ -27,11 +27,11 @@ impl<'a> CbcJob<'a> {
     ) -> Result<Self, Error> {
         key.check_iv(iv)?;
         let data = key.whole_blocks(data.into())?;
-        let iv = iv.try_into().unwrap_or_else(|_| {
-            let mut padded = [0; MAX_BLOCK];
-            padded[..iv.len()].copy_from_slice(iv);
-            padded
-        });
+        // As two words, which makes neither a call nor a stall. A short block is there twice.
+        let word = |bytes: Option<&[u8; 8]>| {
+            u128::from(bytes.map_or(0, |bytes| u64::from_le_bytes(*bytes)))
+        };
+        let iv = (word(iv.first_chunk()) | word(iv.last_chunk()) << 64).to_le_bytes();
         Ok(Self { key, iv, data })
     }
 

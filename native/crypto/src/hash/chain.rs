@@ -11,6 +11,45 @@ pub(super) enum Words {
     Wide([u64; 8]),
 }
 
+/// A word of a chaining value.
+pub(super) trait Word: Copy + Default {
+    fn of(words: &Words) -> [Self; 8];
+    fn into_words(words: [Self; 8]) -> Words;
+    fn write_output(hash: Hash, words: &[Self; 8], output: &mut HashOutput);
+}
+
+macro_rules! word {
+    ($word:ty, $variant:ident) => {
+        impl Word for $word {
+            #[inline]
+            fn of(words: &Words) -> [Self; 8] {
+                match words {
+                    Words::$variant(words) => *words,
+                    _ => unreachable!("a batch holds one hash"),
+                }
+            }
+
+            #[inline]
+            fn into_words(words: [Self; 8]) -> Words {
+                Words::$variant(words)
+            }
+
+            #[inline(always)]
+            fn write_output(hash: Hash, words: &[Self; 8], output: &mut HashOutput) {
+                let slots = output.bytes.as_chunks_mut().0.iter_mut().zip(words);
+                match hash {
+                    Hash::Md5 => slots.for_each(|(slot, word)| *slot = word.to_le_bytes()),
+                    _ => slots.for_each(|(slot, word)| *slot = word.to_be_bytes()),
+                }
+                output.len = hash.output_len() as u8;
+            }
+        }
+    };
+}
+
+word!(u32, Narrow);
+word!(u64, Wide);
+
 /// A hash after some whole blocks.
 #[derive(Clone)]
 pub(super) struct Chain {
@@ -81,20 +120,12 @@ impl Chain {
     /// The digest, once the padding has been compressed.
     #[inline]
     pub(super) fn output(&self) -> HashOutput {
-        let mut bytes = [0; 64];
-        match (self.hash, &self.words) {
-            (Hash::Md5, Words::Narrow(words)) => {
-                bytes[..32].copy_from_slice(words.map(u32::to_le_bytes).as_flattened())
-            }
-            (_, Words::Narrow(words)) => {
-                bytes[..32].copy_from_slice(words.map(u32::to_be_bytes).as_flattened())
-            }
-            (_, Words::Wide(words)) => {
-                bytes.copy_from_slice(words.map(u64::to_be_bytes).as_flattened())
-            }
+        let mut output = HashOutput::EMPTY;
+        match &self.words {
+            Words::Narrow(words) => Word::write_output(self.hash, words, &mut output),
+            Words::Wide(words) => Word::write_output(self.hash, words, &mut output),
         }
-        let len = self.hash.output_len() as u8;
-        HashOutput { bytes, len }
+        output
     }
 }
 

@@ -3,7 +3,7 @@
 use core::cmp::Reverse;
 use core::ops::Range;
 
-use super::chain::{Chain, Words, pad};
+use super::chain::{Chain, Word, pad};
 use super::hmac::{Hmac, HmacStream};
 use super::{Family, Hash, HashOutput, MAX_BLOCK};
 use crate::Backend;
@@ -91,38 +91,10 @@ fn start(hash: Hash, backend: Backend) -> Chain {
     )
 }
 
-/// A word of a chaining value.
-pub(super) trait Word: Copy + Default {
-    fn of(words: &Words) -> [Self; 8];
-    fn into_words(words: [Self; 8]) -> Words;
-}
-
-macro_rules! word {
-    ($word:ty, $variant:ident) => {
-        impl Word for $word {
-            #[inline]
-            fn of(words: &Words) -> [Self; 8] {
-                match words {
-                    Words::$variant(words) => *words,
-                    _ => unreachable!("a batch holds one hash"),
-                }
-            }
-
-            #[inline]
-            fn into_words(words: [Self; 8]) -> Words {
-                Words::$variant(words)
-            }
-        }
-    };
-}
-
-word!(u32, Narrow);
-word!(u64, Wide);
-
 /// Runs `jobs` through `compress`, which takes each lane's chaining value and the same number of
 /// blocks from each lane's data. With under `fewest` messages left, the one-message kernel is faster;
 /// a batch that is so small from the start is declined.
-#[inline]
+#[inline(always)]
 pub(super) fn fill<W: Word, const N: usize>(
     start: &Chain,
     fewest: usize,
@@ -147,12 +119,12 @@ pub(super) fn fill<W: Word, const N: usize>(
                 if lane.stage == Stage::Reading {
                     lane.next_run(hash, block);
                 } else if lane.stage == Stage::Padded {
-                    let digest = chain_of(*state).output();
+                    let output = &mut *jobs[lane.job].1;
+                    W::write_output(hash, state, output);
                     if let Some(key) = lane.message.key.take() {
                         *state = W::of(&key.outer.words);
-                        lane.begin_outer_hash(hash, block, &digest);
+                        lane.begin_outer_hash(hash, block, output);
                     } else {
-                        *jobs[lane.job].1 = digest;
                         (lane.stage, busy) = (Stage::Idle, busy - 1);
                     }
                 } else if let Some((message, _)) = jobs.get(next) {
@@ -289,8 +261,9 @@ impl Lane<'_> {
 
     #[inline(always)]
     fn begin_outer_hash(&mut self, hash: Hash, block: usize, inner: &HashOutput) {
-        self.buffer[..block].fill(0);
-        self.buffer[..inner.len()].copy_from_slice(inner);
+        // Copies of fixed sizes need no call. The second also clears what the first took too much.
+        self.buffer[..block / 2].copy_from_slice(&inner.bytes[..block / 2]);
+        self.buffer[inner.len()..][..block].fill(0);
         self.buffered = 0..pad(
             hash,
             &mut self.buffer,

@@ -138,7 +138,7 @@ impl Lanes for Xmm {
         fn shift_bytes_up<const BYTES>(self) = _mm_bslli_si128::<BYTES>(self.0);
         fn shift_bytes_down<const BYTES>(self) = _mm_bsrli_si128::<BYTES>(self.0);
         fn shift_halves_up(self, bits: usize) = _mm_sll_epi64(self.0, _mm_cvtsi32_si128(bits as i32));
-        fn shift_halves_down(self, bits: usize) = _mm_srl_epi64(self.0, _mm_cvtsi32_si128(bits as i32));
+        fn spill_halves(self, bits: usize) = _mm_srl_epi64(self.0, _mm_cvtsi32_si128(64 - bits as i32));
     }
 
     #[inline(always)]

@@ -1,7 +1,6 @@
 //! CBC encryption of many messages, one in each lane of eight vectors (Gueron, Indocrypt 2011,
-//! part III). Every lane has its own round keys, so the bound is the rate of loads.
-
-use core::mem::MaybeUninit;
+//! part III). Every lane has its own round keys, so the bound is the rate of memory accesses.
+//! That is why the work is in place, with one pointer a lane, and why spare registers hold keys.
 
 use super::aesni::Xmm;
 use super::lanes::Lanes;
@@ -15,9 +14,11 @@ use crate::batch::CbcJob;
 const MAX_LANES: usize = 16;
 
 /// The longest that a lane idles before it is looked at again.
-const IDLE_SPAN: usize = 1024;
+const IDLE_SPAN: usize = 512;
 
-static ZEROS: [u8; IDLE_SPAN] = [0; IDLE_SPAN];
+/// Round keys and pointers that stay in registers, beside the blocks and the loop's own needs.
+const HELD_KEYS: usize = 6;
+const HELD_POINTERS: usize = 10;
 
 const LINE: usize = 64;
 
@@ -40,12 +41,12 @@ pub(super) fn encrypt<V: Lanes>(
 ) {
     let (aesni, lanes) = (V::narrow(cpu), DEPTH * V::BLOCKS);
     let zero = V::series(cpu, 0, 0);
-    let mut discard = MaybeUninit::<[u8; IDLE_SPAN]>::uninit();
+    let mut scratch = [0; IDLE_SPAN];
+    let scratch = scratch.as_mut_ptr();
     let mut machine = Machine {
         keys: [[zero; DEPTH]; LAST + 1],
         chains: [zero; DEPTH],
-        inputs: [core::ptr::null(); MAX_LANES],
-        outputs: [core::ptr::null_mut(); MAX_LANES],
+        data: [scratch; MAX_LANES],
         rounds: keys_of(jobs[0].key).rounds,
         offset: 0,
     };
@@ -53,7 +54,7 @@ pub(super) fn encrypt<V: Lanes>(
     let mut ends = [0; MAX_LANES];
     let mut owners = [0; MAX_LANES];
     let (mut busy, mut next) = (0u32, 0);
-    let mut delays = staggering(&jobs[..jobs.len().min(lanes)]);
+    let mut delays = staggering(jobs);
 
     loop {
         let mut due = 0u32;
@@ -66,7 +67,7 @@ pub(super) fn encrypt<V: Lanes>(
             if busy & 1 << lane != 0 {
                 // SAFETY: the lane has just written the last block of its job's output.
                 let last = unsafe {
-                    machine.outputs[lane]
+                    machine.data[lane]
                         .wrapping_add(machine.offset - BLOCK)
                         .cast::<[u8; BLOCK]>()
                         .read()
@@ -75,22 +76,16 @@ pub(super) fn encrypt<V: Lanes>(
                 busy &= !(1 << lane);
             }
             let delay = core::mem::take(&mut delays[lane]);
-            let (input, output, len) = match jobs.get_mut(next).filter(|_| delay == 0) {
+            let (data, len) = match jobs.get_mut(next).filter(|_| delay == 0) {
                 Some(job) => {
                     machine.load(cpu, lane, keys_of(job.key), Xmm::read(aesni, &job.iv));
                     (owners[lane], busy, next) = (next, busy | 1 << lane, next + 1);
-                    let len = job.data.len();
-                    let (input, output) = job.data.reborrow().into_raw();
-                    (input, output, len)
+                    let data = job.data.reborrow().into_out_with_copied_in();
+                    (data.as_mut_ptr(), data.len())
                 }
-                None => (
-                    ZEROS.as_ptr(),
-                    discard.as_mut_ptr().cast(),
-                    if delay == 0 { IDLE_SPAN } else { delay },
-                ),
+                None => (scratch, if delay == 0 { IDLE_SPAN } else { delay }),
             };
-            machine.inputs[lane] = input.wrapping_sub(machine.offset);
-            machine.outputs[lane] = output.wrapping_sub(machine.offset);
+            machine.data[lane] = data.wrapping_sub(machine.offset);
             ends[lane] = machine.offset + len;
         }
         if busy == 0 {
@@ -114,11 +109,11 @@ pub(super) fn encrypt<V: Lanes>(
 /// apart fall in one set of the first-level cache, which has only eight ways; lanes that start a
 /// line apart stay a set apart.
 #[inline(always)]
-fn staggering(jobs: &[&mut CbcJob<'_>]) -> [usize; MAX_LANES] {
+fn staggering(jobs: &mut [&mut CbcJob<'_>]) -> [usize; MAX_LANES] {
     const LANES_A_SET: u8 = 4;
     let (mut delays, mut sharing) = ([0; MAX_LANES], [0u8; 4096 / LINE]);
     for (delay, job) in delays.iter_mut().zip(jobs) {
-        let count = &mut sharing[job.data.get_in().as_ptr().addr() / LINE % (4096 / LINE)];
+        let count = &mut sharing[job.data.get_out().as_ptr().addr() / LINE % (4096 / LINE)];
         *delay = usize::from(*count / LANES_A_SET) * LINE;
         *count += 1;
     }
@@ -131,8 +126,7 @@ struct Machine<V> {
     /// Each lane's last ciphertext block.
     chains: [V; DEPTH],
     /// A lane's next block is at its pointer plus `offset`, so only `offset` moves.
-    inputs: [*const u8; MAX_LANES],
-    outputs: [*mut u8; MAX_LANES],
+    data: [*mut u8; MAX_LANES],
     offset: usize,
     rounds: usize,
 }
@@ -150,47 +144,73 @@ impl<V: Lanes> Machine<V> {
         });
     }
 
+    #[inline(always)]
+    fn round(&self, slot: usize, blocks: &mut [V]) {
+        for (block, key) in blocks.iter_mut().zip(&self.keys[slot]) {
+            *block = block.encrypt_round(*key).pin();
+        }
+    }
+
     /// Runs the first `N` vectors up to the offset `end`.
     ///
     /// # Safety
-    /// Their lanes' inputs must be readable, and their outputs writable, from `offset` to `end`.
+    /// Their lanes' data must be readable and writable from `offset` to `end`.
     #[inline(always)]
     unsafe fn run<const N: usize>(&mut self, cpu: V::Cpu, end: usize) {
         let mut blocks = [self.chains[0]; N];
         blocks.copy_from_slice(&self.chains[..N]);
-        for offset in (self.offset..end).step_by(BLOCK) {
+        let (held_keys, held_pointers) = (self.keys[LAST], self.data);
+        let mut offset = self.offset;
+        while offset != end {
+            let block_of = |this: &Self, lane: usize| {
+                let data = if lane < HELD_POINTERS {
+                    held_pointers[lane]
+                } else {
+                    this.data[lane]
+                };
+                data.wrapping_add(offset).cast::<[u8; BLOCK]>()
+            };
             let this = reloaded(&*self);
             for (vector, block) in blocks.iter_mut().enumerate() {
                 let input = V::from_blocks(
                     cpu,
                     #[inline(always)]
+                    // SAFETY: the caller's promise.
                     |lane| {
-                        let input = this.inputs[vector * V::BLOCKS + lane].wrapping_add(offset);
-                        // SAFETY: the caller's promise.
-                        Xmm::read(V::narrow(cpu), unsafe { &*input.cast::<[u8; BLOCK]>() })
+                        Xmm::read(V::narrow(cpu), unsafe {
+                            &*block_of(this, vector * V::BLOCKS + lane)
+                        })
                     },
                 );
-                *block = *block ^ (input ^ this.keys[0][vector]).pin();
+                *block = (*block ^ (input ^ this.keys[0][vector]).pin()).pin();
             }
-            crate::unroll!(slot in [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13] {
-                if slot > 4 || slot + this.rounds > LAST {
-                    for (block, key) in blocks.iter_mut().zip(&this.keys[slot]) {
-                        *block = block.encrypt_round(*key).pin();
-                    }
+            if this.rounds > 10 {
+                if this.rounds > 12 {
+                    this.round(1, &mut blocks);
+                    this.round(2, &mut blocks);
                 }
+                this.round(3, &mut blocks);
+                this.round(4, &mut blocks);
+            }
+            crate::unroll!(slot in [5, 6, 7, 8, 9, 10, 11, 12, 13] {
+                this.round(slot, &mut blocks);
             });
+            let this = reloaded(this);
             for (vector, block) in blocks.iter_mut().enumerate() {
-                *block = block.encrypt_last_round(this.keys[LAST][vector]);
+                *block = block.encrypt_last_round(if vector < HELD_KEYS {
+                    held_keys[vector]
+                } else {
+                    this.keys[LAST][vector]
+                });
                 for lane in 0..V::BLOCKS {
-                    let output = this.outputs[vector * V::BLOCKS + lane].wrapping_add(offset);
                     // SAFETY: the caller's promise.
                     unsafe {
-                        output
-                            .cast::<[u8; BLOCK]>()
+                        block_of(this, vector * V::BLOCKS + lane)
                             .write(block.block(lane).to_bytes())
                     };
                 }
             }
+            offset += BLOCK;
         }
         self.chains[..N].copy_from_slice(&blocks);
         self.offset = end;

@@ -1,10 +1,11 @@
 //! GCM, with GHASH interleaved between the rounds of the counter blocks.
 
 use super::aesni::Xmm;
+use super::gcm_counter::{Counter, CountersAhead};
 use super::ghash::HashKey;
 use super::lanes::{Lanes, Tier};
-use super::modes::{apply_keystream, count_from, finish_keystream, whiten};
-use super::parallel::{DEPTH, Mode, step, walk_tail, write_all};
+use super::modes::finish_keystream;
+use super::parallel::{DEPTH, Mode, walk_tail, write_all};
 use super::partial;
 use super::rounds::RoundKeys;
 use crate::aes::gcm::{GcmKernel, Position, first_counter, lengths_block};
@@ -49,24 +50,35 @@ impl<T: Tier> Gcm<T> {
     ) -> Xmm {
         let cpu = self.tier.cpu();
         let size = DEPTH * T::Vector::BYTES;
-        if ENCRYPT && data.len() >= size {
-            // A batch is hashed while the next is encrypted.
-            let (mut previous, rest) = data.split_at(size);
-            step::<T::Vector, DEPTH>(cpu, counter, previous.reborrow());
-            data = rest;
-            while data.len() >= size {
-                let (mut batch, rest) = data.split_at(size);
-                let output = self.stitch(counter, &mut hash, previous.get_out(), batch.get_in());
-                write_all(output, batch.get_out());
-                (previous, data) = (batch, rest);
+        if data.len() >= size {
+            let mut ahead = CountersAhead::new::<T::Vector>(cpu, counter);
+            if ENCRYPT {
+                // A batch is hashed while the next is encrypted.
+                let (mut previous, rest) = data.split_at(size);
+                let keys = self.round_keys.reloaded();
+                let mut blocks = ahead.take::<T::Vector>(cpu);
+                keys.middle_rounds::<_, true>(cpu, &mut blocks);
+                write_all(
+                    finish_keystream(cpu, keys, blocks, previous.get_in()),
+                    previous.get_out(),
+                );
+                data = rest;
+                while data.len() >= size {
+                    let (mut batch, rest) = data.split_at(size);
+                    let output =
+                        self.stitch(&mut ahead, &mut hash, previous.get_out(), batch.get_in());
+                    write_all(output, batch.get_out());
+                    (previous, data) = (batch, rest);
+                }
+                hash = (self.hash_key).absorb_batch::<T::Vector>(cpu, hash, previous.get_out());
             }
-            hash = (self.hash_key).absorb_batch::<T::Vector>(cpu, hash, previous.get_out());
-        }
-        while !ENCRYPT && data.len() >= size {
-            let (mut batch, rest) = data.split_at(size);
-            let output = self.stitch(counter, &mut hash, batch.get_in(), batch.get_in());
-            write_all(output, batch.get_out());
-            data = rest;
+            while !ENCRYPT && data.len() >= size {
+                let (mut batch, rest) = data.split_at(size);
+                let output = self.stitch(&mut ahead, &mut hash, batch.get_in(), batch.get_in());
+                write_all(output, batch.get_out());
+                data = rest;
+            }
+            ahead.finish(self.tier.aesni(), counter);
         }
         if data.is_empty() {
             hash
@@ -79,7 +91,7 @@ impl<T: Tier> Gcm<T> {
     #[inline(always)]
     fn stitch(
         &self,
-        counter: &mut Counter<'_>,
+        ahead: &mut CountersAhead,
         hash: &mut Xmm,
         ciphertext: &[u8],
         input: &[u8],
@@ -87,8 +99,7 @@ impl<T: Tier> Gcm<T> {
         let cpu = self.tier.cpu();
         let this = reloaded(self);
         let (keys, hash_key) = (&this.round_keys, &this.hash_key);
-        let mut blocks = count_from::<T::Vector, DEPTH>(cpu, &mut counter.number);
-        whiten(cpu, keys, &mut blocks);
+        let mut blocks = ahead.take::<T::Vector>(cpu);
         keys.extra_rounds::<_, true>(cpu, &mut blocks);
         let mut sum = hash_key.term::<T::Vector>(cpu, *hash, ciphertext, 1);
         crate::unroll!(round in [0, 1, 2, 3, 4, 5, 6] {
@@ -225,21 +236,5 @@ impl<T: Tier> GcmKernel for Gcm<T> {
                 move |data| self.whole_message::<false>(nonce, aad, data).to_bytes(),
             ),
         }
-    }
-}
-
-/// GCM's 32-bit counter. It takes no branch on its value, which is secret when the nonce is not
-/// 12 bytes long.
-struct Counter<'a> {
-    keys: &'a RoundKeys,
-    /// The next counter block, with its bytes reversed.
-    number: Xmm,
-}
-
-impl Mode for Counter<'_> {
-    #[inline(always)]
-    fn step<V: Lanes, const N: usize>(&mut self, cpu: V::Cpu, input: &[u8]) -> [V; N] {
-        let counters = count_from(cpu, &mut self.number);
-        apply_keystream(cpu, self.keys.reloaded(), counters, input)
     }
 }

@@ -57,9 +57,11 @@ pub(crate) trait Lanes: Copy + BitXor<Output = Self> {
     fn shift_bytes_up<const BYTES: i32>(self) -> Self;
     fn shift_bytes_down<const BYTES: i32>(self) -> Self;
 
-    /// Shifts each 64-bit half.
+    /// Shifts each 64-bit half up: by `bits` in the first lane, and by one more in each later one.
     fn shift_halves_up(self, bits: usize) -> Self;
-    fn shift_halves_down(self, bits: usize) -> Self;
+
+    /// The bits that [`Lanes::shift_halves_up`] loses.
+    fn spill_halves(self, bits: usize) -> Self;
 
     /// See [`crate::barrier::pin`].
     fn pin(self) -> Self;

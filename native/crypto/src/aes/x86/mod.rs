@@ -6,6 +6,7 @@
 mod aesni;
 mod cbc_lanes;
 mod gcm;
+mod gcm_counter;
 mod ghash;
 mod lanes;
 mod modes;

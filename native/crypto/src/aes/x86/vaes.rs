@@ -96,8 +96,15 @@ impl Lanes for Ymm {
         fn swap_halves(self) = _mm256_shuffle_epi32::<0b01_00_11_10>(self.0);
         fn shift_bytes_up<const BYTES>(self) = _mm256_bslli_epi128::<BYTES>(self.0);
         fn shift_bytes_down<const BYTES>(self) = _mm256_bsrli_epi128::<BYTES>(self.0);
-        fn shift_halves_up(self, bits: usize) = _mm256_sll_epi64(self.0, _mm_cvtsi32_si128(bits as i32));
-        fn shift_halves_down(self, bits: usize) = _mm256_srl_epi64(self.0, _mm_cvtsi32_si128(bits as i32));
+        fn shift_halves_up(self, bits: usize) = _mm256_sllv_epi64(self.0, counts(bits, bits + 1));
+        fn spill_halves(self, bits: usize) = _mm256_srlv_epi64(self.0, counts(64 - bits, 63 - bits));
         fn pin(self) = pin(self.0);
     }
+}
+
+/// A shift count for both halves of each lane.
+#[inline]
+#[target_feature(enable = "avx")]
+fn counts(first: usize, second: usize) -> __m256i {
+    _mm256_setr_epi64x(first as i64, first as i64, second as i64, second as i64)
 }

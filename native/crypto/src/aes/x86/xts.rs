@@ -4,6 +4,7 @@ use super::aesni::Xmm;
 use super::lanes::Lanes;
 use super::parallel::{DEPTH, Mode, nth, walk_tail, write_all};
 use super::rounds::{RoundKeys, last_round};
+use crate::barrier::flush;
 use crate::buffer::Io;
 
 /// x^128 modulo the field's polynomial.
@@ -18,31 +19,50 @@ pub(super) fn run<V: Lanes, const ENCRYPT: bool>(
     mut data: Io<'_>,
 ) -> Xmm {
     if data.len() >= DEPTH * V::BYTES {
-        let mut tweaks = spread::<V, DEPTH>(cpu, tweak);
-        while data.len() >= DEPTH * V::BYTES {
-            let (mut batch, rest) = data.split_at(DEPTH * V::BYTES);
-            let keys = keys.reloaded();
-            let mut blocks = mask(cpu, keys, &tweaks, batch.get_in());
-            keys.extra_rounds::<V, ENCRYPT>(cpu, &mut blocks);
-            let mut last_keys = [keys.last_key(cpu); DEPTH];
-            // One tweak a round keeps the multiplier busy beside the AES units.
-            crate::unroll!(index in [0, 1, 2, 3, 4, 5, 6, 7] {
-                keys.round::<V, ENCRYPT>(cpu, 5 + index, &mut blocks);
-                last_keys[index] = tweaks[index];
-                tweaks[index] = next_batch(cpu, tweaks[index]).pin();
-            });
-            keys.round::<V, ENCRYPT>(cpu, 13, &mut blocks);
-            write_all(
-                unmask::<V, ENCRYPT, DEPTH>(cpu, keys, &last_keys, blocks),
-                batch.get_out(),
-            );
-            data = rest;
+        let (mut tweaks, mut next) = (
+            &mut spread::<V, DEPTH>(cpu, tweak),
+            &mut [V::series(cpu, 0, 0); DEPTH],
+        );
+        while data.len() >= 2 * DEPTH * V::BYTES {
+            data = batch::<V, ENCRYPT, true>(cpu, keys, tweaks, next, data);
+            (tweaks, next) = (next, tweaks);
         }
-        tweak = tweaks[0].first();
+        data = batch::<V, ENCRYPT, false>(cpu, keys, tweaks, next, data);
+        tweak = next_batch(cpu, tweaks[0]).first();
     }
     let mut tail = Tail::<ENCRYPT> { keys, tweak };
     walk_tail::<V>(cpu, &mut tail, data);
     tail.tweak
+}
+
+/// Runs one batch. With `MORE`, it makes the `next` batch's tweaks between its rounds.
+#[inline(always)]
+fn batch<'a, V: Lanes, const ENCRYPT: bool, const MORE: bool>(
+    cpu: V::Cpu,
+    keys: &RoundKeys,
+    tweaks: &mut [V; DEPTH],
+    next: &mut [V; DEPTH],
+    data: Io<'a>,
+) -> Io<'a> {
+    let (mut batch, rest) = data.split_at(DEPTH * V::BYTES);
+    let keys = keys.reloaded();
+    let mut blocks = mask(cpu, keys, tweaks, batch.get_in());
+    // There aren't registers for the tweaks too, and the compiler's own spills are worse.
+    flush(tweaks);
+    keys.extra_rounds::<V, ENCRYPT>(cpu, &mut blocks);
+    crate::unroll!(index in [0, 1, 2, 3, 4, 5, 6, 7] {
+        keys.round::<V, ENCRYPT>(cpu, 5 + index, &mut blocks);
+        if MORE {
+            next[index] = next_batch(cpu, tweaks[index]).pin();
+            flush(next);
+        }
+    });
+    keys.round::<V, ENCRYPT>(cpu, 13, &mut blocks);
+    write_all(
+        unmask::<V, ENCRYPT, DEPTH>(cpu, keys, tweaks, blocks),
+        batch.get_out(),
+    );
+    rest
 }
 
 struct Tail<'a, const ENCRYPT: bool> {
@@ -93,18 +113,17 @@ fn unmask<V: Lanes, const ENCRYPT: bool, const N: usize>(
 /// The tweaks of `N` vectors from `first` on, each made directly so that none waits for another.
 #[inline(always)]
 fn spread<V: Lanes, const N: usize>(cpu: V::Cpu, first: Xmm) -> [V; N] {
-    let second = V::splat(cpu, times_x(V::narrow(cpu), first, 1));
-    let mut tweaks = [V::after(first, second); N];
-    for index in 1..N {
-        tweaks[index] = times_x(cpu, tweaks[0], index * V::BLOCKS);
+    let mut tweaks = [V::splat(cpu, first); N];
+    for (index, tweak) in tweaks.iter_mut().enumerate() {
+        *tweak = times_x(cpu, *tweak, index * V::BLOCKS);
     }
     tweaks
 }
 
-/// Multiplies by x to a `power` under 57.
+/// Multiplies the first lane by x to a `power` under 56, and each later lane by one x more.
 #[inline(always)]
 fn times_x<V: Lanes>(cpu: V::Cpu, tweak: V, power: usize) -> V {
-    let spilled = tweak.shift_halves_down(64 - power);
+    let spilled = tweak.spill_halves(power);
     let wrapped = spilled.clmul::<0x01>(V::series(cpu, OVERFLOW, 0));
     tweak.shift_halves_up(power) ^ spilled.shift_bytes_up::<8>() ^ wrapped
 }

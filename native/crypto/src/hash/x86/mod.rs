@@ -44,19 +44,29 @@ pub(super) fn compress(chain: &mut Chain, data: &[u8]) -> Option<()> {
     Some(())
 }
 
-/// Runs `jobs` in lanes, or returns `None` if `backend` has none or the batch is too small. Each
-/// threshold is where a round of all lanes costs about as much as that many one-message blocks.
+/// Runs `jobs` in lanes, or returns `None` if `backend` has none or the batch is too small.
 pub(super) fn run_lanes(start: &Chain, backend: Backend, jobs: &mut [Job<'_, '_>]) -> Option<()> {
-    let family = start.hash.family();
-    if (backend, family) == (Backend::Shani, Family::Sha256) {
-        let cpu = Shani::get()?;
-        return fill(start, 2, jobs, |states, data, blocks| {
-            sha256_shani::compress_two(cpu, states, data, blocks)
-        });
+    match (backend, start.hash.family()) {
+        // SAFETY: the token proves the features.
+        (Backend::Shani, Family::Sha256) => unsafe { run_shani_lanes(Shani::get()?, start, jobs) },
+        // SAFETY: the token proves the features.
+        (Backend::Avx2, _) => unsafe { run_avx2_lanes(Avx2::get()?, start, jobs) },
+        _ => None,
     }
-    let cpu = Avx2::get().filter(|_| backend == Backend::Avx2)?;
+}
+
+#[target_feature(enable = "sse4.1,sha")]
+fn run_shani_lanes(cpu: Shani, start: &Chain, jobs: &mut [Job<'_, '_>]) -> Option<()> {
+    fill(start, 2, jobs, |states, data, blocks| {
+        sha256_shani::compress_two(cpu, states, data, blocks)
+    })
+}
+
+/// Each threshold is where a block in all lanes costs about as much as that many blocks alone.
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+fn run_avx2_lanes(cpu: Avx2, start: &Chain, jobs: &mut [Job<'_, '_>]) -> Option<()> {
     let shani = start.backend == Backend::Shani;
-    match family {
+    match start.hash.family() {
         Family::Md5 => fill(start, 2, jobs, |states, data, blocks| {
             lanes::md5(cpu, states, data, blocks)
         }),

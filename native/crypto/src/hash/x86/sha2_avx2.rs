@@ -33,7 +33,8 @@ fn compress_blocks<W: Word>(cpu: Avx2, state: &mut [W; 8], data: &[u8]) {
             for sixteen in words::<W>(&pairs[start..]).chunks_exact(16 * W::BLOCKS) {
                 let own = &sixteen[2 * (block % W::BLOCKS)..];
                 crate::unroll!(pair in [0, 1, 2, 3, 4, 5, 6, 7] {
-                    working.two_rounds(cpu, &own[2 * W::BLOCKS * pair..]);
+                    working.round(cpu, &own[2 * W::BLOCKS * pair]);
+                    working.round(cpu, &own[2 * W::BLOCKS * pair + 1]);
                 });
             }
             for (word, new) in state.iter_mut().zip(working.words) {
@@ -62,12 +63,14 @@ fn schedule_during_rounds<W: Word>(
         let span = &mut pairs[8 * index..].as_chunks_mut::<16>().0[0];
         flush(span);
         crate::unroll!(pair in [0, 1, 2, 3, 4, 5, 6, 7] {
-            let next = W::next_pair(cpu, &window);
+            // Vector work in small helpings keeps the scalar units fed.
+            let older_terms = W::older_terms(cpu, &window);
+            working.round(cpu, &words(&span[pair..])[0]);
             let [_, b, c, d, e, f, g, h] = window;
-            window = [b, c, d, e, f, g, h, next];
-            span[8 + pair] = W::plus_constants(cpu, next, &constants[2 * pair..]);
+            window = [b, c, d, e, f, g, h, W::next_pair(cpu, older_terms, h)];
+            span[8 + pair] = W::plus_constants(cpu, window[7], &constants[2 * pair..]);
             flush(span);
-            working.two_rounds(cpu, words(&span[pair..]));
+            working.round(cpu, &words(&span[pair..])[1]);
         });
     }
 }
@@ -87,9 +90,8 @@ impl<W: Word> Working<W> {
     }
 
     #[inline(always)]
-    fn two_rounds(&mut self, cpu: Avx2, scheduled: &[W]) {
-        W::round(cpu, &mut self.words, &mut self.b_xor_c, &scheduled[0]);
-        W::round(cpu, &mut self.words, &mut self.b_xor_c, &scheduled[1]);
+    fn round(&mut self, cpu: Avx2, scheduled: &W) {
+        W::round(cpu, &mut self.words, &mut self.b_xor_c, scheduled);
     }
 }
 

@@ -26,8 +26,11 @@ pub(super) trait Word: Copy + Default + Into<u64> + 'static {
     /// The first sixteen words of up to [`Word::BLOCKS`] blocks. The last block fills spare lanes.
     fn first_pairs(cpu: Avx2, blocks: &[u8]) -> [__m256i; 8];
 
-    /// The pair that follows a window of sixteen words.
-    fn next_pair(cpu: Avx2, window: &[__m256i; 8]) -> __m256i;
+    /// The part of the next pair that comes from the older words of a window of sixteen.
+    fn older_terms(cpu: Avx2, window: &[__m256i; 8]) -> __m256i;
+
+    /// The next pair, from its older terms and the window's newest pair.
+    fn next_pair(cpu: Avx2, older_terms: __m256i, newest: __m256i) -> __m256i;
 
     /// `pair` plus the first two of `constants`.
     fn plus_constants(cpu: Avx2, pair: __m256i, constants: &[Self]) -> __m256i;
@@ -44,7 +47,7 @@ macro_rules! op {
 }
 
 /// The scalar half of [`Word`]. The round is assembly because the compiler regroups its additions
-/// into a longer chain, and spends extra instructions on the majority.
+/// into a longer chain; this order was the fastest of a search on Zen 3.
 macro_rules! scalar_operations {
     ($size:literal, sigma0 $a0:literal $a1:literal $a2:literal, sigma1 $e0:literal $e1:literal $e2:literal) => {
         #[inline(always)]
@@ -65,33 +68,33 @@ macro_rules! scalar_operations {
             // SAFETY: the token proves BMI1 and BMI2, and only registers are touched.
             unsafe {
                 asm!(
-                    op!($size; rorx sum, e; $e0),
+                    op!($size; rorx sum0, a; $a0),
                     op!($size; rorx t, e; $e1),
-                    op!($size; mov u, f),
-                    op!($size; xor u, g),
-                    op!($size; xor sum, t),
-                    op!($size; rorx t, e; $e2),
-                    op!($size; and u, e),
-                    op!($size; xor u, g),
-                    op!($size; xor sum, t),
+                    op!($size; andn u, e, g),
+                    op!($size; rorx sum1, e; $e0),
                     op!($size; add h, u),
-                    op!($size; rorx t, a; $a0),
+                    op!($size; mov u, f),
+                    op!($size; xor sum1, t),
+                    op!($size; and u, e),
+                    op!($size; rorx t, e; $e2),
+                    op!($size; xor sum1, t),
+                    op!($size; add h, u),
                     op!($size; mov u, a),
-                    op!($size; add h, sum),
-                    op!($size; rorx sum, a; $a1),
+                    op!($size; rorx t, a; $a1),
                     op!($size; xor u, b),
-                    op!($size; add d, h),
-                    op!($size; xor sum, t),
+                    op!($size; xor sum0, t),
+                    op!($size; add h, sum1),
                     op!($size; rorx t, a; $a2),
                     op!($size; and majority, u),
+                    op!($size; xor sum0, t),
                     op!($size; xor majority, b),
-                    op!($size; xor sum, t),
+                    op!($size; add d, h),
                     op!($size; add h, majority),
-                    op!($size; add h, sum),
+                    op!($size; add h, sum0),
                     a = in(reg) a, b = in(reg) b, d = inout(reg) d,
                     e = in(reg) e, f = in(reg) f, g = in(reg) g, h = inout(reg) h,
                     majority = inout(reg) *b_xor_c => _,
-                    u = out(reg) a_xor_b, t = out(reg) _, sum = out(reg) _,
+                    u = out(reg) a_xor_b, t = out(reg) _, sum0 = out(reg) _, sum1 = out(reg) _,
                     options(nomem, nostack),
                 );
             }
@@ -141,7 +144,7 @@ impl Word for u32 {
     }
 
     #[inline(always)]
-    fn next_pair(_: Avx2, window: &[__m256i; 8]) -> __m256i {
+    fn older_terms(_: Avx2, window: &[__m256i; 8]) -> __m256i {
         // SAFETY: the token proves AVX2.
         unsafe {
             const SWAP: i32 = 0b10_11_00_01;
@@ -150,11 +153,16 @@ impl Word for u32 {
             let back7 =
                 _mm256_shuffle_epi32::<SWAP>(_mm256_blend_epi32::<0x55>(window[4], window[5]));
             let sigma0 = shifts!(back15, _mm256_srli_epi32 3 7 18, _mm256_slli_epi32 25 14);
-            let sigma1 = shifts!(window[7], _mm256_srli_epi32 10 17 19, _mm256_slli_epi32 15 13);
-            _mm256_add_epi32(
-                _mm256_add_epi32(_mm256_add_epi32(window[0], back7), sigma0),
-                sigma1,
-            )
+            _mm256_add_epi32(_mm256_add_epi32(window[0], back7), sigma0)
+        }
+    }
+
+    #[inline(always)]
+    fn next_pair(_: Avx2, older_terms: __m256i, newest: __m256i) -> __m256i {
+        // SAFETY: the token proves AVX2.
+        unsafe {
+            let sigma1 = shifts!(newest, _mm256_srli_epi32 10 17 19, _mm256_slli_epi32 15 13);
+            _mm256_add_epi32(older_terms, sigma1)
         }
     }
 
@@ -188,7 +196,7 @@ impl Word for u64 {
     }
 
     #[inline(always)]
-    fn next_pair(_: Avx2, window: &[__m256i; 8]) -> __m256i {
+    fn older_terms(_: Avx2, window: &[__m256i; 8]) -> __m256i {
         // SAFETY: the token proves AVX2.
         unsafe {
             let back15 = _mm256_alignr_epi8::<8>(window[1], window[0]);
@@ -200,11 +208,16 @@ impl Word for u64 {
                 _mm256_shuffle_epi8(back15, by_8),
                 shifts!(back15, _mm256_srli_epi64 1 7, _mm256_slli_epi64 63),
             );
-            let sigma1 = shifts!(window[7], _mm256_srli_epi64 6 19 61, _mm256_slli_epi64 45 3);
-            _mm256_add_epi64(
-                _mm256_add_epi64(_mm256_add_epi64(window[0], back7), sigma0),
-                sigma1,
-            )
+            _mm256_add_epi64(_mm256_add_epi64(window[0], back7), sigma0)
+        }
+    }
+
+    #[inline(always)]
+    fn next_pair(_: Avx2, older_terms: __m256i, newest: __m256i) -> __m256i {
+        // SAFETY: the token proves AVX2.
+        unsafe {
+            let sigma1 = shifts!(newest, _mm256_srli_epi64 6 19 61, _mm256_slli_epi64 45 3);
+            _mm256_add_epi64(older_terms, sigma1)
         }
     }
 

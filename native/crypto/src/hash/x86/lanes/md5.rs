@@ -13,19 +13,19 @@ pub(crate) fn compress(cpu: Avx2, states: &mut [[u32; 8]; 16], data: [&[u8]; 16]
 
 #[target_feature(enable = "avx2")]
 fn compress_blocks(cpu: Avx2, states: &mut [[u32; 8]; 16], data: &[&[u8]; 16], blocks: usize) {
-    let mut halves = [[U32x8::splat(cpu, 0); 4]; 2];
-    for (half, states) in halves.iter_mut().zip(states.chunks(8)) {
-        for (index, word) in half.iter_mut().enumerate() {
-            *word = U32x8::gather(cpu, states, index);
-        }
-    }
+    let mut halves = [
+        U32x8::gather(cpu, &states[..8]),
+        U32x8::gather(cpu, &states[8..]),
+    ];
     for block in 0..blocks {
         let mut words = [
             U32x8::block(cpu, &data[..8], block),
             U32x8::block(cpu, &data[8..], block),
         ];
         flush(&mut words);
-        let (mut working, constants) = (halves, reloaded(&MD5));
+        flush(&mut halves);
+        let [[a, b, c, d, ..], [e, f, g, h, ..]] = halves;
+        let (mut working, constants) = ([[a, b, c, d], [e, f, g, h]], reloaded(&MD5));
         crate::unroll!(round in [0, 1, 2, 3] {
             crate::unroll!(step in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15] {
                 let constant = U32x8::splat(cpu, constants[16 * round + step]);
@@ -35,19 +35,14 @@ fn compress_blocks(cpu: Avx2, states: &mut [[u32; 8]; 16], data: &[&[u8]; 16], b
                 }
             });
         });
-        for (word, new) in halves
-            .as_flattened_mut()
-            .iter_mut()
-            .zip(working.as_flattened())
-        {
-            *word = *word + *new;
+        for (half, working) in halves.iter_mut().zip(working) {
+            for (word, new) in half.iter_mut().zip(working) {
+                *word = *word + new;
+            }
         }
     }
-    for (half, states) in halves.iter().zip(states.chunks_mut(8)) {
-        for (index, word) in half.iter().enumerate() {
-            word.scatter(states, index);
-        }
-    }
+    U32x8::scatter(halves[0], &mut states[..8]);
+    U32x8::scatter(halves[1], &mut states[8..]);
 }
 
 /// One step. Each function is written so that `b`, which is the newest, comes in last.

@@ -12,18 +12,16 @@ pub(crate) fn compress(cpu: Avx2, states: &mut [[u32; 8]; 8], data: [&[u8]; 8], 
 
 #[target_feature(enable = "avx2")]
 fn compress_blocks(cpu: Avx2, states: &mut [[u32; 8]; 8], data: &[&[u8]; 8], blocks: usize) {
-    let mut state = [U32x8::splat(cpu, 0); 5];
-    for (index, word) in state.iter_mut().enumerate() {
-        *word = U32x8::gather(cpu, states, index);
-    }
+    let mut state = U32x8::gather(cpu, states);
     for block in 0..blocks {
         let mut window = U32x8::block(cpu, data, block);
         for word in &mut window {
             *word = word.swap_bytes();
         }
-        let mut working = state;
+        flush(&mut state);
+        let mut working = [state[0], state[1], state[2], state[3], state[4]];
         crate::unroll!(stage in [0, 1, 2, 3] {
-            let constant = U32x8::splat(cpu, SHA1[stage]);
+            let constant = U32x8::splat(cpu, SHA1[stage]).pin();
             crate::unroll!(step in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19] {
                 let word = scheduled(&mut window, 20 * stage + step);
                 advance(&mut working, stage, word + constant);
@@ -33,9 +31,7 @@ fn compress_blocks(cpu: Avx2, states: &mut [[u32; 8]; 8], data: &[&[u8]; 8], blo
             *word = *word + new;
         }
     }
-    for (index, word) in state.iter().enumerate() {
-        word.scatter(states, index);
-    }
+    U32x8::scatter(state, states);
 }
 
 #[inline(always)]

@@ -38,10 +38,7 @@ pub(crate) fn compress<V: Sha2>(
 
 #[target_feature(enable = "avx2")]
 fn compress_blocks<V: Sha2>(cpu: Avx2, states: &mut [[V::Word; 8]], data: &[&[u8]], blocks: usize) {
-    let mut state = [V::gather(cpu, states, 0); 8];
-    for (index, word) in state.iter_mut().enumerate() {
-        *word = V::gather(cpu, states, index);
-    }
+    let mut state = V::gather(cpu, states);
     let (first, later) = V::CONSTANTS.split_at(16);
     for block in 0..blocks {
         let mut window = V::block(cpu, data, block);
@@ -63,9 +60,7 @@ fn compress_blocks<V: Sha2>(cpu: Avx2, states: &mut [[V::Word; 8]], data: &[&[u8
             *word = *word + new;
         }
     }
-    for (index, word) in state.iter().enumerate() {
-        word.scatter(states, index);
-    }
+    V::scatter(state, states);
 }
 
 #[inline(always)]

@@ -17,12 +17,12 @@ pub(crate) trait Vector:
 
     fn splat(cpu: Avx2, word: Self::Word) -> Self;
 
-    /// Word `index` of each of `states`.
-    fn gather(cpu: Avx2, states: &[[Self::Word; 8]], index: usize) -> Self;
+    /// The chaining values of one message for each lane.
+    fn gather(cpu: Avx2, states: &[[Self::Word; 8]]) -> [Self; 8];
 
-    fn scatter(self, states: &mut [[Self::Word; 8]], index: usize);
+    fn scatter(words: [Self; 8], states: &mut [[Self::Word; 8]]);
 
-    /// The sixteen little-endian words of block `index` of each of `data`.
+    /// The sixteen little-endian words of block `index` of each lane's `data`.
     fn block(cpu: Avx2, data: &[&[u8]], index: usize) -> [Self; 16];
 
     fn swap_bytes(self) -> Self;
@@ -53,6 +53,32 @@ macro_rules! vector {
         vector!(@operator $name BitOr bitor _mm256_or_si256);
         vector!(@operator $name BitXor bitxor _mm256_xor_si256);
 
+        impl $name {
+            /// The first `N` words of each lane's row. Loading two rows into the halves of a vector
+            /// leaves only a transpose within halves.
+            ///
+            /// # Safety
+            /// Each row must have `N` readable words.
+            #[inline(always)]
+            unsafe fn columns<const N: usize>(cpu: Avx2, row: impl Fn(usize) -> *const __m128i) -> [Self; N] {
+                const HALF: usize = $lanes / 2;
+                let mut words = [Self::splat(cpu, 0); N];
+                for (piece, words) in words.as_chunks_mut::<HALF>().0.iter_mut().enumerate() {
+                    let mut rows = [words[0].0; HALF];
+                    // SAFETY: the token proves AVX2, and the caller vouches for the rows.
+                    unsafe {
+                        for (lane, pair) in rows.iter_mut().enumerate() {
+                            *pair = _mm256_loadu2_m128i(row(lane + HALF).add(piece), row(lane).add(piece));
+                        }
+                        for (word, column) in words.iter_mut().zip($transpose(rows)) {
+                            *word = Self(column).pin();
+                        }
+                    }
+                }
+                words
+            }
+        }
+
         impl Vector for $name {
             type Word = $word;
             const LANES: usize = $lanes;
@@ -65,47 +91,37 @@ macro_rules! vector {
             }
 
             #[inline(always)]
-            fn gather(_: Avx2, states: &[[$word; 8]], index: usize) -> Self {
-                let mut words = [0; $lanes];
-                for (word, state) in words.iter_mut().zip(&states[..$lanes]) {
-                    *word = state[index];
-                }
-                // SAFETY: both types are 32 bytes, any of whose values is valid.
-                Self(unsafe { core::mem::transmute::<[$word; $lanes], __m256i>(words) })
+            fn gather(cpu: Avx2, states: &[[$word; 8]]) -> [Self; 8] {
+                let states = &states[..$lanes];
+                // SAFETY: each state has eight words.
+                unsafe { Self::columns(cpu, |lane| states[lane].as_ptr().cast()) }
             }
 
             #[inline(always)]
-            fn scatter(self, states: &mut [[$word; 8]], index: usize) {
-                // SAFETY: as in `gather`.
-                let words = unsafe { core::mem::transmute::<__m256i, [$word; $lanes]>(self.0) };
-                for (word, state) in words.into_iter().zip(&mut states[..$lanes]) {
-                    state[index] = word;
+            fn scatter(words: [Self; 8], states: &mut [[$word; 8]]) {
+                const HALF: usize = $lanes / 2;
+                for (piece, words) in words.as_chunks::<HALF>().0.iter().enumerate() {
+                    let mut columns = [words[0].0; HALF];
+                    for (column, word) in columns.iter_mut().zip(words) {
+                        *column = word.0;
+                    }
+                    // SAFETY: the vectors prove AVX2, and each store is of a slice of 16 bytes.
+                    unsafe {
+                        for (lane, row) in $transpose(columns).into_iter().enumerate() {
+                            let low = states[lane][HALF * piece..][..HALF].as_mut_ptr();
+                            _mm_storeu_si128(low.cast(), _mm256_castsi256_si128(row));
+                            let high = states[lane + HALF][HALF * piece..][..HALF].as_mut_ptr();
+                            _mm_storeu_si128(high.cast(), _mm256_extracti128_si256::<1>(row));
+                        }
+                    }
                 }
             }
 
             #[inline(always)]
             fn block(cpu: Avx2, data: &[&[u8]], index: usize) -> [Self; 16] {
                 const LEN: usize = 16 * size_of::<$word>();
-                const HALF: usize = $lanes / 2;
-                let mut blocks = [&[0; LEN]; $lanes];
-                for (block, data) in blocks.iter_mut().zip(&data[..$lanes]) {
-                    *block = &data.as_chunks().0[index];
-                }
-                // Loading two messages into the halves of a vector leaves a transpose within halves.
-                let mut words = [Self::splat(cpu, 0); 16];
-                for (piece, words) in words.as_chunks_mut::<HALF>().0.iter_mut().enumerate() {
-                    let mut rows = [words[0].0; HALF];
-                    for (lane, row) in rows.iter_mut().enumerate() {
-                        let (low, high) = (&blocks[lane][16 * piece..], &blocks[lane + HALF][16 * piece..]);
-                        // SAFETY: the token proves AVX2.
-                        *row = unsafe { _mm256_set_m128i(load(high), load(low)) };
-                    }
-                    // SAFETY: the token proves AVX2.
-                    for (word, column) in words.iter_mut().zip(unsafe { $transpose(rows) }) {
-                        *word = Self(column);
-                    }
-                }
-                words
+                // SAFETY: each row is a whole block.
+                unsafe { Self::columns(cpu, |lane| data[lane].as_chunks::<LEN>().0[index].as_ptr().cast()) }
             }
 
             #[inline(always)]
