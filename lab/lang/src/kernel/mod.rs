@@ -87,49 +87,60 @@ impl Entry {
         &self.nodes[id.index()]
     }
 
-    /// The length in bytes of each parameter, given an argument for each that is not an output.
+    /// See [`lengths`].
     ///
     /// # Errors
-    /// Says which argument is missing or has a length that its parameter does not allow.
+    /// If the arguments do not fit.
     pub fn lengths(&self, inputs: &[&[u8]]) -> Result<Vec<usize>, String> {
-        let wanted = self
-            .parameters
-            .iter()
-            .filter(|parameter| !parameter.output)
-            .count();
-        if inputs.len() != wanted {
-            return Err(format!(
-                "`{}` takes {wanted} inputs, not {}",
-                self.name,
-                inputs.len()
-            ));
-        }
-        let mut inputs = inputs.iter();
-        let mut lengths: Vec<usize> = Vec::new();
-        for parameter in &self.parameters {
-            let given = if parameter.output {
-                None
-            } else {
-                inputs.next().map(|input| input.len())
-            };
-            let allowed = match parameter.length {
-                Length::SameAs(other) => Length::Fixed(lengths[other]),
-                length => length,
-            };
-            lengths.push(match (given, allowed) {
-                (None, Length::Fixed(length)) => length,
-                (Some(length), _) if allowed.allows(length) => length,
-                _ => {
-                    let (name, given) = (&parameter.name, given.unwrap_or(0));
-                    return Err(format!(
-                        "`{name}` of `{}` takes {allowed}, not {given}",
-                        self.name
-                    ));
-                }
-            });
-        }
-        Ok(lengths)
+        lengths(&self.name, &self.parameters, inputs)
     }
+}
+
+/// The length in bytes of each parameter, given an argument for each that is not an output.
+///
+/// # Errors
+/// Says which argument is missing or has a length that its parameter does not allow.
+pub fn lengths(
+    entry: &str,
+    parameters: &[Parameter],
+    inputs: &[&[u8]],
+) -> Result<Vec<usize>, String> {
+    let wanted = parameters
+        .iter()
+        .filter(|parameter| !parameter.output)
+        .count();
+    if inputs.len() != wanted {
+        return Err(format!(
+            "`{}` takes {wanted} inputs, not {}",
+            entry,
+            inputs.len()
+        ));
+    }
+    let mut inputs = inputs.iter();
+    let mut lengths: Vec<usize> = Vec::new();
+    for parameter in parameters {
+        let given = if parameter.output {
+            None
+        } else {
+            inputs.next().map(|input| input.len())
+        };
+        let allowed = match parameter.length {
+            Length::SameAs(other) => Length::Fixed(lengths[other]),
+            length => length,
+        };
+        lengths.push(match (given, allowed) {
+            (None, Length::Fixed(length)) => length,
+            (Some(length), _) if allowed.allows(length) => length,
+            _ => {
+                let (name, given) = (&parameter.name, given.unwrap_or(0));
+                return Err(format!(
+                    "`{name}` of `{}` takes {allowed}, not {given}",
+                    entry
+                ));
+            }
+        });
+    }
+    Ok(lengths)
 }
 
 /// An array of bytes that the caller passes.
