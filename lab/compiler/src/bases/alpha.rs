@@ -1,0 +1,218 @@
+//! Alpha's calling convention, and the start-up code of its Linux programs.
+
+use cyclesmith_lang::Diagnostic;
+use cyclesmith_lang::isa::{InstructionSet, OperandKind};
+use cyclesmith_lang::ops::mask;
+use cyclesmith_target::Target;
+
+use super::Convention;
+use crate::elf::{Argument, Platform, Script, Step};
+
+const RESULT: i64 = 0;
+const LINK: i64 = 26;
+const ARGUMENT: [i64; 4] = [16, 17, 18, 19];
+const TEMPORARY: i64 = 1;
+const CURSOR: i64 = 9;
+const LEFT: i64 = 10;
+const DATA: i64 = 29;
+/// The stack pointer, which compiled code leaves alone. Here it keeps the input's length.
+const LENGTH: i64 = 30;
+const ZERO: i64 = 31;
+
+const EXIT: i64 = 1;
+const READ: i64 = 3;
+const WRITE: i64 = 4;
+
+pub(crate) const PLATFORM: Platform = Platform {
+    machine: 0x9026,
+    address: 0x1_2000_0000,
+    start_up,
+};
+
+pub(crate) fn is_alpha(isa: &InstructionSet) -> bool {
+    let file = &isa.register_files[0];
+    isa.base == "alpha"
+        && isa.word_bits == 64
+        && file.names.len() == 32
+        && file.zero == Some(ZERO as u32)
+}
+
+pub(super) fn convention() -> Convention {
+    Convention {
+        data: DATA as u32,
+        link: LINK as u32,
+        scratch: 28,
+        zero: Some(ZERO as u32),
+        arguments: (16..26).chain(0..16).collect(),
+        allocatable: (0..28).collect(),
+        return_mnemonic: Some("ret"),
+    }
+}
+
+/// An operand: a register's number, or an immediate.
+#[derive(Clone, Copy)]
+enum Operand {
+    R(i64),
+    I(i64),
+}
+
+use Operand::{I, R};
+
+struct Assembler<'a> {
+    target: &'a Target,
+    start: u64,
+    code: Vec<u8>,
+}
+
+type Assembled = Result<(), Diagnostic>;
+
+impl Assembler<'_> {
+    fn here(&self) -> u64 {
+        self.start + self.code.len() as u64
+    }
+
+    fn put(&mut self, mnemonic: &str, operands: &[Operand]) -> Assembled {
+        let found =
+            self.target
+                .isa()
+                .instructions
+                .iter()
+                .enumerate()
+                .find_map(|(index, instruction)| {
+                    let fields = instruction.operands.iter().zip(operands).map(
+                        |(described, operand)| match (described.kind, *operand) {
+                            (OperandKind::Register { .. }, R(number)) => Some(number as u64),
+                            (OperandKind::Immediate { width, .. }, I(value)) => {
+                                Some(value as u64 & mask(width) as u64)
+                            }
+                            _ => None,
+                        },
+                    );
+                    (instruction.mnemonic == mnemonic)
+                        .then(|| Some((index, fields.collect::<Option<Vec<u64>>>()?)))?
+                });
+        let (index, fields) = found.ok_or_else(|| {
+            Diagnostic::new(format!(
+                "a Linux program for Alpha needs the instruction `{mnemonic}`"
+            ))
+        })?;
+        self.target.encode(index, &fields, &mut self.code)
+    }
+
+    fn branch(&mut self, mnemonic: &str, register: i64, to: u64) -> Assembled {
+        self.put(
+            mnemonic,
+            &[R(register), I(to.wrapping_sub(self.here() + 4) as i64 / 4)],
+        )
+    }
+
+    /// Sets `register` to `from + value`, for a value within 2^31.
+    fn add(&mut self, register: i64, from: i64, value: i64) -> Assembled {
+        let low = i64::from(value as i16);
+        self.put("ldah", &[R(register), I((value - low) >> 16), R(from)])?;
+        self.put("lda", &[R(register), I(low), R(register)])
+    }
+
+    fn address(&mut self, register: i64, address: u64) -> Assembled {
+        self.branch("br", register, self.here() + 4)?;
+        self.add(register, register, address.wrapping_sub(self.here()) as i64)
+    }
+
+    fn system_call(&mut self, number: i64, first: i64) -> Assembled {
+        self.put("lda", &[R(RESULT), I(number), R(ZERO)])?;
+        self.put("lda", &[R(ARGUMENT[0]), I(first), R(ZERO)])?;
+        self.put("callsys", &[])
+    }
+
+    /// Reads or writes up to `LEFT` bytes at `address`, and leaves in `LEFT` what it could not.
+    fn transfer(&mut self, call: i64, stream: i64, address: u64, failed: u64) -> Assembled {
+        self.address(CURSOR, address)?;
+        let again = self.here();
+        self.put("bis", &[R(CURSOR), R(CURSOR), R(ARGUMENT[1])])?;
+        self.put("bis", &[R(LEFT), R(LEFT), R(ARGUMENT[2])])?;
+        self.system_call(call, stream)?;
+        self.branch("bne", ARGUMENT[3], failed)?;
+        self.put("addq", &[R(CURSOR), R(RESULT), R(CURSOR)])?;
+        self.put("subq", &[R(LEFT), R(RESULT), R(LEFT)])?;
+        self.put("cmoveq", &[R(LEFT), I(0), R(RESULT)])?;
+        self.branch("bne", RESULT, again)
+    }
+
+    fn argument(&mut self, register: i64, argument: Argument) -> Assembled {
+        match argument {
+            Argument::Address(address) => self.address(register, address),
+            Argument::Count(count) => self.add(register, ZERO, count as i64),
+            Argument::InputLength => self.put("bis", &[R(LENGTH), R(LENGTH), R(register)]),
+        }
+    }
+
+    fn step(&mut self, step: &Step, failed: u64) -> Assembled {
+        match *step {
+            Step::ReadExactly { address, bytes } => {
+                self.add(LEFT, ZERO, bytes as i64)?;
+                self.transfer(READ, 0, address, failed)?;
+                self.branch("bne", LEFT, failed)
+            }
+            Step::ReadRest {
+                address,
+                min,
+                max,
+                step,
+            } => {
+                self.add(LEFT, ZERO, max as i64 + 1)?;
+                self.put("bis", &[R(LEFT), R(LEFT), R(LENGTH)])?;
+                self.transfer(READ, 0, address, failed)?;
+                self.branch("beq", LEFT, failed)?;
+                self.put("subq", &[R(LENGTH), R(LEFT), R(LENGTH)])?;
+                self.add(TEMPORARY, LENGTH, -(min as i64))?;
+                // Long division by the step must leave nothing.
+                self.branch("blt", TEMPORARY, failed)?;
+                for multiple in (0..32)
+                    .rev()
+                    .map(|doubling| (step as i64) << doubling)
+                    .filter(|&multiple| multiple <= max as i64)
+                {
+                    self.add(RESULT, TEMPORARY, -multiple)?;
+                    self.put("cmovge", &[R(RESULT), R(RESULT), R(TEMPORARY)])?;
+                }
+                self.branch("bne", TEMPORARY, failed)
+            }
+            Step::Call {
+                address,
+                ref arguments,
+            } => {
+                for (&register, &argument) in convention().arguments.iter().zip(arguments) {
+                    self.argument(register.into(), argument)?;
+                }
+                self.address(27, address)?;
+                self.put("jsr", &[R(LINK), R(27)])
+            }
+            Step::Write { address, length } => {
+                self.argument(LEFT, length)?;
+                self.transfer(WRITE, 1, address, failed)?;
+                self.branch("bne", LEFT, failed)
+            }
+        }
+    }
+}
+
+/// The code for `script`, to lie at `start`, and the address at which it is entered.
+fn start_up(target: &Target, script: &Script, start: u64) -> Result<(Vec<u8>, u64), Diagnostic> {
+    let mut assembler = Assembler {
+        target,
+        start,
+        code: Vec::new(),
+    };
+    assembler.address(ARGUMENT[1], script.complaint.0)?;
+    assembler.add(ARGUMENT[2], ZERO, script.complaint.1 as i64)?;
+    assembler.system_call(WRITE, 2)?;
+    assembler.system_call(EXIT, 1)?;
+    let entry = assembler.here();
+    assembler.address(DATA, script.data_pointer)?;
+    script
+        .steps
+        .iter()
+        .try_for_each(|step| assembler.step(step, start))?;
+    assembler.system_call(EXIT, 0)?;
+    Ok((assembler.code, entry))
+}

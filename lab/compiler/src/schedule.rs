@@ -1,0 +1,277 @@
+//! List scheduling, on the machine's latencies, issue width and pools.
+//!
+//! It runs before register allocation, where it watches how many values are live, and again
+//! afterwards for a machine that cannot reorder.
+
+use cyclesmith_lang::isa::{Access, OperandKind};
+use cyclesmith_target::Target;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::code::{Instruction, Operand, Routine};
+use crate::graph::Id;
+
+/// No instruction passes one this far before it, which keeps the work linear.
+const WINDOW: usize = 64;
+/// Registers left for constants, and for what enclosing loops hold.
+const SPARE_REGISTERS: usize = 8;
+
+/// An earlier instruction, and the cycles that must pass from its issue.
+type Waits = Vec<(usize, u32)>;
+
+/// Decides whether another live value can be afforded.
+trait Pressure {
+    fn allows(&self, _task: usize) -> bool {
+        true
+    }
+
+    fn issue(&mut self, _task: usize) {}
+}
+
+struct Unlimited;
+
+impl Pressure for Unlimited {}
+
+fn memory_waits(code: &[&Instruction], waits: &mut [Waits]) {
+    for (later, instruction) in code.iter().enumerate() {
+        for (earlier, other) in code
+            .iter()
+            .enumerate()
+            .take(later)
+            .skip(later.saturating_sub(WINDOW))
+        {
+            if other.ordering.conflicts(&instruction.ordering) {
+                waits[later].push((earlier, other.ordering.writes().into()));
+            }
+        }
+    }
+}
+
+/// Each instruction's cycle and place in `code`, in the order of issue.
+fn list_schedule(
+    target: &Target,
+    code: &[&Instruction],
+    waits: &[Waits],
+    pressure: &mut impl Pressure,
+) -> Vec<(u32, usize)> {
+    let mut height: Vec<u32> = code
+        .iter()
+        .map(|instruction| target.latency(instruction.index))
+        .collect();
+    let mut waiters: Vec<Waits> = vec![Vec::new(); code.len()];
+    for (later, waits) in waits.iter().enumerate().rev() {
+        for &(earlier, delay) in waits {
+            height[earlier] = height[earlier].max(height[later] + delay);
+            waiters[earlier].push((later, delay));
+        }
+    }
+    let mut blockers: Vec<usize> = waits.iter().map(Vec::len).collect();
+    let (mut ready, mut issued) = (vec![0; code.len()], vec![false; code.len()]);
+    let width = target.issue_width().finite().unwrap_or(u32::MAX);
+    // What is taken of each pool, as the slots and the cycle at which they come free.
+    let mut taken: Vec<Vec<(u32, u32)>> = vec![Vec::new(); target.pools().len()];
+    let (mut cycle, mut in_cycle, mut oldest) = (0, 0, 0);
+    let mut order = Vec::with_capacity(code.len());
+    while oldest < code.len() {
+        let steps = |task: usize| {
+            let cost = &target.costs()[code[task].index];
+            cost.address.into_iter().chain([cost.execute])
+        };
+        let has_units = |task: usize| {
+            steps(task).all(|step| {
+                let busy: u32 = taken[step.pool].iter().map(|&(slots, _)| slots).sum();
+                busy == 0
+                    || target.pools()[step.pool]
+                        .slots
+                        .finite()
+                        .is_none_or(|slots| busy + step.slots <= slots)
+            })
+        };
+        let unblocked = (oldest..code.len().min(oldest + WINDOW))
+            .filter(|&task| !issued[task] && blockers[task] == 0);
+        let candidates = unblocked.filter(|&task| task == oldest || pressure.allows(task));
+        let best = candidates
+            .clone()
+            .filter(|&task| ready[task] <= cycle && has_units(task))
+            .min_by_key(|&task| std::cmp::Reverse(height[task]));
+        let Some(task) = best.filter(|_| in_cycle < width) else {
+            cycle = candidates
+                .map(|task| ready[task])
+                .min()
+                .unwrap_or(0)
+                .max(cycle + 1);
+            in_cycle = 0;
+            taken
+                .iter_mut()
+                .for_each(|pool| pool.retain(|&(_, free)| free > cycle));
+            continue;
+        };
+        for step in steps(task).filter(|step| target.pools()[step.pool].slots.finite().is_some()) {
+            taken[step.pool].push((step.slots, cycle + step.interval));
+        }
+        for &(later, delay) in &waiters[task] {
+            blockers[later] -= 1;
+            ready[later] = ready[later].max(cycle + delay);
+        }
+        pressure.issue(task);
+        issued[task] = true;
+        in_cycle += 1;
+        order.push((cycle, task));
+        oldest += issued[oldest..]
+            .iter()
+            .take_while(|&&issued| issued)
+            .count();
+    }
+    order
+}
+
+/// Counts the values that a block makes and still needs.
+struct LiveValues<'a> {
+    code: &'a [&'a Instruction],
+    /// For each of the block's own values, its uses not yet issued. A use elsewhere never is.
+    uses: FxHashMap<Id, u32>,
+    live: usize,
+    limit: usize,
+}
+
+impl Pressure for LiveValues<'_> {
+    fn allows(&self, task: usize) -> bool {
+        let instruction = self.code[task];
+        self.live < self.limit
+            || instruction.writes().count()
+                <= instruction
+                    .reads()
+                    .filter(|id| self.uses.get(id) == Some(&1))
+                    .count()
+    }
+
+    fn issue(&mut self, task: usize) {
+        for id in self.code[task].reads() {
+            if let Some(uses) = self.uses.get_mut(&id) {
+                *uses -= 1;
+                self.live -= usize::from(*uses == 0);
+            }
+        }
+        self.live += self.code[task]
+            .writes()
+            .filter(|id| self.uses[id] > 0)
+            .count();
+    }
+}
+
+/// Orders each block of a routine for a target with `registers` to allocate.
+pub(crate) fn schedule_values(routine: &mut Routine, target: &Target, registers: usize) {
+    let mut all_uses = FxHashMap::<Id, u32>::default();
+    for block in &routine.blocks {
+        let passed = block
+            .edge
+            .iter()
+            .flat_map(|edge| edge.arguments.iter().copied());
+        for id in block
+            .code
+            .iter()
+            .chain(&block.last)
+            .flat_map(Instruction::reads)
+            .chain(passed)
+        {
+            *all_uses.entry(id).or_default() += 1;
+        }
+    }
+    for block in &mut routine.blocks {
+        let code: Vec<&Instruction> = block.code.iter().collect();
+        let mut waits: Vec<Waits> = vec![Vec::new(); code.len()];
+        let mut makers = FxHashMap::default();
+        for (place, instruction) in code.iter().enumerate() {
+            waits[place].extend(
+                instruction
+                    .reads()
+                    .filter_map(|id| makers.get(&id))
+                    .copied(),
+            );
+            makers.extend(
+                instruction
+                    .writes()
+                    .map(|id| (id, (place, target.latency(instruction.index)))),
+            );
+        }
+        memory_waits(&code, &mut waits);
+        let own: FxHashSet<Id> = makers.keys().chain(&block.parameters).copied().collect();
+        let uses: FxHashMap<Id, u32> = own
+            .into_iter()
+            .map(|id| (id, all_uses.get(&id).copied().unwrap_or(0)))
+            .collect();
+        let live = block.parameters.iter().filter(|id| uses[id] > 0).count();
+        let limit = registers.saturating_sub(SPARE_REGISTERS).max(registers / 2);
+        let order = list_schedule(
+            target,
+            &code,
+            &waits,
+            &mut LiveValues {
+                code: &code,
+                uses,
+                live,
+                limit,
+            },
+        );
+        block.code = order
+            .into_iter()
+            .map(|(_, place)| code[place].clone())
+            .collect();
+    }
+}
+
+/// Gives a cycle to each of `code`, which has its registers. With `ends`, its last instruction
+/// stays last, and issues no sooner than every result will be ready for the code after it.
+pub(crate) fn schedule_registers(
+    target: &Target,
+    code: &[&Instruction],
+    ends: bool,
+) -> Vec<(u32, usize)> {
+    let file = &target.isa().register_files[0];
+    let mut writers: Vec<Option<(usize, u32)>> = vec![None; file.names.len()];
+    let mut readers: Vec<Vec<usize>> = vec![Vec::new(); file.names.len()];
+    let mut waits: Vec<Waits> = vec![Vec::new(); code.len()];
+    for (place, instruction) in code.iter().enumerate() {
+        let described = target.isa().instructions[instruction.index].operands.iter();
+        let registers = described
+            .zip(&instruction.operands)
+            .filter_map(|(described, operand)| match (described.kind, *operand) {
+                (OperandKind::Register { access, .. }, Operand::Register(number))
+                    if Some(number) != file.zero =>
+                {
+                    Some((number as usize, access))
+                }
+                _ => None,
+            });
+        for (register, access) in registers.clone() {
+            waits[place].extend(writers[register]);
+            if access != Access::In {
+                waits[place].extend(readers[register].drain(..).map(|reader| (reader, 0)));
+            }
+        }
+        for (register, access) in registers {
+            match access {
+                Access::In => readers[register].push(place),
+                Access::Out | Access::InOut => {
+                    writers[register] = Some((place, target.latency(instruction.index)))
+                }
+            }
+        }
+    }
+    memory_waits(code, &mut waits);
+    if let (true, Some(last)) = (ends, waits.last_mut()) {
+        let drain = |instruction: &Instruction| {
+            if target.bundle_width() > 1 {
+                target.latency(instruction.index) - 1
+            } else {
+                0
+            }
+        };
+        last.extend(
+            code[..code.len() - 1]
+                .iter()
+                .enumerate()
+                .map(|(place, instruction)| (place, drain(instruction))),
+        );
+    }
+    list_schedule(target, code, &waits, &mut Unlimited)
+}

@@ -1,0 +1,161 @@
+//! What a target can do in one instruction, found by matching small graphs made for the purpose.
+
+use cyclesmith_lang::ops::{BinaryOp, UnaryOp, mask};
+use rustc_hash::FxHashSet;
+
+use super::forms::other_forms;
+use super::matcher::{Binding, Bindings, matches};
+use super::patterns::Patterns;
+use crate::graph::{Graph, Id, Narrow, Op};
+
+pub(crate) struct Abilities {
+    ops: FxHashSet<Op>,
+    pub load_latency: u32,
+    pub lookup_latency: u32,
+    pub multiply_latency: u32,
+}
+
+/// A graph of plain inputs.
+pub(crate) struct Probe<'a> {
+    patterns: &'a Patterns,
+    pub graph: Graph,
+    pub inputs: [Id; 3],
+}
+
+impl<'a> Probe<'a> {
+    pub(crate) fn new(patterns: &'a Patterns) -> Self {
+        let mut graph = Graph::new(patterns.graph.width);
+        let inputs = [(); 3].map(|()| graph.fresh_input(0));
+        Self {
+            patterns,
+            graph,
+            inputs,
+        }
+    }
+
+    /// The quickest instruction that computes the bits `demand` of `id` from nothing but inputs,
+    /// zero and immediates.
+    pub(crate) fn single(&mut self, id: Id, demand: u128) -> Option<(u32, Bindings)> {
+        let forms = [id].into_iter().chain(other_forms(&mut self.graph, id));
+        let found = forms.flat_map(|form| matches(self.patterns, &self.graph, &[], form, demand));
+        let direct = found.filter(|(_, bindings)| {
+            bindings.iter().all(|binding| match *binding {
+                Binding::Value { id, .. } => matches!(
+                    self.graph[id].op,
+                    Op::Input(_) | Op::Base | Op::Table(_) | Op::Constant(0)
+                ),
+                _ => true,
+            })
+        });
+        direct.min_by_key(|&(pattern, _)| self.patterns.list[pattern as usize].latency)
+    }
+
+    fn latency(&mut self, op: Op, operands: &[Id], demand: u128) -> Option<u32> {
+        let id = self.graph.raw(op, operands);
+        self.single(id, demand)
+            .map(|(pattern, _)| self.patterns.list[pattern as usize].latency)
+    }
+}
+
+fn lookup(cached: bool) -> Op {
+    Op::Lookup {
+        width: 32,
+        access: 0,
+        cached,
+    }
+}
+
+impl Abilities {
+    pub(crate) fn new(patterns: &Patterns) -> Self {
+        let mut probe = Probe::new(patterns);
+        let ([a, b, c], all, register) = (probe.inputs, probe.graph.ones(), probe.graph.width);
+        let table = probe.graph.raw(Op::Table(0), &[]);
+        let zero = probe.graph.raw(Op::Binary(BinaryOp::Eq), &[c, Graph::ZERO]);
+        let mut trials: Vec<(Op, Vec<Id>)> = vec![
+            (Op::Select, vec![zero, a, b]),
+            (lookup(true), vec![table, a]),
+            (lookup(false), vec![table, a]),
+        ];
+        let rare = [
+            BinaryOp::MulHigh,
+            BinaryOp::CarrylessMul,
+            BinaryOp::CarrylessMulHigh,
+            BinaryOp::Div,
+            BinaryOp::Rem,
+        ];
+        trials.extend(rare.map(|op| (Op::Binary(op), vec![a, b])));
+        trials.extend(
+            [
+                UnaryOp::CountOnes,
+                UnaryOp::LeadingZeros,
+                UnaryOp::TrailingZeros,
+            ]
+            .map(|op| (Op::Count(op), vec![a])),
+        );
+        for width in [8, 16, 32, 64, 128]
+            .into_iter()
+            .filter(|&width| width <= register)
+        {
+            trials.extend([
+                (Op::SignExtend(width), vec![a]),
+                (Op::Store { width, access: 0 }, vec![a, b]),
+            ]);
+            for clean in [false, true] {
+                trials.extend(
+                    [
+                        Op::Load {
+                            width,
+                            clean,
+                            access: None,
+                        },
+                        Op::Narrow {
+                            kind: Narrow::SwapBytes,
+                            width,
+                            clean,
+                        },
+                    ]
+                    .map(|op| (op, vec![a])),
+                );
+                trials.extend(
+                    [Narrow::Rotl, Narrow::Rotr, Narrow::MulMod]
+                        .map(|kind| (Op::Narrow { kind, width, clean }, vec![a, b])),
+                );
+            }
+        }
+        let ops = trials
+            .into_iter()
+            .filter(|(op, operands)| probe.latency(*op, operands, all).is_some())
+            .map(|(op, _)| op)
+            .collect();
+        let load_latency = probe
+            .latency(
+                Op::Load {
+                    width: 32,
+                    clean: false,
+                    access: None,
+                },
+                &[a],
+                all,
+            )
+            .unwrap_or(1);
+        Self {
+            ops,
+            load_latency,
+            lookup_latency: probe
+                .latency(lookup(true), &[table, a], all)
+                .unwrap_or(load_latency),
+            multiply_latency: probe
+                .latency(Op::Binary(BinaryOp::Mul), &[a, b], mask(32))
+                .unwrap_or(1),
+        }
+    }
+
+    pub(crate) fn has(&self, op: Op) -> bool {
+        self.ops.contains(&op)
+    }
+
+    /// Whether one instruction looks a byte up in an aligned table, through a table cache or not.
+    pub(crate) fn looks_up(&self, cached: bool) -> bool {
+        self.has(lookup(cached))
+    }
+}

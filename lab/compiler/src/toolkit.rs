@@ -1,0 +1,363 @@
+//! The instructions that the compiler needs for its own purposes, found by their meaning.
+
+use cyclesmith_lang::Diagnostic;
+use cyclesmith_lang::isa::{self, Access, Effect, OperandKind};
+use cyclesmith_lang::ops::{BinaryOp, mask};
+use cyclesmith_target::Target;
+
+use crate::bases::Convention;
+use crate::code::{Instruction, Operand};
+use crate::graph::{Graph, Id, Mark, Op};
+use crate::select::{Binding, Patterns, Probe};
+
+/// How a direct jump's immediate gives its target: `address + origin + scale * field`.
+#[derive(Clone, Copy)]
+pub(crate) struct Displacement {
+    operand: usize,
+    origin: i64,
+    scale: i64,
+}
+
+pub(crate) fn displacement(target: &Target, index: usize) -> Option<Displacement> {
+    const FROM: u64 = 1 << 30;
+    let operands = &target.isa().instructions[index].operands;
+    let mut immediates = (0..operands.len())
+        .filter(|&place| matches!(operands[place].kind, OperandKind::Immediate { .. }));
+    let operand = immediates.next_back()?;
+    let distance = |field: u64, from: u64| {
+        let mut fields = vec![0; operands.len()];
+        fields[operand] = field;
+        Some(target.jump_target(index, &fields, from)?.wrapping_sub(from) as i64)
+    };
+    let origin = distance(0, FROM).filter(|&origin| distance(0, FROM / 2) == Some(origin))?;
+    let scale = distance(1, FROM)?.wrapping_sub(origin);
+    (scale > 0 && immediates.next().is_none()).then_some(Displacement {
+        operand,
+        origin,
+        scale,
+    })
+}
+
+impl Displacement {
+    /// The field that should reach `distance` bytes on, if it is wide enough.
+    pub(crate) fn field(self, target: &Target, index: usize, distance: i64) -> u64 {
+        let width = target.isa().instructions[index].operands[self.operand]
+            .kind
+            .field_bits();
+        ((distance - self.origin) / self.scale) as u64 & mask(width) as u64
+    }
+}
+
+pub(crate) struct Toolkit<'a> {
+    pub target: &'a Target,
+    pub patterns: &'a Patterns,
+    pub convention: &'a Convention,
+    probe: Probe<'a>,
+    copy: Template,
+    jump: Template,
+    leave: Template,
+}
+
+/// An instruction whose `Read` and `Write` operands are still to be filled.
+#[derive(Clone)]
+struct Template(usize, Vec<Operand>);
+
+impl Template {
+    fn fill(&self, read: Operand, write: Operand, mark: Mark) -> Instruction {
+        let operands = self.1.iter().map(|&operand| match operand {
+            Operand::Read(_) => read,
+            Operand::Write(_) => write,
+            other => other,
+        });
+        Instruction::new(self.0, operands.collect(), mark)
+    }
+}
+
+/// The operands of a match whose result is `result`, with each value passed through `resolve`.
+pub(crate) fn operands(
+    (target, patterns, convention): (&Target, &Patterns, &Convention),
+    pattern: u32,
+    bindings: &[Binding],
+    result: Id,
+    resolve: impl Fn(Id) -> Id,
+) -> (usize, Vec<Operand>) {
+    let pattern = &patterns.list[pattern as usize];
+    let label = matches!(patterns.graph[pattern.root].op, Op::Branch(_))
+        .then(|| displacement(target, pattern.instruction))
+        .flatten();
+    let described = target.isa().instructions[pattern.instruction]
+        .operands
+        .iter();
+    let operands = described.zip(bindings).zip(&pattern.fixed).enumerate().map(
+        |(place, ((operand, binding), fixed))| match (operand.kind, *binding) {
+            _ if label.is_some_and(|label| label.operand == place) => Operand::Label,
+            (_, Binding::Immediate(field)) => Operand::Immediate(field),
+            (OperandKind::Immediate { .. }, _) => Operand::Immediate(fixed.unwrap_or(0)),
+            (
+                OperandKind::Register {
+                    access: Access::InOut,
+                    ..
+                },
+                Binding::Value { id, .. },
+            ) => Operand::Update {
+                from: resolve(id),
+                to: result,
+            },
+            (_, Binding::Value { id, .. }) => convention.read(resolve(id)),
+            (
+                OperandKind::Register {
+                    access: Access::In, ..
+                },
+                _,
+            ) => Operand::Register(convention.data),
+            (OperandKind::Register { .. }, _) => Operand::Write(result),
+        },
+    );
+    (pattern.instruction, operands.collect())
+}
+
+fn lacks(target: &Target, what: &str) -> Diagnostic {
+    Diagnostic::new(format!(
+        "`{}` has no instruction that {what}",
+        target.isa_name()
+    ))
+    .help("docs/compiler.md lists what an instruction set needs for the compiler to use it")
+}
+
+impl<'a> Toolkit<'a> {
+    pub(crate) fn new(
+        target: &'a Target,
+        patterns: &'a Patterns,
+        convention: &'a Convention,
+    ) -> Result<Self, Diagnostic> {
+        let nothing = Template(0, Vec::new());
+        let (jump, leave) = (
+            jump(target, convention, true)?,
+            jump(target, convention, false)?,
+        );
+        let mut toolkit = Self {
+            target,
+            patterns,
+            convention,
+            probe: Probe::new(patterns),
+            copy: nothing,
+            jump,
+            leave,
+        };
+        // A copy is the or of a register with itself.
+        let [value, other, _] = toolkit.probe.inputs;
+        let either = toolkit
+            .probe
+            .graph
+            .raw(Op::Binary(BinaryOp::Or), &[value, other]);
+        toolkit.copy = toolkit
+            .template(either)
+            .ok_or_else(|| lacks(target, "takes the or of two registers"))?;
+        Ok(toolkit)
+    }
+
+    fn template(&mut self, id: Id) -> Option<Template> {
+        let (pattern, bindings) = self.probe.single(id, self.probe.graph.ones())?;
+        let (index, operands) = operands(
+            (self.target, self.patterns, self.convention),
+            pattern,
+            &bindings,
+            id,
+            |id| id,
+        );
+        let fields: Vec<u64> = operands
+            .iter()
+            .map(|operand| {
+                if let Operand::Immediate(field) = operand {
+                    *field
+                } else {
+                    0
+                }
+            })
+            .collect();
+        let plain = !operands
+            .iter()
+            .any(|operand| matches!(operand, Operand::Update { .. }));
+        (plain && self.target.bits(index, &fields).is_some()).then_some(Template(index, operands))
+    }
+
+    pub(crate) fn copy(&self, from: u32, to: u32, mark: Mark) -> Instruction {
+        self.copy
+            .fill(Operand::Register(from), Operand::Register(to), mark)
+    }
+
+    /// Pads a bundle. Nothing else in it can write the data register.
+    pub(crate) fn no_operation(&self, mark: Mark) -> Instruction {
+        let register = self.convention.zero.unwrap_or(self.convention.data);
+        self.copy(register, register, mark)
+    }
+
+    pub(crate) fn jump(&self, mark: Mark) -> Instruction {
+        self.jump.fill(Operand::Label, Operand::Label, mark)
+    }
+
+    pub(crate) fn leave(&self, address: Id, mark: Mark) -> Instruction {
+        self.leave
+            .fill(Operand::Read(address), Operand::Label, mark)
+    }
+
+    /// Loads or stores the word at `offset` from the data register.
+    pub(crate) fn data_word(
+        &mut self,
+        store: bool,
+        offset: i64,
+        operand: Operand,
+        mark: Mark,
+    ) -> Result<Instruction, Diagnostic> {
+        let (graph, [value, ..]) = (&mut self.probe.graph, self.probe.inputs);
+        let (width, address) = (
+            graph.width,
+            graph.with(BinaryOp::Add, Graph::BASE, offset as u128),
+        );
+        let id = if store {
+            graph.raw(Op::Store { width, access: 0 }, &[address, value])
+        } else {
+            graph.raw(
+                Op::Load {
+                    width,
+                    clean: false,
+                    access: None,
+                },
+                &[address],
+            )
+        };
+        let template = self.template(id).ok_or_else(|| {
+            lacks(self.target, &format!("{} a word at {offset} bytes from a register", if store { "stores" } else { "loads" }))
+                .help("spilled values and wide constants are kept there: if they are too many, unroll less")
+        })?;
+        Ok(template.fill(operand, operand, mark))
+    }
+
+    /// The instruction that makes stores visible through table cache `table`.
+    pub(crate) fn table_sync(&self, table: u64, mark: Mark) -> Result<Instruction, Diagnostic> {
+        let found =
+            self.target
+                .isa()
+                .instructions
+                .iter()
+                .enumerate()
+                .find_map(|(index, instruction)| {
+                    let [Effect::TableSync { table: named }] = instruction.meaning.effects[..]
+                    else {
+                        return None;
+                    };
+                    let operands = match instruction.operands[..] {
+                        [] => Vec::new(),
+                        [
+                            isa::Operand {
+                                kind: OperandKind::Immediate { .. },
+                                ..
+                            },
+                        ] => vec![Operand::Immediate(table)],
+                        _ => return None,
+                    };
+                    let values = instruction
+                        .meaning
+                        .evaluate(|_, _| Ok::<_, ()>(table.into()))
+                        .ok()?;
+                    (values[named.index()] == table.into())
+                        .then(|| Instruction::new(index, operands, mark))
+                });
+        found.ok_or_else(|| {
+            lacks(
+                self.target,
+                &format!("does a `table_sync` of table {table}"),
+            )
+        })
+    }
+}
+
+/// The jump that goes to a label if `direct`, and else to the address in a register.
+fn jump(target: &Target, convention: &Convention, direct: bool) -> Result<Template, Diagnostic> {
+    const ADDRESS: u128 = 0x1234_5670;
+    let registers = target.isa().register_files[0].names.len() as u32;
+    let candidates =
+        target
+            .isa()
+            .instructions
+            .iter()
+            .enumerate()
+            .filter_map(|(index, instruction)| {
+                let meaning = &instruction.meaning;
+                let mut others = meaning
+                    .effects
+                    .iter()
+                    .filter(|effect| !matches!(effect, Effect::Write { .. }));
+                let (
+                    Some(&Effect::Jump {
+                        condition: None,
+                        target: goal,
+                    }),
+                    None,
+                ) = (others.next(), others.next())
+                else {
+                    return None;
+                };
+                let operands = instruction
+                    .operands
+                    .iter()
+                    .map(|operand| match operand.kind {
+                        OperandKind::Register {
+                            file: 0,
+                            access: Access::Out,
+                            count,
+                            ..
+                        } if count == registers => Some(Operand::Register(
+                            convention.zero.unwrap_or(convention.scratch),
+                        )),
+                        OperandKind::Register {
+                            file: 0,
+                            access: Access::In,
+                            count,
+                            ..
+                        } if count == registers && !direct => Some(Operand::Read(Graph::ZERO)),
+                        OperandKind::Register { .. } => None,
+                        OperandKind::Immediate { .. } => Some(if direct {
+                            Operand::Label
+                        } else {
+                            Operand::Immediate(0)
+                        }),
+                    });
+                let operands: Vec<Operand> = operands.collect::<Option<_>>()?;
+                let values = meaning.evaluate(|node, _| match node.op {
+                    isa::Op::Operand(operand) if matches!(operands[operand], Operand::Read(_)) => {
+                        Ok(ADDRESS)
+                    }
+                    isa::Op::Operand(_) | isa::Op::Pc => Ok(0),
+                    _ => Err(()),
+                });
+                let works = if direct {
+                    displacement(target, index).is_some()
+                } else {
+                    values.ok()?[goal.index()] == ADDRESS
+                };
+                let reach: u32 = instruction
+                    .operands
+                    .iter()
+                    .map(|operand| operand.kind.field_bits())
+                    .sum();
+                let preferred = Some(instruction.mnemonic.as_str()) == convention.return_mnemonic;
+                works.then_some((
+                    std::cmp::Reverse((preferred, reach)),
+                    Template(index, operands),
+                ))
+            });
+    let best = candidates
+        .min_by_key(|&(rank, _)| rank)
+        .map(|(_, template)| template);
+    best.ok_or_else(|| {
+        lacks(
+            target,
+            if direct {
+                "jumps by a displacement from `pc`"
+            } else {
+                "jumps to the address in a register"
+            },
+        )
+    })
+}
