@@ -2,3 +2,4 @@
 
 pub use crate::aes::gcm::GcmStream;
 pub use crate::block::padding::{pad, unpadded_len};
+pub use crate::public_key::hazmat::*;

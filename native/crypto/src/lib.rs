@@ -7,6 +7,7 @@
 //! | encrypt disk sectors | [`AesXts`] |
 //! | run ECB, CBC or CTR | [`BlockCipher`], [`Ctr`] |
 //! | hash, authenticate, derive keys | [`Hash`](enum@Hash), [`Hasher`], [`Hmac`], [`Hkdf`] |
+//! | sign, verify, agree on a secret | [`public_key`] |
 //! | run many sessions at once | [`batch`] |
 //! | replace a RustCrypto type | the type of the same name in [`rustcrypto`] |
 //!
@@ -33,6 +34,7 @@ mod hash;
 pub mod hazmat;
 #[cfg(feature = "legacy")]
 mod legacy;
+pub mod public_key;
 pub mod rustcrypto;
 mod unroll;
 mod wipe;

@@ -21,7 +21,8 @@ pub use self::gcm::*;
 pub use self::hash::*;
 #[cfg(feature = "legacy")]
 pub use self::legacy::*;
-pub use {aead, cipher, digest};
+pub use crate::public_key::traits::{Signature, SigningKey, VerifyingKey};
+pub use {aead, cipher, digest, signature};
 
 /// For the traits' constructors, which can't fail because their types fix every length.
 const LENGTH_IS_FIXED: &str = "the type fixes a valid length";

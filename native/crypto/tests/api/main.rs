@@ -6,6 +6,7 @@ mod gcm;
 mod hash;
 #[cfg(feature = "legacy")]
 mod legacy;
+mod public_key;
 mod support;
 mod traits;
 mod xts;

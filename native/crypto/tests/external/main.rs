@@ -4,4 +4,5 @@ mod aes;
 mod hash;
 #[cfg(feature = "legacy")]
 mod legacy;
+mod public_key;
 mod records;

@@ -1,0 +1,104 @@
+//! Public-key operations that are easy to misuse, for known-answer tests, providers and study.
+
+use alloc::vec::Vec;
+
+use zeroize::Zeroizing;
+
+use super::error::require;
+use super::{Error, Oaep, PrivateKey, PublicKey, Scheme, rsa};
+#[cfg(feature = "legacy")]
+use super::{dss, integer::Limbs, public::Public};
+
+const RAW: &str = "raw RSA";
+const INPUT: Error = Error::OutOfRange("the input");
+
+/// `input ^ e mod n`, for an input under the modulus and of its length. Without padding it hides
+/// nothing and proves nothing.
+pub fn rsa_public(key: &PublicKey, input: &[u8]) -> Result<Vec<u8>, Error> {
+    let key = key.as_rsa(RAW)?;
+    Ok(key.apply(&key.residue(input).ok_or(INPUT)?))
+}
+
+/// `input ^ d mod n`, blinded and checked, for an input under the modulus and of its length.
+/// Whoever chooses the input can sign and decrypt anything.
+pub fn rsa_private(key: &PrivateKey, input: &[u8]) -> Result<Zeroizing<Vec<u8>>, Error> {
+    let key = key.as_rsa(RAW)?;
+    let input = key.public.residue(input).ok_or(INPUT)?;
+    key.apply(&input).map(Zeroizing::new)
+}
+
+/// Signs with the given PSS salt, or the given DSA or ECDSA nonce. A nonce that is used twice, or
+/// that can be guessed in part, gives the key away.
+pub fn sign_with_nonce(
+    key: &PrivateKey,
+    scheme: Scheme,
+    digest: &[u8],
+    nonce: &[u8],
+) -> Result<Vec<u8>, Error> {
+    scheme.check(key.public.kind(), digest)?;
+    #[cfg(feature = "legacy")]
+    {
+        let (x, k) = (&key.exponent, Limbs::from_bytes(nonce));
+        let unusable = Error::OutOfRange("the nonce");
+        match &key.public.inner {
+            Public::Dsa(key) => return dss::sign_with(key, x, scheme, digest, &k).ok_or(unusable),
+            Public::Ec(key) => return dss::sign_with(key, x, scheme, digest, &k).ok_or(unusable),
+            _ => {}
+        }
+    }
+    let key = key.as_rsa("signatures")?;
+    let padded = rsa::signature::pad(key.public, scheme, digest, given(nonce))?;
+    key.apply(&padded)
+}
+
+/// Encrypts with the given OAEP seed, as long as the hash's digest. Whoever can guess the seed can
+/// test guesses of the message.
+pub fn encrypt_with_seed(
+    key: &PublicKey,
+    oaep: Oaep<'_>,
+    message: &[u8],
+    seed: &[u8],
+) -> Result<Vec<u8>, Error> {
+    oaep.encrypt(key.as_rsa("OAEP")?, message, given(seed))
+}
+
+fn given(bytes: &[u8]) -> impl FnOnce(&mut [u8]) -> Result<(), Error> {
+    move |out| {
+        let wrong_length = Error::OutOfRange("the length of the salt or seed");
+        require(out.len() == bytes.len(), wrong_length)?;
+        out.copy_from_slice(bytes);
+        Ok(())
+    }
+}
+
+/// Textbook ElGamal: anybody can alter the ciphertext, and it can reveal a little of the message.
+///
+/// To a DH key, the message is an integer over 0 and under `p`, and the ciphertext is `g^k` and
+/// `m y^k`. To an EC key, the message is up to three bytes fewer than a coordinate, and the
+/// ciphertext is the uncompressed points `k G` and `M + k Q`; the time to find `M` depends on the
+/// message. `nonce` is `k`, or `None` for a random one.
+#[cfg(feature = "legacy")]
+pub fn elgamal_encrypt(
+    key: &PublicKey,
+    message: &[u8],
+    nonce: Option<&[u8]>,
+) -> Result<Vec<u8>, Error> {
+    let nonce = nonce.map(Limbs::from_bytes);
+    match &key.inner {
+        Public::Dh(key) => key.elgamal_encrypt(message, nonce),
+        Public::Ec(key) => key.elgamal_encrypt(message, nonce),
+        _ => Err(key.kind().refuses("ElGamal")),
+    }
+}
+
+/// Undoes [`elgamal_encrypt`]. A DH key returns the integer at the length of `p`. Whoever sees the
+/// results for ciphertexts of their choice can decrypt any other.
+#[cfg(feature = "legacy")]
+pub fn elgamal_decrypt(key: &PrivateKey, ciphertext: &[u8]) -> Result<Zeroizing<Vec<u8>>, Error> {
+    let message = match &key.public.inner {
+        Public::Dh(public) => public.group.elgamal_decrypt(&key.exponent, ciphertext),
+        Public::Ec(public) => public.domain.elgamal_decrypt(&key.exponent, ciphertext),
+        _ => Err(key.public.kind().refuses("ElGamal")),
+    };
+    message.map(Zeroizing::new)
+}

@@ -1,0 +1,147 @@
+//! RSA's private operation: blind, exponentiate modulo each prime, recombine, check.
+//!
+//! The blinding needs no inverse and keeps no state. For a fresh random `r`, let `u = c r^(e-1)`.
+//! Then `(u r)^(d-1) = c^(d-1) r^(1-e)`, and that times `u` is `c^d`.
+
+use alloc::vec::Vec;
+
+use super::Public;
+use crate::Backend;
+use crate::public_key::error::require;
+use crate::public_key::integer::{
+    Limbs, Modulus, Power, add_if, equal, powers_in_lanes, product, reveal,
+};
+use crate::public_key::{Error, random};
+
+#[derive(Clone)]
+pub(crate) struct Prime {
+    pub(crate) modulus: Modulus,
+    /// `d mod (prime - 1)`, less one for the blinding's sake.
+    pub(super) exponent: Limbs,
+}
+
+impl Prime {
+    /// `d mod (prime - 1)`.
+    pub(crate) fn crt_exponent(&self) -> Limbs {
+        let mut exponent = self.exponent.clone();
+        add_if(!0, &mut exponent, &[1]);
+        exponent
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Factors {
+    /// `p` and `q`.
+    pub(crate) primes: [Prime; 2],
+    /// `1 / q mod p`.
+    pub(crate) q_inverse: Limbs,
+    pub(super) backend: Backend,
+    /// Whether the caller chose the backend.
+    pub(super) pinned: bool,
+}
+
+impl Factors {
+    pub(crate) fn set_backend(&mut self, backend: Backend) {
+        (self.backend, self.pinned) = (backend, true);
+        for prime in &mut self.primes {
+            prime.modulus = Modulus::new(prime.modulus.value(), backend);
+        }
+    }
+
+    /// Whether a batch should put this key's work in vector lanes.
+    pub(crate) fn pairs_up(&self) -> bool {
+        self.backend == Backend::Avx2 || !self.pinned && Backend::Avx2.is_available()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Private<'a> {
+    pub(crate) public: &'a Public,
+    pub(crate) factors: &'a Factors,
+}
+
+impl<'a> Private<'a> {
+    /// `residue ^ d`, as bytes.
+    pub(crate) fn apply(self, residue: &[u64]) -> Result<Vec<u8>, Error> {
+        self.blind(residue)?.finish_alone()
+    }
+
+    pub(crate) fn blind(self, residue: &[u64]) -> Result<Blinded<'a>, Error> {
+        let Public { n, e } = self.public;
+        // Random limbs are as good a Montgomery form of some `r` as any.
+        let r = random::bits(64 * n.len())?;
+        let unblinder = n.montgomery(&n.small_power(&r, e - 1), residue);
+        Ok(Blinded {
+            key: self,
+            input: Limbs::resized(residue, n.len()),
+            base: n.montgomery(&r, &unblinder),
+            unblinder,
+        })
+    }
+}
+
+/// A private operation that awaits its two exponentiations.
+pub(crate) struct Blinded<'a> {
+    key: Private<'a>,
+    input: Limbs,
+    base: Limbs,
+    unblinder: Limbs,
+}
+
+impl Blinded<'_> {
+    pub(crate) fn powers(&self) -> [Power<'_>; 2] {
+        self.key.factors.primes.each_ref().map(|prime| Power {
+            modulus: &prime.modulus,
+            base: &self.base,
+            exponent: &prime.exponent,
+        })
+    }
+
+    /// Equal for operations that take about as long.
+    pub(crate) fn size_class(&self) -> usize {
+        let [p, q] = self.powers().map(|power| power.modulus.bits());
+        (p.max(q) + 32) / 64
+    }
+
+    pub(crate) fn finish_alone(&self) -> Result<Vec<u8>, Error> {
+        let [p, q] = self.powers();
+        if self.key.factors.backend == Backend::Avx2 {
+            let halves = powers_in_lanes(&[p, q]);
+            self.finish(&halves[0], &halves[1])
+        } else {
+            self.finish(&p.alone(), &q.alone())
+        }
+    }
+
+    /// Takes the results of [`Blinded::powers`]. A result that is right modulo one prime alone would
+    /// give that prime away, so it is checked first.
+    pub(crate) fn finish(&self, modulo_p: &[u64], modulo_q: &[u64]) -> Result<Vec<u8>, Error> {
+        let Private { public, factors } = self.key;
+        let [p, q] = factors.primes.each_ref().map(|prime| &prime.modulus);
+        let gap = p.subtract(modulo_p, &p.reduce(modulo_q));
+        let mut joined = product(&p.multiply(&gap, &factors.q_inverse), q.value());
+        add_if(!0, &mut joined, modulo_q);
+        let result = public.n.multiply(&joined, &self.unblinder);
+        let is_right = equal(&public.raise(&result), &self.input);
+        require(reveal(is_right), Error::Fault)?;
+        Ok(public.n.encode(&result))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Hash;
+    use crate::public_key::{Error, PrivateKey, Scheme, SignRequest, sign_batch};
+
+    #[test]
+    fn a_wrong_half_is_withheld() {
+        let sound = PrivateKey::generate_rsa(2048).unwrap();
+        let mut faulty = sound.clone();
+        faulty.factors.as_mut().unwrap().primes[1].exponent[3] ^= 1;
+        let scheme = Scheme::Pkcs1v15(Hash::Sha256);
+        assert_eq!(faulty.sign(scheme, b""), Err(Error::Fault));
+        let requests = [&faulty, &sound].map(|key| SignRequest::new(key, scheme, &[0; 32]));
+        let expected = [Err(Error::Fault), sound.sign_digest(scheme, &[0; 32])];
+        assert_eq!(sign_batch(&requests), expected);
+    }
+}
