@@ -3,6 +3,7 @@
 
 mod gcrypt;
 pub mod openssl;
+pub mod public_key;
 mod rust_crates;
 pub mod shims;
 

@@ -4,6 +4,7 @@ mod aes;
 mod batch;
 mod hashes;
 mod legacy;
+mod public_key;
 
 use crate::race::Race;
 
@@ -13,6 +14,7 @@ pub fn all() -> Vec<Race> {
         hashes::races(),
         batch::races(),
         legacy::races(),
+        public_key::races(),
     ]
     .into_iter()
     .flatten()
