@@ -1,7 +1,12 @@
 //! Arguments that the lab's commands share.
 
-use cyclesmith_study::lab::{self, Target};
+use std::path::PathBuf;
 
+use cyclesmith_files::Input;
+use cyclesmith_study::lab::{self, Build, Job, Message, Request, Subject, Target};
+use cyclesmith_study::units::parse_bytes;
+
+use crate::arguments::hex_value;
 use crate::failure::Failure;
 
 #[derive(clap::Args)]
@@ -20,5 +25,88 @@ pub(crate) struct TargetOptions {
 impl TargetOptions {
     pub(crate) fn load(&self) -> Result<Target, Failure> {
         Ok(lab::target(&self.machine, self.isa.as_deref(), &self.set)?)
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct KernelOptions {
+    /// An algorithm from `list algorithms`, such as bf-cbc, or a .kernel file
+    #[arg(value_name = "ALG|FILE")]
+    kernel: String,
+    #[command(flatten)]
+    target: TargetOptions,
+    /// Set one of the kernel's parameters, as in rounds=18
+    #[arg(long, value_name = "NAME=N", value_parser = parse_parameter)]
+    param: Vec<(String, i128)>,
+}
+
+fn parse_parameter(text: &str) -> Result<(String, i128), String> {
+    let parsed = text.split_once('=').and_then(|(name, value)| {
+        let value = match value.trim() {
+            "true" => 1,
+            "false" => 0,
+            number => number.parse().ok()?,
+        };
+        Some((name.trim().to_owned(), value))
+    });
+    parsed.ok_or_else(|| "write a name, `=` and a whole number, as in rounds=18".into())
+}
+
+impl KernelOptions {
+    pub(crate) fn build(&self) -> Result<Build, Failure> {
+        let subject = Subject::find(&self.kernel)?;
+        let subject = self.param.iter().fold(subject, |subject, (name, value)| {
+            subject.with_parameter(name, *value)
+        });
+        Ok(Build::new(&subject, &self.target.load()?)?)
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct JobOptions {
+    /// The length of a seeded random message [default: 4KiB]
+    #[arg(long, value_name = "N", value_parser = parse_bytes, conflicts_with = "input")]
+    bytes: Option<u64>,
+    /// The message itself, which is not padded; - is standard input
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+    /// The key [default: seeded, and the same in every run]
+    #[arg(long, value_name = "HEX")]
+    key_hex: Option<String>,
+    /// The IV or the first counter block [default: seeded, if the key is]
+    #[arg(long, value_name = "HEX")]
+    iv: Option<String>,
+    /// Decrypt instead of encrypting
+    #[arg(short, long, conflicts_with = "operation")]
+    decrypt: bool,
+    /// The kernel's entry point to run [default: encrypt, or its only one]
+    #[arg(long, value_name = "OP")]
+    operation: Option<String>,
+}
+
+impl JobOptions {
+    pub(crate) fn job(&self, build: &Build) -> Result<Job, Failure> {
+        let hex = |flag, digits: &Option<String>| {
+            digits
+                .as_deref()
+                .map(|digits| hex_value(flag, digits).map(|bytes| bytes.to_vec()))
+                .transpose()
+        };
+        let request = Request {
+            key: hex("--key-hex", &self.key_hex)?,
+            iv: hex("--iv", &self.iv)?,
+            input: match (&self.input, self.bytes) {
+                (Some(path), _) => Message::Given(
+                    Input::open(Some(path))?.read_whole("a simulation", lab::MAX_BYTES)?,
+                ),
+                (None, Some(bytes)) => Message::Seeded(bytes),
+                (None, None) => Message::default(),
+            },
+            operation: self
+                .operation
+                .clone()
+                .or(self.decrypt.then(|| "decrypt".into())),
+        };
+        Ok(Job::new(&build.kernel, request)?)
     }
 }

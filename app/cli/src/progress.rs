@@ -1,12 +1,20 @@
 //! Progress on standard error, shown only on a terminal and cleared at the end.
 
 use std::io::Read;
+use std::time::Duration;
 
 use cyclesmith_files::Input;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 pub(crate) fn steps(count: usize) -> ProgressBar {
     bar(count as u64, "{bar:30} {pos}/{len}, {eta} left")
+}
+
+/// For work of unknown length. It goes when it is dropped.
+pub(crate) fn spinner(message: &'static str) -> ProgressBar {
+    let spinner = bar(0, "{spinner} {msg}, {elapsed}").with_message(message);
+    spinner.enable_steady_tick(Duration::from_millis(200));
+    spinner
 }
 
 /// `input`, with a bar if it is a file large enough to wait for.

@@ -11,6 +11,7 @@ mod data;
 pub mod figures;
 mod markup;
 mod page;
+pub mod pipeline;
 mod table;
 
 pub use crate::chart::{Chart, Style};

@@ -5,6 +5,7 @@
 
 pub mod compare;
 mod error;
+pub mod explain;
 pub mod lab;
 pub mod registry;
 pub mod speed;

@@ -131,6 +131,15 @@ impl Timing {
     /// Cycles from fetch to the earliest issue: one to decode and rename, one to enter the window.
     pub const FRONT_END: u64 = 2;
 
+    /// When it had both its issue slot and all its inputs. For a load or a store that is later than
+    /// `issue` if it had to wait once its address was known.
+    pub fn start(&self) -> u64 {
+        match self.late_data {
+            Some(_) => self.complete - 1,
+            None => self.issue.max(self.ready),
+        }
+    }
+
     /// Every wait of the instruction, in pipeline order, with its length in cycles.
     pub fn stalls(&self) -> impl Iterator<Item = (Cause, u64)> {
         let fetch = self
@@ -143,6 +152,8 @@ impl Timing {
             Some((Cause::IssueWidth, self.issue_delay)),
             Some((Cause::Unit, self.unit_delay)),
             Some((Cause::DataMiss, self.miss_delay)),
+            self.late_data
+                .map(|_| (Cause::Operand, self.start() - self.issue)),
         ]
         .into_iter()
         .flatten()

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use cyclesmith_files::Input;
 use cyclesmith_report::figures::{self, or_dash};
-use cyclesmith_study::{compare, registry};
+use cyclesmith_study::units::parse_bytes;
+use cyclesmith_study::{compare, lab, registry};
 
 use crate::failure::Failure;
 use crate::progress;
@@ -21,6 +22,9 @@ pub(crate) struct Arguments {
     /// The operation, such as decrypt [default: the algorithm's first]
     #[arg(long, value_name = "OP")]
     operation: Option<String>,
+    /// How much of the input the modelled machines take; 0 leaves them out
+    #[arg(long, value_name = "N", value_parser = parse_bytes, default_value = "4KiB")]
+    sim_bytes: u64,
     #[command(flatten)]
     format: FormatOption,
 }
@@ -29,7 +33,7 @@ impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
         let algorithm = registry::find(&self.algorithm)?;
         let operation = algorithm.operation(self.operation.as_deref())?;
-        let comparison = match &self.input {
+        let mut comparison = match &self.input {
             Some(path) => compare::measure(
                 algorithm,
                 operation,
@@ -37,11 +41,19 @@ impl Arguments {
             ),
             None => compare::measure(algorithm, operation, compare::default_input().as_slice()),
         }?;
+        if self.sim_bytes > 0 {
+            let _spinner = progress::spinner("simulating");
+            lab::add_simulated_rows(&mut comparison, algorithm, operation, self.sim_bytes)?;
+        }
         self.format.print(&comparison.rows, |table| {
             let table = (table.text(&format!("{} {operation}", algorithm.name), |row| {
                 &row.target
             }))
-            .text("kind", |row| row.kind)
+            .text("kind", |row| match &row.note {
+                Some(note) => note.as_str(),
+                None => row.kind,
+            })
+            .text("isa", |row| row.isa.as_deref().unwrap_or_default())
             .figure("clock", |row| {
                 or_dash(row.clock_hz, |hz| figures::scaled(hz, "Hz"))
             });

@@ -2,20 +2,23 @@
 
 mod cipher;
 mod compare;
+mod compile;
 mod encrypt;
+mod explain;
 mod hash;
 mod keygen;
 mod list;
 mod manual;
 mod run;
 mod show;
+mod sim;
 mod speed;
 
 use crate::failure::Failure;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
-    /// Run an algorithm on every backend, check that they agree, and show their speeds
+    /// Run an algorithm on every backend and modelled machine, check that they agree, and show their speeds
     Compare(compare::Arguments),
     /// Time algorithms on this CPU
     Speed(speed::Arguments),
@@ -31,6 +34,12 @@ pub(crate) enum Command {
     Cipher(cipher::Arguments),
     /// Write or check the lines of sha256sum and its kin
     Hash(hash::Arguments),
+    /// Compile a kernel and simulate it, cycle by cycle
+    Sim(sim::Arguments),
+    /// Show what limits a kernel on a machine, and where its cycles go
+    Explain(explain::Arguments),
+    /// Compile a kernel to assembly text or a Linux program
+    Compile(compile::Arguments),
     /// Run a static Linux program on a modelled machine
     Run(run::Arguments),
     /// Print a built-in kernel, instruction set or machine, to copy and edit
@@ -52,6 +61,9 @@ impl Command {
             Self::Decrypt(arguments) => arguments.decrypt(),
             Self::Cipher(arguments) => arguments.run(),
             Self::Hash(arguments) => arguments.run(),
+            Self::Sim(arguments) => arguments.run(),
+            Self::Explain(arguments) => arguments.run(),
+            Self::Compile(arguments) => arguments.run(),
             Self::Run(arguments) => arguments.run(),
             Self::Show(arguments) => arguments.run(),
             Self::Completions(arguments) => arguments.run(),

@@ -2,8 +2,10 @@
 
 mod cipher;
 mod encrypt;
+mod explain;
 mod hash;
 mod measuring;
 mod output;
+mod sim;
 #[path = "../support/mod.rs"]
 mod support;

@@ -12,6 +12,18 @@ use tempfile::TempDir;
 
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_cyclesmith");
 
+/// The eight ciphers of Burke, McDonald and Austin, with the bytes in a key and an IV.
+pub(crate) const BURKE_CIPHERS: [(&str, usize, usize); 8] = [
+    ("des-ede3-cbc", 24, 8),
+    ("bf-cbc", 16, 8),
+    ("idea-cbc", 16, 8),
+    ("mars-cbc", 16, 16),
+    ("rc4", 16, 0),
+    ("rc6-cbc", 16, 16),
+    ("aes-128-cbc", 16, 16),
+    ("twofish-cbc", 16, 16),
+];
+
 pub(crate) fn bytes(seed: u64, len: usize) -> Vec<u8> {
     let mut bytes = vec![0; len];
     fastrand::Rng::with_seed(seed).fill(&mut bytes);

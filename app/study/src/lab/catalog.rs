@@ -4,7 +4,7 @@ use cyclesmith_catalog::{self as catalog, File, Kind};
 use cyclesmith_target::Machine;
 use serde::Serialize;
 
-use crate::{Error, unknown};
+use crate::{Error, registry, unknown};
 
 #[derive(Serialize)]
 pub struct MachineRow {
@@ -86,6 +86,12 @@ pub fn show(name: &str) -> Result<String, Error> {
     match found[..] {
         [file] => Ok(file.text.to_owned()),
         [] => {
+            let by_alias = registry::find(name)
+                .ok()
+                .and_then(|algorithm| catalog::find(Kind::Kernel, &algorithm.name));
+            if let Some(file) = by_alias {
+                return Ok(file.text.to_owned());
+            }
             let known = catalog::all().iter().map(|file| file.name);
             Err(unknown(
                 "built-in file",

@@ -1,6 +1,10 @@
 //! Studies on modelled machines.
 
+mod build;
 pub mod catalog;
+mod job;
+mod kernel;
+mod machines;
 pub mod program;
 mod row;
 
@@ -9,6 +13,11 @@ pub use cyclesmith_sim::Counters;
 use cyclesmith_sim::Fault;
 pub use cyclesmith_target::{Machine, Target};
 
+pub(crate) use self::build::Watcher;
+pub use self::build::{Build, Run};
+pub use self::job::{Job, MAX_BYTES, Message, Request};
+pub use self::kernel::{Kernel, Subject};
+pub use self::machines::add_simulated_rows;
 pub use self::row::Row;
 use crate::Error;
 

@@ -17,7 +17,7 @@ pub struct Row {
     pub cycles: Option<u64>,
     pub setup_cycles: Option<u64>,
     pub cycles_per_byte: Option<f64>,
-    pub operation: Option<&'static str>,
+    pub operation: Option<String>,
     pub instructions_per_cycle: Option<f64>,
     pub clock_hz: f64,
     pub bytes_per_second: Option<f64>,

@@ -228,6 +228,7 @@ impl OutOfOrder {
     pub(crate) fn drain(&mut self) {
         self.cursor.fetch = self.cursor.fetch.max(self.cursor.commit);
         self.redirect = None;
+        self.previous_fetch = self.cursor.fetch;
     }
 
     /// Times a run of instructions of which only the last can jump, and which went on at `next`.

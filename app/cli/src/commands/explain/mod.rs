@@ -1,0 +1,124 @@
+//! `explain`.
+
+mod text;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use cyclesmith_files::Output;
+use cyclesmith_report::pipeline::{Code, Pipeline, Step};
+use cyclesmith_study::explain::{self, MAX_TRACE, Profile, Timing, Traced};
+
+use crate::failure::Failure;
+use crate::lab_arguments::{JobOptions, KernelOptions};
+use crate::progress;
+use crate::rows::{Format, FormatOption, print};
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    kernel: KernelOptions,
+    #[command(flatten)]
+    job: JobOptions,
+    /// Write a page with the report and a pipeline viewer
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Write the pipeline as a log for the Konata viewer
+    #[arg(long, value_name = "FILE")]
+    kanata: Option<PathBuf>,
+    /// How many instructions those two hold, from the start of the message
+    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u64).range(1..=MAX_TRACE as u64))]
+    trace_instructions: u64,
+    #[command(flatten)]
+    format: FormatOption,
+}
+
+impl Arguments {
+    pub(super) fn run(self) -> Result<(), Failure> {
+        let create = |path: &Option<PathBuf>| {
+            path.as_deref()
+                .map(|path| Output::create(Some(path)))
+                .transpose()
+        };
+        let (html, kanata) = (create(&self.html)?, create(&self.kanata)?);
+        let spinner = progress::spinner("simulating");
+        let build = self.kernel.build()?;
+        let explanation = explain::explain(&build, &self.job.job(&build)?)?;
+        drop(spinner);
+        let sections = text::sections(&explanation);
+        let pipeline = || pipeline(&explanation.profile, self.trace_instructions as usize);
+        if let Some(output) = html {
+            let run = &explanation.run;
+            let title = format!("{} on {} with {}", run.algorithm, run.machine, run.isa);
+            write(
+                output,
+                &pipeline().html(&title, &explanation.summary, &sections)?,
+            )?;
+        }
+        if let Some(output) = kanata {
+            write(output, &pipeline().kanata())?;
+        }
+        if [&self.html, &self.kanata]
+            .into_iter()
+            .flatten()
+            .any(|path| path.as_os_str() == "-")
+        {
+            return Ok(());
+        }
+        match self.format.format {
+            Format::Table => print(format!(
+                "{}\n\n{sections}",
+                text::wrapped(&explanation.summary)
+            )),
+            _ => self.format.print(&explanation.rows(), |table| table),
+        }
+    }
+}
+
+fn write(mut output: Output, text: &str) -> Result<(), Failure> {
+    output.write_all(text.as_bytes())?;
+    Ok(output.commit()?)
+}
+
+/// The first `most` instructions of the trace, with cycles counted from the first fetch.
+fn pipeline(profile: &Profile, most: usize) -> Pipeline {
+    let sites = &profile.sites;
+    let code = sites.all.iter().map(|site| Code {
+        address: format!("{:#x}", site.address),
+        text: site.text.clone(),
+        place: sites.lines[site.line].place.clone(),
+        source: sites.lines[site.line].text.clone(),
+    });
+    let first = profile
+        .trace
+        .first()
+        .map(|traced| traced.timing)
+        .unwrap_or_default();
+    let step = |&Traced {
+                    site,
+                    ref timing,
+                    critical,
+                }: &Traced| {
+        let producer = timing.late_data.or(timing.input_wait.map(|wait| wait.on));
+        Step {
+            code: site,
+            fetch: timing.fetch - first.fetch,
+            dispatched: timing.fetch + Timing::FRONT_END - first.fetch,
+            issue: timing.start() - first.fetch,
+            complete: timing.complete - first.fetch,
+            commit: timing.commit - first.fetch,
+            waited_for: producer
+                .and_then(|sequence| sequence.checked_sub(first.sequence))
+                .map(|index| index as usize),
+            critical,
+            stalls: timing
+                .stalls()
+                .map(|(cause, cycles)| (cause.describe(), cycles))
+                .collect(),
+        }
+    };
+    Pipeline {
+        code: code.collect(),
+        steps: profile.trace.iter().take(most).map(step).collect(),
+    }
+}

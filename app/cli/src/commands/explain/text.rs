@@ -1,0 +1,157 @@
+//! An explanation for people.
+
+use cyclesmith_report::Table;
+use cyclesmith_report::figures::{self, or_dash, percent};
+use cyclesmith_study::explain::{Explanation, MAX_TRACE};
+
+const WIDTH: usize = 100;
+const MOST_LINES: usize = 12;
+const SOURCE_WIDTH: usize = 72;
+/// A smaller share of the critical path is left out.
+const LEAST_SHARE: f64 = 0.005;
+
+pub(super) fn wrapped(text: &str) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text
+        .split(|c: char| c.is_whitespace() || c.is_control())
+        .filter(|word| !word.is_empty())
+    {
+        match lines.last_mut() {
+            Some(line) if line.len() + 1 + word.len() <= WIDTH => *line += &format!(" {word}"),
+            _ => lines.push(word.to_owned()),
+        }
+    }
+    lines.join("\n")
+}
+
+fn shortened(source: &str) -> String {
+    match source.char_indices().nth(SOURCE_WIDTH) {
+        Some((end, _)) => format!("{}...", &source[..end]),
+        None => source.to_owned(),
+    }
+}
+
+pub(super) fn sections(explanation: &Explanation) -> String {
+    [
+        bottlenecks,
+        mix,
+        critical_path,
+        lines,
+        setup,
+        values,
+        secrets,
+    ]
+    .map(|section| section(explanation))
+    .join("\n")
+}
+
+fn bottlenecks(explanation: &Explanation) -> String {
+    let found = &explanation.bottlenecks;
+    let alone = |cycles: u64| found.dataflow_cycles as f64 / cycles as f64;
+    let table = Table::new(&found.each)
+        .text("bottleneck", |effect| effect.bottleneck.name())
+        .figure("speed with it alone", |effect| percent(alone(effect.alone)))
+        .figure("gain from lifting it", |effect| {
+            format!("{:.2}x", found.cycles as f64 / effect.without as f64)
+        })
+        .text("", |effect| effect.bottleneck.describe());
+    let run = &explanation.run;
+    format!(
+        "BOTTLENECKS: {} bytes take {} instructions and {} cycles; the dataflow limit (100%) is {} cycles\n{table}",
+        run.bytes, run.instructions, found.cycles, found.dataflow_cycles
+    )
+}
+
+fn mix(explanation: &Explanation) -> String {
+    let share = |count: u64| count as f64 / explanation.run.instructions as f64;
+    let table = Table::new(&explanation.profile.mix)
+        .text("class", |(class, _)| class.name())
+        .figure("instructions", |(_, count)| count)
+        .figure("share", |&(_, count)| percent(share(count)))
+        .bars(|&(_, count)| Some(share(count)));
+    format!("OPERATION MIX, by the source operation that each instruction serves\n{table}")
+}
+
+fn critical_path(explanation: &Explanation) -> String {
+    let path = &explanation.profile.critical_path;
+    let table = Table::new(&path[..path.partition_point(|&(_, share)| share >= LEAST_SHARE)])
+        .text("spent on", |(spent, _)| spent.describe())
+        .figure("share", |&(_, share)| percent(share))
+        .bars(|&(_, share)| Some(share));
+    match explanation.run.instructions > MAX_TRACE as u64 {
+        true => format!("CRITICAL PATH of the first {MAX_TRACE} instructions\n{table}"),
+        false => format!("CRITICAL PATH\n{table}"),
+    }
+}
+
+fn lines(explanation: &Explanation) -> String {
+    let all = &explanation.profile.lines;
+    let table = Table::new(&all[..all.len().min(MOST_LINES)])
+        .text("line", |line| &line.line.place)
+        .figure("instructions", |line| line.instructions)
+        .figure("cycles", |line| line.cycles)
+        .figure("critical path", |line| percent(line.critical))
+        .text("", |line| shortened(&line.line.text));
+    match all.len() {
+        ..=MOST_LINES => format!("SOURCE LINES\n{table}"),
+        count => format!(
+            "SOURCE LINES: the dearest {MOST_LINES} of {count}, all of which `--format csv` gives\n{table}"
+        ),
+    }
+}
+
+fn setup(explanation: &Explanation) -> String {
+    let table = Table::new(&explanation.setup_shares)
+        .figure("session", |setup| figures::bytes(setup.bytes))
+        .figure("setup's share", |setup| percent(setup.share))
+        .text("", |setup| {
+            if setup.extrapolated {
+                "extrapolated"
+            } else {
+                ""
+            }
+        });
+    format!(
+        "KEY SETUP: {} cycles\n{table}",
+        explanation.run.setup_cycles.unwrap_or(0)
+    )
+}
+
+fn values(explanation: &Explanation) -> String {
+    let values = explanation.profile.values;
+    let rows = [
+        ("all", values.all, String::new()),
+        (
+            "those that depend on the message",
+            values.message_dependent,
+            String::new(),
+        ),
+        (
+            "the best instruction among those",
+            values.best.map(|(rate, _)| rate),
+            explanation.best_predicted().unwrap_or_default(),
+        ),
+    ];
+    let table = Table::new(&rows)
+        .text("results", |row| row.0)
+        .figure("hit rate", |row| or_dash(row.1, percent))
+        .text("", |row| &row.2);
+    format!("LAST-VALUE PREDICTION\n{table}")
+}
+
+fn secrets(explanation: &Explanation) -> String {
+    if !explanation.has_secrets {
+        return "SECRETS: the kernel marks nothing `secret`, so nothing was checked\n".into();
+    }
+    if explanation.leaks.is_empty() {
+        return "SECRETS: no address and no branch depends on a secret\n".into();
+    }
+    let table = Table::new(&explanation.leaks)
+        .text("line", |leak| &leak.line.place)
+        .text(
+            "secret",
+            |leak| if leak.branch { "branch" } else { "address" },
+        )
+        .text("", |leak| shortened(&leak.line.text));
+    format!("SECRETS: timing can leak where an address or a branch depends on one\n{table}")
+}

@@ -1,0 +1,61 @@
+//! `sim`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use cyclesmith_files::Output;
+use cyclesmith_report::figures::{self, or_dash};
+
+use super::run::columns;
+use crate::failure::Failure;
+use crate::lab_arguments::{JobOptions, KernelOptions};
+use crate::progress;
+use crate::rows::{FormatOption, print};
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    kernel: KernelOptions,
+    #[command(flatten)]
+    job: JobOptions,
+    /// Write the result here; with -, the figures go to standard error
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    format: FormatOption,
+}
+
+impl Arguments {
+    pub(super) fn run(self) -> Result<(), Failure> {
+        let output = self
+            .output
+            .as_deref()
+            .map(|path| Output::create(Some(path)))
+            .transpose()?;
+        let spinner = progress::spinner("simulating");
+        let build = self.kernel.build()?;
+        let job = self.job.job(&build)?;
+        let run = build.run(&job)?;
+        drop(spinner);
+        if let Some(mut output) = output {
+            output.write_all(&run.output)?;
+            output.commit()?;
+        }
+        let text = self.format.render(&[build.row(&job, &run)], |table| {
+            columns(table, "algorithm")
+                .figure("throughput", |row| {
+                    or_dash(row.bytes_per_second, |rate| figures::scaled(rate, "B/s"))
+                })
+                .figure("setup cycles", |row| {
+                    or_dash(row.setup_cycles, |cycles| cycles.to_string())
+                })
+        })?;
+        match self
+            .output
+            .is_some_and(|path| path.as_os_str() == "-" || path.as_os_str() == "/dev/stdout")
+        {
+            true => Ok(io::stderr().write_all(text.as_bytes())?),
+            false => print(text),
+        }
+    }
+}

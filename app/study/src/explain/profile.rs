@@ -1,0 +1,167 @@
+//! One watched run: the operation mix, cycles by source line, the critical path and the trace.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use cyclesmith_compiler::Class;
+use cyclesmith_sim::{Cause, Observer, Retired, Timing, critical_path};
+
+use super::sites::{Line, Sites};
+use super::values::{Predictor, ValuePrediction};
+use crate::Error;
+use crate::lab::{Build, Job, Watcher};
+
+/// The trace and the critical path cover at most this many instructions from the start.
+pub const MAX_TRACE: usize = 1_000_000;
+
+#[derive(Clone, Debug)]
+pub struct LineProfile {
+    pub line: Line,
+    pub instructions: u64,
+    /// Cycles in which commit waited for one of its instructions. All lines' add up to the run's.
+    pub cycles: u64,
+    /// Its share of the critical path.
+    pub critical: f64,
+}
+
+/// What some cycles of the critical path went on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Spent {
+    Latency(Class),
+    Stall(Cause),
+}
+
+impl Spent {
+    pub fn describe(self) -> String {
+        match self {
+            Spent::Latency(class) => format!("{} latency", class.name()),
+            Spent::Stall(cause) => cause.describe().to_owned(),
+        }
+    }
+}
+
+/// One executed instruction.
+#[derive(Clone, Copy, Debug)]
+pub struct Traced {
+    /// An index into [`Sites::all`].
+    pub site: usize,
+    pub timing: Timing,
+    pub critical: bool,
+}
+
+pub struct Profile {
+    pub sites: Sites,
+    /// Executed instructions in each of the nine classes.
+    pub mix: Vec<(Class, u64)>,
+    /// The lines that ran, the dearest first.
+    pub lines: Vec<LineProfile>,
+    /// Shares of the critical path, the largest first.
+    pub critical_path: Vec<(Spent, f64)>,
+    pub values: ValuePrediction,
+    pub trace: Vec<Traced>,
+}
+
+struct Profiler<'a> {
+    sites: &'a Sites,
+    /// Executions and cycles, for each site.
+    counts: Vec<(u64, u64)>,
+    last_commit: Option<u64>,
+    predictor: Predictor,
+    traced_sites: Vec<usize>,
+    timings: Vec<Timing>,
+}
+
+impl Observer for Profiler<'_> {
+    fn retire(&mut self, record: &Retired, timing: Option<&Timing>) {
+        let (Some(site), Some(timing)) = (self.sites.at(record.address), timing) else {
+            return;
+        };
+        let previous = self
+            .last_commit
+            .replace(timing.commit)
+            .unwrap_or(timing.fetch - timing.fetch_gap);
+        self.counts[site].0 += 1;
+        self.counts[site].1 += timing.commit - previous;
+        self.predictor.retire(site, record);
+        if self.timings.len() < MAX_TRACE {
+            self.traced_sites.push(site);
+            self.timings.push(*timing);
+        }
+    }
+}
+
+impl Watcher for Profiler<'_> {
+    fn message_at(&mut self, range: Range<u64>) {
+        self.predictor.message_at(range);
+    }
+}
+
+pub fn profile(build: &Build, job: &Job) -> Result<Profile, Error> {
+    let sites = Sites::new(build);
+    let mut profiler = Profiler {
+        sites: &sites,
+        counts: vec![(0, 0); sites.all.len()],
+        last_commit: None,
+        predictor: Predictor::new(sites.all.len()),
+        traced_sites: Vec::new(),
+        timings: Vec::new(),
+    };
+    build.watch(&build.target, job, &mut profiler)?;
+    let Profiler {
+        counts,
+        predictor,
+        traced_sites,
+        timings,
+        ..
+    } = profiler;
+
+    let mut mix: Vec<(Class, u64)> = Class::ALL.iter().map(|&class| (class, 0)).collect();
+    let blank = |line: &Line| LineProfile {
+        line: line.clone(),
+        instructions: 0,
+        cycles: 0,
+        critical: 0.0,
+    };
+    let mut lines: Vec<LineProfile> = sites.lines.iter().map(blank).collect();
+    for (site, (instructions, cycles)) in sites.all.iter().zip(counts) {
+        lines[site.line].instructions += instructions;
+        lines[site.line].cycles += cycles;
+        mix.iter_mut()
+            .filter(|(class, _)| *class == site.class)
+            .for_each(|(_, count)| *count += instructions);
+    }
+
+    let links = critical_path(&timings);
+    let length: u64 = links.iter().map(|link| link.cycles).sum();
+    let mut trace: Vec<Traced> = traced_sites
+        .into_iter()
+        .zip(timings)
+        .map(|(site, timing)| Traced {
+            site,
+            timing,
+            critical: false,
+        })
+        .collect();
+    let mut spent = BTreeMap::new();
+    for link in links {
+        trace[link.index].critical = true;
+        let site = &sites.all[trace[link.index].site];
+        let share = link.cycles as f64 / length as f64;
+        lines[site.line].critical += share;
+        *spent
+            .entry(link.cause.map_or(Spent::Latency(site.class), Spent::Stall))
+            .or_insert(0.0) += share;
+    }
+    let mut critical_path: Vec<(Spent, f64)> = spent.into_iter().collect();
+    critical_path.sort_by(|a, b| b.1.total_cmp(&a.1));
+    lines.retain(|line| line.instructions > 0);
+    lines.sort_by_key(|line| std::cmp::Reverse(line.cycles));
+    Ok(Profile {
+        sites,
+        mix,
+        lines,
+        critical_path,
+        values: predictor.finish(),
+        trace,
+    })
+}

@@ -1,0 +1,110 @@
+//! Each instruction of the compiled code, with the source line that it comes from.
+
+use std::collections::{BTreeSet, HashMap};
+
+use cyclesmith_compiler::Class;
+use cyclesmith_lang::isa::Op;
+
+use crate::lab::Build;
+
+#[derive(Clone, Debug)]
+pub struct Line {
+    /// `file:line`.
+    pub place: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub address: u64,
+    pub text: String,
+    /// An index into [`Sites::lines`].
+    pub line: usize,
+    pub class: Class,
+    pub(super) instruction: usize,
+    pub(super) reads_table: bool,
+    secret_address: bool,
+    secret_branch: bool,
+}
+
+/// A line where a secret decides a branch or else an address.
+#[derive(Clone, Debug)]
+pub struct Leak {
+    pub line: Line,
+    pub branch: bool,
+}
+
+pub struct Sites {
+    /// By address.
+    pub all: Vec<Site>,
+    /// By file and number.
+    pub lines: Vec<Line>,
+}
+
+impl Sites {
+    pub(super) fn new(build: &Build) -> Self {
+        let Build {
+            compiled, target, ..
+        } = build;
+        let mut places = HashMap::new();
+        for placed in &compiled.instructions {
+            places.entry(placed.origin).or_insert_with(|| {
+                let location = &compiled.origin(placed.origin).location;
+                (
+                    location.source().name(),
+                    location.line(),
+                    location.line_text().trim(),
+                )
+            });
+        }
+        let lines: Vec<_> = places
+            .values()
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect();
+        let all = compiled.instructions.iter().map(|placed| Site {
+            address: placed.address,
+            text: target.format(placed.instruction, &placed.fields, placed.address),
+            line: lines.partition_point(|&line| *line < places[&placed.origin]),
+            class: placed.class,
+            instruction: placed.instruction,
+            reads_table: (target.isa().instructions[placed.instruction]
+                .meaning
+                .nodes
+                .iter())
+            .any(|node| matches!(node.op, Op::TableLoad { .. })),
+            secret_address: placed.secret_address,
+            secret_branch: placed.secret_branch,
+        });
+        let line = |&&(file, number, text): &&(&str, usize, &str)| Line {
+            place: format!("{file}:{number}"),
+            text: text.to_owned(),
+        };
+        Sites {
+            all: all.collect(),
+            lines: lines.iter().map(line).collect(),
+        }
+    }
+
+    /// The index of the instruction at `address`.
+    pub(super) fn at(&self, address: u64) -> Option<usize> {
+        self.all
+            .binary_search_by_key(&address, |site| site.address)
+            .ok()
+    }
+
+    pub(super) fn leaks(&self) -> Vec<Leak> {
+        let flags = self.all.iter().flat_map(|site| {
+            [(site.secret_address, false), (site.secret_branch, true)]
+                .map(|(leaks, branch)| leaks.then_some((site.line, branch)))
+        });
+        let found: BTreeSet<(usize, bool)> = flags.flatten().collect();
+        found
+            .into_iter()
+            .map(|(line, branch)| Leak {
+                line: self.lines[line].clone(),
+                branch,
+            })
+            .collect()
+    }
+}

@@ -1,0 +1,108 @@
+//! The sentences that `explain` opens with.
+
+use cyclesmith_target::Limit;
+
+use super::bottlenecks::best_partner;
+use super::{Bottleneck, Bottlenecks, Profile, Spent};
+use crate::Error;
+use crate::lab::{Build, Job, Row};
+
+/// A smaller gain suggests that a second limit stands right behind the first.
+const WORTHWHILE: f64 = 1.05;
+
+pub(super) fn summary(
+    build: &Build,
+    job: &Job,
+    run: &Row,
+    found: &Bottlenecks,
+    profile: &Profile,
+) -> Result<String, Error> {
+    let gain = |cycles: u64| found.cycles as f64 / cycles as f64;
+    let per_byte = |cycles: u64| cycles as f64 / run.bytes as f64;
+    let (dataflow_gain, dataflow) = (gain(found.dataflow_cycles), per_byte(found.dataflow_cycles));
+    let opening = format!(
+        "{} takes {:.2} cycles a byte on {} with {}, limited by",
+        run.algorithm,
+        per_byte(found.cycles),
+        run.machine,
+        run.isa
+    );
+    let Some(worst) = found.worst() else {
+        let advice = shorter_chain(profile).unwrap_or_default();
+        return Ok(format!(
+            "{opening} its own chain of dependences. \
+             A machine with the same latencies and no other limit would be only {dataflow_gain:.2} times as fast.{advice}"
+        ));
+    };
+    let detail = match worst.bottleneck {
+        Bottleneck::Resources => {
+            busiest_pool(build, profile).map(|pool| format!(", `{pool}` most of all"))
+        }
+        _ => None,
+    };
+    let mut lifting = format!(
+        "Lifting that limit would make it {:.2} times as fast",
+        gain(worst.without)
+    );
+    if gain(worst.without) < WORTHWHILE
+        && let Some((partner, cycles)) = best_partner(build, job, worst.bottleneck)?
+    {
+        lifting += &format!(
+            ", or {:.2} times along with {}",
+            gain(cycles),
+            partner.describe()
+        );
+    }
+    Ok(format!(
+        "{opening} {}{}. {lifting}. With no limit but its dependences it would take {dataflow:.2} cycles a byte, {dataflow_gain:.2} times as fast.",
+        worst.bottleneck.describe(),
+        detail.unwrap_or_default(),
+    ))
+}
+
+/// Names the class of operation and the line that the chain spends most on.
+fn shorter_chain(profile: &Profile) -> Option<String> {
+    let (class, share) = profile
+        .critical_path
+        .iter()
+        .find_map(|&(spent, share)| match spent {
+            Spent::Latency(class) => Some((class, share)),
+            Spent::Stall(_) => None,
+        })?;
+    let dearest = profile
+        .lines
+        .iter()
+        .max_by(|a, b| a.critical.total_cmp(&b.critical))?;
+    Some(format!(
+        " To gain more, shorten the chain: {} operations are {:.0}% of it, so halving their latency would give up to {:.2} times, and its dearest line is {}.",
+        class.name(),
+        100.0 * share,
+        1.0 / (1.0 - share / 2.0),
+        dearest.line.place,
+    ))
+}
+
+/// The pool whose work would take the most cycles if it never stood idle.
+fn busiest_pool<'a>(build: &'a Build, profile: &Profile) -> Option<&'a str> {
+    let target = &build.target;
+    let mut work = vec![0u64; target.pools().len()];
+    for traced in &profile.trace {
+        let cost = target.costs()[profile.sites.all[traced.site].instruction];
+        for step in cost.address.into_iter().chain([cost.execute]) {
+            work[step.pool] += u64::from(step.slots * step.interval);
+        }
+    }
+    // Table loads that have SBox caches take no pool, which this count would miss.
+    let has_sbox_caches = target.machine().sbox_caches.count != Limit::Finite(0)
+        && profile
+            .trace
+            .iter()
+            .any(|traced| profile.sites.all[traced.site].reads_table);
+    let cycles = target.pools().iter().zip(work).filter_map(|(pool, work)| {
+        Some((work / u64::from(pool.slots.finite()?), pool.name.as_str()))
+    });
+    cycles
+        .max()
+        .filter(|_| !has_sbox_caches)
+        .map(|(_, name)| name)
+}
