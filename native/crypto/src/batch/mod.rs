@@ -25,7 +25,9 @@ fn for_each_group<T>(
         let mut len = 1;
         for index in 1..rest.len() {
             if alike(&rest[0], &rest[index]) {
-                rest.swap(len, index);
+                if index != len {
+                    rest.swap(len, index);
+                }
                 len += 1;
             }
         }

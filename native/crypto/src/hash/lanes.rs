@@ -11,7 +11,6 @@ use crate::backend::Ranking;
 use crate::wipe::wipe;
 
 /// A message to hash, or one in up to four parts to authenticate with a key.
-#[derive(Clone, Copy)]
 pub(crate) struct Message<'a> {
     pub(crate) key: Option<&'a Hmac>,
     parts: [&'a [u8]; 4],
@@ -110,30 +109,33 @@ pub(super) fn fill<W: Word, const N: usize>(
         backend: start.backend,
         words: W::into_words(words),
     };
+    let outer_block = OuterBlock::new(hash, block);
     let mut states = [[W::default(); 8]; N];
     let mut lanes = [const { Lane::IDLE }; N];
-    let (mut next, mut busy) = (0, 0);
+    let (mut jobs, mut busy) = (jobs.iter_mut(), 0);
     loop {
         for (lane, state) in lanes.iter_mut().zip(&mut states) {
             while lane.run_len() == 0 {
+                let Some((message, output)) = &mut lane.job else {
+                    let Some(job) = jobs.next() else { break };
+                    *state = W::of(&job.0.key.map_or(start, |key| &key.inner).words);
+                    (lane.rest, lane.part, lane.stage) = (job.0.parts[0], 0, Stage::Reading);
+                    (lane.job, busy) = (Some((&job.0, &mut *job.1)), busy + 1);
+                    continue;
+                };
                 if lane.stage == Stage::Reading {
-                    lane.next_run(hash, block);
-                } else if lane.stage == Stage::Padded {
-                    let output = &mut *jobs[lane.job].1;
-                    W::write_output(hash, state, output);
-                    if let Some(key) = lane.message.key.take() {
+                    let message = *message;
+                    lane.next_run(message, hash, block);
+                    continue;
+                }
+                W::write_output(hash, state, output);
+                match message.key {
+                    Some(key) if lane.stage == Stage::Padded => {
                         *state = W::of(&key.outer.words);
-                        lane.begin_outer_hash(hash, block, output);
-                    } else {
-                        (lane.stage, busy) = (Stage::Idle, busy - 1);
+                        outer_block.write(output, &mut lane.buffer[..block]);
+                        (lane.buffered, lane.stage) = (0..block, Stage::Outer);
                     }
-                } else if let Some((message, _)) = jobs.get(next) {
-                    *state = W::of(&message.key.map_or(start, |key| &key.inner).words);
-                    (lane.message, lane.job, lane.part, lane.stage) =
-                        (*message, next, 0, Stage::Reading);
-                    (next, busy) = (next + 1, busy + 1);
-                } else {
-                    break;
+                    _ => (lane.job, busy) = (None, busy - 1),
                 }
             }
         }
@@ -154,12 +156,15 @@ pub(super) fn fill<W: Word, const N: usize>(
             continue;
         }
         // An idle lane repeats a busy one's work, and its result is ignored.
-        let shortest = lanes
-            .iter()
-            .map(Lane::run)
-            .min_by_key(|run| run.len().wrapping_sub(1))?;
+        let mut data = [&[][..]; N];
+        for (data, lane) in data.iter_mut().zip(&lanes) {
+            *data = lane.run();
+        }
+        let shortest = *data.iter().min_by_key(|run| run.len().wrapping_sub(1))?;
         let len = shortest.len();
-        let data = core::array::from_fn(|lane| lanes[lane].run().get(..len).unwrap_or(shortest));
+        for run in &mut data {
+            *run = run.get(..len).unwrap_or(shortest);
+        }
         compress(&mut states, data, len / block);
         lanes.iter_mut().for_each(|lane| lane.consume(len));
     }
@@ -170,40 +175,66 @@ pub(super) fn fill<W: Word, const N: usize>(
     Some(())
 }
 
+/// The one block of HMAC's outer hash. It is made with wide operations only, because the kernel's
+/// loads would wait for narrow stores.
+struct OuterBlock {
+    padding: [u8; 2 * MAX_BLOCK],
+    digest_mask: [u8; MAX_BLOCK / 2],
+}
+
+impl OuterBlock {
+    #[inline(always)]
+    fn new(hash: Hash, block: usize) -> Self {
+        let (mut padding, len) = ([0; 2 * MAX_BLOCK], hash.output_len());
+        pad(hash, &mut padding, len, (block + len) as u64);
+        Self {
+            padding,
+            digest_mask: core::array::from_fn(|index| if index < len { 0xff } else { 0 }),
+        }
+    }
+
+    #[inline(always)]
+    fn write(&self, inner: &HashOutput, block: &mut [u8]) {
+        let half = block.len() / 2;
+        for (index, byte) in block[..half].iter_mut().enumerate() {
+            *byte = inner.bytes[index] & self.digest_mask[index] | self.padding[index];
+        }
+        block[half..].copy_from_slice(&self.padding[half..2 * half]);
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
-    Idle,
     Reading,
-    /// The current run is the hash's last.
+    /// The current run is the message's last.
     Padded,
+    /// The current run is HMAC's outer block.
+    Outer,
 }
 
 /// A message on its way through a lane, as runs of whole blocks. A run lies in the message itself
 /// where it can, and otherwise in the buffer.
+#[repr(C, align(32))]
 struct Lane<'a> {
-    stage: Stage,
-    job: usize,
-    /// Its parts shrink as they are read.
-    message: Message<'a>,
-    part: usize,
-    direct: &'a [u8],
-    buffered: Range<usize>,
     buffer: [u8; 2 * MAX_BLOCK],
+    buffered: Range<usize>,
+    direct: &'a [u8],
+    job: Option<(&'a Message<'a>, &'a mut HashOutput)>,
+    /// What is in no run yet of the part numbered `part`.
+    rest: &'a [u8],
+    part: usize,
+    stage: Stage,
 }
 
-impl Lane<'_> {
+impl<'a> Lane<'a> {
     const IDLE: Self = Self {
-        stage: Stage::Idle,
-        job: 0,
-        message: Message {
-            key: None,
-            parts: [&[]; 4],
-            len: 0,
-        },
-        part: 0,
-        direct: &[],
-        buffered: 0..0,
         buffer: [0; 2 * MAX_BLOCK],
+        buffered: 0..0,
+        direct: &[],
+        job: None,
+        rest: &[],
+        part: 0,
+        stage: Stage::Reading,
     };
 
     #[inline(always)]
@@ -227,49 +258,36 @@ impl Lane<'_> {
     }
 
     #[inline(always)]
-    fn next_run(&mut self, hash: Hash, block: usize) {
-        let part = &mut self.message.parts[self.part];
-        if part.len() >= block {
-            (self.direct, *part) = part.split_at(part.len() / block * block);
+    fn next_run(&mut self, message: &Message<'a>, hash: Hash, block: usize) {
+        if self.rest.len() >= block {
+            (self.direct, self.rest) = self.rest.split_at(self.rest.len() / block * block);
             return;
         }
         self.buffer[..2 * block].fill(0);
         let mut held = 0;
-        for (index, part) in self.message.parts.iter_mut().enumerate().skip(self.part) {
-            if part.is_empty() {
-                continue;
+        loop {
+            if !self.rest.is_empty() {
+                let head;
+                (head, self.rest) = self.rest.split_at(self.rest.len().min(block - held));
+                self.buffer[held..][..head.len()].copy_from_slice(head);
+                held += head.len();
+                if held == block {
+                    self.buffered = 0..block;
+                    return;
+                }
             }
-            let head;
-            (head, *part) = part.split_at(part.len().min(block - held));
-            self.buffer[held..][..head.len()].copy_from_slice(head);
-            held += head.len();
-            if held == block {
-                (self.part, self.buffered) = (index, 0..block);
-                return;
-            }
+            self.part += 1;
+            let Some(part) = message.parts.get(self.part) else {
+                break;
+            };
+            self.rest = part;
         }
-        let key_block = if self.message.key.is_some() { block } else { 0 };
-        self.buffered = 0..pad(
-            hash,
-            &mut self.buffer,
-            held,
-            self.message.len + key_block as u64,
-        )
-        .len();
+        let key_block = if message.key.is_some() {
+            block as u64
+        } else {
+            0
+        };
+        self.buffered = 0..pad(hash, &mut self.buffer, held, message.len + key_block).len();
         self.stage = Stage::Padded;
-    }
-
-    #[inline(always)]
-    fn begin_outer_hash(&mut self, hash: Hash, block: usize, inner: &HashOutput) {
-        // Copies of fixed sizes need no call. The second also clears what the first took too much.
-        self.buffer[..block / 2].copy_from_slice(&inner.bytes[..block / 2]);
-        self.buffer[inner.len()..][..block].fill(0);
-        self.buffered = 0..pad(
-            hash,
-            &mut self.buffer,
-            inner.len(),
-            (block + inner.len()) as u64,
-        )
-        .len();
     }
 }

@@ -175,11 +175,10 @@ impl<V: Lanes> Machine<V> {
                 let input = V::from_blocks(
                     cpu,
                     #[inline(always)]
-                    // SAFETY: the caller's promise.
                     |lane| {
-                        Xmm::read(V::narrow(cpu), unsafe {
-                            &*block_of(this, vector * V::BLOCKS + lane)
-                        })
+                        // SAFETY: the caller's promise.
+                        let block = unsafe { &*block_of(this, vector * V::BLOCKS + lane) };
+                        Xmm::read(V::narrow(cpu), block)
                     },
                 );
                 *block = (*block ^ (input ^ this.keys[0][vector]).pin()).pin();

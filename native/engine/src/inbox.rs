@@ -1,0 +1,143 @@
+//! The queue in front of one worker.
+
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use crate::{Key, Request, SessionId, lock};
+
+/// Sessions that may wait to be created or deleted before the caller is held up.
+const MAX_CHANGES: usize = 4096;
+
+/// Work that a worker takes all at once.
+#[derive(Default)]
+pub(crate) struct Pile {
+    pub(crate) created: Vec<(SessionId, Box<Key>)>,
+    /// Each with the number of requests that came before it.
+    pub(crate) deleted: Vec<(SessionId, usize)>,
+    pub(crate) requests: Vec<Request>,
+    /// When the first request came.
+    pub(crate) since: Option<Instant>,
+}
+
+impl Pile {
+    fn changes(&self) -> usize {
+        self.created.len() + self.deleted.len()
+    }
+
+    fn absorb(&mut self, later: &mut Self) {
+        let earlier = self.requests.len();
+        self.created.append(&mut later.created);
+        self.deleted.extend(
+            later
+                .deleted
+                .drain(..)
+                .map(|(id, position)| (id, earlier + position)),
+        );
+        self.since = self.since.or(later.since.take());
+        if earlier == 0 {
+            std::mem::swap(&mut self.requests, &mut later.requests);
+        } else {
+            self.requests.append(&mut later.requests);
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Inbox {
+    state: Mutex<State>,
+    work_came: Condvar,
+    pile_taken: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    pile: Pile,
+    closed: bool,
+    /// The requests that a sleeping worker waits for. Waking costs a system call, so it is done once.
+    awaited: Option<usize>,
+}
+
+/// An inbox that is open, locked for adding requests.
+pub(crate) struct Slot<'a> {
+    inbox: &'a Inbox,
+    state: MutexGuard<'a, State>,
+}
+
+impl Slot<'_> {
+    #[inline]
+    pub(crate) fn push(&mut self, request: Request) {
+        self.state.pile.since.get_or_insert_with(Instant::now);
+        self.state.pile.requests.push(request);
+    }
+}
+
+impl Drop for Slot<'_> {
+    fn drop(&mut self) {
+        let count = self.state.pile.requests.len();
+        if self
+            .state
+            .awaited
+            .take_if(|awaited| count >= *awaited)
+            .is_some()
+        {
+            self.inbox.work_came.notify_one();
+        }
+    }
+}
+
+impl Inbox {
+    #[inline]
+    pub(crate) fn open(&self) -> Option<Slot<'_>> {
+        let state = lock(&self.state);
+        (!state.closed).then(|| Slot { inbox: self, state })
+    }
+
+    /// Queues a change of sessions. The worker never blocks on its output, so any wait is short.
+    pub(crate) fn change(&self, change: impl FnOnce(&mut Pile)) {
+        let crowded = |state: &mut State| state.pile.changes() >= MAX_CHANGES && !state.closed;
+        let mut state = self
+            .pile_taken
+            .wait_while(lock(&self.state), crowded)
+            .unwrap_or_else(PoisonError::into_inner);
+        if !state.closed {
+            change(&mut state.pile);
+            if state.awaited.take().is_some() {
+                self.work_came.notify_one();
+            }
+        }
+    }
+
+    pub(crate) fn close(&self) {
+        lock(&self.state).closed = true;
+        self.work_came.notify_one();
+        self.pile_taken.notify_all();
+    }
+
+    /// Moves what has come to `pile`, first waiting for `wanted` requests, a change of sessions or
+    /// `deadline`. Returns false once the inbox is closed, after which nothing more can come.
+    pub(crate) fn take(&self, pile: &mut Pile, wanted: usize, deadline: Option<Instant>) -> bool {
+        let mut state = lock(&self.state);
+        while state.pile.requests.len() < wanted && state.pile.changes() == 0 && !state.closed {
+            state.awaited = Some(wanted);
+            state = match deadline.map(|deadline| deadline.checked_duration_since(Instant::now())) {
+                None => self
+                    .work_came
+                    .wait(state)
+                    .unwrap_or_else(PoisonError::into_inner),
+                Some(Some(left)) => {
+                    self.work_came
+                        .wait_timeout(state, left)
+                        .unwrap_or_else(PoisonError::into_inner)
+                        .0
+                }
+                Some(None) => break,
+            };
+        }
+        state.awaited = None;
+        if state.pile.changes() >= MAX_CHANGES {
+            self.pile_taken.notify_all();
+        }
+        pile.absorb(&mut state.pile);
+        !state.closed
+    }
+}

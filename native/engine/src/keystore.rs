@@ -1,0 +1,99 @@
+//! Sessions and their expanded keys.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use cyclesmith_crypto::batch::CbcHmac;
+use cyclesmith_crypto::{AesGcm, AesXts, BlockCipher, Hmac};
+use rustc_hash::FxHashMap;
+
+/// A session's expanded key, and what to do with it. It is wiped when the session is deleted or the
+/// engine stops, unless you hold a clone.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Key {
+    /// Takes a nonce and any associated data. The 16-byte tag follows the ciphertext.
+    Gcm(AesGcm),
+    /// Takes a 16-byte tweak.
+    Xts(AesXts),
+    /// Takes whole blocks and no IV.
+    Ecb(BlockCipher),
+    /// Takes whole blocks and an IV. Encryption runs in lanes.
+    Cbc(BlockCipher),
+    /// Takes the first counter block.
+    Ctr(BlockCipher),
+    /// Takes an IV and any associated data. It pads, and the tag follows the ciphertext. Runs in
+    /// lanes.
+    CbcHmac(CbcHmac),
+    /// Serves [`Request::mac`](crate::Request::mac) and
+    /// [`Request::verify`](crate::Request::verify). Runs in lanes.
+    Hmac(Hmac),
+    /// Takes no IV. One keystream runs through the session's requests.
+    #[cfg(feature = "legacy")]
+    Rc4(Box<cyclesmith_crypto::Rc4>),
+}
+
+/// The name of a session. No name is ever used again, in any engine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SessionId(u64);
+
+/// A name's low bits say which worker holds the key.
+pub(crate) const MAX_WORKERS: usize = 1 << 12;
+
+impl SessionId {
+    pub(crate) fn new(worker: usize) -> Self {
+        static SERIAL: AtomicU64 = AtomicU64::new(0);
+        Self(SERIAL.fetch_add(1, Ordering::Relaxed) * MAX_WORKERS as u64 + worker as u64)
+    }
+
+    #[inline]
+    pub(crate) fn worker(self) -> usize {
+        self.0 as usize % MAX_WORKERS
+    }
+}
+
+/// One worker's sessions. Only that worker touches them, so they need no lock.
+#[derive(Default)]
+pub(crate) struct Keystore(FxHashMap<SessionId, Session>);
+
+struct Session {
+    /// Boxed, so that the table's growth leaves no copy of a key behind.
+    key: Box<Key>,
+    /// The position among the requests in hand from which it counts as deleted.
+    deleted_from: usize,
+}
+
+impl Keystore {
+    pub(crate) fn insert(&mut self, id: SessionId, key: Box<Key>) {
+        self.0.insert(
+            id,
+            Session {
+                key,
+                deleted_from: usize::MAX,
+            },
+        );
+    }
+
+    /// Hides a session from the requests at `position` and after.
+    pub(crate) fn retire(&mut self, id: SessionId, position: usize) {
+        if let Some(session) = self.0.get_mut(&id) {
+            session.deleted_from = session.deleted_from.min(position);
+        }
+    }
+
+    pub(crate) fn remove(&mut self, id: SessionId) {
+        self.0.remove(&id);
+    }
+
+    #[cfg(feature = "legacy")]
+    pub(crate) fn get_mut(&mut self, id: SessionId) -> Option<&mut Key> {
+        self.0.get_mut(&id).map(|session| &mut *session.key)
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, id: SessionId, position: usize) -> Option<&Key> {
+        self.0
+            .get(&id)
+            .filter(|session| position < session.deleted_from)
+            .map(|session| &*session.key)
+    }
+}

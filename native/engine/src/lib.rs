@@ -1,0 +1,48 @@
+//! Serves cryptographic requests from many sessions, and fills vector lanes across them.
+//!
+//! Create a session for each key, submit tagged requests, and receive their completions: in order
+//! within a session, and in any order across sessions. Every accepted request completes exactly
+//! once, and a bad one fails alone. Each call that can wait has a blocking form and an `async` form,
+//! which needs no particular runtime.
+//!
+//! ```
+//! use cyclesmith_engine::crypto::AesGcm;
+//! use cyclesmith_engine::{Config, Engine, Key, Request};
+//!
+//! let engine = Engine::new(Config::default())?;
+//! let session = engine.create_session(Key::Gcm(AesGcm::new(&[7; 32])?));
+//! engine.submit(Request::encrypt(1, session, b"unique nonce", b"hello".to_vec()))?;
+//!
+//! let completion = engine.receive().expect("the engine is running");
+//! completion.result?;
+//! assert_eq!((completion.tag, completion.data.len()), (1, 5 + 16));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod completions;
+mod config;
+mod engine;
+mod error;
+mod execute;
+mod inbox;
+mod keystore;
+mod request;
+mod worker;
+
+pub use cyclesmith_crypto as crypto;
+
+pub use crate::config::Config;
+pub use crate::engine::Engine;
+pub use crate::error::{Error, Refused};
+pub use crate::keystore::{Key, SessionId};
+pub use crate::request::{Completion, Request};
+
+/// No lock here is held over anything that can leave its data half changed.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,127 @@
+//! What goes into the engine, and what comes out.
+
+use std::fmt;
+
+use smallvec::SmallVec;
+
+use crate::{Error, SessionId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Operation {
+    Encrypt,
+    Decrypt,
+    Mac,
+    Verify,
+}
+
+/// One message to process in place. `tag` is any number of yours, and comes back in the
+/// [`Completion`]. [`Key`](crate::Key) says what each kind of session takes and gives.
+///
+/// Where the data grows, room in its vector saves a reallocation, which could leave a copy of the
+/// plaintext in freed memory.
+pub struct Request {
+    pub(crate) tag: u64,
+    pub(crate) session: SessionId,
+    pub(crate) operation: Operation,
+    pub(crate) iv: SmallVec<[u8; 16]>,
+    pub(crate) associated_data: SmallVec<[u8; 16]>,
+    pub(crate) data: Vec<u8>,
+}
+
+impl Request {
+    /// Encrypts `data`. `iv` is the nonce, IV, first counter or tweak, and empty if there is none.
+    #[inline]
+    pub fn encrypt(tag: u64, session: SessionId, iv: &[u8], data: Vec<u8>) -> Self {
+        Self::new(tag, session, Operation::Encrypt, iv, data)
+    }
+
+    /// Undoes [`Request::encrypt`].
+    #[inline]
+    pub fn decrypt(tag: u64, session: SessionId, iv: &[u8], data: Vec<u8>) -> Self {
+        Self::new(tag, session, Operation::Decrypt, iv, data)
+    }
+
+    /// Appends the MAC of `data` to it.
+    #[inline]
+    pub fn mac(tag: u64, session: SessionId, data: Vec<u8>) -> Self {
+        Self::new(tag, session, Operation::Mac, &[], data)
+    }
+
+    /// Checks the MAC at the end of `data`, and removes it.
+    #[inline]
+    pub fn verify(tag: u64, session: SessionId, data: Vec<u8>) -> Self {
+        Self::new(tag, session, Operation::Verify, &[], data)
+    }
+
+    /// Adds data for an authenticated cipher to authenticate but not encrypt.
+    #[inline]
+    #[must_use]
+    pub fn associated_data(mut self, data: &[u8]) -> Self {
+        self.associated_data = SmallVec::from_slice(data);
+        self
+    }
+
+    /// The tag that it was given.
+    pub fn tag(&self) -> u64 {
+        self.tag
+    }
+
+    /// Gives up the request for its data.
+    pub fn into_data(self) -> Vec<u8> {
+        self.data
+    }
+
+    #[inline]
+    fn new(tag: u64, session: SessionId, operation: Operation, iv: &[u8], data: Vec<u8>) -> Self {
+        let (iv, associated_data) = (SmallVec::from_slice(iv), SmallVec::new());
+        Self {
+            tag,
+            session,
+            operation,
+            iv,
+            associated_data,
+            data,
+        }
+    }
+}
+
+/// The end of one accepted request.
+#[non_exhaustive]
+pub struct Completion {
+    /// The request's tag.
+    pub tag: u64,
+    /// The request's session.
+    pub session: SessionId,
+    /// Whether it worked.
+    pub result: Result<(), Error>,
+    /// The request's own vector: the output, or after a failure the input. A GCM message whose tag
+    /// is wrong comes back as zeros.
+    pub data: Vec<u8>,
+}
+
+// These leave out the data, which may be secret.
+impl fmt::Debug for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "Request({}: {:?} {} bytes in {:?})",
+            self.tag,
+            self.operation,
+            self.data.len(),
+            self.session
+        )
+    }
+}
+
+impl fmt::Debug for Completion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "Completion({}: {:?}, {} bytes in {:?})",
+            self.tag,
+            self.result,
+            self.data.len(),
+            self.session
+        )
+    }
+}

@@ -1,0 +1,6 @@
+//! The engine against the library's one-message calls.
+
+mod lifecycle;
+mod requests;
+mod stress;
+mod suite;
