@@ -3,10 +3,10 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use cyclesmith_catalog::{self as catalog, Kind};
-use cyclesmith_lang::{Source, closest};
+use cyclesmith_lang::{Resolver, Source, closest};
 
 /// No description is this long, and a device such as `/dev/zero` never ends.
 const MAX_BYTES: u64 = 16 << 20;
@@ -42,6 +42,38 @@ pub fn open(kind: Kind, name: &str, from: Option<&Source>) -> Result<Arc<Source>
             names.join(", ")
         ),
     })
+}
+
+/// Resolves imports with [`open`], and remembers the files.
+pub struct Recorder {
+    kind: Kind,
+    opened: Mutex<Vec<Arc<Source>>>,
+}
+
+impl Recorder {
+    pub fn new(kind: Kind) -> Self {
+        Recorder {
+            kind,
+            opened: Mutex::default(),
+        }
+    }
+
+    pub fn finish(self) -> Vec<Arc<Source>> {
+        self.opened
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Resolver for Recorder {
+    fn resolve(&self, name: &str, from: &Source) -> Result<Arc<Source>, String> {
+        let source = open(self.kind, name, Some(from))?;
+        self.opened
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(source.clone());
+        Ok(source)
+    }
 }
 
 /// Reads a text file as editors save it: UTF-8 with or without a mark, or UTF-16 with one.

@@ -25,6 +25,7 @@ pub use machine::{Limit, Machine};
 pub struct Target {
     isa: Arc<InstructionSet>,
     isa_name: String,
+    isa_sources: Vec<Arc<Source>>,
     machine: Machine,
     encodings: Arc<[Encoding]>,
     pools: Vec<Pool>,
@@ -40,14 +41,18 @@ fn isa_name(isa: &InstructionSet) -> String {
 }
 
 /// Loads `BASE+EXTENSION+...`, where each part is a built-in name or a path relative to `from`.
-fn load_isa(parts: &str, from: Option<&Source>) -> Result<InstructionSet, Diagnostic> {
-    let sources = parts
+/// Also returns every file that was read.
+fn load_isa(
+    parts: &str,
+    from: Option<&Source>,
+) -> Result<(InstructionSet, Vec<Arc<Source>>), Diagnostic> {
+    let named = parts
         .split('+')
         .map(|part| files::open(Kind::Isa, part.trim(), from));
-    let sources: Vec<_> = sources.collect::<Result<_, _>>().map_err(Diagnostic::new)?;
-    isa::load(&sources, &|name: &str, from: &Source| {
-        files::open(Kind::Isa, name, Some(from))
-    })
+    let named: Vec<_> = named.collect::<Result<_, _>>().map_err(Diagnostic::new)?;
+    let included = files::Recorder::new(Kind::Isa);
+    let isa = isa::load(&named, &included)?;
+    Ok((isa, [named, included.finish()].concat()))
 }
 
 impl Target {
@@ -58,7 +63,7 @@ impl Target {
         overrides: &[String],
     ) -> Result<Target, Diagnostic> {
         let machine = Machine::load(machine, overrides)?;
-        let (name, loaded) = match (isa, machine.origin("isa")) {
+        let (name, (loaded, isa_sources)) = match (isa, machine.origin("isa")) {
             (Some(name), _) => (name, load_isa(name, None)?),
             (None, Some(origin)) => {
                 let loaded = load_isa(&machine.isa, Some(origin.value.source()));
@@ -78,6 +83,7 @@ impl Target {
         };
         Ok(Target {
             isa_name: name.to_owned(),
+            isa_sources,
             ..Target::new(loaded, machine)?
         })
     }
@@ -92,6 +98,7 @@ impl Target {
         let (pools, costs) = costs::resolve(&isa, &machine)?;
         Ok(Target {
             isa_name: isa_name(&isa),
+            isa_sources: Vec::new(),
             isa,
             machine,
             encodings,
@@ -122,6 +129,11 @@ impl Target {
 
     pub fn machine(&self) -> &Machine {
         &self.machine
+    }
+
+    /// Every file and override that [`Target::load`] read.
+    pub fn sources(&self) -> impl Iterator<Item = &Arc<Source>> {
+        self.machine.sources.iter().chain(&self.isa_sources)
     }
 
     /// The hardware that some instruction uses.

@@ -1,6 +1,6 @@
 //! From a name to a checked kernel.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use cyclesmith_catalog::{self as catalog, Kind};
 use cyclesmith_lang::Source;
@@ -95,22 +95,14 @@ pub struct Kernel {
 
 impl Kernel {
     pub fn load(subject: &Subject, target: &Target) -> Result<Arc<Self>, Error> {
-        let sources = Mutex::new(vec![subject.source.clone()]);
-        let resolver = |name: &str, from: &Source| {
-            let source = files::open(Kind::Kernel, name, Some(from))?;
-            sources
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .push(source.clone());
-            Ok(source)
-        };
+        let resolver = files::Recorder::new(Kind::Kernel);
         let options = Options {
             isa: Some(target.isa()),
             parameters: &subject.parameters,
         };
         let program = kernel::load(&subject.source, &resolver, options)?;
         program.run_tests()?;
-        let sources = sources.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let sources = [vec![subject.source.clone()], resolver.finish()].concat();
         Ok(Arc::new(Kernel {
             subject: subject.clone(),
             program,

@@ -27,7 +27,8 @@ pub(super) struct Settings {
     pub(super) values: BTreeMap<String, (String, Origin)>,
     /// The first mention of each table.
     pub(super) tables: BTreeMap<String, Origin>,
-    layers: usize,
+    /// Each file and override, in the order applied.
+    pub(super) sources: Vec<Arc<Source>>,
 }
 
 pub(super) fn load(name_or_path: &str, overrides: &[String]) -> Result<Settings, Diagnostic> {
@@ -73,7 +74,7 @@ impl Settings {
             )?;
             self.values.remove("description");
         }
-        self.layers += 1;
+        self.sources.push(source.clone());
         self.add_table(source, "", &table)
     }
 
@@ -89,7 +90,7 @@ impl Settings {
                 key: source.at(name.span()),
                 value: source.at(value.span()),
                 on_command_line: false,
-                layer: self.layers,
+                layer: self.sources.len(),
             };
             let text = match value.get_ref() {
                 DeValue::Table(inner) => {
@@ -123,12 +124,12 @@ impl Settings {
                 .at(source.at(0..assignment.len()))
                 .help("write, for instance, `--set window=64` or `--set units.alu.count=2`"));
         };
-        self.layers += 1;
+        self.sources.push(source.clone());
         let origin = Origin {
             key: source.at(0..key.len()),
             value: source.at(key.len() + 1..assignment.len()),
             on_command_line: true,
-            layer: self.layers,
+            layer: self.sources.len(),
         };
         let key = key.trim();
         if key == "extends" {

@@ -6,8 +6,9 @@ mod read;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
-use cyclesmith_lang::Diagnostic;
+use cyclesmith_lang::{Diagnostic, Source};
 
 pub(crate) use fields::unknown_name;
 pub(crate) use layers::Origin;
@@ -168,6 +169,7 @@ pub struct Machine {
     pub memory: MemorySystem,
     pub sbox_caches: SboxCaches,
     origins: BTreeMap<String, Origin>,
+    pub(crate) sources: Vec<Arc<Source>>,
 }
 
 impl Machine {

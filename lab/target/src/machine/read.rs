@@ -19,6 +19,7 @@ const MAX_CACHE_BYTES: u32 = 1 << 30;
 const MAX_CACHE_LINES: u32 = 1 << 22;
 
 pub(super) fn machine(name: &str, settings: Settings) -> Result<Machine, Diagnostic> {
+    let sources = settings.sources.clone();
     let mut fields = Fields::new(settings);
     let issue_width = fields
         .limit("issue_width", 1..=MAX_WIDTH)
@@ -68,6 +69,7 @@ pub(super) fn machine(name: &str, settings: Settings) -> Result<Machine, Diagnos
         memory: memory(&mut fields),
         sbox_caches: sbox_caches(&mut fields),
         origins: fields.origins(),
+        sources,
     };
     if machine.model == Model::Vliw && issue_width == Limit::Unlimited {
         fields.reject(
