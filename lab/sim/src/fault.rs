@@ -20,6 +20,8 @@ pub enum Reason {
     StaleTable { table: u8, address: u64 },
     #[error("index {index} is past the end of `{state}`")]
     StateIndex { state: String, index: u128 },
+    #[error("its bundle breaks a rule of the machine: {0}")]
+    BrokenRule(String),
     #[error("it raises `{0}`")]
     Trap(String),
     #[error("it needs the built-in `{0}`, which the simulator doesn't have")]

@@ -10,8 +10,8 @@ use cyclesmith_target::machine::Model;
 use crate::execute::{Block, BlockCache, State, SystemAction};
 use crate::fault::{Fault, Reason};
 use crate::memory::Memory;
-use crate::record::{Access, Counters, Observer, RegisterValue, Retired};
-use crate::timing::{OutOfOrder, REGISTER_NUMBERS};
+use crate::record::{Access, Counters, Observer, RegisterValue, Retired, Timing};
+use crate::timing::{OutOfOrder, REGISTER_NUMBERS, Vliw};
 
 /// Why [`Simulator::resume`] returned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +42,7 @@ pub struct Simulator<'a> {
     state: State,
     blocks: BlockCache,
     core: Option<Box<OutOfOrder>>,
+    vliw: Option<Box<Vliw>>,
     pc: u64,
     instructions: u64,
 }
@@ -62,6 +63,7 @@ impl<'a> Simulator<'a> {
             state,
             blocks: BlockCache::new(),
             core: None,
+            vliw: None,
             pc: 0,
             instructions: 0,
         })
@@ -78,10 +80,10 @@ impl<'a> Simulator<'a> {
                 .help("make the counts that don't matter \"unlimited\"")
             })?,
             Model::Vliw => {
-                return Err(Diagnostic::new(format!(
-                    "machine `{name}` is a VLIW, whose cycles are not modelled"
-                ))
-                .help("only `model = \"out-of-order\"` can be timed"));
+                return Ok(Simulator {
+                    vliw: Some(Box::new(Vliw::new(target))),
+                    ..Simulator::functional(target)?
+                });
             }
         };
         Ok(Simulator {
@@ -130,9 +132,10 @@ impl<'a> Simulator<'a> {
 
     /// Totals since the simulator was made.
     pub fn counters(&self) -> Counters {
-        match &self.core {
-            Some(core) => core.counters(),
-            None => Counters {
+        match (&self.core, &self.vliw) {
+            (Some(core), _) => core.counters(),
+            (_, Some(vliw)) => vliw.counters(),
+            _ => Counters {
                 instructions: self.instructions,
                 ..Counters::default()
             },
@@ -164,6 +167,9 @@ impl<'a> Simulator<'a> {
         if let Some(core) = &mut self.core {
             core.drain();
         }
+        if let Some(vliw) = &mut self.vliw {
+            vliw.restart(address);
+        }
     }
 
     /// Runs on, until `limit` instructions have passed since the count was `since`.
@@ -174,7 +180,8 @@ impl<'a> Simulator<'a> {
         limit: u64,
         observer: &mut O,
     ) -> Result<Pause, Fault> {
-        self.blocks.end_blocks(stop, O::ENABLED);
+        self.blocks
+            .end_blocks(stop, O::ENABLED || self.vliw.is_some());
         let mut watch = LoopWatch::default();
         let mut records = Records::default();
         let (started, mut from) = (self.instructions, None);
@@ -199,12 +206,21 @@ impl<'a> Simulator<'a> {
                 .as_ref()
                 .map_or(self.instructions, |core| core.cycles());
             let outcome = match self.core.as_deref_mut() {
-                core if O::ENABLED => records.run(block, &mut self.state, core, observer),
+                core if O::ENABLED => {
+                    let vliw = self.vliw.as_deref_mut().map(|vliw| (vliw, self.target));
+                    records.run(block, &mut self.state, core, vliw, observer)
+                }
                 Some(core) => self
                     .state
                     .run::<true>(block)
                     .inspect(|&next| core.time_block(&block.shapes, &self.state.accesses, next)),
-                None => self.state.run::<false>(block),
+                None => match &mut self.vliw {
+                    Some(vliw) => self.state.run::<true>(block).and_then(|next| {
+                        vliw.issue(self.target, block, &self.state, next)
+                            .map(|_| next)
+                    }),
+                    None => self.state.run::<false>(block),
+                },
             };
             self.pc = match outcome {
                 Ok(next) => next,
@@ -266,6 +282,7 @@ impl Records {
         block: &Block,
         state: &mut State,
         mut core: Option<&mut OutOfOrder>,
+        vliw: Option<(&mut Vliw, &Target)>,
         observer: &mut impl Observer,
     ) -> Result<u64, (usize, Reason)> {
         let read = |state: &State, register| RegisterValue {
@@ -280,6 +297,9 @@ impl Records {
         self.operands
             .extend(sources.map(|&source| read(state, source)));
         let next = state.run::<true>(block)?;
+        let bundle = vliw
+            .map(|(vliw, target)| vliw.issue(target, block, state, next))
+            .transpose()?;
         let mut later_operands = self.operands.as_slice();
         for (place, (shape, footprint)) in (0..).zip(block.shapes.iter().zip(&block.footprints)) {
             let operands;
@@ -296,7 +316,16 @@ impl Records {
             );
             let timing = core
                 .as_mut()
-                .map(|core| core.trace(shape, &self.accesses, next));
+                .map(|core| core.trace(shape, &self.accesses, next))
+                .or_else(|| {
+                    bundle.map(|bundle| Timing {
+                        sequence: bundle.sequence + u64::from(place),
+                        fetch_wait: bundle.fetch_wait.filter(|_| place == 0),
+                        fetch_gap: if place == 0 { bundle.fetch_gap } else { 0 },
+                        input_wait: bundle.input_wait.filter(|_| place == 0),
+                        ..bundle
+                    })
+                });
             let record = Retired {
                 address: shape.address,
                 instruction: shape.instruction as usize,

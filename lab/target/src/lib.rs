@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod costs;
+pub mod cryptomaniac;
 mod encoding;
 pub mod files;
 pub mod machine;

@@ -6,8 +6,10 @@ mod predictor;
 mod reservations;
 mod sbox;
 mod stores;
+mod vliw;
 
 pub(crate) use out_of_order::OutOfOrder;
+pub(crate) use vliw::Vliw;
 
 use crate::record::Control;
 

@@ -3,6 +3,7 @@
 mod fields;
 mod layers;
 mod read;
+mod vliw;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -12,6 +13,7 @@ use cyclesmith_lang::{Diagnostic, Source};
 
 pub(crate) use fields::unknown_name;
 pub(crate) use layers::Origin;
+pub use vliw::Vliw;
 
 /// A width, size or count that a machine may leave unlimited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -168,6 +170,7 @@ pub struct Machine {
     pub max_latency: Limit,
     pub memory: MemorySystem,
     pub sbox_caches: SboxCaches,
+    pub vliw: Vliw,
     origins: BTreeMap<String, Origin>,
     pub(crate) sources: Vec<Arc<Source>>,
 }

@@ -68,6 +68,7 @@ pub(super) fn machine(name: &str, settings: Settings) -> Result<Machine, Diagnos
             .unwrap_or(Limit::Unlimited),
         memory: memory(&mut fields),
         sbox_caches: sbox_caches(&mut fields),
+        vliw: super::vliw::read(&mut fields),
         origins: fields.origins(),
         sources,
     };
