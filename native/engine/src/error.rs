@@ -15,6 +15,9 @@ pub enum Error {
     /// The algorithm refused it: a wrong length or a bad tag, say.
     #[error(transparent)]
     Crypto(#[from] cyclesmith_crypto::Error),
+    /// Signing failed: the scheme doesn't suit the key, say.
+    #[error(transparent)]
+    PublicKey(#[from] cyclesmith_crypto::public_key::Error),
     /// A fault in Cyclesmith stopped its batch. The data is lost.
     #[error("the worker failed; this is a fault in Cyclesmith")]
     Internal,

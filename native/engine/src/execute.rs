@@ -1,11 +1,12 @@
 //! Runs one batch of requests, sorting them into the library's batch calls.
 
 use cyclesmith_crypto::batch::{self, CbcHmacJob, CbcJob};
+use cyclesmith_crypto::public_key::{KeyKind, PrivateKey, Scheme, SignRequest, sign_batch};
 use cyclesmith_crypto::{AesGcm, Error as CryptoError, Hmac};
 use subtle::ConstantTimeEq;
 
 use crate::keystore::Keystore;
-use crate::request::Operation::{self, Decrypt, Encrypt, Mac, Verify};
+use crate::request::Operation::{self, Decrypt, Encrypt, Mac, Sign, Verify};
 use crate::{Error, Key, Request};
 
 type Outcome = Result<(), Error>;
@@ -13,10 +14,11 @@ type Outcome = Result<(), Error>;
 const GCM_TAG_LEN: usize = 16;
 
 pub(crate) fn runs_in_lanes(keystore: &Keystore, request: &Request) -> bool {
-    matches!(
-        (keystore.get(request.session, 0), request.operation),
-        (Some(Key::Cbc(_)), Encrypt) | (Some(Key::CbcHmac(_) | Key::Hmac(_)), _)
-    )
+    match (keystore.get(request.session, 0), request.operation) {
+        (Some(Key::Cbc(_)), Encrypt) | (Some(Key::CbcHmac(_) | Key::Hmac(_)), _) => true,
+        (Some(Key::Signing(key, _)), _) => key.public_key().kind() == KeyKind::Rsa,
+        _ => false,
+    }
 }
 
 /// `first` is the position of the first request, for [`Keystore::get`]. `results` start as `Ok`.
@@ -53,10 +55,13 @@ struct Lanes<'k, 'r> {
     opens: Vec<CbcHmacJob<'k>>,
     open_results: Vec<&'r mut Outcome>,
     macs: Vec<(&'k Hmac, &'r mut Request, &'r mut Outcome)>,
+    signatures: Vec<Signing<'k, 'r>>,
     /// These change their keys, so they run once no other key is borrowed.
     #[cfg(feature = "legacy")]
     streams: Vec<&'r mut Request>,
 }
+
+type Signing<'k, 'r> = (&'k PrivateKey, Scheme, &'r mut Request, &'r mut Outcome);
 
 impl<'k, 'r: 'k> Lanes<'k, 'r> {
     /// Runs `request` now, or keeps it for its batch call.
@@ -97,6 +102,9 @@ impl<'k, 'r: 'k> Lanes<'k, 'r> {
                 Err(error) => Err(error),
             },
             Key::Hmac(key) => return self.macs.push((key, request, result)),
+            Key::Signing(key, scheme) => {
+                return self.signatures.push((key, *scheme, request, result));
+            }
             #[cfg(feature = "legacy")]
             Key::Rc4(_) => return self.streams.push(request),
         };
@@ -129,6 +137,22 @@ impl<'k, 'r: 'k> Lanes<'k, 'r> {
                 *result = Err(CryptoError::Authentication.into());
             }
         }
+        sign(self.signatures);
+    }
+}
+
+fn sign(jobs: Vec<Signing<'_, '_>>) {
+    let digest = |(_, scheme, request, _): &Signing<'_, '_>| scheme.hash().digest(&request.data);
+    let digests: Vec<_> = jobs.iter().map(digest).collect();
+    let requests = jobs.iter().zip(&digests);
+    let requests =
+        requests.map(|((key, scheme, ..), digest)| SignRequest::new(key, *scheme, digest));
+    let signatures = sign_batch(&requests.collect::<Vec<_>>());
+    for ((_, _, request, result), signature) in jobs.into_iter().zip(signatures) {
+        match signature {
+            Ok(signature) => signature.clone_into(&mut request.data),
+            Err(error) => *result = Err(error.into()),
+        }
     }
 }
 
@@ -143,6 +167,7 @@ fn check(key: &Key, request: &Request) -> Result<(), &'static str> {
         #[cfg(feature = "legacy")]
         Key::Rc4(_) => (CIPHER, false, false),
         Key::Hmac(_) => (&[Mac, Verify][..], false, false),
+        Key::Signing(..) => (&[Sign][..], false, false),
     };
     if !operations.contains(&request.operation) {
         Err("can't do this operation")

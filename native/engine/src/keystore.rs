@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use cyclesmith_crypto::batch::CbcHmac;
+use cyclesmith_crypto::public_key::{PrivateKey, Scheme};
 use cyclesmith_crypto::{AesGcm, AesXts, BlockCipher, Hmac};
 use rustc_hash::FxHashMap;
 
@@ -27,6 +28,9 @@ pub enum Key {
     /// Serves [`Request::mac`](crate::Request::mac) and
     /// [`Request::verify`](crate::Request::verify). Runs in lanes.
     Hmac(Hmac),
+    /// Serves [`Request::sign`](crate::Request::sign). RSA runs in lanes. A signature takes far longer
+    /// than a record, and its worker's other sessions wait for it, so give signing its own engine.
+    Signing(Box<PrivateKey>, Scheme),
     /// Takes no IV. One keystream runs through the session's requests.
     #[cfg(feature = "legacy")]
     Rc4(Box<cyclesmith_crypto::Rc4>),

@@ -12,6 +12,7 @@ pub(crate) enum Operation {
     Decrypt,
     Mac,
     Verify,
+    Sign,
 }
 
 /// One message to process in place. `tag` is any number of yours, and comes back in the
@@ -51,6 +52,12 @@ impl Request {
     #[inline]
     pub fn verify(tag: u64, session: SessionId, data: Vec<u8>) -> Self {
         Self::new(tag, session, Operation::Verify, &[], data)
+    }
+
+    /// Replaces `data` with its signature.
+    #[inline]
+    pub fn sign(tag: u64, session: SessionId, data: Vec<u8>) -> Self {
+        Self::new(tag, session, Operation::Sign, &[], data)
     }
 
     /// Adds data for an authenticated cipher to authenticate but not encrypt.

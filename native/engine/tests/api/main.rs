@@ -2,5 +2,6 @@
 
 mod lifecycle;
 mod requests;
+mod signing;
 mod stress;
 mod suite;
