@@ -1,44 +1,103 @@
 //! Hashing many files on all cores.
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::io::{self, BufReader};
+use std::path::PathBuf;
 
-use cyclesmith_crypto::{Hash, HashOutput, Hasher};
+use cyclesmith_crypto::{Hash, HashOutput, Hasher, batch};
 use rayon::prelude::*;
 
 use crate::Input;
-use crate::input::fill;
 
 /// Files hashed between one burst of results and the next.
-const GROUP: usize = 1024;
+const GROUP: usize = 4096;
 
-const BUFFER: usize = 128 << 10;
+/// Files up to this size are read whole, so that they can share the lanes of a batch.
+const SMALL_FILE: u64 = 1 << 20;
+
+/// The most files in a batch, and the bytes after which it takes no more.
+const BATCH_FILES: usize = 64;
+const BATCH_BYTES: u64 = 8 << 20;
+
+type File = (Hash, PathBuf);
 
 /// The digest of each file, in order. `-` is standard input.
-pub fn digests(files: &[(Hash, PathBuf)]) -> impl Iterator<Item = io::Result<HashOutput>> {
+pub fn digests(files: &[File]) -> impl Iterator<Item = io::Result<HashOutput>> {
     files.chunks(GROUP).flat_map(|group| {
-        // Standard input may be named twice, so it is read in order and not by the pool.
-        let pooled = |buffer: &mut Vec<u8>, (hash, path): &(Hash, PathBuf)| {
-            (path.as_os_str() != "-").then(|| digest(*hash, path, buffer))
+        let regular_size = |(_, path): &File| {
+            let metadata = path.metadata().ok().filter(|_| path.as_os_str() != "-")?;
+            metadata.is_file().then_some(metadata.len())
         };
-        let results: Vec<_> = group
-            .par_iter()
-            .map_init(|| vec![0; BUFFER], pooled)
+        let sizes: Vec<_> = group.par_iter().map(regular_size).collect();
+        let mut results: Vec<_> = group.iter().map(|_| None).collect();
+        let run = |job: Vec<usize>| {
+            job.iter()
+                .copied()
+                .zip(digest_together(group, &job))
+                .collect::<Vec<_>>()
+        };
+        let done: Vec<_> = jobs(group, &sizes)
+            .into_par_iter()
+            .with_max_len(1)
+            .flat_map_iter(run)
             .collect();
-        let in_order = |(result, (hash, path)): (Option<_>, &(Hash, PathBuf))| {
-            result.unwrap_or_else(|| digest(*hash, path, &mut vec![0; BUFFER]))
-        };
-        results.into_iter().zip(group).map(in_order)
+        done.into_iter()
+            .for_each(|(index, result)| results[index] = Some(result));
+        // A pipe may be named twice, or be written only after the one before it, so these go in order.
+        results
+            .into_iter()
+            .zip(group)
+            .map(|(result, file)| result.unwrap_or_else(|| digest_alone(file)))
     })
 }
 
-fn digest(hash: Hash, path: &Path, buffer: &mut [u8]) -> io::Result<HashOutput> {
-    let (mut input, mut hasher) = (Input::open(Some(path))?, Hasher::new(hash));
-    loop {
-        let count = fill(&mut input, buffer)?;
-        hasher.update(&buffer[..count]);
-        if count < buffer.len() {
-            return Ok(hasher.finish());
+/// The regular files' indices, as jobs for the pool: a large file alone, small ones by their hash.
+fn jobs(files: &[File], sizes: &[Option<u64>]) -> Vec<Vec<usize>> {
+    let (mut jobs, mut batch, mut bytes) = (Vec::new(), Vec::<usize>::new(), 0);
+    for (index, size) in sizes
+        .iter()
+        .enumerate()
+        .filter_map(|(index, size)| Some((index, (*size)?)))
+    {
+        if size > SMALL_FILE {
+            jobs.push(vec![index]);
+            continue;
         }
+        let other_hash = batch
+            .first()
+            .is_some_and(|&first| files[first].0 != files[index].0);
+        if other_hash || batch.len() == BATCH_FILES || bytes >= BATCH_BYTES {
+            jobs.push(std::mem::take(&mut batch));
+            bytes = 0;
+        }
+        batch.push(index);
+        bytes += size;
     }
+    jobs.extend((!batch.is_empty()).then_some(batch));
+    jobs
+}
+
+fn digest_together(files: &[File], job: &[usize]) -> Vec<io::Result<HashOutput>> {
+    if let [index] = job {
+        return vec![digest_alone(&files[*index])];
+    }
+    let read =
+        |&index: &usize| Input::open(Some(&files[index].1))?.read_whole("a batch", SMALL_FILE);
+    let contents: Vec<_> = job.iter().map(read).map(Result::ok).collect();
+    let messages: Vec<&[u8]> = contents
+        .iter()
+        .map(|content| content.as_deref().unwrap_or_default())
+        .collect();
+    let digests = batch::digest(files[job[0]].0, &messages);
+    // A file that has grown, or can't be read, gets its own try and its own error.
+    let result = |((&index, content), digest): ((&usize, &Option<_>), _)| match content {
+        Some(_) => Ok(digest),
+        None => digest_alone(&files[index]),
+    };
+    job.iter().zip(&contents).zip(digests).map(result).collect()
+}
+
+fn digest_alone((hash, path): &File) -> io::Result<HashOutput> {
+    let (input, mut hasher) = (Input::open(Some(path))?, Hasher::new(*hash));
+    io::copy(&mut BufReader::with_capacity(128 << 10, input), &mut hasher)?;
+    Ok(hasher.finish())
 }

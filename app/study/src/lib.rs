@@ -8,6 +8,7 @@ mod error;
 pub mod explain;
 pub mod lab;
 pub mod registry;
+mod sessions;
 pub mod speed;
 pub mod transform;
 mod trial;

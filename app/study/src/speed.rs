@@ -1,6 +1,7 @@
 //! Times one operation on this CPU.
 
-use std::time::Duration;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
 use cyclesmith_crypto::Backend;
 use cyclesmith_measure::Work;
@@ -8,13 +9,20 @@ use serde::Serialize;
 
 use crate::Error;
 use crate::registry::{self, Algorithm};
-use crate::trial::{Trial, seeded};
+use crate::sessions::{self, Sessions};
+use crate::trial::seeded;
 
 /// The time spent on each figure.
 pub(crate) const BUDGET: Duration = Duration::from_millis(60);
 
 /// The most bytes in the messages of one timing.
 const MAX_BYTES: u64 = 1 << 30;
+
+/// The most sessions of all threads together.
+const MAX_SESSIONS: u64 = 1 << 16;
+
+/// How long several threads are timed together.
+const THREADED_BUDGET: Duration = Duration::from_millis(300);
 
 const DEFAULT_ALGORITHMS: &[&str] = &[
     "aes-128-gcm",
@@ -35,6 +43,9 @@ pub struct Request<'a> {
     pub operation: Option<&'a str>,
     /// A backend's name, or `all`.
     pub backend: Option<&'a str>,
+    /// Messages that each thread runs at once, each under its own key.
+    pub sessions: usize,
+    pub threads: usize,
 }
 
 /// One figure to take.
@@ -43,6 +54,8 @@ pub struct Point {
     operation: &'static str,
     backend: Backend,
     bytes: usize,
+    sessions: usize,
+    threads: usize,
 }
 
 #[derive(Debug, Serialize)]
@@ -56,8 +69,9 @@ pub struct Row {
     pub ops_per_second: f64,
     pub cycles_per_byte: Option<f64>,
     pub cycles_per_op: f64,
-    /// How much slower the median sample was than the best, as a fraction.
-    pub spread: f64,
+    /// How much slower the median sample was than the best, as a fraction. One thread only.
+    pub spread: Option<f64>,
+    pub threads: u64,
 }
 
 /// Checks the whole request before anything is timed.
@@ -79,15 +93,27 @@ pub fn plan(request: &Request<'_>) -> Result<Vec<Point>, Error> {
     } else {
         request.sizes
     };
-    if sizes.iter().any(|&size| size > MAX_BYTES) {
+    let Request {
+        sessions, threads, ..
+    } = *request;
+    let messages = (sessions as u64).saturating_mul(threads as u64);
+    if !(1..=MAX_SESSIONS).contains(&messages) || threads > 1024 {
+        return Err(Error::Usage(format!(
+            "sessions times threads must be from 1 to {MAX_SESSIONS}, with at most 1024 threads"
+        )));
+    }
+    if sizes
+        .iter()
+        .any(|&size| size.saturating_mul(messages) > MAX_BYTES)
+    {
         return Err(Error::Usage(
-            "a timed message can have at most 1 GiB".into(),
+            "the messages of one timing can have at most 1 GiB in all".into(),
         ));
     }
     let (mut points, mut refusal) = (Vec::new(), None);
     for algorithm in algorithms? {
         let choice = algorithm.operation(request.operation);
-        match choice.and_then(|operation| Ok((operation, backends(algorithm, request.backend)?))) {
+        match choice.and_then(|operation| Ok((operation, backends(algorithm, request)?))) {
             Ok((operation, backends)) => {
                 for backend in backends {
                     points.extend(sizes.iter().map(|&size| Point {
@@ -95,6 +121,8 @@ pub fn plan(request: &Request<'_>) -> Result<Vec<Point>, Error> {
                         operation,
                         backend,
                         bytes: size as usize,
+                        sessions,
+                        threads,
                     }));
                 }
             }
@@ -109,9 +137,9 @@ pub fn plan(request: &Request<'_>) -> Result<Vec<Point>, Error> {
     }
 }
 
-fn backends(algorithm: &Algorithm, name: Option<&str>) -> Result<Vec<Backend>, Error> {
-    let available = algorithm.backends();
-    let wanted = match name {
+fn backends(algorithm: &Algorithm, request: &Request<'_>) -> Result<Vec<Backend>, Error> {
+    let available = sessions::backends(algorithm, request.sessions);
+    let wanted = match request.backend {
         None => available[0],
         Some("all") => return Ok(available),
         Some(name) => registry::find_backend(name)?,
@@ -129,27 +157,85 @@ fn backends(algorithm: &Algorithm, name: Option<&str>) -> Result<Vec<Backend>, E
 
 impl Point {
     pub fn measure(&self) -> Result<Row, Error> {
-        let mut trial = Trial::new(
-            self.algorithm,
-            self.operation,
-            self.backend,
-            &seeded(3, self.bytes),
-        )?;
-        trial.run()?;
-        let bytes = trial.len() as u64;
-        let timing = cyclesmith_measure::time(Work::new(|| trial.run().is_ok()), BUDGET);
+        let mut batch = self.prepare()?;
+        let bytes = batch.len as u64;
+        let timing = cyclesmith_measure::time(Work::new(|| batch.run().is_ok()), BUDGET);
+        drop(batch);
+        let batches_per_second = match self.threads {
+            1 => timing.seconds.recip(),
+            _ => self.rate_together()?,
+        };
+        let ops_per_second = batches_per_second * self.sessions as f64;
+        let cores = self
+            .threads
+            .min(std::thread::available_parallelism().map_or(1, usize::from));
+        let cycles_per_op = cores as f64 * timing.clock_hz() / ops_per_second;
         let message = (bytes > 0).then_some(bytes as f64);
         Ok(Row {
             algorithm: &self.algorithm.name,
             operation: self.operation,
             backend: self.backend.name(),
             bytes,
-            sessions: 1,
-            bytes_per_second: message.map(|bytes| bytes / timing.seconds),
-            ops_per_second: timing.seconds.recip(),
-            cycles_per_byte: message.map(|bytes| timing.cycles / bytes),
-            cycles_per_op: timing.cycles,
-            spread: timing.spread,
+            sessions: self.sessions as u64,
+            bytes_per_second: message.map(|bytes| bytes * ops_per_second),
+            ops_per_second,
+            cycles_per_byte: message.map(|bytes| cycles_per_op / bytes),
+            cycles_per_op,
+            spread: (self.threads == 1).then_some(timing.spread),
+            threads: self.threads as u64,
+        })
+    }
+
+    /// A batch that has run once without fault.
+    fn prepare(&self) -> Result<Sessions, Error> {
+        let message = seeded(3, self.bytes);
+        let mut batch = Sessions::new(
+            self.algorithm,
+            self.operation,
+            self.backend,
+            &message,
+            self.sessions,
+        )?;
+        batch.run()?;
+        Ok(batch)
+    }
+
+    /// The batches a second of all threads, over one span of the wall clock. A sum of each thread's
+    /// best sample would count a shared core twice.
+    fn rate_together(&self) -> Result<f64, Error> {
+        let start = OnceLock::<Instant>::new();
+        let (ready, readied) = std::sync::mpsc::channel::<()>();
+        let work = |ready| {
+            let batch = self.prepare();
+            drop(ready);
+            let (mut batch, start, mut count) = (batch?, *start.wait(), 0u64);
+            // Reading the clock after each short batch would show in the result.
+            let repeats = ((64 << 10) / ((batch.len + 1024) * self.sessions)).max(1);
+            while start.elapsed() < THREADED_BUDGET {
+                (0..repeats).try_for_each(|_| batch.run())?;
+                count += repeats as u64;
+            }
+            Ok((count, start.elapsed()))
+        };
+        std::thread::scope(|scope| {
+            let spawn = |ready| std::thread::Builder::new().spawn_scoped(scope, || work(ready));
+            let threads: Vec<_> = std::iter::repeat_n(ready, self.threads)
+                .map(spawn)
+                .collect();
+            // This ends when every thread has dropped its sender.
+            let _ = readied.recv();
+            start.get_or_init(Instant::now);
+            let (mut total, mut span) = (0, THREADED_BUDGET);
+            for thread in threads {
+                let thread = thread
+                    .map_err(|error| Error::Failed(format!("can't start a thread: {error}")))?;
+                let joined: Result<_, Error> = thread
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+                let (count, elapsed) = joined?;
+                (total, span) = (total + count, span.max(elapsed));
+            }
+            Ok(total as f64 / span.as_secs_f64())
         })
     }
 }

@@ -28,12 +28,7 @@ impl Trial {
             seeded(1, algorithm.key_len()),
             seeded(2, algorithm.iv_len()),
         );
-        let mut message = message.to_vec();
-        if let Some(cipher) = algorithm.padded_cipher()
-            && !message.len().is_multiple_of(cipher.block_len())
-        {
-            hazmat::pad(cipher, &mut message);
-        }
+        let message = fitted(algorithm, message);
         let decrypt = operation == "decrypt";
         let step: Step = match algorithm.kind {
             Kind::Gcm { .. } if decrypt => {
@@ -85,6 +80,17 @@ impl Trial {
     }
 }
 
+/// `message`, padded if the mode needs whole blocks and it isn't.
+pub(crate) fn fitted(algorithm: &Algorithm, message: &[u8]) -> Vec<u8> {
+    let mut message = message.to_vec();
+    if let Some(cipher) = algorithm.padded_cipher()
+        && !message.len().is_multiple_of(cipher.block_len())
+    {
+        hazmat::pad(cipher, &mut message);
+    }
+    message
+}
+
 fn keep(slot: &mut Vec<u8>, tag: &[u8]) -> Result<(), Error> {
     slot.clear();
     slot.extend_from_slice(tag);
@@ -99,14 +105,14 @@ pub(crate) fn seeded(seed: u64, len: usize) -> Vec<u8> {
 }
 
 /// Bytes that start on a cache line, so that a timing doesn't depend on the allocator.
-struct Aligned {
+pub(crate) struct Aligned {
     storage: Vec<u8>,
     start: usize,
     len: usize,
 }
 
 impl Aligned {
-    fn new(bytes: &[u8]) -> Self {
+    pub(crate) fn new(bytes: &[u8]) -> Self {
         let storage = vec![0; bytes.len() + 63];
         let start = storage.as_ptr().addr().wrapping_neg() % 64;
         let mut aligned = Self {
@@ -119,7 +125,7 @@ impl Aligned {
     }
 
     #[inline]
-    fn bytes(&mut self) -> &mut [u8] {
+    pub(crate) fn bytes(&mut self) -> &mut [u8] {
         &mut self.storage[self.start..][..self.len]
     }
 }

@@ -2,6 +2,7 @@
 
 mod aes;
 mod batch;
+mod engine;
 mod hashes;
 mod legacy;
 mod public_key;
@@ -12,7 +13,7 @@ pub fn all() -> Vec<Race> {
     [
         aes::races(),
         hashes::races(),
-        batch::races(),
+        batch::races(), engine::races(),
         legacy::races(),
         public_key::races(),
     ]

@@ -22,6 +22,12 @@ pub(crate) struct Arguments {
     /// A backend from `list backends`, or `all` [default: the fastest]
     #[arg(long, value_name = "NAME")]
     backend: Option<String>,
+    /// Run this many messages at once, each under its own key, through the batch calls
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    sessions: usize,
+    /// Run on this many threads, each with its own sessions, and show their total
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    threads: usize,
     #[command(flatten)]
     format: FormatOption,
 }
@@ -33,6 +39,8 @@ impl Arguments {
             sizes: &self.bytes,
             operation: self.operation.as_deref(),
             backend: self.backend.as_deref(),
+            sessions: self.sessions,
+            threads: self.threads,
         })?;
         let rows = points
             .iter()
@@ -45,6 +53,7 @@ impl Arguments {
                     .text("backend", |row| row.backend)
                     .figure("message", |row| figures::bytes(row.bytes))
                     .figure("sessions", |row| row.sessions)
+                    .figure("threads", |row| row.threads)
                     .figure("cycles/byte", |row| {
                         or_dash(row.cycles_per_byte, figures::rounded)
                     })
@@ -52,7 +61,7 @@ impl Arguments {
                         or_dash(row.bytes_per_second, |rate| figures::scaled(rate, "B/s"))
                     })
                     .figure("ops/s", |row| figures::rounded(row.ops_per_second))
-                    .figure("spread", |row| figures::percent(row.spread))
+                    .figure("spread", |row| or_dash(row.spread, figures::percent))
             })
     }
 }

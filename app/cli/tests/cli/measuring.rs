@@ -64,6 +64,29 @@ fn speed_has_the_promised_columns() {
 }
 
 #[test]
+fn speed_runs_sessions_and_threads() {
+    let folder = Folder::new();
+    let rows = folder
+        .run("speed aes-128-cbc aes-128-gcm md5 hmac-sha1 --bytes 100 --sessions 9 --format json")
+        .rows();
+    assert_eq!(
+        rows.iter()
+            .map(|row| row["bytes"].as_u64().unwrap())
+            .collect::<Vec<_>>(),
+        [112, 100, 100, 100]
+    );
+    assert!(
+        rows.iter()
+            .all(|row| row["sessions"] == 9 && row["threads"] == 1)
+    );
+    let rows = folder
+        .run("speed sha256 --bytes 100 --sessions 2 --threads 3 --format json")
+        .rows();
+    assert!(rows[0]["threads"] == 3 && rows[0]["ops_per_second"].as_f64() > Some(0.0));
+    folder.run("speed --sessions 0").fails(2, "from 1 to 65536");
+}
+
+#[test]
 fn wrong_calls_exit_with_2_and_the_mend() {
     let folder = Folder::new();
     folder
