@@ -1,0 +1,77 @@
+//! What a run found.
+
+use hdrhistogram::Histogram;
+
+const PICOSECONDS: f64 = 1e12;
+
+/// Response times, in constant memory.
+#[derive(Clone, Debug)]
+pub struct Responses {
+    picoseconds: Histogram<u64>,
+    sum: f64,
+    longest: f64,
+}
+
+impl Default for Responses {
+    fn default() -> Self {
+        let picoseconds = Histogram::new_with_max(u64::MAX, 3).expect("the bounds are constants");
+        Self {
+            picoseconds,
+            sum: 0.0,
+            longest: 0.0,
+        }
+    }
+}
+
+impl Responses {
+    pub fn record(&mut self, seconds: f64) {
+        self.picoseconds
+            .saturating_record((seconds * PICOSECONDS) as u64);
+        self.sum += seconds;
+        self.longest = self.longest.max(seconds);
+    }
+
+    pub fn count(&self) -> u64 {
+        self.picoseconds.len()
+    }
+
+    pub fn mean(&self) -> f64 {
+        self.sum / self.count().max(1) as f64
+    }
+
+    /// The time within which `fraction` of them came: at most 0.1% too high, and exact at the top.
+    pub fn quantile(&self, fraction: f64) -> f64 {
+        match self.picoseconds.value_at_quantile(fraction) {
+            top if top >= self.picoseconds.max() => self.longest,
+            value => value as f64 / PICOSECONDS,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Held,
+    /// The run ended, but work came faster than it was done: a longer trace would wait longer.
+    Saturated,
+    /// The queue passed its limit, and the run stopped.
+    Overloaded,
+}
+
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub status: Status,
+    pub responses: Responses,
+    /// From the first arrival to the last completion.
+    pub seconds: f64,
+    /// The share of `seconds` in which an element had work.
+    pub utilization: f64,
+    /// The same for a public-key unit.
+    pub handshake_utilization: f64,
+    pub packets: u64,
+    pub handshakes: u64,
+    pub context_loads: u64,
+    /// The most requests that were unfinished at once.
+    pub longest_queue: usize,
+    /// The most sessions that were in memory at once.
+    pub most_sessions: usize,
+}

@@ -1,0 +1,121 @@
+//! Undoes gzip and UTF-16, in a stream.
+
+use std::io::{self, Cursor, Read};
+
+use flate2::read::MultiGzDecoder;
+
+use super::Error;
+
+const HEAD: usize = 256 << 10;
+
+const OTHER_PACKINGS: [(&[u8], &str); 5] = [
+    (
+        b"PK\x03\x04",
+        "a zip archive or a workbook; unpack it, or save it as CSV",
+    ),
+    (b"\xd0\xcf\x11\xe0", "a workbook; save it as CSV"),
+    (b"BZh9", "packed with bzip2; pipe it through `bzcat`"),
+    (b"\xfd7zXZ", "packed with xz; pipe it through `xzcat`"),
+    (
+        b"\x28\xb5\x2f\xfd",
+        "packed with zstd; pipe it through `zstdcat`",
+    ),
+];
+
+/// A stream whose start can be looked at.
+pub(super) struct Peeked<'a> {
+    pub(super) head: Vec<u8>,
+    rest: Box<dyn Read + 'a>,
+}
+
+impl<'a> Peeked<'a> {
+    fn new(mut rest: Box<dyn Read + 'a>) -> io::Result<Self> {
+        let mut head = Vec::new();
+        rest.by_ref().take(HEAD as u64).read_to_end(&mut head)?;
+        Ok(Self { head, rest })
+    }
+
+    pub(super) fn may_have_more(&self) -> bool {
+        self.head.len() == HEAD
+    }
+
+    pub(super) fn whole(self) -> Box<dyn Read + 'a> {
+        Box::new(Cursor::new(self.head).chain(self.rest))
+    }
+}
+
+pub(super) fn unpacked<'a>(input: Box<dyn Read + 'a>) -> Result<Peeked<'a>, Error> {
+    let mut input = Peeked::new(input)?;
+    if input.head.starts_with(b"\x1f\x8b") {
+        input = Peeked::new(Box::new(Gzip(MultiGzDecoder::new(input.whole()))))?;
+    }
+    match OTHER_PACKINGS
+        .iter()
+        .find(|(magic, _)| input.head.starts_with(magic))
+    {
+        Some((_, what)) => Err(Error(format!("it is {what}"))),
+        None => Ok(input),
+    }
+}
+
+/// Text in UTF-16 becomes UTF-8, and any other passes as it is.
+pub(super) fn decoded(input: Peeked<'_>) -> Result<Peeked<'_>, Error> {
+    let unit: fn([u8; 2]) -> u16 = match input.head[..] {
+        [0xff, 0xfe, ..] | [1..=127, 0, 1..=127, 0, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] | [0, 1..=127, 0, 1..=127, ..] => u16::from_be_bytes,
+        _ => return Ok(input),
+    };
+    Ok(Peeked::new(Box::new(Utf16 {
+        input: input.whole(),
+        unit,
+        wide: Vec::new(),
+        text: Cursor::default(),
+    }))?)
+}
+
+struct Gzip<R>(MultiGzDecoder<R>);
+
+impl<R: Read> Read for Gzip<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof
+            | io::ErrorKind::InvalidInput
+            | io::ErrorKind::InvalidData => {
+                io::Error::other(format!("its gzip data is cut short or damaged ({error})"))
+            }
+            _ => error,
+        })
+    }
+}
+
+struct Utf16<R> {
+    input: R,
+    unit: fn([u8; 2]) -> u16,
+    wide: Vec<u8>,
+    text: Cursor<String>,
+}
+
+impl<R: Read> Read for Utf16<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.text.position() == self.text.get_ref().len() as u64 {
+            let fresh = self
+                .input
+                .by_ref()
+                .take(1 << 16)
+                .read_to_end(&mut self.wide)?;
+            let mut units: Vec<u16> = self
+                .wide
+                .as_chunks()
+                .0
+                .iter()
+                .copied()
+                .map(self.unit)
+                .collect();
+            // The first half of a surrogate pair waits for the second.
+            units.pop_if(|unit| fresh == 1 << 16 && (0xd800..0xdc00).contains(unit));
+            self.wide.drain(..2 * units.len());
+            self.text = Cursor::new(String::from_utf16_lossy(&units));
+        }
+        self.text.read(buffer)
+    }
+}

@@ -1,0 +1,308 @@
+//! CSV with the columns `time`, `session` and `bytes`.
+
+use super::fields::{Fields, SEPARATORS};
+use super::number::{Number, decimal_mark};
+use super::stamp::{Calendar, DAY, SECOND, Stamp};
+use super::{Error, Flaw, LineFormat, Record, session_named, shown};
+use crate::Traffic;
+
+/// Each column's names, the best first, in lower case and with no punctuation.
+const COLUMNS: [&[&str]; 3] = [
+    &["time", "timestamp", "datetime"],
+    &["session", "sessionid", "client"],
+    &["bytes", "sizebytes", "bytesb", "size"],
+];
+
+/// What may follow the time's name, and its nanoseconds.
+const UNITS: [(&str, i64); 9] = [
+    ("s", SECOND),
+    ("sec", SECOND),
+    ("seconds", SECOND),
+    ("utc", SECOND),
+    ("ms", SECOND / 1000),
+    ("us", 1000),
+    ("µs", 1000),
+    ("ns", 1),
+    ("days", DAY),
+];
+
+/// The header lies within this many lines.
+const MOST_TITLES: usize = 100;
+
+pub(super) struct Table {
+    header_line: u64,
+    separator: u8,
+    /// The places of the time, the session and the size.
+    places: [usize; 3],
+    width: usize,
+    times: Times,
+    size_mark: char,
+    warning: Option<String>,
+}
+
+enum Times {
+    Numbers { mark: char, unit: i64 },
+    Stamps(Calendar),
+}
+
+fn bare(heading: &str) -> String {
+    heading
+        .to_lowercase()
+        .replace(|c: char| !c.is_alphanumeric(), "")
+}
+
+/// The unit, if any, that follows `name` in a heading that is `name`.
+fn unit_after(heading: &str, name: &str) -> Option<Option<i64>> {
+    match heading.strip_prefix(name)? {
+        "" => Some(None),
+        rest if COLUMNS[0].contains(&name) => UNITS
+            .iter()
+            .find(|(unit, _)| *unit == rest)
+            .map(|&(_, unit)| Some(unit)),
+        _ => None,
+    }
+}
+
+/// The places of the headings that have the best of `names`.
+fn find(headings: &[String], names: &[&str]) -> Vec<usize> {
+    let named = |name| {
+        (0..headings.len())
+            .filter(|&place| unit_after(&headings[place], name).is_some())
+            .collect::<Vec<_>>()
+    };
+    names
+        .iter()
+        .map(|name| named(name))
+        .find(|places| !places.is_empty())
+        .unwrap_or_default()
+}
+
+impl Table {
+    /// The error, if there is one, is of a file that was meant to be such a table.
+    pub(super) fn recognise(sample: &[(u64, String)]) -> Result<Self, Option<Error>> {
+        let mut near_miss = None;
+        for (index, (number, line)) in sample.iter().enumerate().take(MOST_TITLES) {
+            for separator in SEPARATORS {
+                let headings: Vec<String> = Fields::new(line, separator).map(bare).collect();
+                let found = COLUMNS.map(|names| find(&headings, names));
+                let named = |count: fn(usize) -> bool| {
+                    (0..3)
+                        .filter(|&column| count(found[column].len()))
+                        .map(|column| COLUMNS[column][0])
+                        .collect::<Vec<_>>()
+                };
+                let refusal =
+                    |cause: String| Some(Error(format!("line {number}: {cause}: {}", shown(line))));
+                match (
+                    &named(|count| count == 0)[..],
+                    &named(|count| count > 1)[..],
+                ) {
+                    ([], []) => {
+                        let (places, rows) = (found.map(|places| places[0]), &sample[index + 1..]);
+                        return Self::new(*number, separator, &headings, places, rows)
+                            .map_err(Some);
+                    }
+                    ([], [twice, ..]) => {
+                        return Err(refusal(format!(
+                            "two columns are called `{twice}`; rename one"
+                        )));
+                    }
+                    ([missing], _) => {
+                        near_miss = near_miss.or(refusal(format!(
+                            "the header has no column called `{missing}`"
+                        )))
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Err(near_miss)
+    }
+
+    fn new(
+        header_line: u64,
+        separator: u8,
+        headings: &[String],
+        places: [usize; 3],
+        rows: &[(u64, String)],
+    ) -> Result<Self, Error> {
+        let column = |place| {
+            rows.iter()
+                .filter_map(|(_, line)| Fields::new(line, separator).nth(place))
+                .collect::<Vec<_>>()
+        };
+        let (times, sizes) = (column(places[0]), column(places[2]));
+        let unit = COLUMNS[0]
+            .iter()
+            .find_map(|name| unit_after(&headings[places[0]], name))
+            .flatten();
+        let size_mark = decimal_mark(&sizes, |size| size.count().is_some());
+        let numbers: Vec<&str> = times
+            .iter()
+            .copied()
+            .filter(|time| {
+                ['.', ',']
+                    .iter()
+                    .any(|&mark| Number::parse(time, mark).is_some())
+            })
+            .collect();
+        let stamps = times.iter().filter(|time| time.contains(':')).count();
+        let (times, time_mark, warning) = if stamps > numbers.len() {
+            (Times::Stamps(Calendar::for_sample(&times)), None, None)
+        } else {
+            let mark = time_mark(&numbers, separator)?;
+            let warning = if unit.is_none() {
+                check_seconds(&numbers, mark)?
+            } else {
+                None
+            };
+            let shown_mark = numbers
+                .iter()
+                .any(|time| time.contains(mark))
+                .then_some(mark);
+            (
+                Times::Numbers {
+                    mark,
+                    unit: unit.unwrap_or(SECOND),
+                },
+                shown_mark,
+                warning,
+            )
+        };
+        let size_mark =
+            size_mark
+                .or(time_mark)
+                .unwrap_or(if separator == b';' { ',' } else { '.' });
+        Ok(Self {
+            header_line,
+            separator,
+            places,
+            width: headings.len(),
+            times,
+            size_mark,
+            warning,
+        })
+    }
+}
+
+fn time_mark(times: &[&str], separator: u8) -> Result<char, Error> {
+    match (
+        decimal_mark(times, |_| true),
+        times.iter().find(|time| time.contains(',')),
+    ) {
+        (Some(mark), _) => Ok(mark),
+        (None, None) => Ok('.'),
+        (None, Some(_)) if separator == b';' => Ok(','),
+        (None, Some(time)) => Err(Error(format!(
+            "the comma in the time `{time}` may be a decimal mark or stand between thousands; write times with a point and no groups"
+        ))),
+    }
+}
+
+/// Numbers with no unit are seconds. This refuses those that can't be, and warns of doubtful ones.
+fn check_seconds(times: &[&str], mark: char) -> Result<Option<String>, Error> {
+    let numbers: Vec<Number> = times
+        .iter()
+        .filter_map(|time| Number::parse(time, mark))
+        .collect();
+    let all_within = |range: std::ops::Range<i64>| {
+        !numbers.is_empty()
+            && numbers
+                .iter()
+                .all(|number| number.times(1).is_some_and(|value| range.contains(&value)))
+    };
+    if all_within(i64::MAX / SECOND..i64::MAX) {
+        return Err(Error(format!(
+            "the time `{}` is too large for seconds; call the column `time_ms`, `time_us` or `time_ns`",
+            times[0]
+        )));
+    }
+    // A spreadsheet's numbers for the days from 1990 to 2050.
+    let may_be_days =
+        all_within(32_874..54_789) && !numbers.iter().all(|number| number.has_no_places());
+    Ok(may_be_days.then(|| format!("Times such as {} were read as seconds. If they are a spreadsheet's dates, call the column `time_days`.", times[0])))
+}
+
+impl LineFormat for Table {
+    fn name(&self) -> &'static str {
+        "CSV"
+    }
+
+    fn traffic(&self) -> Traffic {
+        Traffic::Web
+    }
+
+    fn continues(&self, line: &str) -> bool {
+        line.contains('"')
+            && !line.starts_with('#')
+            && Fields::new(line, self.separator).ends_in_quotes()
+    }
+
+    fn warning(&self) -> Option<String> {
+        self.warning.clone()
+    }
+
+    fn parse(&mut self, line: &str, number: u64) -> Result<Option<Record>, Flaw> {
+        let (mut cells, mut filled) = ([None; 3], 0);
+        for (place, cell) in Fields::new(line, self.separator).enumerate() {
+            if let Some(column) = self.places.iter().position(|&wanted| wanted == place) {
+                cells[column] = Some(cell);
+            }
+            if !cell.is_empty() {
+                filled = place + 1;
+            }
+        }
+        if number <= self.header_line || (filled == 0 && cells[0].is_some()) {
+            return Ok(None);
+        }
+        match self.record(cells, filled) {
+            // Files that were joined repeat their header.
+            Err(_)
+                if line.starts_with('#')
+                    || cells[2].is_some_and(|size| COLUMNS[2].contains(&&*bare(size))) =>
+            {
+                Ok(None)
+            }
+            record => record.map(Some),
+        }
+    }
+}
+
+impl Table {
+    fn record(&mut self, cells: [Option<&str>; 3], filled: usize) -> Result<Record, Flaw> {
+        let [Some(time), Some(session), Some(size)] = cells else {
+            return Err("it has too few cells".into());
+        };
+        // An unquoted `1,500` would otherwise be read as 1.
+        if filled > self.width {
+            return Err("it has more cells than the header".into());
+        }
+        let bytes = match size {
+            "" | "-" => Some(0),
+            _ => Number::parse(size, self.size_mark).and_then(Number::count),
+        };
+        let bytes = bytes.ok_or_else(|| {
+            Flaw::Unreadable(format!("`{}` is not a count of bytes", shown(size)))
+        })?;
+        let stamp = match &mut self.times {
+            Times::Stamps(calendar) => calendar.read(time)?,
+            Times::Numbers { mark, unit } => {
+                let stamp = Number::parse(time, *mark).and_then(|number| {
+                    Some(Stamp {
+                        nanoseconds: number.times(*unit)?,
+                        whole: *unit == SECOND && number.has_no_places(),
+                    })
+                });
+                stamp.ok_or_else(|| Flaw::Unreadable(format!("`{}` is not a time", shown(time))))?
+            }
+        };
+        if session.is_empty() {
+            return Err("it has no session".into());
+        }
+        Ok(Record {
+            stamp,
+            session: session_named(session),
+            bytes,
+        })
+    }
+}

@@ -1,0 +1,22 @@
+mod by_hand;
+mod dispatch;
+mod theory;
+mod traces;
+
+use cyclesmith_planner::{Model, Outcome, Request, System};
+
+fn run(system: &System, count: usize, requests: impl IntoIterator<Item = Request>) -> Outcome {
+    let mut model = Model::new(system, count);
+    requests
+        .into_iter()
+        .for_each(|request| model.arrive(request));
+    model.finish()
+}
+
+#[track_caller]
+fn assert_near(ours: f64, expected: f64, tolerance: f64) {
+    assert!(
+        (ours / expected - 1.0).abs() <= tolerance,
+        "{ours} is not {expected}"
+    );
+}
