@@ -168,24 +168,29 @@ fn times(a: Vector, b: Vector) -> Vector {
     product
 }
 
+/// The columns in flight while `rows` are multiplied by a run of digits. They stay in registers, so a
+/// digit costs two loads and a store for six products.
+type Pending = [Vector; ROWS - 1];
+
 /// Adds `rows * digits` and `pending` to the columns of `sum`, which is a block longer than `digits`.
-/// The columns in flight stay in `pending`, so a digit costs two loads and a store for six products.
-#[inline]
-#[target_feature(enable = "avx2")]
-fn sweep(sum: &mut [Block], rows: &Block, digits: &[Block], mut pending: [Vector; ROWS - 1]) {
-    let (body, tail) = sum.split_at_mut(digits.len());
-    for (columns, digits) in body.iter_mut().zip(digits) {
-        unroll!(I in [0, 1, 2, 3, 4, 5] {
-            columns[I] = add(add(pending[0], times(rows[0], digits[I])), columns[I]);
-            unroll!(ROW in [1, 2, 3, 4] {
-                pending[ROW - 1] = opaque(add(pending[ROW], times(rows[ROW], digits[I])));
+/// A macro, since a function with target features can't be made to inline.
+macro_rules! sweep {
+    ($sum:expr, $rows:expr, $digits:expr, $pending:expr) => {{
+        let (rows, digits, mut pending): (Block, &[Block], Pending) = ($rows, $digits, $pending);
+        let (body, tail) = $sum.split_at_mut(digits.len());
+        for (columns, digits) in body.iter_mut().zip(digits) {
+            unroll!(I in [0, 1, 2, 3, 4, 5] {
+                columns[I] = add(opaque(add(pending[0], times(rows[0], digits[I]))), columns[I]);
+                unroll!(ROW in [1, 2, 3, 4] {
+                    pending[ROW - 1] = opaque(add(pending[ROW], times(rows[ROW], digits[I])));
+                });
+                pending[ROWS - 2] = times(rows[ROWS - 1], digits[I]);
             });
-            pending[ROWS - 2] = times(rows[ROWS - 1], digits[I]);
-        });
-    }
-    for (column, pending) in tail[0].iter_mut().zip(pending) {
-        *column = add(*column, pending);
-    }
+        }
+        for (column, pending) in tail[0].iter_mut().zip(pending) {
+            *column = add(*column, pending);
+        }
+    }};
 }
 
 /// Montgomery multiplication on digits of `BITS` bits.
@@ -209,7 +214,7 @@ impl<const BITS: i32> Kernel<BITS> {
     #[target_feature(enable = "avx2")]
     fn multiply(&mut self, value: &mut [Block], factor: &[Block]) {
         for (block, rows) in value.iter().enumerate() {
-            sweep(&mut self.wide.0[block..], rows, factor, [ZERO; ROWS - 1]);
+            sweep!(self.wide.0[block..], *rows, factor, [ZERO; ROWS - 1]);
         }
         self.reduce(value);
     }
@@ -234,7 +239,7 @@ impl<const BITS: i32> Kernel<BITS> {
                     *sum = add(*sum, times(rows[COLUMN / 2], rows[COLUMN / 2]));
                 }
             });
-            sweep(high, &doubled, &value[block + 1..], pending);
+            sweep!(high, doubled, &value[block + 1..], pending);
         }
         self.reduce(value);
     }
@@ -273,7 +278,7 @@ impl<const BITS: i32> Kernel<BITS> {
                     pending[COLUMN] = add(pending[COLUMN], product);
                 }
             });
-            sweep(high, &multiples, &modulus[1..], pending);
+            sweep!(high, multiples, &modulus[1..], pending);
         }
 
         for (digits, columns) in out.iter_mut().zip(&mut wide[modulus.len()..]) {
