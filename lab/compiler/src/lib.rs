@@ -52,7 +52,7 @@ pub fn compile(program: &Program, target: &Target) -> Result<Compiled, Diagnosti
     let convention = Convention::of(target.isa())?;
     let mut products = ModularProducts::default();
     let patterns = Patterns::new(target, &mut products);
-    let abilities = Abilities::new(&patterns);
+    let abilities = Abilities::new(&patterns, target);
     let mut toolkit = Toolkit::new(target, &patterns, &convention)?;
     let surveys: Vec<Survey> = program
         .entries

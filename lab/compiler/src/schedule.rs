@@ -176,7 +176,7 @@ pub(crate) fn schedule_values(routine: &mut Routine, target: &Target, registers:
             *all_uses.entry(id).or_default() += 1;
         }
     }
-    for block in &mut routine.blocks {
+    for (index, block) in routine.blocks.iter_mut().enumerate() {
         let code: Vec<&Instruction> = block.code.iter().collect();
         let mut waits: Vec<Waits> = vec![Vec::new(); code.len()];
         let mut makers = FxHashMap::default();
@@ -194,6 +194,30 @@ pub(crate) fn schedule_values(routine: &mut Routine, target: &Target, registers:
             );
         }
         memory_waits(&code, &mut waits);
+        // A variable that steps after its other uses can keep its register.
+        let stepped: FxHashSet<(Id, Id)> = block
+            .edge
+            .iter()
+            .filter(|edge| edge.to == index)
+            .flat_map(|edge| {
+                block
+                    .parameters
+                    .iter()
+                    .copied()
+                    .zip(edge.arguments.iter().copied())
+            })
+            .collect();
+        for (place, instruction) in code.iter().enumerate() {
+            for old in instruction.reads().filter(|&old| {
+                instruction
+                    .writes()
+                    .any(|new| stepped.contains(&(old, new)))
+            }) {
+                let readers = (place.saturating_sub(WINDOW)..place)
+                    .filter(|&earlier| code[earlier].reads().any(|id| id == old));
+                waits[place].extend(readers.map(|reader| (reader, 0)));
+            }
+        }
         let own: FxHashSet<Id> = makers.keys().chain(&block.parameters).copied().collect();
         let uses: FxHashMap<Id, u32> = own
             .into_iter()

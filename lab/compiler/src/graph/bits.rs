@@ -28,7 +28,8 @@ impl Graph {
             }
             | Op::Load {
                 width, clean: true, ..
-            } => mask(width),
+            }
+            | Op::TableLoad { width, clean: true } => mask(width),
             Op::Lookup { width, .. } => mask(width),
             Op::Gather { produces, .. } => produces,
             _ => u128::MAX,

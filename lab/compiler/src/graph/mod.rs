@@ -61,6 +61,7 @@ pub(crate) enum Op {
     /// A load through a table cache, which only patterns and what is matched to them hold.
     TableLoad {
         width: u32,
+        clean: bool,
     },
     /// The 32-bit entry of a `Table` that the low byte of an index picks. It has zeros above `width`.
     Lookup {

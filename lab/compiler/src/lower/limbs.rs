@@ -68,11 +68,11 @@ impl Builder<'_> {
         })
     }
 
-    fn value(&self, limbs: &[Id]) -> Option<u128> {
+    pub(super) fn value(&self, limbs: &[Id]) -> Option<u128> {
         self.join(limbs, |id| self.graph.value(id))
     }
 
-    fn most(&self, limbs: &[Id]) -> u128 {
+    pub(super) fn most(&self, limbs: &[Id]) -> u128 {
         self.join(limbs, |id| Some(self.graph.possible(id)))
             .unwrap_or(u128::MAX)
     }

@@ -160,7 +160,9 @@ impl Lowering<'_, '_> {
             .with(Add, address.anchor, address.offset as u128)
     }
 
-    pub(super) fn load(&mut self, access: kernel::Access, width: u32) -> Word {
+    pub(super) fn load(&mut self, mut access: kernel::Access, width: u32) -> Word {
+        // One byte has no order, even when it is widened.
+        access.big_endian &= width > 8;
         if let Some(entry) = self.lookup(access) {
             return Word {
                 limbs: vec![entry],
@@ -235,7 +237,8 @@ impl Lowering<'_, '_> {
             .insert(address.offset, (value, width / 8));
     }
 
-    pub(super) fn store(&mut self, access: kernel::Access, word: &Word) {
+    pub(super) fn store(&mut self, mut access: kernel::Access, word: &Word) {
+        access.big_endian &= word.width > 8;
         let address = self.address(access);
         let (limbs, width) = if self.layout.shapes[access.region].for_lookup && word.width < 32 {
             (self.builder().clean(word), 32)

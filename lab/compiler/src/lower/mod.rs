@@ -1,6 +1,7 @@
 //! From a checked entry point to a function over whole registers, with only operations that the
 //! target has.
 
+mod idioms;
 mod limbs;
 mod memory;
 mod modular;
@@ -221,10 +222,7 @@ impl Lowering<'_, '_> {
                     } => (Some(compute), width),
                     other => (None, other.width),
                 };
-                let product = self
-                    .products
-                    .lower(&mut builder, compute, describe, operand);
-                product.unwrap_or_else(|| builder.compute(compute, node.width, operand))
+                builder.operation(self.products, (compute, node.width), describe, operand)
             }
             kernel::Op::Load(access) => self.load(access, node.width),
             kernel::Op::Length(_) | kernel::Op::Variable => return,

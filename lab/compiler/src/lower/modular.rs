@@ -1,6 +1,4 @@
 //! Finds multiplication modulo a Fermat prime, in which 0 stands for the prime less one.
-//!
-//! It is found in the same way in kernels and in instructions' meanings, before widths are lost.
 
 use std::collections::BTreeSet;
 

@@ -67,7 +67,21 @@ impl Builder<'_> {
         {
             return rotated;
         }
+        // Selection may yet fold a rotate by a constant into an instruction that does more.
+        let folds = self
+            .abilities
+            .is_some_and(|abilities| abilities.rotates_somewhere(width));
         let graph = &mut *self.graph;
+        if folds && graph.value(amount).is_some() {
+            return graph.build(
+                Op::Narrow {
+                    kind,
+                    width,
+                    clean: false,
+                },
+                &[a, amount],
+            );
+        }
         let (up, down) = if left {
             (amount, opposite)
         } else {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use cyclesmith_lang::ops::BinaryOp::{self, Add, And, Mul, MulHigh, Or, Sub, Xor};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::function::{Exit, Function};
 use crate::graph::{Graph, Id, Narrow, Op};
@@ -12,6 +12,7 @@ use crate::select::Abilities;
 
 /// What a loop carries comes from the end of the pass before, later than what a pass can load.
 const CARRIED_DELAY: u32 = 24;
+const LONGEST_QUEUE: u32 = 16;
 
 /// The operation of the chain that `id` could be a link of.
 fn chain(graph: &Graph, id: Id) -> Option<BinaryOp> {
@@ -27,6 +28,8 @@ fn chain(graph: &Graph, id: Id) -> Option<BinaryOp> {
 /// Estimates when each node of a growing graph is ready.
 struct Clock<'a> {
     times: Vec<u32>,
+    /// How many loads have asked for a port in each cycle of each block.
+    loads: FxHashMap<(Option<u32>, u32), u32>,
     carried: FxHashSet<Op>,
     abilities: &'a Abilities,
 }
@@ -34,7 +37,7 @@ struct Clock<'a> {
 impl Clock<'_> {
     /// When `id` is ready for a use at loop depth `depth`.
     fn ready(&mut self, graph: &Graph, id: Id, depth: u8) -> u32 {
-        for next in graph.ids().skip(self.times.len()) {
+        for next in (self.times.len()..graph.len()).map(|index| Id(index as u32)) {
             let node = &graph[next];
             let inputs = node
                 .operands()
@@ -60,13 +63,29 @@ impl Clock<'_> {
                 }
                 _ => 1,
             };
-            self.times.push(
-                inputs
-                    .map(|operand| self.times[operand.index()])
-                    .max()
-                    .unwrap_or(0)
-                    + delay,
-            );
+            let mut start = inputs
+                .map(|operand| self.times[operand.index()])
+                .max()
+                .unwrap_or(0);
+            // Lookups that are ready together queue for the memory ports.
+            let ports = match node.op {
+                Op::Load {
+                    access: Some(_), ..
+                } => self.abilities.load_ports,
+                Op::Lookup { .. } => self.abilities.lookup_ports,
+                _ => u32::MAX,
+            };
+            if let Some(first_free) = (start..start + LONGEST_QUEUE)
+                .filter(|_| ports != u32::MAX)
+                .find(|&cycle| {
+                    let started = self.loads.entry((node.block, cycle)).or_default();
+                    *started += 1;
+                    *started <= ports
+                })
+            {
+                start = first_free;
+            }
+            self.times.push(start + delay);
         }
         if graph[id].depth < depth {
             0
@@ -118,6 +137,7 @@ pub(crate) fn reassociate(function: &mut Function, abilities: &Abilities) {
 
     let mut clock = Clock {
         times: Vec::new(),
+        loads: FxHashMap::default(),
         carried,
         abilities,
     };

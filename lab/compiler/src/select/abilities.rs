@@ -1,6 +1,7 @@
 //! What a target can do in one instruction, found by matching small graphs made for the purpose.
 
 use cyclesmith_lang::ops::{BinaryOp, UnaryOp, mask};
+use cyclesmith_target::Target;
 use rustc_hash::FxHashSet;
 
 use super::forms::other_forms;
@@ -10,9 +11,14 @@ use crate::graph::{Graph, Id, Narrow, Op};
 
 pub(crate) struct Abilities {
     ops: FxHashSet<Op>,
+    /// The widths that some instruction's meaning rotates.
+    rotated: FxHashSet<u32>,
     pub load_latency: u32,
     pub lookup_latency: u32,
     pub multiply_latency: u32,
+    /// How many loads can start in a cycle, and how many lookups.
+    pub load_ports: u32,
+    pub lookup_ports: u32,
 }
 
 /// A graph of plain inputs.
@@ -50,10 +56,10 @@ impl<'a> Probe<'a> {
         direct.min_by_key(|&(pattern, _)| self.patterns.list[pattern as usize].latency)
     }
 
-    fn latency(&mut self, op: Op, operands: &[Id], demand: u128) -> Option<u32> {
+    fn instruction(&mut self, op: Op, operands: &[Id], demand: u128) -> Option<usize> {
         let id = self.graph.raw(op, operands);
         self.single(id, demand)
-            .map(|(pattern, _)| self.patterns.list[pattern as usize].latency)
+            .map(|(pattern, _)| self.patterns.list[pattern as usize].instruction)
     }
 }
 
@@ -66,7 +72,7 @@ fn lookup(cached: bool) -> Op {
 }
 
 impl Abilities {
-    pub(crate) fn new(patterns: &Patterns) -> Self {
+    pub(crate) fn new(patterns: &Patterns, target: &Target) -> Self {
         let mut probe = Probe::new(patterns);
         let ([a, b, c], all, register) = (probe.inputs, probe.graph.ones(), probe.graph.width);
         let table = probe.graph.raw(Op::Table(0), &[]);
@@ -124,34 +130,59 @@ impl Abilities {
         }
         let ops = trials
             .into_iter()
-            .filter(|(op, operands)| probe.latency(*op, operands, all).is_some())
+            .filter(|(op, operands)| probe.instruction(*op, operands, all).is_some())
             .map(|(op, _)| op)
             .collect();
-        let load_latency = probe
-            .latency(
-                Op::Load {
-                    width: 32,
-                    clean: false,
-                    access: None,
-                },
-                &[a],
-                all,
-            )
-            .unwrap_or(1);
+        let mut speed = |op, operands: &[Id], demand| {
+            let step = target.costs()[probe.instruction(op, operands, demand)?];
+            let slots = target.pools()[step.execute.pool].slots.finite();
+            Some((
+                step.latency(),
+                slots.map_or(u32::MAX, |slots| slots / step.execute.slots),
+            ))
+        };
+        let (load_latency, load_ports) = speed(
+            Op::Load {
+                width: 32,
+                clean: false,
+                access: None,
+            },
+            &[a],
+            all,
+        )
+        .unwrap_or((1, 1));
+        let (lookup_latency, lookup_ports) =
+            speed(lookup(true), &[table, a], all).unwrap_or((load_latency, load_ports));
+        let (multiply_latency, _) =
+            speed(Op::Binary(BinaryOp::Mul), &[a, b], mask(32)).unwrap_or((1, 1));
+        let rotated = patterns
+            .graph
+            .ids()
+            .filter_map(|id| match patterns.graph[id].op {
+                Op::Narrow {
+                    kind: Narrow::Rotl,
+                    width,
+                    ..
+                } => Some(width),
+                _ => None,
+            });
         Self {
             ops,
+            rotated: rotated.collect(),
             load_latency,
-            lookup_latency: probe
-                .latency(lookup(true), &[table, a], all)
-                .unwrap_or(load_latency),
-            multiply_latency: probe
-                .latency(Op::Binary(BinaryOp::Mul), &[a, b], mask(32))
-                .unwrap_or(1),
+            lookup_latency,
+            multiply_latency,
+            load_ports,
+            lookup_ports,
         }
     }
 
     pub(crate) fn has(&self, op: Op) -> bool {
         self.ops.contains(&op)
+    }
+
+    pub(crate) fn rotates_somewhere(&self, width: u32) -> bool {
+        self.rotated.contains(&width)
     }
 
     /// Whether one instruction looks a byte up in an aligned table, through a table cache or not.

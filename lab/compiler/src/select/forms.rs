@@ -23,6 +23,16 @@ pub(super) fn other_forms(graph: &mut Graph, id: Id) -> Vec<Id> {
             },
             &[a, b],
         ) => vec![raw(graph, Mul, a, b)],
+        (
+            Op::Narrow {
+                kind: Narrow::Rotl,
+                width,
+                clean,
+            },
+            &[a, amount],
+        ) => graph
+            .value(amount)
+            .map_or(Vec::new(), |amount| rotates(graph, a, amount, width, clean)),
         (Op::Lookup { cached, .. }, &[table, index]) => lookups(graph, table, index, cached),
         (Op::Branch(_), &[condition]) => tests(graph, condition)
             .into_iter()
@@ -79,6 +89,25 @@ fn with_constant(graph: &mut Graph, op: BinaryOp, a: Id, constant: u128) -> Vec<
     forms
 }
 
+/// A rotate left by a constant as one to the right, or as two shifts.
+fn rotates(graph: &mut Graph, a: Id, amount: u128, width: u32, clean: bool) -> Vec<Id> {
+    let back = graph.constant(u128::from(width) - amount);
+    let mut forms = vec![graph.raw(
+        Op::Narrow {
+            kind: Narrow::Rotr,
+            width,
+            clean,
+        },
+        &[a, back],
+    )];
+    if !clean {
+        let (high, word) = (graph.with(Shl, a, amount), graph.low_bits(a, width));
+        let low = graph.binary(Shr, word, back);
+        forms.push(raw(graph, Or, high, low));
+    }
+    forms
+}
+
 fn comparisons(graph: &mut Graph, op: BinaryOp, a: Id, b: Id) -> Vec<Id> {
     let sign = 1_u128 << (graph.width - 1);
     match op {
@@ -114,7 +143,11 @@ fn tests(graph: &mut Graph, condition: Id) -> Vec<Id> {
         .as_binary(condition)
         .filter(|&(.., b)| b != Graph::ZERO)
     {
-        let difference = graph.binary(Sub, a, b);
+        // Not simplified, lest a loop's test reach back to the counter's old value.
+        let difference = match graph.value(b) {
+            Some(constant) => graph.raw_with(Add, a, constant.wrapping_neg()),
+            None => raw(graph, Sub, a, b),
+        };
         tests.push(raw(graph, op, difference, Graph::ZERO));
     }
     tests
@@ -147,7 +180,10 @@ fn lookups(graph: &mut Graph, table: Id, index: Id, cached: bool) -> Vec<Id> {
         let scaled = graph.raw_with(Shl, byte, 2);
         let address = raw(graph, Add, scaled, table);
         let load = if cached {
-            Op::TableLoad { width: 32 }
+            Op::TableLoad {
+                width: 32,
+                clean: true,
+            }
         } else {
             Op::Load {
                 width: 32,

@@ -100,7 +100,7 @@ pub(super) fn matches(
             }
         }
     }
-    let mut all = Vec::new();
+    let mut all = super::bitwise::matches(&patterns.bitwise, graph, root, demand);
     let mut goals = Vec::new();
     for &number in cores.iter().flat_map(|&core| patterns.with_core(core)) {
         let pattern = patterns.list[number as usize].root;
@@ -214,6 +214,12 @@ impl<F: FnMut(&Bindings)> Search<'_, F> {
                 );
             }
             Op::Input(_) => {}
+            // Zero is zero shifted, as when a table's index turns out to be 0.
+            Op::Binary(BinaryOp::Shl | BinaryOp::Shr)
+                if subject == Graph::ZERO && subject != self.root =>
+            {
+                self.attempt(&[inner(graph.ones())]);
+            }
             Op::SignExtend(from) if demand <= mask(from) => self.attempt(&[inner(demand)]),
             Op::SignExtend(from)
                 if graph.possible(subject) & (demand & !mask(from) | 1 << (from - 1)) == 0 =>
@@ -233,7 +239,7 @@ impl<F: FnMut(&Bindings)> Search<'_, F> {
         let same =
             shape(pattern.op) == shape(node.op) && (subject == self.root || !node.op.is_pinned());
         let fits = match pattern.op {
-            Op::Narrow { width, .. } | Op::Load { width, .. } | Op::TableLoad { width } => {
+            Op::Narrow { width, .. } | Op::Load { width, .. } | Op::TableLoad { width, .. } => {
                 demand <= mask(width)
             }
             _ => true,
@@ -279,7 +285,7 @@ impl<F: FnMut(&Bindings)> Search<'_, F> {
             let immediate = [a, b]
                 .iter()
                 .any(|id| !self.patterns.reads_registers[id.index()]);
-            if immediate || subject != self.root && pattern.op == Op::Binary(BinaryOp::Add) {
+            if immediate || subject != self.root {
                 for (whole, zero) in [(a, b), (b, a)] {
                     let zero = Goal {
                         pattern: zero,

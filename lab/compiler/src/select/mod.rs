@@ -5,6 +5,7 @@
 //! are chosen for exactly that.
 
 mod abilities;
+mod bitwise;
 mod forms;
 mod matcher;
 mod patterns;
@@ -181,7 +182,7 @@ impl Selector<'_> {
             });
         }
         let demand = matcher::defined(self.graph, id, demand);
-        let mut candidates = Vec::new();
+        let (mut candidates, mut aliases) = (Vec::new(), Vec::new());
         if let Op::Gather { pattern, .. } = node.op {
             candidates.extend(self.gather(pattern, node.operands()));
         }
@@ -191,6 +192,12 @@ impl Selector<'_> {
             depth: node.depth,
         };
         for form in [id].into_iter().chain(forms::other_forms(self.graph, id)) {
+            // A form may show that only a part of it is needed.
+            let part = self.graph.strip(form, demand);
+            if part != form && part != id {
+                aliases.push(part);
+                continue;
+            }
             candidates.extend(matcher::matches(
                 self.patterns,
                 self.graph,
@@ -205,6 +212,17 @@ impl Selector<'_> {
             cost: 1.5,
             ready: latency,
         });
+        for part in aliases {
+            let Some((cost, ready)) = self.price_operand(part, demand, false, node.depth, depth)
+            else {
+                continue;
+            };
+            best = Some(Priced {
+                choice: Choice::Alias(part),
+                cost,
+                ready,
+            });
+        }
         for (pattern, bindings) in candidates {
             let Some((cost, ready)) = self.price(id, pattern, &bindings, depth) else {
                 continue;

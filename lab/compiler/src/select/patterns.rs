@@ -8,6 +8,7 @@ use cyclesmith_lang::ops::{BinaryOp, NodeId, mask};
 use cyclesmith_target::Target;
 use rustc_hash::FxHashMap;
 
+use super::bitwise::Bitwise;
 use crate::graph::{Graph, Id, Narrow, Op};
 use crate::lower::{Builder, ModularProducts, Word};
 
@@ -49,6 +50,7 @@ pub(crate) struct Patterns {
     pub graph: Graph,
     pub list: Vec<Pattern>,
     pub gathers: Vec<Gather>,
+    pub(super) bitwise: Vec<Bitwise>,
     by_core: FxHashMap<Core, Vec<u32>>,
     /// For each node, whether a register feeds it.
     pub(super) reads_registers: Vec<bool>,
@@ -81,6 +83,10 @@ pub(super) fn shape(op: Op) -> Op {
             access: None,
         },
         Op::Store { width, .. } => Op::Store { width, access: 0 },
+        Op::TableLoad { width, .. } => Op::TableLoad {
+            width,
+            clean: false,
+        },
         Op::Branch(_) => Op::Branch(0),
         op => op,
     }
@@ -121,6 +127,7 @@ impl Patterns {
             graph: Graph::new(isa.word_bits),
             list: Vec::new(),
             gathers: Vec::new(),
+            bitwise: Vec::new(),
             by_core: FxHashMap::default(),
             reads_registers: Vec::new(),
         };
@@ -149,6 +156,13 @@ impl Patterns {
                     .any(|(operand, fixed)| {
                         fixed.is_none() && matches!(operand.kind, OperandKind::Immediate { .. })
                     });
+                // A variant that ignores its registers would be a riddle in a listing.
+                if patterns.graph.value(root).is_some()
+                    && fixed.iter().any(Option::is_some)
+                    && instruction.operands.len() > 2
+                {
+                    continue;
+                }
                 let price = (latency, target.length(index));
                 let key = (root, updates, symbolic.then_some(index));
                 let fields: Vec<u64> = fixed.iter().map(|field| field.unwrap_or(0)).collect();
@@ -183,6 +197,8 @@ impl Patterns {
                 _ => op_core(graph, inner),
             };
             self.by_core.entry(core).or_default().push(number);
+            self.bitwise
+                .extend(Bitwise::of(graph, number, pattern.root));
             self.gathers.extend(as_gather(graph, number, pattern.root));
         }
     }
@@ -342,8 +358,7 @@ fn lower(
                     } => (Some(compute), width),
                     ref other => (None, other.width),
                 };
-                let product = products.lower(&mut builder, compute, describe, operand);
-                let word = product.unwrap_or_else(|| builder.compute(compute, width, operand));
+                let word = builder.operation(products, (compute, width), describe, operand);
                 words.push(word);
                 continue;
             }
@@ -381,9 +396,13 @@ fn lower(
                     isa::Op::Compute(cyclesmith_lang::ops::Compute::Constant(0)) => None,
                     _ => return None,
                 };
-                builder
-                    .graph
-                    .raw(Op::TableLoad { width }, &[first(address)])
+                builder.graph.raw(
+                    Op::TableLoad {
+                        width,
+                        clean: false,
+                    },
+                    &[first(address)],
+                )
             }
             _ => return None,
         };

@@ -1,0 +1,9 @@
+//! Compiled code, run on the simulator.
+
+mod catalog;
+mod generator;
+mod passes;
+mod random;
+mod refusals;
+mod rig;
+mod selection;
