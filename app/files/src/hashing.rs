@@ -97,7 +97,12 @@ fn digest_together(files: &[File], job: &[usize]) -> Vec<io::Result<HashOutput>>
 }
 
 fn digest_alone((hash, path): &File) -> io::Result<HashOutput> {
-    let (input, mut hasher) = (Input::open(Some(path))?, Hasher::new(*hash));
+    digest_of(*hash, Input::open(Some(path))?)
+}
+
+/// The digest of all that is left in `input`.
+pub fn digest_of(hash: Hash, input: impl io::Read) -> io::Result<HashOutput> {
+    let mut hasher = Hasher::new(hash);
     io::copy(&mut BufReader::with_capacity(128 << 10, input), &mut hasher)?;
     Ok(hasher.finish())
 }

@@ -7,7 +7,7 @@ use cyclesmith_measure::Work;
 use serde::Serialize;
 
 use crate::Error;
-use crate::registry::Algorithm;
+use crate::registry::{Algorithm, Kind};
 use crate::speed::BUDGET;
 use crate::trial::{Trial, seeded};
 
@@ -92,7 +92,7 @@ pub fn measure(
     operation: &'static str,
     mut input: impl Read,
 ) -> Result<Comparison, Error> {
-    let backends = algorithm.backends();
+    let backends = algorithm.backends_for(operation);
     let mut next_message = || {
         let mut message = Vec::new();
         let read = input
@@ -138,7 +138,9 @@ pub fn measure(
         ),
         count => format!("All {count} backends agree on all {total} bytes."),
     }];
-    if total > bytes {
+    if let Kind::PublicKey(_) = algorithm.kind {
+        notes.push("The operation takes the input's SHA-256 digest; hashing is not timed.".into());
+    } else if total > bytes {
         notes.push("The input ran as messages of 16 MiB, and the first was timed.".into());
     } else if total < bytes {
         notes.push(format!("The input was padded to {bytes} bytes."));

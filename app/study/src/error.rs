@@ -24,6 +24,16 @@ impl From<cyclesmith_crypto::Error> for Error {
     }
 }
 
+impl From<cyclesmith_crypto::public_key::Error> for Error {
+    fn from(error: cyclesmith_crypto::public_key::Error) -> Self {
+        use cyclesmith_crypto::public_key::Error::*;
+        match error {
+            KeySize { .. } | BackendUnavailable(_) => Self::Usage(error.to_string()),
+            _ => Self::Failed(error.to_string()),
+        }
+    }
+}
+
 /// The error for a name that isn't among `known`: it offers the nearest, or else `advice`.
 pub fn unknown<'a>(
     what: &str,

@@ -7,6 +7,7 @@ pub mod compare;
 mod error;
 pub mod explain;
 pub mod lab;
+mod public_key;
 pub mod registry;
 mod sessions;
 pub mod speed;

@@ -4,6 +4,7 @@ use cyclesmith_crypto::batch::{self, BatchHasher, CbcJob};
 use cyclesmith_crypto::{Backend, BlockCipher, Hmac};
 
 use crate::Error;
+use crate::public_key::Operation;
 use crate::registry::{Algorithm, Kind, Mode};
 use crate::trial::{Aligned, Trial, fitted, seeded};
 
@@ -17,10 +18,15 @@ pub(crate) struct Sessions {
 }
 
 /// The backends for `count` sessions at once, fastest first.
-pub(crate) fn backends(algorithm: &Algorithm, count: usize) -> Vec<Backend> {
+pub(crate) fn backends(algorithm: &Algorithm, operation: &str, count: usize) -> Vec<Backend> {
     match algorithm.kind {
         Kind::Hash(hash) | Kind::Hmac(hash) if count > 1 => BatchHasher::backends(hash),
-        _ => algorithm.backends(),
+        Kind::PublicKey(_) if count > 1 && operation.starts_with("sign") => {
+            let mut backends = algorithm.backends();
+            backends.sort_by_key(|&backend| backend != Backend::Avx2);
+            backends
+        }
+        _ => algorithm.backends_for(operation),
     }
 }
 
@@ -79,6 +85,11 @@ impl Sessions {
                         .zip(messages.iter_mut().map(|message| &*message.bytes()));
                     done(hasher.hmac(&jobs.collect::<Vec<_>>()))
                 })
+            }
+            Kind::PublicKey(suite) => {
+                let call = Operation::new(suite, operation, backend, &message, count)?.call;
+                len = 0;
+                Box::new(move || done(call()?))
             }
             _ => {
                 let trials =

@@ -8,7 +8,7 @@ use cyclesmith_measure::Work;
 use serde::Serialize;
 
 use crate::Error;
-use crate::registry::{self, Algorithm};
+use crate::registry::{self, Algorithm, Kind};
 use crate::sessions::{self, Sessions};
 use crate::trial::seeded;
 
@@ -113,8 +113,14 @@ pub fn plan(request: &Request<'_>) -> Result<Vec<Point>, Error> {
     let (mut points, mut refusal) = (Vec::new(), None);
     for algorithm in algorithms? {
         let choice = algorithm.operation(request.operation);
-        match choice.and_then(|operation| Ok((operation, backends(algorithm, request)?))) {
+        match choice.and_then(|operation| Ok((operation, backends(algorithm, operation, request)?)))
+        {
             Ok((operation, backends)) => {
+                // A public-key operation takes a digest, whatever the message's size.
+                let sizes = match algorithm.kind {
+                    Kind::PublicKey(_) => &[0],
+                    _ => sizes,
+                };
                 for backend in backends {
                     points.extend(sizes.iter().map(|&size| Point {
                         algorithm,
@@ -137,8 +143,12 @@ pub fn plan(request: &Request<'_>) -> Result<Vec<Point>, Error> {
     }
 }
 
-fn backends(algorithm: &Algorithm, request: &Request<'_>) -> Result<Vec<Backend>, Error> {
-    let available = sessions::backends(algorithm, request.sessions);
+fn backends(
+    algorithm: &Algorithm,
+    operation: &str,
+    request: &Request<'_>,
+) -> Result<Vec<Backend>, Error> {
+    let available = sessions::backends(algorithm, operation, request.sessions);
     let wanted = match request.backend {
         None => available[0],
         Some("all") => return Ok(available),
@@ -210,7 +220,10 @@ impl Point {
             drop(ready);
             let (mut batch, start, mut count) = (batch?, *start.wait(), 0u64);
             // Reading the clock after each short batch would show in the result.
-            let repeats = ((64 << 10) / ((batch.len + 1024) * self.sessions)).max(1);
+            let repeats = match self.algorithm.kind {
+                Kind::PublicKey(_) => 1,
+                _ => ((64 << 10) / ((batch.len + 1024) * self.sessions)).max(1),
+            };
             while start.elapsed() < THREADED_BUDGET {
                 (0..repeats).try_for_each(|_| batch.run())?;
                 count += repeats as u64;

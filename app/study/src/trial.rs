@@ -3,6 +3,7 @@
 use cyclesmith_crypto::{AesGcm, Backend, Buffer, Hasher, Hmac, hazmat};
 
 use crate::Error;
+use crate::public_key::Operation;
 use crate::registry::{Algorithm, Kind};
 use crate::transform::Transform;
 
@@ -24,6 +25,15 @@ impl Trial {
         backend: Backend,
         message: &[u8],
     ) -> Result<Self, Error> {
+        if let Kind::PublicKey(suite) = algorithm.kind {
+            let Operation { call, evidence } =
+                Operation::new(suite, operation, backend, message, 1)?;
+            return Ok(Self {
+                message: Aligned::new(&[]),
+                tag: evidence,
+                step: Box::new(move |_, _| Ok(call().map(drop)?)),
+            });
+        }
         let (key, iv) = (
             seeded(1, algorithm.key_len()),
             seeded(2, algorithm.iv_len()),

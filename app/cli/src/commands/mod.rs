@@ -11,6 +11,7 @@ mod list;
 mod manual;
 mod run;
 mod show;
+mod sign;
 mod sim;
 mod speed;
 
@@ -34,6 +35,10 @@ pub(crate) enum Command {
     Cipher(cipher::Arguments),
     /// Write or check the lines of sha256sum and its kin
     Hash(hash::Arguments),
+    /// Sign a file with a private key, as `openssl dgst -sign` does
+    Sign(sign::Sign),
+    /// Check a file's signature against a public key, a private key or a certificate
+    Verify(sign::Verify),
     /// Compile a kernel and simulate it, cycle by cycle
     Sim(sim::Arguments),
     /// Show what limits a kernel on a machine, and where its cycles go
@@ -61,6 +66,8 @@ impl Command {
             Self::Decrypt(arguments) => arguments.decrypt(),
             Self::Cipher(arguments) => arguments.run(),
             Self::Hash(arguments) => arguments.run(),
+            Self::Sign(arguments) => arguments.run(),
+            Self::Verify(arguments) => arguments.run(),
             Self::Sim(arguments) => arguments.run(),
             Self::Explain(arguments) => arguments.run(),
             Self::Compile(arguments) => arguments.run(),

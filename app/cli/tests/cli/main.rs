@@ -6,6 +6,7 @@ mod explain;
 mod hash;
 mod measuring;
 mod output;
+mod sign;
 mod sim;
 #[path = "../support/mod.rs"]
 mod support;

@@ -6,6 +6,7 @@ mod legacy;
 mod old_cpus;
 mod openssl;
 mod programs;
+mod public_key;
 #[path = "../support/mod.rs"]
 mod support;
 mod tink;

@@ -3,11 +3,13 @@
 mod aes;
 mod hashes;
 mod legacy;
+mod public_key;
 
 use std::sync::LazyLock;
 
 use cyclesmith_crypto::{Backend, Cipher, Hash, Rc4};
 
+pub use self::public_key::Suite;
 use crate::{Error, unknown};
 
 #[derive(Clone, Debug)]
@@ -36,6 +38,7 @@ pub enum Kind {
     Rc4,
     Hash(Hash),
     Hmac(Hash),
+    PublicKey(Suite),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +76,20 @@ impl Algorithm {
             Kind::Xts { .. } | Kind::Gcm { .. } => Cipher::Aes.backends(),
             Kind::Rc4 => Rc4::backends(),
             Kind::Hash(hash) | Kind::Hmac(hash) => hash.backends(),
+            Kind::PublicKey(suite) => suite.key_kind().backends(),
         }
+    }
+
+    /// Those of its backends that differ in `operation`.
+    pub(crate) fn backends_for(&self, operation: &str) -> Vec<Backend> {
+        let mut backends = self.backends();
+        // RSA's lanes serve the private key alone.
+        if let Kind::PublicKey(_) = self.kind
+            && matches!(operation, "verify" | "verify-pss" | "encrypt")
+        {
+            backends.retain(|&backend| backend != Backend::Avx2);
+        }
+        backends
     }
 
     /// What can be timed. The first is the default.
@@ -84,6 +100,7 @@ impl Algorithm {
             }
             Kind::Hash(_) => &["hash"],
             Kind::Hmac(_) => &["mac"],
+            Kind::PublicKey(suite) => suite.operations(),
         }
     }
 
@@ -113,7 +130,7 @@ impl Algorithm {
             } => len,
             Kind::Xts { key_len } | Kind::Gcm { key_len } => key_len,
             Kind::Rc4 => 16,
-            Kind::Hash(_) => 0,
+            Kind::Hash(_) | Kind::PublicKey(_) => 0,
             Kind::Hmac(hash) => hash.output_len(),
         }
     }
@@ -171,6 +188,7 @@ pub fn all() -> &'static [Algorithm] {
             aes::algorithms(),
             hashes::algorithms(),
             legacy::algorithms(),
+            public_key::algorithms(),
         ]
         .concat()
     });
@@ -183,15 +201,17 @@ pub fn find(name: &str) -> Result<&'static Algorithm, Error> {
     let found = all()
         .iter()
         .find(|algorithm| algorithm.names().any(|known| bare(known) == wanted));
-    found.ok_or_else(|| {
-        let known = all().iter().flat_map(Algorithm::names);
-        unknown(
-            "algorithm",
-            name,
-            known,
-            "`cyclesmith list algorithms` shows them all",
-        )
-    })
+    found
+        .or_else(|| public_key::unlisted(&wanted))
+        .ok_or_else(|| {
+            let known = all().iter().flat_map(Algorithm::names);
+            unknown(
+                "algorithm",
+                name,
+                known,
+                "`cyclesmith list algorithms` shows them all",
+            )
+        })
 }
 
 pub fn find_backend(name: &str) -> Result<Backend, Error> {

@@ -1,0 +1,133 @@
+//! `sign` and `verify`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use cyclesmith_crypto::Hash;
+use cyclesmith_crypto::public_key::{self, KeyKind, PrivateKey, PublicKey, Scheme};
+use cyclesmith_files::{Input, Output, hashing};
+use zeroize::Zeroizing;
+
+use crate::arguments::hash_named;
+use crate::failure::Failure;
+use crate::progress;
+
+const MAX_KEY_FILE: u64 = 1 << 20;
+
+/// Far past any signature, so that a wrong file of a plausible size is called malformed.
+const MAX_SIGNATURE_FILE: u64 = 64 << 10;
+
+#[derive(clap::Args)]
+struct Common {
+    /// The key's file, in PEM or DER: RSA, DSA, or EC on a binary curve
+    #[arg(long, value_name = "PEM")]
+    key: PathBuf,
+    /// The hash
+    #[arg(short, long, value_name = "HASH", default_value = "sha256")]
+    algorithm: String,
+    /// Pad an RSA signature with PSS, in place of PKCS#1 v1.5
+    #[arg(long)]
+    pss: bool,
+    /// The message [default: standard input]
+    #[arg(value_name = "IN")]
+    input: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Sign {
+    #[command(flatten)]
+    common: Common,
+    /// The file for the signature, in binary as `openssl dgst` has it [default: standard output]
+    #[arg(short, long, value_name = "SIG")]
+    output: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Verify {
+    #[command(flatten)]
+    common: Common,
+    /// The signature's file, in binary
+    #[arg(long, value_name = "SIG")]
+    signature: PathBuf,
+}
+
+impl Sign {
+    pub(super) fn run(self) -> Result<(), Failure> {
+        let common = &self.common;
+        let hash = common.check(None)?;
+        let key = read_key(&common.key, PrivateKey::parse)?;
+        let scheme = common.scheme(key.public_key(), hash)?;
+        let input = Input::open(common.input.as_deref())?;
+        if let (Some(message), Some(output)) = (&common.input, &self.output)
+            && let (Ok(message), Ok(output)) = (message.canonicalize(), output.canonicalize())
+            && message == output
+            && input.size().is_some()
+        {
+            return Err(Failure::Usage(
+                "the signature would replace the message; name another file with -o".into(),
+            ));
+        }
+        let mut output = Output::create_for(self.output.as_deref(), &input, Some(&common.key))?;
+        let signature =
+            key.sign_digest(scheme, &hashing::digest_of(hash, progress::reading(input))?);
+        output.write_all(&signature.map_err(|error| about(&common.key, error))?)?;
+        Ok(output.commit()?)
+    }
+}
+
+impl Verify {
+    pub(super) fn run(self) -> Result<(), Failure> {
+        let common = &self.common;
+        let hash = common.check(Some(&self.signature))?;
+        let key = read_key(&common.key, PublicKey::parse)?;
+        let scheme = common.scheme(&key, hash)?;
+        let signature =
+            Input::open(Some(&self.signature))?.read_whole("a signature", MAX_SIGNATURE_FILE)?;
+        let input = progress::reading(Input::open(common.input.as_deref())?);
+        let digest = hashing::digest_of(hash, input)?;
+        key.verify_digest(scheme, &digest, &signature)
+            .map_err(|error| about(&self.signature, error))?;
+        Ok(writeln!(io::stdout(), "Verified OK")?)
+    }
+}
+
+impl Common {
+    /// Checks the call before any file is read, and returns the hash.
+    fn check(&self, signature: Option<&Path>) -> Result<Hash, Failure> {
+        let message = self.input.as_deref().unwrap_or(Path::new("-"));
+        let files = [&self.key, message].into_iter().chain(signature);
+        if files.filter(|path| path.as_os_str() == "-").count() > 1 {
+            return Err(Failure::Usage(
+                "only one file can come from standard input".into(),
+            ));
+        }
+        hash_named(&self.algorithm)
+    }
+
+    fn scheme(&self, key: &PublicKey, hash: Hash) -> Result<Scheme, Failure> {
+        let (kind, file) = (key.kind(), self.key.display());
+        match (kind, self.pss) {
+            (KeyKind::Rsa, false) => Ok(Scheme::Pkcs1v15(hash)),
+            (KeyKind::Rsa, true) => Ok(Scheme::Pss(hash)),
+            (KeyKind::Dsa | KeyKind::Ec, false) => Ok(Scheme::Dsa(hash)),
+            (KeyKind::Dsa | KeyKind::Ec, true) => Err(Failure::Usage(format!(
+                "--pss is for RSA keys, and the key in {file} is {kind}"
+            ))),
+            _ => Err(Failure::Failed(format!(
+                "{file}: {kind} keys can't be used for signatures"
+            ))),
+        }
+    }
+}
+
+fn read_key<K>(
+    path: &Path,
+    parse: fn(&[u8]) -> Result<K, public_key::Error>,
+) -> Result<K, Failure> {
+    let file = Zeroizing::new(Input::open(Some(path))?.read_whole("a key", MAX_KEY_FILE)?);
+    parse(&file).map_err(|error| about(path, error))
+}
+
+fn about(path: &Path, error: public_key::Error) -> Failure {
+    Failure::Failed(format!("{}: {error}", path.display()))
+}
