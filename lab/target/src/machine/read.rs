@@ -12,11 +12,13 @@ use super::{
 };
 
 const MAX_WIDTH: u32 = 1024;
-const MAX_ENTRIES: u32 = 1 << 20;
+const MAX_ENTRIES: u32 = 1 << 16;
 const MAX_CYCLES: u32 = 100_000;
 const MAX_INTERVAL: u32 = 1000;
 const MAX_CACHE_BYTES: u32 = 1 << 30;
-const MAX_CACHE_LINES: u32 = 1 << 22;
+/// A set is searched line by line.
+const MAX_WAYS: u32 = 4096;
+const MAX_CACHE_LINES: u32 = 1 << 20;
 
 pub(super) fn machine(name: &str, settings: Settings) -> Result<Machine, Diagnostic> {
     let sources = settings.sources.clone();
@@ -260,13 +262,19 @@ fn cache(fields: &mut Fields, name: &str, default_size: Limit) -> Geometry {
         };
     };
     let lines = bytes / line_bytes;
-    let ways = ways.finite().unwrap_or(lines.max(1));
+    let ways = ways.finite().unwrap_or(lines).min(lines).max(1);
     let keys = [size_key.as_str(), &ways_key, &line_key];
     if bytes % line_bytes != 0 || !whole_sets(lines, ways) {
         fields.reject_latest(
             &keys,
             format!("`{name}` can't be built from {bytes} bytes in {ways} ways of {line_bytes}-byte lines"),
             "make the size ways x line x a power of two",
+        );
+    } else if ways > MAX_WAYS {
+        fields.reject_latest(
+            &keys,
+            format!("`{name}` has more than {MAX_WAYS} ways"),
+            "give it fewer ways",
         );
     } else if lines > MAX_CACHE_LINES {
         let message = format!("`{name}` has more than {MAX_CACHE_LINES} lines");
@@ -286,13 +294,13 @@ fn cache(fields: &mut Fields, name: &str, default_size: Limit) -> Geometry {
 fn tlb(fields: &mut Fields, name: &str) -> Tlb {
     let [entries_key, ways_key] = ["entries", "ways"].map(|key| format!("{name}.{key}"));
     let lines = fields
-        .limit(&entries_key, 1..=MAX_ENTRIES)
+        .limit(&entries_key, 1..=MAX_WAYS)
         .unwrap_or(Limit::Unlimited);
     let entries = lines.finite();
     let ways = fields
         .limit(&ways_key, 1..=MAX_WIDTH)
-        .and_then(Limit::finite)
-        .or(entries)
+        .map_or(lines, |ways| ways.min(lines))
+        .finite()
         .unwrap_or(1);
     if let Some(entries) = entries.filter(|&entries| !whole_sets(entries, ways)) {
         fields.reject_latest(

@@ -60,6 +60,14 @@ fn overrides_take_units_and_unlimited() {
 }
 
 #[test]
+fn a_small_array_has_no_more_ways_than_entries() {
+    assert_eq!(
+        set(&["dtlb.entries=4"]).unwrap().memory.dtlb.geometry.ways,
+        4
+    );
+}
+
+#[test]
 fn a_bad_override_names_its_cause_and_mend() {
     for (assignment, expected) in [
         ("windw=3", "did you mean `window`?"),
@@ -72,6 +80,8 @@ fn a_bad_override_names_its_cause_and_mend() {
         ("window", "KEY=VALUE"),
         ("l1d.size=24KiB", "power of two"),
         ("l1d.line=64", "longer lines than `l2`"),
+        ("l2.size=64MiB", "use longer lines"),
+        ("l2.ways=unlimited", "fewer ways"),
         ("clock=600", "with its unit"),
         ("branch.predictor=bimodl", "did you mean `bimodal`?"),
         ("units.sbox.shares=memry", "did you mean `memory`?"),
