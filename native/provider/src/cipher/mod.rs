@@ -1,0 +1,161 @@
+//! The ciphers (provider-cipher(7)): which there are, and what every mode must do.
+
+mod blocks;
+mod calls;
+mod gcm;
+mod plain;
+mod tls_cbc;
+
+use std::ffi::CStr;
+
+use cyclesmith_crypto::Cipher;
+
+use self::gcm::Gcm;
+use self::plain::Plain;
+use crate::error::Result;
+use crate::ffi::{Algorithm, Io, Param, Query, Setting};
+use crate::offer::Offer;
+
+/// The longest block of any cipher.
+const MAX_BLOCK: usize = 16;
+
+/// A mode and its cipher, which is AES where none is named.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Ecb(Cipher),
+    Cbc(Cipher),
+    Ctr,
+    Gcm,
+    Xts,
+    Rc4,
+}
+
+impl Kind {
+    pub(crate) fn cipher(self) -> Option<Cipher> {
+        match self {
+            Self::Ecb(cipher) | Self::Cbc(cipher) => Some(cipher),
+            Self::Ctr | Self::Gcm | Self::Xts => Some(Cipher::Aes),
+            Self::Rc4 => None,
+        }
+    }
+
+    /// `EVP_CIPH_..._MODE`
+    fn mode_number(self) -> usize {
+        match self {
+            Self::Rc4 => 0,
+            Self::Ecb(_) => 1,
+            Self::Cbc(_) => 2,
+            Self::Ctr => 5,
+            Self::Gcm => 6,
+            Self::Xts => 0x10001,
+        }
+    }
+
+    fn block_len(self) -> usize {
+        match self {
+            Self::Ecb(cipher) | Self::Cbc(cipher) => cipher.block_len(),
+            _ => 1,
+        }
+    }
+
+    fn iv_len(self) -> usize {
+        match self {
+            Self::Ecb(_) | Self::Rc4 => 0,
+            Self::Cbc(cipher) => cipher.block_len(),
+            Self::Ctr | Self::Xts => 16,
+            Self::Gcm => 12,
+        }
+    }
+
+    /// The most bytes of a key that count, for the ciphers that take any length.
+    fn variable_key_limit(self) -> Option<usize> {
+        match self.cipher() {
+            Some(Cipher::Blowfish) => Some(72),
+            None => Some(256),
+            _ => None,
+        }
+    }
+
+    fn makes_keys(self) -> bool {
+        self.cipher() == Some(Cipher::TripleDes)
+    }
+}
+
+struct Spec {
+    kind: Kind,
+    key_len: usize,
+    names: &'static CStr,
+}
+
+/// OpenSSL doesn't say which algorithm it asks about, so each is a type with functions of its own.
+trait Named {
+    const SPEC: &'static Spec;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Direction {
+    Encrypt,
+    Decrypt,
+}
+
+/// The calls that handle data return how many bytes they wrote.
+trait Mode: Clone {
+    fn gettable(kind: Kind) -> &'static [Param];
+    fn settable(kind: Kind) -> &'static [Param];
+    fn new(spec: &'static Spec) -> Self;
+    fn direction(&self) -> Direction;
+    /// The key and the IV may come together, or apart in either order.
+    fn init(&mut self, direction: Direction, key: Option<&[u8]>, iv: Option<&[u8]>) -> Result;
+    fn update(&mut self, io: Io) -> Result<usize>;
+    fn finish(&mut self, io: Io) -> Result<usize>;
+    /// `EVP_Cipher`, which neither buffers nor pads.
+    fn run_bare(&mut self, io: Io) -> Result<usize>;
+    /// Unknown parameters are passed over, here and in `set`.
+    fn get(&mut self, query: Query) -> Result;
+    fn set(&mut self, setting: Setting) -> Result;
+}
+
+pub(crate) fn algorithms(offer: &Offer) -> Vec<Algorithm> {
+    use Cipher::{Aes, Blowfish, Idea, TripleDes};
+    use Kind::{Cbc, Ctr, Ecb, Rc4, Xts};
+
+    let mut list = Vec::new();
+    macro_rules! offer {
+        ($($mode:ty, $kind:expr, $key_len:literal, $names:literal;)*) => {$({
+            struct This;
+            impl Named for This {
+                const SPEC: &'static Spec = &Spec { kind: $kind, key_len: $key_len, names: $names };
+            }
+            if offer.cipher($kind) {
+                list.push(calls::algorithm::<$mode, This>());
+            }
+        })*};
+    }
+    offer! {
+        Gcm, Kind::Gcm, 16, c"AES-128-GCM:id-aes128-GCM:2.16.840.1.101.3.4.1.6";
+        Gcm, Kind::Gcm, 24, c"AES-192-GCM:id-aes192-GCM:2.16.840.1.101.3.4.1.26";
+        Gcm, Kind::Gcm, 32, c"AES-256-GCM:id-aes256-GCM:2.16.840.1.101.3.4.1.46";
+        Plain, Ctr, 16, c"AES-128-CTR";
+        Plain, Ctr, 24, c"AES-192-CTR";
+        Plain, Ctr, 32, c"AES-256-CTR";
+        Plain, Cbc(Aes), 16, c"AES-128-CBC:AES128:2.16.840.1.101.3.4.1.2";
+        Plain, Cbc(Aes), 24, c"AES-192-CBC:AES192:2.16.840.1.101.3.4.1.22";
+        Plain, Cbc(Aes), 32, c"AES-256-CBC:AES256:2.16.840.1.101.3.4.1.42";
+        Plain, Ecb(Aes), 16, c"AES-128-ECB:2.16.840.1.101.3.4.1.1";
+        Plain, Ecb(Aes), 24, c"AES-192-ECB:2.16.840.1.101.3.4.1.21";
+        Plain, Ecb(Aes), 32, c"AES-256-ECB:2.16.840.1.101.3.4.1.41";
+        Plain, Xts, 32, c"AES-128-XTS:1.3.111.2.1619.0.1.1";
+        Plain, Xts, 64, c"AES-256-XTS:1.3.111.2.1619.0.1.2";
+        Plain, Cbc(TripleDes), 24, c"DES-EDE3-CBC:DES3:1.2.840.113549.3.7";
+        Plain, Ecb(TripleDes), 24, c"DES-EDE3-ECB:DES-EDE3";
+        Plain, Cbc(TripleDes), 16, c"DES-EDE-CBC";
+        Plain, Ecb(TripleDes), 16, c"DES-EDE-ECB:DES-EDE:1.3.14.3.2.17";
+        Plain, Cbc(Blowfish), 16, c"BF-CBC:BF:BLOWFISH:1.3.6.1.4.1.3029.1.2";
+        Plain, Ecb(Blowfish), 16, c"BF-ECB";
+        Plain, Cbc(Idea), 16, c"IDEA-CBC:IDEA:1.3.6.1.4.1.188.7.1.1.2";
+        Plain, Ecb(Idea), 16, c"IDEA-ECB";
+        Plain, Rc4, 16, c"RC4:1.2.840.113549.3.4";
+    }
+    list.push(Algorithm::END);
+    list
+}

@@ -1,0 +1,130 @@
+//! The entry point, and the functions of the provider as a whole.
+
+use std::ffi::{CStr, c_int};
+use std::ptr;
+
+use crate::config::Config;
+use crate::error::Result;
+use crate::ffi::{Algorithm, Core, Dispatch, Opaque, Param, Sibling, contained, dispatch, queries};
+use crate::offer::Offer;
+use crate::rsa::{self, Rsa};
+use crate::trace::Trace;
+use crate::{cipher, digest};
+
+const DIGEST: c_int = 1;
+const CIPHER: c_int = 2;
+
+const VERSION: &CStr =
+    match CStr::from_bytes_with_nul(concat!(env!("CARGO_PKG_VERSION"), "\0").as_bytes()) {
+        Ok(version) => version,
+        Err(_) => panic!("a version has no zero byte"),
+    };
+
+/// One load of the module into one library context. Threads share it.
+pub(crate) struct Provider {
+    pub(crate) core: Core,
+    pub(crate) trace: Trace,
+    pub(crate) rsa: Option<Rsa>,
+    digests: Vec<Algorithm>,
+    ciphers: Vec<Algorithm>,
+}
+
+/// # Safety
+/// Only libcrypto may call it, as provider-base(7) describes.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn OSSL_provider_init(
+    handle: Opaque,
+    upcalls: *const Dispatch,
+    functions: *mut *const Dispatch,
+    context: *mut *mut Provider,
+) -> c_int {
+    // SAFETY: by the contract.
+    let Some(core) = (unsafe { Core::new(handle, upcalls) }) else {
+        return 0;
+    };
+    let load = || -> Result<_> {
+        let config = Config::read(&core)?;
+        let trace = Trace::open(config.trace.as_deref())?;
+        let offer = Offer::new(
+            &config,
+            &core.setting(c"openssl-version").unwrap_or_default(),
+        );
+        // SAFETY: by the contract.
+        let sibling = offer
+            .rsa()
+            .then(|| unsafe { Sibling::watch(handle, upcalls) });
+        Ok(Box::new(Provider {
+            core,
+            trace,
+            rsa: sibling.flatten().map(Rsa::new),
+            digests: digest::algorithms(&offer),
+            ciphers: cipher::algorithms(&offer),
+        }))
+    };
+    let Some(provider) = core.guard(load) else {
+        return 0;
+    };
+    let table: &[Dispatch] = dispatch! {
+        1024 => teardown,
+        1025 => gettable_params,
+        1026 => get_params,
+        1027 => query_operation,
+    };
+    // SAFETY: by the contract, both can be written.
+    unsafe {
+        functions.write(table.as_ptr());
+        context.write(Box::into_raw(provider));
+    }
+    1
+}
+
+extern "C" fn teardown(provider: Box<Provider>) {
+    let _ = contained(|| {
+        drop(provider);
+        Ok(())
+    });
+}
+
+extern "C" fn gettable_params(_: Opaque) -> *const Param {
+    const GETTABLE: &[Param] = &[
+        Param::text_pointer(c"name"),
+        Param::text_pointer(c"version"),
+        Param::text_pointer(c"buildinfo"),
+        Param::int(c"status"),
+        Param::END,
+    ];
+    GETTABLE.as_ptr()
+}
+
+unsafe extern "C" fn get_params(provider: &Provider, params: *mut Param) -> c_int {
+    // SAFETY: by the contract.
+    let mut queries = unsafe { queries(params) };
+    let answer = || {
+        queries.try_for_each(|query| match query.key() {
+            b"name" => query.text(c"Cyclesmith"),
+            b"version" | b"buildinfo" => query.text(VERSION),
+            b"status" => query.number(true),
+            _ => Ok(()),
+        })
+    };
+    provider.core.guard(answer).is_some().into()
+}
+
+extern "C" fn query_operation(
+    provider: &Provider,
+    operation: c_int,
+    ask_again: &mut c_int,
+) -> *const Algorithm {
+    *ask_again = 0;
+    match (operation, &provider.rsa) {
+        (DIGEST, _) => provider.digests.as_ptr(),
+        (CIPHER, _) => provider.ciphers.as_ptr(),
+        (rsa::KEY_MANAGEMENT | rsa::SIGNATURE, Some(rsa)) => {
+            let list = provider.core.guard(|| Ok(rsa.algorithms(operation)));
+            // The default provider may yet be loaded.
+            *ask_again = list.flatten().is_none().into();
+            list.flatten().map_or(ptr::null(), <[_]>::as_ptr)
+        }
+        _ => ptr::null(),
+    }
+}
