@@ -2,4 +2,5 @@
 
 pub use crate::aes::gcm::GcmStream;
 pub use crate::block::padding::{pad, unpadded_len};
+pub use crate::hash::hasher::{restore_hasher, save_hasher};
 pub use crate::public_key::hazmat::*;

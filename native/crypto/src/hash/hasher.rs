@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use super::chain::{Chain, pad};
+use super::chain::{Chain, Words, pad};
 use super::{Hash, HashOutput, MAX_BLOCK};
 use crate::wipe::wipe;
 use crate::{Backend, Error};
@@ -96,6 +96,47 @@ impl Hasher {
     fn held(&self) -> usize {
         self.total as usize & (self.hash().block_len() - 1)
     }
+}
+
+/// The middle of a message: the chaining words, the count of bytes so far, and those of them that
+/// follow the last whole block. Whoever has these can extend the message, and forge a MAC made of it.
+///
+/// ```
+/// use cyclesmith_crypto::{Hash, Hasher, hazmat};
+///
+/// let mut hasher = Hasher::new(Hash::Sha256);
+/// hasher.update(&[7; 100]);
+/// let (words, total, pending) = hazmat::save_hasher(&hasher);
+/// let restored = hazmat::restore_hasher(Hash::Sha256, words, total, pending)?;
+/// assert_eq!(restored.finish(), Hash::Sha256.digest(&[7; 100]));
+/// # Ok::<(), cyclesmith_crypto::Error>(())
+/// ```
+pub fn save_hasher(hasher: &Hasher) -> ([u64; 8], u64, &[u8]) {
+    let words = match hasher.chain.words {
+        Words::Narrow(words) => words.map(u64::from),
+        Words::Wide(words) => words,
+    };
+    (words, hasher.total, &hasher.buffer[..hasher.held()])
+}
+
+/// Goes on from what [`save_hasher`] returned for the same hash.
+pub fn restore_hasher(
+    hash: Hash,
+    words: [u64; 8],
+    total: u64,
+    pending: &[u8],
+) -> Result<Hasher, Error> {
+    let mut hasher = Hasher::new(hash);
+    hasher.total = total;
+    if pending.len() != hasher.held() {
+        return Err(Error::Parameter("the pending bytes don't fit the count"));
+    }
+    hasher.buffer[..pending.len()].copy_from_slice(pending);
+    match &mut hasher.chain.words {
+        Words::Narrow(narrow) => *narrow = words.map(|word| word as u32),
+        Words::Wide(wide) => *wide = words,
+    }
+    Ok(hasher)
 }
 
 impl Drop for Hasher {

@@ -1,7 +1,7 @@
 //! MD5, SHA-1 and SHA-2, and the MAC and key derivation built on them.
 
 mod chain;
-mod hasher;
+pub(crate) mod hasher;
 pub(crate) mod hkdf;
 pub(crate) mod hmac;
 mod initial;
