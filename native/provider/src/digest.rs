@@ -12,6 +12,7 @@ use crate::ffi::{
 };
 use crate::offer::Offer;
 use crate::provider::Provider;
+use crate::saved_digest;
 use crate::trace::Meter;
 
 const HASHES: [(Hash, &CStr); 8] = [
@@ -78,6 +79,8 @@ fn algorithm<const INDEX: usize>() -> Algorithm {
         11 => gettable_params,
         12 => settable_context_params::<INDEX>,
         15 => copy,
+        16 => save,
+        17 => restore,
     };
     Algorithm::new(HASHES[INDEX].1, functions)
 }
@@ -152,6 +155,37 @@ unsafe extern "C" fn finish(
     context.call(|digest| unsafe {
         written
             .write(Io::new(ptr::null(), 0, output, room).write(&take_digest(&mut digest.hasher))?);
+        Ok(())
+    })
+}
+
+/// `len` brings the room and takes the length. With no output, the length is all that is wanted.
+unsafe extern "C" fn save(
+    context: &mut Context<Digest>,
+    output: *mut u8,
+    len: Option<&mut usize>,
+) -> c_int {
+    context.call(|digest| {
+        let unsupported = || Reason::InvalidData.because("only SHA-2 can be saved");
+        let saved = saved_digest::save(&digest.hasher).ok_or_else(unsupported)?;
+        if !output.is_null() || len.is_none() {
+            let room = len.as_deref().copied().unwrap_or(saved.len());
+            // SAFETY: by the contract.
+            unsafe { Io::new(ptr::null(), 0, output, room) }.write(&saved)?;
+        }
+        if let Some(len) = len {
+            *len = saved.len();
+        }
+        Ok(())
+    })
+}
+
+unsafe extern "C" fn restore(context: &mut Context<Digest>, saved: *const u8, len: usize) -> c_int {
+    context.call(|digest| {
+        // SAFETY: by the contract.
+        let saved = unsafe { ffi::bytes(saved, len) }.unwrap_or_default();
+        let invalid = || Reason::InvalidData.because("this is no saved state of this hash");
+        digest.hasher = saved_digest::restore(digest.hasher.hash(), saved).ok_or_else(invalid)?;
         Ok(())
     })
 }

@@ -21,6 +21,7 @@ pub(crate) enum Reason {
     InvalidIvLength = 109,
     InvalidTag = 110,
     NoKeySet = 114,
+    InvalidData = 115,
     TagNotSet = 119,
     TagNotNeeded = 120,
     XtsUnitTooLarge = 148,

@@ -15,4 +15,5 @@ mod ffi;
 mod offer;
 mod provider;
 mod rsa;
+mod saved_digest;
 mod trace;

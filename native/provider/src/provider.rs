@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_int};
 use std::ptr;
 
 use crate::config::Config;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ffi::{Algorithm, Core, Dispatch, Opaque, Param, Sibling, contained, dispatch, queries};
 use crate::offer::Offer;
 use crate::rsa::{self, Rsa};
@@ -61,7 +61,9 @@ unsafe extern "C" fn OSSL_provider_init(
             ciphers: cipher::algorithms(&offer),
         }))
     };
-    let Some(provider) = core.guard(load) else {
+    // OpenSSL clears the queue, and goes on without a word, when a configured provider fails.
+    let complain = |Error(failure): &Error| eprintln!("cyclesmith: not loaded: {}", failure.detail);
+    let Some(provider) = core.guard(|| load().inspect_err(complain)) else {
         return 0;
     };
     let table: &[Dispatch] = dispatch! {

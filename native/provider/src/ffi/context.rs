@@ -51,3 +51,14 @@ pub(crate) extern "C" fn free<T>(context: Option<Box<Context<T>>>) {
         });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_an_internal_error() {
+        let error = contained::<()>(|| panic!("on purpose")).unwrap_err();
+        assert_eq!(error.0.reason, Reason::Internal);
+    }
+}

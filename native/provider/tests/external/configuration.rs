@@ -9,7 +9,8 @@ fn offered(listing: &str) -> String {
     listing
         .lines()
         .filter(|line| line.ends_with("@ cyclesmith"))
-        .collect()
+        .collect::<String>()
+        .to_uppercase()
 }
 
 #[test]

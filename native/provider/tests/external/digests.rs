@@ -3,7 +3,8 @@
 use fastrand::Rng;
 
 use crate::libcrypto::{Library, Owned, Param, Word, call, compare, must};
-use crate::support::{HASHES, message, random};
+use crate::support::Side::{Ours, Stock};
+use crate::support::{EVERYTHING, HASHES, Openssl, Site, message, random};
 
 fn begin<'a>(library: &'a Library, name: &str) -> Owned<'a> {
     let context = library.make("EVP_MD_CTX");
@@ -73,4 +74,32 @@ fn sha1_takes_the_master_secret_of_ssl_3() {
             vec![finish(&context)]
         },
     );
+}
+
+#[test]
+fn either_side_resumes_what_the_other_saved() {
+    let site = Site::new(Openssl::fourth(), EVERYTHING);
+    let (ours, stock) = (Library::open(&site, Ours), Library::open(&site, Stock));
+    for name in HASHES.split(' ').filter(|name| name.starts_with("SHA2")) {
+        for (saver, resumer) in [(&ours, &stock), (&stock, &ours)] {
+            for len in [0, 1, 64, 127, 1000] {
+                let (first, second) = (begin(saver, name), begin(resumer, name));
+                update(&first, &message(len));
+                let mut size = 0usize;
+                must!(saver, EVP_MD_CTX_serialize(&first, 0, &mut size));
+                let mut saved = vec![0; size];
+                must!(
+                    saver,
+                    EVP_MD_CTX_serialize(&first, &mut saved[..], &mut size)
+                );
+                let resume = |saved: &[u8]| {
+                    call!(resumer, EVP_MD_CTX_deserialize(&second, saved, saved.len())) as i32
+                };
+                assert_eq!((resume(&saved[..size - 1]), resume(&saved)), (0, 1));
+                update(&first, b"the rest");
+                update(&second, b"the rest");
+                assert_eq!(finish(&first), finish(&second), "{name} after {len}");
+            }
+        }
+    }
 }

@@ -6,7 +6,7 @@ use std::process::{Child, Command};
 use std::thread::sleep;
 use std::time::Duration;
 
-use crate::support::Side::{Ours, Stock};
+use crate::support::Side::{self, Ours, Stock};
 use crate::support::{EVERYTHING, Openssl, Site, message};
 
 /// The client's options, and the cipher that the provider must then run.
@@ -80,12 +80,12 @@ impl Nginx {
         nginx
     }
 
-    fn fetch(&self, client: &Site, options: &str, file: &str) -> Vec<u8> {
+    fn fetch(&self, client: &Site, side: Side, options: &str, file: &str) -> Vec<u8> {
         client.write("request", format!("GET /{file} HTTP/1.0\r\n\r\n"));
         let connect = format!("s_client -quiet -connect 127.0.0.1:{} {options}", self.port);
         let request = File::open(client.path("request")).unwrap();
         let output = client
-            .command(Stock, &connect)
+            .command(side, &connect)
             .stdin(request)
             .output()
             .unwrap();
@@ -113,8 +113,8 @@ fn soon(mut condition: impl FnMut() -> bool) -> bool {
     })
 }
 
-#[test]
-fn nginx_serves_every_suite_and_the_provider_does_the_work() {
+/// With a key, a certificate, and a file of each size.
+fn server() -> Site {
     let server = Site::new(Openssl::system(), EVERYTHING);
     // Under root, nginx's worker is another user.
     let readable = std::os::unix::fs::PermissionsExt::from_mode(0o755);
@@ -126,13 +126,19 @@ fn nginx_serves_every_suite_and_the_provider_does_the_work() {
     for size in SIZES {
         server.write(&size.to_string(), message(size));
     }
+    server
+}
+
+#[test]
+fn nginx_serves_every_suite_and_the_provider_does_the_work() {
+    let server = server();
     let clients = Site::both();
     for (options, cipher) in SUITES {
         let nginx = Nginx::start(&server);
         for client in &clients {
             for size in SIZES {
                 assert!(
-                    nginx.fetch(client, options, &size.to_string()) == message(size),
+                    nginx.fetch(client, Stock, options, &size.to_string()) == message(size),
                     "{options}"
                 );
             }
@@ -151,6 +157,20 @@ fn nginx_serves_every_suite_and_the_provider_does_the_work() {
                 work.bytes(&format!("{cipher} decrypt")) > 18 * connections,
                 "{options}"
             );
+        }
+    }
+}
+
+/// This puts the provider under OpenSSL 4's libssl too, and has it decrypt long records.
+#[test]
+fn a_client_with_the_provider_fetches_from_nginx() {
+    let (server, size) = (server(), SIZES[2]);
+    let nginx = Nginx::start(&server);
+    for client in Site::both() {
+        for (options, cipher) in SUITES {
+            assert!(nginx.fetch(&client, Ours, options, &size.to_string()) == message(size));
+            let decrypted = client.take_work().bytes(&format!("{cipher} decrypt"));
+            assert_eq!(decrypted > size, !cipher.is_empty(), "{options}");
         }
     }
 }

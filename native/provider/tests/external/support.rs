@@ -79,7 +79,7 @@ impl Site {
     pub(crate) fn new(openssl: Openssl, settings: &str) -> Self {
         let folder = TempDir::new().unwrap();
         let site = Self { openssl, folder };
-        let stock = "config_diagnostics = 1\nopenssl_conf = init\n[active]\nactivate = 1\n\
+        let stock = "openssl_conf = init\nextensions = none\n[none]\n[active]\nactivate = 1\n\
             [init]\nproviders = providers\n[providers]\ndefault = active\nlegacy = active\n";
         let ours = format!(
             "{stock}cyclesmith = cyclesmith\n[init]\nalg_section = algorithms\n\
