@@ -8,7 +8,7 @@ use ghash::universal_hash::UniversalHash;
 use super::gcm::{GcmKernel, Position};
 use super::xts::{XtsKernel, double};
 use super::{BLOCK, Direction, Key};
-use crate::block::kernel::{BlockKernel, chunks, xor};
+use crate::block::kernel::{BlockKernel, chunks, xor, xor_into};
 use crate::buffer::Io;
 use crate::wipe::wipe;
 
@@ -59,7 +59,7 @@ impl XtsKernel for Aes {
             for slot in tweaks.iter_mut() {
                 *slot = core::mem::replace(tweak, double(*tweak));
             }
-            chunk.xor_in2out(tweaks.as_flattened());
+            xor_into(chunk.reborrow(), tweaks.as_flattened());
             let output = chunk.into_out();
             match direction {
                 Direction::Encrypt => self.encrypt_ecb(output.into()),
@@ -112,11 +112,12 @@ impl GcmKernel for Gcm {
             self.absorb(&mut position.hash, data.get_in());
         }
         let mut keystream = [[0; BLOCK]; BATCH];
-        for mut chunk in chunks(data.reborrow(), BATCH * BLOCK) {
-            let keystream = &mut keystream[..chunk.len().div_ceil(BLOCK)];
+        for chunk in chunks(data.reborrow(), BATCH * BLOCK) {
+            let len = chunk.len();
+            let keystream = &mut keystream[..len.div_ceil(BLOCK)];
             keystream.fill_with(|| position.take_counter());
             self.aes.encrypt_ecb(keystream.as_flattened_mut().into());
-            chunk.xor_in2out(&keystream.as_flattened()[..chunk.len()]);
+            xor_into(chunk, &keystream.as_flattened()[..len]);
         }
         wipe(&mut keystream);
         if direction == Direction::Encrypt {

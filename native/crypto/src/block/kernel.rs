@@ -56,14 +56,14 @@ pub(crate) trait BlockKernel: Any + Send + Sync {
     fn apply_ctr(&self, counter: &mut [u8], data: Io<'_>) {
         let mut keystream = [0; STRIDE];
         let used = data.len().min(STRIDE);
-        for mut chunk in chunks(data, STRIDE) {
+        for chunk in chunks(data, STRIDE) {
             let keystream = &mut keystream[..chunk.len()];
             match counter.len() {
                 8 => count::<8>(counter, keystream),
                 _ => count::<16>(counter, keystream),
             }
             self.encrypt_ecb(keystream.into());
-            chunk.xor_in2out(keystream);
+            xor_into(chunk, keystream);
         }
         wipe(&mut keystream[..used]);
     }
@@ -98,5 +98,15 @@ pub(crate) fn chunks(data: Io<'_>, size: usize) -> impl Iterator<Item = Io<'_>> 
 pub(crate) fn xor(target: &mut [u8], mask: &[u8]) {
     for (byte, mask) in target.iter_mut().zip(mask) {
         *byte ^= mask;
+    }
+}
+
+/// Writes the input XOR `mask` to the output. `xor_in2out` alone goes byte by byte when in place.
+#[inline]
+pub(crate) fn xor_into(mut data: Io<'_>, mask: &[u8]) {
+    if core::ptr::eq(data.get_in().as_ptr(), data.get_out().as_ptr()) {
+        xor(data.get_out(), mask);
+    } else {
+        data.xor_in2out(mask);
     }
 }

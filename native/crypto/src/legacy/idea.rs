@@ -3,7 +3,7 @@
 use core::array::from_fn;
 use core::hint::select_unpredictable;
 
-use super::scalar::{Block, Rounds};
+use super::scalar::{Block, Rounds, Tier, each_way};
 use super::word::pin_64;
 use crate::wipe::wipe;
 
@@ -106,7 +106,11 @@ impl Rounds for Idea {
     }
 
     #[inline(always)]
-    fn run<const ENCRYPT: bool, const N: usize>(keys: [&Self; N], blocks: &mut [Quarters; N]) {
+    fn run<const ENCRYPT: bool, const N: usize>(
+        _: impl Tier,
+        keys: [&Self; N],
+        blocks: &mut [Quarters; N],
+    ) {
         #[inline(always)]
         fn add_keys([a, b, c, d]: [u64; 4], keys: &[u64]) -> [u64; 4] {
             let (b, c) = ((b + keys[1]) & 0xffff, (c + keys[2]) & 0xffff);
@@ -118,19 +122,19 @@ impl Rounds for Idea {
             ]
         }
         for round in 0..8 {
-            for (key, Quarters(words)) in keys.iter().zip(blocks.iter_mut()) {
+            each_way!(key in keys, Quarters(words) in blocks => {
                 let keys = &key.scaled[usize::from(ENCRYPT)][6 * round..];
                 let [a, b, c, d] = add_keys(*words, keys);
                 let sum = multiply_add(a ^ c, keys[4], b ^ d);
                 let inner = multiply_add(sum, keys[5], 0);
                 let outer = inner.wrapping_add(pin_64(sum.wrapping_sub(b ^ d))) & 0xffff;
                 *words = [a ^ inner, c ^ inner, b ^ outer, d ^ outer];
-            }
+            });
         }
-        for (key, Quarters(words)) in keys.iter().zip(blocks) {
+        each_way!(key in keys, Quarters(words) in blocks => {
             let [a, b, c, d] = *words;
             *words = add_keys([a, c, b, d], &key.scaled[usize::from(ENCRYPT)][48..]);
-        }
+        });
     }
 }
 

@@ -51,7 +51,11 @@ pub(crate) fn block_kernel(
         ($empty:expr, $fits:expr, $expected:literal) => {{
             require($fits, $expected)?;
             match backend {
-                Backend::Scalar => expand(Scalar::new($empty, Portable), |k| &mut k.cipher, key),
+                Backend::Scalar => expand(
+                    Scalar::<_, _, true>::new($empty, Portable),
+                    |k| &mut k.cipher,
+                    key,
+                ),
                 #[cfg(target_arch = "x86_64")]
                 Backend::Avx2 => x86::block_kernel($empty, key),
                 _ => None,

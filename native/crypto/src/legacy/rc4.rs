@@ -3,7 +3,9 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::fmt;
+use core::mem::replace;
 
+use super::word::Word;
 use crate::wipe::wipe;
 use crate::{Backend, Buffer, Error, unroll};
 
@@ -57,38 +59,57 @@ impl Rc4 {
         let head_len = data.len().min(usize::from(self.i.wrapping_neg() % 8));
         let (head, mut data) = data.split_at(head_len);
         self.run_bytes(Buffer(head));
-        let (state, mut i, mut j) = (&mut *self.state, self.i, self.j);
+        let (state, mut i, mut j) = (&mut *self.state, self.i, u32::from(self.j));
+        // A load that may follow a store to the same entry waits for that store's address, so the
+        // next two entries are read ahead, and again in the rare case that a swap changes one.
+        let mut ahead = [0, 1].map(|step| state[usize::from(i.wrapping_add(step))]);
         while data.len() >= 8 {
-            let (mut word, rest) = data.split_at(8);
-            let mut keystream = 0;
-            unroll!(BYTE in [0, 1, 2, 3, 4, 5, 6, 7] {
-                keystream |= u64::from(step(state, usize::from(i & !7) + BYTE, &mut j)) << (8 * BYTE);
+            let (mut bytes, rest) = data.split_at(8);
+            let rows = [i & !7, i.wrapping_add(8) & !7].map(usize::from);
+            let place = |step: usize| rows[step / 8] + step % 8;
+            let minus_next = (!u32::from(i)).pin();
+            let mut word = 0;
+            unroll!(STEP in [0, 1, 2, 3, 4, 5, 6, 7] {
+                if STEP.is_multiple_of(4) {
+                    word = u32::from_le_bytes(bytes.get_in().as_chunks().0[STEP / 4]);
+                }
+                let x = replace(&mut ahead[STEP % 2], state[place(STEP + 2)]);
+                j = j.plus(x).pin();
+                let y = replace(&mut state[j as usize % 256], x);
+                state[place(STEP)] = y;
+                if (j.plus(minus_next).minus(STEP as u32).pin() as u8) < 2 {
+                    rarely(state);
+                    ahead[1 - STEP % 2] = state[place(STEP + 1)];
+                    ahead[STEP % 2] = state[place(STEP + 2)];
+                }
+                word = (word ^ x.plus(y).look_up(state)).rotr(8).pin();
+                if STEP % 4 == 3 {
+                    bytes.get_out().as_chunks_mut().0[STEP / 4] = word.to_le_bytes();
+                }
             });
-            let input = u64::from_le_bytes(word.get_in().as_chunks().0[0]);
-            word.get_out()
-                .copy_from_slice(&(input ^ keystream).to_le_bytes());
             (i, data) = (i.wrapping_add(8), rest);
         }
-        (self.i, self.j) = (i, j);
+        (self.i, self.j) = (i, j as u8);
         self.run_bytes(Buffer(data));
     }
 
     fn run_bytes(&mut self, Buffer(data): Buffer<'_>) {
         for mut byte in data {
-            let keystream = step(&mut self.state, self.i.into(), &mut self.j);
-            *byte.get_out() = *byte.get_in() ^ keystream as u8;
+            let x = self.state[usize::from(self.i)];
+            self.j = self.j.wrapping_add(x as u8);
+            let y = replace(&mut self.state[usize::from(self.j)], x);
+            self.state[usize::from(self.i)] = y;
+            *byte.get_out() = *byte.get_in() ^ x.plus(y).look_up(&self.state) as u8;
             self.i = self.i.wrapping_add(1);
         }
     }
 }
 
+/// Keeps a branch a branch, and out of line: a conditional move would wait for the loads.
+#[cold]
 #[inline(always)]
-fn step(state: &mut [u32; 256], i: usize, j: &mut u8) -> u32 {
-    let x = state[i];
-    *j = j.wrapping_add(x as u8);
-    let y = core::mem::replace(&mut state[usize::from(*j)], x);
-    state[i] = y;
-    state[usize::from(x.wrapping_add(y) as u8)]
+fn rarely(state: &mut [u32; 256]) {
+    zeroize::optimization_barrier(state);
 }
 
 impl Drop for Rc4 {

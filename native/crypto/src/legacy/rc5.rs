@@ -4,7 +4,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::array::from_fn;
 
-use super::scalar::{Rounds, WordRounds, run_on_words};
+use super::scalar::{Rounds, WordRounds, each_way, run_on_words};
 use super::word::{Key, Word, pack_key};
 use crate::wipe::wipe;
 
@@ -44,7 +44,7 @@ pub(super) fn pairs<K, const N: usize>(keys: [&[K]; N]) -> ([&[[K; 2]]; N], usiz
 
 impl Rounds for Rc5 {
     type Block = [u32; 2];
-    const WAYS: usize = 4;
+    const WAYS: usize = 3;
 
     fn expand(&mut self, key: &[u8]) {
         schedule(key, &mut self.0);
@@ -66,31 +66,31 @@ impl WordRounds<2> for Rc5 {
     ) {
         let ((keys, len), like) = (pairs(keys), blocks[0][0]);
         if ENCRYPT {
-            for (keys, [a, b]) in keys.iter().zip(blocks.iter_mut()) {
+            each_way!(keys in keys, [a, b] in blocks => {
                 *a = a.plus(keys[0][0].spread(like));
                 *b = b.plus(keys[0][1].spread(like));
-            }
+            });
             for round in 1..len {
-                for (keys, [a, b]) in keys.iter().zip(blocks.iter_mut()) {
+                each_way!(keys in keys, [a, b] in blocks => {
                     *a = (*a ^ *b).rotl_by(*b).plus(keys[round][0].spread(like));
-                }
-                for (keys, [a, b]) in keys.iter().zip(blocks.iter_mut()) {
+                });
+                each_way!(keys in keys, [a, b] in blocks => {
                     *b = (*a ^ *b).rotl_by(*a).plus(keys[round][1].spread(like));
-                }
+                });
             }
         } else {
             for round in (1..len).rev() {
-                for (keys, [a, b]) in keys.iter().zip(blocks.iter_mut()) {
+                each_way!(keys in keys, [a, b] in blocks => {
                     *b = b.minus(keys[round][1].spread(like)).rotr_by(*a) ^ *a;
-                }
-                for (keys, [a, b]) in keys.iter().zip(blocks.iter_mut()) {
+                });
+                each_way!(keys in keys, [a, b] in blocks => {
                     *a = a.minus(keys[round][0].spread(like)).rotr_by(*b) ^ *b;
-                }
+                });
             }
-            for (keys, [a, b]) in keys.iter().zip(blocks) {
+            each_way!(keys in keys, [a, b] in blocks => {
                 *a = a.minus(keys[0][0].spread(like));
                 *b = b.minus(keys[0][1].spread(like));
-            }
+            });
         }
     }
 }

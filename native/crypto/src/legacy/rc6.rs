@@ -4,7 +4,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use super::rc5::{pairs, schedule};
-use super::scalar::{Rounds, WordRounds, run_on_words};
+use super::scalar::{Rounds, WordRounds, each_way, run_on_words};
 use super::word::{Key, Word};
 use crate::wipe::wipe;
 
@@ -47,12 +47,12 @@ impl WordRounds<4> for Rc6 {
         let ((keys, len), like) = (pairs(keys), blocks[0][0]);
         let last = len - 1;
         if ENCRYPT {
-            for (keys, [_, b, _, d]) in keys.iter().zip(blocks.iter_mut()) {
+            each_way!(keys in keys, [_, b, _, d] in blocks => {
                 *b = b.plus(keys[0][0].spread(like));
                 *d = d.plus(keys[0][1].spread(like));
-            }
+            });
             for round in 1..last {
-                for (keys, block) in keys.iter().zip(blocks.iter_mut()) {
+                each_way!(keys in keys, block in blocks => {
                     let ([a, b, c, d], [first, second]) = (*block, keys[round]);
                     let (t, u) = (quadratic(b), quadratic(d));
                     let a = (a ^ t.rotl(5)).rotl_by(u.top_five());
@@ -63,30 +63,30 @@ impl WordRounds<4> for Rc6 {
                         d,
                         a.plus(first.spread(like)),
                     ];
-                }
+                });
             }
-            for (keys, [a, _, c, _]) in keys.iter().zip(blocks) {
+            each_way!(keys in keys, [a, _, c, _] in blocks => {
                 *a = a.plus(keys[last][0].spread(like));
                 *c = c.plus(keys[last][1].spread(like));
-            }
+            });
         } else {
-            for (keys, [a, _, c, _]) in keys.iter().zip(blocks.iter_mut()) {
+            each_way!(keys in keys, [a, _, c, _] in blocks => {
                 *a = a.minus(keys[last][0].spread(like));
                 *c = c.minus(keys[last][1].spread(like));
-            }
+            });
             for round in (1..last).rev() {
-                for (keys, block) in keys.iter().zip(blocks.iter_mut()) {
+                each_way!(keys in keys, block in blocks => {
                     let ([b, c, d, a], [first, second]) = (*block, keys[round]);
                     let (t, u) = (quadratic(b), quadratic(d));
                     let a = a.minus(first.spread(like)).rotr_by(u.top_five());
                     let c = c.minus(second.spread(like)).rotr_by(t.top_five());
                     *block = [a ^ t.rotl(5), b, c ^ u.rotl(5), d];
-                }
+                });
             }
-            for (keys, [_, b, _, d]) in keys.iter().zip(blocks) {
+            each_way!(keys in keys, [_, b, _, d] in blocks => {
                 *b = b.minus(keys[0][0].spread(like));
                 *d = d.minus(keys[0][1].spread(like));
-            }
+            });
         }
     }
 }

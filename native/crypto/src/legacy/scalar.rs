@@ -44,14 +44,18 @@ impl<const WORDS: usize> Block for [u32; WORDS] {
 pub(super) trait Rounds: Send + Sync + 'static {
     type Block: Block;
 
-    /// How many blocks it pays to interleave, from 1 to 4.
+    /// How many blocks it pays to interleave: 1, 2, 3 or 5.
     const WAYS: usize;
 
     /// `key` has a length that the cipher takes.
     fn expand(&mut self, key: &[u8]);
 
     /// Takes each block through the cipher under its own key. The keys have as many rounds.
-    fn run<const ENCRYPT: bool, const N: usize>(keys: [&Self; N], blocks: &mut [Self::Block; N]);
+    fn run<const ENCRYPT: bool, const N: usize>(
+        tier: impl Tier,
+        keys: [&Self; N],
+        blocks: &mut [Self::Block; N],
+    );
 }
 
 /// A cipher of `WORDS` little-endian words whose key is only round keys, so that its rounds run on
@@ -65,11 +69,26 @@ pub(super) trait WordRounds<const WORDS: usize> {
     );
 }
 
+/// Runs a step on each of up to five blocks, with its key. A loop's body would be past the size
+/// that the optimiser unrolls, and the blocks would then live in memory.
+macro_rules! each_way {
+    ($key:pat in $keys:ident, $block:pat in $blocks:ident => $step:block) => {
+        $crate::unroll!(WAY in [0, 1, 2, 3, 4] {
+            if const { WAY < N } {
+                let ($key, $block) = ($keys[WAY % N], &mut $blocks[WAY % N]);
+                $step
+            }
+        })
+    };
+}
+pub(super) use each_way;
+
 /// Defines [`Rounds::run`] for a [`WordRounds`].
 macro_rules! run_on_words {
     () => {
         #[inline(always)]
         fn run<const ENCRYPT: bool, const N: usize>(
+            _: impl $crate::legacy::scalar::Tier,
             keys: [&Self; N],
             blocks: &mut [Self::Block; N],
         ) {
@@ -84,6 +103,17 @@ pub(super) use run_on_words;
 pub(super) trait Tier: Copy + Send + Sync + 'static {
     /// Only what is inlined into `kernel` gains from the instructions.
     fn enable<R>(self, kernel: impl FnOnce() -> R) -> R;
+
+    /// Keeps the steps before and after apart. The scheduler would mingle them, and run out of
+    /// registers.
+    #[inline(always)]
+    fn fence(self) {}
+
+    /// One byte of `word`, counting from the least significant, as an index.
+    #[inline(always)]
+    fn byte(self, word: u32, byte: usize) -> usize {
+        usize::from((word >> (8 * byte)) as u8)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -96,42 +126,45 @@ impl Tier for Portable {
     }
 }
 
-pub(super) struct Scalar<C, T> {
+/// A kernel that only gets what vectors leave over has no use for `INTERLEAVED` code.
+pub(super) struct Scalar<C, T, const INTERLEAVED: bool> {
     pub(super) cipher: C,
     pub(super) tier: T,
 }
 
-impl<C: Rounds, T: Tier> Scalar<C, T> {
+impl<C: Rounds, T: Tier, const INTERLEAVED: bool> Scalar<C, T, INTERLEAVED> {
     pub(super) fn new(cipher: C, tier: T) -> Self {
         Self { cipher, tier }
     }
 
     pub(super) fn ecb<const ENCRYPT: bool>(&self, mut data: Io<'_>) {
         // `const` keeps the widths that aren't chosen from being compiled.
-        if const { C::WAYS == 2 } {
+        if const { INTERLEAVED && C::WAYS == 2 } {
             data = self.groups::<ENCRYPT, 2>(data);
-        } else if const { C::WAYS == 3 } {
+        } else if const { INTERLEAVED && C::WAYS == 3 } {
             data = self.groups::<ENCRYPT, 3>(data);
-        } else if const { C::WAYS == 4 } {
-            data = self.groups::<ENCRYPT, 4>(data);
+        } else if const { INTERLEAVED && C::WAYS == 5 } {
+            data = self.groups::<ENCRYPT, 5>(data);
         }
         self.groups::<ENCRYPT, 1>(data);
     }
 
     /// Runs `N` blocks at a time, and returns the rest.
     #[inline(never)]
-    fn groups<'a, const ENCRYPT: bool, const N: usize>(&self, mut data: Io<'a>) -> Io<'a> {
-        let (cipher, len) = (&self.cipher, C::Block::LEN);
-        self.tier.enable(
+    fn groups<'a, const ENCRYPT: bool, const N: usize>(&self, data: Io<'a>) -> Io<'a> {
+        let (cipher, tier) = (&self.cipher, self.tier);
+        tier.enable(
             #[inline(always)]
             move || {
+                // A local copy stays in registers.
+                let (mut data, len) = (data, C::Block::LEN);
                 while data.len() >= N * len {
                     let (mut group, rest) = data.split_at(N * len);
                     let mut blocks = [C::Block::read(group.get_in()); N];
                     for (way, block) in blocks.iter_mut().enumerate().skip(1) {
                         *block = Block::read(&group.get_in()[way * len..]);
                     }
-                    C::run::<ENCRYPT, N>([cipher; N], &mut blocks);
+                    C::run::<ENCRYPT, N>(tier, [cipher; N], &mut blocks);
                     for (way, block) in blocks.iter().enumerate() {
                         block.write(&mut group.get_out()[way * len..]);
                     }
@@ -143,7 +176,7 @@ impl<C: Rounds, T: Tier> Scalar<C, T> {
     }
 }
 
-impl<C: Rounds, T: Tier> BlockKernel for Scalar<C, T> {
+impl<C: Rounds, T: Tier, const INTERLEAVED: bool> BlockKernel for Scalar<C, T, INTERLEAVED> {
     fn encrypt_ecb(&self, data: Io<'_>) {
         self.ecb::<true>(data);
     }
@@ -153,16 +186,16 @@ impl<C: Rounds, T: Tier> BlockKernel for Scalar<C, T> {
     }
 
     /// The chain stays in the rounds' form, so byte swaps and DES's permutations are off its path.
-    fn encrypt_cbc(&self, iv: &mut [u8], mut data: Io<'_>) {
+    fn encrypt_cbc(&self, iv: &mut [u8], data: Io<'_>) {
         let cipher = &self.cipher;
         self.tier.enable(
             #[inline(always)]
             move || {
-                let mut chain = [C::Block::read(iv)];
+                let (mut data, mut chain) = (data, [C::Block::read(iv)]);
                 while data.len() >= C::Block::LEN {
                     let (mut block, rest) = data.split_at(C::Block::LEN);
                     chain[0] = chain[0].xor(Block::read(block.get_in()));
-                    C::run::<true, 1>([cipher], &mut chain);
+                    C::run::<true, 1>(self.tier, [cipher], &mut chain);
                     chain[0].write(block.get_out());
                     data = rest;
                 }

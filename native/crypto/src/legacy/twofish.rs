@@ -3,7 +3,7 @@
 
 use core::array::from_fn;
 
-use super::scalar::Rounds;
+use super::scalar::{Rounds, Tier, each_way};
 use super::word::Word;
 use crate::unroll;
 use crate::wipe::wipe;
@@ -136,15 +136,15 @@ impl Twofish {
 
     /// The function g of `x` rotated left by `turn` bytes.
     #[inline(always)]
-    fn g(&self, x: u32, turn: usize) -> u32 {
-        let entry = |byte: usize| (x >> (8 * byte)).look_up(&self.tables[(byte + turn) % 4]);
+    fn g(&self, tier: impl Tier, x: u32, turn: usize) -> u32 {
+        let entry = |byte: usize| self.tables[(byte + turn) % 4][tier.byte(x, byte)];
         ((entry(0) ^ entry(3)).pin() ^ entry(1)).pin() ^ entry(2)
     }
 
     /// The two words that a round mixes into the other half.
     #[inline(always)]
-    fn f(&self, a: u32, b: u32, round: usize) -> (u32, u32) {
-        let (a, b) = (self.g(a, 0), self.g(b, 1));
+    fn f(&self, tier: impl Tier, a: u32, b: u32, round: usize) -> (u32, u32) {
+        let (a, b) = (self.g(tier, a, 0), self.g(tier, b, 1));
         let keys = &self.round_keys[8 + 2 * round..];
         (a.plus(keys[0]).plus(b), a.plus(keys[1]).plus(b.shl(1)))
     }
@@ -163,29 +163,33 @@ impl Rounds for Twofish {
     }
 
     #[inline(always)]
-    fn run<const ENCRYPT: bool, const N: usize>(keys: [&Self; N], blocks: &mut [[u32; 4]; N]) {
+    fn run<const ENCRYPT: bool, const N: usize>(
+        tier: impl Tier,
+        keys: [&Self; N],
+        blocks: &mut [[u32; 4]; N],
+    ) {
         let (first, last) = if ENCRYPT { (0, 4) } else { (4, 0) };
-        for (key, block) in keys.iter().zip(blocks.iter_mut()) {
+        each_way!(key in keys, block in blocks => {
             *block = from_fn(|i| block[i] ^ key.round_keys[first + i]);
-        }
+        });
         for pair in 0..8 {
             unroll!(HALF in [0, 1] {
                 let round = 2 * pair + HALF;
-                for (key, block) in keys.iter().zip(blocks.iter_mut()) {
+                each_way!(key in keys, block in blocks => {
                     let [a, b, c, d] = *block;
                     *block = if ENCRYPT {
-                        let (x, y) = key.f(a, b, round);
+                        let (x, y) = key.f(tier, a, b, round);
                         [(c ^ x).rotr(1), d.rotl(1) ^ y, a, b]
                     } else {
-                        let (x, y) = key.f(a, b, 15 - round);
+                        let (x, y) = key.f(tier, a, b, 15 - round);
                         [c.rotl(1) ^ x, (d ^ y).rotr(1), a, b]
                     };
-                }
+                });
             });
         }
-        for (key, block) in keys.iter().zip(blocks) {
+        each_way!(key in keys, block in blocks => {
             *block = from_fn(|i| block[i ^ 2] ^ key.round_keys[last + i]);
-        }
+        });
     }
 }
 

@@ -87,7 +87,7 @@ impl Word for u32 {
 pub(super) use core::convert::{identity as pin_32, identity as pin_64};
 
 #[cfg(target_arch = "x86_64")]
-pub(super) use super::x86::{pin_32, pin_64};
+pub(super) use {super::x86::pin_64, crate::barrier::pin_word as pin_32};
 
 /// Reads `key` as little-endian words into `words`, whose other bytes must be zero.
 pub(super) fn pack_key(key: &[u8], words: &mut [u32]) {

@@ -2,8 +2,10 @@
 
 use cipher::consts::{U12, U16, U18, U20};
 use cipher::{BlockCipherEncrypt, KeyInit, StreamCipher};
+use cyclesmith_crypto::batch::{self, CbcJob};
 use cyclesmith_crypto::{Backend, BlockCipher, Cipher, Error, Rc4, rustcrypto as ours};
 
+use crate::batch::check_cbc;
 use crate::support::{Placements, bytes, pieces, unhex};
 use crate::traits::ecb;
 
@@ -129,6 +131,44 @@ fn ctr_matches_rustcrypto_through_every_carry() {
                     assert_eq!(next, counter(plain.len().div_ceil(block)));
                 });
             }
+        }
+    }
+}
+
+#[test]
+fn cbc_batches_of_every_size_and_mix() {
+    let mut mixed = Vec::new();
+    for &(cipher, key_lens, _) in CASES {
+        let key = |seed| BlockCipher::new(cipher, &bytes(seed, key_lens[0])).unwrap();
+        check_cbc(&(0..50).map(key).collect::<Vec<_>>(), 26);
+        mixed.extend(every_backend(cipher, &bytes(7, key_lens[0])));
+    }
+    check_cbc(&mixed, 50);
+}
+
+#[test]
+fn cbc_batches_refill_every_lane() {
+    for &(cipher, key_lens, _) in CASES {
+        let (block, mut rng) = (cipher.block_len(), fastrand::Rng::with_seed(8));
+        let key = |seed| BlockCipher::new(cipher, &bytes(seed, key_lens[0])).unwrap();
+        let keys: Vec<_> = (0..700).map(key).collect();
+        let iv = |index: usize| bytes(index as u64, block);
+        let plain: Vec<_> = (0..700)
+            .map(|seed| bytes(seed, block * rng.usize(..24)))
+            .collect();
+        let mut data = plain.clone();
+        let jobs = data.iter_mut().enumerate();
+        let jobs = jobs.map(|(index, data)| CbcJob::new(&keys[index], &iv(index), data).unwrap());
+        let mut jobs: Vec<_> = jobs.collect();
+        batch::encrypt_cbc(&mut jobs);
+        let next_ivs: Vec<_> = jobs.iter().map(|job| job.iv().to_vec()).collect();
+        for (index, mut expected) in plain.into_iter().enumerate() {
+            let mut iv = iv(index);
+            keys[index].encrypt_cbc(&mut iv, &mut expected).unwrap();
+            assert!(
+                data[index] == expected && next_ivs[index] == iv,
+                "{cipher:?}, job {index}"
+            );
         }
     }
 }

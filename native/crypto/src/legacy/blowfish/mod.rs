@@ -2,7 +2,7 @@
 
 mod pi;
 
-use super::scalar::{Block, Rounds};
+use super::scalar::{Block, Portable, Rounds, Tier, each_way};
 use super::word::Word;
 use crate::unroll;
 use crate::wipe::wipe;
@@ -42,16 +42,15 @@ impl Blowfish {
     };
 
     #[inline(always)]
-    fn mix(&self, x: u32) -> u32 {
-        let [s0, s1, s2, s3] = &self.sboxes;
-        let sum = (x >> 24).look_up(s0).plus((x >> 16).look_up(s1));
-        (sum ^ (x >> 8).look_up(s2)).plus(x.look_up(s3))
+    fn mix(&self, tier: impl Tier, x: u32) -> u32 {
+        let entry = |sbox: usize| self.sboxes[sbox][tier.byte(x, 3 - sbox)];
+        (entry(0).plus(entry(1)) ^ entry(2)).plus(entry(3))
     }
 }
 
 impl Rounds for Blowfish {
     type Block = Halves;
-    const WAYS: usize = 4;
+    const WAYS: usize = 5;
 
     fn expand(&mut self, key: &[u8]) {
         let mut bytes = key.iter().cycle();
@@ -62,7 +61,7 @@ impl Rounds for Blowfish {
         (self.sboxes.as_flattened_mut()).copy_from_slice(&pi::PI[18..]);
         let mut block = [Halves([0; 2])];
         for index in (0..pi::PI.len()).step_by(2) {
-            Self::run::<true, 1>([self], &mut block);
+            Self::run::<true, 1>(Portable, [self], &mut block);
             let slot = match index.checked_sub(18) {
                 None => &mut self.round_keys[index..],
                 Some(index) => &mut self.sboxes.as_flattened_mut()[index..],
@@ -72,22 +71,25 @@ impl Rounds for Blowfish {
     }
 
     #[inline(always)]
-    fn run<const ENCRYPT: bool, const N: usize>(keys: [&Self; N], blocks: &mut [Halves; N]) {
-        let key = |way: usize, i: usize| keys[way].round_keys[if ENCRYPT { i } else { 17 - i }];
-        for (way, Halves([left, _])) in blocks.iter_mut().enumerate() {
-            *left ^= key(way, 0);
-        }
-        for pair in 0..8 {
-            unroll!(HALF in [0, 1] {
-                for (way, Halves(halves)) in blocks.iter_mut().enumerate() {
-                    let keyed = (halves[1 - HALF] ^ key(way, 2 * pair + HALF + 1)).pin();
-                    halves[1 - HALF] = (keyed ^ keys[way].mix(halves[HALF])).pin();
-                }
+    fn run<const ENCRYPT: bool, const N: usize>(
+        tier: impl Tier,
+        keys: [&Self; N],
+        blocks: &mut [Halves; N],
+    ) {
+        let key = |cipher: &Self, i: usize| cipher.round_keys[if ENCRYPT { i } else { 17 - i }];
+        each_way!(cipher in keys, Halves([left, _]) in blocks => {
+            *left ^= key(cipher, 0);
+        });
+        unroll!(ROUND in [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16] {
+            each_way!(cipher in keys, Halves([left, right]) in blocks => {
+                let keyed = (*right ^ key(cipher, ROUND)).pin();
+                (*left, *right) = ((keyed ^ cipher.mix(tier, *left)).pin(), *left);
+                tier.fence();
             });
-        }
-        for (way, Halves(halves)) in blocks.iter_mut().enumerate() {
-            *halves = [halves[1] ^ key(way, 17), halves[0]];
-        }
+        });
+        each_way!(cipher in keys, Halves(halves) in blocks => {
+            *halves = [halves[1] ^ key(cipher, 17), halves[0]];
+        });
     }
 }
 

@@ -9,7 +9,7 @@ mod sboxes;
 pub(super) mod tables;
 
 use self::tables::{KEY_CHOICE, PERMUTATION, ROTATIONS, ROUND_KEY_CHOICE};
-use super::scalar::{Block, Rounds};
+use super::scalar::{Block, Rounds, Tier, each_way};
 use super::word::pin_64;
 use crate::unroll;
 use crate::wipe::wipe;
@@ -53,11 +53,10 @@ const fn permute(input: u64, table: &[u8]) -> u64 {
 /// `other ^ f(half)`. The entries share no bits, so OR, addition and XOR all merge them; mixing
 /// the three keeps the compiler from turning the tree into a chain.
 #[inline(always)]
-fn feistel(other: u64, half: u64) -> u64 {
+fn feistel(tier: impl Tier, other: u64, half: u64) -> u64 {
     let (low, high) = (half as u32, (half >> 32) as u32);
     let four = |word: u32, first: usize| {
-        let entry =
-            |byte: usize| TABLES[64 * (first + byte) + usize::from((word >> (8 * byte)) as u8)];
+        let entry = |byte: usize| TABLES[64 * (first + byte) + tier.byte(word, byte)];
         (entry(0) | entry(3)) + (entry(1) | entry(2))
     };
     pin_64(other ^ four(low, 0)) ^ four(high, 4)
@@ -154,27 +153,31 @@ impl Rounds for Des {
     }
 
     #[inline(always)]
-    fn run<const ENCRYPT: bool, const N: usize>(keys: [&Self; N], blocks: &mut [Halves; N]) {
+    fn run<const ENCRYPT: bool, const N: usize>(
+        tier: impl Tier,
+        keys: [&Self; N],
+        blocks: &mut [Halves; N],
+    ) {
         let passes = keys[0].passes.min(3);
         for pass in 0..passes {
-            let change = |way: usize, index: usize| match ENCRYPT {
-                true => keys[way].key_changes[pass][index],
-                false => keys[way].key_changes[passes - 1 - pass][17 - index],
+            let change = |cipher: &Self, index: usize| match ENCRYPT {
+                true => cipher.key_changes[pass][index],
+                false => cipher.key_changes[passes - 1 - pass][17 - index],
             };
-            for (way, Halves([_, right])) in blocks.iter_mut().enumerate() {
-                *right ^= change(way, 0);
-            }
+            each_way!(cipher in keys, Halves([_, right]) in blocks => {
+                *right ^= change(cipher, 0);
+            });
             for pair in 0..8 {
                 unroll!(HALF in [0, 1] {
-                    for (way, Halves(halves)) in blocks.iter_mut().enumerate() {
-                        let keyed = pin_64(halves[HALF] ^ change(way, 2 * pair + HALF + 1));
-                        halves[HALF] = pin_64(feistel(keyed, halves[1 - HALF]));
-                    }
+                    each_way!(cipher in keys, Halves(halves) in blocks => {
+                        let keyed = pin_64(halves[HALF] ^ change(cipher, 2 * pair + HALF + 1));
+                        halves[HALF] = pin_64(feistel(tier, keyed, halves[1 - HALF]));
+                    });
                 });
             }
-            for (way, Halves(halves)) in blocks.iter_mut().enumerate() {
-                *halves = [halves[1], halves[0] ^ change(way, 17)];
-            }
+            each_way!(cipher in keys, Halves(halves) in blocks => {
+                *halves = [halves[1], halves[0] ^ change(cipher, 17)];
+            });
         }
     }
 }

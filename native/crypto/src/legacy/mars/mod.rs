@@ -3,7 +3,7 @@
 mod sbox;
 
 use self::sbox::SBOX;
-use super::scalar::{Rounds, WordRounds, run_on_words};
+use super::scalar::{Rounds, WordRounds, each_way, run_on_words};
 use super::word::{Key, Word, pack_key};
 use crate::unroll;
 use crate::wipe::wipe;
@@ -123,19 +123,19 @@ impl WordRounds<4> for Mars {
     ) {
         let keys: [_; N] = core::array::from_fn(|way| &keys[way][..KEYS]);
         let (first, last) = if ENCRYPT { (0, 36) } else { (36, 0) };
-        for (keys, block) in keys.iter().zip(blocks.iter_mut()) {
+        each_way!(keys in keys, block in blocks => {
             for (word, key) in block.iter_mut().zip(&keys[first..]) {
                 *word = word.plus(key.spread(*word));
             }
             if !ENCRYPT {
                 *block = [block[3], block[2], block[1], block[0]];
             }
-        }
+        });
         for _ in 0..2 {
             unroll!(STEP in [0, 1, 2, 3] {
-                for block in blocks.iter_mut() {
+                each_way!(_ in keys, block in blocks => {
                     *block = mix_forward(STEP, *block);
-                }
+                });
             });
         }
         unroll!(HALF in [0, 1] {
@@ -143,27 +143,27 @@ impl WordRounds<4> for Mars {
                 unroll!(STEP in [0, 1, 2, 3] {
                     let round = 8 * HALF + 4 * lap + STEP;
                     let index = if ENCRYPT { 4 + 2 * round } else { 34 - 2 * round };
-                    for (keys, block) in keys.iter().zip(blocks.iter_mut()) {
+                    each_way!(keys in keys, block in blocks => {
                         *block = core_round::<ENCRYPT, W, K>(HALF == 1, *block, &keys[index..]);
-                    }
+                    });
                 });
             }
         });
         for _ in 0..2 {
             unroll!(STEP in [0, 1, 2, 3] {
-                for block in blocks.iter_mut() {
+                each_way!(_ in keys, block in blocks => {
                     *block = mix_backward(STEP, *block);
-                }
+                });
             });
         }
-        for (keys, block) in keys.iter().zip(blocks) {
+        each_way!(keys in keys, block in blocks => {
             if !ENCRYPT {
                 *block = [block[3], block[2], block[1], block[0]];
             }
             for (word, key) in block.iter_mut().zip(&keys[last..]) {
                 *word = word.minus(key.spread(*word));
             }
-        }
+        });
     }
 }
 

@@ -5,7 +5,7 @@ mod circuits;
 mod sboxes;
 
 use self::circuits::*;
-use super::scalar::{Rounds, WordRounds, run_on_words};
+use super::scalar::{Rounds, WordRounds, each_way, run_on_words};
 use super::word::{Key, Word, pack_key};
 use crate::unroll;
 use crate::wipe::wipe;
@@ -58,7 +58,7 @@ fn undiffuse<W: Word>([a, b, c, d]: [W; 4]) -> [W; 4] {
 
 impl Rounds for Serpent {
     type Block = [u32; 4];
-    const WAYS: usize = 2;
+    const WAYS: usize = 1;
 
     fn expand(&mut self, key: &[u8]) {
         const GOLDEN_RATIO: u32 = 0x9e37_79b9;
@@ -93,41 +93,41 @@ impl WordRounds<4> for Serpent {
     ) {
         let keys: [_; N] = core::array::from_fn(|way| &keys[way][..KEYS]);
         if !ENCRYPT {
-            for (keys, block) in keys.iter().zip(blocks.iter_mut()) {
+            each_way!(keys in keys, block in blocks => {
                 *block = add_key(*block, &keys[4 * 32..]);
-            }
+            });
         }
         for lap in 0..4 {
             unroll!(STEP in [0, 1, 2, 3, 4, 5, 6, 7] {
                 let round = 8 * lap + STEP;
                 if ENCRYPT {
-                    for (keys, block) in keys.iter().zip(blocks.iter_mut()) {
+                    each_way!(keys in keys, block in blocks => {
                         *block = substitute::<STEP, W>(add_key(*block, &keys[4 * round..]));
-                    }
+                    });
                     if round == 31 {
                         break;
                     }
-                    for block in blocks.iter_mut() {
+                    each_way!(_ in keys, block in blocks => {
                         *block = diffuse(*block);
-                    }
+                    });
                 } else {
-                    for (keys, block) in keys.iter().zip(blocks.iter_mut()) {
+                    each_way!(keys in keys, block in blocks => {
                         let key = &keys[4 * (31 - round)..];
                         *block = add_key(unsubstitute::<{ 7 - STEP }, W>(*block), key);
-                    }
+                    });
                     if round == 31 {
                         break;
                     }
-                    for block in blocks.iter_mut() {
+                    each_way!(_ in keys, block in blocks => {
                         *block = undiffuse(*block);
-                    }
+                    });
                 }
             });
         }
         if ENCRYPT {
-            for (keys, block) in keys.iter().zip(blocks) {
+            each_way!(keys in keys, block in blocks => {
                 *block = add_key(*block, &keys[4 * 32..]);
-            }
+            });
         }
     }
 }

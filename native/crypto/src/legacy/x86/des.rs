@@ -3,11 +3,17 @@
 //! The permutations and the key schedule then only choose which vector to load, and the S-boxes
 //! are circuits. No branch or address depends on a secret.
 
-use super::modes::{Group, Wide};
-use super::ymm::Ymm;
+use super::batch::{self, Lanes};
+use super::modes::{Group, Vectorised, Wide, ZEROS};
+use super::ymm::{Ymm, align_spills};
+use crate::BlockCipher;
+use crate::barrier::{flush, reloaded};
+use crate::batch::CbcJob;
+use crate::cpu::Avx2;
 use crate::legacy::des::Des;
 use crate::legacy::des::circuits::*;
 use crate::legacy::des::tables::{PERMUTATION, ROTATIONS, ROUND_KEY_CHOICE};
+use crate::legacy::scalar::Tier;
 use crate::legacy::word::{Key, Word};
 use crate::unroll;
 use crate::wipe::wipe;
@@ -16,7 +22,7 @@ use crate::wipe::wipe;
 type Half = [Ymm; 32];
 
 /// One pass's key bits: C twice over, then D twice over. A round's rotation is then an offset.
-pub(super) type KeyBits<K> = [K; 4 * 28];
+type KeyBits<K> = [K; 4 * 28];
 
 /// What a round can reach of [`KeyBits`] from its offset.
 const WINDOW: usize = 3 * 28;
@@ -31,11 +37,15 @@ const DESTINATIONS: [usize; 32] = {
     destinations
 };
 
-#[inline(always)]
+#[target_feature(enable = "avx2")]
+#[inline(never)]
 fn round<K: Key<Ymm>>(target: &mut Half, source: &Half, key: &[K]) {
+    align_spills();
     let key = &key[..WINDOW];
     macro_rules! sboxes {
         ($($sbox:literal $circuit:ident),+) => {$(
+            // Neighbours share two inputs, which are cheaper to load again than to spill.
+            let source = reloaded(source);
             let mut inputs = [source[0]; 6];
             unroll!(BIT in [0, 1, 2, 3, 4, 5] {
                 const CHOICE: usize = ROUND_KEY_CHOICE[6 * $sbox + BIT] as usize - 1;
@@ -56,15 +66,10 @@ fn round<K: Key<Ymm>>(target: &mut Half, source: &Half, key: &[K]) {
 #[target_feature(enable = "avx2")]
 #[inline(never)]
 fn run_pass<K: Key<Ymm>>(left: &mut Half, right: &mut Half, key: &KeyBits<K>, forward: bool) {
-    #[target_feature(enable = "avx2")]
-    #[inline(never)]
-    fn one<K: Key<Ymm>>(target: &mut Half, source: &Half, key: &[K]) {
-        round(target, source, key);
-    }
     let (mut target, mut source) = (left, right);
     for index in 0..16 {
         let rotation = ROTATIONS[if forward { index } else { 15 - index }];
-        one(target, source, &key[rotation.into()..]);
+        round(target, source, &key[rotation.into()..]);
         (target, source) = (source, target);
     }
 }
@@ -104,7 +109,7 @@ const fn permuted(byte: usize, bit: usize) -> (usize, usize) {
 }
 
 /// The working memory of a group.
-pub(super) struct Slices {
+struct Slices {
     /// For each byte of the block, that byte of all blocks.
     bytes: [[Ymm; 8]; 8],
     halves: [Half; 2],
@@ -112,7 +117,7 @@ pub(super) struct Slices {
 
 impl Slices {
     #[inline(always)]
-    pub(super) fn new(zero: Ymm) -> Self {
+    fn new(zero: Ymm) -> Self {
         Self {
             bytes: [[zero; 8]; 8],
             halves: [[zero; 32]; 2],
@@ -165,12 +170,7 @@ impl Slices {
 
     /// Takes a group through one pass or three.
     #[inline(always)]
-    pub(super) fn run<K: Key<Ymm>>(
-        &mut self,
-        keys: &[KeyBits<K>],
-        encrypt: bool,
-        mut group: Group<'_>,
-    ) {
+    fn run<K: Key<Ymm>>(&mut self, keys: &[KeyBits<K>], encrypt: bool, mut group: Group<'_>) {
         self.load(&group);
         let [left, right] = &mut self.halves;
         let (mut left, mut right) = (left, right);
@@ -201,7 +201,7 @@ impl Drop for Masks {
 
 impl Wide for Des {
     const GROUP: usize = 256 * 8;
-    const FEWEST: usize = 24 * 8;
+    const FEWEST: usize = 16 * 8;
     type Scratch = [u8; Self::GROUP];
     const SCRATCH: Self::Scratch = [0; Self::GROUP];
     type Extra = Masks;
@@ -218,5 +218,80 @@ impl Wide for Des {
     #[inline(always)]
     fn run_group<const ENCRYPT: bool>(&self, Masks(masks): &Masks, group: Group<'_>) {
         Slices::new(Ymm::zero(group.cpu)).run(&masks[..self.passes], ENCRYPT, group);
+    }
+
+    fn encrypt_batch(&self, cpu: Avx2, jobs: &mut [&mut CbcJob<'_>]) {
+        batch::encrypt(jobs, 16, || LaneKeys {
+            halves: [[0; Self::GROUP]; 3],
+            bits: [[Ymm::zero(cpu); 4 * 28]; 3],
+            stale: true,
+            passes: self.passes,
+            slices: Slices::new(Ymm::zero(cpu)),
+            cpu,
+        });
+    }
+}
+
+/// A key for every block.
+struct LaneKeys {
+    /// For each pass, every lane's C and D, laid out like a group of blocks.
+    halves: [[u8; Des::GROUP]; 3],
+    bits: [KeyBits<Ymm>; 3],
+    /// Slicing all the keys again costs less than setting a few lanes' bits one by one.
+    stale: bool,
+    passes: usize,
+    slices: Slices,
+    cpu: Avx2,
+}
+
+impl LaneKeys {
+    #[inline(always)]
+    fn slice_keys(&mut self) {
+        for (halves, bits) in self.halves.iter_mut().zip(&mut self.bits).take(self.passes) {
+            let group = Group::masked(self.cpu, halves.as_mut_slice().into(), &ZEROS);
+            self.slices.load(&group);
+            for bit in 0..56 {
+                let (half, place) = permuted(bit / 8, 7 - bit % 8);
+                let (slot, vector) = (bit + bit / 28 * 28, self.slices.halves[half][place]);
+                (bits[slot], bits[slot + 28]) = (vector, vector);
+            }
+        }
+    }
+}
+
+impl Lanes<'_> for LaneKeys {
+    const BLOCK: usize = 8;
+    const COUNT: usize = 256;
+
+    fn set_key(&mut self, lane: usize, key: &BlockCipher) {
+        for (all, halves) in self
+            .halves
+            .iter_mut()
+            .zip(&Vectorised::<Des>::of(key).key_halves)
+        {
+            all.as_chunks_mut().0[lane] = halves.to_be_bytes();
+        }
+        self.stale = true;
+    }
+
+    fn encrypt(&mut self, blocks: &mut [u8]) {
+        let group = Group::masked(self.cpu, blocks.into(), &ZEROS);
+        self.cpu.enable(
+            #[inline(always)]
+            || {
+                if core::mem::take(&mut self.stale) {
+                    self.slice_keys();
+                }
+                (self.slices).run(&self.bits[..self.passes], true, group.of_len(Des::GROUP));
+            },
+        );
+    }
+}
+
+impl Drop for LaneKeys {
+    fn drop(&mut self) {
+        self.halves.as_flattened_mut().fill(0);
+        self.bits.as_flattened_mut().fill(Ymm::zero(self.cpu));
+        flush(self);
     }
 }

@@ -3,6 +3,7 @@
 use super::words::{LaneRounds, riffle};
 use super::ymm::Ymm;
 use crate::legacy::idea::{Idea, KEYS};
+use crate::legacy::scalar::each_way;
 use crate::legacy::word::Key;
 
 /// The product modulo 65537, where 0 stands for 65536.
@@ -63,18 +64,18 @@ impl LaneRounds<4> for Idea {
     ) {
         let keys: [_; N] = core::array::from_fn(|way| &keys[way][..KEYS]);
         for round in 0..8 {
-            for (keys, words) in keys.iter().zip(sets.iter_mut()) {
+            each_way!(keys in keys, words in sets => {
                 let keys = &keys[6 * round..];
                 let [a, b, c, d] = add_keys(*words, keys);
                 let first = multiply(a ^ c, keys[4].spread(a));
                 let inner = multiply(first.plus_16(b ^ d), keys[5].spread(a));
                 let outer = first.plus_16(inner);
                 *words = [a ^ inner, c ^ inner, b ^ outer, d ^ outer];
-            }
+            });
         }
-        for (keys, words) in keys.iter().zip(sets) {
+        each_way!(keys in keys, words in sets => {
             let [a, b, c, d] = *words;
             *words = add_keys([a, c, b, d], &keys[48..]);
-        }
+        });
     }
 }

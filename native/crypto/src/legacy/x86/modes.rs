@@ -7,6 +7,8 @@ use core::marker::PhantomData;
 
 use super::Bmi;
 use super::ymm::Ymm;
+use crate::BlockCipher;
+use crate::batch::CbcJob;
 use crate::block::kernel::{BlockKernel, MAX_BLOCK, chunks};
 use crate::buffer::Io;
 use crate::cpu::Avx2;
@@ -16,7 +18,7 @@ use crate::wipe::wipe;
 /// The bytes in the largest group.
 const MAX_GROUP: usize = 2048;
 
-static ZEROS: [u8; MAX_GROUP] = [0; MAX_GROUP];
+pub(super) static ZEROS: [u8; MAX_GROUP] = [0; MAX_GROUP];
 
 /// A cipher with a vector kernel.
 pub(super) trait Wide: Rounds {
@@ -35,6 +37,9 @@ pub(super) trait Wide: Rounds {
     fn prepare(&self, _: &mut Self::Extra) {}
 
     fn run_group<const ENCRYPT: bool>(&self, extra: &Self::Extra, group: Group<'_>);
+
+    /// As [`BlockKernel::encrypt_cbc_batch`].
+    fn encrypt_batch(&self, cpu: Avx2, jobs: &mut [&mut CbcJob<'_>]);
 }
 
 /// The operands of a kernel, all of one length. The output may be the source or the mask.
@@ -98,7 +103,7 @@ impl<'a> Group<'a> {
 }
 
 pub(super) struct Vectorised<C: Wide> {
-    pub(super) scalar: Scalar<C, Bmi>,
+    pub(super) scalar: Scalar<C, Bmi, false>,
     extra: C::Extra,
 }
 
@@ -108,6 +113,11 @@ impl<C: Wide> Vectorised<C> {
             scalar: Scalar::new(empty, Bmi(cpu)),
             extra: Default::default(),
         }
+    }
+
+    /// The cipher inside a job's key.
+    pub(super) fn of(key: &BlockCipher) -> &C {
+        &key.kernel_as::<Self>().scalar.cipher
     }
 
     pub(super) fn expand(&mut self, key: &[u8]) {
@@ -174,12 +184,16 @@ impl<C: Wide> BlockKernel for Vectorised<C> {
         self.scalar.encrypt_cbc(iv, data);
     }
 
+    fn encrypt_cbc_batch(&self, jobs: &mut [&mut CbcJob<'_>]) {
+        self.scalar.cipher.encrypt_batch(self.cpu(), jobs);
+    }
+
     fn decrypt_cbc(&self, iv: &mut [u8], data: Io<'_>) {
-        let (cpu, block) = (self.cpu(), C::Block::LEN);
+        let cpu = self.cpu();
         let rest = cpu.enable(
             #[inline(always)]
             || {
-                let mut previous = C::SCRATCH;
+                let (mut previous, block) = (C::SCRATCH, C::Block::LEN);
                 let previous = previous.as_mut();
                 self.walk(
                     data,
@@ -212,8 +226,8 @@ impl<C: Wide> BlockKernel for Vectorised<C> {
                     data,
                     #[inline(always)]
                     |group, len| {
-                        count(cpu, block, next, counters);
-                        next = next.wrapping_add((len / block) as u128);
+                        count(cpu, C::Block::LEN, next, counters);
+                        next = next.wrapping_add((len / C::Block::LEN) as u128);
                         self.run::<true>(Group::counted(cpu, group, counters));
                     },
                 )
@@ -235,15 +249,20 @@ fn count(cpu: Avx2, block: usize, first: u128, counters: &mut [u8]) {
     } else if low.checked_add(MAX_GROUP as u64).is_some() {
         ([high, low, high, low], [0, 0, 0, 1], [0, 2, 0, 2])
     } else {
-        for (offset, counter) in (0..).zip(counters.as_chunks_mut().0) {
-            *counter = first.wrapping_add(offset).to_be_bytes();
-        }
-        return;
+        return count_through_carry(first, counters);
     };
     let mut values = Ymm::from_64(cpu, values).plus_64(Ymm::from_64(cpu, offsets));
     for vector in counters.as_chunks_mut().0 {
         let big_endian = values.shuffle([7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8]);
         *vector = big_endian.bytes();
         values = values.plus_64(Ymm::from_64(cpu, step));
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn count_through_carry(first: u128, counters: &mut [u8]) {
+    for (offset, counter) in (0..).zip(counters.as_chunks_mut().0) {
+        *counter = first.wrapping_add(offset).to_be_bytes();
     }
 }

@@ -1,11 +1,21 @@
 //! Ciphers with a block in each lane: one vector for each word of the block.
 
-use super::modes::{Group, Wide};
-use super::ymm::Ymm;
+use alloc::vec;
+use alloc::vec::Vec;
+use core::marker::PhantomData;
+
+use super::batch::{self, Lanes};
+use super::modes::{Group, Vectorised, Wide, ZEROS};
+use super::ymm::{Ymm, align_spills};
+use crate::BlockCipher;
+use crate::barrier::flush;
+use crate::batch::CbcJob;
+use crate::cpu::Avx2;
+use crate::legacy::idea::Idea;
 use crate::legacy::mars::Mars;
 use crate::legacy::rc5::Rc5;
 use crate::legacy::rc6::Rc6;
-use crate::legacy::scalar::WordRounds;
+use crate::legacy::scalar::{Block, Tier, WordRounds, each_way};
 use crate::legacy::serpent::Serpent;
 use crate::legacy::word::Key;
 
@@ -73,22 +83,71 @@ pub(super) fn run_group<const ENCRYPT: bool, C, const WORDS: usize, const N: usi
     C: LaneRounds<WORDS>,
 {
     let mut sets = [[Ymm::zero(group.cpu); WORDS]; N];
-    for (way, set) in sets.iter_mut().enumerate() {
+    align_spills();
+    let starts: [usize; N] = core::array::from_fn(|way| way * WORDS);
+    each_way!(start in starts, set in sets => {
         for (index, vector) in set.iter_mut().enumerate() {
-            *vector = group.load(way * WORDS + index);
+            *vector = group.load(start + index);
         }
         *set = C::into_lanes(*set);
-    }
+    });
     C::run_lanes::<ENCRYPT, _, N>(keys, &mut sets);
-    for (way, set) in sets.iter().enumerate() {
+    each_way!(start in starts, set in sets => {
         for (index, vector) in C::from_lanes(*set).iter().enumerate() {
-            group.store(way * WORDS + index, *vector);
+            group.store(start + index, *vector);
         }
+    });
+}
+
+/// A key for every lane of `N` sets.
+struct LaneKeys<C, const WORDS: usize, const N: usize> {
+    /// One set's round keys after another's.
+    keys: Vec<Ymm>,
+    cpu: Avx2,
+    cipher: PhantomData<C>,
+}
+
+impl<C, const WORDS: usize, const N: usize> Lanes<'_> for LaneKeys<C, WORDS, N>
+where
+    C: Wide + LaneRounds<WORDS>,
+{
+    const BLOCK: usize = C::Block::LEN;
+    const COUNT: usize = C::GROUP / Self::BLOCK;
+
+    fn set_key(&mut self, lane: usize, key: &BlockCipher) {
+        // Where `into_lanes` puts this block: it keeps its 128-bit half, and its order within it.
+        let (per_half, per_set, width) = (16 / Self::BLOCK, Self::COUNT / N, Self::BLOCK / WORDS);
+        let (vector, half) = (lane % per_set / per_half / 2, lane / per_half % 2);
+        let start = 16 * half + (vector * per_half + lane % per_half) * width;
+        let keys = Vectorised::<C>::of(key).keys(true);
+        for (slot, key) in self.keys[lane / per_set * keys.len()..]
+            .iter_mut()
+            .zip(keys)
+        {
+            slot.bytes_mut()[start..][..width].copy_from_slice(&key.to_le_bytes()[..width]);
+        }
+    }
+
+    fn encrypt(&mut self, blocks: &mut [u8]) {
+        let len = self.keys.len() / N;
+        let keys = core::array::from_fn(|way| &self.keys[way * len..][..len]);
+        let group = Group::masked(self.cpu, blocks.into(), &ZEROS);
+        self.cpu.enable(
+            #[inline(always)]
+            || run_group::<true, C, WORDS, N>(keys, group.of_len(C::GROUP)),
+        );
+    }
+}
+
+impl<C, const WORDS: usize, const N: usize> Drop for LaneKeys<C, WORDS, N> {
+    fn drop(&mut self) {
+        self.keys.fill(Ymm::zero(self.cpu));
+        flush(&mut self.keys);
     }
 }
 
 macro_rules! wide {
-    ($cipher:ty: $ways:literal sets of $words:literal, from $fewest:literal bytes) => {
+    ($cipher:ty: $ways:literal sets of $words:literal, from $fewest:literal bytes or $jobs:literal jobs) => {
         impl Wide for $cipher {
             const GROUP: usize = $ways * $words * Ymm::BYTES;
             const FEWEST: usize = $fewest;
@@ -100,12 +159,20 @@ macro_rules! wide {
             fn run_group<const ENCRYPT: bool>(&self, _: &(), group: Group<'_>) {
                 run_group::<ENCRYPT, Self, $words, $ways>([self.keys(ENCRYPT); $ways], group);
             }
+
+            fn encrypt_batch(&self, cpu: Avx2, jobs: &mut [&mut CbcJob<'_>]) {
+                batch::encrypt(jobs, $jobs, || LaneKeys::<Self, $words, $ways> {
+                    keys: vec![Ymm::zero(cpu); $ways * self.keys(true).len()],
+                    cpu,
+                    cipher: PhantomData,
+                });
+            }
         }
     };
 }
 
-wide!(crate::legacy::idea::Idea: 3 sets of 4, from 24 bytes);
-wide!(Mars: 2 sets of 4, from 208 bytes);
-wide!(Rc5: 4 sets of 2, from 32 bytes);
-wide!(Rc6: 3 sets of 4, from 48 bytes);
-wide!(Serpent: 2 sets of 4, from 48 bytes);
+wide!(Idea: 3 sets of 4, from 32 bytes or 5 jobs);
+wide!(Mars: 2 sets of 4, from 128 bytes or 9 jobs);
+wide!(Rc5: 4 sets of 2, from 40 bytes or 6 jobs);
+wide!(Rc6: 3 sets of 4, from 64 bytes or 4 jobs);
+wide!(Serpent: 2 sets of 4, from 48 bytes or 3 jobs);

@@ -1,9 +1,11 @@
 //! A 256-bit vector with safe operations.
 
+use core::arch::asm;
 use core::arch::x86_64::*;
-use core::mem::transmute;
+use core::mem::{MaybeUninit, transmute};
 use core::ops::{BitAnd, BitOr, BitXor, Not};
 
+use crate::barrier::flush;
 use crate::cpu::Avx2;
 use crate::legacy::word::{Bits, Key, Word};
 
@@ -49,6 +51,12 @@ impl Ymm {
     }
 
     #[inline(always)]
+    pub(super) fn bytes_mut(&mut self) -> &mut [u8; 32] {
+        // SAFETY: both types are 32 bytes, any of whose values is valid.
+        unsafe { &mut *core::ptr::from_mut(self).cast() }
+    }
+
+    #[inline(always)]
     pub(super) fn bytes(self) -> [u8; 32] {
         // SAFETY: both types are 32 bytes, any of whose values is valid.
         unsafe { transmute(self) }
@@ -77,6 +85,29 @@ impl Not for Ymm {
     }
 }
 
+/// `x << left | x >> right`. A shift by 32 gives zero, which the compiler would spend two more
+/// instructions on if it were given the intrinsics.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn shift_both_ways(x: __m256i, left: __m256i, right: __m256i) -> __m256i {
+    let (high, low);
+    // SAFETY: the instructions touch only their registers.
+    unsafe {
+        asm!("vpsllvd {}, {}, {}", lateout(ymm_reg) high, in(ymm_reg) x, in(ymm_reg) left,
+            options(pure, nomem, nostack, preserves_flags));
+        asm!("vpsrlvd {}, {}, {}", lateout(ymm_reg) low, in(ymm_reg) x, in(ymm_reg) right,
+            options(pure, nomem, nostack, preserves_flags));
+    }
+    _mm256_or_si256(high, low)
+}
+
+/// Aligns the caller's stack frame. The compiler doesn't do that for spills alone, and a spilled
+/// vector that straddles two cache lines is slow to load again.
+#[inline(always)]
+pub(super) fn align_spills() {
+    flush(&mut MaybeUninit::<Ymm>::uninit());
+}
+
 impl Bits for Ymm {}
 
 impl Word for Ymm {
@@ -89,13 +120,11 @@ impl Word for Ymm {
         fn shr(self, bits: u32) = _mm256_srlv_epi32(self.0, self.splat(bits).0);
         fn rotl_by(self, bits: Self) = {
             let bits = bits & self.splat(31);
-            let rest = self.splat(32).minus(bits);
-            _mm256_or_si256(_mm256_sllv_epi32(self.0, bits.0), _mm256_srlv_epi32(self.0, rest.0))
+            shift_both_ways(self.0, bits.0, self.splat(32).minus(bits).0)
         };
         fn rotr_by(self, bits: Self) = {
             let bits = bits & self.splat(31);
-            let rest = self.splat(32).minus(bits);
-            _mm256_or_si256(_mm256_srlv_epi32(self.0, bits.0), _mm256_sllv_epi32(self.0, rest.0))
+            shift_both_ways(self.0, self.splat(32).minus(bits).0, bits.0)
         };
     }
 

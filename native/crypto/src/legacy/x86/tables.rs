@@ -1,0 +1,82 @@
+//! Ciphers with key-dependent tables. A round looks up every byte, which loads do faster than
+//! gathers, so blocks and sessions are interleaved in integer registers.
+
+use alloc::sync::Arc;
+
+use super::batch::{self, Lanes};
+use super::{Bmi, Tuned};
+use crate::BlockCipher;
+use crate::batch::CbcJob;
+use crate::block::kernel::BlockKernel;
+use crate::buffer::Io;
+use crate::cpu::Avx2;
+use crate::legacy::blowfish::Blowfish;
+use crate::legacy::expand;
+use crate::legacy::scalar::{Block, Rounds, Scalar, Tier};
+use crate::legacy::twofish::Twofish;
+
+impl Tuned for Blowfish {
+    fn kernel(self, cpu: Avx2, key: &[u8]) -> Option<Arc<dyn BlockKernel>> {
+        Tabled::<_, 4>::kernel(self, cpu, key)
+    }
+}
+
+impl Tuned for Twofish {
+    fn kernel(self, cpu: Avx2, key: &[u8]) -> Option<Arc<dyn BlockKernel>> {
+        Tabled::<_, 2>::kernel(self, cpu, key)
+    }
+}
+
+struct Tabled<C, const SESSIONS: usize>(Scalar<C, Bmi, true>);
+
+impl<C: Rounds, const SESSIONS: usize> Tabled<C, SESSIONS> {
+    fn kernel(empty: C, cpu: Avx2, key: &[u8]) -> Option<Arc<dyn BlockKernel>> {
+        expand(Self(Scalar::new(empty, Bmi(cpu))), |k| &mut k.0.cipher, key)
+    }
+}
+
+impl<C: Rounds, const SESSIONS: usize> BlockKernel for Tabled<C, SESSIONS> {
+    fn encrypt_ecb(&self, data: Io<'_>) {
+        self.0.encrypt_ecb(data);
+    }
+
+    fn decrypt_ecb(&self, data: Io<'_>) {
+        self.0.decrypt_ecb(data);
+    }
+
+    fn encrypt_cbc(&self, iv: &mut [u8], data: Io<'_>) {
+        self.0.encrypt_cbc(iv, data);
+    }
+
+    fn encrypt_cbc_batch(&self, jobs: &mut [&mut CbcJob<'_>]) {
+        let first = &jobs[0].key.kernel_as::<Self>().0.cipher;
+        batch::encrypt(jobs, 2, || Sessions([first; SESSIONS], self.0.tier));
+    }
+}
+
+struct Sessions<'key, C, const N: usize>([&'key C; N], Bmi);
+
+impl<'key, C: Rounds, const N: usize> Lanes<'key> for Sessions<'key, C, N> {
+    const BLOCK: usize = C::Block::LEN;
+    const COUNT: usize = N;
+
+    fn set_key(&mut self, lane: usize, key: &'key BlockCipher) {
+        self.0[lane] = &key.kernel_as::<Tabled<C, N>>().0.cipher;
+    }
+
+    fn encrypt(&mut self, bytes: &mut [u8]) {
+        let Self(keys, tier) = *self;
+        tier.enable(
+            #[inline(always)]
+            || {
+                let bytes = &mut bytes[..N * Self::BLOCK];
+                let mut blocks =
+                    core::array::from_fn(|way| Block::read(&bytes[way * Self::BLOCK..]));
+                C::run::<true, N>(tier, keys, &mut blocks);
+                for (way, block) in blocks.iter().enumerate() {
+                    block.write(&mut bytes[way * Self::BLOCK..]);
+                }
+            },
+        );
+    }
+}
