@@ -51,6 +51,9 @@ fn scale_for(chart: &Chart) -> Scale {
         Style::Stacked => categories.map(|category| column(category).sum()).collect(),
         _ => categories.flat_map(column).collect(),
     };
+    for value in &mut values {
+        *value = value.min(chart.ceiling);
+    }
     values.extend(chart.published.iter().map(|mark| mark.value));
     values.extend(chart.level);
     match chart.style {
@@ -91,7 +94,7 @@ fn key(canvas: &mut Canvas, chart: &Chart, left: f64) -> f64 {
 
 impl Plot<'_> {
     fn y(&self, value: f64) -> f64 {
-        self.top + PLOT_HEIGHT * (1.0 - self.scale.fraction(value))
+        self.top + PLOT_HEIGHT * (1.0 - self.scale.fraction(value).min(1.0))
     }
 
     fn slot(&self) -> f64 {
@@ -172,6 +175,17 @@ impl Plot<'_> {
                     index,
                     Some(&self.tip(index, category, value)),
                 );
+                if self.scale.fraction(value) > 1.001 {
+                    let (left, right) = (x - width / 2.0 - 1.0, x + width / 2.0 + 1.0);
+                    let gap = [(left, self.top + 18.0), (right, self.top + 12.0)];
+                    canvas.line(&gap, "#ffffff", r#"stroke-width="4""#);
+                    canvas.text(
+                        (right + 3.0, self.top + 14.0),
+                        "start",
+                        "",
+                        &figures::rounded(value),
+                    );
+                }
                 if self.chart.style == Style::Stacked {
                     base += value;
                 }

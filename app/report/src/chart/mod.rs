@@ -28,6 +28,7 @@ pub struct Chart {
     pub(crate) series: Vec<Series>,
     pub(crate) published: Vec<Published>,
     level: Option<f64>,
+    ceiling: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -65,6 +66,7 @@ impl Chart {
             series: Vec::new(),
             published: Vec::new(),
             level: None,
+            ceiling: f64::INFINITY,
         }
     }
 
@@ -102,6 +104,13 @@ impl Chart {
         self
     }
 
+    /// Keeps an outlier from flattening the other bars: one above `value` is drawn broken off, with
+    /// its figure beside it.
+    pub fn ceiling(mut self, value: f64) -> Self {
+        self.ceiling = value;
+        self
+    }
+
     /// A whole SVG document, which also stands inside HTML.
     pub fn svg(&self) -> String {
         draw::draw(self)
@@ -126,6 +135,14 @@ mod tests {
         let heights = heights(&chart.svg());
         assert_eq!(heights.len(), 2);
         assert!((heights[1] / heights[0] - 4.0).abs() < 0.01, "{heights:?}");
+    }
+
+    #[test]
+    fn a_bar_through_the_ceiling_is_cut_and_labelled() {
+        let chart = Chart::new(Style::Bars, "t", ("x", ["a", "b"]), "y").series("s", [2.0, 987.0]);
+        let svg = chart.ceiling(4.0).svg();
+        assert_eq!(heights(&svg), [150.0, 300.0]);
+        assert!(svg.contains(">987</text>"));
     }
 
     #[test]
