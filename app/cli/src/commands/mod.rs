@@ -9,11 +9,13 @@ mod hash;
 mod keygen;
 mod list;
 mod manual;
+mod reproduce;
 mod run;
 mod show;
 mod sign;
 mod sim;
 mod speed;
+mod sweep;
 
 use crate::failure::Failure;
 
@@ -43,6 +45,10 @@ pub(crate) enum Command {
     Sim(sim::Arguments),
     /// Show what limits a kernel on a machine, and where its cycles go
     Explain(explain::Arguments),
+    /// Simulate every combination in a study file, and chart the results
+    Sweep(sweep::Arguments),
+    /// Compute a paper's figures afresh, beside the published ones
+    Reproduce(reproduce::Arguments),
     /// Compile a kernel to assembly text or a Linux program
     Compile(compile::Arguments),
     /// Run a static Linux program on a modelled machine
@@ -70,6 +76,8 @@ impl Command {
             Self::Verify(arguments) => arguments.run(),
             Self::Sim(arguments) => arguments.run(),
             Self::Explain(arguments) => arguments.run(),
+            Self::Sweep(arguments) => arguments.run(),
+            Self::Reproduce(arguments) => arguments.run(),
             Self::Compile(arguments) => arguments.run(),
             Self::Run(arguments) => arguments.run(),
             Self::Show(arguments) => arguments.run(),

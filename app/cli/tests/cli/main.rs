@@ -4,9 +4,13 @@ mod cipher;
 mod encrypt;
 mod explain;
 mod hash;
+mod manual;
 mod measuring;
 mod output;
+mod reproduce;
 mod sign;
 mod sim;
+mod suite;
 #[path = "../support/mod.rs"]
 mod support;
+mod sweep;

@@ -1,9 +1,8 @@
 //! `sim`, `compile`, `show` and the simulated rows of `compare`.
 
-use crate::support::{BURKE_CIPHERS, Folder, bytes};
+use crate::support::{Folder, bytes};
 
 const MACHINES: [&str; 6] = ["1cpi", "4w-base", "4w", "4w-plus", "8w-plus", "dataflow"];
-const ISAS: [&str; 3] = ["alpha", "alpha+rotate", "alpha+burke"];
 
 const XOR: &str = "
 state pad: u8;
@@ -11,33 +10,6 @@ entry setup(secret key: &[u8; 1]) { pad = key[0] }
 entry encrypt(input: &[u8], output: &mut [u8; input.len()]) {
     for i in 0..input.len() { output[i] = input[i] ^ pad }
 }";
-
-/// Each cipher meets every instruction set in both directions, and every machine.
-#[test]
-fn sim_writes_what_cipher_writes() {
-    let folder = Folder::new();
-    folder.write("in", bytes(1, 208));
-    for (turn, (name, key_len, iv_len)) in BURKE_CIPHERS.into_iter().enumerate() {
-        let mut keys = format!("--key-hex {}", hex::encode(bytes(2, key_len)));
-        if iv_len > 0 {
-            keys += &format!(" --iv {}", hex::encode(bytes(3, iv_len)));
-        }
-        for case in 0..6 {
-            let (isa, machine) = (ISAS[case / 2], MACHINES[(case + turn) % 6]);
-            let job = format!("{name} {keys} {}", ["", "--decrypt"][case % 2]);
-            folder
-                .run(&format!(
-                    "sim {job} --machine {machine} --isa {isa} --input in -o out"
-                ))
-                .succeeds();
-            assert_eq!(
-                folder.read("out"),
-                folder.run(&format!("cipher {job} --no-pad in")).bytes(),
-                "{job} {machine} {isa}"
-            );
-        }
-    }
-}
 
 #[test]
 fn rows_repeat_and_leave_out_key_setup() {

@@ -1,6 +1,8 @@
 //! The command line against outside programs.
 
+mod baseline;
 mod browser;
+mod charts;
 mod coreutils;
 mod legacy;
 mod old_cpus;

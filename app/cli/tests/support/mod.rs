@@ -3,6 +3,8 @@
 // Each tier uses its own part.
 #![allow(dead_code)]
 
+pub(crate) mod suite;
+
 use std::path::PathBuf;
 use std::process::Output;
 use std::time::Duration;

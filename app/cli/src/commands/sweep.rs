@@ -1,0 +1,63 @@
+//! `sweep`.
+
+use std::path::PathBuf;
+
+use cyclesmith_study::sweep::{self, Shard, Study, Sweep};
+
+use crate::failure::{Failure, complain};
+use crate::progress;
+use crate::rows::FormatOption;
+
+/// Beyond this many different errors, the rest are left to the rows.
+const MOST_ERRORS: usize = 10;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// Lists of algorithms, machines, isas, bytes, operations, and machine keys under [set]
+    #[arg(value_name = "STUDY.toml")]
+    study: PathBuf,
+    /// The folder for results.csv and index.html; points that it holds are not run again
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// Run only part I of N, counted from 1; a run without this merges the parts
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    format: FormatOption,
+}
+
+impl Arguments {
+    pub(super) fn run(self) -> Result<(), Failure> {
+        let study = Study::load(&self.study)?;
+        let sweep = Sweep::open(&study, &self.output, self.shard)?;
+        let bar = progress::steps(sweep.points());
+        let outcome = sweep.run(&|| bar.inc(1))?;
+        drop(bar);
+
+        let (points, reused) = (outcome.rows.len(), outcome.reused);
+        let failed = outcome.rows.iter().filter(|row| !row["error"].is_null());
+        let failed = failed.count();
+        let counts = format!(
+            "{} simulated, {reused} from earlier runs, {failed} failed.",
+            points - reused - failed
+        );
+        let next = match self.shard {
+            Some(_) => "When every shard is done, run again without --shard to merge them.".into(),
+            None => format!(
+                "Wrote {} and {}.",
+                self.output.join("results.csv").display(),
+                self.output.join("index.html").display()
+            ),
+        };
+        let printed = self.format.print(&outcome.rows, |table| {
+            sweep::columns(&study, table).notes([counts, next])
+        });
+        if failed == 0 {
+            return printed;
+        }
+        outcome.failures.iter().take(MOST_ERRORS).for_each(complain);
+        Err(Failure::Failed(format!(
+            "{failed} of {points} points failed; the column `error` gives each one's reason"
+        )))
+    }
+}

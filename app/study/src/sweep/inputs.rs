@@ -1,0 +1,194 @@
+//! Loads what a study names, and notes every file of the user's that went into it.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use cyclesmith_catalog::{self as catalog, Kind};
+use cyclesmith_lang::Source;
+use cyclesmith_lang::isa::{self, InstructionSet};
+use cyclesmith_target::{Machine, Target, files};
+use toml::de::DeTable;
+
+use super::study::{Point, Role, Study, text};
+use crate::Error;
+use crate::lab::{Job, Kernel, Message, Request, Subject};
+
+/// Works each key's value out once, however many threads ask.
+struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Hash + Eq, V: Clone> Memo<K, V> {
+    fn get(&self, key: K, make: impl FnOnce() -> V) -> V {
+        let mut cells = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let cell = Arc::clone(cells.entry(key).or_default());
+        drop(cells);
+        cell.get_or_init(make).clone()
+    }
+}
+
+type Files = Vec<Arc<Source>>;
+/// An instruction set's name, and the file that gives it.
+type IsaKey = (String, String);
+/// A kernel's name with its parameters, and the instruction set that it is checked for.
+type KernelKey = (String, IsaKey);
+/// A kernel, an operation and a size.
+type JobKey = (KernelKey, Option<String>, u64);
+
+/// Longer messages are not kept from point to point.
+const LONGEST_KEPT: u64 = 256 << 10;
+
+/// All that a point runs, but for its operation and size.
+pub(super) struct Design {
+    subject: Subject,
+    key: KernelKey,
+    pub(super) target: Target,
+    /// The instruction set as the study or the machine writes it.
+    pub(super) isa: String,
+    /// Built-in files are left out, since they are part of the program.
+    pub(super) files: Files,
+}
+
+pub(super) struct Loader<'a> {
+    study: &'a Study,
+    isas: Memo<IsaKey, Result<(Arc<InstructionSet>, Files), String>>,
+    kernels: Memo<KernelKey, Result<Arc<Kernel>, String>>,
+    /// The interpreter's result serves every machine.
+    jobs: Memo<JobKey, Result<Arc<Job>, String>>,
+}
+
+pub(super) fn message(error: impl Into<Error>) -> String {
+    error.into().to_string()
+}
+
+impl<'a> Loader<'a> {
+    pub(super) fn new(study: &'a Study) -> Self {
+        Self {
+            study,
+            isas: Memo::default(),
+            kernels: Memo::default(),
+            jobs: Memo::default(),
+        }
+    }
+
+    pub(super) fn design(&self, point: &Point<'_>) -> Result<Design, String> {
+        let machine_name = point.name(Role::Machine).unwrap_or_default();
+        let fields = point.all(Role::Field);
+        let fields: Vec<_> =
+            (fields.map(|(key, value)| format!("{key}={}", text(value)))).collect();
+        let machine = Machine::load(&self.located(Kind::Machine, machine_name), &fields);
+        let machine = machine.map_err(message)?;
+        let (mut files, names_isa) = self.machine_files(machine_name)?;
+
+        let (isa_name, from) = match (point.name(Role::Isa), &names_isa) {
+            (Some(name), _) => (name.to_owned(), &self.study.source),
+            (None, Some(from)) => (machine.isa.clone(), from),
+            (None, None) => {
+                return Err(format!(
+                    "machine `{machine_name}` names no instruction set; add `isas` to the study"
+                ));
+            }
+        };
+        let isa_key = (isa_name.clone(), from.name().to_owned());
+        let (isa, isa_files) = self
+            .isas
+            .get(isa_key.clone(), || load_isa(&isa_name, from))?;
+        files.extend(isa_files);
+
+        let name = self.located(
+            Kind::Kernel,
+            point.name(Role::Algorithm).unwrap_or_default(),
+        );
+        let mut subject = Subject::find(&name).map_err(message)?;
+        for (name, value) in point.all(Role::Parameter) {
+            subject = subject.with_parameter(name, value.as_i64().unwrap_or_default().into());
+        }
+        let mut design = Design {
+            key: (subject.label(), isa_key),
+            subject,
+            target: Target::new(isa, machine).map_err(message)?,
+            isa: isa_name,
+            files,
+        };
+        // Only loading a kernel shows what it imports.
+        if files::is_path(&name) {
+            let kernel = self.kernel(&design)?;
+            design.files.extend(kernel.sources.iter().cloned());
+        }
+        design.files.retain(|file| !is_built_in(file));
+        Ok(design)
+    }
+
+    pub(super) fn kernel(&self, design: &Design) -> Result<Arc<Kernel>, String> {
+        let load = || Kernel::load(&design.subject, &design.target).map_err(message);
+        self.kernels.get(design.key.clone(), load)
+    }
+
+    pub(super) fn job(&self, design: &Design, point: &Point<'_>) -> Result<Arc<Job>, String> {
+        let (operation, bytes) = (
+            point.name(Role::Operation).map(str::to_owned),
+            point.bytes(),
+        );
+        let make = || {
+            let request = Request {
+                input: Message::Seeded(bytes),
+                operation: operation.clone(),
+                ..Request::default()
+            };
+            let job = Job::new(&*self.kernel(design)?, request);
+            job.map(Arc::new).map_err(message)
+        };
+        if bytes > LONGEST_KEPT {
+            return make();
+        }
+        (self.jobs).get((design.key.clone(), operation.clone(), bytes), make)
+    }
+
+    /// `name` as seen from the working folder: a study's paths start at the study.
+    fn located(&self, kind: Kind, name: &str) -> String {
+        let folder = Path::new(self.study.source.name()).parent();
+        let folder = folder.filter(|folder| !folder.as_os_str().is_empty());
+        let path = folder.unwrap_or(Path::new(".")).join(name);
+        if catalog::find(kind, name).is_none() && (files::is_path(name) || path.is_file()) {
+            path.display().to_string()
+        } else {
+            name.to_owned()
+        }
+    }
+
+    /// The files of a machine that is known to load, and the one that names its instruction set.
+    fn machine_files(&self, name: &str) -> Result<(Files, Option<Arc<Source>>), String> {
+        let mut chain = Vec::new();
+        let (mut next, mut from) = (Some(name.to_owned()), Arc::clone(&self.study.source));
+        let mut names_isa = None;
+        while let Some(name) = next {
+            from = files::open(Kind::Machine, &name, Some(&from))?;
+            chain.push(Arc::clone(&from));
+            let table = DeTable::parse(from.text()).map_err(|error| error.to_string())?;
+            let table = table.get_ref();
+            if table.contains_key("isa") {
+                names_isa.get_or_insert_with(|| Arc::clone(&from));
+            }
+            next = (table.get("extends")).and_then(|name| Some(name.get_ref().as_str()?.into()));
+        }
+        Ok((chain, names_isa))
+    }
+}
+
+fn is_built_in(source: &Source) -> bool {
+    (catalog::all().iter()).any(|file| file.path == source.name() && file.text == source.text())
+}
+
+fn load_isa(name: &str, from: &Source) -> Result<(Arc<InstructionSet>, Files), String> {
+    let open = |part: &str| files::open(Kind::Isa, part.trim(), Some(from));
+    let named: Files = name.split('+').map(open).collect::<Result<_, _>>()?;
+    let included = files::Recorder::new(Kind::Isa);
+    let isa = isa::load(&named, &included).map_err(message)?;
+    Ok((Arc::new(isa), [named, included.finish()].concat()))
+}

@@ -1,0 +1,245 @@
+//! `sweep`: every point of a study, on all cores, into a folder that can be resumed and shared.
+
+mod inputs;
+mod journal;
+mod page;
+mod provenance;
+mod study;
+
+use std::collections::HashMap;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
+use std::str::FromStr;
+
+use cyclesmith_files::Output;
+use rayon::prelude::*;
+use serde_json::Value;
+
+use self::inputs::{Design, Loader, message};
+use self::journal::Journal;
+pub use self::page::columns;
+pub use self::study::Study;
+use self::study::{Point, Role, text};
+use crate::Error;
+use crate::lab::Build;
+
+/// The columns of `sim`, one for each other axis, and then where the row came from.
+pub type Row = serde_json::Map<String, Value>;
+
+/// The columns that lead every row, even when every point fails.
+const FIRST_COLUMNS: [&str; 8] = [
+    "algorithm",
+    "machine",
+    "isa",
+    "bytes",
+    "instructions",
+    "cycles",
+    "setup_cycles",
+    "cycles_per_byte",
+];
+
+/// One of `count` parts of a study, counted from 1.
+#[derive(Clone, Copy, Debug)]
+pub struct Shard {
+    number: usize,
+    count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let numbers = (text.split_once('/')).map(|(i, n)| (i.trim().parse(), n.trim().parse()));
+        match numbers {
+            Some((Ok(number), Ok(count))) if (1..=count).contains(&number) => {
+                Ok(Self { number, count })
+            }
+            _ => Err("write I/N with I from 1 to N, as in 1/4".into()),
+        }
+    }
+}
+
+pub struct Outcome {
+    /// In the study's order. A failed point has its `error` and no figures.
+    pub rows: Vec<Row>,
+    /// How many of them the folder held already.
+    pub reused: usize,
+    /// Each different error, with the points that it stopped.
+    pub failures: Vec<String>,
+}
+
+pub struct Sweep<'a> {
+    study: &'a Study,
+    folder: &'a Path,
+    shard: Option<Shard>,
+    journal: Journal,
+    done: HashMap<String, Row>,
+    loader: Loader<'a>,
+}
+
+/// A row, and whether an earlier run made it.
+type Found = (Row, bool);
+
+impl<'a> Sweep<'a> {
+    pub fn open(study: &'a Study, folder: &'a Path, shard: Option<Shard>) -> Result<Self, Error> {
+        let stem = shard.map_or("run".into(), |Shard { number, count }| {
+            format!("shard-{number}-of-{count}-run")
+        });
+        let journal = Journal::open(folder.join("journal"), stem)?;
+        Ok(Self {
+            study,
+            folder,
+            shard,
+            done: journal.read()?,
+            journal,
+            loader: Loader::new(study),
+        })
+    }
+
+    /// This run's points, in groups that differ only in operation and size, and so share their code.
+    /// Shards take the groups in turn, so that each gets its part of the slow ones.
+    fn groups(&self) -> Vec<Vec<usize>> {
+        let axes = &self.study.axes;
+        let inner =
+            axes.partition_point(|axis| !matches!(axis.role, Role::Operation | Role::Bytes));
+        let size = self.study.stride(inner);
+        let groups = self.study.points() / size;
+        let Shard { number, count } = self.shard.unwrap_or(Shard {
+            number: 1,
+            count: 1,
+        });
+        // With too few groups to go round, the shards take points in turn instead.
+        let unit = if groups >= count { size } else { 1 };
+        let ours = |point: &usize| point / unit % count == number - 1;
+        (0..groups)
+            .map(|group| Vec::from_iter((group * size..(group + 1) * size).filter(ours)))
+            .filter(|points| !points.is_empty())
+            .collect()
+    }
+
+    pub fn points(&self) -> usize {
+        self.groups().iter().map(Vec::len).sum()
+    }
+
+    /// Calls `progress` after each point. Unless this is a shard, writes the CSV and the page.
+    pub fn run(&self, progress: &(dyn Fn() + Sync)) -> Result<Outcome, Error> {
+        let groups = self.groups().into_par_iter().with_max_len(1);
+        let found = groups.map(|points| self.group(&points, progress));
+        let found = found.collect::<Result<Vec<_>, _>>()?.concat();
+        let reused = found.iter().filter(|(_, reused)| *reused).count();
+        let rows = self.aligned(found.into_iter().map(|(row, _)| row).collect());
+        let outcome = Outcome {
+            failures: self.failures(&rows),
+            rows,
+            reused,
+        };
+        if self.shard.is_none() {
+            let write = |name: &str, text: String| {
+                Output::write_whole(Some(&self.folder.join(name)), text.as_bytes())
+            };
+            cyclesmith_report::csv(&outcome.rows)
+                .and_then(|csv| write("results.csv", csv))
+                .and_then(|()| write("index.html", page::page(self.study, &outcome).html()))
+                .map_err(|error| Error::Failed(error.to_string()))?;
+        }
+        Ok(outcome)
+    }
+
+    /// Only trouble with the folder is an error here. A point's own failure is a row.
+    fn group(&self, indices: &[usize], progress: &(dyn Fn() + Sync)) -> Result<Vec<Found>, Error> {
+        let points: Vec<Point<'_>> = indices.iter().map(|&i| self.study.point(i)).collect();
+        let design = guarded(|| self.loader.design(&points[0]));
+        let files = design.as_ref().map_or(&[][..], |design| &design.files);
+        provenance::keep_copies(files, &self.folder.join("sources"))?;
+        let sources = provenance::sources(files);
+        let fingerprints = points.iter().map(|p| provenance::fingerprint(p, &sources));
+        let fingerprints: Vec<String> = fingerprints.collect();
+
+        // Nothing is compiled for a group that is done.
+        let wanted = fingerprints.iter().any(|key| !self.done.contains_key(key));
+        let build = wanted.then(|| guarded(|| self.compile(design.as_ref()?)));
+        let found = |(point, fingerprint): (&Point<'_>, &String)| {
+            let (Some(build), None) = (&build, self.done.get(fingerprint)) else {
+                return Ok((self.done[fingerprint].clone(), true));
+            };
+            let measured = guarded(|| self.measure(design.as_ref()?, build.as_ref()?, point));
+            let mut row = measured.clone().unwrap_or_default();
+            if let Ok(design) = &design {
+                row.insert("isa".into(), design.isa.clone().into());
+            }
+            for (axis, value) in &point.0 {
+                row.insert(axis.column(), (*value).clone());
+            }
+            row.insert("error".into(), measured.as_ref().err().cloned().into());
+            row.insert("cyclesmith".into(), provenance::PROGRAM.clone().into());
+            row.insert("sources".into(), sources.clone().into());
+            row.insert("point".into(), fingerprint.clone().into());
+            // A failed point stays out of the journal, so that the next run tries it again.
+            if measured.is_ok() {
+                self.journal.append(fingerprint, &row)?;
+            }
+            Ok((row, false))
+        };
+        let each = points.par_iter().zip(&fingerprints);
+        each.map(found).inspect(|_| progress()).collect()
+    }
+
+    fn compile(&self, design: &Design) -> Result<Build, String> {
+        Build::compile(self.loader.kernel(design)?, &design.target).map_err(message)
+    }
+
+    fn measure(&self, design: &Design, build: &Build, point: &Point<'_>) -> Result<Row, String> {
+        let job = self.loader.job(design, point)?;
+        let run = build.run(&job).map_err(message)?;
+        serde_json::to_value(build.row(&job, &run))
+            .and_then(serde_json::from_value)
+            .map_err(|error| error.to_string())
+    }
+
+    /// Gives every row the same columns, in the order of the study as it now stands.
+    fn aligned(&self, rows: Vec<Row>) -> Vec<Row> {
+        let mut columns = FIRST_COLUMNS.map(String::from).to_vec();
+        let good = rows.iter().find(|row| row["error"].is_null());
+        let axes = self.study.axes.iter().map(|axis| axis.column());
+        let others = good.or(rows.first()).into_iter().flat_map(Row::keys);
+        for name in axes.chain(others.cloned()) {
+            if !columns.contains(&name) {
+                columns.push(name);
+            }
+        }
+        let align = |mut row: Row| {
+            let cell = |name: &String| (name.clone(), row.swap_remove(name).unwrap_or_default());
+            columns.iter().map(cell).collect()
+        };
+        rows.into_iter().map(align).collect()
+    }
+
+    fn failures(&self, rows: &[Row]) -> Vec<String> {
+        let mut groups: Vec<(&str, &Row, usize)> = Vec::new();
+        for row in rows {
+            let Some(error) = row["error"].as_str() else {
+                continue;
+            };
+            match groups.iter_mut().find(|(seen, ..)| *seen == error) {
+                Some((.., others)) => *others += 1,
+                None => groups.push((error, row, 0)),
+            }
+        }
+        let describe = |(error, row, others): (&str, &Row, usize)| {
+            let columns = self.study.axes.iter().map(|axis| axis.column());
+            let values = columns.map(|name| format!("{name}={}", text(&row[&name])));
+            let point = values.collect::<Vec<_>>().join(" ");
+            match others {
+                0 => format!("at {point}:\n{error}"),
+                _ => format!("at {point}, and {others} more:\n{error}"),
+            }
+        };
+        groups.into_iter().map(describe).collect()
+    }
+}
+
+/// A fault in the program itself should cost one point, not a night's work.
+fn guarded<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    panic::catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err("Cyclesmith itself failed here; please report it".into()))
+}

@@ -1,0 +1,66 @@
+//! What produced a row: this build of the program, the user's files, and the point's own values.
+
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+use std::{env, fs};
+
+use cyclesmith_crypto::Hash;
+use cyclesmith_files::Output;
+use cyclesmith_lang::Source;
+
+use super::journal::failed;
+use super::study::{Point, text};
+use crate::Error;
+
+/// The version and a digest of the executable, which holds the compiler, the models and the catalog.
+pub(super) static PROGRAM: LazyLock<String> = LazyLock::new(|| {
+    let version = env!("CARGO_PKG_VERSION");
+    match env::current_exe().and_then(fs::read) {
+        Ok(executable) => format!("{version}+{}", &digest(&executable)[..12]),
+        Err(_) => version.into(),
+    }
+});
+
+fn digest(bytes: &[u8]) -> String {
+    Hash::Sha256.digest(bytes).to_string()
+}
+
+/// The name of a file's copy, which tells one text of it from another.
+fn copy_name(file: &Source) -> String {
+    let name = Path::new(file.name()).file_name().unwrap_or_default();
+    let digest = digest(file.text().as_bytes());
+    format!("{}-{}", &digest[..12], name.display())
+}
+
+/// The `sources` column.
+pub(super) fn sources(files: &[Arc<Source>]) -> String {
+    let mut names: Vec<String> = Vec::new();
+    for name in files.iter().map(|file| copy_name(file)) {
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    names.join(";")
+}
+
+/// The same for the same work, wherever the point stands in its study.
+pub(super) fn fingerprint(point: &Point<'_>, sources: &str) -> String {
+    let mut values: Vec<_> = (point.0.iter())
+        .map(|(axis, value)| format!("{}={}", axis.column(), text(value)))
+        .collect();
+    values.sort();
+    let all = serde_json::json!([*PROGRAM, sources, values]);
+    digest(all.to_string().as_bytes())[..32].into()
+}
+
+pub(super) fn keep_copies(files: &[Arc<Source>], folder: &Path) -> Result<(), Error> {
+    for file in files {
+        let path = folder.join(copy_name(file));
+        if !path.exists() {
+            fs::create_dir_all(folder).map_err(|error| failed("make", folder, &error))?;
+            Output::write_whole(Some(&path), file.text().as_bytes())
+                .map_err(|error| Error::Failed(error.to_string()))?;
+        }
+    }
+    Ok(())
+}
