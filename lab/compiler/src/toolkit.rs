@@ -227,8 +227,9 @@ impl<'a> Toolkit<'a> {
             )
         };
         let template = self.template(id).ok_or_else(|| {
-            lacks(self.target, &format!("{} a word at {offset} bytes from a register", if store { "stores" } else { "loads" }))
-                .help("spilled values and wide constants are kept there: if they are too many, unroll less")
+            let verb = if store { "stores" } else { "loads" };
+            let error = lacks(self.target, &format!("{verb} a word at {offset} bytes from a register"));
+            error.help("spilled values and wide constants lie there: unroll less, or index a table at run time")
         })?;
         Ok(template.fill(operand, operand, mark))
     }

@@ -11,6 +11,9 @@ use crate::function::Access;
 use crate::graph::{AccessId, Graph, Id, Narrow, Op};
 use crate::layout::{Derived, TABLE_BYTES};
 
+/// A value made this many nodes ago has most likely been spilled, so loading it again is no worse.
+const FARTHEST_REUSE: usize = 1000;
+
 /// What memory is known to hold in the current block: by region, anchor and offset, a value and
 /// its size in bytes.
 pub(super) type Remembered = FxHashMap<usize, FxHashMap<Id, FxHashMap<i64, (Id, u32)>>>;
@@ -196,6 +199,10 @@ impl Lowering<'_, '_> {
     }
 
     fn load_piece(&mut self, address: Address, width: u32) -> Id {
+        let graph = &self.function.graph;
+        let is_near = |value: Id| {
+            graph.len() - value.index() < FARTHEST_REUSE || graph.value(value).is_some()
+        };
         let known = self
             .remembered
             .entry(address.region)
@@ -204,7 +211,7 @@ impl Lowering<'_, '_> {
             .or_default();
         if let Some(&(value, _)) = known
             .get(&address.offset)
-            .filter(|&&(_, bytes)| bytes * 8 == width)
+            .filter(|&&(value, bytes)| bytes * 8 == width && is_near(value))
         {
             return value;
         }

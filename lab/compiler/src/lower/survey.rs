@@ -34,7 +34,11 @@ pub(super) fn stride(entry: &Entry, variable: NodeId, next: NodeId) -> Option<u1
 impl Survey {
     pub(crate) fn new(program: &Program, entry: &Entry) -> Self {
         let mut survey = Self {
-            classes: entry.nodes.iter().map(|node| class(node.op)).collect(),
+            classes: entry
+                .nodes
+                .iter()
+                .map(|node| class(entry, node.op))
+                .collect(),
             writes: vec![false; program.regions.len()],
             reinterprets: vec![false; program.regions.len()],
             from_data: entry
@@ -122,9 +126,16 @@ impl Survey {
     }
 }
 
-fn class(op: Op) -> Class {
+fn class(entry: &Entry, op: Op) -> Class {
+    let is_power = |id| matches!(entry.node(id).op, Op::Compute(Compute::Constant(value)) if value.is_power_of_two());
     match op {
         Op::Load(_) => Class::LoadStore,
+        Op::Compute(Compute::Binary(BinaryOp::Mul, a, _)) if is_power(a) => Class::Arithmetic,
+        Op::Compute(Compute::Binary(BinaryOp::Mul | BinaryOp::Div | BinaryOp::Rem, _, b))
+            if is_power(b) =>
+        {
+            Class::Arithmetic
+        }
         Op::Compute(Compute::Binary(op, ..)) => Class::of_operation(op),
         Op::Compute(Compute::Unary(UnaryOp::Resize | UnaryOp::SignExtend | UnaryOp::Not, _)) => {
             Class::Logic

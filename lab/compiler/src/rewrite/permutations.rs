@@ -14,6 +14,8 @@ use crate::select::{Gather, Patterns};
 
 /// Fewer operations than this are a rotate or a field, not a network.
 const SMALLEST: usize = 8;
+/// Bits that move by fewer distances than this are a rotate, a field or an address.
+const FEWEST_DISTANCES: usize = 4;
 /// Operations followed for each bit of a register, which allows for moving them one at a time.
 const LARGEST_PER_BIT: usize = 5;
 /// Cuts tried for one node, the deepest first.
@@ -109,7 +111,11 @@ fn find(graph: &Graph, root: Id, demand: u128, effort: &mut usize) -> Option<Net
             *effort = effort.checked_sub(length)?;
             let cone: Vec<Id> = cone[..length].iter().rev().copied().collect();
             let moves = linear::as_permutation(&linear::trace(graph, &sources, &cone)?, demand)?;
-            Some(Network {
+            let distances: BTreeSet<u32> = moves
+                .iter()
+                .map(|&(place, from)| from.wrapping_sub(place))
+                .collect();
+            (distances.len() >= FEWEST_DISTANCES).then_some(Network {
                 sources,
                 cone,
                 moves,

@@ -153,6 +153,11 @@ impl Abilities {
         .unwrap_or((1, 1));
         let (lookup_latency, lookup_ports) =
             speed(lookup(true), &[table, a], all).unwrap_or((load_latency, load_ports));
+        let caches = &target.machine().sbox_caches;
+        let (lookup_latency, lookup_ports) = match caches.count.finite() {
+            Some(0) => (lookup_latency, lookup_ports),
+            count => (caches.latency, count.unwrap_or(u32::MAX)),
+        };
         let (multiply_latency, _) =
             speed(Op::Binary(BinaryOp::Mul), &[a, b], mask(32)).unwrap_or((1, 1));
         let rotated = patterns

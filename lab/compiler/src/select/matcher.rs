@@ -177,6 +177,14 @@ impl<F: FnMut(&Bindings)> Search<'_, F> {
     fn meet(&mut self, goal: Goal) {
         let (meaning, graph) = (&self.patterns.graph, self.graph);
         let subject = graph.strip(goal.subject, goal.demand);
+        // What the subject could do without, the pattern may still have: a table's index that is 0.
+        let both_binary = matches!((meaning[goal.pattern].op, graph[goal.subject].op), (Op::Binary(a), Op::Binary(b)) if a != BinaryOp::And && b != BinaryOp::And);
+        if subject != goal.subject
+            && both_binary
+            && self.patterns.reads_registers[goal.pattern.index()]
+        {
+            self.meet_operation(goal);
+        }
         let demand = defined(graph, subject, goal.demand);
         let shared = goal.shared || subject != goal.subject && self.is_shared(goal.subject);
         let goal = Goal {
@@ -214,12 +222,6 @@ impl<F: FnMut(&Bindings)> Search<'_, F> {
                 );
             }
             Op::Input(_) => {}
-            // Zero is zero shifted, as when a table's index turns out to be 0.
-            Op::Binary(BinaryOp::Shl | BinaryOp::Shr)
-                if subject == Graph::ZERO && subject != self.root =>
-            {
-                self.attempt(&[inner(graph.ones())]);
-            }
             Op::SignExtend(from) if demand <= mask(from) => self.attempt(&[inner(demand)]),
             Op::SignExtend(from)
                 if graph.possible(subject) & (demand & !mask(from) | 1 << (from - 1)) == 0 =>

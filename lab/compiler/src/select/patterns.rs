@@ -157,10 +157,7 @@ impl Patterns {
                         fixed.is_none() && matches!(operand.kind, OperandKind::Immediate { .. })
                     });
                 // A variant that ignores its registers would be a riddle in a listing.
-                if patterns.graph.value(root).is_some()
-                    && fixed.iter().any(Option::is_some)
-                    && instruction.operands.len() > 2
-                {
+                if patterns.graph.value(root).is_some() && fixed.iter().any(Option::is_some) {
                     continue;
                 }
                 let price = (latency, target.length(index));

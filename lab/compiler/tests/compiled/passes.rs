@@ -45,6 +45,25 @@ fn reverse(x: u32) -> u32 { let mut y: u32 = 0; unroll for j in 0..8 { y |= x.bi
 }
 
 #[test]
+fn an_index_cut_from_a_rotate_is_no_permutation_and_doubling_no_multiply() {
+    let target = alpha("alpha");
+    let body = "y[0] = 2 * T[(x[0] <<< 1 <<< 2).byte(1)]";
+    let compiled = checked(
+        &per_block("const T = [i.u32 * 3 for i in 0..256];", body),
+        &target,
+    );
+    let classes: Vec<Class> = compiled
+        .instructions
+        .iter()
+        .map(|placed| placed.class)
+        .collect();
+    assert!(
+        !classes.contains(&Class::Permutation) && !classes.contains(&Class::Multiply),
+        "{classes:?}"
+    );
+}
+
+#[test]
 fn secret_addresses_and_branches_are_flagged_and_no_others() {
     let items = "state t: [u32; 256];";
     for isa in ["alpha", "alpha+burke"] {

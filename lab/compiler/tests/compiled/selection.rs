@@ -104,6 +104,15 @@ fn a_table_is_synchronised_where_it_is_written_and_aliased_while_it_is() {
 }
 
 #[test]
+fn an_index_that_is_always_zero_still_compiles() {
+    let keyed = "state s: [[u32; 256]; 2] = [[i + 9 for i in 0..256]; 2];";
+    for write in ["()", "s[1][0] = x[2]"] {
+        let body = format!("{write}; y[0] = s[x[1].u1][(x[0].u64 >> 61) & 255] ");
+        checked(&per_block(keyed, &body), &alpha("alpha+burke"));
+    }
+}
+
+#[test]
 fn rotates_fuse_with_exclusive_or() {
     let body = "y[0] ^= x[1] <<< 5; y[2] = (x[3] >>> 9) ^ x[2]";
     selects(&alpha("alpha"), "", "y[0] <<<= 13", &[], 4);

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::places::Place;
 use super::sink::{Sink, stored_width};
+use super::spelling::Vocabulary;
 use super::value::{Array, Closure, Scalar, Storage, Type, Value, View};
 use super::{Checked, Elaborator, Language};
 use crate::kernel::{Region, RegionKind};
@@ -23,6 +24,7 @@ pub(crate) struct Module {
     pub parents: Vec<usize>,
     pub entries: Vec<(usize, Rc<ast::Function>)>,
     pub tests: Vec<(usize, Rc<ast::Test>)>,
+    pub(super) vocabulary: Vocabulary,
     globals: HashMap<Symbol, Global>,
     /// What its importer gave for its parameters.
     arguments: Vec<(Name, Value, Span)>,
@@ -73,6 +75,7 @@ impl Elaborator<'_> {
             parents: Vec::new(),
             entries: Vec::new(),
             tests: Vec::new(),
+            vocabulary: Vocabulary::of(&items),
             globals: HashMap::new(),
             arguments,
             site,
@@ -87,6 +90,7 @@ impl Elaborator<'_> {
         self.in_module(module, |this| {
             this.with_sink(Sink::Constant, |this| this.items(&items, false))
         })?;
+        self.in_module(module, |this| this.check_spelling(&items))?;
         self.loading.pop();
         let Module {
             arguments, globals, ..
@@ -312,12 +316,22 @@ impl Elaborator<'_> {
 
     #[cold]
     pub(super) fn unknown_name(&self, name: &Name) -> Diagnostic {
+        self.unknown_among(
+            name,
+            self.slots[self.scope.floor..]
+                .iter()
+                .map(|slot| &*slot.name.text),
+        )
+    }
+
+    pub(super) fn unknown_among<'s>(
+        &'s self,
+        name: &Name,
+        variables: impl Iterator<Item = &'s str>,
+    ) -> Diagnostic {
         let error = self
             .error(name.span, format!("cannot find `{}`", name.text))
             .label("not defined here");
-        let variables = self.slots[self.scope.floor..]
-            .iter()
-            .map(|slot| &*slot.name.text);
         let known = variables
             .chain(self.names_in(self.scope.module))
             .chain(self.builtin_names().map(|name| -> &str { name }));

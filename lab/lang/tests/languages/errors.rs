@@ -82,6 +82,11 @@ fn mistakes_in_kernels_are_pointed_at() {
         check(&load_for(&in_entry(body), None).unwrap_err(), under, says);
     }
     for (text, under, says) in [
+        (
+            "fn unused(key: u8) -> u8 { if false { kye } else { key } }",
+            "kye",
+            "did you mean `key`?",
+        ),
         ("const A = B; const B = A;", "A", "in terms of itself"),
         (
             "include \"chaining.kernel\";",
