@@ -2,15 +2,19 @@
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::task::Poll;
+use std::time::Duration;
 
 use event_listener::Event;
 
+use crate::spin::spin_until;
 use crate::{Completion, lock};
 
 pub(crate) struct Completions {
     state: Mutex<State>,
+    /// Whether the queue seems to hold anything: a hint to spin on, without the lock.
+    stocked: AtomicBool,
     /// Requests that may still be accepted. One is taken at submission and given back on receipt,
     /// so a worker never has to wait for room.
     room: AtomicUsize,
@@ -30,6 +34,7 @@ impl Completions {
                 queue: VecDeque::new(),
                 workers,
             }),
+            stocked: AtomicBool::new(false),
             room: AtomicUsize::new(capacity),
             room_made: Event::new(),
             arrived: Event::new(),
@@ -52,9 +57,22 @@ impl Completions {
         self.room_made.notify(usize::MAX);
     }
 
-    pub(crate) fn publish(&self, completions: impl Iterator<Item = Completion>) {
-        lock(&self.state).queue.extend(completions);
+    /// Empties `completions` into the queue.
+    pub(crate) fn publish(&self, completions: &mut VecDeque<Completion>) {
+        let mut state = lock(&self.state);
+        if state.queue.is_empty() {
+            std::mem::swap(&mut state.queue, completions);
+        } else {
+            state.queue.append(completions);
+        }
+        drop(state);
+        self.stocked.store(true, Ordering::Relaxed);
         self.arrived.notify(usize::MAX);
+    }
+
+    /// Waits a little for a completion, without sleeping.
+    pub(crate) fn spin(&self, timeout: Option<Duration>) {
+        spin_until(timeout, || self.stocked.load(Ordering::Relaxed));
     }
 
     pub(crate) fn worker_stopped(&self) {
@@ -71,7 +89,12 @@ impl Completions {
     pub(crate) fn poll_all(&self, into: &mut Vec<Completion>) -> Poll<usize> {
         self.poll(|queue| {
             let count = queue.len();
-            into.extend(queue.drain(..));
+            if into.is_empty() {
+                // Trading buffers holds the lock for no time at all.
+                *into = std::mem::replace(queue, std::mem::take(into).into()).into();
+            } else {
+                into.extend(queue.drain(..));
+            }
             (count, count)
         })
     }
@@ -90,6 +113,8 @@ impl Completions {
             };
         }
         let (taken, count) = take(&mut state.queue);
+        self.stocked
+            .store(!state.queue.is_empty(), Ordering::Relaxed);
         drop(state);
         self.release(count);
         Poll::Ready(taken)

@@ -150,6 +150,7 @@ impl Engine {
     /// As [`Engine::receive`], but `None` too after `timeout`.
     pub fn receive_timeout(&self, timeout: Duration) -> Option<Completion> {
         let completions = &self.shared.completions;
+        completions.spin(Some(timeout));
         block(&completions.arrived, Some(timeout), || {
             completions.poll_one()
         })
@@ -168,6 +169,7 @@ impl Engine {
     /// means what `None` does for [`Engine::receive`].
     pub fn receive_many(&self, completions: &mut Vec<Completion>) -> usize {
         let queue = &self.shared.completions;
+        queue.spin(None);
         block(&queue.arrived, None, || queue.poll_all(completions)).unwrap_or(0)
     }
 

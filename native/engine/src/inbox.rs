@@ -1,8 +1,10 @@
 //! The queue in front of one worker.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
+use crate::spin::spin_until;
 use crate::{Key, Request, SessionId, lock};
 
 /// Sessions that may wait to be created or deleted before the caller is held up.
@@ -34,17 +36,15 @@ impl Pile {
                 .map(|(id, position)| (id, earlier + position)),
         );
         self.since = self.since.or(later.since.take());
-        if earlier == 0 {
-            std::mem::swap(&mut self.requests, &mut later.requests);
-        } else {
-            self.requests.append(&mut later.requests);
-        }
+        self.requests.append(&mut later.requests);
     }
 }
 
 #[derive(Default)]
 pub(crate) struct Inbox {
     state: Mutex<State>,
+    /// How many requests seem to wait: a hint to spin on, without the lock.
+    waiting: AtomicUsize,
     work_came: Condvar,
     pile_taken: Condvar,
 }
@@ -74,6 +74,7 @@ impl Slot<'_> {
 impl Drop for Slot<'_> {
     fn drop(&mut self) {
         let count = self.state.pile.requests.len();
+        self.inbox.waiting.store(count, Ordering::Relaxed);
         if self
             .state
             .awaited
@@ -115,11 +116,23 @@ impl Inbox {
 
     /// Moves what has come to `pile`, first waiting for `wanted` requests, a change of sessions or
     /// `deadline`. Returns false once the inbox is closed, after which nothing more can come.
-    pub(crate) fn take(&self, pile: &mut Pile, wanted: usize, deadline: Option<Instant>) -> bool {
+    /// `spare` is empty, before and after.
+    pub(crate) fn take(
+        &self,
+        pile: &mut Pile,
+        spare: &mut Pile,
+        wanted: usize,
+        deadline: Option<Instant>,
+    ) -> bool {
+        let left = |deadline: Instant| deadline.checked_duration_since(Instant::now());
+        spin_until(
+            deadline.map(|deadline| left(deadline).unwrap_or_default()),
+            || self.waiting.load(Ordering::Relaxed) >= wanted,
+        );
         let mut state = lock(&self.state);
         while state.pile.requests.len() < wanted && state.pile.changes() == 0 && !state.closed {
             state.awaited = Some(wanted);
-            state = match deadline.map(|deadline| deadline.checked_duration_since(Instant::now())) {
+            state = match deadline.map(left) {
                 None => self
                     .work_came
                     .wait(state)
@@ -134,10 +147,15 @@ impl Inbox {
             };
         }
         state.awaited = None;
+        self.waiting.store(0, Ordering::Relaxed);
         if state.pile.changes() >= MAX_CHANGES {
             self.pile_taken.notify_all();
         }
-        pile.absorb(&mut state.pile);
-        !state.closed
+        std::mem::swap(spare, &mut state.pile);
+        let open = !state.closed;
+        drop(state);
+        // One straight copy fetches another core's lines many at a time; reading them in use doesn't.
+        pile.absorb(spare);
+        open
     }
 }

@@ -30,6 +30,7 @@ mod execute;
 mod inbox;
 mod keystore;
 mod request;
+mod spin;
 mod worker;
 
 pub use cyclesmith_crypto as crypto;

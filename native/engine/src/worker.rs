@@ -1,5 +1,6 @@
 //! A worker thread: it gathers requests until its lanes are full or time is up, and runs them.
 
+use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
@@ -13,69 +14,111 @@ use crate::{Completion, Error};
 const FULL_LANES: usize = 16;
 
 /// The most requests in a batch. More would fill lanes little better, and delay the first.
-const MAX_BATCH: usize = 256;
+const MAX_BATCH: usize = 128;
+
+struct Worker<'a> {
+    inbox: &'a Inbox,
+    completions: &'a Completions,
+    keystore: Keystore,
+    pile: Pile,
+    /// Empty buffers to trade for full ones, so that a lock is held only for a swap.
+    spare_pile: Pile,
+    outgoing: VecDeque<Completion>,
+    /// These stay in this core's cache.
+    results: Vec<Result<(), Error>>,
+    done: VecDeque<Completion>,
+}
 
 /// Runs until the inbox is closed and empty.
 pub(crate) fn run(inbox: &Inbox, completions: &Completions, max_wait: Duration) {
-    let (mut keystore, mut pile) = (Keystore::default(), Pile::default());
+    let mut worker = Worker {
+        inbox,
+        completions,
+        keystore: Keystore::default(),
+        pile: Pile::default(),
+        spare_pile: Pile::default(),
+        outgoing: VecDeque::new(),
+        results: Vec::new(),
+        done: VecDeque::new(),
+    };
     let mut open = true;
     while open {
-        open = inbox.take(&mut pile, 1, None);
+        open = worker.gather(max_wait);
+        worker.work();
+    }
+    drop(worker);
+    completions.worker_stopped();
+}
+
+impl Worker<'_> {
+    /// Waits for work, and then for more while that is worth it. Returns false once no more can come.
+    fn gather(&mut self, max_wait: Duration) -> bool {
+        let (mut wanted, mut deadline) = (1, None);
         loop {
-            pile.created
-                .drain(..)
-                .for_each(|(id, key)| keystore.insert(id, key));
-            let deadline = pile.since.and_then(|since| since.checked_add(max_wait));
-            let missing = FULL_LANES.saturating_sub(pile.requests.len());
-            let worth_waiting = missing > 0
-                && pile
-                    .requests
+            let open = self
+                .inbox
+                .take(&mut self.pile, &mut self.spare_pile, wanted, deadline);
+            for (id, key) in self.pile.created.drain(..) {
+                self.keystore.insert(id, key);
+            }
+            let requests = &self.pile.requests;
+            wanted = FULL_LANES.saturating_sub(requests.len());
+            deadline = self
+                .pile
+                .since
+                .and_then(|since| since.checked_add(max_wait));
+            let worth_waiting = wanted > 0
+                && requests
                     .iter()
-                    .any(|request| runs_in_lanes(&keystore, request));
+                    .any(|request| runs_in_lanes(&self.keystore, request));
             if !open
                 || !worth_waiting
                 || deadline.is_some_and(|deadline| deadline <= Instant::now())
             {
-                break;
+                return open;
             }
-            open = inbox.take(&mut pile, missing, deadline);
         }
-        work_through(&mut pile, &mut keystore, completions);
     }
-    drop(keystore);
-    completions.worker_stopped();
-}
 
-fn work_through(pile: &mut Pile, keystore: &mut Keystore, completions: &Completions) {
-    pile.deleted
-        .iter()
-        .for_each(|&(id, position)| keystore.retire(id, position));
-    let mut results = Vec::new();
-    for (index, batch) in pile.requests.chunks_mut(MAX_BATCH).enumerate() {
-        results.resize(batch.len(), Ok(()));
-        if catch_unwind(AssertUnwindSafe(|| {
-            execute(keystore, index * MAX_BATCH, batch, &mut results)
-        }))
-        .is_err()
-        {
-            results.fill(Err(Error::Internal));
-            batch.iter_mut().for_each(|request| request.data.fill(0));
+    fn work(&mut self) {
+        let Self {
+            keystore,
+            pile,
+            results,
+            ..
+        } = self;
+        for &(id, position) in &pile.deleted {
+            keystore.retire(id, position);
         }
-        completions.publish(
-            batch
-                .iter_mut()
-                .zip(results.drain(..))
-                .map(|(request, result)| Completion {
-                    tag: request.tag,
-                    session: request.session,
-                    result,
-                    data: std::mem::take(&mut request.data),
-                }),
-        );
+        for (index, batch) in pile.requests.chunks_mut(MAX_BATCH).enumerate() {
+            results.resize(batch.len(), Ok(()));
+            if catch_unwind(AssertUnwindSafe(|| {
+                execute(keystore, index * MAX_BATCH, batch, results)
+            }))
+            .is_err()
+            {
+                results.fill(Err(Error::Internal));
+                batch.iter_mut().for_each(|request| request.data.fill(0));
+            }
+            self.done.extend(
+                batch
+                    .iter_mut()
+                    .zip(results.drain(..))
+                    .map(|(request, result)| Completion {
+                        tag: request.tag,
+                        session: request.session,
+                        result,
+                        data: std::mem::take(&mut request.data),
+                    }),
+            );
+            // As in the inbox, one straight copy is the fastest way to lines that another core had.
+            self.outgoing.append(&mut self.done);
+            self.completions.publish(&mut self.outgoing);
+        }
+        pile.requests.clear();
+        pile.since = None;
+        pile.deleted
+            .drain(..)
+            .for_each(|(id, _)| keystore.remove(id));
     }
-    pile.requests.clear();
-    pile.since = None;
-    pile.deleted
-        .drain(..)
-        .for_each(|(id, _)| keystore.remove(id));
 }

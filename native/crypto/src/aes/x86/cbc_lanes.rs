@@ -14,7 +14,7 @@ use crate::batch::CbcJob;
 const MAX_LANES: usize = 16;
 
 /// The longest that a lane idles before it is looked at again.
-const IDLE_SPAN: usize = 512;
+const IDLE_SPAN: usize = 1024;
 
 /// Round keys and pointers that stay in registers, beside the blocks and the loop's own needs.
 const HELD_KEYS: usize = 6;

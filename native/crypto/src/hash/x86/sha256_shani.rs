@@ -4,6 +4,7 @@ use core::arch::x86_64::*;
 
 use super::constants::SHA256;
 use super::vector::{load, swap_32, words};
+use crate::barrier::flush;
 use crate::cpu::Shani;
 
 pub(super) fn compress(_: Shani, state: &mut [u32; 8], data: &[u8]) {
@@ -25,7 +26,9 @@ fn compress_streams<const N: usize>(states: &mut [[u32; 8]; N], data: [&[u8]; N]
         streams[i] = Stream::new(&states[i]);
     }
     for block in 0..blocks {
-        let before = streams;
+        let mut before = streams;
+        // Left to spill this itself, the compiler sends the live state through memory too.
+        flush(&mut before);
         let mut schedules = [[_mm_setzero_si128(); 4]; N];
         for (schedule, data) in schedules.iter_mut().zip(data) {
             let block = &data[64 * block..][..64];
