@@ -15,8 +15,18 @@ const REQUESTS: usize = 1 << 15;
 const IN_FLIGHT: usize = 384;
 
 pub fn races() -> Vec<Race> {
-    let engine = |name: &str, gcm| Race::of_bytes(format!("engine {name} {SESSIONS} x {LEN}"), REQUESTS * LEN, move || vec![through_engine(gcm), direct(gcm)]);
-    vec![engine("aes-128-cbc", false), engine("aes-128-gcm", true), Layout::equal(1, LEN).race("batch aes-128-cbc", batch_of_one)]
+    let engine = |name: &str, gcm| {
+        Race::of_bytes(
+            format!("engine {name} {SESSIONS} x {LEN}"),
+            REQUESTS * LEN,
+            move || vec![through_engine(gcm), direct(gcm)],
+        )
+    };
+    vec![
+        engine("aes-128-cbc", false),
+        engine("aes-128-gcm", true),
+        Layout::equal(1, LEN).race("batch aes-128-cbc", batch_of_one),
+    ]
 }
 
 fn sessions(gcm: bool) -> Vec<Session> {
@@ -29,9 +39,21 @@ fn aes(session: &Session) -> BlockCipher {
 
 /// One worker. This thread, on another core, submits each buffer again as it comes back.
 fn through_engine(gcm: bool) -> Entrant {
-    let (engine, sessions) = (Engine::new(Config::default().workers(1)).unwrap(), sessions(gcm));
-    let key = |session: &Session| if gcm { Key::Gcm(AesGcm::new(&session.key).unwrap()) } else { Key::Cbc(aes(session)) };
-    let ids: Vec<_> = sessions.iter().map(|session| (engine.create_session(key(session)), session.iv.clone())).collect();
+    let (engine, sessions) = (
+        Engine::new(Config::default().workers(1)).unwrap(),
+        sessions(gcm),
+    );
+    let key = |session: &Session| {
+        if gcm {
+            Key::Gcm(AesGcm::new(&session.key).unwrap())
+        } else {
+            Key::Cbc(aes(session))
+        }
+    };
+    let ids: Vec<_> = sessions
+        .iter()
+        .map(|session| (engine.create_session(key(session)), session.iv.clone()))
+        .collect();
     let buffer = |index: usize| [&*sessions[index % SESSIONS].data, &[0; 16]].concat();
     let mut idle: Vec<_> = (0..IN_FLIGHT).map(buffer).collect();
     let (mut requests, mut completions) = (Vec::new(), Vec::new());
@@ -46,30 +68,56 @@ fn through_engine(gcm: bool) -> Entrant {
             }
             engine.try_submit_many(&mut requests);
             received += engine.receive_many(&mut completions);
-            idle.extend(completions.drain(..).map(|done| done.result.map(|()| done.data).unwrap()));
+            idle.extend(
+                completions
+                    .drain(..)
+                    .map(|done| done.result.map(|()| done.data).unwrap()),
+            );
         }
     };
     run(&mut idle, IN_FLIGHT);
-    let output = idle[..SESSIONS].iter().flat_map(|data| data[..LEN].to_vec()).collect();
-    Entrant { name: "Cyclesmith", output, work: Work::new(move || run(&mut idle, REQUESTS)) }
+    let output = idle[..SESSIONS]
+        .iter()
+        .flat_map(|data| data[..LEN].to_vec())
+        .collect();
+    Entrant {
+        name: "Cyclesmith",
+        output,
+        work: Work::new(move || run(&mut idle, REQUESTS)),
+    }
 }
 
 fn direct(gcm: bool) -> Entrant {
     let mut sessions = sessions(gcm);
-    let keys: Vec<_> = sessions.iter().map(|session| (aes(session), AesGcm::new(&session.key).unwrap())).collect();
+    let keys: Vec<_> = sessions
+        .iter()
+        .map(|session| (aes(session), AesGcm::new(&session.key).unwrap()))
+        .collect();
     let run = move |sessions: &mut [Session]| {
         let pairs = sessions.iter_mut().zip(&keys);
         if gcm {
-            pairs.for_each(|(session, (_, key))| session.tag[..16].copy_from_slice(&key.seal(&session.iv, &[], &mut *session.data).unwrap()));
+            pairs.for_each(|(session, (_, key))| {
+                session.tag[..16]
+                    .copy_from_slice(&key.seal(&session.iv, &[], &mut *session.data).unwrap())
+            });
         } else {
-            let jobs = pairs.map(|(session, (key, _))| CbcJob::new(key, &session.iv, &mut *session.data).unwrap());
+            let jobs = pairs.map(|(session, (key, _))| {
+                CbcJob::new(key, &session.iv, &mut *session.data).unwrap()
+            });
             batch::encrypt_cbc(&mut jobs.collect::<Vec<_>>());
         }
     };
     run(&mut sessions);
     Entrant {
-        name: if gcm { "our plain call" } else { "our batch call" },
-        output: sessions.iter().flat_map(|session| session.data.to_vec()).collect(),
+        name: if gcm {
+            "our plain call"
+        } else {
+            "our batch call"
+        },
+        output: sessions
+            .iter()
+            .flat_map(|session| session.data.to_vec())
+            .collect(),
         work: Work::new(move || (0..REQUESTS / SESSIONS).for_each(|_| run(&mut sessions))),
     }
 }

@@ -13,7 +13,8 @@ pub fn all() -> Vec<Race> {
     [
         aes::races(),
         hashes::races(),
-        batch::races(), engine::races(),
+        batch::races(),
+        engine::races(),
         legacy::races(),
         public_key::races(),
     ]
