@@ -44,28 +44,45 @@ impl<'a> Key<'a> {
     }
 }
 
-pub(crate) fn block_kernel(backend: Backend, key: &[u8]) -> Result<Arc<dyn BlockKernel>, Error> {
-    Ok(xts_kernel(backend, key)?)
+/// The kernel of `$backend`: the portable one, or ours if this CPU can run it.
+macro_rules! kernel {
+    ($backend:ident, $portable:expr, $x86:expr) => {
+        match $backend {
+            Backend::Rustcrypto => Ok(Arc::new($portable)),
+            #[cfg(target_arch = "x86_64")]
+            Backend::Vaes | Backend::Aesni => $x86.ok_or(Error::BackendUnavailable($backend)),
+            _ => Err(Error::BackendUnavailable($backend)),
+        }
+    };
 }
 
-fn xts_kernel(backend: Backend, key: &[u8]) -> Result<Arc<dyn XtsKernel>, Error> {
+pub(crate) fn block_kernel(backend: Backend, key: &[u8]) -> Result<Arc<dyn BlockKernel>, Error> {
     let key = Key::new(key)?;
-    match backend {
-        Backend::Rustcrypto => Some(Arc::new(rustcrypto::Aes::new(key)) as _),
-        #[cfg(target_arch = "x86_64")]
-        Backend::Vaes | Backend::Aesni => x86::xts_kernel(backend, key),
-        _ => None,
-    }
-    .ok_or(Error::BackendUnavailable(backend))
+    kernel!(
+        backend,
+        rustcrypto::Aes::new(key),
+        x86::block_kernel(backend, key)
+    )
+}
+
+fn xts_kernel(
+    backend: Backend,
+    data_key: &[u8],
+    tweak_key: &[u8],
+) -> Result<Arc<dyn XtsKernel>, Error> {
+    let keys = [Key::new(data_key)?, Key::new(tweak_key)?];
+    kernel!(
+        backend,
+        rustcrypto::Xts::new(keys),
+        x86::xts_kernel(backend, keys)
+    )
 }
 
 fn gcm_kernel(backend: Backend, key: &[u8]) -> Result<Arc<dyn GcmKernel>, Error> {
     let key = Key::new(key)?;
-    match backend {
-        Backend::Rustcrypto => Some(Arc::new(rustcrypto::Gcm::new(key)) as _),
-        #[cfg(target_arch = "x86_64")]
-        Backend::Vaes | Backend::Aesni => x86::gcm_kernel(backend, key),
-        _ => None,
-    }
-    .ok_or(Error::BackendUnavailable(backend))
+    kernel!(
+        backend,
+        rustcrypto::Gcm::new(key),
+        x86::gcm_kernel(backend, key)
+    )
 }

@@ -51,8 +51,26 @@ impl BlockKernel for Aes {
     }
 }
 
-impl XtsKernel for Aes {
-    fn xts(&self, direction: Direction, tweak: &mut [u8; BLOCK], data: Io<'_>) {
+pub(super) struct Xts {
+    data_key: Aes,
+    tweak_key: Aes,
+}
+
+impl Xts {
+    pub(super) fn new(keys: [Key<'_>; 2]) -> Self {
+        let [data_key, tweak_key] = keys.map(Aes::new);
+        Self {
+            data_key,
+            tweak_key,
+        }
+    }
+}
+
+impl XtsKernel for Xts {
+    fn run(&self, direction: Direction, fresh: bool, tweak: &mut [u8; BLOCK], data: Io<'_>) {
+        if fresh {
+            self.tweak_key.encrypt_ecb(tweak.as_mut_slice().into());
+        }
         let mut tweaks = [[0; BLOCK]; BATCH];
         for mut chunk in chunks(data, BATCH * BLOCK) {
             let tweaks = &mut tweaks[..chunk.len() / BLOCK];
@@ -62,8 +80,8 @@ impl XtsKernel for Aes {
             xor_into(chunk.reborrow(), tweaks.as_flattened());
             let output = chunk.into_out();
             match direction {
-                Direction::Encrypt => self.encrypt_ecb(output.into()),
-                Direction::Decrypt => self.decrypt_ecb(output.into()),
+                Direction::Encrypt => self.data_key.encrypt_ecb(output.into()),
+                Direction::Decrypt => self.data_key.decrypt_ecb(output.into()),
             }
             xor(output, tweaks.as_flattened());
         }

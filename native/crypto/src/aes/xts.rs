@@ -6,14 +6,16 @@ use core::fmt;
 use subtle::ConstantTimeEq;
 
 use super::{BLOCK, Direction, RANKING, xts_kernel};
-use crate::block::kernel::BlockKernel;
+
 use crate::buffer::Io;
 use crate::wipe::wipe;
 use crate::{Backend, Buffer, Error};
 
-pub(crate) trait XtsKernel: BlockKernel {
-    /// Runs whole blocks from the encrypted `tweak`, and leaves the next block's there.
-    fn xts(&self, direction: Direction, tweak: &mut [u8; BLOCK], data: Io<'_>);
+/// A data key and a tweak key on one backend. Implementations wipe them on drop.
+pub(crate) trait XtsKernel: Send + Sync {
+    /// Runs whole blocks, and leaves the next block's tweak in `tweak`. That starts as a data unit's
+    /// plain tweak if `fresh`, and otherwise as an earlier call left it.
+    fn run(&self, direction: Direction, fresh: bool, tweak: &mut [u8; BLOCK], data: Io<'_>);
 }
 
 /// Multiplies a tweak by x.
@@ -38,8 +40,7 @@ pub(super) fn double(tweak: [u8; BLOCK]) -> [u8; BLOCK] {
 /// ```
 #[derive(Clone)]
 pub struct AesXts {
-    data_key: Arc<dyn XtsKernel>,
-    tweak_key: Arc<dyn XtsKernel>,
+    kernel: Arc<dyn XtsKernel>,
     equal_halves: bool,
     backend: Backend,
 }
@@ -64,8 +65,7 @@ impl AesXts {
         }
         let (data_key, tweak_key) = key.split_at(key.len() / 2);
         Ok(Self {
-            data_key: xts_kernel(backend, data_key)?,
-            tweak_key: xts_kernel(backend, tweak_key)?,
+            kernel: xts_kernel(backend, data_key, tweak_key)?,
             equal_halves: data_key.ct_eq(tweak_key).into(),
             backend,
         })
@@ -91,7 +91,7 @@ impl AesXts {
         self.run(Direction::Decrypt, tweak, data.into().0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn run(&self, direction: Direction, tweak: &[u8; BLOCK], data: Io<'_>) -> Result<(), Error> {
         let len = data.len();
         if len < BLOCK {
@@ -106,12 +106,12 @@ impl AesXts {
             });
         }
         let mut tweak = *tweak;
-        self.tweak_key.encrypt_ecb(tweak.as_mut_slice().into());
+
         if len.is_multiple_of(BLOCK) {
-            self.data_key.xts(direction, &mut tweak, data);
+            self.kernel.run(direction, true, &mut tweak, data);
         } else {
             let (body, end) = data.split_at(len - len % BLOCK - BLOCK);
-            self.data_key.xts(direction, &mut tweak, body);
+            self.kernel.run(direction, true, &mut tweak, body);
             self.steal(direction, tweak, end.into_out_with_copied_in());
         }
         wipe(&mut tweak);
@@ -125,9 +125,11 @@ impl AesXts {
             Direction::Decrypt => [double(tweak), tweak],
         };
         let (block, part) = end.split_at_mut(BLOCK);
-        self.data_key.xts(direction, &mut tweaks[0], block.into());
+        self.kernel
+            .run(direction, false, &mut tweaks[0], block.into());
         block[..part.len()].swap_with_slice(part);
-        self.data_key.xts(direction, &mut tweaks[1], block.into());
+        self.kernel
+            .run(direction, false, &mut tweaks[1], block.into());
         wipe(&mut tweaks);
     }
 }

@@ -24,37 +24,42 @@ use self::lanes::{Lanes, Tier};
 use self::modes::{CbcDecrypt, Ecb};
 use self::parallel::walk;
 use self::rounds::RoundKeys;
+use self::xts::Xts;
+use super::Key;
 use super::gcm::GcmKernel;
 use super::xts::XtsKernel;
-use super::{BLOCK, Direction, Key};
 use crate::batch::CbcJob;
 use crate::block::kernel::BlockKernel;
 use crate::buffer::Io;
 use crate::{Backend, cpu};
 
-pub(super) fn xts_kernel(backend: Backend, key: Key<'_>) -> Option<Arc<dyn XtsKernel>> {
-    fn on<T: Tier>(tier: T, key: Key<'_>) -> Option<Arc<dyn XtsKernel>> {
-        let mut aes = Arc::new(Aes::empty(tier));
-        Arc::get_mut(&mut aes)?.expand(key);
-        Some(aes)
-    }
-    match backend {
-        Backend::Vaes => on(cpu::Vaes::get()?, key),
-        _ => on(cpu::Aesni::get()?, key),
-    }
+pub(super) fn block_kernel(backend: Backend, key: Key<'_>) -> Option<Arc<dyn BlockKernel>> {
+    Some(match backend {
+        Backend::Vaes => in_place(Aes::empty(cpu::Vaes::get()?), |aes| aes.expand(key))?,
+        _ => in_place(Aes::empty(cpu::Aesni::get()?), |aes| aes.expand(key))?,
+    })
+}
+
+pub(super) fn xts_kernel(backend: Backend, keys: [Key<'_>; 2]) -> Option<Arc<dyn XtsKernel>> {
+    Some(match backend {
+        Backend::Vaes => in_place(Xts::empty(cpu::Vaes::get()?), |xts| xts.expand(keys))?,
+        _ => in_place(Xts::empty(cpu::Aesni::get()?), |xts| xts.expand(keys))?,
+    })
 }
 
 pub(super) fn gcm_kernel(backend: Backend, key: Key<'_>) -> Option<Arc<dyn GcmKernel>> {
-    fn on<T: Tier>(tier: T, key: Key<'_>) -> Option<Arc<dyn GcmKernel>> {
-        let mut gcm = Arc::new(Gcm::empty(tier));
-        Arc::get_mut(&mut gcm)?.expand(key);
-        Some(gcm)
-    }
-    match (backend, cpu::AesniAvx::get()) {
-        (Backend::Vaes, _) => on(cpu::Vaes::get()?, key),
-        (_, Some(avx)) => on(avx, key),
-        (_, None) => on(cpu::Aesni::get()?, key),
-    }
+    Some(match (backend, cpu::AesniAvx::get()) {
+        (Backend::Vaes, _) => in_place(Gcm::empty(cpu::Vaes::get()?), |gcm| gcm.expand(key))?,
+        (_, Some(avx)) => in_place(Gcm::empty(avx), |gcm| gcm.expand(key))?,
+        (_, None) => in_place(Gcm::empty(cpu::Aesni::get()?), |gcm| gcm.expand(key))?,
+    })
+}
+
+/// Expands a key where it will stay, so that no move leaves a copy of it behind.
+fn in_place<K>(empty: K, expand: impl FnOnce(&mut K)) -> Option<Arc<K>> {
+    let mut kernel = Arc::new(empty);
+    expand(Arc::get_mut(&mut kernel)?);
+    Some(kernel)
 }
 
 struct Aes<T> {
@@ -79,23 +84,6 @@ impl<T: Tier> Aes<T> {
             || {
                 self.encryption.expand(aesni, key);
                 self.decryption.invert(aesni, &self.encryption);
-            },
-        );
-    }
-
-    fn run_xts<const ENCRYPT: bool>(
-        &self,
-        keys: &RoundKeys,
-        tweak: &mut [u8; BLOCK],
-        data: Io<'_>,
-    ) {
-        let tier = self.tier;
-        tier.enable_on(
-            data,
-            #[inline(always)]
-            move |data| {
-                let first = Xmm::read(tier.aesni(), tweak);
-                xts::run::<T::Vector, ENCRYPT>(tier.cpu(), keys, first, data).write(tweak);
             },
         );
     }
@@ -170,14 +158,5 @@ impl<T: Tier> BlockKernel for Aes<T> {
                 modes::apply_ctr::<T::Vector>(self.tier.cpu(), &self.encryption, counter, data)
             },
         );
-    }
-}
-
-impl<T: Tier> XtsKernel for Aes<T> {
-    fn xts(&self, direction: Direction, tweak: &mut [u8; BLOCK], data: Io<'_>) {
-        match direction {
-            Direction::Encrypt => self.run_xts::<true>(&self.encryption, tweak, data),
-            Direction::Decrypt => self.run_xts::<false>(&self.decryption, tweak, data),
-        }
     }
 }

@@ -1,18 +1,74 @@
 //! XTS on whole blocks.
 
+use super::Aes;
 use super::aesni::Xmm;
-use super::lanes::Lanes;
+use super::lanes::{Lanes, Tier};
 use super::parallel::{DEPTH, Mode, nth, walk_tail, write_all};
 use super::rounds::{RoundKeys, last_round};
+use crate::aes::xts::XtsKernel;
+use crate::aes::{BLOCK, Direction, Key};
 use crate::barrier::flush;
 use crate::buffer::Io;
 
 /// x^128 modulo the field's polynomial.
 const OVERFLOW: u128 = 0x87;
 
+pub(super) struct Xts<T> {
+    data_key: Aes<T>,
+    tweak_key: RoundKeys,
+}
+
+impl<T: Tier> Xts<T> {
+    pub(super) fn empty(tier: T) -> Self {
+        Self {
+            data_key: Aes::empty(tier),
+            tweak_key: RoundKeys::EMPTY,
+        }
+    }
+
+    pub(super) fn expand(&mut self, [data_key, tweak_key]: [Key<'_>; 2]) {
+        let aesni = self.data_key.tier.aesni();
+        self.data_key.expand(data_key);
+        aesni.enable(
+            #[inline(always)]
+            || self.tweak_key.expand(aesni, tweak_key),
+        );
+    }
+
+    #[inline(always)]
+    fn run_with<const ENCRYPT: bool>(&self, fresh: bool, tweak: &mut [u8; BLOCK], data: Io<'_>) {
+        let Aes {
+            tier,
+            encryption,
+            decryption,
+        } = &self.data_key;
+        tier.enable_on(
+            data,
+            #[inline(always)]
+            move |data| {
+                let mut first = Xmm::read(tier.aesni(), tweak);
+                if fresh {
+                    first = self.tweak_key.encrypt_block(tier.aesni(), first);
+                }
+                let keys = if ENCRYPT { encryption } else { decryption };
+                run::<T::Vector, ENCRYPT>(tier.cpu(), keys, first, data).write(tweak);
+            },
+        );
+    }
+}
+
+impl<T: Tier> XtsKernel for Xts<T> {
+    fn run(&self, direction: Direction, fresh: bool, tweak: &mut [u8; BLOCK], data: Io<'_>) {
+        match direction {
+            Direction::Encrypt => self.run_with::<true>(fresh, tweak, data),
+            Direction::Decrypt => self.run_with::<false>(fresh, tweak, data),
+        }
+    }
+}
+
 /// Returns the tweak of the block after `data`.
 #[inline(always)]
-pub(super) fn run<V: Lanes, const ENCRYPT: bool>(
+fn run<V: Lanes, const ENCRYPT: bool>(
     cpu: V::Cpu,
     keys: &RoundKeys,
     mut tweak: Xmm,
