@@ -7,9 +7,6 @@ use super::sha2_words::Word;
 use crate::barrier::flush;
 use crate::cpu::Avx2;
 
-/// Scheduled words plus their round constants, a vector for each pair of rounds.
-struct Table([__m256i; 40]);
-
 pub(super) fn compress<W: Word>(cpu: Avx2, state: &mut [W; 8], data: &[u8]) {
     // SAFETY: the token proves the features.
     unsafe {
@@ -23,8 +20,18 @@ pub(super) fn compress<W: Word>(cpu: Avx2, state: &mut [W; 8], data: &[u8]) {
 
 #[target_feature(enable = "avx2,bmi1,bmi2")]
 fn compress_blocks<W: Word>(cpu: Avx2, state: &mut [W; 8], data: &[u8]) {
-    let mut table = Table([_mm256_setzero_si256(); 40]);
-    let pairs = &mut table.0[..W::CONSTANTS.len() / 2];
+    let mut pairs = [_mm256_setzero_si256(); 40];
+    compress_groups(cpu, state, &mut pairs, data);
+    pairs.fill(_mm256_setzero_si256());
+    flush(&mut pairs);
+}
+
+/// `pairs` takes the scheduled words plus their round constants, a vector for each two rounds. It is
+/// the caller's, because aligning a frame here would cost a register that the rounds need.
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+fn compress_groups<W: Word>(cpu: Avx2, state: &mut [W; 8], pairs: &mut [__m256i; 40], data: &[u8]) {
+    let pairs = &mut pairs[..W::CONSTANTS.len() / 2];
     for group in data.chunks(W::BLOCKS * W::BLOCK_LEN) {
         let mut working = Working::new(state);
         schedule_during_rounds(cpu, &mut working, pairs, group);
@@ -43,8 +50,6 @@ fn compress_blocks<W: Word>(cpu: Avx2, state: &mut [W; 8], data: &[u8]) {
             (working, start) = (Working::new(state), 0);
         }
     }
-    pairs.fill(_mm256_setzero_si256());
-    flush(&mut table);
 }
 
 /// Fills `pairs` for `group`, and runs all but the last sixteen rounds of its first block.
