@@ -49,6 +49,7 @@ pub(crate) fn read_public(file: &[u8]) -> Result<PublicKey, Error> {
 fn read(file: &[u8], labels: &[&str]) -> Result<Key, Error> {
     let too_long = Error::MalformedKey("the file is over 1 MiB");
     require(file.len() <= MAX_FILE, too_long)?;
+    require(!file.is_empty(), Error::MalformedKey("the file is empty"))?;
     let Some(text) = pem::text(file) else {
         require(!file.starts_with(b"ssh-"), OPENSSH)?;
         let neither = Error::MalformedKey("it is neither PEM nor DER");

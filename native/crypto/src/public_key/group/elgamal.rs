@@ -33,10 +33,7 @@ impl Group {
         self.check_value(&hint)?;
         require(is_between(0, &hidden, self.p.value()), Error::Decryption)?;
         // A negative exponent, modulo a multiple of the hint's order, saves an inversion.
-        let negative = match &self.q {
-            Some(q) => difference(q.value(), x),
-            None => difference(&difference(self.p.value(), &[1]), x),
-        };
+        let negative = difference(&self.exponent_bound(), x);
         let message = self.p.multiply(&hidden, &self.power(&hint, &negative));
         Ok(self.p.encode(&message))
     }

@@ -91,12 +91,11 @@ impl Group {
         }
     }
 
-    /// What every private exponent is under.
+    /// A multiple of the generator's order, which every private exponent is under.
     fn exponent_bound(&self) -> Limbs {
-        match (&self.q, self.name) {
-            (Some(q), _) => Limbs::resized(q.value(), q.len()),
-            (None, Some(_)) => shifted_right(self.p.value(), 1),
-            (None, None) => difference(self.p.value(), &[1]),
+        match &self.q {
+            Some(q) => Limbs::resized(q.value(), q.len()),
+            None => difference(self.p.value(), &[1]),
         }
     }
 

@@ -25,6 +25,7 @@ pub(crate) struct Modulus {
     /// `R mod value`.
     pub(super) one: Limbs,
     r_squared: Limbs,
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
     pub(super) adx: Option<cpu::Adx>,
 }
 

@@ -104,7 +104,8 @@ fn factor(Public { n, e }: &Public, d: &[u64]) -> Option<[Limbs; 2]> {
     let twos = trailing_zeros(&multiple);
     let odd = shifted_right(&multiple, twos);
     let minus_one = difference(n.value(), &[1]);
-    'bases: for base in 2..200 {
+    // Small bases are products of each other, and so would fail together.
+    'bases: for base in (1 << 40..).take(64) {
         let mut root = n.power(&[base], &odd, n.bits() + 64);
         for _ in 0..twos {
             if reveal(equal(&root, &[1]) | equal(&root, &minus_one)) {

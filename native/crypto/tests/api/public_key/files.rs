@@ -57,7 +57,8 @@ fn what_is_no_key_is_named() {
     let refusal = |file: &str| PrivateKey::parse(file.as_bytes()).unwrap_err().to_string();
     let header = "KEY-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00\n";
     for (file, words) in [
-        ("", "neither PEM nor DER"),
+        ("", "is empty"),
+        ("key", "neither PEM nor DER"),
         (&pem[..200], "no END line"),
         (&pem.replacen("MII", "M!I", 1), "not base64"),
         (
