@@ -25,18 +25,17 @@ pub struct List {
 }
 
 impl Entry {
-    /// The file to check. A Windows path serves too, if no file has that very name.
+    /// The file to check. If none has that very name, it is read as Windows would: with backslashes
+    /// between folders, and without spaces at the end.
     pub fn path(&self) -> PathBuf {
+        let slashed = |&byte| if byte == b'\\' { b'/' } else { byte };
+        let relaxed: Vec<u8> = self.name.trim_ascii_end().iter().map(slashed).collect();
         let path = path_of(&self.name);
-        if self.name.contains(&b'\\') && !path.exists() {
-            let slashed: Vec<u8> = self
-                .name
-                .iter()
-                .map(|&byte| if byte == b'\\' { b'/' } else { byte })
-                .collect();
-            return path_of(&slashed);
+        if relaxed == self.name || path.exists() {
+            path
+        } else {
+            path_of(&relaxed)
         }
-        path
     }
 
     /// The line that reports `verdict` on it.

@@ -111,6 +111,16 @@ fn a_key_file_saved_on_windows_loads() {
 }
 
 #[test]
+fn key_numbers_may_be_quoted() {
+    let folder = with_key();
+    let mut keyset: serde_json::Value = serde_json::from_slice(&folder.read("key")).unwrap();
+    keyset["primaryKeyId"] = keyset["primaryKeyId"].to_string().into();
+    folder.write("quoted", keyset.to_string());
+    let sealed = folder.pipe("encrypt --key quoted", "secret").bytes();
+    assert_eq!(folder.pipe("decrypt --key key", sealed).text(), "secret");
+}
+
+#[test]
 fn a_bad_key_file_is_named_with_its_fault() {
     let folder = with_key();
     let key = String::from_utf8(folder.read("key")).unwrap();

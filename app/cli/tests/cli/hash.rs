@@ -26,14 +26,14 @@ fn a_list_saved_on_windows_checks() {
     let folder = Folder::new();
     std::fs::create_dir(folder.path("sub")).unwrap();
     folder.write("sub/abc", "abc");
-    let list = format!("\u{feff}{} *sub\\abc\r\n", ABC.to_uppercase());
+    let list = format!("\u{feff}{} *sub\\abc \r\n", ABC.to_uppercase());
     folder.write(
         "list",
         list.encode_utf16()
             .flat_map(u16::to_le_bytes)
             .collect::<Vec<_>>(),
     );
-    assert_eq!(folder.run("hash --check list").text(), "sub\\abc: OK\n");
+    assert_eq!(folder.run("hash --check list").text(), "sub\\abc : OK\n");
 }
 
 #[test]

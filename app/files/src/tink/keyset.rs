@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use cyclesmith_crypto::Hash;
 use prost::Message;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use zeroize::{Zeroize, Zeroizing};
 
 use crate::error::invalid;
@@ -99,9 +99,15 @@ impl Keyset {
     fn parse(text: &[u8]) -> Result<Self, String> {
         let text = text.strip_suffix(b"\x1a").unwrap_or(text);
         let json: KeysetJson = serde_json::from_slice(text).map_err(|error| {
-            // The parser's own message may quote the key.
-            let (line, column) = (error.line(), error.column());
-            format!("not a Tink JSON keyset (line {line}, column {column}); `cyclesmith keygen -o FILE` makes one")
+            // The parser's message for a wrong type quotes the value, which may be the key.
+            let cause = match error.is_data() {
+                true => format!(
+                    "a field is missing or of the wrong type at line {}",
+                    error.line()
+                ),
+                false => error.to_string(),
+            };
+            format!("not a Tink JSON keyset ({cause}); `cyclesmith keygen -o FILE` makes one")
         })?;
         if json.encrypted_keyset.is_some() {
             return Err(
@@ -185,7 +191,7 @@ impl Key {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct KeysetJson {
-    #[serde(default, alias = "primary_key_id")]
+    #[serde(default, alias = "primary_key_id", deserialize_with = "key_id")]
     primary_key_id: i64,
     #[serde(default)]
     key: Vec<KeyJson>,
@@ -200,7 +206,7 @@ struct KeyJson {
     #[serde(alias = "key_data")]
     key_data: Option<KeyDataJson>,
     status: String,
-    #[serde(default, alias = "key_id")]
+    #[serde(default, alias = "key_id", deserialize_with = "key_id")]
     key_id: i64,
     #[serde(default, alias = "output_prefix_type")]
     output_prefix_type: String,
@@ -214,6 +220,16 @@ struct KeyDataJson {
     value: String,
     #[serde(default, alias = "key_material_type")]
     key_material_type: String,
+}
+
+/// Protobuf's JSON lets a number be written in quotes, or with a point.
+fn key_id<'de, D: Deserializer<'de>>(deserializer: D) -> Result<i64, D::Error> {
+    let value = serde_json::Value::deserialize(deserializer)?;
+    let number = value.as_f64().or_else(|| value.as_str()?.parse().ok());
+    let whole = number.filter(|number| number.fract() == 0.0);
+    whole
+        .map(|number| number as i64)
+        .ok_or_else(|| serde::de::Error::custom("not a key's number"))
 }
 
 impl Drop for KeyDataJson {
