@@ -16,6 +16,9 @@ const MAX_HORIZON: usize = 1 << 22;
 /// Long searches remember their result at every multiple of this many cycles.
 const SKIP_STRIDE: u64 = 64;
 
+/// Bounds the memory that remembered searches take.
+const MOST_SKIPS: usize = 1 << 20;
+
 /// Lays resources out in lanes.
 #[derive(Default)]
 pub(super) struct Lanes {
@@ -50,6 +53,8 @@ pub(super) struct Reservations {
     guards: u64,
     /// For a need and a cycle, a later cycle before which that need never fits.
     skips: HashMap<(Need, u64), u64>,
+    /// The same for the gaps that proved too short for a [`hold`](Self::hold).
+    short_gaps: HashMap<(Need, Need, u32, u64), u64>,
 }
 
 /// The common case of [`Reservations::take`], borrowed so that a loop can keep it in registers.
@@ -86,6 +91,7 @@ impl Reservations {
             idle: lanes.idle,
             guards: lanes.guards,
             skips: HashMap::new(),
+            short_gaps: HashMap::new(),
         }
     }
 
@@ -130,16 +136,26 @@ impl Reservations {
             return self.take(once, earliest, floor);
         }
         let mut start = earliest;
+        let mut passed = Vec::new();
         loop {
             start = self.search(once + held, start, floor);
             let span = start..start + u64::from(cycles);
             match span.clone().find(|&cycle| !self.fits(held, cycle, floor)) {
-                Some(busy) => start = busy + 1,
+                Some(busy) => {
+                    let gap = (once, held, cycles, start);
+                    passed.push(gap);
+                    start = self.short_gaps.get(&gap).copied().unwrap_or(busy + 1);
+                }
                 // Looking ahead may have pushed the start over the horizon.
                 None if start < self.first => {}
                 None => {
                     *self.cell(start, floor) += once;
                     span.for_each(|cycle| *self.cell(cycle, floor) += held);
+                    if self.short_gaps.len() > MOST_SKIPS {
+                        self.short_gaps.clear();
+                    }
+                    self.short_gaps
+                        .extend(passed.into_iter().map(|gap| (gap, start)));
                     return start;
                 }
             }
@@ -168,7 +184,7 @@ impl Reservations {
             }
             cycle = next;
         }
-        if self.skips.len() > MAX_HORIZON / 4 {
+        if self.skips.len() > MOST_SKIPS {
             self.skips.clear();
         }
         if cycle - earliest > SKIP_STRIDE {
