@@ -88,6 +88,8 @@ fn algorithm<const INDEX: usize>() -> Algorithm {
 #[derive(Clone)]
 struct Digest {
     hasher: Hasher,
+    /// EVP initialises every new context, which then needs no second hasher.
+    untouched: bool,
     meter: Meter,
 }
 
@@ -118,6 +120,7 @@ extern "C" fn new<const INDEX: usize>(provider: &'static Provider) -> *mut Conte
     Context::create(provider, || {
         Ok(Digest {
             hasher: Hasher::new(hash),
+            untouched: true,
             meter: Meter::new(&provider.trace, names, "hash"),
         })
     })
@@ -125,11 +128,14 @@ extern "C" fn new<const INDEX: usize>(provider: &'static Provider) -> *mut Conte
 
 extern "C" fn copy(to: &mut Context<Digest>, from: &Context<Digest>) {
     to.state.hasher.clone_from(&from.state.hasher);
+    to.state.untouched = from.state.untouched;
 }
 
 unsafe extern "C" fn init(context: &mut Context<Digest>, params: *const Param) -> c_int {
     context.call(|digest| {
-        digest.hasher = Hasher::new(digest.hasher.hash());
+        if !mem::take(&mut digest.untouched) {
+            digest.hasher = Hasher::new(digest.hasher.hash());
+        }
         // SAFETY: by the contract.
         unsafe { settings(params) }.try_for_each(|setting| set(&mut digest.hasher, setting))
     })
@@ -154,7 +160,7 @@ unsafe extern "C" fn finish(
     // SAFETY: by the contract.
     context.call(|digest| unsafe {
         written
-            .write(Io::new(ptr::null(), 0, output, room).write(&take_digest(&mut digest.hasher))?);
+            .write(Io::new(ptr::null(), 0, output, room).write(&digest.hasher.clone().finish())?);
         Ok(())
     })
 }

@@ -59,7 +59,8 @@ impl<'a> Offer<'a> {
             Kind::Cbc(Cipher::Aes) | Kind::Gcm | Kind::Xts => {
                 Backend::Vaes.is_available() && !outrun
             }
-            Kind::Ecb(_) | Kind::Cbc(_) | Kind::Rc4 => Backend::Avx2.is_available(),
+            Kind::Ecb(_) | Kind::Cbc(_) => Backend::Avx2.is_available(),
+            Kind::Rc4 => cfg!(target_arch = "x86_64"),
         };
         allowed && (fast || self.config.always)
     }

@@ -34,7 +34,7 @@ impl Pending {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn update(
         &mut self,
         framing: Framing,
@@ -43,6 +43,10 @@ impl Pending {
     ) -> Result<usize> {
         let (block, held) = (framing.cipher.block_len(), self.len);
         let keeps_last = framing.padded && framing.direction == Direction::Decrypt;
+        if held == 0 && !keeps_last && io.len() & (block - 1) == 0 {
+            run(io.whole()?)?;
+            return Ok(io.len());
+        }
         let ready = (held + io.len()).saturating_sub(keeps_last.into()) & !(block - 1);
         io.check_room(ready)?;
         if ready == 0 {

@@ -6,6 +6,7 @@ use std::mem;
 use cyclesmith_crypto::AesGcm;
 use cyclesmith_crypto::hazmat::GcmStream;
 use subtle::ConstantTimeEq;
+use zeroize::Zeroizing;
 
 use super::{Direction, Kind, Mode, Spec};
 use crate::error::{Reason, Result};
@@ -53,6 +54,8 @@ pub(super) struct Gcm {
     key_len: usize,
     direction: Direction,
     key: Option<AesGcm>,
+    /// Many programs give the same key with each message, and it need not be expanded again.
+    key_bytes: Zeroizing<[u8; 32]>,
     message: Message,
     iv: [u8; MAX_IV],
     iv_len: usize,
@@ -70,6 +73,16 @@ impl Gcm {
     fn key(&self) -> Result<&AesGcm> {
         let missing = || Reason::NoKeySet.because("the cipher has no key yet");
         self.key.as_ref().ok_or_else(missing)
+    }
+
+    fn set_key(&mut self, key: &[u8]) -> Result {
+        let pairs = key.iter().zip(&*self.key_bytes);
+        let difference = pairs.fold(0, |bits, (new, old)| bits | (new ^ old));
+        if self.key.is_none() || !bool::from(difference.ct_eq(&0)) {
+            self.key = Some(AesGcm::new(key)?);
+            self.key_bytes[..key.len()].copy_from_slice(key);
+        }
+        Ok(())
     }
 
     fn iv(&self) -> &[u8] {
@@ -232,6 +245,7 @@ impl Mode for Gcm {
             key_len: spec.key_len,
             direction: Direction::Encrypt,
             key: None,
+            key_bytes: Zeroizing::default(),
             message: Message::WithoutIv,
             iv: [0; MAX_IV],
             iv_len: spec.kind.iv_len(),
@@ -259,7 +273,7 @@ impl Mode for Gcm {
         if let Some(key) = key {
             let fits = key.len() == self.key_len;
             Reason::InvalidKeyLength.unless(fits, "the key's length isn't this cipher's")?;
-            self.key = Some(AesGcm::new(key)?);
+            self.set_key(key)?;
             if let Message::Running(_) = self.message {
                 self.message = Message::Ended;
             }
@@ -267,7 +281,7 @@ impl Mode for Gcm {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn update(&mut self, io: Io) -> Result<usize> {
         match io.len() {
             0 => Ok(0),
@@ -296,7 +310,7 @@ impl Mode for Gcm {
     }
 
     /// No input means the end of the message, and no output means associated data.
-    #[inline]
+    #[inline(always)]
     fn run_bare(&mut self, mut io: Io) -> Result<usize> {
         if let Some(header) = self.tls_header.take() {
             return self.run_record(&header, io);

@@ -64,7 +64,7 @@ struct Chain {
 
 impl Chain {
     /// Runs whole blocks, or one XTS data unit, or any piece of RC4.
-    #[inline]
+    #[inline(always)]
     fn run(&mut self, data: Buffer) -> Result {
         use Direction::{Decrypt, Encrypt};
         let iv = &mut self.iv[..self.kind.iv_len()];
@@ -88,7 +88,7 @@ impl Chain {
     }
 
     /// The library's `Ctr` would do, but that OpenSSL shows the counter and the place in the block.
-    #[inline]
+    #[inline(always)]
     fn run_ctr(&mut self, io: &mut Io) -> Result {
         let head = io.len().min((MAX_BLOCK - self.spent) % MAX_BLOCK);
         let tail = (io.len() - head) % MAX_BLOCK;
@@ -231,7 +231,7 @@ impl Mode for Plain {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn update(&mut self, mut io: Io) -> Result<usize> {
         self.chain.check_key()?;
         let in_tls = self.records.version != 0;
@@ -263,7 +263,7 @@ impl Mode for Plain {
             .finish(framing, io, |data| self.chain.run(data))
     }
 
-    #[inline]
+    #[inline(always)]
     fn run_bare(&mut self, mut io: Io) -> Result<usize> {
         self.chain.check_key()?;
         io.check_room(io.len())?;

@@ -81,13 +81,13 @@ impl Io<'_> {
     }
 
     /// All of the input, and as much of the output.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn whole(&mut self) -> Result<Buffer<'_>> {
         self.part(0, 0, self.len)
     }
 
     /// `len` bytes of the input at `from`, and of the output at `to`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn part(&mut self, from: usize, to: usize, len: usize) -> Result<Buffer<'_>> {
         assert!(from + len <= self.len);
         self.check_room(to + len)?;

@@ -363,3 +363,16 @@ fn threads_copy_one_context_and_go_their_own_ways() {
         })
     });
 }
+
+#[test]
+fn gcm_follows_every_change_of_key() {
+    compare(named(&["GCM"]), |library, name| {
+        let (cipher, mut key) = (Cipher::new(library, name, true), [0; 32]);
+        let seal = |step: usize| {
+            assert!(cipher.init(Some(&key), Some(&[1; 12])));
+            key[step / 2] ^= step as u8 % 2;
+            [cipher.update(b"data"), cipher.finish(), cipher.tag(16)]
+        };
+        (0..64).flat_map(seal).collect()
+    });
+}
