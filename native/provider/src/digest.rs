@@ -146,6 +146,7 @@ unsafe extern "C" fn update(context: &mut Context<Digest>, data: *const u8, len:
         // SAFETY: by the contract.
         let data = unsafe { ffi::bytes(data, len) };
         digest.hasher.update(data.unwrap_or_default());
+        digest.untouched = false;
         digest.meter.add(len);
         Ok(())
     })
@@ -192,6 +193,7 @@ unsafe extern "C" fn restore(context: &mut Context<Digest>, saved: *const u8, le
         let saved = unsafe { ffi::bytes(saved, len) }.unwrap_or_default();
         let invalid = || Reason::InvalidData.because("this is no saved state of this hash");
         digest.hasher = saved_digest::restore(digest.hasher.hash(), saved).ok_or_else(invalid)?;
+        digest.untouched = false;
         Ok(())
     })
 }
