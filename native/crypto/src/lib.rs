@@ -16,6 +16,8 @@
 
 #![no_std]
 #![warn(missing_docs)]
+// The tokens and the lane scheduler serve kernels that only x86-64 has.
+#![cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
 
 extern crate alloc;
 #[cfg(feature = "std")]
