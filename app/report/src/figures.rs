@@ -31,6 +31,22 @@ pub fn bytes(count: u64) -> String {
     }
 }
 
+/// A time in the unit that suits it: `720 ns`, `3.20 ms`.
+pub fn duration(seconds: f64) -> String {
+    let units = [
+        (86_400.0, "days"),
+        (3600.0, "h"),
+        (1.0, "s"),
+        (1e-3, "ms"),
+        (1e-6, "µs"),
+    ];
+    let fitting = units
+        .into_iter()
+        .find(|(scale, _)| seconds * 1.0005 >= *scale);
+    let (scale, unit) = fitting.unwrap_or((1e-9, "ns"));
+    format!("{} {unit}", rounded(seconds / scale))
+}
+
 /// A fraction as a percentage.
 pub fn percent(fraction: f64) -> String {
     format!("{:.1}%", 100.0 * fraction)
@@ -54,6 +70,10 @@ mod tests {
         assert_eq!(
             [999.9e6, 7570e6, 12.0].map(|v| scaled(v, "B/s")),
             ["1.00 GB/s", "7.57 GB/s", "12.0 B/s"]
+        );
+        assert_eq!(
+            [720e-9, 999.9e-6, 7200.0].map(duration),
+            ["720 ns", "1.00 ms", "2.00 h"]
         );
         assert_eq!([0, 1500, 16384].map(bytes), ["0 B", "1500 B", "16 KiB"]);
     }

@@ -28,6 +28,53 @@ pub fn parse_bytes(text: &str) -> Result<u64, String> {
     }
 }
 
+/// A time such as `720ns` or `3.2ms`, in seconds. A bare number is seconds.
+pub fn parse_seconds(text: &str) -> Result<f64, String> {
+    let (number, unit) =
+        split(text).ok_or_else(|| format!("`{text}` is not a time such as 720ns or 3.2ms"))?;
+    let seconds = match unit {
+        "ns" => number / 1e9,
+        "us" | "µs" | "μs" => number / 1e6,
+        "ms" => number / 1e3,
+        "" | "s" => number,
+        "min" => number * 60.0,
+        "h" => number * 3600.0,
+        _ => {
+            return Err(format!(
+                "`{unit}` is not a unit of time; use ns, us, ms, s, min or h"
+            ));
+        }
+    };
+    (seconds < 1e9)
+        .then_some(seconds)
+        .ok_or_else(|| format!("`{text}` is too long"))
+}
+
+/// A rate such as `10.375MB/s` or `54Mbps`, in bytes a second. `b` is a bit and `B` a byte.
+pub fn parse_rate(text: &str) -> Result<f64, String> {
+    let wrong = || format!("`{text}` is not a rate such as 10.375MB/s or 54Mbit/s");
+    let (number, unit) = split(text).ok_or_else(wrong)?;
+    let unit = unit
+        .strip_suffix("/s")
+        .or(unit.strip_suffix("ps"))
+        .ok_or_else(wrong)?;
+    let (prefix, bytes) = match unit.strip_suffix('B') {
+        Some(prefix) => (prefix, 1.0),
+        None => (
+            unit.strip_suffix("bit")
+                .or(unit.strip_suffix('b'))
+                .ok_or_else(wrong)?,
+            0.125,
+        ),
+    };
+    let scale = parse_bytes(&format!("1{prefix}B")).map_err(|_| wrong())?;
+    let rate = number * bytes * scale as f64;
+    (1e-3..1e18)
+        .contains(&rate)
+        .then_some(rate)
+        .ok_or_else(|| format!("`{text}` is out of range; a rate is above zero"))
+}
+
 /// A number that isn't negative, and the unit after it.
 fn split(text: &str) -> Option<(f64, &str)> {
     let text = text.trim();
@@ -40,6 +87,24 @@ fn split(text: &str) -> Option<(f64, &str)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn times_and_rates() {
+        assert_eq!(
+            ["720ns", "2 ms", "0", "5min"].map(|text| parse_seconds(text).unwrap()),
+            [720e-9, 2e-3, 0.0, 300.0]
+        );
+        assert_eq!(
+            ["10.375MB/s", "8Mbps", "8 kbit/s", "1KiB/s"].map(|text| parse_rate(text).unwrap()),
+            [10.375e6, 1e6, 1e3, 1024.0]
+        );
+        for bad in ["", "-1s", "1m", "5", "0MB/s", "1MB", "1xB/s"] {
+            assert!(
+                parse_rate(bad).is_err() && (bad == "5" || parse_seconds(bad).is_err()),
+                "{bad}"
+            );
+        }
+    }
 
     #[test]
     fn sizes() {

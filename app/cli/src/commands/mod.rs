@@ -9,6 +9,7 @@ mod hash;
 mod keygen;
 mod list;
 mod manual;
+mod plan;
 mod reproduce;
 mod run;
 mod show;
@@ -53,6 +54,8 @@ pub(crate) enum Command {
     Compile(compile::Arguments),
     /// Run a static Linux program on a modelled machine
     Run(run::Arguments),
+    /// Find how many processors some traffic needs, or the clock for a handshake or a link
+    Plan(Box<plan::Arguments>),
     /// Print a built-in kernel, instruction set or machine, to copy and edit
     Show(show::Arguments),
     /// Print a shell's completion script
@@ -80,6 +83,7 @@ impl Command {
             Self::Reproduce(arguments) => arguments.run(),
             Self::Compile(arguments) => arguments.run(),
             Self::Run(arguments) => arguments.run(),
+            Self::Plan(arguments) => arguments.run(),
             Self::Show(arguments) => arguments.run(),
             Self::Completions(arguments) => arguments.run(),
             Self::Man => manual::man(),

@@ -7,6 +7,7 @@ mod hash;
 mod manual;
 mod measuring;
 mod output;
+mod plan;
 mod reproduce;
 mod sign;
 mod sim;

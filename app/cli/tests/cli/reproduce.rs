@@ -32,7 +32,7 @@ fn burkes_findings_show_or_are_explained() {
             .read("out/burke.csv")
             .starts_with(b"paper,item,unit,published,ours,verdict")
     );
-    for figure in [4, 5, 6, 7, 10] {
+    for figure in [2, 4, 5, 6, 7, 10] {
         assert!(
             folder
                 .read(&format!("out/burke-figure-{figure}.svg"))

@@ -29,6 +29,8 @@ pub struct Processor {
     /// A packet's share of a batch of 1, 2, ... packets.
     costs: Vec<Cost>,
     block: u64,
+    pub(super) chains: bool,
+    pub(super) latency: f64,
 }
 
 impl Processor {
@@ -44,6 +46,8 @@ impl Processor {
         Self {
             costs: vec![cost],
             block: 1,
+            chains: true,
+            latency: 0.0,
         }
     }
 
@@ -70,6 +74,24 @@ impl Processor {
     pub fn with_block(mut self, bytes: u64) -> Self {
         self.block = bytes.max(1);
         self
+    }
+
+    /// Gives each packet its own IV, so that one request can fill several lanes of an element.
+    #[must_use]
+    pub fn with_separate_ivs(mut self) -> Self {
+        self.chains = false;
+        self
+    }
+
+    /// Adds to every response a time in which no element is busy.
+    #[must_use]
+    pub fn with_latency(mut self, seconds: f64) -> Self {
+        self.latency = seconds;
+        self
+    }
+
+    pub fn latency(&self) -> f64 {
+        self.latency
     }
 
     pub fn lanes(&self) -> usize {

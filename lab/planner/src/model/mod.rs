@@ -55,7 +55,7 @@ struct Job {
     number: u64,
     arrival: f64,
     unsent_bytes: u64,
-    unfinished_packets: u64,
+    running_packets: u64,
     /// Disk requests have none.
     session: Option<usize>,
     /// The session's next request, which waits for this one.
@@ -213,7 +213,7 @@ impl Model {
             number: self.tally.requests,
             arrival: self.now,
             unsent_bytes: request.bytes,
-            unfinished_packets: packets,
+            running_packets: 0,
             session: None,
             next: None,
         });
@@ -279,14 +279,16 @@ impl Model {
     fn finish_packet(&mut self, place: usize) {
         self.unfinished_packets -= 1;
         let job = &mut self.jobs[place];
-        job.unfinished_packets -= 1;
-        if job.unfinished_packets > 0 {
-            if job.session.is_some() {
+        job.running_packets -= 1;
+        if job.running_packets > 0 || job.unsent_bytes > 0 {
+            if job.session.is_some() && job.running_packets == 0 {
                 self.make_ready(place);
             }
             return;
         }
-        self.tally.responses.record(self.now - job.arrival);
+        self.tally
+            .responses
+            .record(self.now - job.arrival + self.system.processor.latency);
         match (job.next, job.session) {
             (Some(next), _) => self.make_ready(next),
             (None, Some(session)) => self.sessions.live[session].last_job = None,
@@ -304,17 +306,13 @@ impl Model {
             let Some(element) = self.scheduler.choose(context, &self.free) else {
                 return;
             };
-            let lanes = self.system.processor.lanes();
-            let share = match self.system.traffic {
-                Traffic::Web => lanes.min(self.ready.len().div_ceil(self.free.len())),
-                Traffic::Disk => lanes,
-            };
+            let share = self.ready.len().div_ceil(self.free.len());
             self.free.retain(|&other| other != element);
             self.start_batch(element, share);
         }
     }
 
-    fn start_batch(&mut self, element: usize, most_packets: usize) {
+    fn start_batch(&mut self, element: usize, most_jobs: usize) {
         let System {
             processor,
             traffic,
@@ -322,13 +320,25 @@ impl Model {
             ..
         } = &self.system;
         let batch = &mut self.batches[element];
-        let (mut bytes, mut longest, mut loads) = (0, 0, 0);
-        while batch.len() < most_packets
+        let (mut bytes, mut longest, mut loads, mut jobs) = (0, 0, 0, 0);
+        while jobs < most_jobs
+            && batch.len() < processor.lanes()
             && let Some(&Reverse((_, place))) = self.ready.peek()
         {
+            jobs += 1;
             let job = &mut self.jobs[place];
-            let packet = job.unsent_bytes.min(traffic.packet_bytes());
-            job.unsent_bytes -= packet;
+            let serial = job.session.is_some() && processor.chains;
+            loop {
+                let packet = job.unsent_bytes.min(traffic.packet_bytes());
+                job.unsent_bytes -= packet;
+                job.running_packets += 1;
+                let packet = processor.padded(packet);
+                (bytes, longest) = (bytes + packet, longest.max(packet));
+                batch.push(place);
+                if serial || job.unsent_bytes == 0 || batch.len() == processor.lanes() {
+                    break;
+                }
+            }
             // A disk request stays at the head of the queue until all its sectors have started.
             if job.session.is_some() || job.unsent_bytes == 0 {
                 self.ready.pop();
@@ -338,9 +348,6 @@ impl Model {
                     self.scheduler.holder(self.sessions.live[session].context) != Some(element),
                 );
             }
-            let packet = processor.padded(packet);
-            (bytes, longest) = (bytes + packet, longest.max(packet));
-            batch.push(place);
         }
         let context = Some(self.scheduler.give(element));
         for session in batch.iter().filter_map(|&job| self.jobs[job].session) {

@@ -117,8 +117,13 @@ fn cambridge(line: &str) -> Result<Option<(i64, u64)>, Flaw> {
         _ if kind.eq_ignore_ascii_case("read") || kind.eq_ignore_ascii_case("write") => {}
         _ => return Err(SHAPE.into()),
     }
-    if ticks.contains(['e', 'E']) {
-        return Err("a spreadsheet has rounded its timestamp".into());
+    // A tick count has 18 digits, and a spreadsheet shows it with a few and an exponent.
+    if ticks.find(['e', 'E']).is_some_and(|digits| digits < 15)
+        && Number::parse(&ticks.replace(',', "."), '.').is_some()
+    {
+        return Err(Flaw::Ambiguous(format!(
+            "a spreadsheet has rounded the timestamp to `{ticks}`; use the original file"
+        )));
     }
     let count = |text| {
         ['.', ',']

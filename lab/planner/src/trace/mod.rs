@@ -249,7 +249,12 @@ fn recognise(sample: &[(u64, String)]) -> Result<Box<dyn LineFormat>, Error> {
             sample
                 .iter()
                 .take(1000)
-                .filter(|(number, line)| matches!(format.parse(line, *number), Ok(Some(_))))
+                .filter(|(number, line)| {
+                    matches!(
+                        format.parse(line, *number),
+                        Ok(Some(_)) | Err(Flaw::Ambiguous(_))
+                    )
+                })
                 .count()
         })
         .collect();

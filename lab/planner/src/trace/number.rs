@@ -53,6 +53,13 @@ impl Number {
 
     /// Its product with `scale`, rounded towards zero.
     pub(super) fn times(self, scale: i64) -> Option<i64> {
+        // The usual case needs no wide division.
+        if let Some(power) = 10i64.checked_pow(self.exponent.unsigned_abs())
+            && self.exponent <= 0
+            && scale % power == 0
+        {
+            return i64::try_from(self.digits).ok()?.checked_mul(scale / power);
+        }
         let power = 10i128.checked_pow(self.exponent.unsigned_abs())?;
         let scaled = self.digits.checked_mul(scale.into())?;
         let value = if self.exponent < 0 {

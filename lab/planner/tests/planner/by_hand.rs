@@ -155,6 +155,19 @@ fn lanes_serve_different_sessions_together() {
     check(&system, 1, &[(0, 1, 900), (0, 1, 900)], &[900, 1800]);
     check(&system, 1, &[(0, 1, 900), (0, 2, 9)], &[900, 900]);
 
+    let processor = system
+        .processor
+        .clone()
+        .with_separate_ivs()
+        .with_latency(7e-6);
+    // Four packets together, and then the fifth alone.
+    check(
+        &System { processor, ..web() },
+        2,
+        &[(0, 1, 7500)],
+        &[3000 + 1500 + 7],
+    );
+
     let mut saturated = Model::new(&system, 1);
     for session in 0..400 {
         saturated.arrive_when_room(

@@ -208,6 +208,7 @@ fn a_file_that_cannot_be_trusted_is_refused_with_the_cause() {
         (table("\"1,500\",a,1"), "decimal mark"),
         (table("1,\"a,1\n2,b,1\n3,c,1\n"), "line 2: a quotation mark"),
         (table(&backwards), "sort it"),
+        (b"1.28166E+17,hm,1,Read,0,512,9".to_vec(), "has rounded"),
         (gzip(LOG.as_bytes())[..60].to_vec(), "cut short"),
         (b"PK\x03\x04".to_vec(), "save it as CSV"),
     ] {

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod measure;
+mod session;
 mod speedup;
 
 use cyclesmith_report::{Chart, Style};
@@ -21,8 +22,9 @@ pub(super) const PAPER: Paper = Paper {
 fn fill(report: &mut Report, progress: Progress<'_>) -> Result<(), Error> {
     let ciphers = CIPHERS.into_par_iter().map(measure::measure);
     let ciphers: Vec<Measured> = (ciphers.inspect(|_| progress())).collect::<Result<_, _>>()?;
-    report.page.paragraph(
-        "Each cipher encrypts 4 KiB, in CBC mode but for RC4, under a 128-bit key (168 for 3DES). \
+    session::shares(report)?;
+    report.page.heading("The simulated figures");
+    report.page.paragraph("Each cipher encrypts 4 KiB, in CBC mode but for RC4, under a 128-bit key (168 for 3DES). \
          RC6 has the paper's 18 rounds. Only Figure 6 counts key setup. The paper compiled its \
          baselines from C and wrote the other code by hand; all of ours is compiled from one kernel \
          for each cipher. Published values are those in the paper's text, not read from its charts.",

@@ -1,0 +1,169 @@
+//! `plan --sizing`.
+
+use cyclesmith_report::figures::{duration, or_dash, percent, rounded, scaled};
+use cyclesmith_study::plan::{Processor, sizing};
+use cyclesmith_study::units;
+
+use crate::failure::Failure;
+use crate::rows::FormatOption;
+
+const USUAL_DELAYS: [f64; 3] = [0.01, 0.1, 1.0];
+
+#[derive(clap::Args)]
+#[group(id = "sizing_options", multiple = true, conflicts_with_all = ["trace", "synthetic"])]
+pub(super) struct Options {
+    /// What to size
+    #[arg(long, value_enum)]
+    pub(super) sizing: Option<Question>,
+    /// The client proves who it is too
+    #[arg(long)]
+    client_auth: bool,
+    /// The time that a client may spend on a handshake [default: 10ms,100ms,1s]
+    #[arg(long, value_name = "T,...", value_delimiter = ',', value_parser = units::parse_seconds)]
+    delay: Vec<f64>,
+    /// The hash or HMAC that a link runs beside its cipher
+    #[arg(long, value_name = "ALG")]
+    hash: Option<String>,
+    /// Links such as 802.11g or 10gbe, or rates such as 54Mbit/s [default: all that are built in]
+    #[arg(long, value_name = "NAME|RATE,...", value_delimiter = ',')]
+    link: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(super) enum Question {
+    /// Handshakes a second on one core
+    Server,
+    /// The clock for a handshake within a delay
+    Client,
+    /// The clock for a cipher and a hash at a link's speed
+    Link,
+}
+
+fn hertz(clock: f64) -> String {
+    scaled(clock, "Hz")
+}
+
+impl Options {
+    pub(super) fn run(
+        &self,
+        question: Question,
+        processors: &[Processor],
+        algorithm: Option<&str>,
+        format: &FormatOption,
+    ) -> Result<(), Failure> {
+        for (given, fits, flag, owner) in [
+            (
+                self.client_auth,
+                question != Question::Link,
+                "client-auth",
+                "server` or `client",
+            ),
+            (
+                !self.delay.is_empty(),
+                question == Question::Client,
+                "delay",
+                "client",
+            ),
+            (
+                self.hash.is_some(),
+                question == Question::Link,
+                "hash",
+                "link",
+            ),
+            (
+                !self.link.is_empty(),
+                question == Question::Link,
+                "link",
+                "link",
+            ),
+        ] {
+            if given && !fits {
+                return Err(Failure::Usage(format!(
+                    "`--{flag}` goes with `--sizing {owner}`"
+                )));
+            }
+        }
+        let example = if question == Question::Link {
+            "aes-128-cbc"
+        } else {
+            "rsa2048 or ecdh-b163"
+        };
+        let algorithm = algorithm
+            .ok_or_else(|| Failure::Usage(format!("pass `--algorithm`, as in {example}")))?;
+        match question {
+            Question::Link => self.links(processors, algorithm, format),
+            _ => self.handshakes(question, processors, algorithm, format),
+        }
+    }
+
+    fn handshakes(
+        &self,
+        question: Question,
+        processors: &[Processor],
+        algorithm: &str,
+        format: &FormatOption,
+    ) -> Result<(), Failure> {
+        let delays = if self.delay.is_empty() {
+            &USUAL_DELAYS[..]
+        } else {
+            &self.delay
+        };
+        let mut rows = Vec::new();
+        for processor in processors {
+            match question {
+                Question::Server => {
+                    rows.push(sizing::server(processor, algorithm, self.client_auth)?)
+                }
+                _ => rows.extend(sizing::client(
+                    processor,
+                    algorithm,
+                    self.client_auth,
+                    delays,
+                )?),
+            }
+        }
+        format.print(&rows, |table| {
+            let table = (table.text("processor", |row| &row.processor))
+                .text("algorithm", |row| &row.algorithm)
+                .text("operations", |row| &row.operations)
+                .figure("cycles", |row| rounded(row.cycles));
+            match question {
+                Question::Server => (table.figure("clock", |row| hertz(row.clock_hz)))
+                    .figure("handshakes/s a core", |row| {
+                        rounded(row.handshakes_per_second)
+                    }),
+                _ => (table.figure("delay", |row| {
+                    or_dash(row.delay_us, |delay| duration(delay / 1e6))
+                }))
+                .figure("clock needed", |row| or_dash(row.required_clock_hz, hertz)),
+            }
+        })
+    }
+
+    fn links(
+        &self,
+        processors: &[Processor],
+        algorithm: &str,
+        format: &FormatOption,
+    ) -> Result<(), Failure> {
+        let mut rows = Vec::new();
+        for processor in processors {
+            rows.extend(sizing::links(
+                processor,
+                algorithm,
+                self.hash.as_deref(),
+                &self.link,
+            )?);
+        }
+        format.print(&rows, |table| {
+            (table.text("processor", |row| &row.processor))
+                .text("link", |row| &row.link)
+                .figure("rate", |row| scaled(row.bits_per_second, "bit/s"))
+                .figure("cycles/byte", |row| rounded(row.cycles_per_byte))
+                .figure("clock needed", |row| hertz(row.required_clock_hz))
+                .figure("of one core", |row| {
+                    percent(row.required_clock_hz / row.clock_hz)
+                })
+        })
+    }
+}

@@ -1,0 +1,174 @@
+//! The options of `plan` that say what the traffic is.
+
+use std::path::{Path, PathBuf};
+
+use cyclesmith_files::{Input, Output};
+use cyclesmith_study::plan::{self, Synthetic, Traffic, Workload};
+use cyclesmith_study::units;
+
+use super::at_least_one;
+use crate::failure::Failure;
+use crate::progress;
+
+/// A replay runs in real time and from memory, so it takes only this many unless told otherwise.
+const REPLAYED_REQUESTS: u64 = 100_000;
+
+#[derive(clap::Args)]
+#[group(id = "workload", multiple = true, conflicts_with = "sizing")]
+pub(super) struct Options {
+    /// An access log, a WorldCup98, DiskSim or MSR-Cambridge trace, or CSV with the columns time,
+    /// session and bytes; it may be gzipped, and `-` is standard input
+    #[arg(long, value_name = "FILE")]
+    pub(super) trace: Option<PathBuf>,
+    /// Treat the trace as this [default: as its format suggests; CSV is web]
+    #[arg(long, value_enum, conflicts_with = "synthetic")]
+    traffic: Option<Kind>,
+    /// Where requests that share a whole-second stamp go within that second
+    #[arg(
+        long,
+        value_enum,
+        default_value = "random",
+        conflicts_with = "synthetic"
+    )]
+    spread: Spread,
+    /// Use only this many requests [default: all of a trace; 100000 to generate or replay]
+    #[arg(long, value_name = "N", value_parser = at_least_one::<u64>())]
+    requests: Option<u64>,
+    /// Generate seeded traffic with Poisson arrivals
+    #[arg(long, value_enum, requires = "rate")]
+    synthetic: Option<Kind>,
+    /// Its rate in requests or in bytes, as in 1971/s or 16.7MB/s
+    #[arg(long, conflicts_with = "trace", value_parser = rate)]
+    rate: Option<Rate>,
+    /// Its mean size [default: 4439 for web, 4KiB for disk]
+    #[arg(long, value_name = "N", conflicts_with = "trace", value_parser = units::parse_bytes)]
+    bytes: Option<u64>,
+    /// How its sizes vary [default: log-normal for web, exponential for disk]
+    #[arg(long, value_enum, conflicts_with = "trace")]
+    sizes: Option<Sizes>,
+    /// One of its requests in this many begins a session [default: 20]
+    #[arg(long, value_name = "N", conflicts_with = "trace", value_parser = at_least_one::<u64>())]
+    session_requests: Option<u64>,
+    /// Its seed [default: 1]
+    #[arg(long, value_name = "N", conflicts_with = "trace")]
+    seed: Option<u64>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Kind {
+    Web,
+    Disk,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Spread {
+    Random,
+    Even,
+    None,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Sizes {
+    Fixed,
+    Exponential,
+    LogNormal,
+}
+
+#[derive(Clone, Copy)]
+enum Rate {
+    Requests(f64),
+    Bytes(f64),
+}
+
+fn rate(text: &str) -> Result<Rate, String> {
+    match text.strip_suffix("/s").unwrap_or(text).parse() {
+        Ok(requests @ 1e-6..=1e12) => Ok(Rate::Requests(requests)),
+        Ok(_) => Err("give from 0.000001 to 1e12 requests a second".into()),
+        Err(_) => units::parse_rate(text).map(Rate::Bytes),
+    }
+}
+
+impl From<Kind> for Traffic {
+    fn from(kind: Kind) -> Self {
+        match kind {
+            Kind::Web => Self::Web,
+            Kind::Disk => Self::Disk,
+        }
+    }
+}
+
+impl Options {
+    /// `input` is the trace, if there is one.
+    pub(super) fn workload(
+        &self,
+        input: Option<Input>,
+        replay: bool,
+    ) -> Result<Workload<'static>, Failure> {
+        let Some(input) = input else {
+            return Ok(Workload::synthetic(&self.generator()?));
+        };
+        let spread = match self.spread {
+            Spread::Random => plan::Spread::Random,
+            Spread::Even => plan::Spread::Even,
+            Spread::None => plan::Spread::None,
+        };
+        let name = input.name().to_owned();
+        let mut workload = Workload::trace(&name, progress::reading(input), spread)?;
+        workload.traffic = self.traffic.map_or(workload.traffic, Traffic::from);
+        workload.most_requests =
+            self.requests
+                .unwrap_or(if replay { REPLAYED_REQUESTS } else { u64::MAX });
+        Ok(workload)
+    }
+
+    /// The file for the page, which must not replace the trace.
+    pub(super) fn page(&self, path: &Path) -> Result<Output, Failure> {
+        let trace = self
+            .trace
+            .as_deref()
+            .and_then(|trace| trace.canonicalize().ok());
+        if trace.is_some() && trace == path.canonicalize().ok() {
+            return Err(Failure::Usage(format!(
+                "{} is the trace; give the page another name",
+                path.display()
+            )));
+        }
+        Ok(Output::create(Some(path))?)
+    }
+
+    fn generator(&self) -> Result<Synthetic, Failure> {
+        let (Some(kind), Some(rate)) = (self.synthetic, self.rate) else {
+            return Err(Failure::Usage(
+                "pass `--trace`, or `--synthetic` and `--rate`".into(),
+            ));
+        };
+        let usual = Synthetic::new(kind.into(), 0.0);
+        let mean_bytes = self.bytes.unwrap_or(usual.mean_bytes);
+        let least = if usual.traffic == Traffic::Disk {
+            Traffic::Disk.packet_bytes()
+        } else {
+            1
+        };
+        if !(least..=1 << 30).contains(&mean_bytes) {
+            return Err(Failure::Usage(format!(
+                "`--bytes` must be from {least} to 1GiB"
+            )));
+        }
+        Ok(Synthetic {
+            requests_per_second: match rate {
+                Rate::Requests(requests) => requests,
+                Rate::Bytes(bytes) => bytes / mean_bytes as f64,
+            },
+            mean_bytes,
+            sizes: self.sizes.map_or(usual.sizes, |sizes| match sizes {
+                Sizes::Fixed => plan::Sizes::Fixed,
+                Sizes::Exponential => plan::Sizes::Exponential,
+                Sizes::LogNormal => plan::Sizes::LogNormal,
+            }),
+            requests: self.requests.unwrap_or(usual.requests),
+            session_requests: self.session_requests.unwrap_or(usual.session_requests),
+            seed: self.seed.unwrap_or(usual.seed),
+            ..usual
+        })
+    }
+}

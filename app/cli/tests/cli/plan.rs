@@ -1,0 +1,198 @@
+//! `plan`. The model itself is tested in its own crate.
+
+use serde_json::Value;
+
+use crate::support::Folder;
+
+const TRACE: &str = "time,session,bytes\n0.0,a,4000\n0.001,b,500\n0.002,c,500\n0.009,a,1000\n";
+
+fn folder() -> Folder {
+    let folder = Folder::new();
+    folder.write("t.csv", TRACE);
+    folder
+}
+
+fn figure(row: &Value, column: &str) -> f64 {
+    row[column].as_f64().unwrap()
+}
+
+#[test]
+fn a_small_trace_gives_the_times_worked_by_hand() {
+    let folder = folder();
+    let call = "plan --trace t.csv --processor 1MB/s --count 1..2 --target mean=2ms";
+    let rows = folder.run(&format!("{call} --format json")).rows();
+    for (row, (mean, meets)) in rows.iter().zip([(2875.0, false), (1500.0, true)]) {
+        assert!(row["requests"] == 4 && row["bytes"] == 6000 && row["meets_target"] == meets);
+        assert_eq!(
+            [
+                figure(row, "mean_response_us"),
+                figure(row, "p99_response_us")
+            ],
+            [mean, 4000.0]
+        );
+    }
+    let text = folder.run(&format!("{call} --html p.html")).text();
+    assert!(text.contains("that meets mean=2ms is 2."), "{text}");
+    assert_eq!(
+        String::from_utf8(folder.read("p.html"))
+            .unwrap()
+            .matches("<svg")
+            .count(),
+        3
+    );
+    let piped = folder
+        .pipe(
+            "plan --trace - --processor 8Mbps --count 1 --format csv",
+            TRACE,
+        )
+        .text();
+    assert!(
+        piped.starts_with("processor,count,requests,mean_response_us,p99_response_us,utilization,")
+    );
+    assert!(piped.contains("8Mbps,1,4,2875.0,4000.0,0.6"), "{piped}");
+}
+
+#[test]
+fn what_was_done_to_the_trace_is_said_in_every_format() {
+    let folder = Folder::new();
+    folder.write("t", "time,session,bytes\n1,a,5\n1,b,5\noops\n");
+    let call = "plan --trace t --processor 1MB/s";
+    for said in [
+        folder.run(call).text(),
+        folder.run(&format!("{call} --format csv")).errors(),
+    ] {
+        assert!(
+            said.contains("were spread") && said.contains("line 4, as it has too few cells: oops"),
+            "{said}"
+        );
+    }
+}
+
+#[test]
+fn overload_is_named_and_synthetic_traffic_is_labelled() {
+    let ran = Folder::new().run("plan --synthetic disk --rate 16.7MB/s --requests 9000 --processor 10.375MB/s --count 1..2 --max-queue 500 --format json");
+    assert!(ran.errors().contains("can't be held") && ran.errors().contains("over 500 requests"));
+    let rows = ran.rows();
+    assert!(rows[0]["status"] == "overloaded" && rows[0]["mean_response_us"].is_null());
+    assert!(rows[1]["status"] == "held" && rows[1]["trace"] == "synthetic");
+    assert!((figure(&rows[1], "utilization") - 16.7 / 20.75).abs() < 0.03);
+}
+
+#[test]
+fn a_machines_costs_are_those_that_sim_counts() {
+    let folder = Folder::new();
+    folder.write("t", "time,session,bytes\n0,a,1020\n");
+    let sim = &folder
+        .run("sim bf-cbc --machine 4w --bytes 1024 --format json")
+        .rows()[0];
+    let plan = &folder
+        .run("plan --trace t --algorithm bf-cbc --processor 4w --format json")
+        .rows()[0];
+    let ratio =
+        figure(plan, "mean_response_us") / (1e6 * figure(sim, "cycles") / figure(sim, "clock_hz"));
+    assert!((ratio - 1.0).abs() < 0.03, "{ratio}");
+    let link = &folder
+        .run("plan --sizing link --algorithm bf-cbc --processor 4w --link 8Mbit/s --format json")
+        .rows()[0];
+    let ratio = figure(link, "required_clock_hz") / (1e6 * figure(sim, "cycles_per_byte"));
+    assert!((ratio - 1.0).abs() < 0.1, "{ratio}");
+}
+
+#[test]
+fn a_replay_sets_measured_beside_predicted() {
+    let folder = folder();
+    for choice in [
+        "aes-128-cbc",
+        "aes-128-gcm",
+        "aes-128-xts --traffic disk --count 2",
+    ] {
+        let rows = folder
+            .run(&format!(
+                "plan --trace t.csv --replay --format json --algorithm {choice}"
+            ))
+            .rows();
+        for column in [
+            "mean_response_us",
+            "measured_mean_response_us",
+            "predicted_saturation_rate",
+            "measured_saturation_rate",
+        ] {
+            assert!(figure(&rows[0], column) > 0.0);
+        }
+    }
+}
+
+#[test]
+fn a_link_is_sized_for_its_cipher_and_hash() {
+    let rows = Folder::new()
+        .run("plan --sizing link --algorithm aes-128-cbc --hash sha1 --format json")
+        .rows();
+    let row = rows.iter().find(|row| row["link"] == "802.11g").unwrap();
+    assert!(
+        (figure(row, "required_clock_hz") / figure(row, "cycles_per_byte") - 54e6 / 8.0).abs()
+            < 1.0
+    );
+}
+
+#[test]
+fn wrong_calls_and_bad_files_are_refused() {
+    let folder = folder();
+    folder.write("notes", "hello\n");
+    for (call, status, message) in [
+        (
+            "--trace notes --processor 1MB/s",
+            1,
+            "notes: it is not an access log",
+        ),
+        ("--trace missing --processor 1MB/s", 1, "missing"),
+        ("--trace t.csv", 2, "--algorithm"),
+        ("--trace t.csv --algorithm sha1", 2, "neither"),
+        (
+            "--trace t.csv --processor 1MB/s --algorithm aes-128-cbx",
+            2,
+            "did you mean",
+        ),
+        ("--trace t.csv --processor 10MB", 2, "a rate such as"),
+        ("--trace t.csv --processor 0MB/s", 2, "above zero"),
+        ("--trace t.csv --count 4..2", 2, "rising range"),
+        ("--trace t.csv --target p0=1ms", 2, "p99=1ms"),
+        ("--trace t.csv --speed-up 0", 2, "give a number"),
+        ("--trace t.csv --processor 1MB/s --replay", 2, "host"),
+        (
+            "--trace t.csv --processor 1MB/s --html ./t.csv",
+            2,
+            "is the trace",
+        ),
+        ("--trace t.csv --client-auth", 2, "cannot be used with"),
+        (
+            "--sizing link --algorithm rc4 --count 2",
+            2,
+            "cannot be used with",
+        ),
+        (
+            "--sizing link --algorithm rc4 --link 802.11x",
+            2,
+            "did you mean",
+        ),
+        ("--sizing server --algorithm rc4", 2, "RSA or a curve"),
+    ] {
+        folder.run(&format!("plan {call}")).fails(status, message);
+    }
+    assert_eq!(folder.read("t.csv"), TRACE.as_bytes());
+}
+
+#[test]
+fn handshakes_count_their_operations() {
+    let row = |call: &str| {
+        let call = format!("plan --format json --sizing {call}");
+        Folder::new().run(&call).rows().remove(0)
+    };
+    let server = row("server --algorithm rsa1024 --client-auth");
+    assert_eq!(server["operations"], "decrypt + verify + verify");
+    let cycles = figure(&server, "clock_hz") / figure(&server, "handshakes_per_second");
+    assert!((cycles / figure(&server, "cycles") - 1.0).abs() < 1e-9);
+    let client = row("client --algorithm ecdh-b163 --client-auth --delay 500ms");
+    assert_eq!(client["operations"], "verify + generate + agree + sign");
+    let cycles = figure(&client, "required_clock_hz") / 2.0;
+    assert!((cycles / figure(&client, "cycles") - 1.0).abs() < 1e-9);
+}

@@ -1,0 +1,92 @@
+//! This CPU's costs: the batch calls at each size, and what the engine adds to them.
+
+use std::time::Duration;
+
+use cyclesmith_measure::Work;
+use cyclesmith_planner::{Cost, Processor, Request, Traffic};
+
+use super::engine::{self, Driver};
+use super::processor::{SHORT_PACKET, block};
+use crate::Error;
+use crate::registry::Algorithm;
+use crate::sessions::{self, Sessions};
+use crate::trial::seeded;
+
+const BATCHES: [usize; 6] = [1, 2, 4, 8, 16, 32];
+const BUDGET: Duration = Duration::from_millis(10);
+
+/// A larger batch counts as more lanes only if it saves this share of a packet's time.
+const WORTHWHILE: f64 = 0.1;
+
+/// The sessions that the engine is timed on.
+const SESSIONS: u64 = 256;
+
+pub(super) fn packet_costs(
+    algorithm: &'static Algorithm,
+    traffic: Traffic,
+) -> Result<Processor, Error> {
+    let sizes = [SHORT_PACKET, traffic.packet_bytes()];
+    let padded = sizes.map(|bytes| bytes.next_multiple_of(block(algorithm)));
+    let line = |[short, long]: [f64; 2]| Cost::through((padded[0], short), (padded[1], long));
+    let [short, long] = sizes.map(|bytes| uniform(bytes, 0.0));
+    let driver = |requests| Driver::new(algorithm, traffic, 1, requests);
+    let timings = engine::saturate([&mut driver(&short)?, &mut driver(&long)?])?;
+    let in_engine = line(timings.map(|seconds| seconds / SESSIONS as f64));
+    let mut batches: Vec<(usize, Cost)> = Vec::new();
+    for count in BATCHES {
+        let cost = line([
+            batch_call(algorithm, count, sizes[0])?,
+            batch_call(algorithm, count, sizes[1])?,
+        ]);
+        if batches.last().is_none_or(|(_, best)| {
+            cost.of(1, sizes[1]) < (1.0 - WORTHWHILE) * best.of(1, sizes[1])
+        }) {
+            batches.push((count, cost));
+        }
+    }
+    // A busy engine runs full batches, and a smaller batch costs as much more as its call does.
+    let full = batches[batches.len() - 1].1;
+    let through_engine = |cost: Cost| Cost {
+        per_packet: in_engine.per_packet + (cost.per_packet - full.per_packet).max(0.0),
+        per_byte: in_engine.per_byte + (cost.per_byte - full.per_byte).max(0.0),
+    };
+    let alone = through_engine(batches[0].1);
+    let processor = batches[1..]
+        .iter()
+        .fold(Processor::single(alone), |processor, &(count, cost)| {
+            processor.with_batch(count, through_engine(cost))
+        });
+    let round_trip = Driver::new(algorithm, traffic, 1, &uniform(SHORT_PACKET, 1.0))?
+        .play(1.0)?
+        .quantile(0.5);
+    Ok(processor
+        .with_block(block(algorithm))
+        .with_separate_ivs()
+        .with_latency((round_trip - alone.of(1, SHORT_PACKET)).max(0.0)))
+}
+
+/// One request from each session, `gap` seconds apart.
+fn uniform(bytes: u64, gap: f64) -> Vec<Request> {
+    (0..SESSIONS)
+        .map(|session| Request {
+            time: session as f64 * gap,
+            session,
+            bytes,
+        })
+        .collect()
+}
+
+/// The seconds for each packet in a batch of `count`.
+fn batch_call(algorithm: &Algorithm, count: usize, bytes: u64) -> Result<f64, Error> {
+    let operation = algorithm.operations()[0];
+    let backend = sessions::backends(algorithm, operation, count)[0];
+    let mut batch = Sessions::new(
+        algorithm,
+        operation,
+        backend,
+        &seeded(3, bytes as usize),
+        count,
+    )?;
+    batch.run()?;
+    Ok(cyclesmith_measure::time(Work::new(|| batch.run().is_ok()), BUDGET).seconds / count as f64)
+}
