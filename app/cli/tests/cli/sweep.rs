@@ -91,6 +91,29 @@ fn a_row_is_what_sim_gives() {
     assert!(rows[0]["cycles"].as_u64() < rows[1]["cycles"].as_u64());
 }
 
+/// These points share one compilation, which must be what each would get alone.
+#[test]
+fn shared_code_is_the_code_that_sim_runs() {
+    let folder = Folder::new();
+    let changes = [
+        ("branch.penalty", "8", "20"),
+        ("l1d.size", "32KiB", "1KiB"),
+        ("load_ordering", "after-store-addresses", "perfect"),
+        ("window", "128", "12"),
+    ];
+    let lists = changes.map(|(key, old, new)| format!("set.{key} = ['{old}', '{new}']\n"));
+    let study = "algorithms = 'rc4'\nmachines = '4w'\nbytes = 64\n";
+    folder.write("s.toml", study.to_owned() + &lists.concat());
+    let rows = folder.run("sweep s.toml -o out --format json").rows();
+    let sets = changes.map(|(key, _, new)| format!(" --set {key}={new}"));
+    let sim = "sim rc4 --machine 4w --bytes 64 --format json".to_owned() + &sets.concat();
+    let sim = &folder.run(&sim).rows()[0];
+    for column in ["cycles", "setup_cycles", "instructions"] {
+        assert_eq!(rows[15][column], sim[column], "{column}");
+    }
+    assert_ne!(rows[0]["cycles"], sim["cycles"]);
+}
+
 #[test]
 fn failed_points_are_reported_and_the_rest_are_kept() {
     let folder = Folder::new();

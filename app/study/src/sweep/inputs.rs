@@ -6,14 +6,36 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use cyclesmith_catalog::{self as catalog, Kind};
+use cyclesmith_compiler::Compiled;
 use cyclesmith_lang::Source;
 use cyclesmith_lang::isa::{self, InstructionSet};
+use cyclesmith_target::machine::Model;
 use cyclesmith_target::{Machine, Target, files};
 use toml::de::DeTable;
 
 use super::study::{Point, Role, Study, text};
 use crate::Error;
-use crate::lab::{Job, Kernel, Message, Request, Subject};
+use crate::lab::{Build, Job, Kernel, Message, Request, Subject};
+
+/// Keys that an out-of-order core acts on as it runs, and that the compiler never reads. Points that
+/// differ only in these share their code.
+const RUN_TIME_KEYS: [&str; 12] = [
+    "branch",
+    "clock",
+    "commit_width",
+    "dram",
+    "dtlb",
+    "itlb",
+    "l1d",
+    "l1i",
+    "l2",
+    "load_ordering",
+    "load_store_queue",
+    "window",
+];
+
+/// Neighbouring points share the most, so a full memo can simply start again.
+const MOST_REMEMBERED: usize = 256;
 
 /// Works each key's value out once, however many threads ask.
 struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
@@ -27,6 +49,9 @@ impl<K, V> Default for Memo<K, V> {
 impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     fn get(&self, key: K, make: impl FnOnce() -> V) -> V {
         let mut cells = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if cells.len() >= MOST_REMEMBERED && !cells.contains_key(&key) {
+            cells.clear();
+        }
         let cell = Arc::clone(cells.entry(key).or_default());
         drop(cells);
         cell.get_or_init(make).clone()
@@ -38,6 +63,8 @@ type Files = Vec<Arc<Source>>;
 type IsaKey = (String, String);
 /// A kernel's name with its parameters, and the instruction set that it is checked for.
 type KernelKey = (String, IsaKey);
+/// A kernel, and what it is compiled for.
+type CodeKey = (KernelKey, Vec<String>);
 /// A kernel, an operation and a size.
 type JobKey = (KernelKey, Option<String>, u64);
 
@@ -48,6 +75,8 @@ const LONGEST_KEPT: u64 = 256 << 10;
 pub(super) struct Design {
     subject: Subject,
     key: KernelKey,
+    /// The texts and overrides of the machine that could change the code.
+    compiled_for: Vec<String>,
     pub(super) target: Target,
     /// The instruction set as the study or the machine writes it.
     pub(super) isa: String,
@@ -59,6 +88,7 @@ pub(super) struct Loader<'a> {
     study: &'a Study,
     isas: Memo<IsaKey, Result<(Arc<InstructionSet>, Files), String>>,
     kernels: Memo<KernelKey, Result<Arc<Kernel>, String>>,
+    code: Memo<CodeKey, Result<Arc<Compiled>, String>>,
     /// The interpreter's result serves every machine.
     jobs: Memo<JobKey, Result<Arc<Job>, String>>,
 }
@@ -73,6 +103,7 @@ impl<'a> Loader<'a> {
             study,
             isas: Memo::default(),
             kernels: Memo::default(),
+            code: Memo::default(),
             jobs: Memo::default(),
         }
     }
@@ -85,6 +116,15 @@ impl<'a> Loader<'a> {
         let machine = Machine::load(&self.located(Kind::Machine, machine_name), &fields);
         let machine = machine.map_err(message)?;
         let (mut files, names_isa) = self.machine_files(machine_name)?;
+
+        let affects_code = |field: &&String| {
+            let table = field.split(['.', '=']).next().unwrap_or_default();
+            machine.model != Model::OutOfOrder || !RUN_TIME_KEYS.contains(&table)
+        };
+        let texts = files.iter().map(|file| file.text().to_owned());
+        let compiled_for = texts
+            .chain(fields.iter().filter(affects_code).cloned())
+            .collect();
 
         let (isa_name, from) = match (point.name(Role::Isa), &names_isa) {
             (Some(name), _) => (name.to_owned(), &self.study.source),
@@ -111,6 +151,7 @@ impl<'a> Loader<'a> {
         }
         let mut design = Design {
             key: (subject.label(), isa_key),
+            compiled_for,
             subject,
             target: Target::new(isa, machine).map_err(message)?,
             isa: isa_name,
@@ -125,9 +166,24 @@ impl<'a> Loader<'a> {
         Ok(design)
     }
 
-    pub(super) fn kernel(&self, design: &Design) -> Result<Arc<Kernel>, String> {
+    fn kernel(&self, design: &Design) -> Result<Arc<Kernel>, String> {
         let load = || Kernel::load(&design.subject, &design.target).map_err(message);
         self.kernels.get(design.key.clone(), load)
+    }
+
+    pub(super) fn build(&self, design: &Design) -> Result<Build, String> {
+        let (kernel, target) = (self.kernel(design)?, design.target.clone());
+        let compile = || {
+            let build = Build::compile(Arc::clone(&kernel), &target).map_err(message)?;
+            Ok(Arc::new(build.compiled))
+        };
+        let key = (design.key.clone(), design.compiled_for.clone());
+        let compiled = Arc::unwrap_or_clone(self.code.get(key, compile)?);
+        Ok(Build {
+            kernel,
+            target,
+            compiled,
+        })
     }
 
     pub(super) fn job(&self, design: &Design, point: &Point<'_>) -> Result<Arc<Job>, String> {

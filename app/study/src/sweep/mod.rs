@@ -157,7 +157,7 @@ impl<'a> Sweep<'a> {
 
         // Nothing is compiled for a group that is done.
         let wanted = fingerprints.iter().any(|key| !self.done.contains_key(key));
-        let build = wanted.then(|| guarded(|| self.compile(design.as_ref()?)));
+        let build = wanted.then(|| guarded(|| self.loader.build(design.as_ref()?)));
         let found = |(point, fingerprint): (&Point<'_>, &String)| {
             let (Some(build), None) = (&build, self.done.get(fingerprint)) else {
                 return Ok((self.done[fingerprint].clone(), true));
@@ -182,10 +182,6 @@ impl<'a> Sweep<'a> {
         };
         let each = points.par_iter().zip(&fingerprints);
         each.map(found).inspect(|_| progress()).collect()
-    }
-
-    fn compile(&self, design: &Design) -> Result<Build, String> {
-        Build::compile(self.loader.kernel(design)?, &design.target).map_err(message)
     }
 
     fn measure(&self, design: &Design, build: &Build, point: &Point<'_>) -> Result<Row, String> {
