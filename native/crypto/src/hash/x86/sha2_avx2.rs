@@ -4,7 +4,7 @@
 use core::arch::x86_64::*;
 
 use super::sha2_words::Word;
-use crate::barrier::flush;
+use crate::barrier::{flush, pin};
 use crate::cpu::Avx2;
 
 pub(super) fn compress<W: Word>(cpu: Avx2, state: &mut [W; 8], data: &[u8]) {
@@ -20,9 +20,11 @@ pub(super) fn compress<W: Word>(cpu: Avx2, state: &mut [W; 8], data: &[u8]) {
 
 #[target_feature(enable = "avx2,bmi1,bmi2")]
 fn compress_blocks<W: Word>(cpu: Avx2, state: &mut [W; 8], data: &[u8]) {
-    let mut pairs = [_mm256_setzero_si256(); 40];
+    // A zero that the compiler can't see keeps both fills from becoming calls.
+    let zero = pin(_mm256_setzero_si256());
+    let mut pairs = [zero; 40];
     compress_groups(cpu, state, &mut pairs, data);
-    pairs.fill(_mm256_setzero_si256());
+    pairs.fill(zero);
     flush(&mut pairs);
 }
 
@@ -68,14 +70,16 @@ fn schedule_during_rounds<W: Word>(
         let span = &mut pairs[8 * index..].as_chunks_mut::<16>().0[0];
         flush(span);
         crate::unroll!(pair in [0, 1, 2, 3, 4, 5, 6, 7] {
-            // Vector work in small helpings keeps the scalar units fed.
-            let older_terms = W::older_terms(cpu, &window);
-            working.round(cpu, &words(&span[pair..])[0]);
+            let (Working { words: state, b_xor_c }, scheduled) = (&mut *working, words(&span[pair..]));
+            // SAFETY: the token proves the features.
+            let next = unsafe {
+                let older_terms = W::round_and_older_terms(state, b_xor_c, &scheduled[0], &window);
+                W::round_and_next_pair(state, b_xor_c, &scheduled[1], older_terms, window[7])
+            };
             let [_, b, c, d, e, f, g, h] = window;
-            window = [b, c, d, e, f, g, h, W::next_pair(cpu, older_terms, h)];
-            span[8 + pair] = W::plus_constants(cpu, window[7], &constants[2 * pair..]);
+            window = [b, c, d, e, f, g, h, next];
+            span[8 + pair] = W::plus_constants(cpu, next, &constants[2 * pair..]);
             flush(span);
-            working.round(cpu, &words(&span[pair..])[1]);
         });
     }
 }

@@ -26,11 +26,28 @@ pub(super) trait Word: Copy + Default + Into<u64> + 'static {
     /// The first sixteen words of up to [`Word::BLOCKS`] blocks. The last block fills spare lanes.
     fn first_pairs(cpu: Avx2, blocks: &[u8]) -> [__m256i; 8];
 
-    /// The part of the next pair that comes from the older words of a window of sixteen.
-    fn older_terms(cpu: Avx2, window: &[__m256i; 8]) -> __m256i;
+    /// A round that also makes the terms of the next pair from the older words of `window`.
+    ///
+    /// # Safety
+    /// The CPU must have AVX2, BMI1 and BMI2.
+    unsafe fn round_and_older_terms(
+        working: &mut [Self; 8],
+        b_xor_c: &mut Self,
+        scheduled: &Self,
+        window: &[__m256i; 8],
+    ) -> __m256i;
 
-    /// The next pair, from its older terms and the window's newest pair.
-    fn next_pair(cpu: Avx2, older_terms: __m256i, newest: __m256i) -> __m256i;
+    /// A round that also finishes the next pair, from its older terms and the newest pair.
+    ///
+    /// # Safety
+    /// The CPU must have AVX2, BMI1 and BMI2.
+    unsafe fn round_and_next_pair(
+        working: &mut [Self; 8],
+        b_xor_c: &mut Self,
+        scheduled: &Self,
+        older_terms: __m256i,
+        newest: __m256i,
+    ) -> __m256i;
 
     /// `pair` plus the first two of `constants`.
     fn plus_constants(cpu: Avx2, pair: __m256i, constants: &[Self]) -> __m256i;
@@ -46,10 +63,45 @@ macro_rules! op {
     };
 }
 
-/// The scalar half of [`Word`]. The round is assembly because the compiler regroups its additions
-/// into a longer chain; this order was the fastest of a search on Zen 3.
-macro_rules! scalar_operations {
-    ($size:literal, sigma0 $a0:literal $a1:literal $a2:literal, sigma1 $e0:literal $e1:literal $e2:literal) => {
+/// One round. It is assembly because the compiler regroups the additions into a longer chain; this
+/// order won a search on Zen 3. Vector instructions cost least one at a time between the scalar ones,
+/// so there are twelve places for them.
+macro_rules! round {
+    (
+        ($size:literal, sigma0 $a0:literal $a1:literal $a2:literal, sigma1 $e0:literal $e1:literal $e2:literal),
+        $working:ident, $b_xor_c:ident, $scheduled:ident
+        $(, [$v0:literal $v1:literal $v2:literal $v3:literal $v4:literal $v5:literal
+            $v6:literal $v7:literal $v8:literal $v9:literal $v10:literal $v11:literal] $($operands:tt)+)?
+    ) => {{
+        let [a, b, c, mut d, e, f, g, mut h] = *$working;
+        h = h.wrapping_add(*$scheduled);
+        asm!(
+            $($v0,)? op!($size; rorx sum0, a; $a0), op!($size; rorx t, e; $e1),
+            $($v1,)? op!($size; andn u, e, g),
+            $($v2,)? op!($size; rorx sum1, e; $e0), op!($size; add h, u),
+            $($v3,)? op!($size; mov u, f), op!($size; xor sum1, t),
+            $($v4,)? op!($size; and u, e), op!($size; rorx t, e; $e2),
+            $($v5,)? op!($size; xor sum1, t), op!($size; add h, u),
+            $($v6,)? op!($size; mov u, a), op!($size; rorx t, a; $a1),
+            $($v7,)? op!($size; xor u, b), op!($size; xor sum0, t),
+            $($v8,)? op!($size; add h, sum1), op!($size; rorx t, a; $a2),
+            $($v9,)? op!($size; and majority, u), op!($size; xor sum0, t),
+            $($v10,)? op!($size; xor majority, b), op!($size; add d, h),
+            $($v11,)? op!($size; add h, majority), op!($size; add h, sum0),
+            a = in(reg) a, b = in(reg) b, d = inout(reg) d, e = in(reg) e, f = in(reg) f,
+            g = in(reg) g, h = inout(reg) h, majority = inout(reg) *$b_xor_c => _,
+            u = out(reg) *$b_xor_c, t = out(reg) _, sum0 = out(reg) _, sum1 = out(reg) _,
+            $($($operands)+)?
+            options(nomem, nostack),
+        );
+        *$working = [h, a, b, c, d, e, f, g];
+    }};
+}
+
+/// The rounds of [`Word`], given the round's constants and the two halves of the schedule. Those
+/// work on `{pair}`, with `{x}`, `{y}` and `{z}` to spare.
+macro_rules! rounds {
+    ($constants:tt, older $older:tt, newest $newest:tt) => {
         #[inline(always)]
         fn plus(self, other: Self) -> Self {
             self.wrapping_add(other)
@@ -62,56 +114,36 @@ macro_rules! scalar_operations {
 
         #[inline(always)]
         fn round(_: Avx2, working: &mut [Self; 8], b_xor_c: &mut Self, scheduled: &Self) {
-            let [a, b, c, mut d, e, f, g, mut h] = *working;
-            let a_xor_b;
-            h = h.wrapping_add(*scheduled);
             // SAFETY: the token proves BMI1 and BMI2, and only registers are touched.
+            unsafe { round!($constants, working, b_xor_c, scheduled) }
+        }
+
+        #[inline]
+        #[target_feature(enable = "avx2,bmi1,bmi2")]
+        unsafe fn round_and_older_terms(working: &mut [Self; 8], b_xor_c: &mut Self, scheduled: &Self, window: &[__m256i; 8]) -> __m256i {
+            let mut pair = window[0];
+            // SAFETY: the caller's promise, and only registers are touched.
             unsafe {
-                asm!(
-                    op!($size; rorx sum0, a; $a0),
-                    op!($size; rorx t, e; $e1),
-                    op!($size; andn u, e, g),
-                    op!($size; rorx sum1, e; $e0),
-                    op!($size; add h, u),
-                    op!($size; mov u, f),
-                    op!($size; xor sum1, t),
-                    op!($size; and u, e),
-                    op!($size; rorx t, e; $e2),
-                    op!($size; xor sum1, t),
-                    op!($size; add h, u),
-                    op!($size; mov u, a),
-                    op!($size; rorx t, a; $a1),
-                    op!($size; xor u, b),
-                    op!($size; xor sum0, t),
-                    op!($size; add h, sum1),
-                    op!($size; rorx t, a; $a2),
-                    op!($size; and majority, u),
-                    op!($size; xor sum0, t),
-                    op!($size; xor majority, b),
-                    op!($size; add d, h),
-                    op!($size; add h, majority),
-                    op!($size; add h, sum0),
-                    a = in(reg) a, b = in(reg) b, d = inout(reg) d,
-                    e = in(reg) e, f = in(reg) f, g = in(reg) g, h = inout(reg) h,
-                    majority = inout(reg) *b_xor_c => _,
-                    u = out(reg) a_xor_b, t = out(reg) _, sum0 = out(reg) _, sum1 = out(reg) _,
-                    options(nomem, nostack),
-                );
+                round!($constants, working, b_xor_c, scheduled, $older
+                    pair = inout(ymm_reg) pair, back14 = in(ymm_reg) window[1],
+                    back8 = in(ymm_reg) window[4], back6 = in(ymm_reg) window[5],
+                    x = out(ymm_reg) _, y = out(ymm_reg) _, z = out(ymm_reg) _,);
             }
-            *b_xor_c = a_xor_b;
-            *working = [h, a, b, c, d, e, f, g];
+            pair
+        }
+
+        #[inline]
+        #[target_feature(enable = "avx2,bmi1,bmi2")]
+        unsafe fn round_and_next_pair(working: &mut [Self; 8], b_xor_c: &mut Self, scheduled: &Self, mut pair: __m256i, newest: __m256i) -> __m256i {
+            // SAFETY: the caller's promise, and only registers are touched.
+            unsafe {
+                round!($constants, working, b_xor_c, scheduled, $newest
+                    pair = inout(ymm_reg) pair, back2 = in(ymm_reg) newest,
+                    y = out(ymm_reg) _, z = out(ymm_reg) _,);
+            }
+            pair
         }
     };
-}
-
-/// The XOR of `$words` shifted right, and left, by each amount: a rotation is one of each.
-macro_rules! shifts {
-    ($words:expr, $right:ident $($r:literal)+, $left:ident $($l:literal)+) => {{
-        let (words, mut sum) = ($words, _mm256_setzero_si256());
-        $(sum = _mm256_xor_si256(sum, $right::<$r>(words));)+
-        $(sum = _mm256_xor_si256(sum, $left::<$l>(words));)+
-        sum
-    }};
 }
 
 /// Sixteen bytes at `offset` in block `index`, or in the last block if there are fewer.
@@ -124,7 +156,37 @@ fn piece<W: Word>(blocks: &[u8], index: usize, offset: usize) -> __m128i {
 impl Word for u32 {
     const CONSTANTS: &'static [Self] = &SHA256;
 
-    scalar_operations!("e", sigma0 2 13 22, sigma1 6 11 25);
+    rounds! {
+        ("e", sigma0 2 13 22, sigma1 6 11 25),
+        older [
+            "vpblendd {x}, {pair}, {back14}, 0x55; vpshufd {x}, {x}, 0xb1"
+            "vpblendd {y}, {back8}, {back6}, 0x55; vpshufd {y}, {y}, 0xb1; vpaddd {pair}, {pair}, {y}"
+            "vpsrld {y}, {x}, 3"
+            "vpsrld {z}, {x}, 7"
+            "vpxor {y}, {y}, {z}"
+            "vpsrld {z}, {x}, 18"
+            "vpxor {y}, {y}, {z}"
+            "vpslld {z}, {x}, 25"
+            "vpxor {y}, {y}, {z}"
+            "vpslld {z}, {x}, 14"
+            "vpxor {y}, {y}, {z}"
+            "vpaddd {pair}, {pair}, {y}"
+        ],
+        newest [
+            "vpsrld {y}, {back2}, 10"
+            "vpsrld {z}, {back2}, 17"
+            "vpxor {y}, {y}, {z}"
+            "vpsrld {z}, {back2}, 19"
+            "vpxor {y}, {y}, {z}"
+            "vpslld {z}, {back2}, 15"
+            "vpxor {y}, {y}, {z}"
+            "vpslld {z}, {back2}, 13"
+            "vpxor {y}, {y}, {z}"
+            "vpaddd {pair}, {pair}, {y}"
+            ""
+            ""
+        ]
+    }
 
     #[inline(always)]
     fn first_pairs(_: Avx2, blocks: &[u8]) -> [__m256i; 8] {
@@ -144,29 +206,6 @@ impl Word for u32 {
     }
 
     #[inline(always)]
-    fn older_terms(_: Avx2, window: &[__m256i; 8]) -> __m256i {
-        // SAFETY: the token proves AVX2.
-        unsafe {
-            const SWAP: i32 = 0b10_11_00_01;
-            let back15 =
-                _mm256_shuffle_epi32::<SWAP>(_mm256_blend_epi32::<0x55>(window[0], window[1]));
-            let back7 =
-                _mm256_shuffle_epi32::<SWAP>(_mm256_blend_epi32::<0x55>(window[4], window[5]));
-            let sigma0 = shifts!(back15, _mm256_srli_epi32 3 7 18, _mm256_slli_epi32 25 14);
-            _mm256_add_epi32(_mm256_add_epi32(window[0], back7), sigma0)
-        }
-    }
-
-    #[inline(always)]
-    fn next_pair(_: Avx2, older_terms: __m256i, newest: __m256i) -> __m256i {
-        // SAFETY: the token proves AVX2.
-        unsafe {
-            let sigma1 = shifts!(newest, _mm256_srli_epi32 10 17 19, _mm256_slli_epi32 15 13);
-            _mm256_add_epi32(older_terms, sigma1)
-        }
-    }
-
-    #[inline(always)]
     fn plus_constants(_: Avx2, pair: __m256i, constants: &[Self]) -> __m256i {
         let both = u64::from(constants[1]) << 32 | u64::from(constants[0]);
         // SAFETY: the token proves AVX2.
@@ -177,7 +216,37 @@ impl Word for u32 {
 impl Word for u64 {
     const CONSTANTS: &'static [Self] = &SHA512;
 
-    scalar_operations!("r", sigma0 28 34 39, sigma1 14 18 41);
+    rounds! {
+        ("r", sigma0 28 34 39, sigma1 14 18 41),
+        older [
+            "vpalignr {x}, {back14}, {pair}, 8"
+            "vpalignr {y}, {back6}, {back8}, 8; vpaddq {pair}, {pair}, {y}"
+            "vpsrlq {y}, {x}, 1"
+            "vpsrlq {z}, {x}, 7"
+            "vpxor {y}, {y}, {z}"
+            "vpsrlq {z}, {x}, 8"
+            "vpxor {y}, {y}, {z}"
+            "vpsllq {z}, {x}, 63"
+            "vpxor {y}, {y}, {z}"
+            "vpsllq {z}, {x}, 56"
+            "vpxor {y}, {y}, {z}"
+            "vpaddq {pair}, {pair}, {y}"
+        ],
+        newest [
+            "vpsrlq {y}, {back2}, 6"
+            "vpsrlq {z}, {back2}, 19"
+            "vpxor {y}, {y}, {z}"
+            "vpsrlq {z}, {back2}, 61"
+            "vpxor {y}, {y}, {z}"
+            "vpsllq {z}, {back2}, 45"
+            "vpxor {y}, {y}, {z}"
+            "vpsllq {z}, {back2}, 3"
+            "vpxor {y}, {y}, {z}"
+            "vpaddq {pair}, {pair}, {y}"
+            ""
+            ""
+        ]
+    }
 
     #[inline(always)]
     fn first_pairs(_: Avx2, blocks: &[u8]) -> [__m256i; 8] {
@@ -192,32 +261,6 @@ impl Word for u64 {
                 *vector = _mm256_shuffle_epi8(_mm256_set_m128i(piece(1), piece(0)), swap);
             }
             pairs
-        }
-    }
-
-    #[inline(always)]
-    fn older_terms(_: Avx2, window: &[__m256i; 8]) -> __m256i {
-        // SAFETY: the token proves AVX2.
-        unsafe {
-            let back15 = _mm256_alignr_epi8::<8>(window[1], window[0]);
-            let back7 = _mm256_alignr_epi8::<8>(window[5], window[4]);
-            let by_8 = _mm256_broadcastsi128_si256(load(&[
-                1u8, 2, 3, 4, 5, 6, 7, 0, 9, 10, 11, 12, 13, 14, 15, 8,
-            ]));
-            let sigma0 = _mm256_xor_si256(
-                _mm256_shuffle_epi8(back15, by_8),
-                shifts!(back15, _mm256_srli_epi64 1 7, _mm256_slli_epi64 63),
-            );
-            _mm256_add_epi64(_mm256_add_epi64(window[0], back7), sigma0)
-        }
-    }
-
-    #[inline(always)]
-    fn next_pair(_: Avx2, older_terms: __m256i, newest: __m256i) -> __m256i {
-        // SAFETY: the token proves AVX2.
-        unsafe {
-            let sigma1 = shifts!(newest, _mm256_srli_epi64 6 19 61, _mm256_slli_epi64 45 3);
-            _mm256_add_epi64(older_terms, sigma1)
         }
     }
 
