@@ -17,7 +17,7 @@ fn check(folder: &Folder, page: &str, charts: usize, text: &str) {
 fn the_page_for_burke_draws_every_figure() {
     let folder = Folder::new();
     folder.run("reproduce burke -o out").succeeds();
-    check(&folder, "out/burke.html", 7, "Figure 10");
+    check(&folder, "out/burke.html", 8, "Figure 10");
 }
 
 #[test]
