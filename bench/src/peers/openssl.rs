@@ -44,16 +44,13 @@ unsafe extern "C" {
 }
 
 pub fn version() -> String {
-    // SAFETY: it takes nothing.
+    // SAFETY: both only return constants.
+    let (major, text) = unsafe { (OPENSSL_version_major(), CStr::from_ptr(OpenSSL_version(6))) };
     assert!(
-        unsafe { OPENSSL_version_major() } >= 4,
+        major >= 4,
         "the system's OpenSSL was linked in place of ours"
     );
-    // SAFETY: it returns a static string.
-    format!(
-        "OpenSSL {}",
-        unsafe { CStr::from_ptr(OpenSSL_version(6)) }.to_string_lossy()
-    )
+    format!("OpenSSL {}", text.to_string_lossy())
 }
 
 pub fn open(spec: &Spec) -> Option<Run> {

@@ -15,7 +15,7 @@ pub const MESSAGE: &[u8] = b"the transcript of a handshake";
 pub enum Task {
     Sign,
     Verify(Vec<u8>),
-    Agree(PublicKey),
+    Agree(Box<PublicKey>),
 }
 
 /// Does the task once, writes any result to the buffer, and returns its length.

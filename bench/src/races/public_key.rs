@@ -63,7 +63,7 @@ fn signatures(name: &str, key: impl Fn() -> PrivateKey + Copy + 'static) -> [Rac
 
 fn agreement(name: &str, key: impl Fn() -> PrivateKey + 'static) -> Race {
     race(format!("{name} agree"), 1, move || {
-        entrants(key(), Task::Agree(key().public_key().clone()), 1)
+        entrants(key(), Task::Agree(Box::new(key().public_key().clone())), 1)
     })
 }
 
