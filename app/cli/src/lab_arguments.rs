@@ -1,6 +1,7 @@
 //! Arguments that the lab's commands share.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use cyclesmith_files::Input;
 use cyclesmith_study::lab::{self, Build, Job, Message, Request, Subject, Target};
@@ -38,6 +39,17 @@ pub(crate) struct KernelOptions {
     /// Set one of the kernel's parameters, as in rounds=18
     #[arg(long, value_name = "NAME=N", value_parser = parse_parameter)]
     param: Vec<(String, i128)>,
+    /// On a CryptoManiac, search for each loop's shortest schedule and try to prove it
+    #[arg(long)]
+    optimal: bool,
+    /// How long that proof may take for each entry point
+    #[arg(
+        long,
+        value_name = "SECONDS",
+        default_value = "10",
+        requires = "optimal"
+    )]
+    time_limit: u32,
 }
 
 fn parse_parameter(text: &str) -> Result<(String, i128), String> {
@@ -58,7 +70,15 @@ impl KernelOptions {
         let subject = self.param.iter().fold(subject, |subject, (name, value)| {
             subject.with_parameter(name, *value)
         });
-        Ok(Build::new(&subject, &self.target.load()?)?)
+        let target = self.target.load()?;
+        Ok(match self.optimal {
+            true => Build::optimal(
+                &subject,
+                &target,
+                Duration::from_secs(self.time_limit.into()),
+            )?,
+            false => Build::new(&subject, &target)?,
+        })
     }
 }
 

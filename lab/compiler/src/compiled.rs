@@ -7,8 +7,8 @@ use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::kernel::{self, Length, Origin, OriginId, Parameter};
 use cyclesmith_target::Target;
 
-use crate::Class;
 use crate::bases::Convention;
+use crate::{Class, Element};
 
 /// The code does not depend on its address, nor the data on its own.
 pub(crate) const CODE_ADDRESS: u64 = 0x1_0000;
@@ -28,6 +28,7 @@ pub struct Compiled {
     pub(crate) origins: Vec<Origin>,
     pub(crate) data_pointer: u64,
     pub(crate) convention: Convention,
+    pub(crate) element: Option<std::sync::Arc<Element>>,
 }
 
 #[derive(Clone, Debug)]
@@ -65,7 +66,7 @@ pub struct Call {
     /// An address with no code.
     pub stop: u64,
     pub registers: Vec<(u32, u128)>,
-    /// One for each parameter. An output's is zeros.
+    /// One for each parameter, and on a CryptoManiac its tables and keys. An output's is zeros.
     pub buffers: Vec<Buffer>,
     pub outputs: Vec<Output>,
 }
@@ -83,6 +84,11 @@ pub struct Output {
 }
 
 impl Compiled {
+    /// What a CryptoManiac needs besides its code, if that is the target.
+    pub fn element(&self) -> Option<&Element> {
+        self.element.as_deref()
+    }
+
     pub fn entry(&self, name: &str) -> Option<&EntryPoint> {
         self.entries.iter().find(|entry| entry.name == name)
     }
@@ -110,6 +116,9 @@ impl Compiled {
         })?;
         let lengths =
             kernel::lengths(&entry.name, &entry.parameters, inputs).map_err(Diagnostic::new)?;
+        if let Some(element) = &self.element {
+            return element.call(entry, inputs, &lengths);
+        }
         let stop = self.code_address - 0x100;
         let mut call = Call {
             start: entry.address,
@@ -171,6 +180,13 @@ impl Compiled {
             names[self.convention.data as usize],
             self.data_pointer - self.data_address,
         );
+        if let Some(element) = &self.element {
+            text = format!(
+                "# For {}.\n{}",
+                target.machine().name,
+                element.summary(&self.entries)
+            );
+        }
         let mut places = rustc_hash::FxHashMap::default();
         for bundle in bundles() {
             let first = &bundle[0];

@@ -119,6 +119,14 @@ impl<'a> Layout<'a> {
         *self.offsets[region].insert(offset)
     }
 
+    /// The region that has been placed over this offset.
+    pub(crate) fn region_at(&self, offset: usize) -> Option<usize> {
+        (0..self.offsets.len()).find(|&region| {
+            self.offsets[region]
+                .is_some_and(|start| (start..start + self.bytes(region)).contains(&offset))
+        })
+    }
+
     pub(crate) fn derived_table(&mut self, table: Derived) -> Option<usize> {
         if !self.derived.contains_key(&table) && self.derived.len() < MOST_DERIVED_TABLES {
             let words = self.words(table.region);

@@ -21,16 +21,18 @@ mod rewrite;
 mod schedule;
 mod select;
 mod toolkit;
+mod vliw;
 
 use std::collections::BTreeSet;
 
 use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::kernel::{Entry, Program};
-use cyclesmith_target::Target;
+use cyclesmith_target::{Target, cryptomaniac};
 
 pub use class::Class;
 pub use compiled::{Buffer, Call, Compiled, EntryPoint, Output, Placed};
 pub use elf::ElfOptions;
+pub use vliw::{Element, Handler, Loop};
 
 use bases::Convention;
 use code::{Instruction, Ordering, Routine};
@@ -49,6 +51,9 @@ use toolkit::Toolkit;
 /// If the target lacks an instruction that the kernel cannot do without, or a limit is passed.
 pub fn compile(program: &Program, target: &Target) -> Result<Compiled, Diagnostic> {
     check_loaded_for(program, target)?;
+    if target.isa().base == cryptomaniac::BASE {
+        return vliw::compile(program, target, None);
+    }
     let convention = Convention::of(target.isa())?;
     let mut products = ModularProducts::default();
     let patterns = Patterns::new(target, &mut products);
@@ -114,7 +119,29 @@ pub fn compile(program: &Program, target: &Target) -> Result<Compiled, Diagnosti
         origins: program.origins.clone(),
         data_pointer: data_address + pointer as u64,
         convention,
+        element: None,
     })
+}
+
+/// Like [`compile`], then an exact search for the shortest schedule of each innermost loop, for at
+/// most `limit` in each entry point.
+///
+/// # Errors
+/// Those of [`compile`], or if the base is not `cryptomaniac`.
+pub fn compile_optimally(
+    program: &Program,
+    target: &Target,
+    limit: std::time::Duration,
+) -> Result<Compiled, Diagnostic> {
+    check_loaded_for(program, target)?;
+    if target.isa().base != cryptomaniac::BASE {
+        return Err(Diagnostic::new(format!(
+            "there is no exact search for `{}`",
+            target.isa_name()
+        ))
+        .help("leave out `--optimal`, or use a `cm-` machine"));
+    }
+    vliw::compile(program, target, Some(limit))
 }
 
 fn check_loaded_for(program: &Program, target: &Target) -> Result<(), Diagnostic> {

@@ -17,6 +17,7 @@ mod sign;
 mod sim;
 mod speed;
 mod sweep;
+mod synth;
 
 use crate::failure::Failure;
 
@@ -56,6 +57,8 @@ pub(crate) enum Command {
     Run(run::Arguments),
     /// Find how many processors some traffic needs, or the clock for a handshake or a link
     Plan(Box<plan::Arguments>),
+    /// Synthesise a CryptoManiac for its delay, area and power
+    Synth(synth::Arguments),
     /// Print a built-in kernel, instruction set or machine, to copy and edit
     Show(show::Arguments),
     /// Print a shell's completion script
@@ -84,6 +87,7 @@ impl Command {
             Self::Compile(arguments) => arguments.run(),
             Self::Run(arguments) => arguments.run(),
             Self::Plan(arguments) => arguments.run(),
+            Self::Synth(arguments) => arguments.run(),
             Self::Show(arguments) => arguments.run(),
             Self::Completions(arguments) => arguments.run(),
             Self::Man => manual::man(),

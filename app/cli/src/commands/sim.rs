@@ -18,6 +18,9 @@ pub(crate) struct Arguments {
     kernel: KernelOptions,
     #[command(flatten)]
     job: JobOptions,
+    /// Also run the code on the CryptoManiac's RTL under Verilator, and compare every bundle
+    #[arg(long)]
+    rtl: bool,
     /// Write the result here; with -, the figures go to standard error
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
@@ -35,7 +38,17 @@ impl Arguments {
         let spinner = progress::spinner("simulating");
         let build = self.kernel.build()?;
         let job = self.job.job(&build)?;
-        let run = build.run(&job)?;
+        let (run, note) = if self.rtl {
+            let (run, bundles) = build.run_on_rtl(&job)?;
+            (
+                run,
+                Some(format!(
+                    "The RTL agreed at each of {bundles} bundles, and in its cycles."
+                )),
+            )
+        } else {
+            (build.run(&job)?, None)
+        };
         drop(spinner);
         if let Some(mut output) = output {
             output.write_all(&run.output)?;
@@ -49,6 +62,7 @@ impl Arguments {
                 .figure("setup cycles", |row| {
                     or_dash(row.setup_cycles, |cycles| cycles.to_string())
                 })
+                .notes(note)
         })?;
         match self
             .output

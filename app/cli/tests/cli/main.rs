@@ -1,6 +1,7 @@
 //! The command line, driven as a user drives it.
 
 mod cipher;
+mod cryptomaniac;
 mod encrypt;
 mod explain;
 mod hash;

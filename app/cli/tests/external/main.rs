@@ -9,6 +9,7 @@ mod old_cpus;
 mod openssl;
 mod programs;
 mod public_key;
+mod rtl;
 #[path = "../support/mod.rs"]
 mod support;
 mod tink;

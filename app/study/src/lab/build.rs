@@ -45,6 +45,17 @@ impl Build {
         Self::check(kernel, target, compiled)
     }
 
+    /// Compiles with an exact search of each loop's schedule, for up to `limit` in each entry point.
+    pub fn optimal(
+        subject: &Subject,
+        target: &Target,
+        limit: std::time::Duration,
+    ) -> Result<Self, Error> {
+        let kernel = Kernel::load(subject, target)?;
+        let compiled = cyclesmith_compiler::compile_optimally(&kernel.program, target, limit)?;
+        Self::check(kernel, target, compiled)
+    }
+
     /// Runs the kernel's tests on its code.
     pub(super) fn check(
         kernel: Arc<Kernel>,

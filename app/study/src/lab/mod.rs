@@ -2,10 +2,12 @@
 
 mod build;
 pub mod catalog;
+pub mod hardware;
 mod job;
 mod kernel;
 mod machines;
 pub mod program;
+mod rounds;
 mod row;
 
 use cyclesmith_lang::Diagnostic;

@@ -182,6 +182,19 @@ impl Abilities {
         }
     }
 
+    /// For a back end that does its own selection.
+    pub(crate) fn of(ops: impl IntoIterator<Item = Op>) -> Self {
+        Self {
+            ops: ops.into_iter().collect(),
+            load_latency: 1,
+            lookup_latency: 1,
+            multiply_latency: 1,
+            load_ports: 1,
+            lookup_ports: 1,
+            rotated: Default::default(),
+        }
+    }
+
     pub(crate) fn has(&self, op: Op) -> bool {
         self.ops.contains(&op)
     }

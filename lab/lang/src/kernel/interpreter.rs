@@ -77,6 +77,15 @@ impl<'a> Interpreter<'a> {
         self
     }
 
+    /// The elements of a `state`, as the calls so far have left them.
+    pub fn state(&self, region: usize) -> Option<Vec<u128>> {
+        let is_state = matches!(self.program.regions[region].kind, RegionKind::State(_));
+        is_state.then(|| match &self.memory[region].values {
+            Values::Bytes(bytes) => bytes.iter().map(|&byte| byte.into()).collect(),
+            Values::Words(words) => words.clone(),
+        })
+    }
+
     /// Calls an entry point with an argument for each input, and returns its outputs.
     ///
     /// # Errors

@@ -1,0 +1,38 @@
+//! The CryptoManiac in SystemVerilog, and the drivers that simulate and synthesise it.
+//!
+//! This crate is internal to Cyclesmith: its interface may change in any release.
+
+#![forbid(unsafe_code)]
+
+mod design;
+pub mod element;
+pub mod synthesis;
+pub mod system;
+mod tools;
+mod verilator;
+
+pub use design::Design;
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A program or a file that a Debian package provides.
+    #[error("{what} is not installed; on Debian or Ubuntu: sudo apt-get install {packages}")]
+    Missing {
+        what: String,
+        packages: &'static str,
+    },
+    /// The hardware can't be what was asked for.
+    #[error("{0}")]
+    Unsupported(String),
+    #[error("{0}")]
+    Failed(String),
+    #[error("the RTL and the simulator disagree: {0}")]
+    Mismatch(String),
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::Failed(format!("can't use the hardware tools' files: {error}"))
+    }
+}

@@ -1,0 +1,4 @@
+//! Tests that need Verilator.
+
+mod random_programs;
+mod scheduler;
