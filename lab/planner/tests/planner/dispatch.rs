@@ -4,7 +4,7 @@ use cyclesmith_planner::Scheduler;
 
 #[test]
 fn the_scheduler_passes_the_cases_of_the_rtl() {
-    let cases = std::fs::read_to_string("tests/planner/dispatch-cases.txt").unwrap();
+    let cases = std::fs::read_to_string("../hardware/dispatch-cases.txt").unwrap();
     let mut steps = 0;
     for case in cases.split("\n\n") {
         let (mut scheduler, mut contexts) = (Scheduler::new(4), HashMap::new());
