@@ -27,15 +27,8 @@ fn every_cipher_runs_both_ways_in_no_more_cycles_than_the_papers() {
             .into_iter()
             .zip(published)
         {
-            let target = lab::target(machine, None, &[]).unwrap();
-            let build = match (name, machine) {
-                // Only the longer search finds this one's schedule.
-                ("rc6-cbc", "cm-2wc") => {
-                    Build::optimal(&kernel.subject, &target, std::time::Duration::from_secs(60))
-                }
-                _ => Build::compile(kernel.clone(), &target),
-            };
-            let build = build.unwrap();
+            let build =
+                Build::compile(kernel.clone(), &lab::target(machine, None, &[]).unwrap()).unwrap();
             build
                 .run(&Job::standard(&kernel, 64, true).unwrap())
                 .unwrap();
@@ -94,4 +87,18 @@ fn hardware_that_is_not_there_is_named() {
     folder
         .shell("PATH=/nowhere $CYCLESMITH sim rc4 --machine cm-2wc --bytes 8 --rtl")
         .fails(1, "apt-get install verilator");
+}
+
+#[test]
+fn reproduce_without_the_tools_says_that_the_clocks_are_the_papers() {
+    let folder = Folder::new();
+    let rows = folder
+        .shell("PATH=/nowhere $CYCLESMITH reproduce cryptomaniac -o out --format json")
+        .rows();
+    let cells = rows
+        .iter()
+        .filter(|row| row["unit"] == "cycles per round" && row["bound"] == "at most");
+    assert_eq!(cells.filter(|row| row["verdict"] == "agrees").count(), 32);
+    let page = String::from_utf8(folder.read("out/cryptomaniac.html")).unwrap();
+    assert!(page.contains("Nothing was synthesised") && page.contains("Figure 12"));
 }

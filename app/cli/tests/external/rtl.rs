@@ -185,3 +185,20 @@ fn loaded_code_serves_a_session_and_bad_requests_are_answered() {
     let data: Vec<u8> = replies.into_iter().flat_map(|reply| reply.data).collect();
     assert_eq!(data, build.run(&job).unwrap().output);
 }
+
+#[test]
+fn a_narrow_element_synthesises() {
+    let row = Folder::new()
+        .run("synth --machine cm-4wnc --set issue_width=1 --format json")
+        .rows()
+        .remove(0);
+    let figure = |column: &str| row[column].as_f64().unwrap();
+    assert!(
+        (1.0..10.0).contains(&figure("delay_ns"))
+            && figure("area_mm2") > 0.1
+            && figure("power_mw") > 1.0,
+        "{row}"
+    );
+    // 1 KiB of code, 4 KiB of data and one S-box, scaled from 0.25 um.
+    assert!((figure("ram_mm2") - 6.0 * 0.09 * 0.72 * 0.72).abs() < 1e-9);
+}

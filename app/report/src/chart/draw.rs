@@ -55,7 +55,7 @@ fn scale_for(chart: &Chart) -> Scale {
         *value = value.min(chart.ceiling);
     }
     values.extend(chart.published.iter().map(|mark| mark.value));
-    values.extend(chart.level);
+    values.extend(&chart.levels);
     match chart.style {
         Style::LogLines => Scale::logarithmic(&values),
         _ => Scale::linear(&values),
@@ -128,7 +128,7 @@ impl Plot<'_> {
             let place = (self.left - 8.0, self.y(tick) + 4.5);
             canvas.text(place, "end", "", &scale::label(tick));
         }
-        if let Some(level) = self.chart.level {
+        for &level in &self.chart.levels {
             canvas.line(&across(level), INK, r#"stroke-dasharray="5 4""#);
         }
         let label = match self.chart.style {

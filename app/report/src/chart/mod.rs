@@ -27,7 +27,7 @@ pub struct Chart {
     pub(crate) y_label: String,
     pub(crate) series: Vec<Series>,
     pub(crate) published: Vec<Published>,
-    level: Option<f64>,
+    levels: Vec<f64>,
     ceiling: f64,
 }
 
@@ -65,7 +65,7 @@ impl Chart {
             y_label: y_label.into(),
             series: Vec::new(),
             published: Vec::new(),
-            level: None,
+            levels: Vec::new(),
             ceiling: f64::INFINITY,
         }
     }
@@ -100,7 +100,7 @@ impl Chart {
 
     /// Draws a dashed line across at `value`, such as a speedup of 1.
     pub fn level(mut self, value: f64) -> Self {
-        self.level = Some(value);
+        self.levels.push(value);
         self
     }
 

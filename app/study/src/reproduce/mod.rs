@@ -3,6 +3,7 @@
 //! A paper is a module with one function that fills a [`Report`], and a line in [`PAPERS`].
 
 mod burke;
+mod cryptomaniac;
 mod finding;
 mod report;
 
@@ -20,7 +21,7 @@ pub struct Paper {
     fill: fn(&mut Report, Progress<'_>) -> Result<(), Error>,
 }
 
-pub static PAPERS: &[Paper] = &[burke::PAPER];
+pub static PAPERS: &[Paper] = &[burke::PAPER, cryptomaniac::PAPER];
 
 pub fn find(name: &str) -> Result<&'static Paper, Error> {
     let names = || PAPERS.iter().map(|paper| paper.name);

@@ -1,6 +1,7 @@
 //! Compiled code, run on the simulator.
 
 mod catalog;
+mod cryptomaniac;
 mod generator;
 mod passes;
 mod random;

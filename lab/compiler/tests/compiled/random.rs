@@ -8,7 +8,7 @@ use crate::generator::{Generator, INPUT_BYTES};
 use crate::rig::{alpha, compare, custom, load, passes, vliw, wide};
 
 /// `CYCLESMITH_SEEDS=FIRST..END` runs other seeds, or more.
-fn seeds(usual: std::ops::Range<u64>) -> std::ops::Range<u64> {
+pub(crate) fn seeds(usual: std::ops::Range<u64>) -> std::ops::Range<u64> {
     let Ok(given) = std::env::var("CYCLESMITH_SEEDS") else {
         return usual;
     };

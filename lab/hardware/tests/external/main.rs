@@ -1,4 +1,5 @@
-//! Tests that need Verilator.
+//! Tests that need Verilator, Yosys and OpenSTA.
 
 mod random_programs;
 mod scheduler;
+mod synthesis;

@@ -1,5 +1,6 @@
 //! Small programs, run through the simulator's public interface.
 
+mod bundles;
 mod cycles;
 mod faults;
 mod meanings;
