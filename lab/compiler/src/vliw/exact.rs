@@ -11,7 +11,7 @@ use super::routine::{Unit, ZERO};
 
 /// A brief search is for loops of up to this many instructions, and takes up to this many steps.
 const SMALL_LOOP: usize = 40;
-const BRIEF_STEPS: u32 = 8000;
+const BRIEF_STEPS: u32 = 1500;
 /// Instructions times the square of the cycles, which the count of clauses follows.
 const LARGEST_PROBLEM: usize = 2_000_000;
 
@@ -74,15 +74,14 @@ fn dependences(schedule: &Schedule, rules: &Rules) -> Vec<Dependence> {
 }
 
 fn at_most(solver: &mut BasicSolver, literals: &[Lit], most: usize) {
-    // A sequential counter: `counts[k]` holds if more than `k` of the literals so far do. The
-    // counts follow from the literals, so the solver spends no steps on choosing them.
+    // A sequential counter: `counts[k]` holds if more than `k` of the literals so far do.
     let mut counts: Vec<Lit> = Vec::new();
     for &literal in literals {
         if counts.len() == most {
             solver.add_clause_reuse(&mut vec![!literal, !counts[most - 1]]);
         }
         let next: Vec<Lit> = (0..most.min(counts.len() + 1))
-            .map(|_| Lit::new(solver.new_var(lbool::UNDEF, false), true))
+            .map(|_| Lit::new(solver.new_var_default(), true))
             .collect();
         solver.add_clause_reuse(&mut vec![!literal, next[0]]);
         for (place, &count) in counts.iter().enumerate() {

@@ -144,7 +144,16 @@ impl Context<'_> {
             format!("needs more than {REGISTERS} registers at once"),
         )
         .help("keep some of its values in a `buffer`, or unroll less");
-        for (factor, pipelines) in [(first, true), (first, false), (THOROUGH, false)] {
+        let attempts = [
+            (first, true, 0),
+            (first, false, 0),
+            (THOROUGH, false, 0),
+            (1, false, 1),
+            (1, false, 2),
+            (1, false, 4),
+        ];
+        for (factor, pipelines, thrift) in attempts {
+            let rules = &rules.with_thrift(thrift);
             let deadline = self
                 .exact
                 .and_then(|limit| Instant::now().checked_add(limit));

@@ -222,9 +222,13 @@ impl Packer<'_> {
         }
         let open = self.open_slots();
         // Short of registers, it keeps close to the order of the source.
-        let crowded = self.alive + RESERVE >= self.problem.spare_registers && !self.stuck;
+        let thrift = self.rules.thrift;
+        let crowded =
+            self.alive + (RESERVE << thrift) >= self.problem.spare_registers && !self.stuck;
         let candidates = if crowded {
-            &candidates[..candidates.len().min(2 * self.rules.width)]
+            &candidates[..candidates
+                .len()
+                .min(((2 * self.rules.width) >> thrift).max(1))]
         } else {
             candidates
         };

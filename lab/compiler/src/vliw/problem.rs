@@ -23,6 +23,8 @@ pub(super) struct Rules<'a> {
     units: [(usize, u32); 3],
     /// For each of the routine's tables, the slots whose S-box holds it.
     pub tables: Vec<Slots>,
+    /// From 0 up: how early and how closely the packer keeps to the source's order, to save registers.
+    pub thrift: usize,
 }
 
 impl<'a> Rules<'a> {
@@ -45,6 +47,14 @@ impl<'a> Rules<'a> {
             width,
             units: ["alu", "multiplier", "memory"].map(unit),
             tables,
+            thrift: 0,
+        }
+    }
+
+    pub(super) fn with_thrift(&self, thrift: usize) -> Self {
+        Rules {
+            thrift,
+            ..self.clone()
         }
     }
 

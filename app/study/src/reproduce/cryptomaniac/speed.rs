@@ -51,6 +51,7 @@ pub(super) fn rounds(report: &mut Report, ciphers: &[Measured]) {
             let designs = MACHINES.iter().zip(maniac).zip(&cipher.published[1..]);
             let designs = designs.map(move |((&(design, _), ours), &bound)| {
                 Finding::new(item(design), UNIT, ours.1, AtMost(bound))
+                    .if_higher("This is the default search; `compile --optimal` searches longer.")
             });
             [Finding::new(
                 item("Alpha"),
