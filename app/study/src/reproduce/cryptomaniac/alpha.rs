@@ -3,7 +3,7 @@
 use cyclesmith_report::Style;
 
 use super::measure::{Measured, SESSION_BYTES};
-use super::{by_cipher, ratio};
+use super::{FASTER_ALPHA, by_cipher, ratio};
 use crate::explain::Bottleneck;
 use crate::reproduce::Report;
 use crate::reproduce::finding::Finding;
@@ -47,6 +47,7 @@ pub(super) fn headroom(report: &mut Report, ciphers: &[Measured]) {
                 ours,
                 published,
             )
+            .if_lower(FASTER_ALPHA)
         },
     ));
 }

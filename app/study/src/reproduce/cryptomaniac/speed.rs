@@ -5,7 +5,7 @@ use cyclesmith_report::{Chart, Style};
 
 use super::designs::{Designs, PUBLISHED};
 use super::measure::{MACHINES, Measured, SESSION_BYTES, WIDTHS};
-use super::{by_cipher, ratio};
+use super::{FASTER_ALPHA, by_cipher, ratio};
 use crate::reproduce::Report;
 use crate::reproduce::finding::Finding;
 use crate::reproduce::finding::Published::{About, AtLeast, AtMost};
@@ -53,12 +53,10 @@ pub(super) fn rounds(report: &mut Report, ciphers: &[Measured]) {
                 Finding::new(item(design), UNIT, ours.1, AtMost(bound))
                     .if_higher("This is the default search; `compile --optimal` searches longer.")
             });
-            [Finding::new(
-                item("Alpha"),
-                UNIT,
-                alpha,
-                About(cipher.published[0]),
-            )]
+            [
+                Finding::new(item("Alpha"), UNIT, alpha, About(cipher.published[0]))
+                    .if_lower(FASTER_ALPHA),
+            ]
             .into_iter()
             .chain(designs)
         },
@@ -162,24 +160,30 @@ pub(super) fn throughput(report: &mut Report, ciphers: &[Measured], designs: &De
             )
             .if_higher(shorter),
         );
-        findings.push(Finding::new(
-            format!("Figure 11: {name}, 4WC over Alpha"),
-            "speedup",
-            maniac(each) / alpha(each),
-            given(2.25),
-        ));
+        findings.push(
+            Finding::new(
+                format!("Figure 11: {name}, 4WC over Alpha"),
+                "speedup",
+                maniac(each) / alpha(each),
+                given(2.25),
+            )
+            .if_lower(FASTER_ALPHA),
+        );
     }
     let mean = ciphers
         .iter()
         .map(|each| maniac(each) / alpha(each))
         .sum::<f64>()
         / ciphers.len() as f64;
-    findings.push(Finding::new(
-        "Figure 11: 4WC over Alpha, mean",
-        "speedup",
-        mean,
-        About(2.2),
-    ));
+    findings.push(
+        Finding::new(
+            "Figure 11: 4WC over Alpha, mean",
+            "speedup",
+            mean,
+            About(2.2),
+        )
+        .if_lower(FASTER_ALPHA),
+    );
     findings.extend(LINES.map(|(line, rate, published)| {
         let filling = ciphers.iter().filter(|each| maniac(each) >= rate).count();
         Finding::new(
