@@ -87,7 +87,8 @@ pub(super) struct Measured {
     pub(super) extended: [u64; 2],
     /// For each of [`MACHINES`], the session and one round.
     pub(super) maniac: Vec<(u64, f64)>,
-    pub(super) half_crossbar: u64,
+    /// With a full crossbar and with a half, in the same code memory.
+    pub(super) crossbars: [u64; 2],
     /// For Figure 12's ciphers: with combining and without, for each of [`WIDTHS`].
     pub(super) by_width: Vec<Vec<u64>>,
 }
@@ -134,7 +135,10 @@ pub(super) fn measure(cipher: &'static Cipher) -> Result<Measured, Error> {
             cycles(alpha("4w-plus", "alpha+burke"))?,
         ],
         maniac: on_machines.collect::<Result<_, Error>>()?,
-        half_crossbar: cycles(maniac("cm-4wc", &[roomy(), "vliw.bypass=half".into()]))?,
+        crossbars: [
+            cycles(maniac("cm-4wc", &[roomy()]))?,
+            cycles(maniac("cm-4wc", &[roomy(), "vliw.bypass=half".into()]))?,
+        ],
         by_width: by_width.collect::<Result<_, Error>>()?,
     })
 }

@@ -76,7 +76,7 @@ pub(super) fn rounds(report: &mut Report, ciphers: &[Measured]) {
 }
 
 pub(super) fn half_crossbar(report: &mut Report, ciphers: &[Measured]) {
-    let cost = |each: &Measured| 100.0 * (ratio(each.half_crossbar, each.maniac[0].0) - 1.0);
+    let cost = |each: &Measured| 100.0 * (ratio(each.crossbars[1], each.crossbars[0]) - 1.0);
     let chart = by_cipher(
         Style::Bars,
         "4WC with a half crossbar",
