@@ -149,8 +149,13 @@ impl<'a> Process<'a> {
                     Err(self.abi.no_such_call)
                 }
             };
-            self.simulator
-                .set_register(self.abi.failed, outcome.is_err().into());
+            let outcome = match self.abi.failed {
+                Some(failed) => {
+                    self.simulator.set_register(failed, outcome.is_err().into());
+                    outcome
+                }
+                None => outcome.map_err(u64::wrapping_neg),
+            };
             self.simulator.set_register(
                 self.abi.result,
                 outcome.unwrap_or_else(|error| error).into(),
