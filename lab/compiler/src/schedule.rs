@@ -4,7 +4,7 @@
 //! afterwards for a machine that cannot reorder.
 
 use cyclesmith_lang::isa::{Access, OperandKind};
-use cyclesmith_target::Target;
+use cyclesmith_target::{ProductHalf, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::code::{Instruction, Operand, Routine};
@@ -46,6 +46,47 @@ fn memory_waits(code: &[&Instruction], waits: &mut [Waits]) {
     }
 }
 
+/// For each multiply that the machine issues as one with another, that other.
+fn product_partners(target: &Target, code: &[&Instruction], waits: &[Waits]) -> Vec<Option<usize>> {
+    let half = |task: usize| target.costs()[code[task].index].half;
+    let factors = |task: usize| {
+        let described = &target.isa().instructions[code[task].index].operands;
+        let operands = described.iter().zip(&code[task].operands);
+        operands
+            .filter(|(described, _)| {
+                !matches!(
+                    described.kind,
+                    OperandKind::Register {
+                        access: Access::Out,
+                        ..
+                    }
+                )
+            })
+            .map(|(_, &operand)| operand)
+    };
+    let mut partners = vec![None; code.len()];
+    for first in 0..code.len() {
+        let Some(wanted) = half(first)
+            .filter(|_| partners[first].is_none())
+            .map(ProductHalf::other)
+        else {
+            continue;
+        };
+        let second = (first + 1..code.len().min(first + WINDOW)).find(|&second| {
+            half(second) == Some(wanted)
+                && partners[second].is_none()
+                && (factors(first).eq(factors(second)) || factors(first).eq(factors(second).rev()))
+                && waits[second]
+                    .iter()
+                    .all(|&(earlier, delay)| earlier != first || delay == 0)
+        });
+        if let Some(second) = second {
+            (partners[first], partners[second]) = (Some(second), Some(first));
+        }
+    }
+    partners
+}
+
 /// Each instruction's cycle and place in `code`, in the order of issue.
 fn list_schedule(
     target: &Target,
@@ -64,6 +105,7 @@ fn list_schedule(
             waiters[earlier].push((later, delay));
         }
     }
+    let partners = product_partners(target, code, waits);
     let mut blockers: Vec<usize> = waits.iter().map(Vec::len).collect();
     let (mut ready, mut issued) = (vec![0; code.len()], vec![false; code.len()]);
     let width = target.issue_width().finite().unwrap_or(u32::MAX);
@@ -88,17 +130,25 @@ fn list_schedule(
         };
         let unblocked = (oldest..code.len().min(oldest + WINDOW))
             .filter(|&task| !issued[task] && blockers[task] == 0);
-        let candidates = unblocked.filter(|&task| task == oldest || pressure.allows(task));
+        // Half of a product waits until nothing else holds up the other half.
+        let pair_is_free = |task: usize| {
+            partners[task].is_none_or(|other| {
+                (waits[other].iter()).all(|&(earlier, _)| issued[earlier] || earlier == task)
+            })
+        };
+        let candidates =
+            unblocked.filter(|&task| task == oldest || pressure.allows(task) && pair_is_free(task));
+        let ready_at = |task: usize| {
+            partners[task]
+                .map_or(0, |other| ready[other])
+                .max(ready[task])
+        };
         let best = candidates
             .clone()
-            .filter(|&task| ready[task] <= cycle && has_units(task))
+            .filter(|&task| ready_at(task) <= cycle && has_units(task))
             .min_by_key(|&task| std::cmp::Reverse(height[task]));
         let Some(task) = best.filter(|_| in_cycle < width) else {
-            cycle = candidates
-                .map(|task| ready[task])
-                .min()
-                .unwrap_or(0)
-                .max(cycle + 1);
+            cycle = candidates.map(ready_at).min().unwrap_or(0).max(cycle + 1);
             in_cycle = 0;
             taken
                 .iter_mut()
@@ -108,14 +158,19 @@ fn list_schedule(
         for step in steps(task).filter(|step| target.pools()[step.pool].slots.finite().is_some()) {
             taken[step.pool].push((step.slots, cycle + step.interval));
         }
-        for &(later, delay) in &waiters[task] {
-            blockers[later] -= 1;
-            ready[later] = ready[later].max(cycle + delay);
+        for task in [task].into_iter().chain(partners[task]) {
+            if issued[task] || blockers[task] > 0 {
+                break;
+            }
+            for &(later, delay) in &waiters[task] {
+                blockers[later] -= 1;
+                ready[later] = ready[later].max(cycle + delay);
+            }
+            pressure.issue(task);
+            issued[task] = true;
+            order.push((cycle, task));
         }
-        pressure.issue(task);
-        issued[task] = true;
         in_cycle += 1;
-        order.push((cycle, task));
         oldest += issued[oldest..]
             .iter()
             .take_while(|&&issued| issued)

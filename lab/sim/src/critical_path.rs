@@ -16,6 +16,8 @@ pub struct Link {
 #[derive(Clone, Copy)]
 enum Point {
     Fetch,
+    /// The issue, which on an in-order core lets the next instruction go.
+    Issue,
     /// The end of execution, as far as it depends on the inputs needed to issue.
     Execute,
     /// The end of execution, which for a store can be the arrival of its data.
@@ -65,8 +67,10 @@ pub fn critical_path(trace: &[Timing]) -> Vec<Link> {
                 Some(producer) => Some((producer, Point::Complete)),
                 None => Some((index, Point::Execute)),
             },
-            Point::Execute => {
-                charge(timing.ready, timing.miss_delay, Some(Cause::DataMiss));
+            Point::Issue | Point::Execute => {
+                if matches!(point, Point::Execute) {
+                    charge(timing.ready, timing.miss_delay, Some(Cause::DataMiss));
+                }
                 charge(timing.ready, timing.unit_delay, Some(Cause::Unit));
                 charge(timing.ready, timing.issue_delay, Some(Cause::IssueWidth));
                 charge(timing.ready, u64::MAX, None);
@@ -91,6 +95,7 @@ pub fn critical_path(trace: &[Timing]) -> Vec<Link> {
                     Some((Cause::Misprediction | Cause::Barrier, on)) => {
                         (trace[on].complete, Some((on, Point::Complete)))
                     }
+                    Some((Cause::IssueWidth, on)) => (trace[on].issue, Some((on, Point::Issue))),
                     Some((_, on)) => (trace[on].fetch, Some((on, Point::Fetch))),
                 };
                 charge(

@@ -144,7 +144,7 @@ impl Timing {
     pub fn stalls(&self) -> impl Iterator<Item = (Cause, u64)> {
         let fetch = self
             .fetch_wait
-            .filter(|wait| wait.cause != Cause::FetchWidth);
+            .filter(|wait| !matches!(wait.cause, Cause::FetchWidth | Cause::IssueWidth));
         let input = self.ready.saturating_sub(self.fetch + Self::FRONT_END);
         [
             fetch.map(|wait| (wait.cause, self.fetch_gap)),

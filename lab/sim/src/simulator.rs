@@ -11,7 +11,7 @@ use crate::execute::{Block, BlockCache, State, SystemAction};
 use crate::fault::{Fault, Reason};
 use crate::memory::Memory;
 use crate::record::{Access, Counters, Observer, RegisterValue, Retired, Timing};
-use crate::timing::{OutOfOrder, REGISTER_NUMBERS, Vliw};
+use crate::timing::{Pipeline, REGISTER_NUMBERS, Vliw};
 
 /// Why [`Simulator::resume`] returned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +41,7 @@ pub struct Simulator<'a> {
     target: &'a Target,
     state: State,
     blocks: BlockCache,
-    core: Option<Box<OutOfOrder>>,
+    core: Option<Box<Pipeline>>,
     vliw: Option<Box<Vliw>>,
     pc: u64,
     instructions: u64,
@@ -73,7 +73,7 @@ impl<'a> Simulator<'a> {
     pub fn timed(target: &'a Target) -> Result<Self, Diagnostic> {
         let name = &target.machine().name;
         let core = match target.machine().model {
-            Model::OutOfOrder => OutOfOrder::new(target).ok_or_else(|| {
+            Model::OutOfOrder | Model::InOrder => Pipeline::new(target).ok_or_else(|| {
                 Diagnostic::new(format!(
                     "machine `{name}` has too many limited units and ports to simulate"
                 ))
@@ -281,7 +281,7 @@ impl Records {
         &mut self,
         block: &Block,
         state: &mut State,
-        mut core: Option<&mut OutOfOrder>,
+        mut core: Option<&mut Pipeline>,
         vliw: Option<(&mut Vliw, &Target)>,
         observer: &mut impl Observer,
     ) -> Result<u64, (usize, Reason)> {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use cyclesmith_lang::isa::{Instruction, InstructionSet};
 use cyclesmith_lang::{Diagnostic, closest};
 
+use crate::ProductHalf;
 use crate::machine::{Limit, Machine, Supply, Unit, unknown_name};
 
 /// The hardware of one unit that has a `count`, which other units may share.
@@ -31,6 +32,8 @@ pub struct Cost {
     /// The address addition that comes first, on a unit that has an `address_unit`.
     pub address: Option<Step>,
     pub execute: Step,
+    /// Present if the machine issues this as one with the other half of its product.
+    pub half: Option<ProductHalf>,
 }
 
 impl Cost {
@@ -89,6 +92,7 @@ impl<'a> Resolver<'a> {
         Ok(Cost {
             address: adder.map(|(name, adder)| self.step(name, adder, None, 1)),
             execute: self.step(name, unit, own_latency, instruction.latency),
+            half: ProductHalf::of(instruction).filter(|_| machine.fuse_multiplies),
         })
     }
 

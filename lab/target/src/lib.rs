@@ -10,6 +10,7 @@ pub mod cryptomaniac;
 mod encoding;
 pub mod files;
 pub mod machine;
+mod products;
 mod text;
 
 use std::sync::Arc;
@@ -21,6 +22,7 @@ use cyclesmith_lang::{Diagnostic, Source};
 pub use costs::{Cost, Pool, Step};
 pub use encoding::Decoded;
 pub use machine::{Limit, Machine};
+pub use products::ProductHalf;
 
 #[derive(Clone, Debug)]
 pub struct Target {

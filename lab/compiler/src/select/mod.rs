@@ -308,6 +308,10 @@ impl Selector<'_> {
                 cost += 0.01;
                 continue;
             }
+            // The data register is no value that could be copied and then updated.
+            if updated && value == Graph::BASE {
+                return None;
+            }
             // A constant made from other constants would be dearer to fetch again than a load.
             if value == id || self.graph.value(id).is_some() {
                 return None;

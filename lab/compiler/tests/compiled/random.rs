@@ -33,7 +33,7 @@ pub(crate) fn calls(seed: u64) -> [(&'static str, Vec<Vec<u8>>); 6] {
 }
 
 fn agree(target: &Target, usual: std::ops::Range<u64>) {
-    let by_name = target.isa().base != "alpha";
+    let by_name = (target.isa().instructions.iter()).any(|each| each.mnemonic == "butterfly");
     for seed in seeds(usual) {
         let text = Generator::kernel(seed, by_name);
         let program = passes(load(&Source::new("random.kernel", text.as_str()), target));
@@ -82,4 +82,16 @@ fn on_a_vliw_with_64_bit_words() {
         ),
         500..540,
     );
+}
+
+#[test]
+fn on_pax() {
+    for (machine, isa, usual) in [
+        ("pax", "pax32", 600..630),
+        ("pax-2way", "pax64+ptlu", 630..660),
+        ("pax-8way", "pax128", 660..680),
+    ] {
+        let fused = format!("fuse_multiplies={}", machine != "pax");
+        agree(&passes(Target::load(machine, Some(isa), &[fused])), usual);
+    }
 }

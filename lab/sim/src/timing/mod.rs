@@ -1,14 +1,14 @@
 //! Turns executed instructions into cycles. `docs/simulator.md` states the rules.
 
 mod caches;
-mod out_of_order;
+mod pipeline;
 mod predictor;
 mod reservations;
 mod sbox;
 mod stores;
 mod vliw;
 
-pub(crate) use out_of_order::OutOfOrder;
+pub(crate) use pipeline::Pipeline;
 pub(crate) use vliw::Vliw;
 
 use crate::record::Control;

@@ -65,6 +65,12 @@ pub(super) struct Ring<'a> {
 }
 
 impl Ring<'_> {
+    /// Whether `need` could still be taken in a cycle that the ring holds.
+    #[inline(always)]
+    pub(super) fn has_room(&self, need: Need, cycle: u64) -> bool {
+        (self.cycles[cycle as usize & (self.cycles.len() - 1)] + need) & self.guards == 0
+    }
+
     /// `None`, with nothing taken, if the answer is far off or outside the ring.
     #[inline(always)]
     pub(super) fn take(&mut self, need: Need, earliest: u64) -> Option<u64> {
@@ -160,12 +166,6 @@ impl Reservations {
                 }
             }
         }
-    }
-
-    /// Whether `need` could still be taken in a cycle that the ring holds.
-    pub(super) fn has_room(&self, need: Need, cycle: u64) -> bool {
-        let cell = self.cycles[cycle as usize & (self.cycles.len() - 1)];
-        (cell + need) & self.guards == 0
     }
 
     fn fits(&mut self, need: Need, cycle: u64, floor: u64) -> bool {

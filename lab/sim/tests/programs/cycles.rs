@@ -4,7 +4,7 @@
 use crate::rig::run;
 
 #[track_caller]
-fn check(machine: &str, text: &str, cycles: u64) {
+pub(crate) fn check(machine: &str, text: &str, cycles: u64) {
     assert_eq!(
         run(machine, text).unwrap().cycles,
         cycles,

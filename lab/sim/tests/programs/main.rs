@@ -3,6 +3,7 @@
 mod bundles;
 mod cycles;
 mod faults;
+mod in_order;
 mod meanings;
 mod rig;
 mod traces;

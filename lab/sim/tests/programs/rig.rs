@@ -16,7 +16,8 @@ pub(crate) fn target(machine: &str) -> Target {
     let mut words = machine.split(' ');
     let name = words.next().unwrap();
     let overrides: Vec<String> = words.map(str::to_owned).collect();
-    Target::load(name, Some("alpha+burke"), &overrides).unwrap_or_else(|error| panic!("{error}"))
+    let isa = (!name.starts_with("pax")).then_some("alpha+burke");
+    Target::load(name, isa, &overrides).unwrap_or_else(|error| panic!("{error}"))
 }
 
 fn fields(instruction: &Instruction, mut line: &str) -> Option<Vec<u64>> {

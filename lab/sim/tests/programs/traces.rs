@@ -50,6 +50,16 @@ fn each_stall_has_its_cause() {
             "mulq $1, 3, $1; stl $1, 8($16); ldl $2, 8($16)",
             (Cause::StoreData, 7),
         ),
+        (
+            "pax",
+            "load.4 r1, 0(r16); add r2, r1, r1",
+            (Cause::Operand, 1),
+        ),
+        (
+            "pax-2way",
+            "mul.lo r1, r2, r3; mul.hi r4, r2, r3",
+            (Cause::Unit, 1),
+        ),
         ("4w", "ldq $1, 0($17)", (Cause::DataMiss, 162)),
     ] {
         assert_eq!(
@@ -93,12 +103,13 @@ fn watching_changes_nothing_and_the_critical_path_accounts_for_every_cycle() {
     for _ in 0..200 {
         let [a, b] = [0; 2].map(|_| random.u32(1..6));
         let offset = random.u32(..500) * 4;
-        body += &match random.u32(..7) {
+        body += &match random.u32(..8) {
             0 => format!("mull ${a}, 3, ${b};"),
             1 => format!("ldl ${a}, {offset}($17);"),
             2 => format!("and ${a}, 252, $7; addq $7, $17, $7; stl ${b}, 0($7);"),
             3 => format!("sbox.{a}.0 $16, ${a}, ${b};"),
             4 => format!("blbs ${a}, 1; addq ${a}, 5, ${b};"),
+            5 => format!("mulq ${a}, ${b}, $10; umulh ${b}, ${a}, ${a};"),
             _ => format!("subq ${a}, $9, ${b};"),
         };
     }
@@ -112,6 +123,9 @@ fn watching_changes_nothing_and_the_critical_path_accounts_for_every_cycle() {
         "8w-plus",
         "dataflow",
         "1cpi",
+        "4w model=in-order",
+        "4w-plus model=in-order issue_width=1 fuse_multiplies=true",
+        "dataflow model=in-order fuse_multiplies=true",
         "4w window=8 load_store_queue=2 preload=false",
     ] {
         let cycles = run(machine, &text).unwrap().cycles;

@@ -43,6 +43,7 @@ impl fmt::Display for Limit {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Model {
     OutOfOrder,
+    InOrder,
     /// Executes bundles of `issue_width` instructions.
     Vliw,
 }
@@ -51,6 +52,7 @@ impl Model {
     pub fn name(self) -> &'static str {
         match self {
             Model::OutOfOrder => "out-of-order",
+            Model::InOrder => "in-order",
             Model::Vliw => "vliw",
         }
     }
@@ -163,6 +165,8 @@ pub struct Machine {
     pub window: Limit,
     pub load_store_queue: Limit,
     pub load_ordering: LoadOrdering,
+    /// Whether the two halves of one product, side by side, issue as one multiply.
+    pub fuse_multiplies: bool,
     pub branch: Branches,
     pub units: BTreeMap<String, Unit>,
     /// Latencies of single instructions, by mnemonic.

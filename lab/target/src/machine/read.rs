@@ -32,7 +32,8 @@ pub(super) fn machine(name: &str, settings: Settings) -> Result<Machine, Diagnos
         model: fields
             .choice(
                 "model",
-                &[("out-of-order", Model::OutOfOrder), ("vliw", Model::Vliw)],
+                &[Model::OutOfOrder, Model::InOrder, Model::Vliw]
+                    .map(|model| (model.name(), model)),
             )
             .unwrap_or(Model::OutOfOrder),
         isa: fields.text("isa").unwrap_or_default(),
@@ -62,6 +63,9 @@ pub(super) fn machine(name: &str, settings: Settings) -> Result<Machine, Diagnos
                 ],
             )
             .unwrap_or(LoadOrdering::AfterStoreAddresses),
+        fuse_multiplies: fields
+            .choice("fuse_multiplies", &[("true", true), ("false", false)])
+            .unwrap_or(false),
         branch: branches(&mut fields),
         units: units(&mut fields),
         latencies: latencies(&mut fields),
@@ -79,6 +83,13 @@ pub(super) fn machine(name: &str, settings: Settings) -> Result<Machine, Diagnos
             "issue_width",
             "a VLIW's issue width is the length of its bundles, so it can't be unlimited",
             "give a number",
+        );
+    }
+    if machine.fuse_multiplies && machine.model != Model::InOrder {
+        fields.reject_latest(
+            &["model", "fuse_multiplies"],
+            "only an in-order machine can fuse multiplies",
+            "set `model` to \"in-order\", or `fuse_multiplies` to false",
         );
     }
     fields.finish()?;

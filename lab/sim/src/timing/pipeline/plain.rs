@@ -1,17 +1,22 @@
-//! Most instructions only compute a register from registers. This is [`OutOfOrder::step`] for runs
+//! Most instructions only compute a register from registers. This is [`Pipeline::step`] for runs
 //! of those, in a loop small enough to live in the host's registers.
 
-use super::{Cursor, OutOfOrder, Past};
+use super::{Cursor, Past, Pipeline, Plan};
 use crate::record::Timing;
-use crate::timing::{REGISTER_NUMBERS, Shape};
+use crate::timing::{NO_RESULT, REGISTER_NUMBERS, Shape};
 
-impl OutOfOrder {
+impl Pipeline {
     /// Times instructions up to the first that needs anything more, and returns how many.
     #[inline(never)]
-    pub(super) fn time_plain_run(&mut self, cursor: &mut Cursor, shapes: &[Shape]) -> usize {
+    pub(super) fn time_plain_run<const IN_ORDER: bool>(
+        &mut self,
+        cursor: &mut Cursor,
+        shapes: &[Shape],
+    ) -> usize {
         let Cursor {
             mut sequence,
             mut fetch,
+            mut issue,
             mut commit,
             mut line,
         } = *cursor;
@@ -25,15 +30,23 @@ impl OutOfOrder {
             return 0;
         };
         for shape in shapes {
-            let execute = &plans[shape.plan as usize].execute;
-            if !shape.plain || shape.control.is_some() || execute.interval != 1 {
+            let Plan { execute, half, .. } = &plans[shape.plan as usize];
+            if !shape.plain
+                || shape.control.is_some()
+                || execute.interval != 1
+                || IN_ORDER && half.is_some()
+            {
                 break;
             }
             let back = |distance: u64| past[sequence.wrapping_sub(distance) as usize & last];
             let width_allows = back(self.fetch_width.distance).after_fetch & self.fetch_width.keep;
             let window_allows =
                 (back(self.window.distance).after_commit & self.window.keep).saturating_sub(2);
-            let fetched = fetch.max(width_allows.max(window_allows));
+            let mut fetched = fetch.max(width_allows.max(window_allows));
+            if IN_ORDER {
+                let turn = issue + u64::from(!ring.has_room(self.issue_slot, issue));
+                fetched = fetched.max(turn.saturating_sub(Timing::FRONT_END));
+            }
             let its_line = shape.address >> self.line_bits;
             if its_line != line && !self.hierarchy.fetch_is_free(shape.address, fetched) {
                 break;
@@ -41,10 +54,14 @@ impl OutOfOrder {
             let [a, b, c] = shape
                 .sources
                 .map(|source| ready[usize::from(source) % REGISTER_NUMBERS]);
-            let earliest = (fetched + Timing::FRONT_END).max(c).max(a.max(b));
-            let Some(issue) = ring.take(self.issue_slot + execute.need, earliest) else {
+            let mut earliest = (fetched + Timing::FRONT_END).max(c).max(a.max(b));
+            if IN_ORDER && shape.result != NO_RESULT {
+                earliest = earliest.max(ready[usize::from(shape.result) % REGISTER_NUMBERS]);
+            }
+            let Some(taken) = ring.take(self.issue_slot + execute.need, earliest) else {
                 break;
             };
+            issue = taken;
             let complete = issue + u64::from(execute.latency);
             ready[usize::from(shape.result) % REGISTER_NUMBERS] = complete;
             commit = commit
@@ -60,6 +77,7 @@ impl OutOfOrder {
         *cursor = Cursor {
             sequence,
             fetch,
+            issue,
             commit,
             line,
         };

@@ -1,6 +1,6 @@
 //! The back end for everything but plain register operations: loads, stores, tables and barriers.
 
-use super::{Cursor, Event, NO_UNIT, OutOfOrder, Plan, Stage};
+use super::{Cursor, Event, NO_UNIT, Pipeline, Plan, Stage};
 use crate::record::{Access, AccessKind, Cause, Timing, Wait};
 use crate::timing::caches::Shared;
 use crate::timing::reservations::Need;
@@ -30,7 +30,7 @@ fn wait<const TRACE: bool>(now: u64, event: Event, cause: Cause, timing: &mut Ti
     now.max(event.cycle)
 }
 
-impl OutOfOrder {
+impl Pipeline {
     #[inline(always)]
     pub(super) fn execute_general<const TRACE: bool>(
         &mut self,
@@ -68,7 +68,7 @@ impl OutOfOrder {
                 }
                 AccessKind::Store => {
                     (queued, stores) = (true, true);
-                    self.store::<TRACE>(access, shape, &mut progress, timing)
+                    self.store::<TRACE>(access, shape, plan.execute, &mut progress, timing)
                 }
                 AccessKind::TableLoad(table) => {
                     self.table_load::<TRACE>(access, table, plan.execute, &mut progress, timing)
@@ -179,11 +179,14 @@ impl OutOfOrder {
         &mut self,
         access: &Access,
         shape: &Shape,
+        port: Stage,
         progress: &mut Progress,
         timing: &mut Timing,
     ) -> u64 {
         let mut address_known = progress.now;
-        if !progress.issued {
+        if self.in_order {
+            address_known = self.pass::<TRACE>(port, progress.now, progress, timing) + 1;
+        } else if !progress.issued {
             address_known = self.pass::<TRACE>(NO_UNIT, progress.now, progress, timing) + 1;
         }
         let sequence = timing.sequence;
@@ -210,14 +213,17 @@ impl OutOfOrder {
         done
     }
 
-    /// A store takes a port as it commits. A miss then holds up nothing but loads of that line.
+    /// Out of order, a store takes its port only as it commits. A miss holds up nothing but loads
+    /// of that line.
     #[inline(always)]
     fn write_cache(&mut self, accesses: &[Access], port: Stage, timing: &mut Timing) {
         for access in accesses
             .iter()
             .filter(|access| access.kind == AccessKind::Store)
         {
-            timing.commit = self.start::<false>(0, port, timing.commit, timing);
+            if !self.in_order {
+                timing.commit = self.start::<false>(0, port, timing.commit, timing);
+            }
             self.data_cache(access, timing.commit, timing.fetch);
         }
         self.stores.commit(timing.sequence, timing.commit);

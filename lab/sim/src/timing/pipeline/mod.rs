@@ -1,17 +1,19 @@
-//! The out-of-order core.
+//! The out-of-order core, which with the rules of [`in_order`] is the in-order core too.
 //!
 //! There is no loop over cycles. Instructions are visited once, in program order, and each stage
 //! time is the latest of a few earlier times. That is exact for an oldest-first scheduler, since
 //! an instruction takes its slots before any younger one asks.
 
+mod in_order;
 mod memory;
 mod plain;
 
 use std::ops::Range;
 
-use cyclesmith_target::machine::{Limit, LoadOrdering};
-use cyclesmith_target::{Step, Target};
+use cyclesmith_target::machine::{Limit, LoadOrdering, Model};
+use cyclesmith_target::{ProductHalf, Step, Target};
 
+use self::in_order::OpenProduct;
 use super::caches::{Hierarchy, Shared};
 use super::predictor::BranchPredictor;
 use super::reservations::{Lanes, Need, Reservations};
@@ -38,6 +40,7 @@ const NO_UNIT: Stage = Stage {
 struct Plan {
     execute: Stage,
     address: Option<Stage>,
+    half: Option<ProductHalf>,
 }
 
 /// A cycle, and the instruction that is the reason for it.
@@ -82,12 +85,16 @@ struct Cursor {
     sequence: u64,
     /// No later instruction is fetched before this.
     fetch: u64,
+    /// When the previous instruction issued, which matters only to an in-order core.
+    issue: u64,
     commit: u64,
     line: u64,
 }
 
-pub(crate) struct OutOfOrder {
+pub(crate) struct Pipeline {
     cursor: Cursor,
+    in_order: bool,
+    product: Option<OpenProduct>,
     plans: Vec<Plan>,
     issue_slot: Need,
     reservations: Reservations,
@@ -124,7 +131,7 @@ pub(crate) struct OutOfOrder {
     previous_fetch: u64,
 }
 
-impl OutOfOrder {
+impl Pipeline {
     /// `None` if the machine has more limited resources than the reservation table can count.
     pub(crate) fn new(target: &Target) -> Option<Self> {
         let machine = target.machine();
@@ -152,10 +159,12 @@ impl OutOfOrder {
         let plans = target.costs().iter().map(|cost| Plan {
             execute: stage(cost.execute),
             address: cost.address.map(stage),
+            half: cost.half,
         });
         let plans = [Plan {
             execute: NO_UNIT,
             address: None,
+            half: None,
         }]
         .into_iter()
         .chain(plans)
@@ -168,13 +177,16 @@ impl OutOfOrder {
             .max(window.distance);
         let hierarchy = Hierarchy::new(&machine.memory, bus);
         let queue_entries = machine.load_store_queue.finite();
-        Some(OutOfOrder {
+        Some(Pipeline {
             cursor: Cursor {
                 sequence: 0,
                 fetch: 0,
+                issue: 0,
                 commit: 0,
                 line: u64::MAX,
             },
+            in_order: machine.model == Model::InOrder,
+            product: None,
             plans,
             issue_slot,
             reservations: Reservations::new(&lanes),
@@ -237,7 +249,10 @@ impl OutOfOrder {
         let mut shapes = shapes;
         while let [shape, rest @ ..] = shapes {
             if shape.plain && shape.control.is_none() {
-                let timed = self.time_plain_run(&mut cursor, shapes);
+                let timed = match self.in_order {
+                    true => self.time_plain_run::<true>(&mut cursor, shapes),
+                    false => self.time_plain_run::<false>(&mut cursor, shapes),
+                };
                 if timed > 0 {
                     shapes = &shapes[timed..];
                     continue;
@@ -278,10 +293,19 @@ impl OutOfOrder {
         for source in shape.sources {
             self.await_register::<TRACE>(source, &mut timing);
         }
+        if self.in_order {
+            self.await_interlocks::<TRACE>(shape, &mut timing);
+        }
         let plan = &self.plans[shape.plan as usize];
         if shape.plain {
             let execute = plan.execute;
-            timing.issue = self.start::<TRACE>(self.issue_slot, execute, timing.ready, &mut timing);
+            if self.completes_product(cursor, shape) && timing.ready == cursor.issue {
+                timing.issue = cursor.issue;
+            } else {
+                timing.issue =
+                    self.start::<TRACE>(self.issue_slot, execute, timing.ready, &mut timing);
+                self.open_product(cursor, shape);
+            }
             timing.complete = timing.issue + u64::from(execute.latency);
             timing.commit = self.commit_slot(cursor, timing.complete);
         } else {
@@ -296,7 +320,7 @@ impl OutOfOrder {
             after_fetch: timing.fetch + 1,
             after_commit: timing.commit + 1,
         };
-        cursor.commit = timing.commit;
+        (cursor.issue, cursor.commit) = (timing.issue, timing.commit);
         cursor.sequence += 1;
         timing
     }
@@ -333,6 +357,10 @@ impl OutOfOrder {
             }
             *fetch = until.max(*fetch);
         };
+        if self.in_order {
+            let in_turn = self.fetch_in_turn(cursor, shape);
+            hold(&mut fetch, in_turn, Cause::IssueWidth, previous);
+        }
         hold(
             &mut fetch,
             self.look_back(cursor, self.fetch_width).after_fetch,
@@ -417,7 +445,7 @@ impl OutOfOrder {
         };
         if TRACE && start > earliest {
             // The cycle just before the start shows which of the two was the last to come free.
-            match self.reservations.has_room(slot, start - 1) {
+            match self.reservations.ring().has_room(slot, start - 1) {
                 true => timing.unit_delay += start - earliest,
                 false => timing.issue_delay += start - earliest,
             }
