@@ -22,6 +22,7 @@ const SHARED: &[&str] = &[
     "concat",
     "assert",
     "defines",
+    "has_instruction",
     "load_be",
     "load_le",
     "store_be",
@@ -32,7 +33,7 @@ const SHARED: &[&str] = &[
     "u64",
     "u128",
 ];
-const FOR_KERNELS: &[&str] = &["has_instruction", "instruction"];
+const FOR_KERNELS: &[&str] = &["instruction"];
 const FOR_INSTRUCTIONS: &[&str] = &[
     "pc",
     "load",
@@ -139,9 +140,6 @@ impl Elaborator<'_> {
                 self.store_words(bytes, value, text == "store_be", span)
                     .map(|()| Value::Nothing)
             }
-            _ if self.language == Language::Instructions => {
-                self.machine_builtin(name, arguments, span)
-            }
             "has_instruction" => {
                 let [mnemonic] = self.exactly(name, arguments, span)?;
                 let mnemonic = self.text(mnemonic)?;
@@ -152,6 +150,9 @@ impl Elaborator<'_> {
                         .any(|found| found.mnemonic == *mnemonic),
                 )
                 .into())
+            }
+            _ if self.language == Language::Instructions => {
+                self.machine_builtin(name, arguments, span)
             }
             "instruction" => match arguments.split_first() {
                 Some((mnemonic, arguments)) => self.call_instruction(mnemonic, arguments, span),
