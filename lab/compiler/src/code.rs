@@ -42,6 +42,8 @@ pub(crate) struct Instruction {
     pub mark: Mark,
     pub secret_address: bool,
     pub ordering: Ordering,
+    /// What must be added to the data register before its displacement reaches its word.
+    pub page: i64,
 }
 
 impl Instruction {
@@ -52,6 +54,7 @@ impl Instruction {
             mark,
             secret_address: false,
             ordering: Ordering::Free,
+            page: 0,
         }
     }
 

@@ -4,8 +4,7 @@ use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::kernel::Length;
 use cyclesmith_target::Target;
 
-use crate::bases::alpha;
-use crate::{Compiled, EntryPoint};
+use crate::{Compiled, EntryPoint, bases};
 
 /// The most data that the program takes.
 const MOST_INPUT: usize = 64 << 20;
@@ -175,15 +174,15 @@ impl Compiled {
     /// # Errors
     /// If the base has no Linux, or the kernel has no entry point to run.
     pub fn elf(&self, target: &Target, options: ElfOptions) -> Result<Vec<u8>, Diagnostic> {
-        if !alpha::is_alpha(target.isa()) || target.bundle_width() > 1 {
+        let Some(platform) = bases::platform(target.isa()).filter(|_| target.bundle_width() == 1)
+        else {
             return Err(Diagnostic::new(format!(
                 "`{}` on `{}` cannot run Linux programs",
                 target.isa_name(),
                 target.machine().name
             ))
-            .help("use `--emit asm`, or the base `alpha`"));
-        }
-        let platform = &alpha::PLATFORM;
+            .help("use `--emit asm`, or the base `alpha` or `rv64`"));
+        };
         let setup = self
             .entry("setup_decrypt")
             .filter(|_| options.decrypt)

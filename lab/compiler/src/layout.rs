@@ -14,6 +14,11 @@ const NEAR_BYTES: usize = 8192;
 /// Bounds the copies made of constant tables.
 const MOST_DERIVED_TABLES: usize = 64;
 
+/// The multiple of `2 * reach` that leaves a displacement in `-reach..reach` of `offset`.
+pub(crate) fn page_of(offset: i64, reach: i64) -> i64 {
+    (offset + reach) & -(2 * reach)
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Shape {
     /// Bytes from one element to the next, which is more than an element's own if it is widened.

@@ -8,6 +8,7 @@ use cyclesmith_target::Target;
 use crate::bases::Convention;
 use crate::code::{Instruction, Operand};
 use crate::graph::{Graph, Id, Mark, Op};
+use crate::layout::page_of;
 use crate::select::{Binding, Patterns, Probe};
 
 /// How a direct jump's immediate gives its target: `address + origin + scale * field`.
@@ -53,6 +54,7 @@ pub(crate) struct Toolkit<'a> {
     pub patterns: &'a Patterns,
     pub convention: &'a Convention,
     probe: Probe<'a>,
+    reach: i64,
     copy: Template,
     jump: Template,
     leave: Template,
@@ -140,6 +142,7 @@ impl<'a> Toolkit<'a> {
             patterns,
             convention,
             probe: Probe::new(patterns),
+            reach: Probe::new(patterns).reach(),
             copy: nothing,
             jump,
             leave,
@@ -201,8 +204,63 @@ impl<'a> Toolkit<'a> {
             .fill(Operand::Read(address), Operand::Label, mark)
     }
 
-    /// Loads or stores the word at `offset` from the data register.
+    /// Loads or stores the word at `offset` from the data register. If that is far, the result
+    /// must pass through [`Self::reaching`].
     pub(crate) fn data_word(
+        &mut self,
+        store: bool,
+        offset: i64,
+        operand: Operand,
+        mark: Mark,
+    ) -> Result<Instruction, Diagnostic> {
+        let page = self
+            .convention
+            .far
+            .map_or(0, |_| page_of(offset, self.reach));
+        Ok(Instruction {
+            page,
+            ..self.near_word(store, offset - page, operand, mark)?
+        })
+    }
+
+    /// Appends `instruction`, after what makes the address of its page if it has one.
+    pub(crate) fn reaching(
+        &mut self,
+        mut instruction: Instruction,
+        code: &mut Vec<Instruction>,
+    ) -> Result<(), Diagnostic> {
+        if let Some(far) = self.convention.far.filter(|_| instruction.page != 0) {
+            let (far, data) = (
+                Operand::Register(far),
+                Operand::Register(self.convention.data),
+            );
+            let (graph, [value, ..]) = (&mut self.probe.graph, self.probe.inputs);
+            let steps = [
+                graph.constant(instruction.page as u128),
+                graph.raw(Op::Binary(BinaryOp::Add), &[value, Graph::BASE]),
+            ];
+            let mark = Mark {
+                secret: false,
+                ..instruction.mark
+            };
+            for step in steps {
+                let template = self.template(step);
+                let template = template.ok_or_else(|| lacks(self.target, "makes a far address"))?;
+                code.push(template.fill(far, far, mark));
+            }
+            for operand in instruction
+                .operands
+                .iter_mut()
+                .filter(|operand| **operand == data)
+            {
+                *operand = far;
+            }
+        }
+        code.push(instruction);
+        Ok(())
+    }
+
+    fn near_word(
         &mut self,
         store: bool,
         offset: i64,

@@ -47,7 +47,7 @@ pub(crate) fn check(isa: &InstructionSet) -> Result<Vec<Encoding>, Diagnostic> {
     Ok(encodings)
 }
 
-fn clash(a: &Encoding, b: &Encoding) -> bool {
+pub(crate) fn clash(a: &Encoding, b: &Encoding) -> bool {
     (a.bits ^ b.bits) & a.mask & b.mask == 0 && !excludes(a, b) && !excludes(b, a)
 }
 

@@ -10,6 +10,7 @@ pub mod cryptomaniac;
 mod encoding;
 pub mod files;
 pub mod machine;
+mod opcodes;
 mod products;
 mod text;
 
@@ -96,7 +97,10 @@ impl Target {
         isa: impl Into<Arc<InstructionSet>>,
         machine: Machine,
     ) -> Result<Target, Diagnostic> {
-        let isa = isa.into();
+        let mut isa = isa.into();
+        if isa.instructions.iter().any(|each| each.encoding.is_none()) {
+            opcodes::assign(Arc::make_mut(&mut isa))?;
+        }
         let encodings = encoding::check(&isa)?.into();
         let (pools, costs) = costs::resolve(&isa, &machine)?;
         Ok(Target {

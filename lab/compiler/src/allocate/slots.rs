@@ -57,7 +57,7 @@ pub(super) fn assign(
             };
             let (value, register, writes) = match step {
                 Step::Instruction(instruction) => {
-                    code.push(instruction);
+                    toolkit.reaching(instruction, &mut code)?;
                     continue;
                 }
                 Step::Copy { value, from, to } => {
@@ -98,10 +98,13 @@ pub(super) fn assign(
                 Operand::Register(register),
                 marked(value, Class::LoadStore),
             )?;
-            code.push(Instruction {
-                ordering,
-                ..instruction
-            });
+            toolkit.reaching(
+                Instruction {
+                    ordering,
+                    ..instruction
+                },
+                &mut code,
+            )?;
         }
         chunks.push(Chunk {
             label: draft.label,

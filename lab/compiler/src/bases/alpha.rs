@@ -1,11 +1,12 @@
 //! Alpha's calling convention, and the start-up code of its Linux programs.
 
 use cyclesmith_lang::Diagnostic;
-use cyclesmith_lang::isa::{InstructionSet, OperandKind};
-use cyclesmith_lang::ops::mask;
+use cyclesmith_lang::isa::InstructionSet;
 use cyclesmith_target::Target;
 
 use super::Convention;
+use super::assembler::Operand::{I, R};
+use super::assembler::{Assembled, Assembler};
 use crate::elf::{Argument, Platform, Script, Step};
 
 const RESULT: i64 = 0;
@@ -23,13 +24,13 @@ const EXIT: i64 = 1;
 const READ: i64 = 3;
 const WRITE: i64 = 4;
 
-pub(crate) const PLATFORM: Platform = Platform {
+pub(super) const PLATFORM: Platform = Platform {
     machine: 0x9026,
     address: 0x1_2000_0000,
     start_up,
 };
 
-pub(crate) fn is_alpha(isa: &InstructionSet) -> bool {
+pub(super) fn is_alpha(isa: &InstructionSet) -> bool {
     let file = &isa.register_files[0];
     isa.base == "alpha"
         && isa.word_bits == 64
@@ -42,6 +43,7 @@ pub(super) fn convention() -> Convention {
         data: DATA as u32,
         link: LINK as u32,
         scratch: 28,
+        far: None,
         zero: Some(ZERO as u32),
         arguments: (16..26).chain(0..16).collect(),
         allocatable: (0..28).collect(),
@@ -49,56 +51,9 @@ pub(super) fn convention() -> Convention {
     }
 }
 
-/// An operand: a register's number, or an immediate.
-#[derive(Clone, Copy)]
-enum Operand {
-    R(i64),
-    I(i64),
-}
+struct Alpha;
 
-use Operand::{I, R};
-
-struct Assembler<'a> {
-    target: &'a Target,
-    start: u64,
-    code: Vec<u8>,
-}
-
-type Assembled = Result<(), Diagnostic>;
-
-impl Assembler<'_> {
-    fn here(&self) -> u64 {
-        self.start + self.code.len() as u64
-    }
-
-    fn put(&mut self, mnemonic: &str, operands: &[Operand]) -> Assembled {
-        let found =
-            self.target
-                .isa()
-                .instructions
-                .iter()
-                .enumerate()
-                .find_map(|(index, instruction)| {
-                    let fields = instruction.operands.iter().zip(operands).map(
-                        |(described, operand)| match (described.kind, *operand) {
-                            (OperandKind::Register { .. }, R(number)) => Some(number as u64),
-                            (OperandKind::Immediate { width, .. }, I(value)) => {
-                                Some(value as u64 & mask(width) as u64)
-                            }
-                            _ => None,
-                        },
-                    );
-                    (instruction.mnemonic == mnemonic)
-                        .then(|| Some((index, fields.collect::<Option<Vec<u64>>>()?)))?
-                });
-        let (index, fields) = found.ok_or_else(|| {
-            Diagnostic::new(format!(
-                "a Linux program for Alpha needs the instruction `{mnemonic}`"
-            ))
-        })?;
-        self.target.encode(index, &fields, &mut self.code)
-    }
-
+impl Assembler<'_, Alpha> {
     fn branch(&mut self, mnemonic: &str, register: i64, to: u64) -> Assembled {
         self.put(
             mnemonic,
@@ -198,11 +153,7 @@ impl Assembler<'_> {
 
 /// The code for `script`, to lie at `start`, and the address at which it is entered.
 fn start_up(target: &Target, script: &Script, start: u64) -> Result<(Vec<u8>, u64), Diagnostic> {
-    let mut assembler = Assembler {
-        target,
-        start,
-        code: Vec::new(),
-    };
+    let mut assembler = Assembler::<Alpha>::new(target, start);
     assembler.address(ARGUMENT[1], script.complaint.0)?;
     assembler.add(ARGUMENT[2], ZERO, script.complaint.1 as i64)?;
     assembler.system_call(WRITE, 2)?;

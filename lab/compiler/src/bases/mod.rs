@@ -1,11 +1,14 @@
 //! What a base needs beyond its file: a calling convention, and a way to become a Linux program.
 
-pub(crate) mod alpha;
+mod alpha;
+mod assembler;
+mod rv64;
 
 use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::isa::InstructionSet;
 
 use crate::code::Operand;
+use crate::elf::Platform;
 use crate::graph::{Graph, Id};
 
 /// Enough for three reserved, and for any instruction's operands.
@@ -21,6 +24,8 @@ pub(crate) struct Convention {
     pub link: u32,
     /// Kept free for moves between blocks.
     pub scratch: u32,
+    /// Kept free for the address of a slot or a constant that no displacement reaches.
+    pub far: Option<u32>,
     pub zero: Option<u32>,
     /// Each parameter's address, followed by its length if that is a range.
     pub arguments: Vec<u32>,
@@ -29,12 +34,21 @@ pub(crate) struct Convention {
     pub return_mnemonic: Option<&'static str>,
 }
 
+/// How its programs start, if the base has a Linux.
+pub(crate) fn platform(isa: &InstructionSet) -> Option<&'static Platform> {
+    (alpha::is_alpha(isa).then_some(&alpha::PLATFORM))
+        .or(rv64::is_rv64(isa).then_some(&rv64::PLATFORM))
+}
+
 impl Convention {
     pub(crate) fn of(isa: &InstructionSet) -> Result<Self, Diagnostic> {
         let file = &isa.register_files[0];
         let count = file.names.len() as u32;
         if alpha::is_alpha(isa) {
             return Ok(alpha::convention());
+        }
+        if rv64::is_rv64(isa) {
+            return Ok(rv64::convention());
         }
         let mut allocatable: Vec<u32> = (0..count)
             .filter(|&register| Some(register) != file.zero)
@@ -55,6 +69,7 @@ impl Convention {
             data,
             link,
             scratch,
+            far: None,
             zero: file.zero,
             arguments,
             allocatable,

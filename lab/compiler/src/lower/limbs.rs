@@ -4,7 +4,7 @@ use cyclesmith_lang::ops::BinaryOp::{self, *};
 use cyclesmith_lang::ops::{Compute, NodeId, UnaryOp, mask};
 
 use super::words::Builder;
-use crate::graph::{Graph, Id, Narrow, Op};
+use crate::graph::{Graph, Id, Op};
 
 /// The least significant limb comes first. Bits above `width` in the last are arbitrary.
 #[derive(Clone, Debug, Default)]
@@ -140,7 +140,7 @@ impl Builder<'_> {
                 .limbs
                 .iter()
                 .rev()
-                .map(|&id| self.narrow(Narrow::SwapBytes, a.width.min(register), &[id]));
+                .map(|&id| self.swap_in_register(id, a.width.min(register)));
             if let Some(limbs) = swapped.collect() {
                 return limbs;
             }

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use super::{BUFFER_ALIGNMENT, Lowering, Word};
 use crate::Class;
 use crate::function::Access;
-use crate::graph::{AccessId, Graph, Id, Narrow, Op};
-use crate::layout::{Derived, TABLE_BYTES};
+use crate::graph::{AccessId, Graph, Id, Op};
+use crate::layout::{Derived, TABLE_BYTES, page_of};
 
 /// A value made this many nodes ago has most likely been spilled, so loading it again is no worse.
 const FARTHEST_REUSE: usize = 1000;
@@ -24,6 +24,8 @@ struct Address {
     region: usize,
     anchor: Id,
     offset: i64,
+    /// What the anchor adds to the data register, if it is not a parameter's.
+    in_data: Option<Id>,
 }
 
 impl Lowering<'_, '_> {
@@ -79,6 +81,7 @@ impl Lowering<'_, '_> {
             region,
             anchor,
             offset: start as i64 + (access.offset as i64 + moved) * stride as i64,
+            in_data: (base == Graph::BASE).then_some(scaled),
         }
     }
 
@@ -95,12 +98,7 @@ impl Lowering<'_, '_> {
                 clean: false,
                 access: None,
             }) && self.abilities.has(Op::Store { width, access: 0 })
-                && (!big_endian
-                    || self.abilities.has(Op::Narrow {
-                        kind: Narrow::SwapBytes,
-                        width,
-                        clean: false,
-                    }))
+                && (!big_endian || self.abilities.byte_swap(width).is_some())
         };
         while piece > 8 && !usable(piece) {
             piece /= 2;
@@ -146,6 +144,7 @@ impl Lowering<'_, '_> {
             region,
             anchor,
             offset,
+            ..
         } = address;
         self.function.accesses.push(Access {
             region,
@@ -157,10 +156,18 @@ impl Lowering<'_, '_> {
         self.function.accesses.len() as AccessId - 1
     }
 
+    /// Data beyond a displacement's reach is addressed from its page, which one register can keep.
     fn sum(&mut self, address: Address) -> Id {
-        self.function
-            .graph
-            .with(Add, address.anchor, address.offset as u128)
+        let graph = &mut self.function.graph;
+        let page = page_of(address.offset, self.abilities.reach);
+        let (anchor, offset) = match (address.in_data, u32::try_from(page)) {
+            (Some(scaled), Ok(start @ 1..)) => {
+                let start = graph.raw(Op::Table(start), &[]);
+                (graph.binary(Add, scaled, start), address.offset - page)
+            }
+            _ => (address.anchor, address.offset),
+        };
+        graph.with(Add, anchor, offset as u128)
     }
 
     pub(super) fn load(&mut self, mut access: kernel::Access, width: u32) -> Word {
@@ -362,6 +369,7 @@ impl Lowering<'_, '_> {
                 region,
                 anchor: table,
                 offset: 0,
+                in_data: None,
             },
             TABLE_BYTES as u32,
             false,

@@ -27,6 +27,15 @@ impl Builder<'_> {
         Some(self.graph.build(op, operands))
     }
 
+    /// Swaps the low `width` bits' bytes by an instruction, which may be for a wider word.
+    pub(super) fn swap_in_register(&mut self, a: Id, width: u32) -> Option<Id> {
+        let wider = self
+            .abilities
+            .map_or(Some(width), |abilities| abilities.byte_swap(width))?;
+        let swapped = self.narrow(Narrow::SwapBytes, wider, &[a])?;
+        Some(self.graph.with(Shr, swapped, wider - width))
+    }
+
     /// `condition` is 0 or 1.
     pub(super) fn select(&mut self, condition: Id, a: Id, b: Id) -> Id {
         let graph = &mut *self.graph;
@@ -71,6 +80,9 @@ impl Builder<'_> {
         let folds = self
             .abilities
             .is_some_and(|abilities| abilities.rotates_somewhere(width));
+        let shifts = self
+            .abilities
+            .is_some_and(|abilities| abilities.shifts_narrow(width));
         let graph = &mut *self.graph;
         if folds && graph.value(amount).is_some() {
             return graph.build(
@@ -88,7 +100,7 @@ impl Builder<'_> {
             (opposite, amount)
         };
         let clean = graph.low_bits(a, width);
-        if width == graph.width || graph.value(amount).is_some() {
+        if width == graph.width || shifts || graph.value(amount).is_some() {
             let (up, down) = (
                 graph.with(And, up, width - 1),
                 graph.with(And, down, width - 1),

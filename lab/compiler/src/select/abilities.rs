@@ -8,11 +8,19 @@ use super::forms::other_forms;
 use super::matcher::{Binding, Bindings, matches};
 use super::patterns::Patterns;
 use crate::graph::{Graph, Id, Narrow, Op};
+use crate::layout::TABLE_BYTES;
+
+/// A reach that no data outgrows.
+const ANY_REACH: i64 = 1 << 40;
 
 pub(crate) struct Abilities {
     ops: FxHashSet<Op>,
     /// The widths that some instruction's meaning rotates.
     rotated: FxHashSet<u32>,
+    /// The widths of which one instruction shifts by a register, either way.
+    shifted: FxHashSet<u32>,
+    /// A load's displacement lies in `-reach..reach`.
+    pub reach: i64,
     pub load_latency: u32,
     pub lookup_latency: u32,
     pub multiply_latency: u32,
@@ -54,6 +62,35 @@ impl<'a> Probe<'a> {
             })
         });
         direct.min_by_key(|&(pattern, _)| self.patterns.list[pattern as usize].latency)
+    }
+
+    /// The bound on a load's displacement: a power of two, and at least a table's alignment.
+    pub(crate) fn reach(&mut self) -> i64 {
+        let load = Op::Load {
+            width: self.graph.width,
+            clean: false,
+            access: None,
+        };
+        let reaches = |&distance: &i64| {
+            let address = self
+                .graph
+                .with(BinaryOp::Add, Graph::BASE, -distance as u128);
+            self.instruction(load, &[address], self.graph.ones())
+                .is_some()
+        };
+        let mut distances = (TABLE_BYTES.ilog2()..31).rev().map(|bits| 1 << bits);
+        distances.find(reaches).unwrap_or(ANY_REACH)
+    }
+
+    /// Whether one instruction shifts the low `width` bits by a register, modulo `width`.
+    fn shifts(&mut self, op: BinaryOp, width: u32) -> bool {
+        let [a, b, _] = self.inputs;
+        let (a, amount) = (
+            self.graph.low_bits(a, width),
+            self.graph.low_bits(b, width.ilog2()),
+        );
+        self.instruction(Op::Binary(op), &[a, amount], mask(width))
+            .is_some()
     }
 
     fn instruction(&mut self, op: Op, operands: &[Id], demand: u128) -> Option<usize> {
@@ -174,6 +211,15 @@ impl Abilities {
         Self {
             ops,
             rotated: rotated.collect(),
+            shifted: [8, 16, 32, 64]
+                .into_iter()
+                .filter(|&width| {
+                    width < register
+                        && probe.shifts(BinaryOp::Shl, width)
+                        && probe.shifts(BinaryOp::Shr, width)
+                })
+                .collect(),
+            reach: probe.reach(),
             load_latency,
             lookup_latency,
             multiply_latency,
@@ -192,11 +238,32 @@ impl Abilities {
             load_ports: 1,
             lookup_ports: 1,
             rotated: Default::default(),
+            shifted: Default::default(),
+            reach: ANY_REACH,
         }
     }
 
     pub(crate) fn has(&self, op: Op) -> bool {
         self.ops.contains(&op)
+    }
+
+    pub(crate) fn shifts_narrow(&self, width: u32) -> bool {
+        self.shifted.contains(&width)
+    }
+
+    /// The narrowest byte swap that holds `width` bits.
+    pub(crate) fn byte_swap(&self, width: u32) -> Option<u32> {
+        let has = |&width: &u32| {
+            self.has(Op::Narrow {
+                kind: Narrow::SwapBytes,
+                width,
+                clean: false,
+            })
+        };
+        [16, 32, 64, 128]
+            .into_iter()
+            .filter(|&wider| wider >= width)
+            .find(has)
     }
 
     pub(crate) fn rotates_somewhere(&self, width: u32) -> bool {

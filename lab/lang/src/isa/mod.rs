@@ -79,7 +79,7 @@ pub struct Instruction {
     pub pair: Option<[String; 2]>,
     /// The whole assembly text, mnemonic included.
     pub syntax: Vec<SyntaxPiece>,
-    /// `None` if the file gives none.
+    /// `None` if the file gives none, until a target finds it a free one.
     pub encoding: Option<Encoding>,
     pub meaning: Meaning,
 }
