@@ -99,7 +99,7 @@ pub(crate) struct JobOptions {
     /// Decrypt instead of encrypting
     #[arg(short, long, conflicts_with = "operation")]
     decrypt: bool,
-    /// The kernel's entry point to run [default: encrypt, or its only one]
+    /// The kernel's entry point to run [default: encrypt, its only one, or its sample's first]
     #[arg(long, value_name = "OP")]
     operation: Option<String>,
 }

@@ -7,7 +7,8 @@ use cyclesmith_measure::Work;
 use serde::Serialize;
 
 use crate::Error;
-use crate::registry::{Algorithm, Kind};
+use crate::lab::Subject;
+use crate::registry::{self, Algorithm, Kind};
 use crate::speed::BUDGET;
 use crate::trial::{Trial, seeded};
 
@@ -28,7 +29,7 @@ pub struct Row {
     pub kind: &'static str,
     pub cycles_per_byte: Option<f64>,
     pub bytes_per_second: Option<f64>,
-    pub operation: &'static str,
+    pub operation: String,
     /// The length of the message that the figures are for.
     pub bytes: u64,
     pub cycles_per_op: Option<f64>,
@@ -44,19 +45,14 @@ pub struct Row {
 
 impl Row {
     /// A row with no figures yet.
-    pub(crate) fn new(
-        algorithm: &Algorithm,
-        operation: &'static str,
-        target: &str,
-        kind: &'static str,
-    ) -> Self {
+    pub(crate) fn new(algorithm: &str, operation: &str, target: &str, kind: &'static str) -> Self {
         Self {
-            algorithm: algorithm.name.clone(),
+            algorithm: algorithm.into(),
             target: target.into(),
             kind,
             cycles_per_byte: None,
             bytes_per_second: None,
-            operation,
+            operation: operation.into(),
             bytes: 0,
             cycles_per_op: None,
             ops_per_second: None,
@@ -80,6 +76,11 @@ impl Row {
 }
 
 pub struct Comparison {
+    pub name: String,
+    /// `None` leaves the choice to the kernel.
+    pub(crate) operation: Option<String>,
+    /// The kernel, if there is one.
+    pub(crate) subject: Option<Subject>,
     pub rows: Vec<Row>,
     /// Sentences on what was run.
     pub notes: Vec<String>,
@@ -87,26 +88,43 @@ pub struct Comparison {
     pub message: Vec<u8>,
 }
 
+/// Times `name` on this CPU. A kernel that the native library has no twin of gets no rows here.
 pub fn measure(
-    algorithm: &Algorithm,
-    operation: &'static str,
+    name: &str,
+    operation: Option<&str>,
+    mut input: impl Read,
+) -> Result<Comparison, Error> {
+    if let Ok(algorithm) = registry::find(name) {
+        return measure_native(algorithm, algorithm.operation(operation)?, input);
+    }
+    Ok(Comparison {
+        subject: Some(Subject::find(name)?),
+        name: name.into(),
+        operation: operation.map(Into::into),
+        rows: Vec::new(),
+        notes: Vec::new(),
+        message: next_message(&mut input)?,
+    })
+}
+
+fn next_message(input: &mut impl Read) -> Result<Vec<u8>, Error> {
+    let mut message = Vec::new();
+    let read = input.take(MAX_MESSAGE as u64).read_to_end(&mut message);
+    read.map(|_| message)
+        .map_err(|error| Error::Failed(error.to_string()))
+}
+
+fn measure_native(
+    algorithm: &'static Algorithm,
+    operation: &str,
     mut input: impl Read,
 ) -> Result<Comparison, Error> {
     let backends = algorithm.backends_for(operation);
-    let mut next_message = || {
-        let mut message = Vec::new();
-        let read = input
-            .by_ref()
-            .take(MAX_MESSAGE as u64)
-            .read_to_end(&mut message);
-        read.map(|_| message)
-            .map_err(|error| Error::Failed(error.to_string()))
-    };
-    let message = next_message()?;
+    let message = next_message(&mut input)?;
     let mut trials = run_and_check(algorithm, operation, &backends, &message)?;
     let mut total = message.len() as u64;
     while total > 0 && total.is_multiple_of(MAX_MESSAGE as u64) {
-        let mut later = next_message()?;
+        let mut later = next_message(&mut input)?;
         if later.is_empty() {
             break;
         }
@@ -124,7 +142,7 @@ pub fn measure(
     let timings = cyclesmith_measure::race(&mut work, BUDGET);
     let rows = backends.iter().zip(timings).map(|(backend, timing)| Row {
         spread: Some(timing.spread),
-        ..Row::new(algorithm, operation, backend.name(), "measured").taking(
+        ..Row::new(&algorithm.name, operation, backend.name(), "measured").taking(
             bytes,
             timing.cycles,
             timing.clock_hz(),
@@ -146,6 +164,9 @@ pub fn measure(
         notes.push(format!("The input was padded to {bytes} bytes."));
     }
     Ok(Comparison {
+        name: algorithm.name.clone(),
+        operation: Some(operation.into()),
+        subject: Subject::built_in(algorithm).ok(),
         rows: rows.collect(),
         notes,
         message,

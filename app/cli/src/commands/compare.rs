@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use cyclesmith_files::Input;
 use cyclesmith_report::figures::{self, or_dash};
 use cyclesmith_study::units::parse_bytes;
-use cyclesmith_study::{compare, lab, registry};
+use cyclesmith_study::{compare, lab};
 
 use crate::failure::Failure;
 use crate::progress;
@@ -13,8 +13,8 @@ use crate::rows::FormatOption;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// An algorithm from `list algorithms`, such as aes-128-gcm
-    #[arg(value_name = "ALG")]
+    /// An algorithm from `list algorithms`, such as aes-128-gcm, or a .kernel file
+    #[arg(value_name = "ALG|FILE")]
     algorithm: String,
     /// The data to run [default: 16 KiB of random bytes]
     #[arg(long, value_name = "FILE")]
@@ -31,33 +31,35 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
-        let algorithm = registry::find(&self.algorithm)?;
-        let operation = algorithm.operation(self.operation.as_deref())?;
+        let (name, operation) = (&self.algorithm, self.operation.as_deref());
         let mut comparison = match &self.input {
-            Some(path) => compare::measure(
-                algorithm,
-                operation,
-                progress::reading(Input::open(Some(path))?),
-            ),
-            None => compare::measure(algorithm, operation, compare::default_input().as_slice()),
+            Some(path) => {
+                compare::measure(name, operation, progress::reading(Input::open(Some(path))?))
+            }
+            None => compare::measure(name, operation, compare::default_input().as_slice()),
         }?;
         if self.sim_bytes > 0 {
             let _spinner = progress::spinner("simulating");
-            lab::add_simulated_rows(&mut comparison, algorithm, operation, self.sim_bytes)?;
+            lab::add_simulated_rows(&mut comparison, self.sim_bytes)?;
         }
+        let timed = comparison.rows.iter().find(|row| row.note.is_none());
+        let Some(first) = timed.or(comparison.rows.first()) else {
+            return Err(Failure::Usage(format!(
+                "{name} runs only on the modelled machines, which `--sim-bytes 0` leaves out"
+            )));
+        };
         self.format.print(&comparison.rows, |table| {
-            let table = (table.text(&format!("{} {operation}", algorithm.name), |row| {
-                &row.target
-            }))
-            .text("kind", |row| match &row.note {
-                Some(note) => note.as_str(),
-                None => row.kind,
-            })
-            .text("isa", |row| row.isa.as_deref().unwrap_or_default())
-            .figure("clock", |row| {
-                or_dash(row.clock_hz, |hz| figures::scaled(hz, "Hz"))
-            });
-            let table = match comparison.rows[0].bytes {
+            let title = format!("{} {}", first.algorithm, first.operation);
+            let table = (table.text(&title, |row| &row.target))
+                .text("kind", |row| match &row.note {
+                    Some(note) => note.as_str(),
+                    None => row.kind,
+                })
+                .text("isa", |row| row.isa.as_deref().unwrap_or_default())
+                .figure("clock", |row| {
+                    or_dash(row.clock_hz, |hz| figures::scaled(hz, "Hz"))
+                });
+            let table = match first.bytes {
                 0 => (table.figure("cycles/op", |row| {
                     or_dash(row.cycles_per_op, figures::rounded)
                 }))

@@ -16,8 +16,11 @@ pub(crate) struct Arguments {
     #[arg(long, value_enum, default_value = "asm")]
     emit: Emit,
     /// Make the ELF program decrypt
-    #[arg(short, long)]
+    #[arg(short, long, conflicts_with = "operation")]
     decrypt: bool,
+    /// The entry point that the ELF program runs [default: as in `sim`]
+    #[arg(long, value_name = "OP")]
+    operation: Option<String>,
     /// The length of the key that the ELF program reads [default: the algorithm's usual one]
     #[arg(long, value_name = "N")]
     key_bytes: Option<usize>,
@@ -49,7 +52,8 @@ impl Arguments {
         match self.emit {
             Emit::Asm => Output::write_whole(path, build.assembly().as_bytes())?,
             Emit::Elf => {
-                Output::write_whole(path, &build.elf(self.decrypt, self.key_bytes)?)?;
+                let operation = (self.operation.as_deref()).or(self.decrypt.then_some("decrypt"));
+                Output::write_whole(path, &build.elf(operation, self.key_bytes)?)?;
                 path.map_or(Ok(()), make_executable)?;
             }
         }

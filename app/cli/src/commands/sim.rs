@@ -56,8 +56,9 @@ impl Arguments {
         }
         let text = self.format.render(&[build.row(&job, &run)], |table| {
             columns(table, "algorithm")
-                .figure("throughput", |row| {
-                    or_dash(row.bytes_per_second, |rate| figures::scaled(rate, "B/s"))
+                .figure("throughput", |row| match job.is_sampled {
+                    true => or_dash(row.ops_per_second, |rate| figures::rounded(rate) + " ops/s"),
+                    false => or_dash(row.bytes_per_second, |rate| figures::scaled(rate, "B/s")),
                 })
                 .figure("setup cycles", |row| {
                     or_dash(row.setup_cycles, |cycles| cycles.to_string())

@@ -5,6 +5,7 @@ mod cryptomaniac;
 mod encrypt;
 mod explain;
 mod hash;
+mod hash_kernels;
 mod manual;
 mod measuring;
 mod output;

@@ -1,6 +1,7 @@
 //! Why a kernel takes the cycles that it does. `docs/explain.md` defines each figure.
 
 mod bottlenecks;
+mod functions;
 mod profile;
 mod rows;
 mod setup;
@@ -12,6 +13,7 @@ pub use cyclesmith_compiler::Class;
 pub use cyclesmith_sim::Timing;
 
 pub use self::bottlenecks::{Bottleneck, Bottlenecks, Effect, bottlenecks};
+pub use self::functions::FunctionProfile;
 pub use self::profile::{LineProfile, MAX_TRACE, Profile, Spent, Traced, profile};
 pub use self::rows::Row;
 pub use self::setup::{SetupShare, setup_shares};

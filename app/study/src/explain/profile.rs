@@ -6,6 +6,7 @@ use std::ops::Range;
 use cyclesmith_compiler::Class;
 use cyclesmith_sim::{Cause, Observer, Retired, Timing, critical_path};
 
+use super::functions::{FunctionProfile, by_function};
 use super::sites::{Line, Sites};
 use super::values::{Predictor, ValuePrediction};
 use crate::Error;
@@ -55,6 +56,8 @@ pub struct Profile {
     pub mix: Vec<(Class, u64)>,
     /// The lines that ran, the dearest first.
     pub lines: Vec<LineProfile>,
+    /// The functions that ran, the dearest first.
+    pub functions: Vec<FunctionProfile>,
     /// Shares of the critical path, the largest first.
     pub critical_path: Vec<(Spent, f64)>,
     pub values: ValuePrediction,
@@ -115,6 +118,7 @@ pub fn profile(build: &Build, job: &Job) -> Result<Profile, Error> {
         ..
     } = profiler;
 
+    let functions = by_function(&build.compiled, counts.iter().map(|&(_, cycles)| cycles));
     let mut mix: Vec<(Class, u64)> = Class::ALL.iter().map(|&class| (class, 0)).collect();
     let blank = |line: &Line| LineProfile {
         line: line.clone(),
@@ -160,6 +164,7 @@ pub fn profile(build: &Build, job: &Job) -> Result<Profile, Error> {
         sites,
         mix,
         lines,
+        functions,
         critical_path,
         values: predictor.finish(),
         trace,

@@ -92,6 +92,23 @@ impl Explanation {
                 "",
             );
         }
+        for function in &profile.functions {
+            let (name, file) = (&function.name, &function.file);
+            add(
+                "function_cycles",
+                name,
+                count(function.cycles),
+                "cycles",
+                file,
+            );
+            add(
+                "function_own_cycles",
+                name,
+                count(function.own_cycles),
+                "cycles",
+                file,
+            );
+        }
         for line in &profile.lines {
             let (place, text) = (&line.line.place, &line.line.text);
             add("line_cycles", place, count(line.cycles), "cycles", text);

@@ -29,6 +29,9 @@ pub struct SetupShare {
 /// From 16 bytes to 1 MiB, as far as the kernel takes such messages, with `job`'s key.
 pub fn setup_shares(build: &Build, job: &Job) -> Result<Vec<SetupShare>, Error> {
     let mut shares = Vec::new();
+    if job.setup.is_none() || job.is_sampled {
+        return Ok(shares);
+    }
     let mut simulated: Vec<(u64, f64)> = Vec::new();
     let mut setup = 0.0;
     for size in SIZES {

@@ -18,12 +18,15 @@ pub(super) fn summary(
     profile: &Profile,
 ) -> Result<String, Error> {
     let gain = |cycles: u64| found.cycles as f64 / cycles as f64;
-    let per_byte = |cycles: u64| cycles as f64 / run.bytes as f64;
-    let (dataflow_gain, dataflow) = (gain(found.dataflow_cycles), per_byte(found.dataflow_cycles));
+    let cost = |cycles: u64| match run.bytes {
+        0 => format!("{cycles} cycles to {}", job.operation),
+        bytes => format!("{:.2} cycles a byte", cycles as f64 / bytes as f64),
+    };
+    let (dataflow_gain, dataflow) = (gain(found.dataflow_cycles), cost(found.dataflow_cycles));
     let opening = format!(
-        "{} takes {:.2} cycles a byte on {} with {}, limited by",
+        "{} takes {} on {} with {}, limited by",
         run.algorithm,
-        per_byte(found.cycles),
+        cost(found.cycles),
         run.machine,
         run.isa
     );
@@ -54,7 +57,7 @@ pub(super) fn summary(
         );
     }
     Ok(format!(
-        "{opening} {}{}. {lifting}. With no limit but its dependences it would take {dataflow:.2} cycles a byte, {dataflow_gain:.2} times as fast.",
+        "{opening} {}{}. {lifting}. With no limit but its dependences it would take {dataflow}, {dataflow_gain:.2} times as fast.",
         worst.bottleneck.describe(),
         detail.unwrap_or_default(),
     ))

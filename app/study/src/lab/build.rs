@@ -7,6 +7,7 @@ use cyclesmith_compiler::{Compiled, ElfOptions};
 use cyclesmith_sim::{Counters, Observer, Permissions, Simulator};
 use cyclesmith_target::{Machine, Target};
 
+use super::job::entries;
 use super::{Job, Kernel, Row, Subject};
 use crate::Error;
 
@@ -89,15 +90,24 @@ impl Build {
     }
 
     /// A static Linux program that reads the key, the IV and the data, and writes the result.
-    pub fn elf(&self, decrypt: bool, key_bytes: Option<usize>) -> Result<Vec<u8>, Error> {
-        let key_bytes = key_bytes.or(self
-            .kernel
-            .subject
-            .algorithm
-            .map(|algorithm| algorithm.key_len()));
-        Ok(self
-            .compiled
-            .elf(&self.target, ElfOptions { decrypt, key_bytes })?)
+    pub fn elf(&self, operation: Option<&str>, key_bytes: Option<usize>) -> Result<Vec<u8>, Error> {
+        let algorithm = self.kernel.subject.algorithm;
+        let key_bytes = key_bytes.or(algorithm.map(|algorithm| algorithm.key_len()));
+        // With one key setup and one other entry point left, the program runs those.
+        let (setup, main) = entries(&self.kernel, operation)?;
+        let mut compiled = self.compiled.clone();
+        compiled.entries.retain_mut(|entry| {
+            let is_setup = setup.is_some_and(|setup| setup.name == entry.name);
+            if is_setup {
+                entry.name = "setup".into();
+            }
+            is_setup || entry.name == main.name
+        });
+        let options = ElfOptions {
+            decrypt: false,
+            key_bytes,
+        };
+        Ok(compiled.elf(&self.target, options)?)
     }
 
     pub fn run(&self, job: &Job) -> Result<Run, Error> {
@@ -122,7 +132,7 @@ impl Build {
             setup = self.call(&mut simulator, entry, &arguments, &mut ())?.1;
         }
         let (outputs, message) =
-            self.call(&mut simulator, &job.operation, &[&job.input], watcher)?;
+            self.call(&mut simulator, &job.operation, &job.inputs(), watcher)?;
         let output = outputs.concat();
         match output
             .iter()
@@ -150,7 +160,7 @@ impl Build {
             ..Row::new(
                 &self.kernel.subject.label(),
                 &self.target,
-                job.input.len() as u64,
+                job.bytes(),
                 &run.message,
                 true,
             )

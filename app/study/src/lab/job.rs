@@ -2,8 +2,7 @@
 
 use cyclesmith_lang::kernel::{Entry, Interpreter, Length, Parameter, Program};
 
-use super::Kernel;
-use crate::transform::Transform;
+use super::{Kernel, native, sample};
 use crate::trial::seeded;
 use crate::{Error, unknown};
 
@@ -38,13 +37,17 @@ impl Default for Message {
 #[derive(Clone, Debug)]
 pub struct Job {
     /// The entry point for key setup, if there is one, and its arguments.
-    pub(super) setup: Option<(String, Vec<Vec<u8>>)>,
+    pub(crate) setup: Option<(String, Vec<Vec<u8>>)>,
     pub operation: String,
+    /// The message; or each of the operation's inputs, one after another.
     pub input: Vec<u8>,
+    lengths: Vec<usize>,
+    /// Whether it is one operation on numbers, whose cost is not by the byte.
+    pub is_sampled: bool,
     pub(super) expected: Vec<u8>,
 }
 
-fn inputs(entry: &Entry) -> Vec<&Parameter> {
+pub(super) fn inputs(entry: &Entry) -> Vec<&Parameter> {
     entry
         .parameters
         .iter()
@@ -66,18 +69,23 @@ fn nearest(length: Length, wanted: usize) -> usize {
     }
 }
 
+/// The entry points that are not key setup.
+pub(super) fn operations(program: &Program) -> impl Iterator<Item = &Entry> {
+    (program.entries.iter()).filter(|entry| !entry.name.starts_with("setup"))
+}
+
 /// The entry point that does key setup for `operation`, and the one that takes the message.
-fn entries<'a>(
-    program: &'a Program,
+pub(super) fn entries<'a>(
+    kernel: &'a Kernel,
     operation: Option<&str>,
 ) -> Result<(Option<&'a Entry>, &'a Entry), Error> {
-    let all: Vec<&Entry> = program
-        .entries
-        .iter()
-        .filter(|entry| !entry.name.starts_with("setup"))
-        .collect();
+    let program = &kernel.program;
+    let all: Vec<&Entry> = operations(program).collect();
     let names = || all.iter().map(|entry| entry.name.as_str());
-    let wanted = operation.unwrap_or("encrypt");
+    let sampled = (kernel.sample().into_iter().flat_map(|test| &test.calls))
+        .map(|call| call.entry.as_str())
+        .find(|entry| names().any(|name| name == *entry));
+    let wanted = operation.or(sampled).unwrap_or("encrypt");
     let entry = match (
         all.iter()
             .find(|entry| entry.name.eq_ignore_ascii_case(wanted)),
@@ -119,18 +127,38 @@ impl Job {
     }
 
     pub fn new(kernel: &Kernel, request: Request) -> Result<Self, Error> {
-        let (setup, entry) = entries(&kernel.program, request.operation.as_deref())?;
-        let arguments = setup_arguments(kernel, setup, request.key, request.iv)?;
-        let input = message(entry, request.input)?;
-        let setup = setup.map(|setup| (setup.name.clone(), arguments));
+        let (setup, entry) = entries(kernel, request.operation.as_deref())?;
+        let (arguments, inputs) = match kernel.sample() {
+            Some(test) => sample::arguments(&kernel.subject.name, test, setup, entry, request)?,
+            None => (
+                setup_arguments(kernel, setup, request.key, request.iv)?,
+                vec![message(entry, request.input)?],
+            ),
+        };
         let mut job = Job {
-            setup,
+            setup: setup.map(|setup| (setup.name.clone(), arguments)),
             operation: entry.name.clone(),
-            input,
+            lengths: inputs.iter().map(Vec::len).collect(),
+            input: inputs.concat(),
+            is_sampled: kernel.sample().is_some(),
             expected: Vec::new(),
         };
         job.expected = job.interpret(kernel)?;
         Ok(job)
+    }
+
+    /// The message's length, which is 0 for an operation on numbers.
+    pub fn bytes(&self) -> u64 {
+        if self.is_sampled {
+            0
+        } else {
+            self.input.len() as u64
+        }
+    }
+
+    /// The operation's arguments.
+    pub(super) fn inputs(&self) -> Vec<&[u8]> {
+        sample::split(&self.input, &self.lengths)
     }
 
     /// The same key and operation on a seeded message of about `bytes`.
@@ -153,24 +181,22 @@ impl Job {
     }
 
     fn interpret(&self, kernel: &Kernel) -> Result<Vec<u8>, Error> {
+        let given = self.setup.iter().flat_map(|(_, arguments)| arguments);
+        let arguments: Vec<&[u8]> = given.map(Vec::as_slice).collect();
+        // The library goes first, since it says what is wrong with a key or an input.
+        let native = (kernel.subject.reference())
+            .map(|algorithm| native::output(algorithm, &self.operation, &arguments, &self.inputs()))
+            .transpose()?;
         let mut interpreter = Interpreter::new(&kernel.program);
-        let mut arguments: Vec<&[u8]> = Vec::new();
-        if let Some((setup, given)) = &self.setup {
-            arguments.extend(given.iter().map(Vec::as_slice));
+        if let Some((setup, _)) = &self.setup {
             interpreter.call(setup, &arguments)?;
         }
-        let output = interpreter.call(&self.operation, &[&self.input])?.concat();
-        if let Some(algorithm) = kernel.subject.reference() {
-            let [key, iv] = [0, 1].map(|place| arguments.get(place).copied().unwrap_or_default());
-            let mut native = self.input.clone();
-            Transform::new(algorithm, None, key, iv, self.operation == "decrypt")?
-                .apply(&mut native)?;
-            if native != output {
-                let name = &algorithm.name;
-                return Err(Error::Failed(format!(
-                    "the kernel and the native library disagree on {name}; this is a fault in Cyclesmith"
-                )));
-            }
+        let output = interpreter.call(&self.operation, &self.inputs())?.concat();
+        if native.is_some_and(|native| native != output) {
+            return Err(Error::Failed(format!(
+                "the kernel and the native library disagree on {}; this is a fault in Cyclesmith",
+                kernel.subject.name
+            )));
         }
         Ok(output)
     }
@@ -245,8 +271,12 @@ fn message(entry: &Entry, message: Message) -> Result<Vec<u8>, Error> {
 }
 
 /// `message`, cut or padded with zeros to the nearest length that `operation` takes.
-pub(super) fn fitted(kernel: &Kernel, operation: &str, message: &[u8]) -> Result<Vec<u8>, Error> {
-    let (_, entry) = entries(&kernel.program, Some(operation))?;
+pub(super) fn fitted(
+    kernel: &Kernel,
+    operation: Option<&str>,
+    message: &[u8],
+) -> Result<Vec<u8>, Error> {
+    let (_, entry) = entries(kernel, operation)?;
     let mut message = message.to_vec();
     if let Some(parameter) = inputs(entry).first() {
         message.resize(nearest(parameter.length, message.len()), 0);

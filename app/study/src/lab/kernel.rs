@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cyclesmith_catalog::{self as catalog, Kind};
 use cyclesmith_lang::Source;
-use cyclesmith_lang::kernel::{self, Options, Program};
+use cyclesmith_lang::kernel::{self, Options, Program, Test};
 use cyclesmith_target::{Target, files};
 
 use crate::Error;
@@ -108,5 +108,10 @@ impl Kernel {
             program,
             sources,
         }))
+    }
+
+    /// The test that gives the usual key and inputs, of a kernel that random bytes don't suit.
+    pub(crate) fn sample(&self) -> Option<&Test> {
+        (self.program.tests.iter()).find(|test| test.name.starts_with("sample:"))
     }
 }

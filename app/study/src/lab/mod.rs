@@ -6,9 +6,11 @@ pub mod hardware;
 mod job;
 mod kernel;
 mod machines;
+mod native;
 pub mod program;
 mod rounds;
 mod row;
+mod sample;
 
 use cyclesmith_lang::Diagnostic;
 pub use cyclesmith_sim::Counters;

@@ -29,6 +29,8 @@ pub struct Row {
     pub itlb_misses: Option<u64>,
     pub dtlb_misses: Option<u64>,
     pub sbox_misses: Option<u64>,
+    /// Messages, operations or runs of the program.
+    pub ops_per_second: Option<f64>,
 }
 
 impl Row {
@@ -63,6 +65,7 @@ impl Row {
             itlb_misses: timed.then_some(counters.itlb_misses),
             dtlb_misses: timed.then_some(counters.dtlb_misses),
             sbox_misses: timed.then_some(counters.sbox_misses),
+            ops_per_second: ratio(1, counters.cycles).map(|share| clock_hz * share),
         }
     }
 }

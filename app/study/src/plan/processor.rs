@@ -172,7 +172,7 @@ fn simulate(build: &Build, operation: Option<&str>, bytes: u64) -> Result<Call, 
     let job = Job::new(&build.kernel, request)?;
     Ok(Call {
         cycles: build.run(&job)?.message.cycles as f64,
-        bytes: job.input.len() as u64,
+        bytes: job.bytes(),
         clock_hz: build.target.machine().clock_hz,
     })
 }

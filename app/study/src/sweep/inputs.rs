@@ -192,12 +192,16 @@ impl<'a> Loader<'a> {
             point.bytes(),
         );
         let make = || {
+            let kernel = self.kernel(design)?;
             let request = Request {
-                input: Message::Seeded(bytes),
+                input: match kernel.sample() {
+                    Some(_) => Message::default(),
+                    None => Message::Seeded(bytes),
+                },
                 operation: operation.clone(),
                 ..Request::default()
             };
-            let job = Job::new(&*self.kernel(design)?, request);
+            let job = Job::new(&kernel, request);
             job.map(Arc::new).map_err(message)
         };
         if bytes > LONGEST_KEPT {

@@ -168,7 +168,10 @@ impl<'a> Sweep<'a> {
                 row.insert("isa".into(), design.isa.clone().into());
             }
             for (axis, value) in &point.0 {
-                row.insert(axis.column(), (*value).clone());
+                // An operation on numbers has no bytes, whatever the study asks of other kernels.
+                if axis.role != Role::Bytes || measured.is_err() {
+                    row.insert(axis.column(), (*value).clone());
+                }
             }
             row.insert("error".into(), measured.as_ref().err().cloned().into());
             row.insert("cyclesmith".into(), provenance::PROGRAM.clone().into());

@@ -10,6 +10,16 @@ use super::{Outcome, Row};
 const MOST_CHARTS: usize = 6;
 const MOST_ROWS: usize = 5000;
 
+/// A row's cost in one unit, if it has one.
+type Cost = fn(&Row) -> Option<f64>;
+
+const UNITS: [(&str, Cost); 2] = [
+    ("cycles per byte", |row| row["cycles_per_byte"].as_f64()),
+    ("cycles per operation", |row| {
+        row["cycles"].as_f64().filter(|_| row["bytes"] == 0)
+    }),
+];
+
 pub(super) fn page(study: &Study, outcome: &Outcome) -> Page {
     let rows = &outcome.rows;
     let mut page = Page::new(&study.title);
@@ -111,14 +121,16 @@ fn section(page: &mut Page, study: &Study, rows: &[Row], across: usize, others: 
     };
     page.heading(&format!("By {x_label}"));
     for (settings, first) in charts {
-        for some in series.chunks(Chart::MOST_SERIES).take(MOST_CHARTS) {
-            let cost = |start: usize, value| {
-                rows[first + start + offset(across, value)]["cycles_per_byte"].as_f64()
-            };
+        let groups = series.chunks(Chart::MOST_SERIES).take(MOST_CHARTS);
+        for (some, (unit, cost)) in groups.flat_map(|some| UNITS.map(|unit| (some, unit))) {
+            let cost = |start: usize, value| cost(&rows[first + start + offset(across, value)]);
             let values = |&(_, start): &(String, usize)| -> Vec<Option<f64>> {
                 (0..size(across)).map(|value| cost(start, value)).collect()
             };
             let all = || some.iter().flat_map(values).flatten();
+            if all().next().is_none() {
+                continue;
+            }
             let spread = all().fold(0.0, f64::max) / all().fold(f64::INFINITY, f64::min);
             let style = match is_ordered(axis) {
                 true if spread > 8.0 => Style::LogLines,
@@ -126,12 +138,13 @@ fn section(page: &mut Page, study: &Study, rows: &[Row], across: usize, others: 
                 false => Style::Bars,
             };
             let categories = (x_label, (0..size(across)).map(|value| label(axis, value)));
-            let mut chart = Chart::new(style, settings.join(", "), categories, "cycles per byte");
+            let mut chart = Chart::new(style, settings.join(", "), categories, unit);
             for one in some {
                 chart = chart.series(&one.0, values(one));
             }
             let gaps = all().count() < some.len() * size(across);
-            page.chart(&chart, if gaps { "A gap is a failed point." } else { "" });
+            let caption = "A gap is a failed point, or one whose cost is in another unit.";
+            page.chart(&chart, if gaps { caption } else { "" });
         }
     }
 }

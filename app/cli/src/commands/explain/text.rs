@@ -7,7 +7,7 @@ use cyclesmith_study::explain::{Explanation, MAX_TRACE};
 const WIDTH: usize = 100;
 const MOST_LINES: usize = 12;
 const SOURCE_WIDTH: usize = 72;
-/// A smaller share of the critical path is left out.
+/// A smaller share of the critical path, or of the time, is left out.
 const LEAST_SHARE: f64 = 0.005;
 
 pub(super) fn wrapped(text: &str) -> String {
@@ -36,6 +36,7 @@ pub(super) fn sections(explanation: &Explanation) -> String {
         bottlenecks,
         mix,
         critical_path,
+        functions,
         lines,
         setup,
         values,
@@ -56,9 +57,13 @@ fn bottlenecks(explanation: &Explanation) -> String {
         })
         .text("", |effect| effect.bottleneck.describe());
     let run = &explanation.run;
+    let work = match run.bytes {
+        0 => "one operation takes".into(),
+        bytes => format!("{bytes} bytes take"),
+    };
     format!(
-        "BOTTLENECKS: {} bytes take {} instructions and {} cycles; the dataflow limit (100%) is {} cycles\n{table}",
-        run.bytes, run.instructions, found.cycles, found.dataflow_cycles
+        "BOTTLENECKS: {work} {} instructions and {} cycles; the dataflow limit (100%) is {} cycles\n{table}",
+        run.instructions, found.cycles, found.dataflow_cycles
     )
 }
 
@@ -82,6 +87,21 @@ fn critical_path(explanation: &Explanation) -> String {
         true => format!("CRITICAL PATH of the first {MAX_TRACE} instructions\n{table}"),
         false => format!("CRITICAL PATH\n{table}"),
     }
+}
+
+fn functions(explanation: &Explanation) -> String {
+    let share = |cycles: u64| cycles as f64 / explanation.bottlenecks.cycles as f64;
+    let all = &explanation.profile.functions;
+    let shown = all.partition_point(|function| share(function.cycles) >= LEAST_SHARE);
+    let table = Table::new(&all[..shown])
+        .text("function", |function| &function.name)
+        .text("file", |function| &function.file)
+        .figure("cycles", |function| function.cycles)
+        .figure("share", |function| percent(share(function.cycles)))
+        .figure("its own lines", |function| {
+            percent(share(function.own_cycles))
+        });
+    format!("FUNCTIONS, each with those that it calls\n{table}")
 }
 
 fn lines(explanation: &Explanation) -> String {
@@ -111,10 +131,11 @@ fn setup(explanation: &Explanation) -> String {
                 ""
             }
         });
-    format!(
-        "KEY SETUP: {} cycles\n{table}",
-        explanation.run.setup_cycles.unwrap_or(0)
-    )
+    match explanation.run.setup_cycles.unwrap_or(0) {
+        0 => "KEY SETUP: none\n".into(),
+        cycles if explanation.setup_shares.is_empty() => format!("KEY SETUP: {cycles} cycles\n"),
+        cycles => format!("KEY SETUP: {cycles} cycles\n{table}"),
+    }
 }
 
 fn values(explanation: &Explanation) -> String {
