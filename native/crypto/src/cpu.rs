@@ -134,3 +134,9 @@ fn feature(name: &str) -> Option<u32> {
 pub fn unknown_cpu_feature(list: &str) -> Option<&str> {
     names(list).find(|name| feature(name).is_none())
 }
+
+/// The first of a list of features, named as in `CYCLESMITH_DISABLE`, that can't be used.
+#[cfg(feature = "internals")]
+pub fn missing_cpu_feature(list: &str) -> Option<&str> {
+    names(list).find(|name| feature(name).is_none_or(|bits| usable() & bits != bits))
+}

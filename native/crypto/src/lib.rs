@@ -34,6 +34,9 @@ mod cpu;
 mod error;
 mod hash;
 pub mod hazmat;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
 #[cfg(feature = "legacy")]
 mod legacy;
 pub mod public_key;

@@ -8,7 +8,7 @@ mod initial;
 pub(crate) mod lanes;
 mod output;
 #[cfg(target_arch = "x86_64")]
-mod x86;
+pub(crate) mod x86;
 
 use alloc::vec::Vec;
 

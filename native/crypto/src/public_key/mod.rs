@@ -24,7 +24,7 @@ mod error;
 mod format;
 mod group;
 pub(crate) mod hazmat;
-mod integer;
+pub(crate) mod integer;
 #[cfg(feature = "legacy")]
 mod legacy;
 mod private;

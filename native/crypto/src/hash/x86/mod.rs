@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-mod constants;
+pub(crate) mod constants;
 mod lanes;
 mod md5;
 mod sha1_avx2;

@@ -3,6 +3,8 @@
 //! Lengths are public. Unless a function says otherwise, no branch or address depends on a limb.
 
 pub(super) mod divide;
+#[cfg(all(feature = "internals", target_arch = "x86_64"))]
+pub(crate) mod internals;
 mod modulus;
 mod portable;
 mod power;

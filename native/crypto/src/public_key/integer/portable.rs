@@ -4,7 +4,7 @@ use super::{mask, subtract_if};
 
 /// `sum += row * word` over the length of `row`. Returns the word carried out.
 #[inline(always)]
-fn add_row(sum: &mut [u64], row: &[u64], word: u64) -> u64 {
+pub(super) fn add_row(sum: &mut [u64], row: &[u64], word: u64) -> u64 {
     let mut carry = 0;
     for (sum, limb) in sum[..row.len()].iter_mut().zip(row) {
         (*sum, carry) = limb.carrying_mul_add(word, *sum, carry);

@@ -1,0 +1,15 @@
+//! What `cyclesmith-techniques` shares with the library. No stable interface, and not for users.
+
+pub use crate::cpu::missing_cpu_feature;
+#[cfg(target_arch = "x86_64")]
+pub use crate::public_key::integer::internals::*;
+
+/// SHA-1's round constants.
+#[cfg(target_arch = "x86_64")]
+pub const SHA1: [u32; 4] = crate::hash::x86::constants::SHA1;
+/// SHA-256's round constants.
+#[cfg(target_arch = "x86_64")]
+pub const SHA256: [u32; 64] = crate::hash::x86::constants::SHA256;
+/// SHA-512's round constants.
+#[cfg(target_arch = "x86_64")]
+pub const SHA512: [u64; 80] = crate::hash::x86::constants::SHA512;
