@@ -77,6 +77,24 @@ impl Page {
         );
     }
 
+    /// All of `other` but its title.
+    pub fn append(&mut self, other: &Page) {
+        self.body += &other.body;
+    }
+
+    /// A list of links, and then each of `parts` under its title, with its headings a level down.
+    pub fn parts(&mut self, parts: &[Page]) {
+        self.body += "<nav><ol>\n";
+        for (number, Page { title, .. }) in (1..).zip(parts) {
+            let _ = writeln!(self.body, "<li><a href=\"#part-{number}\">{title}</a></li>");
+        }
+        self.body += "</ol></nav>\n";
+        for (number, Page { title, body }) in (1..).zip(parts) {
+            let body = body.replace("<h2>", "<h3>").replace("</h2>", "</h3>");
+            let _ = write!(self.body, "<h2 id=\"part-{number}\">{title}</h2>\n{body}");
+        }
+    }
+
     pub fn html(&self) -> String {
         let Self { title, body } = self;
         format!(
@@ -106,6 +124,16 @@ fn percent_encoded(byte: u8) -> String {
 mod tests {
     use super::*;
     use crate::Style;
+
+    #[test]
+    fn parts_are_linked_and_their_headings_sink() {
+        let (mut whole, mut part) = (Page::new("whole"), Page::new("a & b"));
+        part.heading("<h2>");
+        whole.parts(&[Page::new("first"), part]);
+        let html = whole.html();
+        assert!(html.contains("<a href=\"#part-2\">a &amp; b</a>"), "{html}");
+        assert!(html.contains("<h2 id=\"part-2\">a &amp; b</h2>\n<h3>&lt;h2&gt;</h3>"));
+    }
 
     #[test]
     fn names_stay_text_wherever_they_go() {

@@ -30,6 +30,10 @@ impl<'a, R> Table<'a, R> {
         }
     }
 
+    pub fn rows(&self) -> &'a [R] {
+        self.rows
+    }
+
     /// A column aligned to the left.
     pub fn text<T: ToString>(self, heading: &str, cell: impl Fn(&'a R) -> T) -> Self {
         self.column(heading, CellAlignment::Left, cell)

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use cyclesmith_study::reproduce::{self, PAPERS, RULE, Row};
+use cyclesmith_study::reproduce::{self, PAPERS, Row};
 
 use crate::failure::Failure;
 use crate::progress;
@@ -12,7 +12,7 @@ use crate::rows::{Format, FormatOption};
 pub(crate) struct Arguments {
     /// A paper, such as burke [default: all]
     paper: Option<String>,
-    /// A folder for each paper's page, rows and charts
+    /// A folder for each paper's page, rows and charts, and with no paper named, one page for all
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -26,25 +26,32 @@ impl Arguments {
             None => PAPERS,
         };
         let bar = progress::steps(papers.iter().map(|paper| paper.steps).sum());
-        let (mut rows, mut written) = (Vec::<Row>::new(), Vec::new());
+        let (mut reports, mut written) = (Vec::new(), Vec::new());
         for paper in papers {
             let report = paper.run(&|| bar.inc(1))?;
             if let Some(folder) = &self.output {
-                written.push(format!("Wrote {}.", report.write(folder)?.display()));
+                written.push(report.write(folder)?);
             }
-            rows.extend(report.rows);
+            reports.push(report);
         }
         drop(bar);
+        if let (None, Some(folder)) = (&self.paper, &self.output) {
+            written.push(reproduce::write_together(&reports, folder)?);
+        }
+        let written = (written.iter()).map(|page| format!("Wrote {}.", page.display()));
+        let mut rules = Vec::from_iter(reports.iter().map(|report| report.rule));
+        rules.dedup();
+        let mut rows: Vec<Row> = (reports.into_iter().flat_map(|report| report.rows)).collect();
 
         // A person came to compare. The figures that only we have stay in the data.
         if self.format.format == Format::Table {
-            rows.retain(|row| row.published.is_some());
+            rows.retain(|row| row.verdict != "unpublished");
         }
         let causes =
             (rows.iter()).filter_map(|row| Some(format!("{}: {}", row.item, row.note.as_ref()?)));
         self.format.print(&rows, |table| {
             let table = reproduce::columns(table.text("paper", |row| row.paper));
-            table.notes([RULE]).notes(causes).notes(written)
+            table.notes(rules).notes(causes).notes(written)
         })
     }
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 const TOLERANCE: f64 = 0.25;
 
-pub const RULE: &str = "A figure agrees if it is within 25% of the published value or, where the \
+pub(super) const RULE: &str = "A figure agrees if it is within 25% of the published value or, where the \
     paper gives only a bound, inside that bound. Otherwise it is higher or lower.";
 
 #[derive(Clone, Debug, Serialize)]
@@ -13,13 +13,17 @@ pub struct Row {
     pub item: String,
     pub unit: &'static str,
     pub published: Option<f64>,
-    pub ours: f64,
-    /// `agrees`, `higher`, `lower`, or `unpublished` where the paper's text gives no figure.
+    /// None if this CPU can't run the experiment.
+    pub ours: Option<f64>,
+    /// `agrees`, `higher`, `lower`, or `unpublished` where the paper's text gives no figure. A
+    /// paper with a rule of its own has its own verdicts.
     pub verdict: &'static str,
     /// `at most` or `at least`, if `published` is a bound.
     pub bound: Option<&'static str>,
     /// Why ours differs.
     pub note: Option<String>,
+    /// Of a timing: how much slower the median sample was than the best, as a fraction.
+    pub spread: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -86,10 +90,11 @@ impl Finding {
             item: self.item,
             unit: self.unit,
             published: judged.as_ref().map(|&(value, ..)| value),
-            ours: self.ours,
+            ours: Some(self.ours),
             verdict,
             bound: judged.and_then(|(_, bound, _)| bound),
             note,
+            spread: None,
         }
     }
 }

@@ -7,8 +7,8 @@ mod cryptomaniac;
 mod finding;
 mod report;
 
-pub use self::finding::{RULE, Row};
-pub use self::report::{Report, columns};
+pub use self::finding::Row;
+pub use self::report::{Report, columns, write_together};
 use crate::{Error, unknown};
 
 /// Called once for each of a paper's steps, from any thread.

@@ -1,10 +1,11 @@
 //! A paper's rows, page and charts, gathered a section at a time.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use cyclesmith_files::Output;
-use cyclesmith_report::figures::{or_dash, rounded};
+use cyclesmith_report::figures::{or_dash, percent, rounded};
 use cyclesmith_report::{Chart, Page, Table};
 
 use super::finding::{Finding, RULE, Row};
@@ -12,40 +13,80 @@ use crate::Error;
 
 pub struct Report {
     paper: &'static str,
+    title: &'static str,
+    /// How the verdicts were reached.
+    pub rule: &'static str,
     pub rows: Vec<Row>,
     pub(super) page: Page,
     /// Each chart's name in a file, and its SVG.
     charts: Vec<(String, String)>,
 }
 
-/// The rows that the paper has a figure for, for a person.
+/// Rows for a person.
 pub fn columns(table: Table<'_, Row>) -> Table<'_, Row> {
     // Counts are whole, and published figures keep their own digits.
-    let ours = |row: &Row| match row.ours.fract() {
-        0.0 => row.ours.to_string(),
-        _ => rounded(row.ours),
+    let ours = |ours: f64| match ours.fract() {
+        0.0 => ours.to_string(),
+        _ => rounded(ours),
     };
-    (table.text("item", |row| &row.item))
+    let timed = table.rows().iter().any(|row| row.spread.is_some());
+    let mut table = (table.text("item", |row| &row.item))
         .text("unit", |row| row.unit)
         .figure("published", |row| {
             let bound = row.bound.map_or(String::new(), |bound| format!("{bound} "));
             or_dash(row.published, |value| format!("{bound}{value}"))
         })
-        .figure("ours", ours)
-        .text("verdict", |row| row.verdict)
+        .figure("ours", |row| or_dash(row.ours, ours));
+    if timed {
+        table = table.figure("spread", |row| or_dash(row.spread, percent));
+    }
+    table.text("verdict", |row| row.verdict)
+}
+
+/// Writes one page that holds all of `reports`, and returns its path.
+pub fn write_together(reports: &[Report], folder: &Path) -> Result<PathBuf, Error> {
+    let mut page = Page::new("The publications behind Cyclesmith, reproduced");
+    let summary = Table::new(reports).text("publication", |report| report.title);
+    page.table(&summary.text("verdicts", Report::tally));
+    page.parts(&Vec::from_iter(reports.iter().map(Report::whole_page)));
+    let path = folder.join("reproduce.html");
+    Output::write_whole(Some(&path), page.html().as_bytes())
+        .map_err(|error| Error::Failed(error.to_string()))?;
+    Ok(path)
 }
 
 impl Report {
-    pub(super) fn new(paper: &'static str, title: &str) -> Self {
-        let mut page = Page::new(title);
-        let version = env!("CARGO_PKG_VERSION");
-        page.paragraph(&format!("Reproduced by Cyclesmith {version}. {RULE}"));
+    pub(super) fn new(paper: &'static str, title: &'static str) -> Self {
         Self {
             paper,
+            title,
+            rule: RULE,
             rows: Vec::new(),
-            page,
+            page: Page::new(title),
             charts: Vec::new(),
         }
+    }
+
+    fn whole_page(&self) -> Page {
+        let (mut page, version) = (Page::new(self.title), env!("CARGO_PKG_VERSION"));
+        page.paragraph(&format!(
+            "Reproduced by Cyclesmith {version}. {}",
+            self.rule
+        ));
+        page.append(&self.page);
+        page
+    }
+
+    /// How many rows got each verdict.
+    fn tally(&self) -> String {
+        let mut counts = BTreeMap::<_, usize>::new();
+        for row in &self.rows {
+            *counts.entry(row.verdict).or_default() += 1;
+        }
+        let counts = counts
+            .iter()
+            .map(|(name, count)| format!("{name}: {count}"));
+        Vec::from_iter(counts).join(", ")
     }
 
     /// Puts a chart on the page, and in a file of its own that is named for `name`.
@@ -81,7 +122,7 @@ impl Report {
         cyclesmith_report::csv(&self.rows)
             .and_then(|csv| write(".csv", &csv))
             .and_then(|()| charts.try_for_each(|(name, svg)| write(&format!("-{name}.svg"), svg)))
-            .and_then(|()| write(".html", &self.page.html()))
+            .and_then(|()| write(".html", &self.whole_page().html()))
             .map_err(|error| Error::Failed(error.to_string()))?;
         Ok(path(".html"))
     }
