@@ -14,8 +14,14 @@ fn check(algorithm: &str, target: &str, length: usize) {
 #[test]
 fn every_hash_gives_the_librarys_digest_on_every_word_size() {
     for algorithm in ["md5", "sha1", "sha256", "sha384", "sha512"] {
-        for target in ["--machine 4w --isa alpha", "--machine 4w --isa alpha+burke"] {
-            check(algorithm, target, 300);
+        for target in [
+            "4w --isa alpha",
+            "4w",
+            "pax --isa pax32",
+            "pax --isa pax64+ptlu",
+            "pax --isa pax128",
+        ] {
+            check(algorithm, &format!("--machine {target}"), 300);
         }
     }
 }

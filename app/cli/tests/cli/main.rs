@@ -10,6 +10,7 @@ mod manual;
 mod measuring;
 mod output;
 mod plan;
+mod public_key_kernels;
 mod reproduce;
 mod sign;
 mod sim;

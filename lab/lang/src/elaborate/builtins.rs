@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
+use super::methods::BINARY_METHODS;
 use super::places::Place;
 use super::sink::Sink;
 use super::value::{Scalar, Type, Value};
 use super::{Checked, Elaborator, Language};
 use crate::isa::{self, Access, Effect, Instruction, OperandKind};
 use crate::kernel::{self, Statement};
-use crate::ops::{NodeId, mask};
+use crate::ops::{Compute, NodeId, mask};
 use crate::syntax::ast::{Expr, ExprKind, Name};
 use crate::syntax::{Span, width_in_name};
 
@@ -33,7 +34,7 @@ const SHARED: &[&str] = &[
     "u64",
     "u128",
 ];
-const FOR_KERNELS: &[&str] = &["instruction"];
+const FOR_KERNELS: &[&str] = &["has_operation", "instruction"];
 const FOR_INSTRUCTIONS: &[&str] = &[
     "pc",
     "load",
@@ -154,6 +155,10 @@ impl Elaborator<'_> {
             _ if self.language == Language::Instructions => {
                 self.machine_builtin(name, arguments, span)
             }
+            "has_operation" => {
+                let [method] = self.exactly(name, arguments, span)?;
+                self.has_operation(method)
+            }
             "instruction" => match arguments.split_first() {
                 Some((mnemonic, arguments)) => self.call_instruction(mnemonic, arguments, span),
                 None => Err(self
@@ -162,6 +167,22 @@ impl Elaborator<'_> {
             },
             _ => self.not_a_function(name),
         }
+    }
+
+    /// Whether the meaning of any instruction uses the method that `method` names.
+    fn has_operation(&mut self, method: &Expr) -> Checked<Value> {
+        let text = self.text(method)?;
+        let Some(&(_, wanted)) = BINARY_METHODS.iter().find(|(name, _)| **name == *text) else {
+            let names: Vec<&str> = BINARY_METHODS.iter().map(|&(name, _)| name).collect();
+            return Err(self
+                .error(method.span, format!("there is no operation `{text}`"))
+                .help(format!("choose from {}", names.join(", "))));
+        };
+        let mut nodes = (self.isa.instructions.iter()).flat_map(|found| &found.meaning.nodes);
+        let found = nodes.any(
+            |node| matches!(node.op, isa::Op::Compute(Compute::Binary(op, ..)) if op == wanted),
+        );
+        Ok(Scalar::truth(found).into())
     }
 
     fn not_a_function(&mut self, name: &Name) -> Checked<Value> {

@@ -10,7 +10,7 @@ use crate::ops::{BinaryOp, UnaryOp};
 use crate::syntax::ast::{Expr, Name};
 use crate::syntax::{Span, width_in_name};
 
-const BINARY_METHODS: &[(&str, BinaryOp)] = &[
+pub(super) const BINARY_METHODS: &[(&str, BinaryOp)] = &[
     ("rotl", BinaryOp::Rotl),
     ("rotr", BinaryOp::Rotr),
     ("shr_signed", BinaryOp::ShrSigned),

@@ -1,5 +1,7 @@
 //! What the native library makes of the arguments that a built-in kernel was given.
 
+mod public_key;
+
 use cyclesmith_crypto::AesGcm;
 
 use crate::Error;
@@ -18,6 +20,7 @@ pub(super) fn output(
     let mut data = inputs.concat();
     match algorithm.kind {
         Kind::Hash(hash) => return Ok(hash.digest(&data).to_vec()),
+        Kind::PublicKey(suite) => return Ok(public_key::output(suite, operation, setup, inputs)?),
         // Either direction gives the data, and then the ciphertext's tag.
         Kind::Gcm { .. } => {
             let gcm = AesGcm::new(key)?;
