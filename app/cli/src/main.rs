@@ -44,7 +44,7 @@ fn check_environment() -> Result<(), Failure> {
         None => Ok(()),
         Some(name) => Err(Failure::Usage(format!(
             "CYCLESMITH_DISABLE names `{name}`, which is no CPU feature; choose from \
-             vaes, vpclmulqdq, aesni, pclmul, shani, avx2, avx, bmi2, adx, sse4.1 and all"
+             avx512, ifma, vaes, vpclmulqdq, aesni, pclmul, shani, avx2, avx, bmi2, adx, sse4.1 and all"
         ))),
     }
 }

@@ -23,7 +23,7 @@ pub(crate) fn backends(algorithm: &Algorithm, operation: &str, count: usize) -> 
         Kind::Hash(hash) | Kind::Hmac(hash) if count > 1 => BatchHasher::backends(hash),
         Kind::PublicKey(_) if count > 1 && operation.starts_with("sign") => {
             let mut backends = algorithm.backends();
-            backends.sort_by_key(|&backend| backend != Backend::Avx2);
+            backends.sort_by_key(|&backend| !matches!(backend, Backend::Ifma | Backend::Avx2));
             backends
         }
         _ => algorithm.backends_for(operation),

@@ -32,15 +32,24 @@ pub enum Backend {
     Scalar,
     /// The RustCrypto crates, for any CPU. They do their own CPU detection.
     Rustcrypto,
+    /// VAES and VPCLMULQDQ on 512-bit vectors.
+    Vaes512,
+    /// AVX-512, as on Ice Lake, Zen 4 and later.
+    Avx512,
+    /// AVX-512's 52-bit multiply-add.
+    Ifma,
 }
 
 impl Backend {
     /// Every backend, whether or not this CPU can run it.
     pub const ALL: &[Backend] = &[
+        Self::Vaes512,
         Self::Vaes,
         Self::Aesni,
         Self::Shani,
+        Self::Avx512,
         Self::Avx2,
+        Self::Ifma,
         Self::Adx,
         Self::Pclmul,
         Self::Scalar,
@@ -50,10 +59,13 @@ impl Backend {
     /// The lower-case name, as on the command line.
     pub const fn name(self) -> &'static str {
         match self {
+            Self::Vaes512 => "vaes512",
             Self::Vaes => "vaes",
             Self::Aesni => "aesni",
             Self::Shani => "shani",
+            Self::Avx512 => "avx512",
             Self::Avx2 => "avx2",
+            Self::Ifma => "ifma",
             Self::Adx => "adx",
             Self::Pclmul => "pclmul",
             Self::Scalar => "scalar",
@@ -65,10 +77,13 @@ impl Backend {
     #[inline]
     pub fn is_available(self) -> bool {
         match self {
+            Self::Vaes512 => cpu::Vaes512::get().is_some(),
             Self::Vaes => cpu::Vaes::get().is_some(),
             Self::Aesni => cpu::Aesni::get().is_some(),
             Self::Shani => cpu::Shani::get().is_some(),
+            Self::Avx512 => cpu::Avx512::get().is_some(),
             Self::Avx2 => cpu::Avx2::get().is_some(),
+            Self::Ifma => cpu::Ifma::get().is_some(),
             Self::Adx => cpu::Adx::get().is_some(),
             Self::Pclmul => cpu::Pclmul::get().is_some(),
             Self::Scalar | Self::Rustcrypto => true,

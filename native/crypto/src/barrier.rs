@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use core::arch::asm;
-use core::arch::x86_64::__m256i;
+use core::arch::x86_64::{__m256i, __m512i};
 
 /// Makes the compiler finish `value` here. Left alone it regroups chains of sums and gathers like
 /// instructions, which spills registers and undoes a kernel's interleaving.
@@ -12,6 +12,15 @@ use core::arch::x86_64::__m256i;
 pub(crate) fn pin(mut value: __m256i) -> __m256i {
     // SAFETY: the assembly is only a comment.
     unsafe { asm!("/* {} */", inout(ymm_reg) value, options(nomem, nostack, preserves_flags)) };
+    value
+}
+
+/// As [`pin`], for a 512-bit vector.
+#[inline]
+#[target_feature(enable = "avx512f")]
+pub(crate) fn pin_wide(mut value: __m512i) -> __m512i {
+    // SAFETY: the assembly is only a comment.
+    unsafe { asm!("/* {} */", inout(zmm_reg) value, options(nomem, nostack, preserves_flags)) };
     value
 }
 

@@ -12,6 +12,10 @@ const BMI: u32 = 1 << 6;
 const ADX: u32 = 1 << 7;
 const VAES: u32 = 1 << 8;
 const VPCLMUL: u32 = 1 << 9;
+/// As on Ice Lake, Zen 4 and later. Asking for VBMI2 also leaves out the earlier cores, which slow
+/// their clock for 512-bit work.
+const AVX512: u32 = 1 << 10;
+const IFMA: u32 = 1 << 11;
 /// Keeps the cached set non-zero on a CPU that has nothing.
 const DETECTED: u32 = 1 << 31;
 
@@ -25,12 +29,18 @@ pub(crate) type Aesni = Token<{ SSE41 | AES | PCLMUL }>;
 pub(crate) type AesniAvx = Token<{ SSE41 | AES | PCLMUL | AVX }>;
 /// `avx2,aes,pclmulqdq,vaes,vpclmulqdq`
 pub(crate) type Vaes = Token<{ SSE41 | AES | PCLMUL | AVX | AVX2 | VAES | VPCLMUL }>;
+/// `avx512{f,vl,bw,dq,vbmi,vbmi2},aes,pclmulqdq,vaes,vpclmulqdq`
+pub(crate) type Vaes512 = Token<{ SSE41 | AES | PCLMUL | AVX | AVX2 | VAES | VPCLMUL | AVX512 }>;
 /// `sse4.1,pclmulqdq`
 pub(crate) type Pclmul = Token<{ SSE41 | PCLMUL }>;
 /// `sse4.1,sha`
 pub(crate) type Shani = Token<{ SSE41 | SHA }>;
 /// `avx2,bmi1,bmi2`
 pub(crate) type Avx2 = Token<{ SSE41 | AVX | AVX2 | BMI }>;
+/// `avx512{f,vl,bw,dq,vbmi,vbmi2},bmi1,bmi2`
+pub(crate) type Avx512 = Token<{ SSE41 | AVX | AVX2 | BMI | AVX512 }>;
+/// `avx512{f,vl,bw,dq,vbmi,vbmi2,ifma},bmi1,bmi2,adx`
+pub(crate) type Ifma = Token<{ SSE41 | AVX | AVX2 | BMI | ADX | AVX512 | IFMA }>;
 /// `bmi1,bmi2,adx`
 pub(crate) type Adx = Token<{ BMI | ADX }>;
 
@@ -80,6 +90,8 @@ fn detect() -> u32 {
         | probe!(ADX if "adx")
         | probe!(VAES if "vaes")
         | probe!(VPCLMUL if "vpclmulqdq")
+        | probe!(AVX512 if "avx512f", "avx512vl", "avx512bw", "avx512dq", "avx512vbmi", "avx512vbmi2")
+        | probe!(IFMA if "avx512ifma")
 }
 
 #[cfg(not(target_arch = "x86_64"))]
@@ -120,6 +132,8 @@ fn feature(name: &str) -> Option<u32> {
         "adx" => ADX,
         "vaes" => VAES,
         "vpclmul" | "vpclmulqdq" => VPCLMUL,
+        "avx512" | "avx-512" | "avx512f" => AVX512,
+        "ifma" | "avx512ifma" => IFMA,
         _ => return None,
     })
 }

@@ -11,7 +11,7 @@ use crate::keystore::Keystore;
 use crate::{Completion, Error};
 
 /// Requests that are worth waiting for: the lanes of the widest kernels for AES and the hashes.
-const FULL_LANES: usize = 16;
+const FULL_LANES: usize = 32;
 
 /// The most requests in a batch. More would fill lanes little better, and delay the first.
 const MAX_BATCH: usize = 128;

@@ -16,7 +16,12 @@ use crate::{Backend, Error};
 
 pub(crate) const BLOCK: usize = 16;
 
-pub(crate) const RANKING: Ranking = Ranking(&[Backend::Vaes, Backend::Aesni, Backend::Rustcrypto]);
+pub(crate) const RANKING: Ranking = Ranking(&[
+    Backend::Vaes512,
+    Backend::Vaes,
+    Backend::Aesni,
+    Backend::Rustcrypto,
+]);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Direction {
@@ -50,7 +55,9 @@ macro_rules! kernel {
         match $backend {
             Backend::Rustcrypto => Ok(Arc::new($portable)),
             #[cfg(target_arch = "x86_64")]
-            Backend::Vaes | Backend::Aesni => $x86.ok_or(Error::BackendUnavailable($backend)),
+            Backend::Vaes512 | Backend::Vaes | Backend::Aesni => {
+                $x86.ok_or(Error::BackendUnavailable($backend))
+            }
             _ => Err(Error::BackendUnavailable($backend)),
         }
     };

@@ -41,13 +41,13 @@ impl<'a> Message<'a> {
 pub(crate) type Job<'a, 'b> = (Message<'a>, &'b mut HashOutput);
 
 pub(crate) fn ranking(hash: Hash) -> Ranking {
-    use Backend::{Avx2, Rustcrypto, Scalar, Shani};
+    use Backend::{Avx2, Avx512, Rustcrypto, Scalar, Shani};
     Ranking(match hash.family() {
-        Family::Md5 if cfg!(target_arch = "x86_64") => &[Avx2, Scalar, Rustcrypto],
-        Family::Md5 | Family::Sha512 => &[Avx2, Rustcrypto],
-        // `sha1rnds4` is hardly pipelined, so eight lanes of plain instructions beat it.
-        Family::Sha1 => &[Avx2, Shani, Rustcrypto],
-        Family::Sha256 => &[Shani, Avx2, Rustcrypto],
+        Family::Md5 if cfg!(target_arch = "x86_64") => &[Avx512, Avx2, Scalar, Rustcrypto],
+        Family::Md5 | Family::Sha512 => &[Avx512, Avx2, Rustcrypto],
+        // `sha1rnds4` is hardly pipelined, so lanes of plain instructions beat it.
+        Family::Sha1 => &[Avx512, Avx2, Shani, Rustcrypto],
+        Family::Sha256 => &[Avx512, Shani, Avx2, Rustcrypto],
     })
 }
 

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::integer::powers_in_lanes;
+use super::integer::{lanes_of, powers_together};
 use super::rsa::{self, Blinded};
 use super::{Error, PrivateKey, Scheme, random};
 
@@ -36,7 +36,7 @@ impl<'a> SignRequest<'a> {
 }
 
 /// What [`PrivateKey::sign_digest`] gives for each request, in order. Keys and schemes may differ.
-/// With AVX2, RSA signatures of one size are made in pairs, which is faster.
+/// RSA signatures of one size are made two at a time with AVX2 and four with AVX-512, which is faster.
 ///
 /// ```
 /// use cyclesmith_crypto::Hash;
@@ -50,33 +50,45 @@ impl<'a> SignRequest<'a> {
 /// ```
 pub fn sign_batch(requests: &[SignRequest<'_>]) -> Vec<Result<Vec<u8>, Error>> {
     let mut results = alloc::vec![Err(Error::Fault); requests.len()];
-    // The requests that still lack a partner, at most one of each size.
     let mut waiting: Vec<(usize, Blinded<'_>)> = Vec::new();
     for (index, request) in requests.iter().enumerate() {
-        let key = request.key.as_rsa("").ok();
-        let Some(key) = key.filter(|key| key.factors.pairs_up()) else {
+        let Ok(key) = request.key.as_rsa("") else {
             results[index] = request.alone();
             continue;
         };
-        let second = match request.blind(key) {
-            Ok(blinded) => blinded,
-            Err(error) => {
-                results[index] = Err(error);
-                continue;
+        match request.blind(key) {
+            Ok(blinded) => {
+                let class = blinded.class();
+                waiting.push((index, blinded));
+                let alike = |(_, other): &(usize, Blinded<'_>)| other.class() == class;
+                if 2 * waiting.iter().filter(|entry| alike(entry)).count() >= lanes_of(class.0) {
+                    let group = waiting.extract_if(.., |entry| alike(entry));
+                    finish_together(&group.collect::<Vec<_>>(), &mut results);
+                }
             }
-        };
-        let is_partner = |(_, first): &(_, Blinded<'_>)| first.size_class() == second.size_class();
-        let Some(partner) = waiting.iter().position(is_partner) else {
-            waiting.push((index, second));
-            continue;
-        };
-        let (earlier, first) = waiting.swap_remove(partner);
-        let halves = powers_in_lanes([first.powers(), second.powers()].as_flattened());
-        results[earlier] = first.finish(&halves[0], &halves[1]);
-        results[index] = second.finish(&halves[2], &halves[3]);
+            Err(error) => results[index] = Err(error),
+        }
     }
-    for (index, blinded) in waiting {
-        results[index] = blinded.finish_alone();
+    while let Some(class) = waiting.first().map(|(_, blinded)| blinded.class()) {
+        let group = waiting.extract_if(.., |(_, other)| other.class() == class);
+        finish_together(&group.collect::<Vec<_>>(), &mut results);
     }
     results
+}
+
+/// Finishes operations of one class, each with its place in `results`.
+fn finish_together(group: &[(usize, Blinded<'_>)], results: &mut [Result<Vec<u8>, Error>]) {
+    let (backend, _) = group[0].1.class();
+    // Half-empty lanes are slower than the kernel for one.
+    if 4 * group.len() <= lanes_of(backend) {
+        for (index, blinded) in group {
+            results[*index] = blinded.finish_alone();
+        }
+        return;
+    }
+    let powers = group.iter().flat_map(|(_, blinded)| blinded.powers());
+    let halves = powers_together(backend, &powers.collect::<Vec<_>>());
+    for ((index, blinded), halves) in group.iter().zip(halves.chunks(2)) {
+        results[*index] = blinded.finish(&halves[0], &halves[1]);
+    }
 }

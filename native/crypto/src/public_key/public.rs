@@ -36,10 +36,10 @@ impl KeyKind {
 
     pub(super) fn ranking(self) -> Ranking {
         Ranking(match self {
-            Self::Rsa => &[Backend::Adx, Backend::Avx2, Backend::Scalar],
+            Self::Rsa => &[Backend::Ifma, Backend::Adx, Backend::Avx2, Backend::Scalar],
             #[cfg(feature = "legacy")]
             Self::Ec => &[Backend::Pclmul, Backend::Scalar],
-            _ => &[Backend::Adx, Backend::Scalar],
+            _ => &[Backend::Ifma, Backend::Adx, Backend::Scalar],
         })
     }
 

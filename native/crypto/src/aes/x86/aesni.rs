@@ -5,6 +5,7 @@ use core::arch::x86_64::*;
 use core::ops::BitXor;
 
 use super::lanes::{Lanes, Tier, enable, instructions};
+use super::parallel::DEPTH;
 use crate::cpu::{Aesni, AesniAvx};
 
 #[derive(Clone, Copy)]
@@ -65,7 +66,15 @@ impl BitXor for Xmm {
 
 impl Lanes for Xmm {
     type Cpu = Aesni;
+    type Half = Self;
+    type Batch = [[u8; 16]; DEPTH];
+    const EMPTY_BATCH: Self::Batch = [[0; 16]; _];
     const BLOCKS: usize = 1;
+
+    #[inline(always)]
+    fn halve(cpu: Aesni) -> Aesni {
+        cpu
+    }
 
     #[inline(always)]
     fn narrow(cpu: Aesni) -> Aesni {

@@ -11,7 +11,7 @@ use crate::aes::BLOCK;
 use crate::barrier::{flush, reloaded};
 use crate::batch::CbcJob;
 
-const MAX_LANES: usize = 16;
+const MAX_LANES: usize = 32;
 
 /// The longest that a lane idles before it is looked at again.
 const IDLE_SPAN: usize = 1024;

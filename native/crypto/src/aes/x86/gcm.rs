@@ -13,9 +13,9 @@ use crate::aes::{BLOCK, Direction, Key};
 use crate::barrier::reloaded;
 use crate::buffer::Io;
 
-pub(super) struct Gcm<T> {
+pub(super) struct Gcm<T: Tier> {
     round_keys: RoundKeys,
-    hash_key: HashKey,
+    hash_key: HashKey<T::Vector>,
     tier: T,
 }
 
@@ -30,12 +30,12 @@ impl<T: Tier> Gcm<T> {
 
     pub(super) fn expand(&mut self, key: Key<'_>) {
         let aesni = self.tier.aesni();
-        aesni.enable(
+        self.tier.enable(
             #[inline(always)]
             || {
                 self.round_keys.expand(aesni, key);
                 let hash_key = self.round_keys.encrypt_block(aesni, Xmm::new(aesni, 0));
-                self.hash_key.expand(aesni, hash_key);
+                self.hash_key.expand(self.tier.cpu(), hash_key);
             },
         );
     }
@@ -51,12 +51,12 @@ impl<T: Tier> Gcm<T> {
         let cpu = self.tier.cpu();
         let size = DEPTH * T::Vector::BYTES;
         if data.len() >= size {
-            let mut ahead = CountersAhead::new::<T::Vector>(cpu, counter);
+            let mut ahead = CountersAhead::<T::Vector>::new(cpu, counter);
             if ENCRYPT {
                 // A batch is hashed while the next is encrypted.
                 let (mut previous, rest) = data.split_at(size);
                 let keys = self.round_keys.reloaded();
-                let mut blocks = ahead.take::<T::Vector>(cpu);
+                let mut blocks = ahead.take(cpu, keys);
                 keys.middle_rounds::<_, true>(cpu, &mut blocks);
                 write_all(
                     finish_keystream(cpu, keys, blocks, previous.get_in()),
@@ -70,7 +70,7 @@ impl<T: Tier> Gcm<T> {
                     write_all(output, batch.get_out());
                     (previous, data) = (batch, rest);
                 }
-                hash = (self.hash_key).absorb_batch::<T::Vector>(cpu, hash, previous.get_out());
+                hash = self.hash_key.absorb_batch(cpu, hash, previous.get_out());
             }
             while !ENCRYPT && data.len() >= size {
                 let (mut batch, rest) = data.split_at(size);
@@ -91,7 +91,7 @@ impl<T: Tier> Gcm<T> {
     #[inline(always)]
     fn stitch(
         &self,
-        ahead: &mut CountersAhead,
+        ahead: &mut CountersAhead<T::Vector>,
         hash: &mut Xmm,
         ciphertext: &[u8],
         input: &[u8],
@@ -99,9 +99,9 @@ impl<T: Tier> Gcm<T> {
         let cpu = self.tier.cpu();
         let this = reloaded(self);
         let (keys, hash_key) = (&this.round_keys, &this.hash_key);
-        let mut blocks = ahead.take::<T::Vector>(cpu);
+        let mut blocks = ahead.take(cpu, keys);
         keys.extra_rounds::<_, true>(cpu, &mut blocks);
-        let mut sum = hash_key.term::<T::Vector>(cpu, *hash, ciphertext, 1);
+        let mut sum = hash_key.term(cpu, *hash, ciphertext, 1);
         crate::unroll!(round in [0, 1, 2, 3, 4, 5, 6] {
             keys.round::<_, true>(cpu, 5 + round, &mut blocks);
             sum.add(hash_key.term(cpu, *hash, ciphertext, (round + 2) % DEPTH));
@@ -128,7 +128,7 @@ impl<T: Tier> Gcm<T> {
             last = Some(partial::read(part.get_in()));
         }
         if !ENCRYPT {
-            hash = (self.hash_key).absorb_tail::<T::Vector>(cpu, hash, blocks.get_in(), last);
+            hash = self.hash_key.absorb_tail(cpu, hash, blocks.get_in(), last);
         }
         walk_tail::<T::Vector>(cpu, counter, blocks.reborrow());
         if let Some(block) = &mut last {
@@ -138,7 +138,7 @@ impl<T: Tier> Gcm<T> {
             partial::write(*block, part.get_out());
         }
         if ENCRYPT {
-            hash = (self.hash_key).absorb_tail::<T::Vector>(cpu, hash, blocks.get_out(), last);
+            hash = self.hash_key.absorb_tail(cpu, hash, blocks.get_out(), last);
         }
         hash
     }
@@ -155,9 +155,7 @@ impl<T: Tier> Gcm<T> {
             number: first.reverse_bytes().add_32(Xmm::new(aesni, 1)),
         };
         let lengths = Xmm::new(aesni, lengths_block(aad.len() as u64, data.len() as u64));
-        let hash = self
-            .hash_key
-            .absorb::<T::Vector>(cpu, Xmm::new(aesni, 0), aad);
+        let hash = self.hash_key.absorb(cpu, Xmm::new(aesni, 0), aad);
         let mask = self.round_keys.encrypt_block(aesni, first);
         let hash = self.run::<ENCRYPT>(&mut counter, hash, data);
         let hash = self
@@ -189,7 +187,7 @@ impl<T: Tier> GcmKernel for Gcm<T> {
             #[inline(always)]
             move || {
                 let before = Xmm::read(self.tier.aesni(), hash).reverse_bytes();
-                let after = (self.hash_key).absorb::<T::Vector>(self.tier.cpu(), before, data);
+                let after = self.hash_key.absorb(self.tier.cpu(), before, data);
                 after.reverse_bytes().write(hash);
             },
         );

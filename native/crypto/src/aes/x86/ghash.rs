@@ -10,56 +10,67 @@ use super::parallel::{DEPTH, nth};
 use super::partial;
 use crate::aes::BLOCK;
 use crate::barrier::reloaded;
-use crate::cpu::Aesni;
 use crate::wipe::wipe;
-
-/// Blocks in the widest batch.
-const POWERS: usize = 16;
 
 /// The reflected field polynomial, less its two end terms and shifted down 64 bits.
 const POLYNOMIAL: u128 = 0xc200_0000_0000_0000;
 
 /// Powers of the hash key, highest first, so that the last `n` line up with a run of `n` blocks.
 #[repr(C, align(64))]
-pub(super) struct HashKey {
-    powers: [[u8; BLOCK]; POWERS],
+pub(super) struct HashKey<V: Lanes> {
+    powers: V::Batch,
     /// The XOR of each power's halves, for Karatsuba's middle product.
-    folded: [[u8; BLOCK]; POWERS],
+    folded: V::Batch,
 }
 
-impl HashKey {
+impl<V: Lanes> HashKey<V> {
+    const POWERS: usize = DEPTH * V::BLOCKS;
+
     pub(super) const EMPTY: Self = Self {
-        powers: [[0; BLOCK]; POWERS],
-        folded: [[0; BLOCK]; POWERS],
+        powers: V::EMPTY_BATCH,
+        folded: V::EMPTY_BATCH,
     };
 
     /// `key` is the encryption of the zero block.
     #[inline(always)]
-    pub(super) fn expand(&mut self, cpu: Aesni, key: Xmm) {
+    pub(super) fn expand(&mut self, cpu: V::Cpu, key: Xmm) {
+        let aesni = V::narrow(cpu);
         let key = u128::from_be_bytes(key.to_bytes());
         let overflow = (key as i128 >> 127) as u128;
         self.set(
             1,
-            Xmm::new(cpu, key << 1 ^ overflow & (POLYNOMIAL << 64 | 1)),
+            Xmm::new(aesni, key << 1 ^ overflow & (POLYNOMIAL << 64 | 1)),
         );
-        for exponent in 2..=POWERS {
-            let half = Xmm::read(cpu, &self.powers[POWERS - exponent / 2]);
-            let product = self.multiply::<Xmm>(cpu, half, exponent.div_ceil(2));
-            self.set(exponent, product.reduce(cpu));
+        for exponent in 2..=V::BLOCKS {
+            self.derive::<Xmm>(aesni, exponent);
+        }
+        for vector in 2..=DEPTH {
+            self.derive::<V>(cpu, vector * V::BLOCKS);
         }
     }
 
+    /// Makes the vector of powers from `exponent` down, out of two about half as high.
     #[inline(always)]
-    fn set(&mut self, exponent: usize, power: Xmm) {
-        self.powers[POWERS - exponent] = power.to_bytes();
-        self.folded[POWERS - exponent] = (power ^ power.swap_halves()).to_bytes();
+    fn derive<W: Lanes>(&mut self, cpu: W::Cpu, exponent: usize) {
+        let half = exponent / W::BLOCKS / 2 * W::BLOCKS;
+        let factor = Xmm::read(W::narrow(cpu), &self.powers.as_ref()[Self::POWERS - half]);
+        let product = self.multiply(cpu, W::splat(cpu, factor), exponent - half);
+        self.set(exponent, product.reduce_lanes(cpu));
+    }
+
+    #[inline(always)]
+    fn set<W: Lanes>(&mut self, exponent: usize, powers: W) {
+        let at = Self::POWERS - exponent;
+        powers.write(self.powers.as_mut()[at..].as_flattened_mut());
+        (powers ^ powers.swap_halves()).write(self.folded.as_mut()[at..].as_flattened_mut());
     }
 
     /// The first lane of `blocks` times the key to `exponent`, the next to one less, and so on.
     #[inline(always)]
-    pub(super) fn multiply<V: Lanes>(&self, cpu: V::Cpu, blocks: V, exponent: usize) -> Product<V> {
-        let power = V::read(cpu, self.powers[POWERS - exponent..].as_flattened());
-        let folded = V::read(cpu, self.folded[POWERS - exponent..].as_flattened());
+    pub(super) fn multiply<W: Lanes>(&self, cpu: W::Cpu, blocks: W, exponent: usize) -> Product<W> {
+        let at = Self::POWERS - exponent;
+        let power = W::read(cpu, self.powers.as_ref()[at..].as_flattened());
+        let folded = W::read(cpu, self.folded.as_ref()[at..].as_flattened());
         Product {
             low: blocks.clmul::<0x00>(power),
             high: blocks.clmul::<0x11>(power),
@@ -69,13 +80,7 @@ impl HashKey {
 
     /// The share of vector `index` in the hash of a full batch. `hash` joins the first.
     #[inline(always)]
-    pub(super) fn term<V: Lanes>(
-        &self,
-        cpu: V::Cpu,
-        hash: Xmm,
-        batch: &[u8],
-        index: usize,
-    ) -> Product<V> {
+    pub(super) fn term(&self, cpu: V::Cpu, hash: Xmm, batch: &[u8], index: usize) -> Product<V> {
         let mut blocks = nth::<V>(cpu, batch, index).reverse_bytes();
         if index == 0 {
             blocks = blocks ^ widen(cpu, hash);
@@ -84,10 +89,10 @@ impl HashKey {
     }
 
     #[inline(always)]
-    pub(super) fn absorb_batch<V: Lanes>(&self, cpu: V::Cpu, hash: Xmm, batch: &[u8]) -> Xmm {
+    pub(super) fn absorb_batch(&self, cpu: V::Cpu, hash: Xmm, batch: &[u8]) -> Xmm {
         let key = reloaded(self);
         // The vector that waits for the hash so far goes last.
-        let mut sum = key.term::<V>(cpu, hash, batch, 1);
+        let mut sum = key.term(cpu, hash, batch, 1);
         crate::unroll!(index in [2, 3, 4, 5, 6, 7, 0] {
             sum.add(key.term(cpu, hash, batch, index));
         });
@@ -96,9 +101,9 @@ impl HashKey {
 
     /// Adds `data`, padded with zeros to whole blocks, to `hash`.
     #[inline(always)]
-    pub(super) fn absorb<V: Lanes>(&self, cpu: V::Cpu, mut hash: Xmm, mut data: &[u8]) -> Xmm {
+    pub(super) fn absorb(&self, cpu: V::Cpu, mut hash: Xmm, mut data: &[u8]) -> Xmm {
         while let Some((batch, rest)) = data.split_at_checked(DEPTH * V::BYTES) {
-            hash = self.absorb_batch::<V>(cpu, hash, batch);
+            hash = self.absorb_batch(cpu, hash, batch);
             data = rest;
         }
         if data.is_empty() {
@@ -106,13 +111,13 @@ impl HashKey {
         }
         let (blocks, part) = data.split_at(data.len() / BLOCK * BLOCK);
         let last = (!part.is_empty()).then(|| partial::read(part));
-        self.absorb_tail::<V>(cpu, hash, blocks, last)
+        self.absorb_tail(cpu, hash, blocks, last)
     }
 
     /// Adds whole `blocks` and then the little-endian block `last`: at most a batch in all, and
     /// not nothing.
     #[inline(always)]
-    pub(super) fn absorb_tail<V: Lanes>(
+    pub(super) fn absorb_tail(
         &self,
         cpu: V::Cpu,
         mut hash: Xmm,
@@ -132,6 +137,13 @@ impl HashKey {
             }
             sum = wide.fold();
         }
+        if V::BLOCKS > 2 && blocks.len() >= V::Half::BYTES {
+            let cpu = V::halve(cpu);
+            let vector = V::Half::read(cpu, blocks).reverse_bytes() ^ widen(cpu, hash);
+            sum.add(self.multiply(cpu, vector, exponent).fold());
+            (hash, blocks) = (zero, &blocks[V::Half::BYTES..]);
+            exponent -= V::Half::BLOCKS;
+        }
         if V::BLOCKS > 1 && !blocks.is_empty() {
             let block = Xmm::read(aesni, blocks).reverse_bytes() ^ hash;
             sum.add(self.multiply(aesni, block, exponent));
@@ -145,10 +157,10 @@ impl HashKey {
     }
 }
 
-impl Drop for HashKey {
+impl<V: Lanes> Drop for HashKey<V> {
     fn drop(&mut self) {
-        wipe(&mut self.powers);
-        wipe(&mut self.folded);
+        wipe(self.powers.as_mut());
+        wipe(self.folded.as_mut());
     }
 }
 
@@ -192,13 +204,19 @@ impl<V: Lanes> Product<V> {
         }
     }
 
-    /// The sum of all lanes in the field. Each multiply clears the lowest 64 bits, as in
-    /// Montgomery's method: first from `low` into the middle, then from there into `high`.
+    /// The sum of all lanes in the field.
     #[inline(always)]
     pub(super) fn reduce(self, cpu: V::Cpu) -> Xmm {
+        self.reduce_lanes(cpu).fold()
+    }
+
+    /// Each multiply clears the lowest 64 bits, as in Montgomery's method: first from `low` into
+    /// the middle, then from there into `high`.
+    #[inline(always)]
+    fn reduce_lanes(self, cpu: V::Cpu) -> V {
         let polynomial = V::series(cpu, POLYNOMIAL, 0);
         let cross = self.middle ^ self.low ^ self.high;
         let cross = cross ^ self.low.swap_halves() ^ self.low.clmul::<0x00>(polynomial);
-        (self.high ^ cross.swap_halves() ^ cross.clmul::<0x00>(polynomial)).fold()
+        self.high ^ cross.swap_halves() ^ cross.clmul::<0x00>(polynomial)
     }
 }

@@ -1,4 +1,4 @@
-//! A vector of AES blocks, so that each kernel is written once for both widths.
+//! A vector of AES blocks, so that each kernel is written once for every width.
 
 use core::ops::BitXor;
 
@@ -9,16 +9,32 @@ use crate::cpu;
 /// made from a CPU token, which is why the operations are safe.
 pub(crate) trait Lanes: Copy + BitXor<Output = Self> {
     type Cpu: Copy;
+    /// The next narrower vector, for the end of a buffer. The narrowest names itself.
+    type Half: Lanes;
+    /// Room for [`DEPTH`](super::parallel::DEPTH) vectors.
+    type Batch: AsRef<[[u8; 16]]> + AsMut<[[u8; 16]]> + Send + Sync;
+    const EMPTY_BATCH: Self::Batch;
     const BLOCKS: usize;
     const BYTES: usize = 16 * Self::BLOCKS;
 
+    /// Whether there are 32 registers, and an XOR of three.
+    const ROOMY: bool = false;
+
     fn narrow(cpu: Self::Cpu) -> cpu::Aesni;
+
+    fn halve(cpu: Self::Cpu) -> <Self::Half as Lanes>::Cpu;
 
     /// `block` in every lane.
     fn splat(cpu: Self::Cpu, block: Xmm) -> Self;
 
     /// `first` in the first lane, and as many of `rest`'s lanes as fit after it.
     fn after(first: Xmm, rest: Self) -> Self;
+
+    /// The blocks that lie one before those of vector `index`, which is not the first, in `bytes`.
+    #[inline(always)]
+    fn read_preceding(cpu: Self::Cpu, bytes: &[u8], index: usize) -> Self {
+        Self::read(cpu, &bytes[index * Self::BYTES - 16..])
+    }
 
     /// Lane `i` holds the little-endian number `first + i * step`.
     fn series(cpu: Self::Cpu, first: u128, step: u128) -> Self;

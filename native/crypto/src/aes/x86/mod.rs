@@ -1,5 +1,5 @@
-//! The `aesni` and `vaes` backends. Both take the same time and touch the same addresses whatever
-//! the key and the data.
+//! The `aesni`, `vaes` and `vaes512` backends. Each takes the same time and touches the same
+//! addresses whatever the key and the data.
 
 #![allow(unsafe_code)]
 
@@ -14,6 +14,7 @@ mod parallel;
 mod partial;
 mod rounds;
 mod vaes;
+mod vaes512;
 mod xts;
 
 use alloc::sync::Arc;
@@ -35,6 +36,7 @@ use crate::{Backend, cpu};
 
 pub(super) fn block_kernel(backend: Backend, key: Key<'_>) -> Option<Arc<dyn BlockKernel>> {
     Some(match backend {
+        Backend::Vaes512 => in_place(Aes::empty(cpu::Vaes512::get()?), |aes| aes.expand(key))?,
         Backend::Vaes => in_place(Aes::empty(cpu::Vaes::get()?), |aes| aes.expand(key))?,
         _ => in_place(Aes::empty(cpu::Aesni::get()?), |aes| aes.expand(key))?,
     })
@@ -42,6 +44,7 @@ pub(super) fn block_kernel(backend: Backend, key: Key<'_>) -> Option<Arc<dyn Blo
 
 pub(super) fn xts_kernel(backend: Backend, keys: [Key<'_>; 2]) -> Option<Arc<dyn XtsKernel>> {
     Some(match backend {
+        Backend::Vaes512 => in_place(Xts::empty(cpu::Vaes512::get()?), |xts| xts.expand(keys))?,
         Backend::Vaes => in_place(Xts::empty(cpu::Vaes::get()?), |xts| xts.expand(keys))?,
         _ => in_place(Xts::empty(cpu::Aesni::get()?), |xts| xts.expand(keys))?,
     })
@@ -49,6 +52,7 @@ pub(super) fn xts_kernel(backend: Backend, keys: [Key<'_>; 2]) -> Option<Arc<dyn
 
 pub(super) fn gcm_kernel(backend: Backend, key: Key<'_>) -> Option<Arc<dyn GcmKernel>> {
     Some(match (backend, cpu::AesniAvx::get()) {
+        (Backend::Vaes512, _) => in_place(Gcm::empty(cpu::Vaes512::get()?), |gcm| gcm.expand(key))?,
         (Backend::Vaes, _) => in_place(Gcm::empty(cpu::Vaes::get()?), |gcm| gcm.expand(key))?,
         (_, Some(avx)) => in_place(Gcm::empty(avx), |gcm| gcm.expand(key))?,
         (_, None) => in_place(Gcm::empty(cpu::Aesni::get()?), |gcm| gcm.expand(key))?,

@@ -52,7 +52,7 @@ impl Mode for CbcDecrypt<'_> {
         for (index, block) in blocks.iter_mut().enumerate() {
             let previous = match index {
                 0 => V::after(self.previous, V::read(cpu, input)),
-                _ => V::read(cpu, &input[index * V::BYTES - BLOCK..]),
+                _ => V::read_preceding(cpu, input, index),
             };
             *block = block.decrypt_last_round(last ^ previous);
         }

@@ -4,7 +4,7 @@ use super::aesni::Xmm;
 use super::lanes::Lanes;
 use crate::buffer::Io;
 
-/// Vectors in flight: the round instruction's latency times its issue rate, on Zen 3 and on
+/// Vectors in flight: the round instruction's latency times its issue rate, on Zen 3 to 5 and on
 /// Intel cores since Sandy Bridge.
 pub(super) const DEPTH: usize = 8;
 
@@ -39,6 +39,9 @@ pub(super) fn walk_tail<'a, V: Lanes>(
     }
     if data.len() >= V::BYTES {
         data = step::<V, 1>(cpu, mode, data);
+    }
+    if V::BLOCKS > 2 && data.len() >= V::Half::BYTES {
+        data = step::<V::Half, 1>(V::halve(cpu), mode, data);
     }
     if V::BLOCKS > 1 && data.len() >= Xmm::BYTES {
         data = step::<Xmm, 1>(V::narrow(cpu), mode, data);

@@ -5,11 +5,12 @@ use core::ops::BitXor;
 
 use super::aesni::{Xmm, reversal};
 use super::lanes::{Lanes, Tier, enable, instructions};
+use super::parallel::DEPTH;
 use crate::barrier::pin;
 use crate::cpu::{Aesni, Vaes};
 
 #[derive(Clone, Copy)]
-pub(crate) struct Ymm(__m256i);
+pub(crate) struct Ymm(pub(super) __m256i);
 
 impl Tier for Vaes {
     type Vector = Ymm;
@@ -32,7 +33,15 @@ impl BitXor for Ymm {
 
 impl Lanes for Ymm {
     type Cpu = Vaes;
+    type Half = Xmm;
+    type Batch = [[u8; 16]; 2 * DEPTH];
+    const EMPTY_BATCH: Self::Batch = [[0; 16]; _];
     const BLOCKS: usize = 2;
+
+    #[inline(always)]
+    fn halve(cpu: Vaes) -> Aesni {
+        cpu.narrow()
+    }
 
     #[inline(always)]
     fn narrow(cpu: Vaes) -> Aesni {

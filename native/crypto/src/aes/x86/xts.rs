@@ -74,7 +74,16 @@ fn run<V: Lanes, const ENCRYPT: bool>(
     mut tweak: Xmm,
     mut data: Io<'_>,
 ) -> Xmm {
-    if data.len() >= DEPTH * V::BYTES {
+    if V::ROOMY && data.len() >= DEPTH * V::BYTES {
+        let mut tweaks = spread::<V, DEPTH>(cpu, tweak);
+        while data.len() >= 2 * DEPTH * V::BYTES {
+            let mut next = tweaks;
+            data = batch::<V, ENCRYPT, true>(cpu, keys, &mut tweaks, &mut next, data);
+            tweaks = next;
+        }
+        data = batch::<V, ENCRYPT, false>(cpu, keys, &mut { tweaks }, &mut { tweaks }, data);
+        tweak = next_batch(cpu, tweaks[0]).first();
+    } else if data.len() >= DEPTH * V::BYTES {
         let (mut tweaks, mut next) = (
             &mut spread::<V, DEPTH>(cpu, tweak),
             &mut [V::series(cpu, 0, 0); DEPTH],
@@ -103,14 +112,19 @@ fn batch<'a, V: Lanes, const ENCRYPT: bool, const MORE: bool>(
     let (mut batch, rest) = data.split_at(DEPTH * V::BYTES);
     let keys = keys.reloaded();
     let mut blocks = mask(cpu, keys, tweaks, batch.get_in());
-    // There aren't registers for the tweaks too, and the compiler's own spills are worse.
-    flush(tweaks);
+    // Sixteen registers don't hold the tweaks too, and the compiler's own spills are worse.
+    let spill = |tweaks: &mut [V; DEPTH]| {
+        if !V::ROOMY {
+            flush(tweaks)
+        }
+    };
+    spill(tweaks);
     keys.extra_rounds::<V, ENCRYPT>(cpu, &mut blocks);
     crate::unroll!(index in [0, 1, 2, 3, 4, 5, 6, 7] {
         keys.round::<V, ENCRYPT>(cpu, 5 + index, &mut blocks);
         if MORE {
             next[index] = next_batch(cpu, tweaks[index]).pin();
-            flush(next);
+            spill(next);
         }
     });
     keys.round::<V, ENCRYPT>(cpu, 13, &mut blocks);
@@ -184,12 +198,13 @@ fn times_x<V: Lanes>(cpu: V::Cpu, tweak: V, power: usize) -> V {
     tweak.shift_halves_up(power) ^ spilled.shift_bytes_up::<8>() ^ wrapped
 }
 
-/// The tweak one batch on. A batch is 8 or 16 blocks, so the shift is of whole bytes.
+/// The tweak one batch on. A batch is 8, 16 or 32 blocks, so the shift is of whole bytes.
 #[inline(always)]
 fn next_batch<V: Lanes>(cpu: V::Cpu, tweak: V) -> V {
     let (kept, spilled) = match V::BLOCKS {
         1 => (tweak.shift_bytes_up::<1>(), tweak.shift_bytes_down::<15>()),
-        _ => (tweak.shift_bytes_up::<2>(), tweak.shift_bytes_down::<14>()),
+        2 => (tweak.shift_bytes_up::<2>(), tweak.shift_bytes_down::<14>()),
+        _ => (tweak.shift_bytes_up::<4>(), tweak.shift_bytes_down::<12>()),
     };
     kept ^ spilled.clmul::<0x00>(V::series(cpu, OVERFLOW, 0))
 }

@@ -12,12 +12,12 @@ mod sha2_avx2;
 mod sha2_words;
 mod vector;
 
-use self::lanes::{U32x8, U64x4};
+use self::lanes::{Ymm, Zmm};
 use super::Family;
 use super::chain::{Chain, Words, prefix};
 use super::lanes::{Job, fill};
 use crate::Backend;
-use crate::cpu::{Avx2, Shani};
+use crate::cpu::{Avx2, Avx512, Shani};
 
 /// Compresses the whole blocks of `data`, or returns `None` if the chain's backend isn't here.
 #[inline]
@@ -51,6 +51,8 @@ pub(super) fn run_lanes(start: &Chain, backend: Backend, jobs: &mut [Job<'_, '_>
         (Backend::Shani, Family::Sha256) => unsafe { run_shani_lanes(Shani::get()?, start, jobs) },
         // SAFETY: the token proves the features.
         (Backend::Avx2, _) => unsafe { run_avx2_lanes(Avx2::get()?, start, jobs) },
+        // SAFETY: the token proves the features.
+        (Backend::Avx512, _) => unsafe { run_avx512_lanes(Avx512::get()?, start, jobs) },
         _ => None,
     }
 }
@@ -62,25 +64,22 @@ fn run_shani_lanes(cpu: Shani, start: &Chain, jobs: &mut [Job<'_, '_>]) -> Optio
     })
 }
 
-/// Each threshold is where a block in all lanes costs about as much as that many blocks alone.
 #[target_feature(enable = "avx2,bmi1,bmi2")]
 fn run_avx2_lanes(cpu: Avx2, start: &Chain, jobs: &mut [Job<'_, '_>]) -> Option<()> {
-    let shani = start.backend == Backend::Shani;
-    match start.hash.family() {
-        Family::Md5 => fill(start, 2, jobs, |states, data, blocks| {
-            lanes::md5(cpu, states, data, blocks)
-        }),
-        Family::Sha1 => fill(
-            start,
-            if shani { 4 } else { 3 },
-            jobs,
-            |states, data, blocks| lanes::sha1(cpu, states, data, blocks),
-        ),
-        Family::Sha256 => fill::<_, 8>(start, 3, jobs, |states, data, blocks| {
-            lanes::sha2::<U32x8>(cpu, states, &data, blocks)
-        }),
-        Family::Sha512 => fill::<_, 4>(start, 3, jobs, |states, data, blocks| {
-            lanes::sha2::<U64x4>(cpu, states, &data, blocks)
-        }),
+    lanes::run::<Ymm, 4, 8, 16>(cpu, start, fewest(start), jobs)
+}
+
+#[target_feature(enable = "avx512f,avx512vl,avx512bw,avx512dq,bmi1,bmi2")]
+fn run_avx512_lanes(cpu: Avx512, start: &Chain, jobs: &mut [Job<'_, '_>]) -> Option<()> {
+    lanes::run::<Zmm, 8, 16, 32>(cpu, start, fewest(start), jobs)
+}
+
+/// A block in all lanes costs about as much as this many blocks alone.
+fn fewest(start: &Chain) -> usize {
+    match (start.hash.family(), start.backend) {
+        (Family::Md5, _) => 2,
+        (Family::Sha1, Backend::Shani) => 4,
+        (Family::Sha256, Backend::Shani) => 6,
+        _ => 3,
     }
 }

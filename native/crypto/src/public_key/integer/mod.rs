@@ -11,6 +11,7 @@ mod power;
 pub(super) mod prime;
 #[cfg(test)]
 mod tests;
+mod windows;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
@@ -20,7 +21,7 @@ use core::hint::black_box;
 use core::ops::{Deref, DerefMut};
 
 pub(super) use self::modulus::Modulus;
-pub(super) use self::power::{Power, powers_in_lanes};
+pub(super) use self::power::{Power, lanes_of, powers_together};
 use crate::wipe::wipe;
 
 /// An integer of a fixed number of limbs. Wiped on drop.

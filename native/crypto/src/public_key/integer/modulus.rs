@@ -6,9 +6,12 @@
 
 use alloc::vec::Vec;
 
+use super::windows::{Montgomery, Residues};
 #[cfg(target_arch = "x86_64")]
 use super::x86;
-use super::{Limbs, add_if, bit_len, mask, portable, reduce_once, shift_in, subtract_if, to_bytes};
+use super::{
+    Limbs, add_if, bit_len, mask, portable, reduce_once, shift_in, subtract_if, to_bytes, zero_mask,
+};
 use crate::{Backend, cpu};
 
 /// The limbs that the ADX kernel holds in registers.
@@ -23,10 +26,13 @@ pub(crate) struct Modulus {
     /// `-1 / value mod 2^64`.
     pub(super) inverse: u64,
     /// `R mod value`.
-    pub(super) one: Limbs,
+    one: Limbs,
     r_squared: Limbs,
     #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
     pub(super) adx: Option<cpu::Adx>,
+    /// The same modulus for the kernel that runs its exponentiations, if that is `ifma`.
+    #[cfg(target_arch = "x86_64")]
+    pub(super) ifma: Option<x86::ifma::Prepared>,
 }
 
 impl Modulus {
@@ -63,10 +69,16 @@ impl Modulus {
             one,
             r_squared,
             adx,
+            #[cfg(target_arch = "x86_64")]
+            ifma: None,
         };
         // Six squarings take the Montgomery form of 2^len to that of R.
         for _ in 0..6 {
             modulus.r_squared = modulus.montgomery(&modulus.r_squared, &modulus.r_squared);
+        }
+        #[cfg(target_arch = "x86_64")]
+        if backend == Backend::Ifma {
+            modulus.ifma = x86::ifma::Prepared::new(&modulus);
         }
         modulus
     }
@@ -118,13 +130,21 @@ impl Modulus {
     }
 
     /// `value / R`.
-    pub(super) fn leave(&self, value: &[u64]) -> Limbs {
+    fn leave(&self, value: &[u64]) -> Limbs {
         self.montgomery(value, &[1])
     }
 
     /// The residue of a value of any length.
     pub(crate) fn reduce(&self, value: &[u64]) -> Limbs {
         self.leave(&self.enter(value))
+    }
+
+    /// The residue of two to a power.
+    #[cfg(target_arch = "x86_64")]
+    pub(super) fn power_of_two(&self, exponent: usize) -> Limbs {
+        let mut power = Limbs::zero(exponent / 64 + 1);
+        power[exponent / 64] = 1 << (exponent % 64);
+        self.reduce(&power)
     }
 
     /// `a * b`, where `b` may have any length.
@@ -155,17 +175,55 @@ pub(super) struct Multiplier<'a> {
     wide: Limbs,
 }
 
-impl Multiplier<'_> {
+impl Montgomery for Multiplier<'_> {
+    type Number = Limbs;
+
+    fn room(len: usize) -> Limbs {
+        Limbs::zero(len)
+    }
+
     #[inline]
-    pub(super) fn multiply(&mut self, value: &mut [u64], factor: &[u64]) {
+    fn multiply(&mut self, value: &mut [u64], factor: &[u64]) {
         self.run(value, Some(factor));
     }
 
     #[inline]
-    pub(super) fn square(&mut self, value: &mut [u64]) {
+    fn square(&mut self, value: &mut [u64]) {
         self.run(value, None);
     }
 
+    #[inline]
+    fn select(&self, out: &mut [u64], table: &[u64], index: impl Fn(usize) -> u64) {
+        let index = index(0);
+        #[cfg(target_arch = "x86_64")]
+        if let (Some(_), Some(token)) = (self.modulus.adx, cpu::Avx2::get()) {
+            return x86::select(token, out, table, [index; 4]);
+        }
+        out.fill(0);
+        for (position, entry) in (0..).zip(table.chunks_exact(out.len())) {
+            let wanted = zero_mask(position ^ index);
+            for (out, limb) in out.iter_mut().zip(entry) {
+                *out |= limb & wanted;
+            }
+        }
+    }
+}
+
+impl Residues for Multiplier<'_> {
+    fn one(&self) -> Limbs {
+        self.modulus.one.clone()
+    }
+
+    fn enter(&mut self, value: &[u64]) -> Limbs {
+        self.modulus.enter(value)
+    }
+
+    fn leave_times(&mut self, value: Limbs, factor: &[u64]) -> Limbs {
+        self.modulus.montgomery(&value, factor)
+    }
+}
+
+impl Multiplier<'_> {
     #[inline]
     fn run(&mut self, value: &mut [u64], factor: Option<&[u64]>) {
         let (modulus, inverse) = (self.modulus.value(), self.modulus.inverse);

@@ -1,116 +1,54 @@
-//! Modular exponentiation.
+//! Modular exponentiation, and the choice of its kernel.
 
 use alloc::vec::Vec;
 
+use super::windows::{self, Residues};
 #[cfg(target_arch = "x86_64")]
 use super::x86;
-use super::{Limbs, Modulus, bit_len, bits_at, zero_mask};
+use super::{Limbs, Modulus};
+use crate::Backend;
+#[cfg(target_arch = "x86_64")]
+use crate::cpu;
+
+/// Evaluates `$work` with `$kernel` as the kernel of `$modulus`.
+macro_rules! with_kernel {
+    ($modulus:ident, |$kernel:ident| $work:expr) => {{
+        #[cfg(target_arch = "x86_64")]
+        if let Some(prepared) = &$modulus.ifma {
+            let $kernel = &mut prepared.kernel($modulus);
+            return $work;
+        }
+        let $kernel = &mut $modulus.multiplier();
+        $work
+    }};
+}
 
 impl Modulus {
     /// `base ^ exponent`, for a base of any length and a secret exponent of at most `bits` bits.
-    ///
-    /// Fixed windows with RSAZ's savings: the table's first entry is kept with the modulus, its even
-    /// entries are squares, and the top window is a plain read.
     pub(crate) fn power(&self, base: &[u64], exponent: &[u64], bits: usize) -> Limbs {
         let window = if bits > 400 { 5 } else { 4 };
-        let (len, mut multiplier) = (self.len(), self.multiplier());
-        let base = self.enter(base);
-        let mut table = Limbs::zero(len << window);
-        table[..len].copy_from_slice(&self.one);
-        table[len..2 * len].copy_from_slice(&base);
-        for index in 2..1 << window {
-            let (made, rest) = table.split_at_mut(index * len);
-            let entry = &mut rest[..len];
-            if index % 2 == 0 {
-                entry.copy_from_slice(&made[index / 2 * len..][..len]);
-                multiplier.square(entry);
-            } else {
-                entry.copy_from_slice(&made[(index - 1) * len..]);
-                multiplier.multiply(entry, &base);
-            }
-        }
-
-        let (mut result, mut entry) = (Limbs::zero(len), base);
-        let top = bits.saturating_sub(1) / window * window;
-        self.select(&mut result, &table, bits_at(exponent, top, window));
-        for start in (0..top).step_by(window).rev() {
-            self.select(&mut entry, &table, bits_at(exponent, start, window));
-            for _ in 0..window {
-                multiplier.square(&mut result);
-            }
-            multiplier.multiply(&mut result, &entry);
-        }
-        self.leave(&result)
+        with_kernel!(self, |kernel| {
+            let start = [kernel.one(), kernel.enter(base)];
+            let power = windows::fixed(kernel, start, |_| exponent, bits, window);
+            kernel.leave_times(power, &[1])
+        })
     }
 
-    /// Reads the whole table and keeps one entry. Hiding only the cache line leaks through its banks.
-    #[inline]
-    fn select(&self, out: &mut [u64], table: &[u64], index: u64) {
-        #[cfg(target_arch = "x86_64")]
-        if let (Some(_), Some(token)) = (self.adx, crate::cpu::Avx2::get()) {
-            return x86::select(token, out, table, index);
-        }
-        out.fill(0);
-        for (position, entry) in (0..).zip(table.chunks_exact(out.len())) {
-            let wanted = zero_mask(position ^ index);
-            for (out, limb) in out.iter_mut().zip(entry) {
-                *out |= limb & wanted;
-            }
-        }
+    /// `factor * base ^ exponent`. The factor is a residue, and the exponent is public and not zero.
+    pub(crate) fn times_power(&self, factor: &[u64], base: &[u64], exponent: u64) -> Limbs {
+        with_kernel!(self, |kernel| {
+            let base = kernel.enter(base);
+            let power = windows::binary(kernel, &base, exponent);
+            kernel.leave_times(power, factor)
+        })
     }
 
-    /// `base ^ exponent` in Montgomery form, both ways, and below `R`. The exponent is public and
-    /// not zero.
-    pub(crate) fn small_power(&self, base: &[u64], exponent: u64) -> Limbs {
-        let mut multiplier = self.multiplier();
-        let mut result = Limbs::resized(base, self.len());
-        for bit in (0..exponent.ilog2()).rev() {
-            multiplier.square(&mut result);
-            if exponent >> bit & 1 == 1 {
-                multiplier.multiply(&mut result, base);
-            }
-        }
-        result
-    }
-
-    /// The product of each `base ^ exponent`, by sliding windows over one chain of squares. The
-    /// exponents are public; the bases may be secret.
+    /// The product of each `base ^ exponent`. The exponents are public; the bases may be secret.
     pub(crate) fn public_powers(&self, terms: &[(&[u64], &[u64])]) -> Limbs {
-        const WINDOW: usize = 4;
-        let (len, mut multiplier) = (self.len(), self.multiplier());
-        let mut odd_powers = Limbs::zero((terms.len() * len) << (WINDOW - 1));
-        // Each multiplication: the bit that it is due at, and where its factor lies.
-        let mut steps = Vec::new();
-        for (term, (base, exponent)) in terms.iter().enumerate() {
-            let table = (term * len) << (WINDOW - 1);
-            let mut power = self.enter(base);
-            let square = self.montgomery(&power, &power);
-            for index in 0..1 << (WINDOW - 1) {
-                if index > 0 {
-                    multiplier.multiply(&mut power, &square);
-                }
-                odd_powers[table + index * len..][..len].copy_from_slice(&power);
-            }
-            let (mut bit, end) = (0, bit_len(exponent));
-            while bit < end {
-                let digit = bits_at(exponent, bit, WINDOW) as usize;
-                if digit % 2 == 1 {
-                    steps.push((bit, table + digit / 2 * len));
-                    bit += WINDOW - 1;
-                }
-                bit += 1;
-            }
-        }
-        steps.sort_unstable();
-
-        let mut result = self.one.clone();
-        while let Some((bit, factor)) = steps.pop() {
-            multiplier.multiply(&mut result, &odd_powers[factor..][..len]);
-            for _ in steps.last().map_or(0, |next| next.0)..bit {
-                multiplier.square(&mut result);
-            }
-        }
-        self.leave(&result)
+        with_kernel!(self, |kernel| {
+            let product = windows::sliding(kernel, terms);
+            kernel.leave_times(product, &[1])
+        })
     }
 
     /// `1 / value` by Fermat's theorem, for a public prime modulus.
@@ -128,20 +66,46 @@ pub(crate) struct Power<'a> {
 }
 
 impl Power<'_> {
-    pub(crate) fn alone(&self) -> Limbs {
+    /// The bits in the longest modulus.
+    pub(crate) fn longest(powers: &[Self]) -> usize {
+        let sizes = powers.iter().map(|power| power.modulus.bits());
+        sizes.max().unwrap_or(0)
+    }
+
+    fn alone(&self) -> Limbs {
         (self.modulus).power(self.base, self.exponent, self.modulus.bits())
     }
 }
 
-/// The results in order, four at a time where the CPU has the vectors. Neighbours should be of one
-/// size, since four take as long as their longest.
-pub(crate) fn powers_in_lanes(powers: &[Power<'_>]) -> Vec<Limbs> {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(token) = crate::cpu::Avx2::get() {
-        let groups = powers.chunks(x86::lanes::LANES);
-        return groups
-            .flat_map(|group| x86::lanes::powers(token, group))
-            .collect();
+/// How many exponentiations fill the vectors of `backend`.
+pub(crate) fn lanes_of(backend: Backend) -> usize {
+    match backend {
+        #[cfg(target_arch = "x86_64")]
+        Backend::Ifma => x86::ifma_lanes::LANES,
+        #[cfg(target_arch = "x86_64")]
+        Backend::Avx2 => x86::lanes::LANES,
+        _ => 1,
     }
-    powers.iter().map(Power::alone).collect()
+}
+
+/// The results in order, side by side where `backend` has the vectors. Neighbours should be of one
+/// size, since they take as long as their longest.
+pub(crate) fn powers_together(backend: Backend, powers: &[Power<'_>]) -> Vec<Limbs> {
+    let groups = powers.chunks(lanes_of(backend));
+    let results = groups.flat_map(|group| {
+        side_by_side(backend, group).unwrap_or_else(|| group.iter().map(Power::alone).collect())
+    });
+    results.collect()
+}
+
+fn side_by_side(backend: Backend, group: &[Power<'_>]) -> Option<Vec<Limbs>> {
+    match (backend, group.len()) {
+        #[cfg(target_arch = "x86_64")]
+        (Backend::Ifma, 2) => x86::ifma::pair(cpu::Ifma::get()?, group),
+        #[cfg(target_arch = "x86_64")]
+        (Backend::Ifma, 3..) => Some(x86::ifma_lanes::powers(cpu::Ifma::get()?, group)),
+        #[cfg(target_arch = "x86_64")]
+        (Backend::Avx2, _) => Some(x86::lanes::powers(cpu::Avx2::get()?, group)),
+        _ => None,
+    }
 }

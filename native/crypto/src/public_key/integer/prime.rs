@@ -60,7 +60,7 @@ impl Sieve {
         }
         // At least the rounds of FIPS 186-4, appendix C.3, for RSA primes and for DSA's q.
         let rounds = if bit_len(candidate) < 512 { 64 } else { 8 };
-        let number = Modulus::new(candidate, Backend::Adx);
+        let number = Modulus::new(candidate, Backend::Ifma);
         for _ in 0..rounds {
             if !passes(&number, &random::below(candidate)?) {
                 return Ok(false);

@@ -7,7 +7,8 @@ use num_bigint::BigUint;
 
 use super::divide::{divide, gcd};
 use super::prime::Sieve;
-use super::{Modulus, Power, powers_in_lanes, product, to_bytes};
+use super::windows::Montgomery;
+use super::{Modulus, Power, powers_together, product, to_bytes};
 use crate::Backend;
 
 fn big(limbs: &[u64]) -> BigUint {
@@ -36,9 +37,9 @@ fn odd(rng: &mut Rng, bits: usize) -> Vec<u64> {
     limbs
 }
 
-const SIZES: [usize; 20] = [
-    17, 64, 163, 256, 283, 384, 511, 512, 513, 768, 1024, 1025, 1042, 1043, 1536, 1738, 1739, 2048,
-    3072, 4096,
+const SIZES: [usize; 28] = [
+    17, 64, 163, 256, 283, 384, 511, 512, 513, 768, 1024, 1025, 1038, 1039, 1042, 1043, 1246, 1247,
+    1536, 1738, 1739, 2048, 2078, 2079, 3072, 3326, 3327, 4096,
 ];
 
 #[test]
@@ -68,8 +69,8 @@ fn products_agree_on_every_backend() {
 #[test]
 fn powers_agree_on_every_backend_and_in_every_lane() {
     let mut rng = Rng::with_seed(2);
-    for (case, bits) in SIZES.into_iter().chain([6144]).enumerate() {
-        let numbers: Vec<_> = (0..3 + case % 4)
+    for (case, bits) in SIZES.into_iter().chain([6654, 6655]).enumerate() {
+        let numbers: Vec<_> = (0..3 + case % 7)
             .map(|lane| {
                 // The first lane has the fullest columns that there can be.
                 let bits = bits - lane % 3;
@@ -81,7 +82,7 @@ fn powers_agree_on_every_backend_and_in_every_lane() {
                     _ => awkward(&mut rng, bits + 70),
                 };
                 let exponent = awkward(&mut rng, if bits > 2048 { 200 } else { bits });
-                (Modulus::new(&value, Backend::Adx), base, exponent)
+                (Modulus::new(&value, Backend::Ifma), base, exponent)
             })
             .collect();
         let powers = numbers.iter().map(|(modulus, base, exponent)| Power {
@@ -90,18 +91,36 @@ fn powers_agree_on_every_backend_and_in_every_lane() {
             exponent,
         });
         let powers: Vec<_> = powers.collect();
-        let results = powers_in_lanes(&powers);
-        assert_eq!(results.len(), powers.len());
-        for ((modulus, base, exponent), in_lane) in numbers.iter().zip(results) {
+        let expected: Vec<_> = (numbers.iter())
+            .map(|(modulus, base, exponent)| {
+                big(base).modpow(&big(exponent), &big(modulus.value()))
+            })
+            .collect();
+        // A backend that this CPU lacks gives way to the next.
+        for (backend, count) in [
+            (Backend::Avx2, powers.len()),
+            (Backend::Ifma, powers.len()),
+            (Backend::Ifma, 2),
+        ] {
+            let results = powers_together(backend, &powers[..count]);
+            let results: Vec<_> = results.iter().map(|result| big(result)).collect();
+            assert_eq!(
+                results,
+                expected[..count],
+                "{count} of {bits} bits on {backend}"
+            );
+        }
+        for ((modulus, base, exponent), expected) in numbers.iter().zip(expected).take(3) {
             let m = big(modulus.value());
-            let expected = big(base).modpow(&big(exponent), &m);
-            assert_eq!(big(&in_lane), expected, "{bits} bits in a lane");
-            for backend in [Backend::Adx, Backend::Scalar] {
+            for backend in [Backend::Ifma, Backend::Adx, Backend::Scalar] {
                 let modulus = Modulus::new(modulus.value(), backend);
                 let secret = modulus.power(base, exponent, 64 * exponent.len());
                 assert_eq!(big(&secret), expected, "{bits} bits on {backend}");
                 let public = modulus.public_powers(&[(base, exponent), (exponent, &[5])]);
                 assert_eq!(big(&public), &expected * big(exponent).pow(5) % &m);
+                let (factor, base) = (modulus.reduce(exponent), modulus.reduce(base));
+                let scaled = modulus.times_power(&factor, &base, 6);
+                assert_eq!(big(&scaled), big(&factor) * big(&base).pow(6) % &m);
             }
         }
     }

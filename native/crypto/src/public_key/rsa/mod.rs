@@ -58,10 +58,8 @@ impl Public {
         self.n.encode(&self.raise(residue))
     }
 
-    /// The last factor is not in Montgomery form, so its product leaves that form for free.
     fn raise(&self, residue: &[u64]) -> Limbs {
-        let most = self.n.small_power(&self.n.enter(residue), self.e - 1);
-        self.n.montgomery(&most, residue)
+        self.n.times_power(residue, residue, self.e - 1)
     }
 }
 

@@ -9,7 +9,7 @@ use super::Public;
 use crate::Backend;
 use crate::public_key::error::require;
 use crate::public_key::integer::{
-    Limbs, Modulus, Power, add_if, equal, powers_in_lanes, product, reveal,
+    Limbs, Modulus, Power, add_if, equal, powers_together, product, reveal,
 };
 use crate::public_key::{Error, random};
 
@@ -48,9 +48,12 @@ impl Factors {
         }
     }
 
-    /// Whether a batch should put this key's work in vector lanes.
-    pub(crate) fn pairs_up(&self) -> bool {
-        self.backend == Backend::Avx2 || !self.pinned && Backend::Avx2.is_available()
+    /// The backend for this key's work in a batch. Unless the caller chose, vector lanes beat `adx`.
+    fn batch_backend(&self) -> Backend {
+        match self.backend {
+            Backend::Adx if !self.pinned && Backend::Avx2.is_available() => Backend::Avx2,
+            backend => backend,
+        }
     }
 }
 
@@ -68,13 +71,12 @@ impl<'a> Private<'a> {
 
     pub(crate) fn blind(self, residue: &[u64]) -> Result<Blinded<'a>, Error> {
         let Public { n, e } = self.public;
-        // Random limbs are as good a Montgomery form of some `r` as any.
-        let r = random::bits(64 * n.len())?;
-        let unblinder = n.montgomery(&n.small_power(&r, e - 1), residue);
+        let r = random::bits(n.bits() - 1)?;
+        let unblinder = n.times_power(residue, &r, e - 1);
         Ok(Blinded {
             key: self,
             input: Limbs::resized(residue, n.len()),
-            base: n.montgomery(&r, &unblinder),
+            base: n.multiply(&unblinder, &r),
             unblinder,
         })
     }
@@ -97,20 +99,15 @@ impl Blinded<'_> {
         })
     }
 
-    /// Equal for operations that take about as long.
-    pub(crate) fn size_class(&self) -> usize {
-        let [p, q] = self.powers().map(|power| power.modulus.bits());
-        (p.max(q) + 32) / 64
+    /// Equal for operations that can share a vector: the backend, and a measure of their time.
+    pub(crate) fn class(&self) -> (Backend, usize) {
+        let bits = Power::longest(&self.powers());
+        (self.key.factors.batch_backend(), (bits + 32) / 64)
     }
 
     pub(crate) fn finish_alone(&self) -> Result<Vec<u8>, Error> {
-        let [p, q] = self.powers();
-        if self.key.factors.backend == Backend::Avx2 {
-            let halves = powers_in_lanes(&[p, q]);
-            self.finish(&halves[0], &halves[1])
-        } else {
-            self.finish(&p.alone(), &q.alone())
-        }
+        let halves = powers_together(self.key.factors.backend, &self.powers());
+        self.finish(&halves[0], &halves[1])
     }
 
     /// Takes the results of [`Blinded::powers`]. A result that is right modulo one prime alone would

@@ -1,195 +1,187 @@
 //! Words of several messages side by side.
 
-use core::arch::x86_64::*;
+use core::arch::x86_64::{__m128i, _mm_storeu_si128};
+use core::marker::PhantomData;
 use core::ops::{Add, BitAnd, BitOr, BitXor};
 
-use crate::barrier::pin;
-use crate::cpu::Avx2;
+use super::register::Register;
+use crate::barrier::flush;
 use crate::hash::x86::vector::load;
 
-/// A value can only be made from a CPU token, which is why the operations are safe.
-pub(crate) trait Vector:
-    Copy + Add<Output = Self> + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
-{
-    type Word: Copy;
-    const LANES: usize;
-    const BITS: u32;
+/// `u32` or `u64`.
+pub(crate) trait Word: Copy + Default + Into<u64> + 'static {
+    const WIDE: bool = size_of::<Self>() == 8;
+}
 
-    fn splat(cpu: Avx2, word: Self::Word) -> Self;
+impl Word for u32 {}
+impl Word for u64 {}
 
-    /// The chaining values of one message for each lane.
-    fn gather(cpu: Avx2, states: &[[Self::Word; 8]]) -> [Self; 8];
+#[derive(Clone, Copy)]
+pub(super) struct Vector<R, W>(R, PhantomData<W>);
 
-    fn scatter(words: [Self; 8], states: &mut [[Self::Word; 8]]);
+/// Calls a method of [`Register`] for the size of `W`.
+macro_rules! sized {
+    ($method:ident($($argument:expr),*)) => {
+        if W::WIDE { R::$method::<64>($($argument),*) } else { R::$method::<32>($($argument),*) }
+    };
+}
 
-    /// The sixteen little-endian words of block `index` of each lane's `data`.
-    fn block(cpu: Avx2, data: &[&[u8]], index: usize) -> [Self; 16];
-
-    fn swap_bytes(self) -> Self;
-
-    /// `!self & other`.
-    fn and_not(self, other: Self) -> Self;
-
-    fn shift_left(self, bits: u32) -> Self;
-
-    fn shift_right(self, bits: u32) -> Self;
-
-    /// See [`pin`].
-    fn pin(self) -> Self;
+impl<R: Register, W: Word> Vector<R, W> {
+    pub(super) const LANES: usize = size_of::<R>() / size_of::<W>();
+    /// The words in 128 bits.
+    const GROUP: usize = 16 / size_of::<W>();
 
     #[inline(always)]
-    fn rotate_left(self, bits: u32) -> Self {
-        self.shift_left(bits) | self.shift_right(Self::BITS - bits)
+    fn new(register: R) -> Self {
+        Self(register, PhantomData)
+    }
+
+    #[inline(always)]
+    pub(super) fn splat(cpu: R::Cpu, word: W) -> Self {
+        Self::new(sized!(splat(cpu, word.into())))
+    }
+
+    /// The chaining values of one message for each lane.
+    #[inline(always)]
+    pub(super) fn gather(cpu: R::Cpu, states: &[[W; 8]]) -> [Self; 8] {
+        Self::columns(
+            cpu,
+            #[inline(always)]
+            |lane, piece| load(&states[lane][Self::GROUP * piece..]),
+        )
+    }
+
+    #[inline(always)]
+    pub(super) fn scatter(mut words: [Self; 8], states: &mut [[W; 8]]) {
+        for piece in 0..8 / Self::GROUP {
+            let group = &mut words[Self::GROUP * piece..];
+            Self::transpose(group);
+            for lane in 0..Self::LANES {
+                let place = &mut states[lane][Self::GROUP * piece..][..Self::GROUP];
+                let part = group[lane % Self::GROUP].0.part(lane / Self::GROUP);
+                // SAFETY: the slice is 16 bytes of plain integers.
+                unsafe { _mm_storeu_si128(place.as_mut_ptr().cast(), part) };
+            }
+        }
+    }
+
+    /// The sixteen little-endian words of block `index` of each lane's `data`.
+    #[inline(always)]
+    pub(super) fn block(cpu: R::Cpu, data: &[&[u8]], index: usize) -> [Self; 16] {
+        Self::columns(
+            cpu,
+            #[inline(always)]
+            |lane, piece| match W::WIDE {
+                true => load(&data[lane].as_chunks::<128>().0[index][16 * piece..]),
+                false => load(&data[lane].as_chunks::<64>().0[index][16 * piece..]),
+            },
+        )
+    }
+
+    /// The first `N` words of each lane, from `read(lane, piece)`, which gives 128 bits of them.
+    /// Loading different lanes into the parts of a register leaves only a transpose within parts.
+    #[inline(always)]
+    fn columns<const N: usize>(cpu: R::Cpu, read: impl Fn(usize, usize) -> __m128i) -> [Self; N] {
+        let mut words = [Self::splat(cpu, W::default()); N];
+        crate::unroll!(piece in [0, 1, 2, 3, 4, 5, 6, 7] {
+            if Self::GROUP * piece < N {
+                let group = &mut words[Self::GROUP * piece..][..Self::GROUP];
+                for (lane, word) in group.iter_mut().enumerate() {
+                    word.0 = R::join(cpu, #[inline(always)] |part| read(Self::GROUP * part + lane, piece));
+                }
+                Self::transpose(group);
+                for word in group {
+                    *word = word.pin();
+                }
+            }
+        });
+        words
+    }
+
+    /// Transposes each part of the first [`Self::GROUP`] vectors.
+    #[inline(always)]
+    fn transpose(group: &mut [Self]) {
+        if W::WIDE {
+            [group[0].0, group[1].0] = group[0].0.interleave::<64>(group[1].0);
+        } else {
+            let [low_01, high_01] = group[0].0.interleave::<32>(group[1].0);
+            let [low_23, high_23] = group[2].0.interleave::<32>(group[3].0);
+            [group[0].0, group[1].0] = low_01.interleave::<64>(low_23);
+            [group[2].0, group[3].0] = high_01.interleave::<64>(high_23);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn swap_bytes(self) -> Self {
+        let order = const {
+            let (mut order, mut byte) = ([0; 16], 0);
+            while byte < 16 {
+                order[byte] = (byte ^ (size_of::<W>() - 1)) as u8;
+                byte += 1;
+            }
+            order
+        };
+        Self::new(self.0.shuffle(load(&order)))
+    }
+
+    /// `!self & other`.
+    #[inline(always)]
+    pub(super) fn and_not(self, other: Self) -> Self {
+        Self::new(self.0.and_not(other.0))
+    }
+
+    #[inline(always)]
+    pub(super) fn rotate_left(self, bits: u32) -> Self {
+        Self::new(sized!(rotate_left(self.0, bits)))
+    }
+
+    #[inline(always)]
+    pub(super) fn rotate_right(self, bits: u32) -> Self {
+        self.rotate_left(8 * size_of::<W>() as u32 - bits)
+    }
+
+    #[inline(always)]
+    pub(super) fn shift_right(self, bits: u32) -> Self {
+        Self::new(sized!(shift_right(self.0, bits)))
+    }
+
+    #[inline(always)]
+    pub(super) fn pin(self) -> Self {
+        Self::new(self.0.pin())
+    }
+
+    /// Pins a step of some logic, unless the whole of it can be one instruction.
+    #[inline(always)]
+    pub(super) fn pin_step(self) -> Self {
+        if R::ROOMY { self } else { self.pin() }
+    }
+
+    /// Keeps `vectors` in memory, unless there are registers for them.
+    #[inline(always)]
+    pub(super) fn spill<const N: usize>(vectors: &mut [Self; N]) {
+        if !R::ROOMY {
+            flush(vectors);
+        }
     }
 }
 
-macro_rules! vector {
-    ($name:ident of $lanes:literal $word:ty, $add:ident $left:ident $right:ident $splat:ident $transpose:ident) => {
-        #[derive(Clone, Copy)]
-        pub(crate) struct $name(__m256i);
-
-        vector!(@operator $name Add add $add);
-        vector!(@operator $name BitAnd bitand _mm256_and_si256);
-        vector!(@operator $name BitOr bitor _mm256_or_si256);
-        vector!(@operator $name BitXor bitxor _mm256_xor_si256);
-
-        impl $name {
-            /// The first `N` words of each lane's row. Loading two rows into the halves of a vector
-            /// leaves only a transpose within halves.
-            ///
-            /// # Safety
-            /// Each row must have `N` readable words.
-            #[inline(always)]
-            unsafe fn columns<const N: usize>(cpu: Avx2, row: impl Fn(usize) -> *const __m128i) -> [Self; N] {
-                const HALF: usize = $lanes / 2;
-                let mut words = [Self::splat(cpu, 0); N];
-                for (piece, words) in words.as_chunks_mut::<HALF>().0.iter_mut().enumerate() {
-                    let mut rows = [words[0].0; HALF];
-                    // SAFETY: the token proves AVX2, and the caller vouches for the rows.
-                    unsafe {
-                        for (lane, pair) in rows.iter_mut().enumerate() {
-                            *pair = _mm256_loadu2_m128i(row(lane + HALF).add(piece), row(lane).add(piece));
-                        }
-                        for (word, column) in words.iter_mut().zip($transpose(rows)) {
-                            *word = Self(column).pin();
-                        }
-                    }
-                }
-                words
-            }
-        }
-
-        impl Vector for $name {
-            type Word = $word;
-            const LANES: usize = $lanes;
-            const BITS: u32 = <$word>::BITS;
-
-            #[inline(always)]
-            fn splat(_: Avx2, word: $word) -> Self {
-                // SAFETY: the token proves AVX2.
-                Self(unsafe { $splat(word as _) })
-            }
-
-            #[inline(always)]
-            fn gather(cpu: Avx2, states: &[[$word; 8]]) -> [Self; 8] {
-                let states = &states[..$lanes];
-                // SAFETY: each state has eight words.
-                unsafe { Self::columns(cpu, |lane| states[lane].as_ptr().cast()) }
-            }
-
-            #[inline(always)]
-            fn scatter(words: [Self; 8], states: &mut [[$word; 8]]) {
-                const HALF: usize = $lanes / 2;
-                for (piece, words) in words.as_chunks::<HALF>().0.iter().enumerate() {
-                    let mut columns = [words[0].0; HALF];
-                    for (column, word) in columns.iter_mut().zip(words) {
-                        *column = word.0;
-                    }
-                    // SAFETY: the vectors prove AVX2, and each store is of a slice of 16 bytes.
-                    unsafe {
-                        for (lane, row) in $transpose(columns).into_iter().enumerate() {
-                            let low = states[lane][HALF * piece..][..HALF].as_mut_ptr();
-                            _mm_storeu_si128(low.cast(), _mm256_castsi256_si128(row));
-                            let high = states[lane + HALF][HALF * piece..][..HALF].as_mut_ptr();
-                            _mm_storeu_si128(high.cast(), _mm256_extracti128_si256::<1>(row));
-                        }
-                    }
-                }
-            }
-
-            #[inline(always)]
-            fn block(cpu: Avx2, data: &[&[u8]], index: usize) -> [Self; 16] {
-                const LEN: usize = 16 * size_of::<$word>();
-                // SAFETY: each row is a whole block.
-                unsafe { Self::columns(cpu, |lane| data[lane].as_chunks::<LEN>().0[index].as_ptr().cast()) }
-            }
-
-            #[inline(always)]
-            fn swap_bytes(self) -> Self {
-                const ORDER: [u8; 16] = {
-                    let mut order = [0; 16];
-                    let mut byte = 0;
-                    while byte < 16 {
-                        order[byte] = (byte ^ (size_of::<$word>() - 1)) as u8;
-                        byte += 1;
-                    }
-                    order
-                };
-                // SAFETY: `self` proves AVX2.
-                Self(unsafe { _mm256_shuffle_epi8(self.0, _mm256_broadcastsi128_si256(load(&ORDER))) })
-            }
-
-            #[inline(always)]
-            fn and_not(self, other: Self) -> Self {
-                // SAFETY: `self` proves AVX2.
-                Self(unsafe { _mm256_andnot_si256(self.0, other.0) })
-            }
-
-            #[inline(always)]
-            fn shift_left(self, bits: u32) -> Self {
-                // SAFETY: `self` proves AVX2.
-                Self(unsafe { $left(self.0, _mm_cvtsi32_si128(bits as i32)) })
-            }
-
-            #[inline(always)]
-            fn shift_right(self, bits: u32) -> Self {
-                // SAFETY: `self` proves AVX2.
-                Self(unsafe { $right(self.0, _mm_cvtsi32_si128(bits as i32)) })
-            }
-
-            #[inline(always)]
-            fn pin(self) -> Self {
-                // SAFETY: `self` proves AVX2.
-                Self(unsafe { pin(self.0) })
-            }
-        }
-    };
-    (@operator $name:ident $trait:ident $method:ident $intrinsic:ident) => {
-        impl $trait for $name {
+macro_rules! operators {
+    ($($trait:ident $method:ident |$a:ident, $b:ident| $body:expr;)*) => {$(
+        impl<R: Register, W: Word> $trait for Vector<R, W> {
             type Output = Self;
 
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
-                // SAFETY: `self` proves AVX2.
-                Self(unsafe { $intrinsic(self.0, other.0) })
+                let ($a, $b) = (self.0, other.0);
+                Self::new($body)
             }
         }
-    };
+    )*};
 }
 
-vector!(U32x8 of 8 u32, _mm256_add_epi32 _mm256_sll_epi32 _mm256_srl_epi32 _mm256_set1_epi32 transpose_32);
-vector!(U64x4 of 4 u64, _mm256_add_epi64 _mm256_sll_epi64 _mm256_srl_epi64 _mm256_set1_epi64x transpose_64);
-
-#[inline]
-#[target_feature(enable = "avx2")]
-fn transpose_32([a, b, c, d]: [__m256i; 4]) -> [__m256i; 4] {
-    let [first, second] = transpose_64([_mm256_unpacklo_epi32(a, b), _mm256_unpacklo_epi32(c, d)]);
-    let [third, fourth] = transpose_64([_mm256_unpackhi_epi32(a, b), _mm256_unpackhi_epi32(c, d)]);
-    [first, second, third, fourth]
-}
-
-#[inline]
-#[target_feature(enable = "avx2")]
-fn transpose_64([a, b]: [__m256i; 2]) -> [__m256i; 2] {
-    [_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b)]
+operators! {
+    Add add |a, b| sized!(add(a, b));
+    BitAnd bitand |a, b| a.and(b);
+    BitOr bitor |a, b| a.or(b);
+    BitXor bitxor |a, b| a.xor(b);
 }
