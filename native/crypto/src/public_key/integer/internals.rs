@@ -34,7 +34,7 @@ pub fn adx_product() -> Option<impl Fn(&mut [u64], Option<&[u64]>, &mut [u64], &
 /// The masked scan in AVX2: `(out, table, index)`.
 pub fn masked_scan() -> Option<impl Fn(&mut [u64], &[u64], u64)> {
     let token = cpu::Avx2::get()?;
-    Some(move |out: &mut [u64], table: &[u64], index| x86::select(token, out, table, index))
+    Some(move |out: &mut [u64], table: &[u64], index| x86::select(token, out, table, [index; 4]))
 }
 
 /// Exponentiation in place modulo the odd `modulus`: `(base, exponent)`.
