@@ -1,6 +1,6 @@
 //! The nine classes of operation in Figure 7 of Burke, McDonald and Austin (ASPLOS 2000).
 
-use cyclesmith_lang::isa::{Meaning, Op};
+use cyclesmith_lang::isa::{Effect, Meaning, Op};
 use cyclesmith_lang::ops::{BinaryOp, Compute};
 
 /// What an instruction is for, judged by the source that it comes from: the shifts that make up a
@@ -57,6 +57,10 @@ impl Class {
 
     /// The class of an instruction called by name: the most particular in its meaning.
     pub(crate) fn of_meaning(meaning: &Meaning) -> Self {
+        let fills_table = |effect: &Effect| matches!(effect, Effect::WriteState { index, .. } if !matches!(meaning.node(*index).op, Op::Compute(Compute::Constant(_))));
+        if meaning.effects.iter().any(fills_table) {
+            return Self::Substitution;
+        }
         let classes: Vec<Self> = (meaning.nodes.iter())
             .filter_map(|node| match node.op {
                 Op::State { .. } | Op::Lookup { .. } => Some(Self::Substitution),

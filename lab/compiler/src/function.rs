@@ -92,6 +92,8 @@ pub(crate) struct Call {
     pub instruction: usize,
     /// One for each operand that is not `out`.
     pub arguments: Vec<Id>,
+    /// The bits of each argument that the instruction reads.
+    pub needs: Vec<u128>,
     pub results: Vec<Id>,
 }
 
@@ -104,6 +106,11 @@ pub(crate) struct Usage {
 impl Function {
     /// The nodes that are needed whatever else is.
     pub(crate) fn roots(&self) -> impl Iterator<Item = Id> {
+        self.needs().map(|(root, _)| root)
+    }
+
+    /// Each root, with the bits that are needed of it.
+    pub(crate) fn needs(&self) -> impl Iterator<Item = (Id, u128)> {
         let branches = self.blocks.iter().filter_map(|block| {
             if let Exit::Branch(node, _) = block.exit {
                 Some(node)
@@ -111,16 +118,17 @@ impl Function {
                 None
             }
         });
-        let calls = self
-            .calls
+        let arguments = (self.calls.iter()).flat_map(|call| call.arguments.iter().zip(&call.needs));
+        let results = self.calls.iter().flat_map(|call| &call.results);
+        let whole = self
+            .effects
             .iter()
-            .flat_map(|call| call.arguments.iter().chain(&call.results));
-        self.effects
-            .iter()
-            .chain(calls)
+            .chain(results)
             .chain(&self.blocks[0].parameters)
             .copied()
-            .chain(branches)
+            .chain(branches);
+        let whole = whole.map(|id| (id, self.graph.ones()));
+        whole.chain(arguments.map(|(&id, &bits)| (id, bits)))
     }
 
     /// What each edge passes for each block parameter.
@@ -145,9 +153,9 @@ impl Function {
         };
         let mut visited = vec![false; graph.len()];
         let mut pending = BTreeSet::new();
-        for root in self.roots() {
+        for (root, bits) in self.needs() {
             usage.uses[root.index()] += 1;
-            usage.demand[root.index()] = graph.ones();
+            usage.demand[root.index()] |= bits;
             pending.insert(root);
         }
         while let Some(id) = pending.pop_last() {

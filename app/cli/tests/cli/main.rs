@@ -9,6 +9,7 @@ mod hash_kernels;
 mod manual;
 mod measuring;
 mod output;
+mod pax;
 mod plan;
 mod public_key_kernels;
 mod reproduce;

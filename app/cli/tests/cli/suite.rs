@@ -5,7 +5,7 @@ use crate::support::{Folder, bytes};
 
 const ISAS: [&str; 3] = ["alpha", "alpha+rotate", "alpha+burke"];
 
-fn check(case: &Case, machine: &str, isa: &str, message: &[u8], expected: &[u8]) {
+pub(crate) fn check(case: &Case, machine: &str, isa: &str, message: &[u8], expected: &[u8]) {
     let target = format!("--machine {machine} --isa {isa}");
     let command = format!("sim {} {target} --input - -o -", case.keyed());
     let written = Folder::new().pipe(&command, message).bytes();

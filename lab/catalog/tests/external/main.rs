@@ -47,6 +47,7 @@ fn botan() {
         ("idea", 500),
         ("mars", 1000),
         ("rc6", 1000),
+        ("serpent", 1000),
         ("twofish", 700),
     ] {
         check(&format!("botan/{name}.vec"), fields, records, |_| name);

@@ -5,6 +5,7 @@ mod idioms;
 mod limbs;
 mod memory;
 mod modular;
+mod named;
 mod survey;
 mod words;
 
@@ -398,7 +399,7 @@ impl Lowering<'_, '_> {
             .any(|&id| self.entry.node(id).secret);
         self.mark(origin, Class::of_meaning(&described.meaning), secret);
         let width = self.program.word_bits;
-        let arguments = arguments
+        let arguments: Vec<Id> = arguments
             .iter()
             .map(|id| self.words[id.index()].limbs[0])
             .collect();
@@ -409,7 +410,11 @@ impl Lowering<'_, '_> {
             ..
         } = &mut self.function;
         effects.push(graph.raw(Op::Call(calls.len() as u32), &[]));
-        let inputs: Vec<Id> = results.iter().map(|_| graph.fresh_input(0)).collect();
+        let constants: Vec<_> = arguments.iter().map(|&id| graph.value(id)).collect();
+        let named::CallBits { needs, zeros } = named::CallBits::of(described, &constants, width);
+        let inputs: Vec<Id> = (results.iter().zip(zeros))
+            .map(|(_, zeros)| graph.fresh_input(zeros))
+            .collect();
         for (result, &input) in results.iter().zip(&inputs) {
             self.words[result.index()] = Word {
                 limbs: vec![input],
@@ -419,6 +424,7 @@ impl Lowering<'_, '_> {
         calls.push(Call {
             instruction: *instruction,
             arguments,
+            needs,
             results: inputs,
         });
     }

@@ -103,7 +103,7 @@ pub(crate) fn select(
 
     let mut needs: FxHashMap<Id, u128> = roots
         .iter()
-        .map(|&root| (root, selector.graph.ones()))
+        .map(|&root| (root, selector.usage.demand[root.index()]))
         .collect();
     let mut pending = BTreeSet::from_iter(roots);
     let mut selection = Selection::default();

@@ -230,3 +230,10 @@ fn narrow_words_are_masked_only_where_it_matters() {
         1,
     );
 }
+
+#[test]
+fn an_instruction_called_by_name_needs_no_mask_on_bits_that_it_ignores_or_clears() {
+    let target = Target::load("pax", Some("pax64+ptlu"), &[]).unwrap();
+    let body = "y[0] = instruction(\"ptlu.1\", (x[0] + x[1]).word, 0, 2, 0).u8.u32";
+    selects(&target, "", body, &[("ptlu.1", 1)], 2);
+}
