@@ -5,6 +5,7 @@
 mod burke;
 mod cryptomaniac;
 mod finding;
+mod pax;
 mod report;
 
 pub use self::finding::Row;
@@ -21,7 +22,7 @@ pub struct Paper {
     fill: fn(&mut Report, Progress<'_>) -> Result<(), Error>,
 }
 
-pub static PAPERS: &[Paper] = &[burke::PAPER, cryptomaniac::PAPER];
+pub static PAPERS: &[Paper] = &[burke::PAPER, cryptomaniac::PAPER, pax::PAPER];
 
 pub fn find(name: &str) -> Result<&'static Paper, Error> {
     let names = || PAPERS.iter().map(|paper| paper.name);
