@@ -1,9 +1,14 @@
 #!/usr/bin/env bash
-# Times the simulator beside qemu-alpha. Usage: race.sh CYCLESMITH [aes|sha256]...
+# Times the simulator beside QEMU. Usage: race.sh CYCLESMITH rv64|alpha [aes|sha256]...
 set -euo pipefail
-cyclesmith=$1
-shift
+cyclesmith=$1 base=$2
+shift 2
 (($#)) || set -- aes sha256
+case $base in
+rv64) arch=riscv64 tuning=-march=rv64gc machines=(p550 u74) ;;
+alpha) arch=alpha tuning=-mcpu=ev6 machines=(4w) ;;
+*) echo "the base is rv64 or alpha" >&2 && exit 2 ;;
+esac
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 
@@ -18,12 +23,13 @@ milliseconds() {
 
 for workload in "$@"; do
     program=$scratch/$workload
-    alpha-linux-gnu-gcc -O2 -mcpu=ev6 -Wall -Wextra -Werror -ffreestanding -static -nostdlib \
+    "$arch-linux-gnu-gcc" -O2 "$tuning" -Wall -Wextra -Werror -ffreestanding -static -nostdlib \
         -Wl,--no-relax "$(dirname "$0")/$workload.c" -o "$program"
-    qemu=$(for _ in 1 2 3; do milliseconds expected qemu-alpha "$program"; done | sort -n | head -1)
-    for mode in functional out-of-order; do
-        flags=(--machine 4w --isa alpha --stats "$scratch/stats.csv")
-        [[ $mode == functional ]] && flags+=(--functional)
+    qemu=$(for _ in 1 2 3; do milliseconds expected "qemu-$arch" "$program"; done | sort -n | head -1)
+    for mode in functional "${machines[@]}"; do
+        flags=(--machine "$mode")
+        [[ $mode == functional ]] && flags=(--machine "${machines[0]}" --functional)
+        flags+=(--isa "$base" --stats "$scratch/stats.csv")
         ours=$(milliseconds actual "$cyclesmith" run "${flags[@]}" "$program")
         cmp "$scratch/expected" "$scratch/actual"
         awk -F, -v name="$workload $mode" -v ours="$ours" -v qemu="$qemu" 'NR == 2 {

@@ -1,10 +1,13 @@
 //! Arguments that the lab's commands share.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use cyclesmith_files::Input;
 use cyclesmith_study::lab::{self, Build, Job, Message, Request, Subject, Target};
+use cyclesmith_study::registry;
 use cyclesmith_study::units::parse_bytes;
 
 use crate::arguments::hex_value;
@@ -14,13 +17,13 @@ use crate::failure::Failure;
 pub(crate) struct TargetOptions {
     /// A machine from `list machines`, or a .toml file
     #[arg(long, value_name = "NAME|FILE")]
-    machine: String,
-    /// A base and its extensions, each from `list isas` or a file [default: the machine's]
+    pub(crate) machine: String,
+    /// A base and its extensions, each from `list isas` or a file [default: the machine's, or what an ELF file declares]
     #[arg(long, value_name = "BASE+EXT...")]
-    isa: Option<String>,
+    pub(crate) isa: Option<String>,
     /// Override a key of the machine, as in window=64 or units.alu.count=unlimited
     #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<String>,
+    pub(crate) set: Vec<String>,
 }
 
 impl TargetOptions {
@@ -35,7 +38,7 @@ pub(crate) struct KernelOptions {
     #[arg(value_name = "ALG|FILE")]
     kernel: String,
     #[command(flatten)]
-    target: TargetOptions,
+    pub(crate) target: TargetOptions,
     /// Set one of the kernel's parameters, as in rounds=18
     #[arg(long, value_name = "NAME=N", value_parser = parse_parameter)]
     param: Vec<(String, i128)>,
@@ -65,6 +68,23 @@ fn parse_parameter(text: &str) -> Result<(String, i128), String> {
 }
 
 impl KernelOptions {
+    /// The path, if what was named in a kernel's place is an ELF file.
+    pub(crate) fn elf_file(&self) -> Result<Option<&Path>, Failure> {
+        let (path, mut magic) = (Path::new(&self.kernel), [0; 4]);
+        let is_elf = registry::find(&self.kernel).is_err()
+            && path.is_file()
+            && File::open(path)
+                .and_then(|mut file| file.read_exact(&mut magic))
+                .is_ok()
+            && magic == *b"\x7fELF";
+        if is_elf && (self.optimal || !self.param.is_empty()) {
+            return Err(Failure::Usage(
+                "`--param` and `--optimal` are for a kernel, and this is an ELF file".into(),
+            ));
+        }
+        Ok(is_elf.then_some(path))
+    }
+
     pub(crate) fn build(&self) -> Result<Build, Failure> {
         let subject = Subject::find(&self.kernel)?;
         let subject = self.param.iter().fold(subject, |subject, (name, value)| {
@@ -105,6 +125,18 @@ pub(crate) struct JobOptions {
 }
 
 impl JobOptions {
+    /// What `--input` gives an ELF program, which takes none of the other options.
+    pub(crate) fn standard_input(&self) -> Result<Vec<u8>, Failure> {
+        let texts = [&self.key_hex, &self.iv, &self.operation];
+        if self.bytes.is_some() || self.decrypt || texts.iter().any(|text| text.is_some()) {
+            return Err(Failure::Usage("an ELF program takes no message, key or operation: give it `--input`, and its arguments after `--`".into()));
+        }
+        Ok(match &self.input {
+            Some(path) => Input::open(Some(path))?.read_whole("a simulation", lab::MAX_BYTES)?,
+            None => Vec::new(),
+        })
+    }
+
     pub(crate) fn job(&self, build: &Build) -> Result<Job, Failure> {
         let hex = |flag, digits: &Option<String>| {
             digits

@@ -6,6 +6,7 @@ mod arguments;
 mod commands;
 mod failure;
 mod lab_arguments;
+mod program_arguments;
 mod progress;
 mod rows;
 

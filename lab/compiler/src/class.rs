@@ -56,7 +56,7 @@ impl Class {
     }
 
     /// The class of an instruction called by name: the most particular in its meaning.
-    pub(crate) fn of_meaning(meaning: &Meaning) -> Self {
+    pub fn of_meaning(meaning: &Meaning) -> Self {
         let fills_table = |effect: &Effect| matches!(effect, Effect::WriteState { index, .. } if !matches!(meaning.node(*index).op, Op::Compute(Compute::Constant(_))));
         if meaning.effects.iter().any(fills_table) {
             return Self::Substitution;

@@ -18,6 +18,8 @@ pub enum Reason {
          sync, so sync the table or use the aliased form"
     )]
     StaleTable { table: u8, address: u64 },
+    #[error("it is illegal while `frm` holds a reserved rounding mode")]
+    ReservedRoundingMode,
     #[error("index {index} is past the end of `{state}`")]
     StateIndex { state: String, index: u128 },
     #[error("its bundle breaks a rule of the machine: {0}")]

@@ -7,7 +7,9 @@
 mod critical_path;
 mod execute;
 mod fault;
+mod float;
 mod memory;
+mod meter;
 mod process;
 mod record;
 mod simulator;
@@ -16,7 +18,7 @@ mod timing;
 pub use critical_path::{Link, critical_path};
 pub use fault::{Fault, Reason};
 pub use memory::{MEMORY_LIMIT, Memory, Permissions};
-pub use process::{ElfError, Process, Streams};
+pub use process::{ElfError, Notice, Process, Program, Sandbox, Streams, Symbol};
 pub use record::{
     Access, AccessKind, Cause, Counters, Observer, RegisterValue, Retired, Timing, Wait,
 };

@@ -18,9 +18,18 @@ const WRITE: u8 = 2;
 const EXECUTE: u8 = 4;
 
 impl Permissions {
+    pub(crate) const NONE: Self = Self(0);
     pub const CONSTANT: Self = Self(READ);
     pub const DATA: Self = Self(READ | WRITE);
     pub const CODE: Self = Self(READ | EXECUTE);
+
+    /// From the bits that `mmap` takes. Whatever may be used may be read.
+    pub(crate) fn from_protection(bits: u64) -> Self {
+        match bits as u8 & (READ | WRITE | EXECUTE) {
+            0 => Self::NONE,
+            some => Self(some | READ),
+        }
+    }
 }
 
 impl std::ops::BitOr for Permissions {
@@ -91,6 +100,35 @@ impl Memory {
             }
         }
         Ok(())
+    }
+
+    fn span(&self, range: &Range<u64>) -> Range<usize> {
+        self.offsets(range.start, (range.end - range.start) as usize)
+            .unwrap_or(0..0)
+    }
+
+    /// Sets the permissions of a stretch of the window, and says whether it held code.
+    pub(crate) fn protect(&mut self, range: Range<u64>, permissions: Permissions) -> bool {
+        let granules = granules(&self.span(&range));
+        let granules = &mut self.permissions[granules];
+        let held_code = granules.iter().any(|allowed| allowed & EXECUTE != 0);
+        granules.fill(permissions.0);
+        held_code
+    }
+
+    /// Zeroes a stretch of the window, without making the host find memory for untouched pages.
+    pub(crate) fn clear(&mut self, range: Range<u64>) {
+        let span = self.span(&range);
+        for chunk in self.bytes[span].chunks_mut(GRANULE) {
+            if *chunk != [0; GRANULE][..chunk.len()] {
+                chunk.fill(0);
+            }
+        }
+    }
+
+    pub(crate) fn copy(&mut self, from: Range<u64>, to: u64) {
+        let span = self.span(&from);
+        self.bytes.copy_within(span, (to - self.base) as usize);
     }
 
     /// Widens the window to take in `range`.

@@ -168,6 +168,9 @@ pub trait Observer {
 
     /// `timing` is absent in a functional run.
     fn retire(&mut self, record: &Retired, timing: Option<&Timing>);
+
+    /// Comes in place of `retire` for an instruction outside the function that is measured.
+    fn pass_over(&mut self, _timing: Option<&Timing>) {}
 }
 
 impl Observer for () {
@@ -182,6 +185,11 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
     fn retire(&mut self, record: &Retired, timing: Option<&Timing>) {
         self.0.retire(record, timing);
         self.1.retire(record, timing);
+    }
+
+    fn pass_over(&mut self, timing: Option<&Timing>) {
+        self.0.pass_over(timing);
+        self.1.pass_over(timing);
     }
 }
 
@@ -201,21 +209,35 @@ pub struct Counters {
     pub sbox_misses: u64,
 }
 
+impl Counters {
+    fn zip(self, other: Counters, join: fn(u64, u64) -> u64) -> Counters {
+        Counters {
+            instructions: join(self.instructions, other.instructions),
+            cycles: join(self.cycles, other.cycles),
+            branches: join(self.branches, other.branches),
+            mispredictions: join(self.mispredictions, other.mispredictions),
+            l1i_misses: join(self.l1i_misses, other.l1i_misses),
+            l1d_misses: join(self.l1d_misses, other.l1d_misses),
+            l2_misses: join(self.l2_misses, other.l2_misses),
+            itlb_misses: join(self.itlb_misses, other.itlb_misses),
+            dtlb_misses: join(self.dtlb_misses, other.dtlb_misses),
+            sbox_misses: join(self.sbox_misses, other.sbox_misses),
+        }
+    }
+}
+
+impl std::ops::Add for Counters {
+    type Output = Counters;
+
+    fn add(self, more: Counters) -> Counters {
+        self.zip(more, |a, b| a + b)
+    }
+}
+
 impl std::ops::Sub for Counters {
     type Output = Counters;
 
     fn sub(self, earlier: Counters) -> Counters {
-        Counters {
-            instructions: self.instructions - earlier.instructions,
-            cycles: self.cycles - earlier.cycles,
-            branches: self.branches - earlier.branches,
-            mispredictions: self.mispredictions - earlier.mispredictions,
-            l1i_misses: self.l1i_misses - earlier.l1i_misses,
-            l1d_misses: self.l1d_misses - earlier.l1d_misses,
-            l2_misses: self.l2_misses - earlier.l2_misses,
-            itlb_misses: self.itlb_misses - earlier.itlb_misses,
-            dtlb_misses: self.dtlb_misses - earlier.dtlb_misses,
-            sbox_misses: self.sbox_misses - earlier.sbox_misses,
-        }
+        self.zip(earlier, |a, b| a - b)
     }
 }

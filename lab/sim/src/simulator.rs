@@ -7,9 +7,11 @@ use cyclesmith_lang::ops::mask;
 use cyclesmith_target::Target;
 use cyclesmith_target::machine::Model;
 
-use crate::execute::{Block, BlockCache, State, SystemAction};
+use crate::execute::{Block, BlockCache, Clock, State, SystemAction};
 use crate::fault::{Fault, Reason};
-use crate::memory::Memory;
+use crate::memory::{Memory, Permissions};
+use crate::meter::{Meter, Moment};
+use crate::process::Abi;
 use crate::record::{Access, Counters, Observer, RegisterValue, Retired, Timing};
 use crate::timing::{Pipeline, REGISTER_NUMBERS, Vliw};
 
@@ -31,6 +33,7 @@ struct LoopWatch {
 /// Scratch space for the records that an observer gets.
 #[derive(Default)]
 struct Records {
+    measuring: bool,
     operands: Vec<RegisterValue>,
     results: Vec<RegisterValue>,
     accesses: Vec<Access>,
@@ -43,6 +46,7 @@ pub struct Simulator<'a> {
     blocks: BlockCache,
     core: Option<Box<Pipeline>>,
     vliw: Option<Box<Vliw>>,
+    meter: Meter,
     pc: u64,
     instructions: u64,
 }
@@ -50,7 +54,7 @@ pub struct Simulator<'a> {
 impl<'a> Simulator<'a> {
     /// A simulator that gives results and counts instructions, but not cycles.
     pub fn functional(target: &'a Target) -> Result<Self, Diagnostic> {
-        let state = State::new(target.isa()).ok_or_else(|| {
+        let mut state = State::new(target.isa()).ok_or_else(|| {
             Diagnostic::new(format!(
                 "`{}` has more than {} registers and states",
                 target.isa_name(),
@@ -58,12 +62,14 @@ impl<'a> Simulator<'a> {
             ))
             .help("declare large storage as one `state` array")
         })?;
+        state.clock.hertz = target.machine().clock_hz;
         Ok(Simulator {
             target,
             state,
             blocks: BlockCache::new(),
             core: None,
             vliw: None,
+            meter: Meter::new(Vec::new(), Vec::new()),
             pc: 0,
             instructions: 0,
         })
@@ -103,6 +109,64 @@ impl<'a> Simulator<'a> {
     /// Code that has already run stays as it was decoded, whatever is written over it.
     pub fn memory_mut(&mut self) -> &mut Memory {
         &mut self.state.memory
+    }
+
+    pub(crate) fn protect(&mut self, range: Range<u64>, permissions: Permissions) {
+        if self.state.memory.protect(range, permissions) {
+            self.forget_code();
+        }
+    }
+
+    pub(crate) fn forget_code(&mut self) {
+        self.blocks.flush();
+    }
+
+    /// Without a timing model, every instruction counts as a cycle.
+    #[inline(always)]
+    pub(crate) fn clock(&self) -> Clock {
+        Clock {
+            instructions: self.instructions,
+            cycles: self
+                .core
+                .as_ref()
+                .map_or(self.instructions, |core| core.cycles()),
+            ..self.state.clock
+        }
+    }
+
+    pub(crate) fn sleep(&mut self, nanoseconds: u64) {
+        let asleep = &mut self.state.clock.nanoseconds_asleep;
+        *asleep = asleep.saturating_add(nanoseconds);
+    }
+
+    /// Keeps apart the counters of the code between these addresses, and if there are `entries`,
+    /// counts only within calls to them.
+    pub(crate) fn divide(&mut self, starts: Vec<u64>, entries: Vec<u64>) {
+        self.blocks.cuts.clone_from(&starts);
+        self.meter = Meter::new(starts, entries);
+    }
+
+    pub(crate) fn measured(&mut self) -> &[Counters] {
+        let counters = self.counters();
+        self.meter.totals(counters)
+    }
+
+    pub(crate) fn measured_calls(&self) -> u64 {
+        self.meter.calls
+    }
+
+    #[inline(never)]
+    fn update_meter(&mut self) {
+        let abi = Abi::of(&self.target.isa().base);
+        let register =
+            |number: Option<u32>| number.map_or(0, |number| self.register(number) as u64);
+        let now = Moment {
+            pc: self.pc,
+            stack_pointer: register(abi.map(|abi| abi.stack_pointer)),
+            return_address: register(abi.map(|abi| abi.link_registers[0].into())),
+            counters: self.counters(),
+        };
+        self.meter.look(&now);
     }
 
     /// A general register.
@@ -192,6 +256,10 @@ impl<'a> Simulator<'a> {
             if watch.repeats(self.pc, self.instructions - started, &mut self.state) {
                 return Err(self.fault(self.pc, Reason::EndlessLoop));
             }
+            if !self.meter.is_calm(self.pc) {
+                self.update_meter();
+            }
+            self.state.clock = self.clock();
             let block = match self.blocks.at(self.pc, self.target, &mut self.state) {
                 Ok(block) => block,
                 Err(Reason::NoCode { .. }) => {
@@ -199,15 +267,10 @@ impl<'a> Simulator<'a> {
                 }
                 Err(reason) => return Err(self.fault(self.pc, reason)),
             };
-            // Without a timing model, every instruction counts as a cycle.
-            self.state.clock.instructions = self.instructions;
-            self.state.clock.cycles = self
-                .core
-                .as_ref()
-                .map_or(self.instructions, |core| core.cycles());
             let outcome = match self.core.as_deref_mut() {
                 core if O::ENABLED => {
                     let vliw = self.vliw.as_deref_mut().map(|vliw| (vliw, self.target));
+                    records.measuring = self.meter.is_measuring();
                     records.run(block, &mut self.state, core, vliw, observer)
                 }
                 Some(core) => self
@@ -234,7 +297,7 @@ impl<'a> Simulator<'a> {
             match self.state.request.take() {
                 Some(SystemAction::SystemCall) => return Ok(Pause::SystemCall),
                 Some(SystemAction::SyncInstructions) => self.blocks.flush(),
-                Some(SystemAction::Barrier) | None => {}
+                _ => {}
             }
         }
         Ok(Pause::Stop)
@@ -334,7 +397,10 @@ impl Records {
                 accesses: &self.accesses,
                 taken: shape.control.map(|_| next != block.end),
             };
-            observer.retire(&record, timing.as_ref());
+            match self.measuring {
+                true => observer.retire(&record, timing.as_ref()),
+                false => observer.pass_over(timing.as_ref()),
+            }
         }
         Ok(next)
     }

@@ -4,15 +4,18 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use cyclesmith_files::{Input, Output};
+use cyclesmith_files::Output;
 use cyclesmith_report::Table;
 use cyclesmith_report::figures::{self, or_dash};
 use cyclesmith_study::lab::Row;
-use cyclesmith_study::lab::program::{self, Invocation, Streams};
+use cyclesmith_study::lab::program::{Invocation, Program, ProgramRow, Streams};
 
 use crate::failure::Failure;
 use crate::lab_arguments::TargetOptions;
+use crate::program_arguments::{ProgramFile, ProgramOptions, warn};
 use crate::rows::{Format, FormatOption};
+
+const SYMBOLS_IN_A_TABLE: usize = 8;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -27,10 +30,15 @@ pub(crate) struct Arguments {
     /// The form of the statistics [default: a table; with --stats, JSON, or CSV for a .csv file]
     #[arg(long, value_enum)]
     format: Option<Format>,
-    /// Stop a program that is still running after this many instructions
-    #[arg(long, value_name = "N", default_value_t = 10_000_000_000)]
-    max_instructions: u64,
-    /// A static Linux program that needs no C library, and its arguments
+    /// Give every symbol's row after the total [default: a table shows the dearest few]
+    #[arg(long)]
+    by_symbol: bool,
+    #[command(flatten)]
+    program: ProgramOptions,
+    /// Let the program create, change and remove this file, or anything in this folder
+    #[arg(long, value_name = "PATH")]
+    allow_write: Vec<PathBuf>,
+    /// A static Linux program for RISC-V or Alpha, and its arguments
     #[arg(value_name = "ELF", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
 }
@@ -53,34 +61,55 @@ pub(super) fn columns<'a>(table: Table<'a, Row>, subject: &str) -> Table<'a, Row
         })
 }
 
+/// The total, and under it the symbols.
+fn tables(total: &ProgramRow, symbols: &[ProgramRow]) -> String {
+    let mut text = columns(Table::new(std::slice::from_ref(&total.run)), "program").to_string();
+    if let (Some(function), Some(calls @ 1..)) = (&total.function, total.calls) {
+        let each = |count: u64| figures::rounded(count as f64 / calls as f64);
+        text += &format!(
+            "Only `{function}` and its callees are counted. Calls: {calls}; instructions a call: {}; cycles a call: {}\n",
+            each(total.run.instructions),
+            or_dash(total.run.cycles, each),
+        );
+    }
+    let cost = |row: &ProgramRow| row.run.cycles.unwrap_or(row.run.instructions) as f64;
+    let count = |count: Option<u64>| or_dash(count, |count| count.to_string());
+    let table = Table::new(symbols)
+        .text("symbol", |row| row.symbol.as_deref().unwrap_or_default())
+        .figure("instructions", |row| row.run.instructions)
+        .figure("cycles", |row| count(row.run.cycles))
+        .figure("share", |row| figures::percent(cost(row) / cost(total)))
+        .figure("mispredictions", |row| count(row.run.mispredictions))
+        .figure("L1D misses", |row| count(row.run.l1d_misses));
+    match symbols.len() {
+        0 | 1 => text,
+        _ => format!("{text}\n{table}"),
+    }
+}
+
 impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
-        let target = self.target.load()?;
-        let mut command = self.command.into_iter();
-        let mut input = Input::open(Some(Path::new(&command.next().unwrap_or_default())))?;
-        let file = input.read_whole("a program", 1 << 30)?;
+        let file = ProgramFile::read(Path::new(&self.command[0]))?;
+        let program = Program::new(Invocation {
+            writable: &self.allow_write,
+            ..self
+                .program
+                .invocation(&file, &self.command[1..], &self.target)
+        })?;
         // Opened first, so that a bad path doesn't cost a long run.
         let stats = self
             .stats
             .as_deref()
             .map(|path| Output::create(Some(path)))
             .transpose()?;
-        let invocation = Invocation {
-            name: input.name(),
-            file: &file,
-            arguments: command.map(OsString::into_encoded_bytes).collect(),
-            functional: self.functional,
-            max_instructions: self.max_instructions,
-        };
         let streams = Streams {
             input: &mut io::stdin().lock(),
             output: &mut io::stdout().lock(),
             errors: &mut io::stderr(),
         };
-        let finished = program::run(&target, invocation, streams)?;
-        for warning in &finished.warnings {
-            writeln!(io::stderr(), "warning: {warning}")?;
-        }
+        let finished = program.run(self.functional, streams)?;
+        warn(&finished.warnings)?;
+        let status = finished.status?;
         let format = self.format.unwrap_or(match &self.stats {
             Some(path)
                 if path
@@ -92,15 +121,24 @@ impl Arguments {
             Some(_) => Format::Json,
             None => Format::Table,
         });
-        let text =
-            FormatOption { format }.render(&[finished.row], |table| columns(table, "program"))?;
+        let shown = match format {
+            _ if self.by_symbol => usize::MAX,
+            Format::Table => SYMBOLS_IN_A_TABLE,
+            _ => 0,
+        };
+        let symbols = finished.symbols.into_iter().take(shown);
+        let rows: Vec<ProgramRow> = [finished.total].into_iter().chain(symbols).collect();
+        let text = match format {
+            Format::Table => tables(&rows[0], &rows[1..]),
+            _ => FormatOption { format }.render(&rows, |table| table)?,
+        };
         match stats {
             Some(mut stats) => stats
                 .write_all(text.as_bytes())
                 .and_then(|()| stats.commit())?,
             None => io::stderr().write_all(text.as_bytes())?,
         }
-        match finished.status {
+        match status {
             0 => Ok(()),
             status => Err(Failure::Status(status)),
         }

@@ -5,6 +5,7 @@ mod browser;
 mod charts;
 mod coreutils;
 mod legacy;
+mod linux;
 mod old_cpus;
 mod openssl;
 mod programs;

@@ -1,6 +1,7 @@
 //! The experiments of Burke, McDonald and Austin's section 4.2, for any machine: lift every limit
 //! to get its dataflow machine, and then put each limit back alone.
 
+use cyclesmith_target::Target;
 use cyclesmith_target::machine::{Limit, LoadOrdering, Machine, Predictor, Supply};
 use rayon::prelude::*;
 
@@ -115,26 +116,45 @@ pub struct Bottlenecks {
     pub each: Vec<Effect>,
 }
 
+/// Something that can be run again on other machines.
+pub(super) trait Workload: Sync {
+    fn target(&self) -> &Target;
+    fn cycles_on(&self, machine: Machine) -> Result<u64, Error>;
+}
+
+impl Workload for (&Build, &Job) {
+    fn target(&self) -> &Target {
+        &self.0.target
+    }
+
+    fn cycles_on(&self, machine: Machine) -> Result<u64, Error> {
+        Ok(self.0.run_on(&machine, self.1)?.message.cycles)
+    }
+}
+
 fn cycles_without(
-    build: &Build,
-    job: &Job,
+    workload: &dyn Workload,
     lifted: impl IntoIterator<Item = Bottleneck>,
 ) -> Result<u64, Error> {
-    let mut machine = build.target.machine().clone();
+    let mut machine = workload.target().machine().clone();
     lifted
         .into_iter()
         .for_each(|bottleneck| bottleneck.lift(&mut machine));
-    Ok(build.run_on(&machine, job)?.message.cycles)
+    workload.cycles_on(machine)
 }
 
 pub fn bottlenecks(build: &Build, job: &Job) -> Result<Bottlenecks, Error> {
+    bottlenecks_of(&(build, job))
+}
+
+pub(super) fn bottlenecks_of(workload: &dyn Workload) -> Result<Bottlenecks, Error> {
     let effect = |bottleneck: Bottleneck| {
         let others = Bottleneck::singles()
             .filter(|&other| other != bottleneck && bottleneck != Bottleneck::All);
         Ok(Effect {
             bottleneck,
-            alone: cycles_without(build, job, others)?,
-            without: cycles_without(build, job, [bottleneck])?,
+            alone: cycles_without(workload, others)?,
+            without: cycles_without(workload, [bottleneck])?,
         })
     };
     let each: Vec<Effect> = Bottleneck::ALL
@@ -150,6 +170,11 @@ pub fn bottlenecks(build: &Build, job: &Job) -> Result<Bottlenecks, Error> {
 }
 
 impl Bottlenecks {
+    pub(super) fn limit(&self) -> &'static str {
+        self.worst()
+            .map_or("dependences", |effect| effect.bottleneck.name())
+    }
+
     /// What limits the kernel, or `None` if its own dependences do.
     ///
     /// Two limits can hide each other, so that lifting either gains nothing. The one that costs
@@ -175,8 +200,7 @@ impl Bottlenecks {
 
 /// The limit that is best lifted along with `first`, and the cycles without the two.
 pub(super) fn best_partner(
-    build: &Build,
-    job: &Job,
+    workload: &dyn Workload,
     first: Bottleneck,
 ) -> Result<Option<(Bottleneck, u64)>, Error> {
     let others: Vec<Bottleneck> = Bottleneck::singles()
@@ -184,7 +208,7 @@ pub(super) fn best_partner(
         .collect();
     let pairs = others
         .into_par_iter()
-        .map(|other| Ok((other, cycles_without(build, job, [first, other])?)));
+        .map(|other| Ok((other, cycles_without(workload, [first, other])?)));
     Ok(pairs
         .collect::<Result<Vec<_>, Error>>()?
         .into_iter()

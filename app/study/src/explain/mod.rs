@@ -3,6 +3,7 @@
 mod bottlenecks;
 mod functions;
 mod profile;
+mod program;
 mod rows;
 mod setup;
 mod sites;
@@ -15,6 +16,7 @@ pub use cyclesmith_sim::Timing;
 pub use self::bottlenecks::{Bottleneck, Bottlenecks, Effect, bottlenecks};
 pub use self::functions::FunctionProfile;
 pub use self::profile::{LineProfile, MAX_TRACE, Profile, Spent, Traced, profile};
+pub use self::program::explain_program;
 pub use self::rows::Row;
 pub use self::setup::{SetupShare, setup_shares};
 pub use self::sites::{Leak, Line, Site, Sites};
@@ -32,6 +34,8 @@ pub struct Explanation {
     pub bottlenecks: Bottlenecks,
     pub profile: Profile,
     pub setup_shares: Vec<SetupShare>,
+    /// An ELF program has no source, key setup or secrets, and its functions have only their own cycles.
+    pub is_program: bool,
     /// Whether the kernel marks anything `secret`, without which no leak can be found.
     pub has_secrets: bool,
     pub leaks: Vec<Leak>,
@@ -47,10 +51,9 @@ pub fn explain(build: &Build, job: &Job) -> Result<Explanation, Error> {
     let bottlenecks = bottlenecks(build, job)?;
     let profile = profile(build, job)?;
     Ok(Explanation {
-        summary: summary::summary(build, job, &run, &bottlenecks, &profile)?,
-        limit: bottlenecks
-            .worst()
-            .map_or("dependences", |effect| effect.bottleneck.name()),
+        summary: summary::summary(&(build, job), &job.operation, &run, &bottlenecks, &profile)?,
+        limit: bottlenecks.limit(),
+        is_program: false,
         setup_shares: setup_shares(build, job)?,
         has_secrets: build
             .kernel

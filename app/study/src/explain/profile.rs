@@ -64,17 +64,19 @@ pub struct Profile {
     pub trace: Vec<Traced>,
 }
 
-struct Profiler<'a> {
-    sites: &'a Sites,
+pub(super) struct Profiler {
+    sites: Sites,
     /// Executions and cycles, for each site.
     counts: Vec<(u64, u64)>,
     last_commit: Option<u64>,
+    /// The trace has to be unbroken, so it starts again with each call of a measured function.
+    broken: bool,
     predictor: Predictor,
     traced_sites: Vec<usize>,
     timings: Vec<Timing>,
 }
 
-impl Observer for Profiler<'_> {
+impl Observer for Profiler {
     fn retire(&mut self, record: &Retired, timing: Option<&Timing>) {
         let (Some(site), Some(timing)) = (self.sites.at(record.address), timing) else {
             return;
@@ -86,87 +88,109 @@ impl Observer for Profiler<'_> {
         self.counts[site].0 += 1;
         self.counts[site].1 += timing.commit - previous;
         self.predictor.retire(site, record);
+        if std::mem::take(&mut self.broken) {
+            self.traced_sites.clear();
+            self.timings.clear();
+        }
         if self.timings.len() < MAX_TRACE {
             self.traced_sites.push(site);
             self.timings.push(*timing);
         }
     }
+
+    fn pass_over(&mut self, timing: Option<&Timing>) {
+        self.last_commit = timing.map(|timing| timing.commit);
+        self.broken = true;
+    }
 }
 
-impl Watcher for Profiler<'_> {
+impl Watcher for Profiler {
     fn message_at(&mut self, range: Range<u64>) {
         self.predictor.message_at(range);
     }
 }
 
 pub fn profile(build: &Build, job: &Job) -> Result<Profile, Error> {
-    let sites = Sites::new(build);
-    let mut profiler = Profiler {
-        sites: &sites,
-        counts: vec![(0, 0); sites.all.len()],
-        last_commit: None,
-        predictor: Predictor::new(sites.all.len()),
-        traced_sites: Vec::new(),
-        timings: Vec::new(),
-    };
+    let mut profiler = Profiler::new(Sites::new(build));
     build.watch(&build.target, job, &mut profiler)?;
-    let Profiler {
-        counts,
-        predictor,
-        traced_sites,
-        timings,
-        ..
-    } = profiler;
+    let functions = by_function(
+        &build.compiled,
+        profiler.counts.iter().map(|&(_, cycles)| cycles),
+    );
+    Ok(profiler.finish(functions))
+}
 
-    let functions = by_function(&build.compiled, counts.iter().map(|&(_, cycles)| cycles));
-    let mut mix: Vec<(Class, u64)> = Class::ALL.iter().map(|&class| (class, 0)).collect();
-    let blank = |line: &Line| LineProfile {
-        line: line.clone(),
-        instructions: 0,
-        cycles: 0,
-        critical: 0.0,
-    };
-    let mut lines: Vec<LineProfile> = sites.lines.iter().map(blank).collect();
-    for (site, (instructions, cycles)) in sites.all.iter().zip(counts) {
-        lines[site.line].instructions += instructions;
-        lines[site.line].cycles += cycles;
-        mix.iter_mut()
-            .filter(|(class, _)| *class == site.class)
-            .for_each(|(_, count)| *count += instructions);
+impl Profiler {
+    pub(super) fn new(sites: Sites) -> Self {
+        Profiler {
+            counts: vec![(0, 0); sites.all.len()],
+            last_commit: None,
+            broken: false,
+            predictor: Predictor::new(sites.all.len()),
+            traced_sites: Vec::new(),
+            timings: Vec::new(),
+            sites,
+        }
     }
 
-    let links = critical_path(&timings);
-    let length: u64 = links.iter().map(|link| link.cycles).sum();
-    let mut trace: Vec<Traced> = traced_sites
-        .into_iter()
-        .zip(timings)
-        .map(|(site, timing)| Traced {
-            site,
-            timing,
-            critical: false,
-        })
-        .collect();
-    let mut spent = BTreeMap::new();
-    for link in links {
-        trace[link.index].critical = true;
-        let site = &sites.all[trace[link.index].site];
-        let share = link.cycles as f64 / length as f64;
-        lines[site.line].critical += share;
-        *spent
-            .entry(link.cause.map_or(Spent::Latency(site.class), Spent::Stall))
-            .or_insert(0.0) += share;
+    pub(super) fn finish(self, functions: Vec<FunctionProfile>) -> Profile {
+        let Profiler {
+            sites,
+            counts,
+            predictor,
+            traced_sites,
+            timings,
+            ..
+        } = self;
+        let mut mix: Vec<(Class, u64)> = Class::ALL.iter().map(|&class| (class, 0)).collect();
+        let blank = |line: &Line| LineProfile {
+            line: line.clone(),
+            instructions: 0,
+            cycles: 0,
+            critical: 0.0,
+        };
+        let mut lines: Vec<LineProfile> = sites.lines.iter().map(blank).collect();
+        for (site, (instructions, cycles)) in sites.all.iter().zip(counts) {
+            lines[site.line].instructions += instructions;
+            lines[site.line].cycles += cycles;
+            mix.iter_mut()
+                .filter(|(class, _)| *class == site.class)
+                .for_each(|(_, count)| *count += instructions);
+        }
+
+        let links = critical_path(&timings);
+        let length: u64 = links.iter().map(|link| link.cycles).sum();
+        let mut trace: Vec<Traced> = traced_sites
+            .into_iter()
+            .zip(timings)
+            .map(|(site, timing)| Traced {
+                site,
+                timing,
+                critical: false,
+            })
+            .collect();
+        let mut spent = BTreeMap::new();
+        for link in links {
+            trace[link.index].critical = true;
+            let site = &sites.all[trace[link.index].site];
+            let share = link.cycles as f64 / length as f64;
+            lines[site.line].critical += share;
+            *spent
+                .entry(link.cause.map_or(Spent::Latency(site.class), Spent::Stall))
+                .or_insert(0.0) += share;
+        }
+        let mut critical_path: Vec<(Spent, f64)> = spent.into_iter().collect();
+        critical_path.sort_by(|a, b| b.1.total_cmp(&a.1));
+        lines.retain(|line| line.instructions > 0);
+        lines.sort_by_key(|line| std::cmp::Reverse(line.cycles));
+        Profile {
+            sites,
+            mix,
+            lines,
+            functions,
+            critical_path,
+            values: predictor.finish(),
+            trace,
+        }
     }
-    let mut critical_path: Vec<(Spent, f64)> = spent.into_iter().collect();
-    critical_path.sort_by(|a, b| b.1.total_cmp(&a.1));
-    lines.retain(|line| line.instructions > 0);
-    lines.sort_by_key(|line| std::cmp::Reverse(line.cycles));
-    Ok(Profile {
-        sites,
-        mix,
-        lines,
-        functions,
-        critical_path,
-        values: predictor.finish(),
-        trace,
-    })
 }

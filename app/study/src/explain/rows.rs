@@ -94,13 +94,15 @@ impl Explanation {
         }
         for function in &profile.functions {
             let (name, file) = (&function.name, &function.file);
-            add(
-                "function_cycles",
-                name,
-                count(function.cycles),
-                "cycles",
-                file,
-            );
+            if !self.is_program {
+                add(
+                    "function_cycles",
+                    name,
+                    count(function.cycles),
+                    "cycles",
+                    file,
+                );
+            }
             add(
                 "function_own_cycles",
                 name,

@@ -23,8 +23,8 @@ pub struct Site {
     pub class: Class,
     pub(super) instruction: usize,
     pub(super) reads_table: bool,
-    secret_address: bool,
-    secret_branch: bool,
+    pub(super) secret_address: bool,
+    pub(super) secret_branch: bool,
 }
 
 /// A line where a secret decides a branch or else an address.

@@ -1,25 +1,25 @@
 //! The sentences that `explain` opens with.
 
-use cyclesmith_target::Limit;
+use cyclesmith_target::{Limit, Target};
 
-use super::bottlenecks::best_partner;
+use super::bottlenecks::{Workload, best_partner};
 use super::{Bottleneck, Bottlenecks, Profile, Spent};
 use crate::Error;
-use crate::lab::{Build, Job, Row};
+use crate::lab::Row;
 
 /// A smaller gain suggests that a second limit stands right behind the first.
 const WORTHWHILE: f64 = 1.05;
 
 pub(super) fn summary(
-    build: &Build,
-    job: &Job,
+    workload: &dyn Workload,
+    operation: &str,
     run: &Row,
     found: &Bottlenecks,
     profile: &Profile,
 ) -> Result<String, Error> {
     let gain = |cycles: u64| found.cycles as f64 / cycles as f64;
     let cost = |cycles: u64| match run.bytes {
-        0 => format!("{cycles} cycles to {}", job.operation),
+        0 => format!("{cycles} cycles to {operation}"),
         bytes => format!("{:.2} cycles a byte", cycles as f64 / bytes as f64),
     };
     let (dataflow_gain, dataflow) = (gain(found.dataflow_cycles), cost(found.dataflow_cycles));
@@ -39,7 +39,7 @@ pub(super) fn summary(
     };
     let detail = match worst.bottleneck {
         Bottleneck::Resources => {
-            busiest_pool(build, profile).map(|pool| format!(", `{pool}` most of all"))
+            busiest_pool(workload.target(), profile).map(|pool| format!(", `{pool}` most of all"))
         }
         _ => None,
     };
@@ -48,7 +48,7 @@ pub(super) fn summary(
         gain(worst.without)
     );
     if gain(worst.without) < WORTHWHILE
-        && let Some((partner, cycles)) = best_partner(build, job, worst.bottleneck)?
+        && let Some((partner, cycles)) = best_partner(workload, worst.bottleneck)?
     {
         lifting += &format!(
             ", or {:.2} times along with {}",
@@ -86,8 +86,7 @@ fn shorter_chain(profile: &Profile) -> Option<String> {
 }
 
 /// The pool whose work would take the most cycles if it never stood idle.
-fn busiest_pool<'a>(build: &'a Build, profile: &Profile) -> Option<&'a str> {
-    let target = &build.target;
+fn busiest_pool<'a>(target: &'a Target, profile: &Profile) -> Option<&'a str> {
     let mut work = vec![0u64; target.pools().len()];
     for traced in &profile.trace {
         let cost = target.costs()[profile.sites.all[traced.site].instruction];

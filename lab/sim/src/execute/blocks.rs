@@ -41,6 +41,8 @@ pub(crate) struct BlockCache {
     recent: Vec<Option<Rc<Block>>>,
     constants: Constants,
     boundaries: Boundaries,
+    /// Addresses, in order, that can only begin a block.
+    pub(crate) cuts: Vec<u64>,
 }
 
 impl BlockCache {
@@ -50,12 +52,14 @@ impl BlockCache {
             recent: vec![None; RECENT],
             constants: Constants::default(),
             boundaries: Boundaries::default(),
+            cuts: Vec::new(),
         }
     }
 
     pub(crate) fn flush(&mut self) {
         *self = BlockCache {
             boundaries: self.boundaries,
+            cuts: std::mem::take(&mut self.cuts),
             ..BlockCache::new()
         };
     }
@@ -112,7 +116,9 @@ impl BlockCache {
             MAX_BUNDLES.min(usize::from(u16::MAX) / target.bundle_width())
         };
         for _ in 1..most {
-            if !open || Some(block.end) == self.boundaries.stop || self.constants.nearly_full() {
+            let cut = Some(block.end) == self.boundaries.stop
+                || self.cuts.binary_search(&block.end).is_ok();
+            if !open || cut || self.constants.nearly_full() {
                 break;
             }
             // Bad code is a fault only if execution gets there.
@@ -194,7 +200,12 @@ fn decode_bundle(mut address: u64, target: &Target, state: &State) -> Result<Vec
             .ok_or_else(|| Reason::IllegalInstruction {
                 bits: bytes
                     .iter()
-                    .take(4)
+                    // RISC-V's low two bits tell a compressed instruction.
+                    .take(if target.isa().base == "rv64" && bytes[0] & 3 != 3 {
+                        2
+                    } else {
+                        4
+                    })
                     .rev()
                     .fold(0, |bits, &byte| bits << 8 | u32::from(byte)),
                 isa: target.isa_name().to_owned(),

@@ -101,7 +101,11 @@ impl Emitter {
     pub(super) fn general(&mut self, action: Action, inputs: &[Value], width: u32) -> Value {
         let effect = matches!(
             action,
-            Action::Store | Action::WriteState(_) | Action::TableSync | Action::System(_)
+            Action::Store
+                | Action::Float(_)
+                | Action::WriteState(_)
+                | Action::TableSync
+                | Action::System(_)
         );
         let draft = self.draft(Kind::General, 0, inputs.as_flattened(), 0);
         let low = self.push(Draft {

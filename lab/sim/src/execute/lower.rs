@@ -7,6 +7,7 @@ use super::emit::{Emitter, Half, Value, ZERO, low_bits};
 use super::micro::{Action, Kind};
 use super::slots::{NEXT_PC, Numbering, register_slot};
 use super::state::SystemAction;
+use crate::float;
 use crate::process::link_registers;
 use crate::record::Control;
 use crate::timing::Footprint;
@@ -193,7 +194,8 @@ impl<'a> Lowering<'a> {
             Op::Builtin { name, arguments } => {
                 // One that takes nothing is a counter, which must see everything before it.
                 self.footprint.barrier |= arguments.is_empty();
-                Action::Builtin(name.clone())
+                float::Operation::named(name)
+                    .map_or_else(|| Action::Builtin(name.clone()), Action::Float)
             }
         };
         emitter.general(action, &inputs, width)
@@ -390,9 +392,14 @@ impl<'a> Lowering<'a> {
             Effect::TableSync { table } => {
                 emitter.general(Action::TableSync, &[condition, self.value(table)], 1);
             }
-            Effect::System { ref name, .. } => {
+            Effect::System {
+                ref name,
+                ref arguments,
+                ..
+            } => {
                 self.footprint.barrier |= SystemAction::named(name).is_some();
-                emitter.general(Action::System(name.clone()), &[condition], 1);
+                let argument = arguments.first().map_or(constant(0), |&id| self.value(id));
+                emitter.general(Action::System(name.clone()), &[condition, argument], 1);
             }
         }
     }

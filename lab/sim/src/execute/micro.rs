@@ -5,6 +5,7 @@ use std::sync::Arc;
 use cyclesmith_lang::ops::Compute;
 
 use super::slots::Slot;
+use crate::float;
 
 /// The common operations on at most 64 bits. `a`, `b` and `c` are the inputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,6 +84,7 @@ pub(super) enum Action {
     TableLoad,
     ReadState(usize),
     Builtin(String),
+    Float(float::Operation),
     Store,
     WriteState(usize),
     TableSync,

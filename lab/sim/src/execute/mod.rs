@@ -9,4 +9,4 @@ mod slots;
 mod state;
 
 pub(crate) use blocks::{Block, BlockCache};
-pub(crate) use state::{State, SystemAction};
+pub(crate) use state::{Clock, State, SystemAction};

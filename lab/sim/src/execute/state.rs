@@ -9,7 +9,7 @@ use super::micro::{Action, General, Kind, Micro};
 use super::slots::{NEXT_PC, Numbering, Slot, Slots, register_slot};
 use crate::fault::Reason;
 use crate::memory::Memory;
-use crate::record::{Access, AccessKind, Counters};
+use crate::record::{Access, AccessKind};
 
 /// What `system("...")` can ask of the simulator. Any other name is a trap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +18,7 @@ pub(crate) enum SystemAction {
     Barrier,
     /// Makes earlier stores visible to instruction fetch.
     SyncInstructions,
+    SetFloatControl,
 }
 
 impl SystemAction {
@@ -26,8 +27,29 @@ impl SystemAction {
             "syscall" => Some(Self::SystemCall),
             "barrier" => Some(Self::Barrier),
             "sync_instructions" => Some(Self::SyncInstructions),
+            "set_fcsr" => Some(Self::SetFloatControl),
             _ => None,
         }
+    }
+}
+
+/// What the counter built-ins read.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Clock {
+    pub(crate) instructions: u64,
+    pub(crate) cycles: u64,
+    pub(crate) hertz: f64,
+    pub(crate) nanoseconds_asleep: u64,
+}
+
+impl Clock {
+    pub(crate) fn busy_nanoseconds(&self) -> u64 {
+        (self.cycles as f64 * 1e9 / self.hertz) as u64
+    }
+
+    pub(crate) fn nanoseconds(&self) -> u64 {
+        self.busy_nanoseconds()
+            .saturating_add(self.nanoseconds_asleep)
     }
 }
 
@@ -41,8 +63,9 @@ pub(crate) struct State {
     pub(crate) accesses: Vec<Access>,
     /// What the last block asked for.
     pub(crate) request: Option<SystemAction>,
-    /// What the counter built-ins read.
-    pub(crate) clock: Counters,
+    pub(crate) clock: Clock,
+    /// The floating-point flags and rounding mode.
+    fcsr: u8,
     /// Set by anything but a register write that can change what the program does next.
     pub(crate) changed: bool,
 }
@@ -66,7 +89,8 @@ impl State {
             address_mask: low_bits(isa.word_bits),
             accesses: Vec::new(),
             request: None,
-            clock: Counters::default(),
+            clock: Clock::default(),
+            fcsr: 0,
             changed: false,
         })
     }
@@ -273,6 +297,17 @@ impl State {
             }
             Action::ReadState(state) => *self.state_word(*state, first)?,
             Action::Builtin(name) => self.builtin(name)?,
+            Action::Float(operation) => {
+                let slots = &self.slots;
+                let input = |input| {
+                    general
+                        .inputs
+                        .get(input)
+                        .map_or(0, |&[low, _]: &[Slot; 2]| slots[usize::from(low)])
+                };
+                let result = operation.apply(std::array::from_fn(input), &mut self.fcsr);
+                result.ok_or(Reason::ReservedRoundingMode)?.into()
+            }
             Action::Store if first == 0 => log(AccessKind::Skipped, 0).into(),
             Action::WriteState(_) | Action::System(_) if first == 0 => 0,
             Action::Store => {
@@ -292,8 +327,10 @@ impl State {
                 log(AccessKind::TableSync(second as u8), 0).into()
             }
             Action::System(name) => {
-                self.request =
-                    Some(SystemAction::named(name).ok_or_else(|| Reason::Trap(name.clone()))?);
+                match SystemAction::named(name).ok_or_else(|| Reason::Trap(name.clone()))? {
+                    SystemAction::SetFloatControl => self.fcsr = second as u8,
+                    request => self.request = Some(request),
+                }
                 0
             }
         };
@@ -317,6 +354,8 @@ impl State {
         match name {
             "cycle" => Ok(self.clock.cycles.into()),
             "instructions" => Ok(self.clock.instructions.into()),
+            "nanoseconds" => Ok(self.clock.nanoseconds().into()),
+            "fcsr" => Ok(self.fcsr.into()),
             _ => Err(Reason::UnknownBuiltin(name.to_owned())),
         }
     }

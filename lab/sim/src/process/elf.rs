@@ -1,30 +1,45 @@
 //! Reads a static Linux program.
 
 use object::LittleEndian;
-use object::elf::{ET_DYN, ET_EXEC, FileHeader64, PF_W, PF_X, PT_INTERP, PT_LOAD};
-use object::read::elf::{FileHeader, ProgramHeader};
+use object::elf::{
+    ELFCLASS64, ELFDATA2MSB, ET_DYN, ET_EXEC, FileHeader64, PF_W, PF_X, PT_GNU_STACK, PT_INTERP,
+    PT_LOAD, SHT_RISCV_ATTRIBUTES,
+};
+use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, SectionTable};
 
 use super::abi::{ABIS, Abi};
+use super::symbols::{self, Symbol};
 use crate::memory::Permissions;
+
+type Header = FileHeader64<LittleEndian>;
+const ORDER: LittleEndian = LittleEndian;
 
 /// Why a file can't be run. Each reads on from the file's name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ElfError {
-    #[error("is not an ELF file: give a static Linux program, such as `compile --emit elf` writes")]
+    #[error(
+        "is not an ELF file: give a static Linux program, such as `riscv64-linux-gnu-gcc -static` \
+         or `compile --emit elf` writes"
+    )]
     NotElf,
     #[error("is cut short or damaged: build or copy it again")]
     Damaged,
-    #[error("is for {0}, and only Alpha programs can run: build it with `alpha-linux-gnu-gcc`")]
+    #[error(
+        "is for {0}, and only 64-bit RISC-V and Alpha programs can run: build it with \
+         `riscv64-linux-gnu-gcc -static`"
+    )]
     Foreign(String),
     #[error("is for `{program}`, but the instruction set is `{target}`: pass `--isa {program}`")]
     WrongBase {
         program: &'static str,
         target: String,
     },
-    #[error("is dynamically linked: link it with `-static -nostdlib`")]
+    #[error("is not packed in bundles, as the VLIW machine `{0}` needs: choose another machine")]
+    NotBundled(String),
+    #[error("is dynamically linked: link it with `-static`")]
     Dynamic,
-    #[error("is not a linked program: link it with `-static -nostdlib`")]
+    #[error("is not a linked program: link it with `-static`")]
     NotExecutable,
     #[error("needs more than the 1 GiB that guest memory may span, stack and heap included")]
     TooLarge,
@@ -39,79 +54,155 @@ pub(super) struct Segment<'a> {
     pub(super) is_code: bool,
 }
 
-pub(super) struct Image<'a> {
+/// The program headers as they lie in memory, where the C library looks for its thread-local data.
+pub(super) struct Headers {
+    pub(super) address: u64,
+    pub(super) entry_bytes: u64,
+    pub(super) count: u64,
+}
+
+pub struct Program<'a> {
     pub(super) abi: &'static Abi,
     pub(super) entry: u64,
     pub(super) segments: Vec<Segment<'a>>,
+    pub(super) headers: Headers,
+    pub(super) stack_permissions: Permissions,
+    /// By address. Empty if the file is stripped.
+    pub symbols: Vec<Symbol>,
+    /// The extensions with long names that it says it was built for, if it says.
+    pub extensions: Option<Vec<String>>,
 }
 
-fn processor_name(machine: u16) -> String {
-    match machine {
-        object::elf::EM_X86_64 => "x86-64".into(),
-        object::elf::EM_386 => "x86".into(),
-        object::elf::EM_AARCH64 | object::elf::EM_ARM => "ARM".into(),
-        object::elf::EM_RISCV => "RISC-V".into(),
-        _ => format!("another processor (ELF machine {machine:#x})"),
-    }
-}
-
-pub(super) fn parse(file: &[u8]) -> Result<Image<'_>, ElfError> {
+/// The class, the byte order and the machine have the same places in every kind of ELF file.
+fn identify(file: &[u8]) -> Result<&'static Abi, ElfError> {
     if !file.starts_with(b"\x7fELF") {
         return Err(ElfError::NotElf);
     }
-    // The machine has the same place in every kind of ELF file.
-    let machine = file
-        .get(18..20)
-        .map(|bytes| u16::from_le_bytes([bytes[0], bytes[1]]))
-        .ok_or(ElfError::Damaged)?;
-    let abi = ABIS
-        .iter()
-        .find(|abi| abi.elf_machine == machine)
-        .ok_or_else(|| ElfError::Foreign(processor_name(machine)))?;
-    let header = FileHeader64::<LittleEndian>::parse(file).map_err(|_| ElfError::Damaged)?;
-    let order = LittleEndian;
-    let programs = header
-        .program_headers(order, file)
-        .map_err(|_| ElfError::Damaged)?;
-    if header.e_type(order) == ET_DYN
-        || programs
-            .iter()
-            .any(|program| program.p_type(order) == PT_INTERP)
-    {
-        return Err(ElfError::Dynamic);
-    }
-    let mut segments = Vec::new();
-    for program in programs
-        .iter()
-        .filter(|program| program.p_type(order) == PT_LOAD && program.p_memsz(order) > 0)
-    {
-        let (address, size, flags) = (
-            program.p_vaddr(order),
-            program.p_memsz(order),
-            program.p_flags(order),
-        );
-        let bytes = program.data(order, file).map_err(|()| ElfError::Damaged)?;
-        if bytes.len() as u64 > size || address.checked_add(size).is_none_or(|end| end > 1 << 61) {
-            return Err(ElfError::Damaged);
+    let start: &[u8; 20] = file.first_chunk().ok_or(ElfError::Damaged)?;
+    let machine = u16::from_le_bytes([start[18], start[19]]);
+    let abi = ABIS.iter().find(|abi| abi.elf_machine == machine);
+    Err(ElfError::Foreign(match (abi, machine) {
+        _ if start[5] == ELFDATA2MSB => "a big-endian processor".into(),
+        (Some(abi), _) if start[4] == ELFCLASS64 => return Ok(abi),
+        (_, object::elf::EM_RISCV) => "32-bit RISC-V".into(),
+        (_, object::elf::EM_X86_64) => "x86-64".into(),
+        (_, object::elf::EM_386) => "x86".into(),
+        (_, object::elf::EM_AARCH64 | object::elf::EM_ARM) => "ARM".into(),
+        _ => format!("another processor (ELF machine {machine:#x})"),
+    }))
+}
+
+fn permissions(flags: u32) -> Permissions {
+    [(PF_W, Permissions::DATA), (PF_X, Permissions::CODE)]
+        .into_iter()
+        .filter(|(flag, _)| flags & flag != 0)
+        .fold(Permissions::CONSTANT, |all, (_, more)| all | more)
+}
+
+impl<'a> Program<'a> {
+    pub fn parse(file: &'a [u8]) -> Result<Self, ElfError> {
+        let abi = identify(file)?;
+        let damaged = |_| ElfError::Damaged;
+        let header = Header::parse(file).map_err(damaged)?;
+        let parts = header.program_headers(ORDER, file).map_err(damaged)?;
+        let of_type = |kind| parts.iter().filter(move |part| part.p_type(ORDER) == kind);
+        if header.e_type(ORDER) == ET_DYN || of_type(PT_INTERP).next().is_some() {
+            return Err(ElfError::Dynamic);
         }
-        let permissions = [(PF_W, Permissions::DATA), (PF_X, Permissions::CODE)]
-            .into_iter()
-            .filter(|(flag, _)| flags & flag != 0)
-            .fold(Permissions::CONSTANT, |all, (_, more)| all | more);
-        segments.push(Segment {
-            address,
-            bytes,
-            size,
-            permissions,
-            is_code: flags & PF_X != 0,
-        });
+        let mut headers = Headers {
+            address: 0,
+            entry_bytes: header.e_phentsize(ORDER).into(),
+            count: 0,
+        };
+        let mut segments = Vec::new();
+        for part in of_type(PT_LOAD).filter(|part| part.p_memsz(ORDER) > 0) {
+            let (address, size) = (part.p_vaddr(ORDER), part.p_memsz(ORDER));
+            let bytes = part.data(ORDER, file).or(Err(ElfError::Damaged))?;
+            if bytes.len() as u64 > size
+                || address.checked_add(size).is_none_or(|end| end > 1 << 61)
+            {
+                return Err(ElfError::Damaged);
+            }
+            let offset = header.e_phoff(ORDER).wrapping_sub(part.p_offset(ORDER));
+            if offset < bytes.len() as u64 {
+                (headers.address, headers.count) = (address + offset, parts.len() as u64);
+            }
+            segments.push(Segment {
+                address,
+                bytes,
+                size,
+                permissions: permissions(part.p_flags(ORDER)),
+                is_code: part.p_flags(ORDER) & PF_X != 0,
+            });
+        }
+        if header.e_type(ORDER) != ET_EXEC || segments.is_empty() {
+            return Err(ElfError::NotExecutable);
+        }
+        let sections = header.sections(ORDER, file).map_err(damaged)?;
+        Ok(Program {
+            abi,
+            entry: header.e_entry(ORDER),
+            segments,
+            headers,
+            stack_permissions: of_type(PT_GNU_STACK).fold(Permissions::DATA, |all, part| {
+                all | permissions(part.p_flags(ORDER))
+            }),
+            symbols: symbols::read(&sections, file).map_err(damaged)?,
+            extensions: match abi.elf_machine {
+                object::elf::EM_RISCV => architecture(&sections, file)
+                    .map_err(damaged)?
+                    .map(long_names),
+                _ => None,
+            },
+        })
     }
-    if header.e_type(order) != ET_EXEC || segments.is_empty() {
-        return Err(ElfError::NotExecutable);
+
+    /// The instruction set's base.
+    pub fn base(&self) -> &'static str {
+        self.abi.base
     }
-    Ok(Image {
-        abi,
-        entry: header.e_entry(order),
-        segments,
-    })
+}
+
+/// The attribute `Tag_RISCV_arch`, such as `rv64i2p0_m2p0_zba1p0`.
+fn architecture<'a>(
+    sections: &SectionTable<'a, Header>,
+    file: &'a [u8],
+) -> object::Result<Option<&'a [u8]>> {
+    const ARCHITECTURE: u64 = 5;
+    let mut all = sections.iter();
+    let Some(section) = all.find(|section| section.sh_type(ORDER) == SHT_RISCV_ATTRIBUTES) else {
+        return Ok(None);
+    };
+    let mut vendors = section.attributes(ORDER, file)?.subsections()?;
+    while let Some(vendor) = vendors.next()? {
+        let mut groups = vendor.subsubsections();
+        while let Some(group) = groups.next()?.filter(|_| vendor.vendor() == b"riscv") {
+            let mut attributes = group.attributes();
+            // An odd tag has text, and an even one a number.
+            while let Some(tag) = attributes.read_tag()? {
+                match tag {
+                    ARCHITECTURE => return attributes.read_string().map(Some),
+                    _ if tag % 2 == 1 => _ = attributes.read_string()?,
+                    _ => _ = attributes.read_integer()?,
+                }
+            }
+        }
+    }
+    Ok(None)
+}
+
+fn long_names(architecture: &[u8]) -> Vec<String> {
+    let without_version = |name: &str| {
+        let minorless = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        let bare = match minorless.strip_suffix('p') {
+            Some(major) if minorless != name => {
+                major.trim_end_matches(|c: char| c.is_ascii_digit())
+            }
+            _ => minorless,
+        };
+        bare.to_owned()
+    };
+    let text = String::from_utf8_lossy(architecture);
+    let names = text.split('_').filter(|name| name.starts_with('z'));
+    names.map(without_version).collect()
 }

@@ -1,5 +1,6 @@
-//! Our Alpha against binutils and QEMU.
+//! Our Alpha and RISC-V against binutils and QEMU.
 
 mod binutils;
 mod qemu;
+mod riscv;
 mod tools;

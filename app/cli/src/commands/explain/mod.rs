@@ -2,15 +2,18 @@
 
 mod text;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 
 use cyclesmith_files::Output;
 use cyclesmith_report::pipeline::{Code, Pipeline, Step};
-use cyclesmith_study::explain::{self, MAX_TRACE, Profile, Timing, Traced};
+use cyclesmith_study::explain::{self, Explanation, MAX_TRACE, Profile, Timing, Traced};
+use cyclesmith_study::lab::program::Program;
 
 use crate::failure::Failure;
 use crate::lab_arguments::{JobOptions, KernelOptions};
+use crate::program_arguments::{ProgramFile, ProgramOptions, warn};
 use crate::progress;
 use crate::rows::{Format, FormatOption, print};
 
@@ -31,9 +34,38 @@ pub(crate) struct Arguments {
     trace_instructions: u64,
     #[command(flatten)]
     format: FormatOption,
+    #[command(flatten, next_help_heading = "For an ELF file in place of a kernel")]
+    program: ProgramOptions,
+    /// The program's arguments
+    #[arg(value_name = "ARG", last = true)]
+    arguments: Vec<OsString>,
 }
 
 impl Arguments {
+    /// With its warnings.
+    fn explanation(&self) -> Result<(Explanation, Vec<String>), Failure> {
+        if let Some(path) = self.kernel.elf_file()? {
+            let file = ProgramFile::read(path)?;
+            let program = Program::new(self.program.invocation(
+                &file,
+                &self.arguments,
+                &self.kernel.target,
+            ))?;
+            return Ok(explain::explain_program(
+                &program,
+                &self.job.standard_input()?,
+            )?);
+        }
+        let build = self.kernel.build()?;
+        if self.program.any_given() || !self.arguments.is_empty() {
+            return Err(Failure::Usage("arguments, `--function`, `--allow-read` and `--max-instructions` are for an ELF file, and this is a kernel".into()));
+        }
+        Ok((
+            explain::explain(&build, &self.job.job(&build)?)?,
+            Vec::new(),
+        ))
+    }
+
     pub(super) fn run(self) -> Result<(), Failure> {
         let create = |path: &Option<PathBuf>| {
             path.as_deref()
@@ -42,9 +74,9 @@ impl Arguments {
         };
         let (html, kanata) = (create(&self.html)?, create(&self.kanata)?);
         let spinner = progress::spinner("simulating");
-        let build = self.kernel.build()?;
-        let explanation = explain::explain(&build, &self.job.job(&build)?)?;
+        let (explanation, warnings) = self.explanation()?;
         drop(spinner);
+        warn(&warnings)?;
         let sections = text::sections(&explanation);
         let pipeline = || pipeline(&explanation.profile, self.trace_instructions as usize);
         if let Some(output) = html {

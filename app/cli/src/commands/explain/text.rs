@@ -32,6 +32,10 @@ fn shortened(source: &str) -> String {
 }
 
 pub(super) fn sections(explanation: &Explanation) -> String {
+    if explanation.is_program {
+        let sections = [bottlenecks, mix, critical_path, symbols, lines];
+        return sections.map(|section| section(explanation)).join("\n");
+    }
     [
         bottlenecks,
         mix,
@@ -58,6 +62,7 @@ fn bottlenecks(explanation: &Explanation) -> String {
         .text("", |effect| effect.bottleneck.describe());
     let run = &explanation.run;
     let work = match run.bytes {
+        0 if explanation.is_program => "it takes".into(),
         0 => "one operation takes".into(),
         bytes => format!("{bytes} bytes take"),
     };
@@ -74,7 +79,12 @@ fn mix(explanation: &Explanation) -> String {
         .figure("instructions", |(_, count)| count)
         .figure("share", |&(_, count)| percent(share(count)))
         .bars(|&(_, count)| Some(share(count)));
-    format!("OPERATION MIX, by the source operation that each instruction serves\n{table}")
+    match explanation.is_program {
+        true => format!("OPERATION MIX\n{table}"),
+        false => {
+            format!("OPERATION MIX, by the source operation that each instruction serves\n{table}")
+        }
+    }
 }
 
 fn critical_path(explanation: &Explanation) -> String {
@@ -83,7 +93,9 @@ fn critical_path(explanation: &Explanation) -> String {
         .text("spent on", |(spent, _)| spent.describe())
         .figure("share", |&(_, share)| percent(share))
         .bars(|&(_, share)| Some(share));
-    match explanation.run.instructions > MAX_TRACE as u64 {
+    let traced = explanation.profile.trace.len();
+    match explanation.run.instructions > traced as u64 {
+        true if traced < MAX_TRACE => format!("CRITICAL PATH of the last call\n{table}"),
         true => format!("CRITICAL PATH of the first {MAX_TRACE} instructions\n{table}"),
         false => format!("CRITICAL PATH\n{table}"),
     }
@@ -104,7 +116,22 @@ fn functions(explanation: &Explanation) -> String {
     format!("FUNCTIONS, each with those that it calls\n{table}")
 }
 
+fn symbols(explanation: &Explanation) -> String {
+    let share = |cycles: u64| cycles as f64 / explanation.bottlenecks.cycles as f64;
+    let all = &explanation.profile.functions;
+    let table = Table::new(&all[..all.len().min(MOST_LINES)])
+        .text("symbol", |symbol| &symbol.name)
+        .figure("cycles", |symbol| symbol.cycles)
+        .figure("share", |symbol| percent(share(symbol.cycles)));
+    format!("SYMBOLS, each without those that it calls\n{table}")
+}
+
 fn lines(explanation: &Explanation) -> String {
+    let title = if explanation.is_program {
+        "INSTRUCTIONS"
+    } else {
+        "SOURCE LINES"
+    };
     let all = &explanation.profile.lines;
     let table = Table::new(&all[..all.len().min(MOST_LINES)])
         .text("line", |line| &line.line.place)
@@ -113,9 +140,9 @@ fn lines(explanation: &Explanation) -> String {
         .figure("critical path", |line| percent(line.critical))
         .text("", |line| shortened(&line.line.text));
     match all.len() {
-        ..=MOST_LINES => format!("SOURCE LINES\n{table}"),
+        ..=MOST_LINES => format!("{title}\n{table}"),
         count => format!(
-            "SOURCE LINES: the dearest {MOST_LINES} of {count}, all of which `--format csv` gives\n{table}"
+            "{title}: the dearest {MOST_LINES} of {count}, all of which `--format csv` gives\n{table}"
         ),
     }
 }

@@ -1,0 +1,109 @@
+//! Which instruction set a program runs on, and which extension an illegal instruction wants.
+
+use cyclesmith_catalog::{self as catalog, Kind};
+use cyclesmith_sim::Program;
+use cyclesmith_target::{Machine, Target, files};
+
+use super::Invocation;
+use crate::Error;
+
+/// `--isa`, or else what the file declares. The machine's own set serves if the file declares none,
+/// or if it has an extension of a kind that no file can declare.
+pub(super) fn target(program: &Program, invocation: &Invocation) -> Result<Target, Error> {
+    let Invocation {
+        machine,
+        isa,
+        overrides,
+        ..
+    } = *invocation;
+    let own = Machine::load(machine, overrides)?.isa;
+    let mut parts = own.split('+').map(str::trim);
+    let same_base = parts
+        .next()
+        .is_some_and(|base| base == program.base() || files::is_path(base));
+    let custom = parts.any(|part| !part.starts_with('z') || files::is_path(part));
+    let declared = match &program.extensions {
+        _ if same_base && custom => None,
+        None if same_base => None,
+        names => Some(with_extensions(
+            program.base(),
+            names.as_deref().unwrap_or_default(),
+        )),
+    };
+    Ok(Target::load(
+        machine,
+        isa.or(declared.as_deref()),
+        overrides,
+    )?)
+}
+
+/// The base with each of these that is built in, but for those that another of them includes.
+fn with_extensions(base: &str, names: &[String]) -> String {
+    let files: Vec<_> = names
+        .iter()
+        .filter_map(|name| catalog::find(Kind::Isa, name))
+        .collect();
+    let included = |name| {
+        files
+            .iter()
+            .any(|file| file.text.contains(&format!("\ninclude {name};")))
+    };
+    let names = files
+        .iter()
+        .map(|file| file.name)
+        .filter(|name| !included(*name));
+    [base]
+        .into_iter()
+        .chain(names)
+        .collect::<Vec<_>>()
+        .join("+")
+}
+
+/// What is known of bits that the target has no instruction for.
+pub(super) fn identify(target: &Target, bits: u32, address: u64) -> Option<String> {
+    let base = &target.isa().base;
+    let owners = catalog::files(Kind::Isa).filter_map(|file| {
+        // One that was written for another base fails to load.
+        let wider = Target::load("dataflow", Some(&format!("{base}+{}", file.name)), &[]).ok()?;
+        let text = wider.disassemble(&bits.to_le_bytes(), address)?;
+        let is_extension = file.text.contains("\nextension ");
+        is_extension.then(|| (wider.isa().instructions.len(), file.name, text))
+    });
+    let (isa, is_riscv) = (target.isa_name(), base == "rv64");
+    let found = owners.min().map(|(_, extension, text)| {
+        format!("it is `{text}` of the extension `{extension}`: pass `--isa {isa}+{extension}`")
+    });
+    if is_riscv && [0x0b, 0x2b, 0x5b, 0x7b].contains(&(bits & 0x7f)) {
+        let own = format!(
+            "its opcode is a custom one: name the file that defines it, as in `--isa {isa}+./mine.isa`"
+        );
+        return Some(found.map_or(own.clone(), |found| format!("{own}; or else {found}")));
+    }
+    let absent = ABSENT
+        .iter()
+        .find(|(mask, value, _)| is_riscv && bits & mask == *value);
+    found.or(absent.map(|(.., what)| format!("it belongs to {what}, which is not simulated")))
+}
+
+/// Mask, value and name of RISC-V's other encodings. The first that fits counts.
+const ABSENT: &[(u32, u32, &str)] = &[
+    (0x0000_007f, 0x0000_0057, "the vector extension V"),
+    (0x0000_705f, 0x0000_1007, "the half-precision extension Zfh"),
+    (0x0600_007f, 0x0400_0053, "the half-precision extension Zfh"),
+    (0x0600_0073, 0x0400_0043, "the half-precision extension Zfh"),
+    (0x0000_705f, 0x0000_4007, "the quad-precision extension Q"),
+    (0x0600_007f, 0x0600_0053, "the quad-precision extension Q"),
+    (0x0600_0073, 0x0600_0043, "the quad-precision extension Q"),
+    (0x0000_005f, 0x0000_0007, "the vector extension V"),
+    (0xfe00_507f, 0x0e00_5033, "the extension Zicond"),
+    (0x3a00_707f, 0x3000_0033, "the SM4 extension Zksed"),
+    (0xffe0_707f, 0x1080_1013, "the SM3 extension Zksh"),
+    (
+        0x0000_7fff,
+        0x0000_200f,
+        "the cache-block extensions Zicbom and Zicboz",
+    ),
+    (0xfff0_007f, 0x0150_0073, "the entropy extension Zkr"),
+    (0x3000_007f, 0x1000_0073, "the privileged architecture"),
+    (0x2000_007f, 0x2000_0073, "the privileged architecture"),
+];

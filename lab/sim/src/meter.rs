@@ -1,0 +1,95 @@
+//! Shares a run's counters out among the stretches of its code, and can keep to one function's calls.
+
+use std::ops::Range;
+
+use crate::record::Counters;
+
+/// What execution looks like to the meter.
+pub(crate) struct Moment {
+    pub(crate) pc: u64,
+    pub(crate) stack_pointer: u64,
+    pub(crate) return_address: u64,
+    pub(crate) counters: Counters,
+}
+
+/// The outermost running call of the function.
+struct Frame {
+    stack_pointer: u64,
+    return_address: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Meter {
+    /// In order. Stretch `n` lies before `starts[n]`.
+    starts: Vec<u64>,
+    totals: Vec<Counters>,
+    stretch: usize,
+    /// While execution stays here, nothing needs a look.
+    calm: Range<u64>,
+    /// The counters when `totals` were last brought up to date.
+    settled: Counters,
+    /// The function's entry points. With none, everything is measured.
+    entries: Vec<u64>,
+    frame: Option<Frame>,
+    pub(crate) calls: u64,
+}
+
+impl Meter {
+    pub(crate) fn new(starts: Vec<u64>, entries: Vec<u64>) -> Self {
+        Meter {
+            totals: vec![Counters::default(); starts.len() + 1],
+            starts,
+            entries,
+            ..Meter::default()
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_calm(&self, pc: u64) -> bool {
+        self.calm.contains(&pc)
+    }
+
+    pub(crate) fn is_measuring(&self) -> bool {
+        self.entries.is_empty() || self.frame.is_some()
+    }
+
+    /// Takes note of execution that is about to go on outside the calm stretch.
+    pub(crate) fn look(&mut self, now: &Moment) {
+        self.settle(now.counters);
+        // A stack that has unwound past the call means `longjmp` or an exception.
+        self.frame.take_if(|frame| {
+            now.stack_pointer > frame.stack_pointer
+                || (now.stack_pointer, now.pc) == (frame.stack_pointer, frame.return_address)
+        });
+        if self.frame.is_none() && self.entries.contains(&now.pc) {
+            self.calls += 1;
+            self.frame = Some(Frame {
+                stack_pointer: now.stack_pointer,
+                return_address: now.return_address,
+            });
+        }
+        self.stretch = self.starts.partition_point(|&start| start <= now.pc);
+        let start = self.starts[..self.stretch].last().map_or(0, |&start| start);
+        self.calm = start..self.starts.get(self.stretch).map_or(u64::MAX, |&end| end);
+        let may_cross_unseen = match &self.frame {
+            Some(frame) => self.calm.contains(&frame.return_address),
+            None => self.entries.contains(&start),
+        };
+        if may_cross_unseen {
+            self.calm = 0..0;
+        }
+    }
+
+    fn settle(&mut self, counters: Counters) {
+        let passed = counters - std::mem::replace(&mut self.settled, counters);
+        if self.is_measuring() {
+            self.totals[self.stretch] = self.totals[self.stretch] + passed;
+        }
+    }
+
+    /// What was measured in each stretch, given the run's counters.
+    pub(crate) fn totals(&mut self, counters: Counters) -> &[Counters] {
+        self.settle(counters);
+        &self.totals
+    }
+}
