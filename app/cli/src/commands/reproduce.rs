@@ -47,8 +47,7 @@ impl Arguments {
         if self.format.format == Format::Table {
             rows.retain(|row| row.verdict != "unpublished");
         }
-        let causes =
-            (rows.iter()).filter_map(|row| Some(format!("{}: {}", row.item, row.note.as_ref()?)));
+        let causes = reproduce::causes(&rows);
         self.format.print(&rows, |table| {
             let table = reproduce::columns(table.text("paper", |row| row.paper));
             table.notes(rules).notes(causes).notes(written)

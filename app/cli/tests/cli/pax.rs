@@ -103,3 +103,64 @@ fn ptlu_does_what_the_papers_figure_2_shows() {
     let output = folder.pipe(sim, [1, 2, 3, 4]).bytes();
     assert_eq!(hex::encode(output), "03c0b0a08182838484778277");
 }
+
+#[test]
+fn two_keys_that_overwrite_each_others_tables_are_refused() {
+    let folder = Folder::new();
+    folder.write(
+        "twice.kernel",
+        "import twofish as first;
+         import twofish as second;
+         const KEY_BYTES = 32;
+         type Block = first.Block;
+         fn setup(key: &[u8]) { first.setup(key[..16]); second.setup(key[16..]) }
+         fn encrypt(block: Block) -> Block { second.encrypt(first.encrypt(block)) }
+         fn decrypt(block: Block) -> Block { first.decrypt(second.decrypt(block)) }
+         include ecb(cipher = self);",
+    );
+    let sim = "sim twice.kernel --bytes 32 -o -";
+    folder
+        .run(&format!("{sim} --machine pax"))
+        .fails(1, "--param on_chip=0");
+    assert_eq!(
+        folder
+            .run(&format!("{sim} --machine pax --param on_chip=0"))
+            .bytes(),
+        folder.run(&format!("{sim} --machine 4w")).bytes()
+    );
+}
+
+#[test]
+fn the_papers_findings_show_or_are_explained() {
+    let folder = Folder::new();
+    let rows = folder.run("reproduce pax -o out --format json").rows();
+    for row in &rows {
+        let differs = row["verdict"] == "higher" || row["verdict"] == "lower";
+        assert!(
+            row["ours"].is_number() && row["note"].is_string() == differs,
+            "{row}"
+        );
+    }
+    let ours = |item: &str| {
+        rows.iter().find(|row| row["item"] == item).unwrap()["ours"]
+            .as_f64()
+            .unwrap()
+    };
+    // These follow from the ciphers' specifications.
+    for (item, count) in [
+        ("Table 3: RC6 integer multiply", 40.0),
+        ("Table 3: MARS variable rotate", 32.0),
+        ("Table 4: AES lookups", 160.0),
+        ("Table 4: 3DES lookups", 384.0),
+        ("Table 4: RC4 writes", 2.0),
+    ] {
+        assert_eq!(ours(item), count, "{item}");
+    }
+    let cycles = |bytes: u32| {
+        let sim =
+            format!("sim aes-128-ecb --machine pax --isa pax32 --bytes {bytes} --format json");
+        folder.run(&sim).rows()[0]["cycles"].as_f64().unwrap()
+    };
+    assert_eq!(ours("Table 11: AES at 32 bits"), cycles(48) - cycles(32));
+    assert!(folder.read("out/pax-figure-3.svg").starts_with(b"<svg"));
+}

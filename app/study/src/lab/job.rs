@@ -187,11 +187,23 @@ impl Job {
         let native = (kernel.subject.reference())
             .map(|algorithm| native::output(algorithm, &self.operation, &arguments, &self.inputs()))
             .transpose()?;
-        let mut interpreter = Interpreter::new(&kernel.program);
-        if let Some((setup, _)) = &self.setup {
-            interpreter.call(setup, &arguments)?;
+        let run = |program| -> Result<Vec<u8>, Error> {
+            let mut interpreter = Interpreter::new(program);
+            if let Some((setup, _)) = &self.setup {
+                interpreter.call(setup, &arguments)?;
+            }
+            Ok(interpreter.call(&self.operation, &self.inputs())?.concat())
+        };
+        let output = run(&kernel.program)?;
+        if let Some(off_chip) = &kernel.off_chip
+            && run(off_chip)? != output
+        {
+            return Err(Error::Failed(format!(
+                "{} gives another result with its tables on chip, where they hold one cipher and one key \
+                 at a time; pass `--param on_chip=0`",
+                kernel.subject.name
+            )));
         }
-        let output = interpreter.call(&self.operation, &self.inputs())?.concat();
         if native.is_some_and(|native| native != output) {
             return Err(Error::Failed(format!(
                 "the kernel and the native library disagree on {}; this is a fault in Cyclesmith",

@@ -91,6 +91,8 @@ pub struct Kernel {
     pub program: Program,
     /// Its own file, and all that it imports.
     pub sources: Vec<Arc<Source>>,
+    /// The same with its tables in memory, if they are on chip and the library can't check it.
+    pub(super) off_chip: Option<Program>,
 }
 
 impl Kernel {
@@ -103,7 +105,25 @@ impl Kernel {
         let program = kernel::load(&subject.source, &resolver, options)?;
         program.run_tests()?;
         let sources = [vec![subject.source.clone()], resolver.finish()].concat();
+        let on_chip = !program.instructions.is_empty()
+            && sources
+                .iter()
+                .any(|source| source.name() == "kernels/onchip.kernel");
+        let mut off_chip = None;
+        if on_chip && subject.reference().is_none() {
+            let parameters = &subject.clone().with_parameter("on_chip", 0).parameters;
+            let options = Options {
+                isa: Some(target.isa()),
+                parameters,
+            };
+            off_chip = Some(kernel::load(
+                &subject.source,
+                &files::Recorder::new(Kind::Kernel),
+                options,
+            )?);
+        }
         Ok(Arc::new(Kernel {
+            off_chip,
             subject: subject.clone(),
             program,
             sources,

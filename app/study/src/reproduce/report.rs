@@ -43,6 +43,19 @@ pub fn columns(table: Table<'_, Row>) -> Table<'_, Row> {
     table.text("verdict", |row| row.verdict)
 }
 
+/// Why rows differ. Neighbours with one cause share a line.
+pub fn causes(rows: &[Row]) -> Vec<String> {
+    let noted = Vec::from_iter(
+        rows.iter()
+            .filter_map(|row| Some((row.item.as_str(), row.note.as_ref()?))),
+    );
+    let line = |alike: &[(&str, &String)]| {
+        let items = Vec::from_iter(alike.iter().map(|&(item, _)| item));
+        format!("{}: {}", items.join("; "), alike[0].1)
+    };
+    noted.chunk_by(|a, b| a.1 == b.1).map(line).collect()
+}
+
 /// Writes one page that holds all of `reports`, and returns its path.
 pub fn write_together(reports: &[Report], folder: &Path) -> Result<PathBuf, Error> {
     let mut page = Page::new("The publications behind Cyclesmith, reproduced");
@@ -104,10 +117,8 @@ impl Report {
         let published = rows.iter().filter(|row| row.published.is_some());
         let published: Vec<Row> = published.cloned().collect();
         if !published.is_empty() {
-            let notes = (published.iter())
-                .filter_map(|row| Some(format!("{}: {}", row.item, row.note.as_ref()?)));
             self.page
-                .table(&columns(Table::new(&published)).notes(notes));
+                .table(&columns(Table::new(&published)).notes(causes(&published)));
         }
         self.rows.extend(rows);
     }

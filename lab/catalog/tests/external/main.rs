@@ -16,7 +16,9 @@ fn check(file: &str, fields: [&str; 3], at_least: usize, kernel: impl Fn(usize) 
     let mut programs = HashMap::new();
     let mut record = HashMap::new();
     let mut count = 0;
-    for (name, value) in text.lines().filter_map(|line| line.split_once(" = ")) {
+    // Each kernel is loaded with its usual number of rounds.
+    let lines = text.lines().take_while(|&line| line != "[RC5(16)]");
+    for (name, value) in lines.filter_map(|line| line.split_once(" = ")) {
         if fields.contains(&name) {
             record.insert(name, hex::decode(value.trim()).unwrap());
         }
@@ -46,6 +48,7 @@ fn botan() {
         ("blowfish", 50),
         ("idea", 500),
         ("mars", 1000),
+        ("rc5", 40),
         ("rc6", 1000),
         ("serpent", 1000),
         ("twofish", 700),

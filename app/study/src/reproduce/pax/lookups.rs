@@ -101,7 +101,7 @@ pub(super) fn word_sizes(report: &mut Report, ciphers: &[&Measured]) {
     report.chart(
         "figure-3",
         &chart.level(1.0),
-        "Over pax32. The lookups of one instruction share a table, so a wider word helps only where a \
+        "Over pax32, a block at a time. The lookups of one instruction share a table, so a wider word helps only where a \
          round reads one table several times at once. Blowfish reads each of its four once, each of \
          RC4's reads waits for the last, and MARS would spend what it saved on parting the results.",
     );

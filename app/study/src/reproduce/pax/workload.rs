@@ -45,7 +45,8 @@ const SHARES: [Column; 6] = [
     (
         "RC4",
         &[(Add, 14.0), (Logic, 28.0), (Lookup, 58.0)],
-        "The masks that wrap an index count as part of its lookup here, and not as logic.",
+        "A byte needs only one exclusive or, beside two additions and the step of its counter. The masks \
+         that wrap an index count as part of its lookup here.",
     ),
     (
         "Blowfish",
@@ -63,8 +64,8 @@ const SHARES: [Column; 6] = [
             (FixedRotate, 5.0),
             (VariableRotate, 8.0),
         ],
-        "A block has 16 multiplies, and our pipelined multiplier leaves each at about a cycle, so \
-         every other share is a part of less.",
+        "A block has 16 multiplies, and our pipelined multiplier leaves each at a cycle. That \
+         raises the other shares.",
     ),
     (
         "Twofish",
