@@ -77,7 +77,7 @@ impl Cipher {
         match self {
             Self::Aes => aes::RANKING,
             #[cfg(feature = "legacy")]
-            _ => crate::legacy::RANKING,
+            _ => crate::legacy::ranking(self),
         }
     }
 

@@ -33,7 +33,12 @@ use crate::backend::Ranking;
 use crate::block::kernel::BlockKernel;
 use crate::{Backend, Cipher, Error};
 
-pub(crate) const RANKING: Ranking = Ranking(&[Backend::Avx2, Backend::Scalar]);
+pub(crate) fn ranking(cipher: Cipher) -> Ranking {
+    Ranking(match cipher {
+        Cipher::Blowfish => &[Backend::Avx2, Backend::Scalar],
+        _ => &[Backend::Avx512, Backend::Avx2, Backend::Scalar],
+    })
+}
 
 pub(crate) fn block_kernel(
     cipher: Cipher,
@@ -57,7 +62,8 @@ pub(crate) fn block_kernel(
                     key,
                 ),
                 #[cfg(target_arch = "x86_64")]
-                Backend::Avx2 => x86::block_kernel($empty, key),
+                _ => x86::Tuned::kernel($empty, backend, key),
+                #[cfg(not(target_arch = "x86_64"))]
                 _ => None,
             }
         }};

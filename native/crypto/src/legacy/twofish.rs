@@ -101,7 +101,7 @@ fn h_term(byte: usize, mut x: u8, key: &[[u8; 4]]) -> u32 {
 
 pub(super) struct Twofish {
     tables: [[u32; 256]; 4],
-    round_keys: [u32; 40],
+    pub(super) round_keys: [u32; 40],
 }
 
 impl Twofish {
@@ -132,6 +132,11 @@ impl Twofish {
         for secret in [&mut even, &mut odd, &mut sbox_key] {
             wipe(secret);
         }
+    }
+
+    /// An entry of a key-dependent S-box, from where the matrix's column has a one.
+    pub(super) fn sbox(&self, byte: usize, x: usize) -> u8 {
+        self.tables[byte][x].to_le_bytes()[(4 - byte) % 4]
     }
 
     /// The function g of `x` rotated left by `turn` bytes.

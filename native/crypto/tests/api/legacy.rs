@@ -61,9 +61,19 @@ fn every_backend(cipher: Cipher, key: &[u8]) -> impl Iterator<Item = BlockCipher
     backends.map(move |backend| BlockCipher::with_backend(cipher, backend, key).unwrap())
 }
 
-/// Every count of blocks through two groups of the lane kernels, and those around DES's 256.
+/// Each cipher on each of its backends, with a length of key that it takes.
+fn kernels() -> impl Iterator<Item = (Cipher, Backend, usize)> {
+    CASES.iter().flat_map(|&(cipher, key_lens, _)| {
+        (cipher.backends().into_iter()).map(move |backend| (cipher, backend, key_lens[0]))
+    })
+}
+
+/// Every count of blocks through a group of the lane kernels, and those around DES's 256 and 512.
 fn block_counts() -> impl Iterator<Item = usize> {
-    (0..=100).chain(253..=290).chain([511, 512, 513, 777])
+    (0..=110)
+        .chain(253..=275)
+        .chain(511..=530)
+        .chain([191, 192, 777, 1024])
 }
 
 fn xor(target: &mut [u8], mask: &[u8]) {
@@ -138,19 +148,19 @@ fn ctr_matches_rustcrypto_through_every_carry() {
 #[test]
 fn cbc_batches_of_every_size_and_mix() {
     let mut mixed = Vec::new();
-    for &(cipher, key_lens, _) in CASES {
-        let key = |seed| BlockCipher::new(cipher, &bytes(seed, key_lens[0])).unwrap();
+    for (cipher, backend, key_len) in kernels() {
+        let key = |seed| BlockCipher::with_backend(cipher, backend, &bytes(seed, key_len)).unwrap();
         check_cbc(&(0..50).map(key).collect::<Vec<_>>(), 26);
-        mixed.extend(every_backend(cipher, &bytes(7, key_lens[0])));
+        mixed.push(key(7));
     }
     check_cbc(&mixed, 50);
 }
 
 #[test]
 fn cbc_batches_refill_every_lane() {
-    for &(cipher, key_lens, _) in CASES {
+    for (cipher, backend, key_len) in kernels() {
         let (block, mut rng) = (cipher.block_len(), fastrand::Rng::with_seed(8));
-        let key = |seed| BlockCipher::new(cipher, &bytes(seed, key_lens[0])).unwrap();
+        let key = |seed| BlockCipher::with_backend(cipher, backend, &bytes(seed, key_len)).unwrap();
         let keys: Vec<_> = (0..700).map(key).collect();
         let iv = |index: usize| bytes(index as u64, block);
         let plain: Vec<_> = (0..700)

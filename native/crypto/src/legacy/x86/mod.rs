@@ -1,40 +1,57 @@
-//! The `avx2` backend: vectors for the parallel directions, and BMI for chains and short messages.
+//! The `avx2` and `avx512` backends: vectors for the parallel directions, and BMI for chains and
+//! short messages.
 
 #![allow(unsafe_code)]
 
+/// Defines methods of a vector type that are each one expression of intrinsics.
+macro_rules! instructions {
+    ($($visibility:vis fn $name:ident($($argument:tt)*) = $body:expr;)*) => {$(
+        #[inline(always)]
+        $visibility fn $name($($argument)*) -> Self {
+            // SAFETY: a vector or a token exists only on a CPU that has these instructions.
+            Self(unsafe { $body })
+        }
+    )*};
+}
+
+mod avx2;
+mod avx512;
 mod batch;
-mod des;
-mod idea;
-mod modes;
 mod tables;
-mod words;
-mod ymm;
 
 use alloc::sync::Arc;
 use core::arch::asm;
 
-use self::modes::{Vectorised, Wide};
+use self::tables::Tabled;
 use super::scalar::{Portable, Tier};
+use super::{Blowfish, Des, Idea, Mars, Rc5, Rc6, Serpent, Twofish};
+use crate::Backend;
 use crate::barrier::pin_word;
 use crate::block::kernel::BlockKernel;
-use crate::cpu::Avx2;
+use crate::cpu::{Avx2, Avx512};
 
-/// The way from a cipher with no key yet to its kernel on this backend.
+/// The way from a cipher with no key yet to its kernel on a backend.
 pub(super) trait Tuned {
-    fn kernel(self, cpu: Avx2, key: &[u8]) -> Option<Arc<dyn BlockKernel>>;
+    fn kernel(self, backend: Backend, key: &[u8]) -> Option<Arc<dyn BlockKernel>>;
 }
 
-impl<C: Wide> Tuned for C {
-    fn kernel(self, cpu: Avx2, key: &[u8]) -> Option<Arc<dyn BlockKernel>> {
-        let mut kernel = Arc::new(Vectorised::new(self, cpu));
-        Arc::get_mut(&mut kernel)?.expand(key);
-        Some(kernel)
-    }
+macro_rules! tuned {
+    ($($cipher:ident),+ => $kernels:tt) => {$(tuned!(@one $cipher $kernels);)+};
+    (@one $cipher:ident { $($backend:ident: $kernel:expr),+ }) => {
+        impl Tuned for $cipher {
+            fn kernel(self, backend: Backend, key: &[u8]) -> Option<Arc<dyn BlockKernel>> {
+                match backend {
+                    $(Backend::$backend => $kernel(self, $backend::get()?, key),)+
+                    _ => None,
+                }
+            }
+        }
+    };
 }
 
-pub(super) fn block_kernel(empty: impl Tuned, key: &[u8]) -> Option<Arc<dyn BlockKernel>> {
-    empty.kernel(Avx2::get()?, key)
-}
+tuned!(Blowfish => { Avx2: Tabled::<_, 4>::kernel });
+tuned!(Twofish => { Avx2: Tabled::<_, 2>::kernel, Avx512: avx512::kernel });
+tuned!(Des, Idea, Mars, Rc5, Rc6, Serpent => { Avx2: avx2::kernel, Avx512: avx512::kernel });
 
 /// Defines [`Tier::enable`] for a list of target features.
 macro_rules! enable {
@@ -53,6 +70,10 @@ macro_rules! enable {
 
 impl Tier for Avx2 {
     enable!("avx2,bmi1,bmi2");
+}
+
+impl Tier for Avx512 {
+    enable!("avx512f,avx512vl,avx512bw,avx512dq,avx512vbmi,bmi1,bmi2");
 }
 
 /// Integer code with BMI's three-operand rotates, AND-NOT and field extraction.

@@ -3,34 +3,20 @@
 
 use alloc::sync::Arc;
 
+use super::Bmi;
 use super::batch::{self, Lanes};
-use super::{Bmi, Tuned};
 use crate::BlockCipher;
 use crate::batch::CbcJob;
 use crate::block::kernel::BlockKernel;
 use crate::buffer::Io;
 use crate::cpu::Avx2;
-use crate::legacy::blowfish::Blowfish;
 use crate::legacy::expand;
 use crate::legacy::scalar::{Block, Rounds, Scalar, Tier};
-use crate::legacy::twofish::Twofish;
 
-impl Tuned for Blowfish {
-    fn kernel(self, cpu: Avx2, key: &[u8]) -> Option<Arc<dyn BlockKernel>> {
-        Tabled::<_, 4>::kernel(self, cpu, key)
-    }
-}
-
-impl Tuned for Twofish {
-    fn kernel(self, cpu: Avx2, key: &[u8]) -> Option<Arc<dyn BlockKernel>> {
-        Tabled::<_, 2>::kernel(self, cpu, key)
-    }
-}
-
-struct Tabled<C, const SESSIONS: usize>(Scalar<C, Bmi, true>);
+pub(super) struct Tabled<C, const SESSIONS: usize>(Scalar<C, Bmi, true>);
 
 impl<C: Rounds, const SESSIONS: usize> Tabled<C, SESSIONS> {
-    fn kernel(empty: C, cpu: Avx2, key: &[u8]) -> Option<Arc<dyn BlockKernel>> {
+    pub(super) fn kernel(empty: C, cpu: Avx2, key: &[u8]) -> Option<Arc<dyn BlockKernel>> {
         expand(Self(Scalar::new(empty, Bmi(cpu))), |k| &mut k.0.cipher, key)
     }
 }
@@ -49,23 +35,40 @@ impl<C: Rounds, const SESSIONS: usize> BlockKernel for Tabled<C, SESSIONS> {
     }
 
     fn encrypt_cbc_batch(&self, jobs: &mut [&mut CbcJob<'_>]) {
-        let first = &jobs[0].key.kernel_as::<Self>().0.cipher;
-        batch::encrypt(jobs, 2, || Sessions([first; SESSIONS], self.0.tier));
+        encrypt_batch::<C, SESSIONS>(self.0.tier, jobs, |key| &key.kernel_as::<Self>().0.cipher);
     }
 }
 
-struct Sessions<'key, C, const N: usize>([&'key C; N], Bmi);
+/// CBC encryption of `N` sessions at a time.
+pub(super) fn encrypt_batch<C: Rounds, const N: usize>(
+    tier: Bmi,
+    jobs: &mut [&mut CbcJob<'_>],
+    cipher_of: fn(&BlockCipher) -> &C,
+) {
+    let keys = [cipher_of(jobs[0].key); N];
+    batch::encrypt(jobs, 2, || Sessions {
+        keys,
+        tier,
+        cipher_of,
+    });
+}
+
+struct Sessions<'key, C, const N: usize> {
+    keys: [&'key C; N],
+    tier: Bmi,
+    cipher_of: fn(&BlockCipher) -> &C,
+}
 
 impl<'key, C: Rounds, const N: usize> Lanes<'key> for Sessions<'key, C, N> {
     const BLOCK: usize = C::Block::LEN;
     const COUNT: usize = N;
 
     fn set_key(&mut self, lane: usize, key: &'key BlockCipher) {
-        self.0[lane] = &key.kernel_as::<Tabled<C, N>>().0.cipher;
+        self.keys[lane] = (self.cipher_of)(key);
     }
 
     fn encrypt(&mut self, bytes: &mut [u8]) {
-        let Self(keys, tier) = *self;
+        let Self { keys, tier, .. } = *self;
         tier.enable(
             #[inline(always)]
             || {

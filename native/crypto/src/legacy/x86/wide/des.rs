@@ -1,25 +1,25 @@
-//! Bitsliced DES and triple DES: 256 blocks at once, with a vector for each bit of the block.
+//! Bitsliced DES and triple DES: a block for each bit of a vector, and a vector for each bit of the block.
 //!
 //! The permutations and the key schedule then only choose which vector to load, and the S-boxes
 //! are circuits. No branch or address depends on a secret.
 
-use super::batch::{self, Lanes};
+use super::Cpu;
 use super::modes::{Group, Vectorised, Wide, ZEROS};
-use super::ymm::{Ymm, align_spills};
+use super::{Vector, align_spills};
 use crate::BlockCipher;
 use crate::barrier::{flush, reloaded};
 use crate::batch::CbcJob;
-use crate::cpu::Avx2;
 use crate::legacy::des::Des;
 use crate::legacy::des::circuits::*;
 use crate::legacy::des::tables::{PERMUTATION, ROTATIONS, ROUND_KEY_CHOICE};
 use crate::legacy::scalar::Tier;
 use crate::legacy::word::{Key, Word};
+use crate::legacy::x86::batch::{self, Lanes};
 use crate::unroll;
 use crate::wipe::wipe;
 
 /// A half of each block, most significant bit first.
-type Half = [Ymm; 32];
+type Half = [Vector; 32];
 
 /// One pass's key bits: C twice over, then D twice over. A round's rotation is then an offset.
 type KeyBits<K> = [K; 4 * 28];
@@ -37,9 +37,8 @@ const DESTINATIONS: [usize; 32] = {
     destinations
 };
 
-#[target_feature(enable = "avx2")]
-#[inline(never)]
-fn round<K: Key<Ymm>>(target: &mut Half, source: &Half, key: &[K]) {
+#[inline(always)]
+fn round<K: Key<Vector>>(target: &mut Half, source: &Half, key: &[K]) {
     align_spills();
     let key = &key[..WINDOW];
     macro_rules! sboxes {
@@ -63,21 +62,29 @@ fn round<K: Key<Ymm>>(target: &mut Half, source: &Half, key: &[K]) {
 }
 
 /// Sixteen rounds. The halves are left unswapped.
-#[target_feature(enable = "avx2")]
 #[inline(never)]
-fn run_pass<K: Key<Ymm>>(left: &mut Half, right: &mut Half, key: &KeyBits<K>, forward: bool) {
+fn run_pass<K: Key<Vector>>(
+    cpu: Cpu,
+    left: &mut Half,
+    right: &mut Half,
+    key: &KeyBits<K>,
+    forward: bool,
+) {
     let (mut target, mut source) = (left, right);
     for index in 0..16 {
         let rotation = ROTATIONS[if forward { index } else { 15 - index }];
-        round(target, source, &key[rotation.into()..]);
+        cpu.enable(
+            #[inline(always)]
+            || round(target, source, &key[rotation.into()..]),
+        );
         (target, source) = (source, target);
     }
 }
 
 /// Interleaves the bytes of the first four vectors with those of the last. Seen as seven bits, each
-/// byte's place (its vector, then its place in a 128-bit half) rotates left by one.
+/// byte's place (its vector, then its place in a 128-bit part) rotates left by one.
 #[inline(always)]
-fn riffle(vectors: [Ymm; 8]) -> [Ymm; 8] {
+fn riffle(vectors: [Vector; 8]) -> [Vector; 8] {
     let mut mixed = vectors;
     for i in 0..4 {
         mixed[2 * i] = vectors[i].zip_low_8(vectors[i + 4]);
@@ -88,7 +95,7 @@ fn riffle(vectors: [Ymm; 8]) -> [Ymm; 8] {
 
 /// In each byte, trades bit `i` of vector `j` with bit `j` of vector `i`.
 #[inline(always)]
-fn transpose_bits(rows: &mut [Ymm; 8]) {
+fn transpose_bits(rows: &mut [Vector; 8]) {
     unroll!(STEP in [0, 1, 2] {
         let (distance, mask) = (1 << STEP, [0x5555_5555, 0x3333_3333, 0x0f0f_0f0f][STEP]);
         for low in 0..8 {
@@ -111,13 +118,13 @@ const fn permuted(byte: usize, bit: usize) -> (usize, usize) {
 /// The working memory of a group.
 struct Slices {
     /// For each byte of the block, that byte of all blocks.
-    bytes: [[Ymm; 8]; 8],
+    bytes: [[Vector; 8]; 8],
     halves: [Half; 2],
 }
 
 impl Slices {
     #[inline(always)]
-    fn new(zero: Ymm) -> Self {
+    fn new(zero: Vector) -> Self {
         Self {
             bytes: [[zero; 8]; 8],
             halves: [[zero; 32]; 2],
@@ -127,7 +134,7 @@ impl Slices {
     #[inline(always)]
     fn load(&mut self, group: &Group<'_>) {
         for part in 0..8 {
-            let mut vectors = [Ymm::zero(group.cpu); 8];
+            let mut vectors = [Vector::zero(group.cpu); 8];
             for (index, vector) in vectors.iter_mut().enumerate() {
                 *vector = group.load(8 * part + index);
             }
@@ -149,7 +156,7 @@ impl Slices {
     /// Swaps the halves, as the last round's output is.
     #[inline(always)]
     fn store(&mut self, group: &mut Group<'_>) {
-        let mut vectors = [Ymm::zero(group.cpu); 8];
+        let mut vectors = [Vector::zero(group.cpu); 8];
         for byte in 0..8 {
             for (bit, vector) in vectors.iter_mut().enumerate() {
                 let (half, place) = permuted(byte, bit);
@@ -170,14 +177,13 @@ impl Slices {
 
     /// Takes a group through one pass or three.
     #[inline(always)]
-    fn run<K: Key<Ymm>>(&mut self, keys: &[KeyBits<K>], encrypt: bool, mut group: Group<'_>) {
+    fn run<K: Key<Vector>>(&mut self, keys: &[KeyBits<K>], encrypt: bool, mut group: Group<'_>) {
         self.load(&group);
         let [left, right] = &mut self.halves;
         let (mut left, mut right) = (left, right);
         for pass in 0..keys.len() {
             let key = &keys[if encrypt { pass } else { keys.len() - 1 - pass }];
-            // SAFETY: a vector exists only on a CPU that has AVX2.
-            unsafe { run_pass(left, right, key, encrypt != (pass == 1)) };
+            run_pass(group.cpu, left, right, key, encrypt != (pass == 1));
             (left, right) = (right, left);
         }
         self.store(&mut group);
@@ -185,7 +191,7 @@ impl Slices {
 }
 
 /// One key for all blocks: each bit as a word of ones or zeros.
-pub(super) struct Masks([KeyBits<u32>; 3]);
+pub(crate) struct Masks([KeyBits<u32>; 3]);
 
 impl Default for Masks {
     fn default() -> Self {
@@ -200,7 +206,7 @@ impl Drop for Masks {
 }
 
 impl Wide for Des {
-    const GROUP: usize = 256 * 8;
+    const GROUP: usize = 64 * Vector::BYTES;
     const FEWEST: usize = 16 * 8;
     type Scratch = [u8; Self::GROUP];
     const SCRATCH: Self::Scratch = [0; Self::GROUP];
@@ -217,16 +223,16 @@ impl Wide for Des {
 
     #[inline(always)]
     fn run_group<const ENCRYPT: bool>(&self, Masks(masks): &Masks, group: Group<'_>) {
-        Slices::new(Ymm::zero(group.cpu)).run(&masks[..self.passes], ENCRYPT, group);
+        Slices::new(Vector::zero(group.cpu)).run(&masks[..self.passes], ENCRYPT, group);
     }
 
-    fn encrypt_batch(&self, cpu: Avx2, jobs: &mut [&mut CbcJob<'_>]) {
+    fn encrypt_batch(&self, cpu: Cpu, jobs: &mut [&mut CbcJob<'_>]) {
         batch::encrypt(jobs, 16, || LaneKeys {
             halves: [[0; Self::GROUP]; 3],
-            bits: [[Ymm::zero(cpu); 4 * 28]; 3],
+            bits: [[Vector::zero(cpu); 4 * 28]; 3],
             stale: true,
             passes: self.passes,
-            slices: Slices::new(Ymm::zero(cpu)),
+            slices: Slices::new(Vector::zero(cpu)),
             cpu,
         });
     }
@@ -236,12 +242,12 @@ impl Wide for Des {
 struct LaneKeys {
     /// For each pass, every lane's C and D, laid out like a group of blocks.
     halves: [[u8; Des::GROUP]; 3],
-    bits: [KeyBits<Ymm>; 3],
+    bits: [KeyBits<Vector>; 3],
     /// Slicing all the keys again costs less than setting a few lanes' bits one by one.
     stale: bool,
     passes: usize,
     slices: Slices,
-    cpu: Avx2,
+    cpu: Cpu,
 }
 
 impl LaneKeys {
@@ -261,7 +267,7 @@ impl LaneKeys {
 
 impl Lanes<'_> for LaneKeys {
     const BLOCK: usize = 8;
-    const COUNT: usize = 256;
+    const COUNT: usize = Des::GROUP / 8;
 
     fn set_key(&mut self, lane: usize, key: &BlockCipher) {
         for (all, halves) in self
@@ -291,7 +297,7 @@ impl Lanes<'_> for LaneKeys {
 impl Drop for LaneKeys {
     fn drop(&mut self) {
         self.halves.as_flattened_mut().fill(0);
-        self.bits.as_flattened_mut().fill(Ymm::zero(self.cpu));
+        self.bits.as_flattened_mut().fill(Vector::zero(self.cpu));
         flush(self);
     }
 }

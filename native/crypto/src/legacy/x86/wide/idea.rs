@@ -1,7 +1,7 @@
-//! IDEA on sixteen blocks a set, with no branch or address that depends on a secret.
+//! IDEA in 16-bit lanes, with no branch or address that depends on a secret.
 
+use super::Vector;
 use super::words::{LaneRounds, riffle};
-use super::ymm::Ymm;
 use crate::legacy::idea::{Idea, KEYS};
 use crate::legacy::scalar::each_way;
 use crate::legacy::word::Key;
@@ -11,7 +11,7 @@ use crate::legacy::word::Key;
 /// It is `low - high`, plus one if that borrows. The halves are equal only if a factor is 0, and
 /// then it is `1 - x - key`.
 #[inline(always)]
-fn multiply(x: Ymm, key: Ymm) -> Ymm {
+fn multiply(x: Vector, key: Vector) -> Vector {
     let (low, high) = (x.times_low_16(key), x.times_high_16(key));
     let at_most = low.min_16(high).equals_16(low);
     let for_zero = low.equals_16(high) & x.plus_16(key);
@@ -19,7 +19,7 @@ fn multiply(x: Ymm, key: Ymm) -> Ymm {
 }
 
 #[inline(always)]
-fn add_keys([a, b, c, d]: [Ymm; 4], keys: &[impl Key<Ymm>]) -> [Ymm; 4] {
+fn add_keys([a, b, c, d]: [Vector; 4], keys: &[impl Key<Vector>]) -> [Vector; 4] {
     [
         multiply(a, keys[0].spread(a)),
         b.plus_16(keys[1].spread(b)),
@@ -29,7 +29,7 @@ fn add_keys([a, b, c, d]: [Ymm; 4], keys: &[impl Key<Ymm>]) -> [Ymm; 4] {
 }
 
 #[inline(always)]
-fn shuffle([a, b, c, d]: [Ymm; 4], order: [u8; 16]) -> [Ymm; 4] {
+fn shuffle([a, b, c, d]: [Vector; 4], order: [u8; 16]) -> [Vector; 4] {
     [
         a.shuffle(order),
         b.shuffle(order),
@@ -46,21 +46,21 @@ impl LaneRounds<4> for Idea {
 
     /// Swaps each word's bytes and pairs it with the same word of the next block.
     #[inline(always)]
-    fn into_lanes(blocks: [Ymm; 4]) -> [Ymm; 4] {
+    fn into_lanes(blocks: [Vector; 4]) -> [Vector; 4] {
         let order = [1, 0, 9, 8, 3, 2, 11, 10, 5, 4, 13, 12, 7, 6, 15, 14];
         riffle(riffle(shuffle(blocks, order)))
     }
 
     #[inline(always)]
-    fn from_lanes(words: [Ymm; 4]) -> [Ymm; 4] {
+    fn from_lanes(words: [Vector; 4]) -> [Vector; 4] {
         let order = [1, 0, 5, 4, 9, 8, 13, 12, 3, 2, 7, 6, 11, 10, 15, 14];
         shuffle(riffle(riffle(words)), order)
     }
 
     #[inline(always)]
-    fn run_lanes<const ENCRYPT: bool, K: Key<Ymm>, const N: usize>(
+    fn run_lanes<const ENCRYPT: bool, K: Key<Vector>, const N: usize>(
         keys: [&[K]; N],
-        sets: &mut [[Ymm; 4]; N],
+        sets: &mut [[Vector; 4]; N],
     ) {
         let keys: [_; N] = core::array::from_fn(|way| &keys[way][..KEYS]);
         for round in 0..8 {

@@ -4,13 +4,12 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 
-use super::batch::{self, Lanes};
+use super::Cpu;
 use super::modes::{Group, Vectorised, Wide, ZEROS};
-use super::ymm::{Ymm, align_spills};
+use super::{Vector, align_spills};
 use crate::BlockCipher;
 use crate::barrier::flush;
 use crate::batch::CbcJob;
-use crate::cpu::Avx2;
 use crate::legacy::idea::Idea;
 use crate::legacy::mars::Mars;
 use crate::legacy::rc5::Rc5;
@@ -18,25 +17,26 @@ use crate::legacy::rc6::Rc6;
 use crate::legacy::scalar::{Block, Tier, WordRounds, each_way};
 use crate::legacy::serpent::Serpent;
 use crate::legacy::word::Key;
+use crate::legacy::x86::batch::{self, Lanes};
 
 /// Rounds on `WORDS` vectors, and the way there from as many vectors of blocks.
 pub(super) trait LaneRounds<const WORDS: usize> {
     fn keys(&self, encrypt: bool) -> &[u32];
 
-    fn into_lanes(blocks: [Ymm; WORDS]) -> [Ymm; WORDS];
+    fn into_lanes(blocks: [Vector; WORDS]) -> [Vector; WORDS];
 
-    fn from_lanes(words: [Ymm; WORDS]) -> [Ymm; WORDS];
+    fn from_lanes(words: [Vector; WORDS]) -> [Vector; WORDS];
 
-    fn run_lanes<const ENCRYPT: bool, K: Key<Ymm>, const N: usize>(
+    fn run_lanes<const ENCRYPT: bool, K: Key<Vector>, const N: usize>(
         keys: [&[K]; N],
-        words: &mut [[Ymm; WORDS]; N],
+        words: &mut [[Vector; WORDS]; N],
     );
 }
 
 /// Interleaves the 32-bit words of the first half of `vectors` with those of the second. Seen as
-/// bits, each word's place (its vector, then its place in a 128-bit half) rotates left by one.
+/// bits, each word's place (its vector, then its place in a 128-bit part) rotates left by one.
 #[inline(always)]
-pub(super) fn riffle<const WORDS: usize>(vectors: [Ymm; WORDS]) -> [Ymm; WORDS] {
+pub(crate) fn riffle<const WORDS: usize>(vectors: [Vector; WORDS]) -> [Vector; WORDS] {
     let mut mixed = vectors;
     for i in 0..WORDS / 2 {
         mixed[2 * i] = vectors[i].zip_low_32(vectors[i + WORDS / 2]);
@@ -52,12 +52,12 @@ impl<C: WordRounds<WORDS>, const WORDS: usize> LaneRounds<WORDS> for C {
     }
 
     #[inline(always)]
-    fn into_lanes(blocks: [Ymm; WORDS]) -> [Ymm; WORDS] {
+    fn into_lanes(blocks: [Vector; WORDS]) -> [Vector; WORDS] {
         riffle(riffle(blocks))
     }
 
     #[inline(always)]
-    fn from_lanes(words: [Ymm; WORDS]) -> [Ymm; WORDS] {
+    fn from_lanes(words: [Vector; WORDS]) -> [Vector; WORDS] {
         if WORDS == 2 {
             riffle(words)
         } else {
@@ -66,23 +66,23 @@ impl<C: WordRounds<WORDS>, const WORDS: usize> LaneRounds<WORDS> for C {
     }
 
     #[inline(always)]
-    fn run_lanes<const ENCRYPT: bool, K: Key<Ymm>, const N: usize>(
+    fn run_lanes<const ENCRYPT: bool, K: Key<Vector>, const N: usize>(
         keys: [&[K]; N],
-        words: &mut [[Ymm; WORDS]; N],
+        words: &mut [[Vector; WORDS]; N],
     ) {
-        C::run_words::<ENCRYPT, Ymm, K, N>(keys, words);
+        C::run_words::<ENCRYPT, Vector, K, N>(keys, words);
     }
 }
 
 /// Takes a group through the cipher as `N` interleaved sets of lanes.
 #[inline(always)]
 pub(super) fn run_group<const ENCRYPT: bool, C, const WORDS: usize, const N: usize>(
-    keys: [&[impl Key<Ymm>]; N],
+    keys: [&[impl Key<Vector>]; N],
     mut group: Group<'_>,
 ) where
     C: LaneRounds<WORDS>,
 {
-    let mut sets = [[Ymm::zero(group.cpu); WORDS]; N];
+    let mut sets = [[Vector::zero(group.cpu); WORDS]; N];
     align_spills();
     let starts: [usize; N] = core::array::from_fn(|way| way * WORDS);
     each_way!(start in starts, set in sets => {
@@ -102,8 +102,8 @@ pub(super) fn run_group<const ENCRYPT: bool, C, const WORDS: usize, const N: usi
 /// A key for every lane of `N` sets.
 struct LaneKeys<C, const WORDS: usize, const N: usize> {
     /// One set's round keys after another's.
-    keys: Vec<Ymm>,
-    cpu: Avx2,
+    keys: Vec<Vector>,
+    cpu: Cpu,
     cipher: PhantomData<C>,
 }
 
@@ -115,10 +115,11 @@ where
     const COUNT: usize = C::GROUP / Self::BLOCK;
 
     fn set_key(&mut self, lane: usize, key: &BlockCipher) {
-        // Where `into_lanes` puts this block: it keeps its 128-bit half, and its order within it.
-        let (per_half, per_set, width) = (16 / Self::BLOCK, Self::COUNT / N, Self::BLOCK / WORDS);
-        let (vector, half) = (lane % per_set / per_half / 2, lane / per_half % 2);
-        let start = 16 * half + (vector * per_half + lane % per_half) * width;
+        // Where `into_lanes` puts this block: it keeps its 128-bit part, and its order within it.
+        let (per_part, per_set, width) = (16 / Self::BLOCK, Self::COUNT / N, Self::BLOCK / WORDS);
+        let parts = Vector::BYTES / 16;
+        let (vector, part) = (lane % per_set / per_part / parts, lane / per_part % parts);
+        let start = 16 * part + (vector * per_part + lane % per_part) * width;
         let keys = Vectorised::<C>::of(key).keys(true);
         for (slot, key) in self.keys[lane / per_set * keys.len()..]
             .iter_mut()
@@ -141,7 +142,7 @@ where
 
 impl<C, const WORDS: usize, const N: usize> Drop for LaneKeys<C, WORDS, N> {
     fn drop(&mut self) {
-        self.keys.fill(Ymm::zero(self.cpu));
+        self.keys.fill(Vector::zero(self.cpu));
         flush(&mut self.keys);
     }
 }
@@ -149,7 +150,7 @@ impl<C, const WORDS: usize, const N: usize> Drop for LaneKeys<C, WORDS, N> {
 macro_rules! wide {
     ($cipher:ty: $ways:literal sets of $words:literal, from $fewest:literal bytes or $jobs:literal jobs) => {
         impl Wide for $cipher {
-            const GROUP: usize = $ways * $words * Ymm::BYTES;
+            const GROUP: usize = $ways * $words * Vector::BYTES;
             const FEWEST: usize = $fewest;
             type Scratch = [u8; Self::GROUP];
             const SCRATCH: Self::Scratch = [0; Self::GROUP];
@@ -160,9 +161,9 @@ macro_rules! wide {
                 run_group::<ENCRYPT, Self, $words, $ways>([self.keys(ENCRYPT); $ways], group);
             }
 
-            fn encrypt_batch(&self, cpu: Avx2, jobs: &mut [&mut CbcJob<'_>]) {
+            fn encrypt_batch(&self, cpu: Cpu, jobs: &mut [&mut CbcJob<'_>]) {
                 batch::encrypt(jobs, $jobs, || LaneKeys::<Self, $words, $ways> {
-                    keys: vec![Ymm::zero(cpu); $ways * self.keys(true).len()],
+                    keys: vec![Vector::zero(cpu); $ways * self.keys(true).len()],
                     cpu,
                     cipher: PhantomData,
                 });

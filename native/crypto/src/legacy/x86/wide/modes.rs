@@ -3,25 +3,26 @@
 //! A kernel computes `output = cipher(source) ^ mask` on a group of blocks. In CBC the mask is the
 //! ciphertext one block earlier; in CTR the source is counters and the mask is the data.
 
+use alloc::sync::Arc;
 use core::marker::PhantomData;
 
-use super::Bmi;
-use super::ymm::Ymm;
+use super::Cpu;
+use super::Vector;
 use crate::BlockCipher;
 use crate::batch::CbcJob;
 use crate::block::kernel::{BlockKernel, MAX_BLOCK, chunks};
 use crate::buffer::Io;
-use crate::cpu::Avx2;
 use crate::legacy::scalar::{Block, Rounds, Scalar, Tier};
+use crate::legacy::x86::Bmi;
 use crate::wipe::wipe;
 
 /// The bytes in the largest group.
-const MAX_GROUP: usize = 2048;
+const MAX_GROUP: usize = 64 * Vector::BYTES;
 
-pub(super) static ZEROS: [u8; MAX_GROUP] = [0; MAX_GROUP];
+pub(crate) static ZEROS: [u8; MAX_GROUP] = [0; MAX_GROUP];
 
 /// A cipher with a vector kernel.
-pub(super) trait Wide: Rounds {
+pub(crate) trait Wide: Rounds {
     /// The bytes that the kernel takes at once: whole vectors.
     const GROUP: usize;
     /// For fewer bytes than this, the integer code beats a padded group.
@@ -39,15 +40,15 @@ pub(super) trait Wide: Rounds {
     fn run_group<const ENCRYPT: bool>(&self, extra: &Self::Extra, group: Group<'_>);
 
     /// As [`BlockKernel::encrypt_cbc_batch`].
-    fn encrypt_batch(&self, cpu: Avx2, jobs: &mut [&mut CbcJob<'_>]);
+    fn encrypt_batch(&self, cpu: Cpu, jobs: &mut [&mut CbcJob<'_>]);
 }
 
 /// The operands of a kernel, all of one length. The output may be the source or the mask.
-pub(super) struct Group<'a> {
-    pub(super) cpu: Avx2,
-    source: *const [u8; 32],
-    mask: *const [u8; 32],
-    output: *mut [u8; 32],
+pub(crate) struct Group<'a> {
+    pub(crate) cpu: Cpu,
+    source: *const [u8; Vector::BYTES],
+    mask: *const [u8; Vector::BYTES],
+    output: *mut [u8; Vector::BYTES],
     vectors: usize,
     borrow: PhantomData<&'a mut [u8]>,
 }
@@ -55,8 +56,8 @@ pub(super) struct Group<'a> {
 impl<'a> Group<'a> {
     /// `cipher(data) ^ mask`.
     #[inline(always)]
-    pub(super) fn masked(cpu: Avx2, data: Io<'a>, mask: &'a [u8]) -> Self {
-        let (mask, vectors) = (&mask[..data.len()], data.len() / Ymm::BYTES);
+    pub(crate) fn masked(cpu: Cpu, data: Io<'a>, mask: &'a [u8]) -> Self {
+        let (mask, vectors) = (&mask[..data.len()], data.len() / Vector::BYTES);
         let (source, output) = data.into_raw();
         Self {
             cpu,
@@ -70,7 +71,7 @@ impl<'a> Group<'a> {
 
     /// `cipher(counters) ^ data`.
     #[inline(always)]
-    fn counted(cpu: Avx2, data: Io<'a>, counters: &'a [u8]) -> Self {
+    fn counted(cpu: Cpu, data: Io<'a>, counters: &'a [u8]) -> Self {
         let mut group = Self::masked(cpu, data, counters);
         (group.source, group.mask) = (group.mask, group.source);
         group
@@ -78,61 +79,58 @@ impl<'a> Group<'a> {
 
     /// Checks the length once, so that no access has to.
     #[inline(always)]
-    pub(super) fn of_len(mut self, len: usize) -> Self {
-        assert!(self.vectors == len / Ymm::BYTES);
-        self.vectors = len / Ymm::BYTES;
+    pub(crate) fn of_len(mut self, len: usize) -> Self {
+        assert!(self.vectors == len / Vector::BYTES);
+        self.vectors = len / Vector::BYTES;
         self
     }
 
     #[inline(always)]
-    pub(super) fn load(&self, index: usize) -> Ymm {
+    pub(crate) fn load(&self, index: usize) -> Vector {
         assert!(index < self.vectors);
         // SAFETY: the source is borrowed, and has that many vectors.
-        Ymm::new(self.cpu, unsafe { self.source.add(index).read() })
+        Vector::new(self.cpu, unsafe { self.source.add(index).read() })
     }
 
     #[inline(always)]
-    pub(super) fn store(&mut self, index: usize, value: Ymm) {
+    pub(crate) fn store(&mut self, index: usize, value: Vector) {
         assert!(index < self.vectors);
         // SAFETY: the mask and the output are borrowed, and have that many vectors.
         unsafe {
-            let mask = Ymm::new(self.cpu, self.mask.add(index).read());
+            let mask = Vector::new(self.cpu, self.mask.add(index).read());
             self.output.add(index).write((value ^ mask).bytes());
         }
     }
 }
 
-pub(super) struct Vectorised<C: Wide> {
-    pub(super) scalar: Scalar<C, Bmi, false>,
+pub(crate) struct Vectorised<C: Wide> {
+    scalar: Scalar<C, Bmi, false>,
     extra: C::Extra,
+    cpu: Cpu,
 }
 
 impl<C: Wide> Vectorised<C> {
-    pub(super) fn new(empty: C, cpu: Avx2) -> Self {
-        Self {
-            scalar: Scalar::new(empty, Bmi(cpu)),
+    /// Expands the key where it will stay.
+    pub(crate) fn kernel(empty: C, cpu: Cpu, key: &[u8]) -> Option<Arc<dyn BlockKernel>> {
+        let mut kernel = Arc::new(Self {
+            scalar: Scalar::new(empty, Bmi(cpu.narrow())),
             extra: Default::default(),
-        }
+            cpu,
+        });
+        let Self { scalar, extra, .. } = Arc::get_mut(&mut kernel)?;
+        scalar.cipher.expand(key);
+        scalar.cipher.prepare(extra);
+        Some(kernel)
     }
 
     /// The cipher inside a job's key.
-    pub(super) fn of(key: &BlockCipher) -> &C {
+    pub(crate) fn of(key: &BlockCipher) -> &C {
         &key.kernel_as::<Self>().scalar.cipher
-    }
-
-    pub(super) fn expand(&mut self, key: &[u8]) {
-        self.scalar.cipher.expand(key);
-        self.scalar.cipher.prepare(&mut self.extra);
-    }
-
-    #[inline(always)]
-    fn cpu(&self) -> Avx2 {
-        self.scalar.tier.0
     }
 
     #[inline(never)]
     fn run<const ENCRYPT: bool>(&self, group: Group<'_>) {
-        self.cpu().enable(
+        self.cpu.enable(
             #[inline(always)]
             move || (self.scalar.cipher).run_group::<ENCRYPT>(&self.extra, group.of_len(C::GROUP)),
         );
@@ -163,7 +161,7 @@ impl<C: Wide> Vectorised<C> {
 
     fn ecb<const ENCRYPT: bool>(&self, data: Io<'_>) {
         let rest = self.walk(data, |group, _| {
-            self.run::<ENCRYPT>(Group::masked(self.cpu(), group, &ZEROS));
+            self.run::<ENCRYPT>(Group::masked(self.cpu, group, &ZEROS));
         });
         if !rest.is_empty() {
             self.scalar.ecb::<ENCRYPT>(rest);
@@ -185,11 +183,11 @@ impl<C: Wide> BlockKernel for Vectorised<C> {
     }
 
     fn encrypt_cbc_batch(&self, jobs: &mut [&mut CbcJob<'_>]) {
-        self.scalar.cipher.encrypt_batch(self.cpu(), jobs);
+        self.scalar.cipher.encrypt_batch(self.cpu, jobs);
     }
 
     fn decrypt_cbc(&self, iv: &mut [u8], data: Io<'_>) {
-        let cpu = self.cpu();
+        let cpu = self.cpu;
         let rest = cpu.enable(
             #[inline(always)]
             || {
@@ -213,7 +211,7 @@ impl<C: Wide> BlockKernel for Vectorised<C> {
     }
 
     fn apply_ctr(&self, counter: &mut [u8], data: Io<'_>) {
-        let (cpu, block) = (self.cpu(), C::Block::LEN);
+        let (cpu, block) = (self.cpu, C::Block::LEN);
         let mut wide = [0; MAX_BLOCK];
         wide[MAX_BLOCK - block..].copy_from_slice(counter);
         let mut next = u128::from_be_bytes(wide);
@@ -242,20 +240,23 @@ impl<C: Wide> BlockKernel for Vectorised<C> {
 
 /// Fills `counters` with big-endian numbers of `block` bytes, from `first` on.
 #[inline(always)]
-fn count(cpu: Avx2, block: usize, first: u128, counters: &mut [u8]) {
+fn count(cpu: Cpu, block: usize, first: u128, counters: &mut [u8]) {
     let (high, low) = ((first >> 64) as u64, first as u64);
-    let (values, offsets, step) = if block == 8 {
-        ([low; 4], [0, 1, 2, 3], [4; 4])
+    let mut values = if block == 8 {
+        Vector::from_64(cpu, |word| low.wrapping_add(word as u64))
     } else if low.checked_add(MAX_GROUP as u64).is_some() {
-        ([high, low, high, low], [0, 0, 0, 1], [0, 2, 0, 2])
+        Vector::from_64(cpu, |word| [high, low + word as u64 / 2][word % 2])
     } else {
         return count_through_carry(first, counters);
     };
-    let mut values = Ymm::from_64(cpu, values).plus_64(Ymm::from_64(cpu, offsets));
+    let step = Vector::from_64(cpu, |word| match (block, word % 2) {
+        (16, 0) => 0,
+        _ => (Vector::BYTES / block) as u64,
+    });
     for vector in counters.as_chunks_mut().0 {
         let big_endian = values.shuffle([7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8]);
         *vector = big_endian.bytes();
-        values = values.plus_64(Ymm::from_64(cpu, step));
+        values = values.plus_64(step);
     }
 }
 
