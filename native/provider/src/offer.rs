@@ -13,7 +13,7 @@ pub(crate) struct Offer<'a> {
     extensions: Extensions,
 }
 
-/// What OpenSSL has kernels for and we don't.
+/// What OpenSSL has kernels for, even where we have none or `CYCLESMITH_DISABLE` masks ours.
 #[derive(Clone, Copy, Default)]
 struct Extensions {
     vaes512: bool,
@@ -53,7 +53,8 @@ impl<'a> Offer<'a> {
         let allowed =
             self.config.legacy || matches!(kind.cipher(), Some(Cipher::Aes | Cipher::TripleDes));
         // OpenSSL's 512-bit kernels began with GCM in 3.1.
-        let outrun = self.extensions.vaes512 && self.version >= (3, 1);
+        let outrun =
+            self.extensions.vaes512 && self.version >= (3, 1) && !Backend::Vaes512.is_available();
         let fast = match kind {
             Kind::Ecb(Cipher::Aes) | Kind::Ctr => Backend::Vaes.is_available(),
             Kind::Cbc(Cipher::Aes) | Kind::Gcm | Kind::Xts => {
@@ -75,7 +76,8 @@ impl<'a> Offer<'a> {
     }
 
     pub(crate) fn rsa(&self) -> bool {
-        let fast = Backend::Adx.is_available() && !self.extensions.ifma;
+        let fast =
+            Backend::Ifma.is_available() || Backend::Adx.is_available() && !self.extensions.ifma;
         self.config.rsa && (fast || self.config.always)
     }
 }
