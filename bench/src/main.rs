@@ -14,7 +14,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(about)]
 struct Arguments {
-    /// Run only the races whose names contain one of these
+    /// Run only the races whose names contain one of these; `$` matches the end of a name
     filters: Vec<String>,
     /// Milliseconds for each entrant in each race
     #[arg(long, default_value_t = 50)]
@@ -32,7 +32,7 @@ fn main() -> ExitCode {
             arguments
                 .filters
                 .iter()
-                .any(|filter| race.name.contains(filter))
+                .any(|filter| format!("{}$", race.name).contains(filter))
         });
     }
     if races.is_empty() {

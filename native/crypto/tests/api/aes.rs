@@ -104,7 +104,7 @@ fn check_ctr<R: BlockCipherEncrypt<BlockSize = U16> + KeyInit>(
 #[test]
 fn ctr_matches_rustcrypto_at_every_length_and_place() {
     let mut placements = Placements::new();
-    for len in (0..=800).chain([4095, 4096, 4097, 9000]) {
+    for len in (0..=1100).chain([4095, 4096, 4097, 9000]) {
         let start = fastrand::Rng::with_seed(len as u64).u128(..);
         check_ctr::<aes::Aes128>(&mut placements, start, len);
     }

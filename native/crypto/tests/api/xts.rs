@@ -26,7 +26,7 @@ fn check<R: BlockCipherEncrypt<BlockSize = U16> + BlockCipherDecrypt + KeyInit>(
         R::new_from_slice(second).unwrap(),
     );
     let mut placements = Placements::new();
-    for len in (16..=800).chain([4096, 4101]) {
+    for len in (16..=1100).chain([1536, 2047, 4096, 4101]) {
         let plain = bytes(len as u64, len);
         let tweak: [u8; 16] = bytes(!(len as u64), 16).try_into().unwrap();
         let mut expected = plain.clone();

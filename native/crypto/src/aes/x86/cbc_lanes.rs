@@ -11,7 +11,7 @@ use crate::aes::BLOCK;
 use crate::barrier::{flush, reloaded};
 use crate::batch::CbcJob;
 
-const MAX_LANES: usize = 32;
+const MAX_LANES: usize = 16;
 
 /// The longest that a lane idles before it is looked at again.
 const IDLE_SPAN: usize = 1024;
@@ -105,17 +105,29 @@ pub(super) fn encrypt<V: Lanes>(
     flush(&mut machine.keys);
 }
 
-/// How many bytes each lane should wait before its first job. Buffers that lie a multiple of 4 KiB
-/// apart fall in one set of the first-level cache, which has only eight ways; lanes that start a
-/// line apart stay a set apart.
+/// How many jobs start in each set of the first-level cache. Buffers that lie a multiple of 4 KiB
+/// apart fall in one set, which has only eight or twelve ways.
+pub(super) struct Sharing([u8; 4096 / LINE]);
+
+impl Sharing {
+    pub(super) const NONE: Self = Self([0; _]);
+
+    /// Returns how many share the job's set already.
+    #[inline(always)]
+    pub(super) fn add(&mut self, job: &mut CbcJob<'_>) -> u8 {
+        let count = &mut self.0[job.data.get_out().as_ptr().addr() / LINE % (4096 / LINE)];
+        core::mem::replace(count, *count + 1)
+    }
+}
+
+/// How many bytes each lane should wait before its first job. Lanes that start a line apart stay a
+/// set apart.
 #[inline(always)]
 fn staggering(jobs: &mut [&mut CbcJob<'_>]) -> [usize; MAX_LANES] {
     const LANES_A_SET: u8 = 4;
-    let (mut delays, mut sharing) = ([0; MAX_LANES], [0u8; 4096 / LINE]);
+    let (mut delays, mut sharing) = ([0; MAX_LANES], Sharing::NONE);
     for (delay, job) in delays.iter_mut().zip(jobs) {
-        let count = &mut sharing[job.data.get_out().as_ptr().addr() / LINE % (4096 / LINE)];
-        *delay = usize::from(*count / LANES_A_SET) * LINE;
-        *count += 1;
+        *delay = usize::from(sharing.add(job) / LANES_A_SET) * LINE;
     }
     delays
 }

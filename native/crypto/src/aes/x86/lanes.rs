@@ -3,6 +3,10 @@
 use core::ops::BitXor;
 
 use super::aesni::Xmm;
+use super::cbc_lanes;
+use super::rounds::RoundKeys;
+use crate::BlockCipher;
+use crate::batch::CbcJob;
 use crate::cpu;
 
 /// One or more blocks side by side; every operation acts on each block alone. A value can only be
@@ -103,6 +107,16 @@ pub(crate) trait Tier: Copy + Send + Sync + 'static {
     /// As [`Tier::enable`]. A buffer goes in as `data` and not as a capture: the copy into a closure
     /// uses wide loads, which stall on the caller's narrow stores.
     fn enable_on<D, R>(self, data: D, kernel: impl FnOnce(D) -> R) -> R;
+
+    /// Call it inside [`Tier::enable`].
+    #[inline(always)]
+    fn encrypt_cbc_batch(
+        self,
+        jobs: &mut [&mut CbcJob<'_>],
+        keys_of: impl Fn(&BlockCipher) -> &RoundKeys,
+    ) {
+        cbc_lanes::encrypt::<Self::Vector>(self.cpu(), jobs, keys_of);
+    }
 
     #[inline(always)]
     fn aesni(self) -> cpu::Aesni {

@@ -4,6 +4,7 @@
 #![allow(unsafe_code)]
 
 mod aesni;
+mod cbc_chunks;
 mod cbc_lanes;
 mod gcm;
 mod gcm_counter;
@@ -132,9 +133,8 @@ impl<T: Tier> BlockKernel for Aes<T> {
         self.tier.enable(
             #[inline(always)]
             move || {
-                cbc_lanes::encrypt::<T::Vector>(self.tier.cpu(), jobs, |key| {
-                    &key.kernel_as::<Self>().encryption
-                })
+                self.tier
+                    .encrypt_cbc_batch(jobs, |key| &key.kernel_as::<Self>().encryption)
             },
         );
     }

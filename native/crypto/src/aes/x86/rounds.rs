@@ -75,6 +75,11 @@ impl RoundKeys {
     }
 
     #[inline(always)]
+    pub(super) fn bytes(&self, slot: usize) -> [u8; 16] {
+        self.keys[slot]
+    }
+
+    #[inline(always)]
     pub(super) fn key<V: Lanes>(&self, cpu: V::Cpu, slot: usize) -> V {
         V::splat(cpu, Xmm::read(V::narrow(cpu), &self.keys[slot]))
     }

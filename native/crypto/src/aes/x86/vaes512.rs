@@ -4,14 +4,18 @@ use core::arch::x86_64::*;
 use core::ops::BitXor;
 
 use super::aesni::{Xmm, reversal};
+use super::cbc_chunks;
 use super::lanes::{Lanes, Tier, enable, instructions};
 use super::parallel::{DEPTH, nth};
+use super::rounds::RoundKeys;
 use super::vaes::Ymm;
+use crate::BlockCipher;
 use crate::barrier::pin_wide;
+use crate::batch::CbcJob;
 use crate::cpu::{Aesni, Vaes, Vaes512};
 
 #[derive(Clone, Copy)]
-pub(crate) struct Zmm(__m512i);
+pub(crate) struct Zmm(pub(super) __m512i);
 
 impl Tier for Vaes512 {
     type Vector = Zmm;
@@ -19,6 +23,15 @@ impl Tier for Vaes512 {
     #[inline(always)]
     fn cpu(self) -> Vaes512 {
         self
+    }
+
+    #[inline(always)]
+    fn encrypt_cbc_batch(
+        self,
+        jobs: &mut [&mut CbcJob<'_>],
+        keys_of: impl Fn(&BlockCipher) -> &RoundKeys,
+    ) {
+        cbc_chunks::encrypt(self, jobs, keys_of);
     }
 
     enable!("avx512f,avx512vl,avx512bw,avx512dq,aes,pclmulqdq,vaes,vpclmulqdq");
