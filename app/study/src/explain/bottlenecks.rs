@@ -2,7 +2,7 @@
 //! to get its dataflow machine, and then put each limit back alone.
 
 use cyclesmith_target::Target;
-use cyclesmith_target::machine::{Limit, LoadOrdering, Machine, Predictor, Supply};
+use cyclesmith_target::machine::{Limit, LoadOrdering, Machine, Model, Predictor, Supply};
 use rayon::prelude::*;
 
 use crate::Error;
@@ -52,7 +52,7 @@ impl Bottleneck {
             Self::Issue => "the fetch, issue and commit widths",
             Self::Memory => "cache and TLB misses",
             Self::Resources => "the number of units and ports",
-            Self::Window => "the size of the window and the load/store queue",
+            Self::Window => "the size of the window and the load/store queue, or in-order issue",
             Self::All => "all six limits",
         }
     }
@@ -91,7 +91,13 @@ impl Bottleneck {
                     });
                 counts.chain([&mut machine.sbox_caches.ports]).collect()
             }
-            Self::Window => vec![&mut machine.window, &mut machine.load_store_queue],
+            Self::Window => {
+                // An in-order core is one whose window holds nothing that could pass a stall.
+                if machine.model == Model::InOrder {
+                    machine.model = Model::OutOfOrder;
+                }
+                vec![&mut machine.window, &mut machine.load_store_queue]
+            }
         };
         limits
             .into_iter()

@@ -85,6 +85,9 @@ fn the_halves_of_a_product_issue_as_one() {
         check(FUSED, text, 2 + (issues - 1) + 3);
     }
     check("pax", "mul.lo r1, r2, r3; mul.hi r4, r2, r3", 3 + 3);
+    let pair = "mulq $1, $2, $3; umulh $1, $2, $4";
+    check("4w", pair, 3 + 7);
+    check("4w fuse_multiplies=true", pair, 2 + 7);
 }
 
 #[test]

@@ -123,6 +123,7 @@ fn watching_changes_nothing_and_the_critical_path_accounts_for_every_cycle() {
         "8w-plus",
         "dataflow",
         "1cpi",
+        "4w fuse_multiplies=true",
         "4w model=in-order",
         "4w-plus model=in-order issue_width=1 fuse_multiplies=true",
         "dataflow model=in-order fuse_multiplies=true",
@@ -140,4 +141,22 @@ fn watching_changes_nothing_and_the_critical_path_accounts_for_every_cycle() {
             "{machine}"
         );
     }
+}
+
+#[test]
+fn an_in_order_path_runs_through_each_issue_and_not_through_fetch() {
+    // The multiply issues beside the load's use, and so waits for the load as that does.
+    let text = "load.4 r1, 0(r16); add r2, r1, r1; mul.lo r3, r4, r4;".to_owned()
+        + &"add r5, r3, r3; mul.lo r3, r4, r4;".repeat(9);
+    let path = critical_path(&trace("pax-8way", &text));
+    let spent = |cause| {
+        path.iter()
+            .filter(|link| link.cause == cause)
+            .map(|link| link.cycles)
+            .sum::<u64>()
+    };
+    assert_eq!(
+        (spent(Some(Cause::FetchWidth)), spent(None)),
+        (2, 2 + 10 * 3)
+    );
 }

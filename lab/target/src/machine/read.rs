@@ -85,11 +85,11 @@ pub(super) fn machine(name: &str, settings: Settings) -> Result<Machine, Diagnos
             "give a number",
         );
     }
-    if machine.fuse_multiplies && machine.model != Model::InOrder {
+    if machine.fuse_multiplies && machine.model == Model::Vliw {
         fields.reject_latest(
             &["model", "fuse_multiplies"],
-            "only an in-order machine can fuse multiplies",
-            "set `model` to \"in-order\", or `fuse_multiplies` to false",
+            "a VLIW can't fuse multiplies",
+            "set `fuse_multiplies` to false",
         );
     }
     fields.finish()?;

@@ -7,13 +7,14 @@
 mod in_order;
 mod memory;
 mod plain;
+mod products;
 
 use std::ops::Range;
 
 use cyclesmith_target::machine::{Limit, LoadOrdering, Model};
 use cyclesmith_target::{ProductHalf, Step, Target};
 
-use self::in_order::OpenProduct;
+use self::products::OpenProduct;
 use super::caches::{Hierarchy, Shared};
 use super::predictor::BranchPredictor;
 use super::reservations::{Lanes, Need, Reservations};
@@ -85,7 +86,7 @@ struct Cursor {
     sequence: u64,
     /// No later instruction is fetched before this.
     fetch: u64,
-    /// When the previous instruction issued, which matters only to an in-order core.
+    /// When the previous instruction issued.
     issue: u64,
     commit: u64,
     line: u64,
@@ -299,7 +300,7 @@ impl Pipeline {
         let plan = &self.plans[shape.plan as usize];
         if shape.plain {
             let execute = plan.execute;
-            if self.completes_product(cursor, shape) && timing.ready == cursor.issue {
+            if self.completes_product(cursor, shape) && timing.ready <= cursor.issue {
                 timing.issue = cursor.issue;
             } else {
                 timing.issue =
@@ -351,16 +352,24 @@ impl Pipeline {
             timing.fetch_wait = self.redirect.take().or(in_order);
         }
         let mut fetch = cursor.fetch;
+        if self.in_order {
+            let in_turn = self.fetch_in_turn(cursor, shape);
+            // Keeping step with the instruction before is no fault of the front end's.
+            if let Some(wait) = timing
+                .fetch_wait
+                .as_mut()
+                .filter(|_| TRACE && in_turn >= fetch)
+            {
+                (wait.cause, wait.on) = (Cause::IssueWidth, previous);
+            }
+            fetch = fetch.max(in_turn);
+        }
         let mut hold = |fetch: &mut u64, until: u64, cause: Cause, on: u64| {
             if TRACE && until > *fetch {
                 timing.fetch_wait = Some(Wait { cause, on });
             }
             *fetch = until.max(*fetch);
         };
-        if self.in_order {
-            let in_turn = self.fetch_in_turn(cursor, shape);
-            hold(&mut fetch, in_turn, Cause::IssueWidth, previous);
-        }
         hold(
             &mut fetch,
             self.look_back(cursor, self.fetch_width).after_fetch,

@@ -31,11 +31,7 @@ impl Pipeline {
         };
         for shape in shapes {
             let Plan { execute, half, .. } = &plans[shape.plan as usize];
-            if !shape.plain
-                || shape.control.is_some()
-                || execute.interval != 1
-                || IN_ORDER && half.is_some()
-            {
+            if !shape.plain || shape.control.is_some() || execute.interval != 1 || half.is_some() {
                 break;
             }
             let back = |distance: u64| past[sequence.wrapping_sub(distance) as usize & last];
