@@ -29,6 +29,7 @@ use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::kernel::{Entry, Program};
 use cyclesmith_target::{Target, cryptomaniac};
 
+pub use bases::header::c_header;
 pub use class::Class;
 pub use compiled::{Buffer, Call, Compiled, EntryPoint, Output, Placed};
 pub use elf::ElfOptions;

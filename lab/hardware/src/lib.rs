@@ -1,9 +1,11 @@
-//! The CryptoManiac in SystemVerilog, and the drivers that simulate and synthesise it.
+//! The CryptoManiac and instructions' meanings in SystemVerilog, and the drivers that simulate and
+//! synthesise them.
 //!
 //! This crate is internal to Cyclesmith: its interface may change in any release.
 
 #![forbid(unsafe_code)]
 
+mod datapath;
 mod design;
 pub mod element;
 pub mod synthesis;
@@ -11,6 +13,7 @@ pub mod system;
 mod tools;
 mod verilator;
 
+pub use datapath::Datapath;
 pub use design::Design;
 
 #[derive(Debug, thiserror::Error)]

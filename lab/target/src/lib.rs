@@ -8,6 +8,7 @@
 mod costs;
 pub mod cryptomaniac;
 mod encoding;
+mod extension;
 pub mod files;
 pub mod machine;
 mod opcodes;
@@ -22,6 +23,7 @@ use cyclesmith_lang::{Diagnostic, Source};
 
 pub use costs::{Cost, Pool, Step};
 pub use encoding::Decoded;
+pub use extension::Extension;
 pub use machine::{Limit, Machine};
 pub use products::ProductHalf;
 
@@ -44,16 +46,18 @@ fn isa_name(isa: &InstructionSet) -> String {
         .collect()
 }
 
+fn open_parts(parts: &str, from: Option<&Source>) -> Result<Vec<Arc<Source>>, Diagnostic> {
+    let named = parts.split('+').map(|part| files::open(Kind::Isa, part.trim(), from));
+    named.collect::<Result<_, _>>().map_err(Diagnostic::new)
+}
+
 /// Loads `BASE+EXTENSION+...`, where each part is a built-in name or a path relative to `from`.
 /// Also returns every file that was read.
 fn load_isa(
     parts: &str,
     from: Option<&Source>,
 ) -> Result<(InstructionSet, Vec<Arc<Source>>), Diagnostic> {
-    let named = parts
-        .split('+')
-        .map(|part| files::open(Kind::Isa, part.trim(), from));
-    let named: Vec<_> = named.collect::<Result<_, _>>().map_err(Diagnostic::new)?;
+    let named = open_parts(parts, from)?;
     let included = files::Recorder::new(Kind::Isa);
     let isa = isa::load(&named, &included)?;
     Ok((isa, [named, included.finish()].concat()))

@@ -2,6 +2,7 @@
 
 mod alpha;
 mod assembler;
+pub(crate) mod header;
 mod rv64;
 
 use cyclesmith_lang::Diagnostic;

@@ -7,6 +7,7 @@ use super::{InstructionSet, RegisterFile};
 use crate::elaborate::modules::{Module, Role};
 use crate::elaborate::value::Value;
 use crate::elaborate::{Checked, Elaborator, Language, on_deep_stack};
+use crate::syntax::Files;
 use crate::syntax::ast::{Expr, Item, ItemKind, Registers};
 use crate::{Diagnostic, Resolver, Source, limits};
 
@@ -34,6 +35,17 @@ pub fn load(files: &[Arc<Source>], resolver: &dyn Resolver) -> Result<Instructio
             elaborator.load_root(extension, Role::Extension)?;
         }
         Ok(elaborator.isa.into_owned())
+    })
+}
+
+/// Whether a file calls itself a base.
+///
+/// # Errors
+/// The first mistake in its grammar.
+pub fn is_base(source: &Arc<Source>) -> Result<bool, Diagnostic> {
+    on_deep_stack(|| {
+        let items = Files::default().parse(source)?;
+        Ok(items.iter().any(|item| matches!(item.kind, ItemKind::Base(_))))
     })
 }
 

@@ -5,7 +5,7 @@ mod instruction;
 mod load;
 mod meaning;
 
-pub use load::load;
+pub use load::{is_base, load};
 pub use meaning::{Effect, Meaning, Node, Op};
 
 use crate::Location;

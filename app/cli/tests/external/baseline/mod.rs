@@ -1,5 +1,5 @@
-//! A speedup means nothing over a weak baseline, so our plain Alpha code is held to GCC's.
-//! With `--nocapture`, this prints the table in `docs/burke.md`.
+//! A speedup means nothing over a weak baseline, so our code for a plain base is held to GCC's.
+//! With `--nocapture`, this prints the tables in `docs/burke.md` and `docs/compiler.md`.
 
 use std::process::Command;
 
@@ -11,11 +11,18 @@ const MARS_SBOX: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
     "/../../../shared/data/constants/mars-sbox.txt"
 );
-const TARGET: &str = "--machine 4w --isa alpha";
 const BYTES: usize = 4096;
 
+struct Base {
+    isa: &'static str,
+    gcc: &'static str,
+    /// For compiling, and for linking.
+    flags: [&'static str; 2],
+    machines: &'static [&'static str],
+}
+
 /// Builds `c.elf` from OpenSSL's portable source where it has the cipher, and else from ours.
-fn build(folder: &Folder, algorithm: &str) {
+fn build(folder: &Folder, base: &Base, algorithm: &str) {
     let (own, option, theirs): (_, _, &[_]) = match algorithm {
         "aes-128-cbc" => (
             "openssl",
@@ -26,12 +33,14 @@ fn build(folder: &Folder, algorithm: &str) {
         "des-ede3-cbc" => ("openssl", "DES", &["des/des_enc", "des/set_key"]),
         "idea-cbc" => ("openssl", "IDEA", &["idea/i_cbc", "idea/i_skey"]),
         "rc4" => ("openssl", "RC4", &["rc4/rc4_enc", "rc4/rc4_skey"]),
+        "chacha20" => ("openssl", "CHACHA", &["chacha/chacha_enc"]),
+        "sha256" => ("openssl", "SHA256", &["sha/sha256"]),
         _ => (algorithm.trim_end_matches("-cbc"), "OURS", &[]),
     };
     let openssl = openssl_src::source_dir();
     let gcc = |arguments: &[String]| {
-        let output = Command::new("alpha-linux-gnu-gcc")
-            .args(["-O2", "-mcpu=ev6", "-DL_ENDIAN", "-DNDEBUG", "-I."])
+        let output = Command::new(base.gcc)
+            .args(["-O2", base.flags[0], "-DL_ENDIAN", "-DNDEBUG", "-I."])
             .args([
                 "-ffunction-sections",
                 &format!("-I{HERE}/shims"),
@@ -41,7 +50,7 @@ fn build(folder: &Folder, algorithm: &str) {
             .args(arguments)
             .current_dir(folder.path(""))
             .output()
-            .expect("alpha-linux-gnu-gcc is installed (see .ci/packages)");
+            .expect("the cross compiler is installed (see .ci/packages)");
         let errors = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.success(), "{algorithm}: {errors}");
     };
@@ -50,7 +59,7 @@ fn build(folder: &Folder, algorithm: &str) {
     let mut arguments = words(&format!("-c -Wall -Wextra -Werror -DUSE_{option}"));
     arguments.extend(["main", own].map(|name| format!("{HERE}/{name}.c")));
     gcc(&arguments);
-    let link = "-static -nostdlib -Wl,--no-relax,--gc-sections -o c.elf";
+    let link = format!("-static -nostdlib -Wl,{},--gc-sections -o c.elf", base.flags[1]);
     let mut arguments = words(&format!("{link} main.o {own}.o"));
     let source = |name| format!("{}/crypto/{name}.c", openssl.display());
     arguments.extend(theirs.iter().map(source));
@@ -58,24 +67,23 @@ fn build(folder: &Folder, algorithm: &str) {
 }
 
 /// GCC's cycles for `message`: those of a whole run, less those of a run that only sets the key up.
-fn c_cycles(folder: &Folder, case: &Case, message: &[u8]) -> f64 {
-    let mut header = [0; 41];
+fn c_cycles(folder: &Folder, target: &str, case: &Case, message: &[u8], expected: &[u8]) -> f64 {
+    let mut header = [0; 49];
     header[..case.iv.len()].copy_from_slice(&case.iv);
     header[16..][..case.key.len()].copy_from_slice(&case.key);
-    header[40] = case.decrypt.into();
-    let cycles = |message: &[u8]| {
+    header[48] = case.decrypt.into();
+    let cycles = |message: &[u8], expected: &[u8]| {
         folder.write("input", [&header, message].concat());
-        let command = format!("$CYCLESMITH run {TARGET} --stats stats.json c.elf < input");
+        let command = format!("$CYCLESMITH run {target} --stats stats.json c.elf < input");
         let written = folder.shell(&command).bytes();
-        assert!(written == case.expected(message), "{}", case.subject());
+        assert!(written.starts_with(expected), "{}", case.subject());
         let rows: serde_json::Value = serde_json::from_slice(&folder.read("stats.json")).unwrap();
         rows[0]["cycles"].as_f64().unwrap()
     };
-    cycles(message) - cycles(&[])
+    cycles(message, expected) - cycles(&[], &[])
 }
 
-#[test]
-fn our_alpha_code_takes_at_most_a_tenth_more_cycles_than_gccs() {
+fn within_a_tenth(base: &Base, cases: Vec<Case>) {
     let folder = Folder::new();
     let sbox = std::fs::read_to_string(MARS_SBOX).unwrap();
     let words = sbox.split_whitespace().map(|word| format!("0x{word},\n"));
@@ -84,25 +92,39 @@ fn our_alpha_code_takes_at_most_a_tenth_more_cycles_than_gccs() {
     folder.write("message", &message);
 
     let mut slow = Vec::new();
-    for case in cases() {
+    for case in cases {
         if !case.decrypt {
-            build(&folder, case.algorithm);
+            build(&folder, base, case.algorithm);
         }
-        let theirs = c_cycles(&folder, &case, &message);
-        let sim = format!(
-            "sim {} {TARGET} --input message --format json",
-            case.keyed()
-        );
-        let ours = folder.run(&sim).rows()[0]["cycles"].as_f64().unwrap();
-        let line = format!(
-            "{:24} ours {:6.1}  GCC {:6.1} cycles a byte: {:.2}x",
-            case.subject(),
-            ours / BYTES as f64,
-            theirs / BYTES as f64,
-            ours / theirs
-        );
-        println!("{line}");
-        slow.extend((ours > 1.1 * theirs).then_some(line));
+        for machine in base.machines {
+            let target = format!("--machine {machine} --isa {}", base.isa);
+            let subject = if case.key.is_empty() { case.subject() } else { case.keyed() };
+            let sim = format!("sim {subject} {target} --input message -o ours --format json");
+            let ours = folder.run(&sim).rows()[0]["cycles"].as_f64().unwrap();
+            let theirs = c_cycles(&folder, &target, &case, &message, &folder.read("ours"));
+            let line = format!(
+                "{machine:5} {:24} ours {:6.1}  GCC {:6.1} cycles a byte: {:.2}x",
+                case.subject(),
+                ours / BYTES as f64,
+                theirs / BYTES as f64,
+                ours / theirs
+            );
+            println!("{line}");
+            slow.extend((ours > 1.1 * theirs).then_some(line));
+        }
     }
     assert!(slow.is_empty(), "{slow:#?}");
+}
+
+#[test]
+fn our_alpha_code_takes_at_most_a_tenth_more_cycles_than_gccs() {
+    let base = Base { isa: "alpha", gcc: "alpha-linux-gnu-gcc", flags: ["-mcpu=ev6", "--no-relax"], machines: &["4w"] };
+    within_a_tenth(&base, cases());
+}
+
+#[test]
+fn our_rv64_code_takes_at_most_a_tenth_more_cycles_than_gccs() {
+    let base = Base { isa: "rv64", gcc: "riscv64-linux-gnu-gcc", flags: ["-fno-pie", "--relax"], machines: &["u74", "p550"] };
+    let others = [Case::new("chacha20", 32, 16, false), Case::new("sha256", 0, 0, false)];
+    within_a_tenth(&base, cases().into_iter().chain(others).collect());
 }

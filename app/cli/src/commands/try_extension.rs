@@ -1,0 +1,100 @@
+//! `try`.
+
+use cyclesmith_report::Table;
+use cyclesmith_report::figures::{or_dash, percent};
+use cyclesmith_study::lab::extension;
+use cyclesmith_study::lab::speedup::{self, Speedup};
+use cyclesmith_study::units::parse_bytes;
+use serde::Serialize;
+
+use super::synth::cost_columns;
+use crate::failure::Failure;
+use crate::lab_arguments::TargetOptions;
+use crate::progress;
+use crate::rows::{Format, FormatOption, print};
+
+#[derive(clap::Args)]
+#[command(mut_arg("isa", |isa| isa.help("What to lay the extension over [default: the machine's instruction set]")))]
+pub(crate) struct Arguments {
+    /// An .isa file, or an extension from `list isas`
+    #[arg(value_name = "FILE")]
+    extension: String,
+    /// Algorithms or .kernel files [default: one of each family of ciphers and hashes]
+    #[arg(value_name = "ALG|FILE")]
+    algorithms: Vec<String>,
+    #[command(flatten)]
+    target: TargetOptions,
+    /// The length of each message
+    #[arg(long, value_name = "N", value_parser = parse_bytes, default_value = "4KiB")]
+    bytes: u64,
+    /// Leave out synthesis, which is slow for a multiplier or a table
+    #[arg(long)]
+    no_gates: bool,
+    #[command(flatten)]
+    format: FormatOption,
+}
+
+/// A speedup beside its price: the slowest instruction's delay, and the area of them all.
+#[derive(Serialize)]
+struct Row<'a> {
+    #[serde(flatten)]
+    speedup: &'a Speedup,
+    delay_ns: Option<f64>,
+    area_mm2: Option<f64>,
+}
+
+fn speedup_table(rows: &[Speedup]) -> Table<'_, Speedup> {
+    let count = |count: Option<u64>| count.map(|count| count.to_string()).unwrap_or_default();
+    (Table::new(rows).text("algorithm", |row| &row.algorithm))
+        .figure("cycles before", |row| count(row.base_cycles))
+        .figure("after", |row| count(row.cycles))
+        .figure("speedup", |row| or_dash(row.speedup, |ratio| format!("{ratio:.2}x")))
+        .figure("share", |row| {
+            let counts = row.uses.zip(row.instructions).filter(|&(uses, _)| uses > 0);
+            counts.map(|(uses, all)| percent(uses as f64 / all as f64)).unwrap_or_default()
+        })
+        .text("used", |row| (row.used_at.as_ref().or(row.note.as_ref())).cloned().unwrap_or_default())
+}
+
+impl Arguments {
+    pub(super) fn run(mut self) -> Result<(), Failure> {
+        let machine = self.target.machine()?;
+        let extension = extension::load(&self.extension, self.target.isa(), Some(&machine))?;
+        if self.algorithms.is_empty() {
+            self.algorithms = speedup::usual_algorithms();
+        }
+        let spinner = progress::spinner("simulating");
+        let rows = speedup::speedups(&extension, &machine, &self.algorithms, self.bytes)?;
+        spinner.set_message("synthesising");
+        // The speedups are worth having even if there can be no gates.
+        let costs = (!self.no_gates).then(|| {
+            extension::usual_library().and_then(|library| extension::costs(&extension, &library))
+        });
+        drop(spinner);
+
+        if self.format.format != Format::Table {
+            let costs = costs.and_then(|costs| costs.inspect_err(|error| eprintln!("warning: no gates: {error}")).ok());
+            let own = costs.as_deref().and_then(<[_]>::split_last).map_or(&[][..], |(_adder, own)| own);
+            let row = |speedup| Row {
+                speedup,
+                delay_ns: own.iter().map(|cost| cost.delay_ns).reduce(f64::max),
+                area_mm2: own.iter().map(|cost| cost.area_mm2).reduce(|a, b| a + b),
+            };
+            return self.format.print(&Vec::from_iter(rows.iter().map(row)), |table| table);
+        }
+        let Speedup { machine, base_isa, isa, .. } = &rows[0];
+        let mut notes = vec![format!(
+            "{base_isa} against {isa} on {machine}, at one clock, without key setup. \
+             The share is of the instructions run."
+        )];
+        if rows.iter().all(|row| row.used_at.is_none()) {
+            notes.push("No kernel used it: docs/own-instruction.md says what the compiler can match.".into());
+        }
+        let gates = match costs {
+            Some(Ok(costs)) => format!("\n{}", cost_columns(Table::new(&costs))),
+            Some(Err(error)) => format!("No gates: {error}.\n"),
+            None => String::new(),
+        };
+        print(speedup_table(&rows).notes(notes).to_string() + &gates)
+    }
+}

@@ -1,0 +1,72 @@
+//! Studies of an extension's instructions by themselves: their C wrappers, Verilog and gates.
+
+use cyclesmith_hardware::Datapath;
+use cyclesmith_hardware::synthesis::{self, Library};
+pub use cyclesmith_target::Extension;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::Machine;
+use super::hardware::Gates;
+use crate::Error;
+
+/// `[BASE+]EXTENSION+...`, over `over` or the machine's instruction set if it names no base.
+pub fn load(parts: &str, over: Option<&str>, machine: Option<&Machine>) -> Result<Extension, Error> {
+    Ok(Extension::load(parts, over, machine)?)
+}
+
+/// C wrappers on `.insn`.
+pub fn header(extension: &Extension) -> Result<String, Error> {
+    Ok(cyclesmith_compiler::c_header(extension)?)
+}
+
+/// Each instruction that computes something, with its label.
+fn datapaths(extension: &Extension) -> Vec<(String, Datapath)> {
+    let named = extension.instructions().iter().zip(extension.identifiers());
+    named
+        .filter_map(|(instruction, name)| Some((extension.label(instruction), Datapath::of(instruction, &name)?)))
+        .collect()
+}
+
+/// A module for each instruction.
+pub fn verilog(extension: &Extension) -> Result<String, Error> {
+    let modules = datapaths(extension).into_iter().map(|(_, datapath)| datapath.verilog());
+    Ok(modules.collect::<Result<Vec<_>, _>>()?.join("\n"))
+}
+
+/// One synthesised instruction, or the adder that the others are measured against.
+#[derive(Clone, Debug, Serialize)]
+pub struct Cost {
+    pub design: String,
+    pub delay_ns: f64,
+    pub area_mm2: f64,
+    pub power_mw: f64,
+    pub delay_in_adders: f64,
+    pub area_in_adders: f64,
+}
+
+/// The usual cells, or why nothing can be synthesised here.
+pub fn usual_library() -> Result<Library, Error> {
+    synthesis::check_tools()?;
+    Ok(Library::open(None, None)?)
+}
+
+/// Each instruction's gates, and last those of an adder of one word.
+pub fn costs(extension: &Extension, library: &Library) -> Result<Vec<Cost>, Error> {
+    let bits = extension.isa().word_bits;
+    let mut designs = datapaths(extension);
+    designs.push((format!("{bits}-bit adder"), Datapath::adder(bits)));
+    let gates = (designs.par_iter())
+        .map(|(label, datapath)| Gates::of_circuit(label, &datapath.circuit()?, library))
+        .collect::<Result<Vec<Gates>, Error>>()?;
+    let adder = &gates[gates.len() - 1];
+    let cost = |gates: &Gates| Cost {
+        design: gates.design.clone(),
+        delay_ns: gates.delay_ns,
+        area_mm2: gates.area_mm2,
+        power_mw: gates.power_mw,
+        delay_in_adders: gates.delay_ns / adder.delay_ns,
+        area_in_adders: gates.area_mm2 / adder.area_mm2,
+    };
+    Ok(gates.iter().map(cost).collect())
+}

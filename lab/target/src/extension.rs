@@ -1,0 +1,106 @@
+//! Extensions under study, and the instruction set that they are laid over.
+
+use std::sync::Arc;
+
+use cyclesmith_catalog::Kind;
+use cyclesmith_lang::isa::{self, Instruction, InstructionSet};
+use cyclesmith_lang::{Diagnostic, Source};
+
+use crate::{Machine, Target, encoding, files, opcodes, open_parts};
+
+const USUAL_BASE: &str = "rv64";
+
+pub struct Extension {
+    /// The set beneath, and the whole, each with its name for `--isa`.
+    sets: [(String, Arc<InstructionSet>); 2],
+}
+
+impl Extension {
+    /// Loads `[BASE+]EXTENSION+...`. With no base of its own, it lies over `over`, or else over the
+    /// machine's instruction set, or else over `rv64`.
+    pub fn load(parts: &str, over: Option<&str>, machine: Option<&Machine>) -> Result<Self, Diagnostic> {
+        let mut laid = open_parts(parts, None)?;
+        let own = machine.and_then(|machine| Some((&machine.isa, machine.origin("isa")?)));
+        let (name, whole, beneath) = if over.is_none() && isa::is_base(&laid[0])? {
+            (parts.split('+').next().unwrap_or(parts), parts.to_owned(), vec![laid.remove(0)])
+        } else {
+            let (name, from): (&str, Option<&Source>) = match (over, own) {
+                (None, Some((name, origin))) => (name, Some(origin.value.source())),
+                _ => (over.unwrap_or(USUAL_BASE), None),
+            };
+            (name, format!("{name}+{parts}"), open_parts(name, from)?)
+        };
+        let resolver = files::Recorder::new(Kind::Isa);
+        let load = |files: &[Arc<Source>]| {
+            let mut isa = isa::load(files, &resolver)?;
+            opcodes::assign(&mut isa)?;
+            encoding::check(&isa).map(|_| Arc::new(isa))
+        };
+        let extension = Self {
+            sets: [(name.to_owned(), load(&beneath)?), (whole, load(&[beneath, laid].concat())?)],
+        };
+        if extension.instructions().is_empty() {
+            return Err(Diagnostic::new(format!("`{parts}` adds no instruction to `{name}`"))
+                .help("name an extension that it lacks, or write one: `insn xor3(rd: out, a, b, c) { rd = a ^ b ^ c }`"));
+        }
+        Ok(extension)
+    }
+
+    /// The whole instruction set, which has every encoding.
+    pub fn isa(&self) -> &InstructionSet {
+        &self.sets[1].1
+    }
+
+    /// The whole instruction set, as `--isa` names it.
+    pub fn isa_name(&self) -> &str {
+        &self.sets[1].0
+    }
+
+    /// The place of its first instruction in the whole set.
+    pub fn first(&self) -> usize {
+        self.sets[0].1.instructions.len()
+    }
+
+    /// Those that it adds.
+    pub fn instructions(&self) -> &[Instruction] {
+        self.isa().instructions.get(self.first()..).unwrap_or_default()
+    }
+
+    /// An instruction's mnemonic, and its operands if another has the same one.
+    pub fn label(&self, instruction: &Instruction) -> String {
+        let Instruction { mnemonic, operands, .. } = instruction;
+        let namesakes = self.instructions().iter().filter(|other| other.mnemonic == *mnemonic);
+        let names: Vec<&str> = operands.iter().map(|operand| operand.name.as_str()).collect();
+        match namesakes.count() {
+            1 => mnemonic.clone(),
+            _ => format!("{mnemonic}({})", names.join(", ")),
+        }
+    }
+
+    /// A name for each of its instructions that C and Verilog accept, and that no other has.
+    pub fn identifiers(&self) -> Vec<String> {
+        let mut names: Vec<String> = Vec::new();
+        for Instruction { mnemonic, .. } in self.instructions() {
+            let stem = format!("insn_{}", mnemonic.replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
+            let numbered = (2..).map(|number| format!("{stem}_{number}"));
+            let fresh = [stem.clone()].into_iter().chain(numbered).find(|name| !names.contains(name));
+            names.extend(fresh);
+        }
+        names
+    }
+
+    /// A machine without it, and with it.
+    pub fn targets(&self, machine: &Machine) -> Result<[Target; 2], Diagnostic> {
+        let [(base_name, beneath), (name, whole)] = self.sets.clone();
+        let with = Target { isa_name: name, ..Target::new(whole, machine.clone())? };
+        // Not resolved afresh, since the machine may name units that only the extension has.
+        let without = Target {
+            isa: beneath,
+            isa_name: base_name,
+            encodings: with.encodings[..self.first()].into(),
+            costs: with.costs[..self.first()].into(),
+            ..with.clone()
+        };
+        Ok([without, with])
+    }
+}
