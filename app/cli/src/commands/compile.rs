@@ -4,11 +4,18 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use cyclesmith_files::Output;
+use cyclesmith_study::lab::{Build, Subject, extension};
 
 use crate::failure::Failure;
 use crate::lab_arguments::KernelOptions;
 
+/// A header needs neither a kernel nor a machine, so `run` checks for them.
+fn optional(argument: clap::Arg) -> clap::Arg {
+    argument.required(false).default_value("").hide_default_value(true)
+}
+
 #[derive(clap::Args)]
+#[command(mut_arg("kernel", optional), mut_arg("machine", optional))]
 pub(crate) struct Arguments {
     #[command(flatten)]
     kernel: KernelOptions,
@@ -35,6 +42,8 @@ enum Emit {
     Asm,
     /// A static Linux program that reads the key, the IV and then the data from standard input
     Elf,
+    /// C wrappers for the instructions of an .isa file, or of the extensions in --isa
+    Header,
 }
 
 impl Arguments {
@@ -48,16 +57,39 @@ impl Arguments {
                 "an ELF file is not text; name a file with -o".into(),
             ));
         }
-        let build = self.kernel.build()?;
         match self.emit {
-            Emit::Asm => Output::write_whole(path, build.assembly().as_bytes())?,
+            Emit::Asm => Output::write_whole(path, self.build()?.assembly().as_bytes())?,
+            Emit::Header => Output::write_whole(path, self.header()?.as_bytes())?,
             Emit::Elf => {
                 let operation = (self.operation.as_deref()).or(self.decrypt.then_some("decrypt"));
-                Output::write_whole(path, &build.elf(operation, self.key_bytes)?)?;
+                Output::write_whole(path, &self.build()?.elf(operation, self.key_bytes)?)?;
                 path.map_or(Ok(()), make_executable)?;
             }
         }
         Ok(())
+    }
+
+    fn build(&self) -> Result<Build, Failure> {
+        if self.kernel.kernel.is_empty() || self.kernel.target.machine.is_empty() {
+            return Err(Failure::Usage(
+                "name an algorithm or a kernel, and a machine, as in `compile bf-cbc --machine 4w`".into(),
+            ));
+        }
+        self.kernel.build()
+    }
+
+    fn header(&self) -> Result<String, Failure> {
+        let KernelOptions { kernel: file, target, .. } = &self.kernel;
+        let machine = (!target.machine.is_empty()).then(|| extension::machine(&target.machine, &target.set));
+        let (machine, isa) = (machine.transpose()?, target.isa.as_deref());
+        // A kernel has no say in a header.
+        let names_extension = !file.is_empty() && (file.ends_with(".isa") || Subject::find(file).is_err());
+        let (parts, over) = match isa.or(machine.as_ref().map(|machine| machine.isa.as_str())) {
+            _ if names_extension => (file.as_str(), isa),
+            Some(parts) => (parts, None),
+            None => return Err(Failure::Usage("name an extension, as in `compile mine.isa --emit header`".into())),
+        };
+        Ok(extension::header(&extension::load(parts, over, machine.as_ref())?)?)
     }
 }
 

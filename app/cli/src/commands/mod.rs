@@ -18,6 +18,7 @@ mod sim;
 mod speed;
 mod sweep;
 mod synth;
+mod try_extension;
 
 use crate::failure::Failure;
 
@@ -47,17 +48,19 @@ pub(crate) enum Command {
     Sim(sim::Arguments),
     /// Show what limits a kernel on a machine, and where its cycles go
     Explain(explain::Arguments),
+    /// Price an instruction of your own: each algorithm's speedup, where it is used, and its gates
+    Try(try_extension::Arguments),
     /// Simulate every combination in a study file, and chart the results
     Sweep(sweep::Arguments),
     /// Compute a paper's figures afresh, beside the published ones
     Reproduce(reproduce::Arguments),
-    /// Compile a kernel to assembly text or a Linux program
+    /// Compile a kernel to assembly text or a Linux program, or an extension to a C header
     Compile(compile::Arguments),
     /// Run a static Linux program on a modelled machine
     Run(run::Arguments),
     /// Find how many processors some traffic needs, or the clock for a handshake or a link
     Plan(Box<plan::Arguments>),
-    /// Synthesise a CryptoManiac for its delay, area and power
+    /// Synthesise a CryptoManiac, or an extension's instructions, for delay, area and power
     Synth(synth::Arguments),
     /// Print a built-in kernel, instruction set or machine, to copy and edit
     Show(show::Arguments),
@@ -82,6 +85,7 @@ impl Command {
             Self::Verify(arguments) => arguments.run(),
             Self::Sim(arguments) => arguments.run(),
             Self::Explain(arguments) => arguments.run(),
+            Self::Try(arguments) => arguments.run(),
             Self::Sweep(arguments) => arguments.run(),
             Self::Reproduce(arguments) => arguments.run(),
             Self::Compile(arguments) => arguments.run(),

@@ -58,8 +58,8 @@ fn speedup_table(rows: &[Speedup]) -> Table<'_, Speedup> {
 
 impl Arguments {
     pub(super) fn run(mut self) -> Result<(), Failure> {
-        let machine = self.target.machine()?;
-        let extension = extension::load(&self.extension, self.target.isa(), Some(&machine))?;
+        let machine = extension::machine(&self.target.machine, &self.target.set)?;
+        let extension = extension::load(&self.extension, self.target.isa.as_deref(), Some(&machine))?;
         if self.algorithms.is_empty() {
             self.algorithms = speedup::usual_algorithms();
         }
@@ -68,7 +68,7 @@ impl Arguments {
         spinner.set_message("synthesising");
         // The speedups are worth having even if there can be no gates.
         let costs = (!self.no_gates).then(|| {
-            extension::usual_library().and_then(|library| extension::costs(&extension, &library))
+            extension::library(None).and_then(|library| extension::costs(&extension, &library))
         });
         drop(spinner);
 

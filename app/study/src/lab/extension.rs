@@ -1,5 +1,7 @@
 //! Studies of an extension's instructions by themselves: their C wrappers, Verilog and gates.
 
+use std::path::Path;
+
 use cyclesmith_hardware::Datapath;
 use cyclesmith_hardware::synthesis::{self, Library};
 pub use cyclesmith_target::Extension;
@@ -13,6 +15,11 @@ use crate::Error;
 /// `[BASE+]EXTENSION+...`, over `over` or the machine's instruction set if it names no base.
 pub fn load(parts: &str, over: Option<&str>, machine: Option<&Machine>) -> Result<Extension, Error> {
     Ok(Extension::load(parts, over, machine)?)
+}
+
+/// The machine that `--machine` and each `--set` name.
+pub fn machine(name: &str, overrides: &[String]) -> Result<Machine, Error> {
+    Ok(Machine::load(name, overrides)?)
 }
 
 /// C wrappers on `.insn`.
@@ -45,10 +52,10 @@ pub struct Cost {
     pub area_in_adders: f64,
 }
 
-/// The usual cells, or why nothing can be synthesised here.
-pub fn usual_library() -> Result<Library, Error> {
+/// The cells of a Liberty file or the usual ones, or why nothing can be synthesised here.
+pub fn library(liberty: Option<&Path>) -> Result<Library, Error> {
     synthesis::check_tools()?;
-    Ok(Library::open(None, None)?)
+    Ok(Library::open(liberty, None)?)
 }
 
 /// Each instruction's gates, and last those of an adder of one word.

@@ -6,7 +6,8 @@ use cyclesmith_compiler::Buffer;
 use cyclesmith_hardware::synthesis::{self, ACTIVITY, Circuit};
 use cyclesmith_hardware::system::Segment;
 use cyclesmith_hardware::{Design, element};
-use cyclesmith_target::Target;
+use cyclesmith_target::machine::Model;
+use cyclesmith_target::{Machine, Target};
 use cyclesmith_target::cryptomaniac::REQUEST;
 use serde::Serialize;
 
@@ -109,6 +110,11 @@ impl Build {
         });
         Ok(segments.collect())
     }
+}
+
+/// Whether `synth` takes a machine as one design, whatever its instruction set.
+pub fn is_synthesised_whole(machine: &Machine) -> bool {
+    machine.model == Model::Vliw
 }
 
 /// The cells for a machine's gates. A machine that has no RTL is refused first.

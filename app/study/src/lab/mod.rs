@@ -2,6 +2,7 @@
 
 mod build;
 pub mod catalog;
+pub mod extension;
 pub mod hardware;
 mod job;
 mod kernel;
@@ -11,6 +12,7 @@ pub mod program;
 mod rounds;
 mod row;
 mod sample;
+pub mod speedup;
 
 use cyclesmith_lang::Diagnostic;
 pub use cyclesmith_sim::Counters;

@@ -1,6 +1,6 @@
 //! Which bits of a node are known, and which bits of its operands it needs.
 
-use cyclesmith_lang::ops::{BinaryOp, mask};
+use cyclesmith_lang::ops::{BinaryOp, UnaryOp, mask};
 
 use super::{Graph, Id, Narrow, Op};
 use crate::layout::TABLE_BYTES;
@@ -102,6 +102,9 @@ impl Graph {
                 },
                 _,
             ) => (mask(width), u128::from(width - 1)),
+            (Op::Narrow { kind: Narrow::SwapBytes, width, .. }, _) => {
+                (UnaryOp::SwapBytes.apply(demand & mask(width), width, width), 0)
+            }
             (Op::Narrow { width, .. }, _) => (mask(width), mask(width)),
             (Op::Lookup { .. }, _) => (all, 0xff),
             (Op::Store { width, .. }, _) => (all, mask(width)),

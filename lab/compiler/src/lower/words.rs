@@ -122,7 +122,23 @@ impl Builder<'_> {
         if let Some(product) = self.narrow(Narrow::MulMod, width, &[a, b]) {
             return product;
         }
+        let selects = self.can(Op::Select);
         let graph = &mut *self.graph;
+        let reduce = |graph: &mut Graph, low, high| {
+            let (difference, borrow) = (graph.binary(Sub, low, high), graph.binary(Lt, low, high));
+            (difference, graph.binary(Add, difference, borrow))
+        };
+        // Raising each 0 first is shorter than choosing afterwards with masks.
+        if !selects && 2 * width < graph.width {
+            let [x, y] = [a, b].map(|operand| {
+                let less = graph.with(Sub, operand, 1_u32);
+                let less = graph.low_bits(less, width);
+                graph.with(Add, less, 1_u32)
+            });
+            let product = graph.binary(Mul, x, y);
+            let (low, high) = (graph.low_bits(product, width), graph.with(Shr, product, width));
+            return reduce(graph, low, high).1;
+        }
         let (x, y) = (graph.low_bits(a, width), graph.low_bits(b, width));
         let product = graph.build(
             Op::Narrow {
@@ -137,8 +153,7 @@ impl Builder<'_> {
             graph.with(Shr, product, width),
         );
         let high = graph.low_bits(shifted, width);
-        let (difference, borrow) = (graph.binary(Sub, low, high), graph.binary(Lt, low, high));
-        let reduced = graph.binary(Add, difference, borrow);
+        let (difference, reduced) = reduce(graph, low, high);
         let one = graph.constant(1);
         let negated = graph.binary(Sub, one, b);
         let if_zero = graph.binary(Sub, negated, a);

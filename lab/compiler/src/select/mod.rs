@@ -9,6 +9,7 @@ mod bitwise;
 mod forms;
 mod matcher;
 mod patterns;
+mod regroup;
 
 use std::collections::BTreeSet;
 use std::rc::Rc;

@@ -9,6 +9,7 @@ use cyclesmith_target::Target;
 use rustc_hash::FxHashMap;
 
 use super::bitwise::Bitwise;
+use super::regroup::groupings;
 use crate::graph::{Graph, Id, Narrow, Op};
 use crate::lower::{Builder, ModularProducts, Word};
 
@@ -167,13 +168,14 @@ impl Patterns {
                     && (symbolic || target.bits(index, &fields).is_some())
                 {
                     cheapest.insert(key, price);
-                    patterns.list.push(Pattern {
+                    let roots = groupings(&mut patterns.graph, root).into_iter();
+                    patterns.list.extend(roots.map(|root| Pattern {
                         instruction: index,
                         root,
-                        fixed,
+                        fixed: fixed.clone(),
                         table,
                         latency,
-                    });
+                    }));
                 }
             }
         }
