@@ -18,11 +18,19 @@ pub struct Extension {
 impl Extension {
     /// Loads `[BASE+]EXTENSION+...`. With no base of its own, it lies over `over`, or else over the
     /// machine's instruction set, or else over `rv64`.
-    pub fn load(parts: &str, over: Option<&str>, machine: Option<&Machine>) -> Result<Self, Diagnostic> {
+    pub fn load(
+        parts: &str,
+        over: Option<&str>,
+        machine: Option<&Machine>,
+    ) -> Result<Self, Diagnostic> {
         let mut laid = open_parts(parts, None)?;
         let own = machine.and_then(|machine| Some((&machine.isa, machine.origin("isa")?)));
         let (name, whole, beneath) = if over.is_none() && isa::is_base(&laid[0])? {
-            (parts.split('+').next().unwrap_or(parts), parts.to_owned(), vec![laid.remove(0)])
+            (
+                parts.split('+').next().unwrap_or(parts),
+                parts.to_owned(),
+                vec![laid.remove(0)],
+            )
         } else {
             let (name, from): (&str, Option<&Source>) = match (over, own) {
                 (None, Some((name, origin))) => (name, Some(origin.value.source())),
@@ -37,7 +45,10 @@ impl Extension {
             encoding::check(&isa).map(|_| Arc::new(isa))
         };
         let extension = Self {
-            sets: [(name.to_owned(), load(&beneath)?), (whole, load(&[beneath, laid].concat())?)],
+            sets: [
+                (name.to_owned(), load(&beneath)?),
+                (whole, load(&[beneath, laid].concat())?),
+            ],
         };
         if extension.instructions().is_empty() {
             return Err(Diagnostic::new(format!("`{parts}` adds no instruction to `{name}`"))
@@ -63,14 +74,25 @@ impl Extension {
 
     /// Those that it adds.
     pub fn instructions(&self) -> &[Instruction] {
-        self.isa().instructions.get(self.first()..).unwrap_or_default()
+        self.isa()
+            .instructions
+            .get(self.first()..)
+            .unwrap_or_default()
     }
 
     /// An instruction's mnemonic, and its operands if another has the same one.
     pub fn label(&self, instruction: &Instruction) -> String {
-        let Instruction { mnemonic, operands, .. } = instruction;
-        let namesakes = self.instructions().iter().filter(|other| other.mnemonic == *mnemonic);
-        let names: Vec<&str> = operands.iter().map(|operand| operand.name.as_str()).collect();
+        let Instruction {
+            mnemonic, operands, ..
+        } = instruction;
+        let namesakes = self
+            .instructions()
+            .iter()
+            .filter(|other| other.mnemonic == *mnemonic);
+        let names: Vec<&str> = operands
+            .iter()
+            .map(|operand| operand.name.as_str())
+            .collect();
         match namesakes.count() {
             1 => mnemonic.clone(),
             _ => format!("{mnemonic}({})", names.join(", ")),
@@ -81,9 +103,15 @@ impl Extension {
     pub fn identifiers(&self) -> Vec<String> {
         let mut names: Vec<String> = Vec::new();
         for Instruction { mnemonic, .. } in self.instructions() {
-            let stem = format!("insn_{}", mnemonic.replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
+            let stem = format!(
+                "insn_{}",
+                mnemonic.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+            );
             let numbered = (2..).map(|number| format!("{stem}_{number}"));
-            let fresh = [stem.clone()].into_iter().chain(numbered).find(|name| !names.contains(name));
+            let fresh = [stem.clone()]
+                .into_iter()
+                .chain(numbered)
+                .find(|name| !names.contains(name));
             names.extend(fresh);
         }
         names
@@ -92,7 +120,10 @@ impl Extension {
     /// A machine without it, and with it.
     pub fn targets(&self, machine: &Machine) -> Result<[Target; 2], Diagnostic> {
         let [(base_name, beneath), (name, whole)] = self.sets.clone();
-        let with = Target { isa_name: name, ..Target::new(whole, machine.clone())? };
+        let with = Target {
+            isa_name: name,
+            ..Target::new(whole, machine.clone())?
+        };
         // Not resolved afresh, since the machine may name units that only the extension has.
         let without = Target {
             isa: beneath,

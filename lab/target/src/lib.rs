@@ -47,7 +47,9 @@ fn isa_name(isa: &InstructionSet) -> String {
 }
 
 fn open_parts(parts: &str, from: Option<&Source>) -> Result<Vec<Arc<Source>>, Diagnostic> {
-    let named = parts.split('+').map(|part| files::open(Kind::Isa, part.trim(), from));
+    let named = parts
+        .split('+')
+        .map(|part| files::open(Kind::Isa, part.trim(), from));
     named.collect::<Result<_, _>>().map_err(Diagnostic::new)
 }
 

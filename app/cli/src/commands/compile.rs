@@ -11,7 +11,10 @@ use crate::lab_arguments::KernelOptions;
 
 /// A header needs neither a kernel nor a machine, so `run` checks for them.
 fn optional(argument: clap::Arg) -> clap::Arg {
-    argument.required(false).default_value("").hide_default_value(true)
+    argument
+        .required(false)
+        .default_value("")
+        .hide_default_value(true)
 }
 
 #[derive(clap::Args)]
@@ -72,24 +75,39 @@ impl Arguments {
     fn build(&self) -> Result<Build, Failure> {
         if self.kernel.kernel.is_empty() || self.kernel.target.machine.is_empty() {
             return Err(Failure::Usage(
-                "name an algorithm or a kernel, and a machine, as in `compile bf-cbc --machine 4w`".into(),
+                "name an algorithm or a kernel, and a machine, as in `compile bf-cbc --machine 4w`"
+                    .into(),
             ));
         }
         self.kernel.build()
     }
 
     fn header(&self) -> Result<String, Failure> {
-        let KernelOptions { kernel: file, target, .. } = &self.kernel;
-        let machine = (!target.machine.is_empty()).then(|| extension::machine(&target.machine, &target.set));
+        let KernelOptions {
+            kernel: file,
+            target,
+            ..
+        } = &self.kernel;
+        let machine =
+            (!target.machine.is_empty()).then(|| extension::machine(&target.machine, &target.set));
         let (machine, isa) = (machine.transpose()?, target.isa.as_deref());
         // A kernel has no say in a header.
-        let names_extension = !file.is_empty() && (file.ends_with(".isa") || Subject::find(file).is_err());
+        let names_extension =
+            !file.is_empty() && (file.ends_with(".isa") || Subject::find(file).is_err());
         let (parts, over) = match isa.or(machine.as_ref().map(|machine| machine.isa.as_str())) {
             _ if names_extension => (file.as_str(), isa),
             Some(parts) => (parts, None),
-            None => return Err(Failure::Usage("name an extension, as in `compile mine.isa --emit header`".into())),
+            None => {
+                return Err(Failure::Usage(
+                    "name an extension, as in `compile mine.isa --emit header`".into(),
+                ));
+            }
         };
-        Ok(extension::header(&extension::load(parts, over, machine.as_ref())?)?)
+        Ok(extension::header(&extension::load(
+            parts,
+            over,
+            machine.as_ref(),
+        )?)?)
     }
 }
 

@@ -50,12 +50,23 @@ pub(super) fn cost_columns(table: Table<'_, Cost>) -> Table<'_, Cost> {
 impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
         let machine = self.machine.as_deref();
-        let described = machine.map(|name| extension::machine(name, &self.set)).transpose()?;
+        let described = machine
+            .map(|name| extension::machine(name, &self.set))
+            .transpose()?;
         match &self.isa {
-            Some(isa) if self.verilog.is_some() || !described.as_ref().is_some_and(hardware::is_synthesised_whole) => {
+            Some(isa)
+                if self.verilog.is_some()
+                    || !described
+                        .as_ref()
+                        .is_some_and(hardware::is_synthesised_whole) =>
+            {
                 self.instructions(&extension::load(isa, None, described.as_ref())?)
             }
-            isa => self.whole(&lab::target(machine.unwrap_or_default(), isa.as_deref(), &self.set)?),
+            isa => self.whole(&lab::target(
+                machine.unwrap_or_default(),
+                isa.as_deref(),
+                &self.set,
+            )?),
         }
     }
 

@@ -48,18 +48,27 @@ fn speedup_table(rows: &[Speedup]) -> Table<'_, Speedup> {
     (Table::new(rows).text("algorithm", |row| &row.algorithm))
         .figure("cycles before", |row| count(row.base_cycles))
         .figure("after", |row| count(row.cycles))
-        .figure("speedup", |row| or_dash(row.speedup, |ratio| format!("{ratio:.2}x")))
+        .figure("speedup", |row| {
+            or_dash(row.speedup, |ratio| format!("{ratio:.2}x"))
+        })
         .figure("share", |row| {
             let counts = row.uses.zip(row.instructions).filter(|&(uses, _)| uses > 0);
-            counts.map(|(uses, all)| percent(uses as f64 / all as f64)).unwrap_or_default()
+            counts
+                .map(|(uses, all)| percent(uses as f64 / all as f64))
+                .unwrap_or_default()
         })
-        .text("used", |row| (row.used_at.as_ref().or(row.note.as_ref())).cloned().unwrap_or_default())
+        .text("used", |row| {
+            (row.used_at.as_ref().or(row.note.as_ref()))
+                .cloned()
+                .unwrap_or_default()
+        })
 }
 
 impl Arguments {
     pub(super) fn run(mut self) -> Result<(), Failure> {
         let machine = extension::machine(&self.target.machine, &self.target.set)?;
-        let extension = extension::load(&self.extension, self.target.isa.as_deref(), Some(&machine))?;
+        let extension =
+            extension::load(&self.extension, self.target.isa.as_deref(), Some(&machine))?;
         if self.algorithms.is_empty() {
             self.algorithms = speedup::usual_algorithms();
         }
@@ -73,22 +82,39 @@ impl Arguments {
         drop(spinner);
 
         if self.format.format != Format::Table {
-            let costs = costs.and_then(|costs| costs.inspect_err(|error| eprintln!("warning: no gates: {error}")).ok());
-            let own = costs.as_deref().and_then(<[_]>::split_last).map_or(&[][..], |(_adder, own)| own);
+            let costs = costs.and_then(|costs| {
+                costs
+                    .inspect_err(|error| eprintln!("warning: no gates: {error}"))
+                    .ok()
+            });
+            let own = costs
+                .as_deref()
+                .and_then(<[_]>::split_last)
+                .map_or(&[][..], |(_adder, own)| own);
             let row = |speedup| Row {
                 speedup,
                 delay_ns: own.iter().map(|cost| cost.delay_ns).reduce(f64::max),
                 area_mm2: own.iter().map(|cost| cost.area_mm2).reduce(|a, b| a + b),
             };
-            return self.format.print(&Vec::from_iter(rows.iter().map(row)), |table| table);
+            return self
+                .format
+                .print(&Vec::from_iter(rows.iter().map(row)), |table| table);
         }
-        let Speedup { machine, base_isa, isa, .. } = &rows[0];
+        let Speedup {
+            machine,
+            base_isa,
+            isa,
+            ..
+        } = &rows[0];
         let mut notes = vec![format!(
             "{base_isa} against {isa} on {machine}, at one clock, without key setup. \
              The share is of the instructions run."
         )];
         if rows.iter().all(|row| row.used_at.is_none()) {
-            notes.push("No kernel used it: docs/own-instruction.md says what the compiler can match.".into());
+            notes.push(
+                "No kernel used it: docs/own-instruction.md says what the compiler can match."
+                    .into(),
+            );
         }
         let gates = match costs {
             Some(Ok(costs)) => format!("\n{}", cost_columns(Table::new(&costs))),

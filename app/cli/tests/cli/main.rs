@@ -4,6 +4,7 @@ mod cipher;
 mod cryptomaniac;
 mod encrypt;
 mod explain;
+mod extension;
 mod hash;
 mod hash_kernels;
 mod manual;

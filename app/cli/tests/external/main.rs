@@ -4,6 +4,7 @@ mod baseline;
 mod browser;
 mod charts;
 mod coreutils;
+mod extension;
 mod legacy;
 mod linux;
 mod old_cpus;

@@ -26,6 +26,10 @@ pub(crate) const BURKE_CIPHERS: [(&str, usize, usize); 8] = [
     ("twofish-cbc", 16, 16),
 ];
 
+/// The instruction of `docs/own-instruction.md`.
+pub(crate) const XORROT: &str =
+    "insn xorrot(rd: out, a, b, #n: u5) { rd = ((a.u32 ^ b.u32) <<< n).word }\n";
+
 pub(crate) fn bytes(seed: u64, len: usize) -> Vec<u8> {
     let mut bytes = vec![0; len];
     fastrand::Rng::with_seed(seed).fill(&mut bytes);

@@ -13,7 +13,11 @@ use super::hardware::Gates;
 use crate::Error;
 
 /// `[BASE+]EXTENSION+...`, over `over` or the machine's instruction set if it names no base.
-pub fn load(parts: &str, over: Option<&str>, machine: Option<&Machine>) -> Result<Extension, Error> {
+pub fn load(
+    parts: &str,
+    over: Option<&str>,
+    machine: Option<&Machine>,
+) -> Result<Extension, Error> {
     Ok(Extension::load(parts, over, machine)?)
 }
 
@@ -31,13 +35,20 @@ pub fn header(extension: &Extension) -> Result<String, Error> {
 fn datapaths(extension: &Extension) -> Vec<(String, Datapath)> {
     let named = extension.instructions().iter().zip(extension.identifiers());
     named
-        .filter_map(|(instruction, name)| Some((extension.label(instruction), Datapath::of(instruction, &name)?)))
+        .filter_map(|(instruction, name)| {
+            Some((
+                extension.label(instruction),
+                Datapath::of(instruction, &name)?,
+            ))
+        })
         .collect()
 }
 
 /// A module for each instruction.
 pub fn verilog(extension: &Extension) -> Result<String, Error> {
-    let modules = datapaths(extension).into_iter().map(|(_, datapath)| datapath.verilog());
+    let modules = datapaths(extension)
+        .into_iter()
+        .map(|(_, datapath)| datapath.verilog());
     Ok(modules.collect::<Result<Vec<_>, _>>()?.join("\n"))
 }
 

@@ -6,9 +6,9 @@ use cyclesmith_compiler::Buffer;
 use cyclesmith_hardware::synthesis::{self, ACTIVITY, Circuit};
 use cyclesmith_hardware::system::Segment;
 use cyclesmith_hardware::{Design, element};
+use cyclesmith_target::cryptomaniac::REQUEST;
 use cyclesmith_target::machine::Model;
 use cyclesmith_target::{Machine, Target};
-use cyclesmith_target::cryptomaniac::REQUEST;
 use serde::Serialize;
 
 pub use cyclesmith_hardware::synthesis::Library;

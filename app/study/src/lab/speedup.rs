@@ -14,8 +14,22 @@ use crate::Error;
 
 /// One of each family of ciphers and hashes.
 const USUAL: [&str; 16] = [
-    "aes-128-cbc", "aes-128-gcm", "bf-cbc", "chacha20", "des-ede3-cbc", "idea-cbc", "mars-cbc", "rc4", "rc5-cbc",
-    "rc6-cbc", "serpent-cbc", "twofish-cbc", "md5", "sha1", "sha256", "sha512",
+    "aes-128-cbc",
+    "aes-128-gcm",
+    "bf-cbc",
+    "chacha20",
+    "des-ede3-cbc",
+    "idea-cbc",
+    "mars-cbc",
+    "rc4",
+    "rc5-cbc",
+    "rc6-cbc",
+    "serpent-cbc",
+    "twofish-cbc",
+    "md5",
+    "sha1",
+    "sha256",
+    "sha512",
 ];
 
 /// An algorithm's cycles, without key setup. The last row is the geometric mean of the speedups.
@@ -60,7 +74,10 @@ impl Counts {
             if let Some(placed) = placed.filter(|placed| placed.instruction >= first) {
                 let location = &build.compiled.origin(placed.origin).location;
                 let file = location.source().name();
-                let line = (file.strip_prefix("kernels/").unwrap_or(file), location.line());
+                let line = (
+                    file.strip_prefix("kernels/").unwrap_or(file),
+                    location.line(),
+                );
                 let mnemonic = &build.target.isa().instructions[placed.instruction].mnemonic;
                 *sites.entry(mnemonic).or_default().entry(line).or_default() += count;
             }
@@ -83,7 +100,11 @@ impl Counts {
 /// The algorithms that are tried when none is named.
 pub fn usual_algorithms() -> Vec<String> {
     let built_in = |name: &&str| catalog::find(Kind::Kernel, name).is_some();
-    USUAL.into_iter().filter(built_in).map(String::from).collect()
+    USUAL
+        .into_iter()
+        .filter(built_in)
+        .map(String::from)
+        .collect()
 }
 
 /// The code for `target`, or why the kernel doesn't fit it.
@@ -95,15 +116,35 @@ fn build(subject: &Subject, target: &Target) -> Result<Result<Build, String>, Er
     }
 }
 
-fn measure(subject: &Subject, [beneath, whole]: &[Target; 2], first: usize, bytes: u64, row: Speedup) -> Result<Speedup, Error> {
+fn measure(
+    subject: &Subject,
+    [beneath, whole]: &[Target; 2],
+    first: usize,
+    bytes: u64,
+    row: Speedup,
+) -> Result<Speedup, Error> {
     let (before, after) = match (build(subject, beneath)?, build(subject, whole)?) {
         (Ok(before), Ok(after)) => (before, after),
-        (Err(note), _) | (_, Err(note)) => return Ok(Speedup { note: Some(note), ..row }),
+        (Err(note), _) | (_, Err(note)) => {
+            return Ok(Speedup {
+                note: Some(note),
+                ..row
+            });
+        }
     };
     // One job serves both, so a variant that gives other bytes is an error.
-    let job = Job::new(&before.kernel, Request { input: Message::About(bytes), ..Request::default() })?;
+    let job = Job::new(
+        &before.kernel,
+        Request {
+            input: Message::About(bytes),
+            ..Request::default()
+        },
+    )?;
     let mut counts = Counts::default();
-    let (base, run) = (before.run(&job)?.message, after.watch(whole, &job, &mut counts)?.message);
+    let (base, run) = (
+        before.run(&job)?.message,
+        after.watch(whole, &job, &mut counts)?.message,
+    );
     let (uses, used_at) = counts.uses(&after, first);
     Ok(Speedup {
         speedup: Some(base.cycles as f64 / run.cycles as f64),
@@ -119,7 +160,12 @@ fn measure(subject: &Subject, [beneath, whole]: &[Target; 2], first: usize, byte
 }
 
 /// A row for each algorithm or kernel file, on a message of about `bytes`, and then their mean.
-pub fn speedups(extension: &Extension, machine: &Machine, algorithms: &[String], bytes: u64) -> Result<Vec<Speedup>, Error> {
+pub fn speedups(
+    extension: &Extension,
+    machine: &Machine,
+    algorithms: &[String],
+    bytes: u64,
+) -> Result<Vec<Speedup>, Error> {
     let targets = extension.targets(machine)?;
     let subjects = algorithms.iter().map(|name| Subject::find(name));
     let subjects: Vec<Subject> = subjects.collect::<Result<_, _>>()?;
@@ -131,10 +177,24 @@ pub fn speedups(extension: &Extension, machine: &Machine, algorithms: &[String],
         ..Speedup::default()
     };
     let mut rows = (subjects.par_iter())
-        .map(|subject| measure(subject, &targets, extension.first(), bytes, row(subject.label())))
+        .map(|subject| {
+            measure(
+                subject,
+                &targets,
+                extension.first(),
+                bytes,
+                row(subject.label()),
+            )
+        })
         .collect::<Result<Vec<Speedup>, Error>>()?;
-    let logarithms: Vec<f64> = rows.iter().filter_map(|row| Some(row.speedup?.ln())).collect();
+    let logarithms: Vec<f64> = rows
+        .iter()
+        .filter_map(|row| Some(row.speedup?.ln()))
+        .collect();
     let mean = logarithms.iter().sum::<f64>() / logarithms.len() as f64;
-    rows.push(Speedup { speedup: (!logarithms.is_empty()).then(|| mean.exp()), ..row("geometric mean".into()) });
+    rows.push(Speedup {
+        speedup: (!logarithms.is_empty()).then(|| mean.exp()),
+        ..row("geometric mean".into())
+    });
     Ok(rows)
 }

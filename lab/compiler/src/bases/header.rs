@@ -39,9 +39,10 @@ pub fn c_header(extension: &Extension) -> Result<String, Diagnostic> {
         };
     }
     match refusals[..] {
-        [(first, reason), ..] if refusals.len() == extension.instructions().len() => {
-            Err(Diagnostic::new(format!("C can't call `{}`: {reason}", first.mnemonic)).at(first.location.clone()))
-        }
+        [(first, reason), ..] if refusals.len() == extension.instructions().len() => Err(
+            Diagnostic::new(format!("C can't call `{}`: {reason}", first.mnemonic))
+                .at(first.location.clone()),
+        ),
         _ => Ok(text),
     }
 }
@@ -53,34 +54,64 @@ fn bits(instruction: &Instruction, encoding: &Encoding) -> String {
         let operand = &instruction.operands[field.operand];
         if let OperandKind::Immediate { .. } = operand.kind {
             let (low, kept, place) = (field.operand_bit, mask(field.width), field.position);
-            let _ = write!(text, " | ((uint64_t)({}_) >> {low} & {kept}) << {place}", operand.name);
+            let _ = write!(
+                text,
+                " | ((uint64_t)({}_) >> {low} & {kept}) << {place}",
+                operand.name
+            );
         }
     }
     text
 }
 
 /// The assembler's text, and the constants that it names.
-fn assembly(instruction: &Instruction, encoding: &Encoding) -> Result<(String, Vec<String>), &'static str> {
+fn assembly(
+    instruction: &Instruction,
+    encoding: &Encoding,
+) -> Result<(String, Vec<String>), &'static str> {
     let mut registers = [None; 4];
     for (index, operand) in instruction.operands.iter().enumerate() {
-        let OperandKind::Register { file, count, .. } = operand.kind else { continue };
+        let OperandKind::Register { file, count, .. } = operand.kind else {
+            continue;
+        };
         if (file, count) != (0, 32) {
             return Err("it does not take every general register");
         }
-        for field in encoding.fields.iter().filter(|field| field.operand == index) {
-            let place = REGISTER_PLACES.iter().position(|&place| (place, 5) == (field.position, field.width));
-            registers[place.ok_or("a register is not where `.insn` can put it")?] = Some(&operand.name);
+        for field in encoding
+            .fields
+            .iter()
+            .filter(|field| field.operand == index)
+        {
+            let place = REGISTER_PLACES
+                .iter()
+                .position(|&place| (place, 5) == (field.position, field.width));
+            registers[place.ok_or("a register is not where `.insn` can put it")?] =
+                Some(&operand.name);
         }
     }
     let mut constants = Vec::new();
     let mut constant = |place: u32, width: u32| {
-        constants.push(format!("[f{place}] \"i\"(insn_bits >> {place} & {})", mask(width)));
+        constants.push(format!(
+            "[f{place}] \"i\"(insn_bits >> {place} & {})",
+            mask(width)
+        ));
         format!("%[f{place}]")
     };
-    let (format, places) = if registers[3].is_some() { ("r4", 4) } else { ("r", 3) };
-    let mut fields = vec![constant(0, 7), constant(12, 3), constant(25, if places == 4 { 2 } else { 7 })];
+    let (format, places) = if registers[3].is_some() {
+        ("r4", 4)
+    } else {
+        ("r", 3)
+    };
+    let mut fields = vec![
+        constant(0, 7),
+        constant(12, 3),
+        constant(25, if places == 4 { 2 } else { 7 }),
+    ];
     for (register, place) in registers.into_iter().zip(REGISTER_PLACES).take(places) {
-        fields.push(register.map_or_else(|| format!("x{}", constant(place, 5)), |name| format!("%[r_{name}]")));
+        fields.push(register.map_or_else(
+            || format!("x{}", constant(place, 5)),
+            |name| format!("%[r_{name}]"),
+        ));
     }
     Ok((format!(".insn {format} {}", fields.join(", ")), constants))
 }
@@ -90,8 +121,14 @@ fn assembly(instruction: &Instruction, encoding: &Encoding) -> Result<(String, V
 fn wrapper(instruction: &Instruction, name: &str) -> Result<String, &'static str> {
     let meaning = &instruction.meaning;
     let encoding = instruction.encoding.as_ref();
-    let encoding = encoding.filter(|encoding| encoding.width == 32).ok_or("it is not 32 bits long")?;
-    if meaning.effects.iter().any(|effect| matches!(effect, Effect::Jump { .. })) {
+    let encoding = encoding
+        .filter(|encoding| encoding.width == 32)
+        .ok_or("it is not 32 bits long")?;
+    if meaning
+        .effects
+        .iter()
+        .any(|effect| matches!(effect, Effect::Jump { .. }))
+    {
         return Err("it jumps");
     }
     let (assembly, constants) = assembly(instruction, encoding)?;
@@ -107,12 +144,20 @@ fn wrapper(instruction: &Instruction, name: &str) -> Result<String, &'static str
             OperandKind::Immediate { width, signed } => {
                 let bias = if signed { 1_u64 << (width - 1) } else { 0 };
                 let mut fits = format!("(uint64_t)({parameter}) + {bias}u <= {}u", mask(width));
-                for (_, barred) in encoding.excluded.iter().filter(|(operand, _)| *operand == index) {
+                for (_, barred) in encoding
+                    .excluded
+                    .iter()
+                    .filter(|(operand, _)| *operand == index)
+                {
                     let _ = write!(fits, " && (({parameter}) & {}) != {barred}", mask(width));
                 }
-                checks.push(format!("_Static_assert({fits}, \"{name}: {own} is out of range\");"));
+                checks.push(format!(
+                    "_Static_assert({fits}, \"{name}: {own} is out of range\");"
+                ));
             }
-            OperandKind::Register { access: Access::In, .. } => inputs.push(format!("[r_{own}] \"r\"((uint64_t)({parameter}))")),
+            OperandKind::Register {
+                access: Access::In, ..
+            } => inputs.push(format!("[r_{own}] \"r\"((uint64_t)({parameter}))")),
             OperandKind::Register { access, .. } => {
                 let (updated, first) = (access == Access::InOut, value.is_none());
                 let through = if first { "" } else { "*" };
@@ -120,7 +165,10 @@ fn wrapper(instruction: &Instruction, name: &str) -> Result<String, &'static str
                     true => format!("uint64_t {local} = {through}({parameter});"),
                     false => format!("uint64_t {local};"),
                 });
-                outputs.push(format!("[r_{own}] \"{}r\"({local})", if updated { '+' } else { '=' }));
+                outputs.push(format!(
+                    "[r_{own}] \"{}r\"({local})",
+                    if updated { '+' } else { '=' }
+                ));
                 after.extend((!first).then(|| format!("*({parameter}) = {local};")));
                 value.get_or_insert(format!("{local};"));
                 if first && !updated {
@@ -130,16 +178,38 @@ fn wrapper(instruction: &Instruction, name: &str) -> Result<String, &'static str
         }
         parameters.push(parameter);
     }
-    let pure = meaning.effects.iter().all(|effect| matches!(effect, Effect::Write { .. }))
-        && (meaning.nodes.iter()).all(|node| matches!(node.op, Op::Compute(_) | Op::Operand(_) | Op::Lookup { .. }));
-    let (qualifier, clobbers) = if pure { ("", "") } else { (" volatile", " : \"memory\"") };
+    let pure = meaning
+        .effects
+        .iter()
+        .all(|effect| matches!(effect, Effect::Write { .. }))
+        && (meaning.nodes.iter())
+            .all(|node| matches!(node.op, Op::Compute(_) | Op::Operand(_) | Op::Lookup { .. }));
+    let (qualifier, clobbers) = if pure {
+        ("", "")
+    } else {
+        (" volatile", " : \"memory\"")
+    };
     let bits = format!("({})", bits(instruction, encoding));
     let statement = [
         format!("__asm__{qualifier}(\"{assembly}\""),
         format!("    : {}", outputs.join(", ")),
-        format!("    : {}{clobbers});", [inputs, constants].concat().join(", \\\n          ").replace("insn_bits", &bits)),
+        format!(
+            "    : {}{clobbers});",
+            [inputs, constants]
+                .concat()
+                .join(", \\\n          ")
+                .replace("insn_bits", &bits)
+        ),
     ];
-    let lines = checks.into_iter().chain(locals).chain(statement).chain(after).chain(value);
+    let lines = checks
+        .into_iter()
+        .chain(locals)
+        .chain(statement)
+        .chain(after)
+        .chain(value);
     let body: String = lines.map(|line| format!("    {line} \\\n")).collect();
-    Ok(format!("#define {name}({}) __extension__({{ \\\n{body}}})\n", parameters.join(", ")))
+    Ok(format!(
+        "#define {name}({}) __extension__({{ \\\n{body}}})\n",
+        parameters.join(", ")
+    ))
 }

@@ -102,9 +102,17 @@ impl Graph {
                 },
                 _,
             ) => (mask(width), u128::from(width - 1)),
-            (Op::Narrow { kind: Narrow::SwapBytes, width, .. }, _) => {
-                (UnaryOp::SwapBytes.apply(demand & mask(width), width, width), 0)
-            }
+            (
+                Op::Narrow {
+                    kind: Narrow::SwapBytes,
+                    width,
+                    ..
+                },
+                _,
+            ) => (
+                UnaryOp::SwapBytes.apply(demand & mask(width), width, width),
+                0,
+            ),
             (Op::Narrow { width, .. }, _) => (mask(width), mask(width)),
             (Op::Lookup { .. }, _) => (all, 0xff),
             (Op::Store { width, .. }, _) => (all, mask(width)),

@@ -136,7 +136,10 @@ impl Builder<'_> {
                 graph.with(Add, less, 1_u32)
             });
             let product = graph.binary(Mul, x, y);
-            let (low, high) = (graph.low_bits(product, width), graph.with(Shr, product, width));
+            let (low, high) = (
+                graph.low_bits(product, width),
+                graph.with(Shr, product, width),
+            );
             return reduce(graph, low, high).1;
         }
         let (x, y) = (graph.low_bits(a, width), graph.low_bits(b, width));

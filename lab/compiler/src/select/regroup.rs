@@ -11,7 +11,9 @@ const LARGEST: usize = 24;
 /// `root`, and what it is with `(a op b) op c` regrouped in any one place.
 pub(super) fn groupings(graph: &mut Graph, root: Id) -> Vec<Id> {
     let mut roots = vec![root];
-    let cone = Some(graph.cone(root)).filter(|cone| cone.len() <= LARGEST).unwrap_or_default();
+    let cone = Some(graph.cone(root))
+        .filter(|cone| cone.len() <= LARGEST)
+        .unwrap_or_default();
     for &id in &cone {
         let Some((op @ (Add | Xor), left, right)) = graph.as_binary(id) else {
             continue;
@@ -36,7 +38,9 @@ fn replaced(graph: &mut Graph, cone: &[Id], old: Id, new: Id) -> Id {
     let mut last = new;
     for &id in cone.iter().filter(|&&id| id > old) {
         let (op, operands) = (graph[id].op, graph[id].operands().iter());
-        let operands: Vec<Id> = operands.map(|each| *became.get(each).unwrap_or(each)).collect();
+        let operands: Vec<Id> = operands
+            .map(|each| *became.get(each).unwrap_or(each))
+            .collect();
         last = graph.raw(op, &operands);
         became.insert(id, last);
     }

@@ -7,4 +7,5 @@ mod passes;
 mod random;
 mod refusals;
 mod rig;
+mod riscv;
 mod selection;

@@ -98,7 +98,11 @@ fn on_pax() {
 
 #[test]
 fn on_rv64() {
-    for (isa, usual) in [("rv64", 700..760), ("rv64+zba+zbb+zbc+zbs+zkn", 760..820), ("rv64+burke", 820..840)] {
+    for (isa, usual) in [
+        ("rv64", 700..760),
+        ("rv64+zba+zbb+zbc+zbs+zkn", 760..820),
+        ("rv64+burke", 820..840),
+    ] {
         agree(&passes(Target::load("p550", Some(isa), &[])), usual);
     }
 }

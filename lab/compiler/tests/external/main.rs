@@ -1,4 +1,4 @@
-//! Compiled programs under `qemu-alpha`, which shares nothing with our simulator.
+//! Compiled programs under QEMU, which shares nothing with our simulator.
 
 #[path = "../compiled/generator.rs"]
 mod generator;
@@ -14,8 +14,8 @@ use cyclesmith_lang::Source;
 use cyclesmith_lang::kernel::{self, Interpreter, Options, Program};
 use cyclesmith_target::{Target, files};
 
-fn build(source: &Arc<Source>, options: ElfOptions) -> (Program, Vec<u8>) {
-    let target = Target::load("4w", Some("alpha"), &[]).unwrap();
+fn build(isa: &str, source: &Arc<Source>, options: ElfOptions) -> (Program, Vec<u8>) {
+    let target = Target::load("4w", Some(isa), &[]).unwrap();
     let resolve = |name: &str, from: &Source| files::open(Kind::Kernel, name, Some(from));
     let program = kernel::load(
         source,
@@ -33,21 +33,30 @@ fn build(source: &Arc<Source>, options: ElfOptions) -> (Program, Vec<u8>) {
     (program, elf)
 }
 
-fn built_in(name: &str, options: ElfOptions) -> (Program, Vec<u8>) {
-    build(&files::open(Kind::Kernel, name, None).unwrap(), options)
+fn built_in(isa: &str, name: &str, options: ElfOptions) -> (Program, Vec<u8>) {
+    build(
+        isa,
+        &files::open(Kind::Kernel, name, None).unwrap(),
+        options,
+    )
 }
 
-fn qemu(elf: &[u8], input: &[u8]) -> Output {
+fn qemu(isa: &str, elf: &[u8], input: &[u8]) -> Output {
     let folder = tempfile::tempdir().unwrap();
     let (program, data) = (folder.path().join("program"), folder.path().join("input"));
     fs::write(&program, elf).unwrap();
     fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
     fs::write(&data, input).unwrap();
-    Command::new("qemu-alpha")
+    let emulator = match isa {
+        "alpha" => &["qemu-alpha"][..],
+        _ => &["qemu-riscv64", "-cpu", "rv64,zkn=true"],
+    };
+    Command::new(emulator[0])
+        .args(&emulator[1..])
         .arg(program)
         .stdin(File::open(data).unwrap())
         .output()
-        .expect("qemu-alpha, from the package qemu-user")
+        .expect("QEMU, from the package qemu-user")
 }
 
 fn bytes(count: usize) -> Vec<u8> {
@@ -69,6 +78,7 @@ fn the_ciphers_give_the_interpreters_bytes() {
     ] {
         for decrypt in [false, true] {
             let (program, elf) = built_in(
+                "alpha",
                 name,
                 ElfOptions {
                     decrypt,
@@ -90,7 +100,7 @@ fn the_ciphers_give_the_interpreters_bytes() {
             let expected = interpreter
                 .call(if decrypt { "decrypt" } else { "encrypt" }, &[&data])
                 .unwrap();
-            let output = qemu(&elf, &[key, iv, data].concat());
+            let output = qemu("alpha", &elf, &[key, iv, data].concat());
             assert!(
                 output.status.success() && output.stdout == expected[0],
                 "{name}, decrypt: {decrypt}"
@@ -101,31 +111,38 @@ fn the_ciphers_give_the_interpreters_bytes() {
 
 #[test]
 fn random_kernels_give_the_interpreters_bytes() {
-    for seed in 1000..1030 {
+    let isas = ["alpha", "rv64", "alpha", "rv64+zba+zbb+zbc+zbs+zkn"].into_iter();
+    for (seed, isa) in (1000..1060).zip(isas.cycle()) {
         let text =
             generator::Generator::kernel(seed, false).replace("entry first", "entry encrypt");
-        let (program, elf) = build(&Source::new("random.kernel", text), ElfOptions::default());
+        let (program, elf) = build(
+            isa,
+            &Source::new("random.kernel", text),
+            ElfOptions::default(),
+        );
         let input = bytes(generator::INPUT_BYTES);
         assert_eq!(
-            qemu(&elf, &input).stdout,
+            qemu(isa, &elf, &input).stdout,
             Interpreter::new(&program)
                 .call("encrypt", &[&input])
                 .unwrap()[0],
-            "seed {seed}"
+            "seed {seed} on {isa}"
         );
     }
 }
 
 #[test]
 fn input_of_the_wrong_length_is_refused_with_no_output() {
-    let (_, elf) = built_in("aes-128-cbc", ElfOptions::default());
-    assert!(qemu(&elf, &bytes(32)).status.success());
-    for length in [0, 31, 33, 32 + 4095] {
-        let output = qemu(&elf, &bytes(length));
-        assert_eq!((output.status.code(), output.stdout.len()), (Some(1), 0));
-        assert!(
-            String::from_utf8_lossy(&output.stderr)
-                .contains("key (16 bytes), iv (16 bytes), input (a multiple of 16 bytes")
-        );
+    for isa in ["alpha", "rv64"] {
+        let (_, elf) = built_in(isa, "aes-128-cbc", ElfOptions::default());
+        assert!(qemu(isa, &elf, &bytes(32)).status.success());
+        for length in [0, 31, 33, 32 + 4095] {
+            let output = qemu(isa, &elf, &bytes(length));
+            assert_eq!((output.status.code(), output.stdout.len()), (Some(1), 0));
+            assert!(
+                String::from_utf8_lossy(&output.stderr)
+                    .contains("key (16 bytes), iv (16 bytes), input (a multiple of 16 bytes")
+            );
+        }
     }
 }

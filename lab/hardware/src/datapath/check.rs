@@ -26,20 +26,34 @@ fn awkward(random: &mut fastrand::Rng, width: u32) -> u128 {
 fn number(text: &str) -> Option<u128> {
     match text.split_once('\'') {
         Some((_, bits)) => u128::from_str_radix(bits, 2).ok(),
-        None => text.parse::<i64>().ok().map(|value| value as u128 & mask(32)),
+        None => text
+            .parse::<i64>()
+            .ok()
+            .map(|value| value as u128 & mask(32)),
     }
 }
 
 pub(super) fn agrees(datapath: &Datapath, verilog: &str) -> Result<(), Error> {
-    let Datapath { name, meaning, inputs, outputs } = datapath;
+    let Datapath {
+        name,
+        meaning,
+        inputs,
+        outputs,
+    } = datapath;
     let mut random = fastrand::Rng::with_seed(1);
     let mut script = String::from("read_verilog -sv datapath.sv\n");
     let mut expected = Vec::new();
     for _ in 0..TRIALS {
-        let Ok(values) = meaning.evaluate(|node, _| Ok::<_, Infallible>(awkward(&mut random, node.width)));
+        let Ok(values) =
+            meaning.evaluate(|node, _| Ok::<_, Infallible>(awkward(&mut random, node.width)));
         let mut given = String::new();
         for (port, id) in inputs {
-            let _ = write!(given, " -set {port} {}'h{:x}", meaning.node(*id).width, values[id.index()]);
+            let _ = write!(
+                given,
+                " -set {port} {}'h{:x}",
+                meaning.node(*id).width,
+                values[id.index()]
+            );
         }
         for (port, id) in outputs {
             let _ = writeln!(script, "eval{given} -show {port}");
@@ -53,7 +67,10 @@ pub(super) fn agrees(datapath: &Datapath, verilog: &str) -> Result<(), Error> {
     let mut results = (log.lines())
         .filter_map(|line| line.strip_prefix("Eval result: ")?.split_once(" = "))
         .map(|(_, value)| number(value.trim_end_matches('.')));
-    match expected.into_iter().find(|(_, value)| results.next() != Some(Some(*value))) {
+    match expected
+        .into_iter()
+        .find(|(_, value)| results.next() != Some(Some(*value)))
+    {
         None => Ok(()),
         Some((case, value)) => Err(Error::Failed(format!(
             "the Verilog of {name} does not give {value:#x} for {case}; this is a fault in Cyclesmith"

@@ -45,12 +45,24 @@ impl Datapath {
         let mut results = Vec::new();
         for effect in &meaning.effects {
             let (port, condition, values) = match *effect {
-                Effect::Write { operand: place, value } => {
+                Effect::Write {
+                    operand: place,
+                    value,
+                } => {
                     results.push((format!("{}_o", operand(place)), value));
                     continue;
                 }
-                Effect::Store { condition, address, value } => ("store", condition, vec![address, value]),
-                Effect::WriteState { condition, index, value, .. } => ("state", condition, vec![index, value]),
+                Effect::Store {
+                    condition,
+                    address,
+                    value,
+                } => ("store", condition, vec![address, value]),
+                Effect::WriteState {
+                    condition,
+                    index,
+                    value,
+                    ..
+                } => ("state", condition, vec![index, value]),
                 Effect::Jump { condition, target } => ("jump", condition, vec![target]),
                 Effect::System { condition, .. } => ("system", condition, Vec::new()),
                 Effect::TableSync { .. } => continue,
@@ -59,16 +71,28 @@ impl Datapath {
         }
         let numbered = outputs.into_iter().enumerate();
         results.extend(numbered.map(|(number, (port, id))| (format!("{port}_out{number}"), id)));
-        (!results.is_empty()).then(|| Self { name: name.into(), meaning, inputs, outputs: results })
+        (!results.is_empty()).then(|| Self {
+            name: name.into(),
+            meaning,
+            inputs,
+            outputs: results,
+        })
     }
 
     /// The sum of two words, to measure others against.
     pub fn adder(width: u32) -> Self {
         let [a, b, sum] = [0, 1, 2].map(NodeId);
-        let ops = [Op::Operand(0), Op::Operand(1), Op::Compute(Compute::Binary(BinaryOp::Add, a, b))];
+        let ops = [
+            Op::Operand(0),
+            Op::Operand(1),
+            Op::Compute(Compute::Binary(BinaryOp::Add, a, b)),
+        ];
         Self {
             name: "adder".into(),
-            meaning: Meaning { nodes: ops.map(|op| Node { op, width }).into(), effects: Vec::new() },
+            meaning: Meaning {
+                nodes: ops.map(|op| Node { op, width }).into(),
+                effects: Vec::new(),
+            },
             inputs: vec![("a_i".into(), a), ("b_i".into(), b)],
             outputs: vec![("sum_o".into(), sum)],
         }
@@ -79,9 +103,15 @@ impl Datapath {
         let range = |id: NodeId| format!("[{}:0]", self.meaning.node(id).width - 1);
         let directions = [("input ", &self.inputs), ("output", &self.outputs)];
         let ports = directions.into_iter().flat_map(|(direction, ports)| {
-            ports.iter().map(move |(name, id)| format!("    {direction} wire {} {name}", range(*id)))
+            ports
+                .iter()
+                .map(move |(name, id)| format!("    {direction} wire {} {name}", range(*id)))
         });
-        let mut text = format!("module {} (\n{}\n);\n", self.name, ports.collect::<Vec<_>>().join(",\n"));
+        let mut text = format!(
+            "module {} (\n{}\n);\n",
+            self.name,
+            ports.collect::<Vec<_>>().join(",\n")
+        );
         for id in (0..self.meaning.nodes.len() as u32).map(NodeId) {
             let value = match self.inputs.iter().find(|(_, input)| *input == id) {
                 Some((port, _)) => port.clone(),
@@ -99,6 +129,10 @@ impl Datapath {
     pub fn circuit(&self) -> Result<Circuit, Error> {
         let verilog = self.verilog()?;
         check::agrees(self, &verilog)?;
-        Ok(Circuit { sources: vec![("datapath.sv".into(), verilog)], top: self.name.clone(), ..Circuit::default() })
+        Ok(Circuit {
+            sources: vec![("datapath.sv".into(), verilog)],
+            top: self.name.clone(),
+            ..Circuit::default()
+        })
     }
 }

@@ -15,7 +15,11 @@ fn wire(id: NodeId) -> String {
 }
 
 /// The value of node `id`. Any wires that it needs first are appended to `text`.
-pub(super) fn expression(meaning: &Meaning, id: NodeId, text: &mut String) -> Result<String, Error> {
+pub(super) fn expression(
+    meaning: &Meaning,
+    id: NodeId,
+    text: &mut String,
+) -> Result<String, Error> {
     let width = |id| meaning.node(id).width;
     Ok(match meaning.node(id).op {
         Op::Compute(Compute::Constant(value)) => format!("{}'h{value:x}", width(id)),
@@ -31,11 +35,20 @@ pub(super) fn expression(meaning: &Meaning, id: NodeId, text: &mut String) -> Re
             let (bits, index_bits) = (table.len().next_power_of_two().ilog2(), width(index));
             let entry = lookup(table, &wire(index), bits.min(index_bits), width(id));
             match bits < index_bits {
-                true => format!("|{}[{}:{bits}] ? {}'h0 : {entry}", wire(index), index_bits - 1, width(id)),
+                true => format!(
+                    "|{}[{}:{bits}] ? {}'h0 : {entry}",
+                    wire(index),
+                    index_bits - 1,
+                    width(id)
+                ),
                 false => entry,
             }
         }
-        _ => return Err(Error::Unsupported(format!("a table of over {LARGEST_TABLE} entries is not turned into gates"))),
+        _ => {
+            return Err(Error::Unsupported(format!(
+                "a table of over {LARGEST_TABLE} entries is not turned into gates"
+            )));
+        }
     })
 }
 
@@ -55,7 +68,11 @@ fn tree(operator: &str, terms: &[String]) -> String {
         [only] => only.clone(),
         _ => {
             let (left, right) = terms.split_at(terms.len() / 2);
-            format!("({} {operator} {})", tree(operator, left), tree(operator, right))
+            format!(
+                "({} {operator} {})",
+                tree(operator, left),
+                tree(operator, right)
+            )
         }
     }
 }
@@ -65,22 +82,35 @@ fn zeros(bits: &[String], before: usize) -> String {
     let (first, rest) = bits.split_at(bits.len() / 2);
     match rest {
         [bit] if first.is_empty() => format!("({bit} ? 8'd{before} : 8'd{})", before + 1),
-        _ => format!("(|{{{}}} ? {} : {})", first.join(", "), zeros(first, before), zeros(rest, before + first.len())),
+        _ => format!(
+            "(|{{{}}} ? {} : {})",
+            first.join(", "),
+            zeros(first, before),
+            zeros(rest, before + first.len())
+        ),
     }
 }
 
 fn unary(op: UnaryOp, a: &str, from: u32, to: u32) -> String {
     let bits = (0..from).map(|bit| format!("{a}[{bit}]"));
     match op {
-        UnaryOp::SignExtend if to > from => format!("{{{{{}{{{a}[{}]}}}}, {a}}}", to - from, from - 1),
+        UnaryOp::SignExtend if to > from => {
+            format!("{{{{{}{{{a}[{}]}}}}, {a}}}", to - from, from - 1)
+        }
         UnaryOp::Resize | UnaryOp::SignExtend => format!("{to}'({a})"),
         UnaryOp::Not => format!("~{a}"),
         UnaryOp::SwapBytes => {
-            let bytes: Vec<String> = (0..from).step_by(8).map(|low| format!("{a}[{}:{low}]", low + 7)).collect();
+            let bytes: Vec<String> = (0..from)
+                .step_by(8)
+                .map(|low| format!("{a}[{}:{low}]", low + 7))
+                .collect();
             format!("{{{}}}", bytes.join(", "))
         }
         UnaryOp::CountOnes => {
-            format!("{to}'({{{}}})", tree("+", &Vec::from_iter(bits.map(|bit| format!("8'({bit})")))))
+            format!(
+                "{to}'({{{}}})",
+                tree("+", &Vec::from_iter(bits.map(|bit| format!("8'({bit})"))))
+            )
         }
         UnaryOp::LeadingZeros => format!("{to}'({})", zeros(&Vec::from_iter(bits.rev()), 0)),
         UnaryOp::TrailingZeros => format!("{to}'({})", zeros(&Vec::from_iter(bits), 0)),
@@ -90,11 +120,14 @@ fn unary(op: UnaryOp, a: &str, from: u32, to: u32) -> String {
 fn binary(op: BinaryOp, a: &str, b: &str, width: u32) -> String {
     let double = 2 * width;
     let carryless = || {
-        let rows = (0..width).map(|bit| format!("({double}'({a} & {{{width}{{{b}[{bit}]}}}}) << {bit})"));
+        let rows =
+            (0..width).map(|bit| format!("({double}'({a} & {{{width}{{{b}[{bit}]}}}}) << {bit})"));
         tree("^", &Vec::from_iter(rows))
     };
     let operator = match op {
-        BinaryOp::MulHigh => return format!("{width}'(({double}'({a}) * {double}'({b})) >> {width})"),
+        BinaryOp::MulHigh => {
+            return format!("{width}'(({double}'({a}) * {double}'({b})) >> {width})");
+        }
         BinaryOp::CarrylessMul => return format!("{width}'({})", carryless()),
         BinaryOp::CarrylessMulHigh => return format!("{width}'({} >> {width})", carryless()),
         BinaryOp::Div => return format!("|{b} ? {a} / {b} : ~{width}'h0"),
@@ -119,12 +152,23 @@ fn binary(op: BinaryOp, a: &str, b: &str, width: u32) -> String {
 }
 
 /// Wires for a constant amount, and else a row of multiplexers for each bit of it that matters.
-fn rotate(meaning: &Meaning, left: bool, [id, a, amount]: [NodeId; 3], text: &mut String) -> String {
+fn rotate(
+    meaning: &Meaning,
+    left: bool,
+    [id, a, amount]: [NodeId; 3],
+    text: &mut String,
+) -> String {
     let width = meaning.node(a).width;
     let rotated = |value: &str, amount: u128| {
         let amount = (amount % u128::from(width)) as u32;
         let split = if left { width - amount } else { amount };
-        (amount > 0).then(|| format!("{{{value}[{}:0], {value}[{}:{split}]}}", split - 1, width - 1))
+        (amount > 0).then(|| {
+            format!(
+                "{{{value}[{}:0], {value}[{}:{split}]}}",
+                split - 1,
+                width - 1
+            )
+        })
     };
     let mut value = wire(a);
     if let Op::Compute(Compute::Constant(amount)) = meaning.node(amount).op {
@@ -133,7 +177,11 @@ fn rotate(meaning: &Meaning, left: bool, [id, a, amount]: [NodeId; 3], text: &mu
     for bit in 0..meaning.node(amount).width {
         if let Some(moved) = rotated(&value, 1 << bit) {
             let (row, amount) = (format!("{}_{bit}", wire(id)), wire(amount));
-            let _ = writeln!(text, "  wire [{}:0] {row} = {amount}[{bit}] ? {moved} : {value};", width - 1);
+            let _ = writeln!(
+                text,
+                "  wire [{}:0] {row} = {amount}[{bit}] ? {moved} : {value};",
+                width - 1
+            );
             value = row;
         }
     }

@@ -45,7 +45,9 @@ pub fn load(files: &[Arc<Source>], resolver: &dyn Resolver) -> Result<Instructio
 pub fn is_base(source: &Arc<Source>) -> Result<bool, Diagnostic> {
     on_deep_stack(|| {
         let items = Files::default().parse(source)?;
-        Ok(items.iter().any(|item| matches!(item.kind, ItemKind::Base(_))))
+        Ok(items
+            .iter()
+            .any(|item| matches!(item.kind, ItemKind::Base(_))))
     })
 }
 

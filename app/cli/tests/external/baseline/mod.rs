@@ -59,7 +59,10 @@ fn build(folder: &Folder, base: &Base, algorithm: &str) {
     let mut arguments = words(&format!("-c -Wall -Wextra -Werror -DUSE_{option}"));
     arguments.extend(["main", own].map(|name| format!("{HERE}/{name}.c")));
     gcc(&arguments);
-    let link = format!("-static -nostdlib -Wl,{},--gc-sections -o c.elf", base.flags[1]);
+    let link = format!(
+        "-static -nostdlib -Wl,{},--gc-sections -o c.elf",
+        base.flags[1]
+    );
     let mut arguments = words(&format!("{link} main.o {own}.o"));
     let source = |name| format!("{}/crypto/{name}.c", openssl.display());
     arguments.extend(theirs.iter().map(source));
@@ -98,7 +101,11 @@ fn within_a_tenth(base: &Base, cases: Vec<Case>) {
         }
         for machine in base.machines {
             let target = format!("--machine {machine} --isa {}", base.isa);
-            let subject = if case.key.is_empty() { case.subject() } else { case.keyed() };
+            let subject = if case.key.is_empty() {
+                case.subject()
+            } else {
+                case.keyed()
+            };
             let sim = format!("sim {subject} {target} --input message -o ours --format json");
             let ours = folder.run(&sim).rows()[0]["cycles"].as_f64().unwrap();
             let theirs = c_cycles(&folder, &target, &case, &message, &folder.read("ours"));
@@ -118,13 +125,26 @@ fn within_a_tenth(base: &Base, cases: Vec<Case>) {
 
 #[test]
 fn our_alpha_code_takes_at_most_a_tenth_more_cycles_than_gccs() {
-    let base = Base { isa: "alpha", gcc: "alpha-linux-gnu-gcc", flags: ["-mcpu=ev6", "--no-relax"], machines: &["4w"] };
+    let base = Base {
+        isa: "alpha",
+        gcc: "alpha-linux-gnu-gcc",
+        flags: ["-mcpu=ev6", "--no-relax"],
+        machines: &["4w"],
+    };
     within_a_tenth(&base, cases());
 }
 
 #[test]
 fn our_rv64_code_takes_at_most_a_tenth_more_cycles_than_gccs() {
-    let base = Base { isa: "rv64", gcc: "riscv64-linux-gnu-gcc", flags: ["-fno-pie", "--relax"], machines: &["u74", "p550"] };
-    let others = [Case::new("chacha20", 32, 16, false), Case::new("sha256", 0, 0, false)];
+    let base = Base {
+        isa: "rv64",
+        gcc: "riscv64-linux-gnu-gcc",
+        flags: ["-fno-pie", "--relax"],
+        machines: &["u74", "p550"],
+    };
+    let others = [
+        Case::new("chacha20", 32, 16, false),
+        Case::new("sha256", 0, 0, false),
+    ];
     within_a_tenth(&base, cases().into_iter().chain(others).collect());
 }
