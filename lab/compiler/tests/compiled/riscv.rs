@@ -16,7 +16,7 @@ fn rv64(extensions: &str) -> Target {
 fn constants_and_spills_may_lie_beyond_a_displacement_and_a_loop_beyond_a_branch() {
     let body = "
         let mut t = [0u32; 400];
-        unroll for j in 0..400 { t[j] = (y[0] + 0x9e3779b9 * (j + 1)) <<< 3; y[0] ^= t[j] * x[1] }
+        unroll for j in 0..400 { t[j] = (y[0] + (0x9e3779b9 * (j + 1)).u32) <<< 3; y[0] ^= t[j] * x[1] }
         unroll for j in (0..400).rev() { y[1] = (y[1] ^ y[0]) * t[j] + 1 }";
     let target = rv64("");
     let compiled = checked(&per_block("", body), &target);
