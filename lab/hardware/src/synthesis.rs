@@ -322,9 +322,12 @@ fn parse(text: &str, ram_mm2: f64) -> Option<Report> {
             _ => {}
         }
     }
+    // Yosys gives no area for mere wiring.
+    let has_cells = column("Number of cells", 3)? > 0.0;
+    let of_cells = |start, place| if has_cells { column(start, place) } else { Some(0.0) };
     Some(Report {
-        delay_ns: column("delay ", 1)?,
-        area_mm2: column("Chip area", 5)? / 1e6,
+        delay_ns: of_cells("delay ", 1)?,
+        area_mm2: of_cells("Chip area", 5)? / 1e6,
         power_mw: column("Total", 4)? * 1e3,
         ram_mm2,
         critical_path,

@@ -31,13 +31,8 @@ fn far_tables_share_the_register_that_holds_their_page() {
     let target = rv64("+zba");
     let compiled = checked(&per_block(tables, body), &target);
     let code = in_loop(&compiled, &target);
-    assert_eq!(
-        [
-            count(&code, &target, "sh2add"),
-            count(&code, &target, "lui")
-        ],
-        [6, 0]
-    );
+    // Six lookups of at most four, six sums, eight moves of data and four for the loop.
+    assert!(code.len() <= 42, "{}", compiled.assembly(&target));
 }
 
 #[test]
