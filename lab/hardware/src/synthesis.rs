@@ -324,7 +324,13 @@ fn parse(text: &str, ram_mm2: f64) -> Option<Report> {
     }
     // Yosys gives no area for mere wiring.
     let has_cells = column("Number of cells", 3)? > 0.0;
-    let of_cells = |start, place| if has_cells { column(start, place) } else { Some(0.0) };
+    let of_cells = |start, place| {
+        if has_cells {
+            column(start, place)
+        } else {
+            Some(0.0)
+        }
+    };
     Some(Report {
         delay_ns: of_cells("delay ", 1)?,
         area_mm2: of_cells("Chip area", 5)? / 1e6,

@@ -43,6 +43,19 @@ struct Row<'a> {
     area_mm2: Option<f64>,
 }
 
+/// Cut at a space to fit a terminal. JSON and CSV have it whole.
+fn shortened(text: &str) -> String {
+    const WIDEST: usize = 64;
+    let cut = text
+        .match_indices(' ')
+        .take_while(|&(at, _)| at < WIDEST)
+        .last();
+    match cut {
+        Some((at, _)) if text.len() > WIDEST => format!("{} ...", &text[..at]),
+        _ => text.into(),
+    }
+}
+
 fn speedup_table(rows: &[Speedup]) -> Table<'_, Speedup> {
     let count = |count: Option<u64>| count.map(|count| count.to_string()).unwrap_or_default();
     (Table::new(rows).text("algorithm", |row| &row.algorithm))
@@ -58,9 +71,12 @@ fn speedup_table(rows: &[Speedup]) -> Table<'_, Speedup> {
                 .unwrap_or_default()
         })
         .text("used", |row| {
-            (row.used_at.as_ref().or(row.note.as_ref()))
-                .cloned()
-                .unwrap_or_default()
+            shortened(
+                row.used_at
+                    .as_deref()
+                    .or(row.note.as_deref())
+                    .unwrap_or_default(),
+            )
         })
 }
 
