@@ -36,7 +36,7 @@ impl TargetOptions {
 pub(crate) struct KernelOptions {
     /// An algorithm from `list algorithms`, such as bf-cbc, or a .kernel file
     #[arg(value_name = "ALG|FILE")]
-    kernel: String,
+    pub(crate) kernel: String,
     #[command(flatten)]
     pub(crate) target: TargetOptions,
     /// Set one of the kernel's parameters, as in rounds=18
