@@ -9,16 +9,19 @@ use cyclesmith_study::lab::{Build, Subject, extension};
 use crate::failure::Failure;
 use crate::lab_arguments::KernelOptions;
 
-/// A header needs neither a kernel nor a machine, so `run` checks for them.
+/// A header needs neither a kernel nor a machine, so `build` checks for them.
 fn optional(argument: clap::Arg) -> clap::Arg {
-    argument
-        .required(false)
-        .default_value("")
-        .hide_default_value(true)
+    match argument.get_id().as_str() {
+        "kernel" | "machine" => argument
+            .required(false)
+            .default_value("")
+            .hide_default_value(true),
+        _ => argument,
+    }
 }
 
 #[derive(clap::Args)]
-#[command(mut_arg("kernel", optional), mut_arg("machine", optional))]
+#[command(mut_args(optional))]
 pub(crate) struct Arguments {
     #[command(flatten)]
     kernel: KernelOptions,
