@@ -207,8 +207,8 @@ impl Function {
         mut replace: impl FnMut(&Graph, Id, &mut Graph, &[Id]) -> Option<Id>,
     ) {
         self.retain_parameters(|id| usage.uses[id.index()] > 0);
-        let width = self.graph.width;
-        let old = std::mem::replace(&mut self.graph, Graph::new(width));
+        let empty = Graph::within(self.graph.width, self.graph[Graph::ZERO].mark.origin);
+        let old = std::mem::replace(&mut self.graph, empty);
         let mut became = vec![Graph::ZERO; old.len()];
         for id in old.ids().filter(|id| usage.uses[id.index()] > 0) {
             let (node, new) = (&old[id], &mut self.graph);

@@ -173,8 +173,13 @@ impl Graph {
     pub(crate) const BASE: Id = Id(1);
 
     pub(crate) fn new(width: u32) -> Self {
+        Self::within(width, OriginId(0))
+    }
+
+    /// `origin` is that of the nodes that every graph starts with.
+    pub(crate) fn within(width: u32, origin: OriginId) -> Self {
         let mark = Mark {
-            origin: OriginId(0),
+            origin,
             class: Class::Move,
             secret: false,
         };

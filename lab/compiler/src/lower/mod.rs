@@ -55,7 +55,7 @@ pub(crate) fn lower<'p>(
     products: &mut ModularProducts,
 ) -> Result<Function, Diagnostic> {
     let function = Function {
-        graph: Graph::new(program.word_bits),
+        graph: Graph::within(program.word_bits, entry.origin),
         blocks: Vec::new(),
         loops: Vec::new(),
         effects: Vec::new(),
