@@ -1,6 +1,6 @@
 //! Why a study stopped.
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     /// The request itself is wrong.
     #[error("{0}")]

@@ -1,5 +1,6 @@
 //! `compare`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use cyclesmith_files::Input;
@@ -51,9 +52,8 @@ impl Arguments {
         self.format.print(&comparison.rows, |table| {
             let title = format!("{} {}", first.algorithm, first.operation);
             let table = (table.text(&title, |row| &row.target))
-                .text("kind", |row| match &row.note {
-                    Some(note) => note.as_str(),
-                    None => row.kind,
+                .text("kind", |row| {
+                    row.note.as_ref().map_or(row.kind, |_| "no kernel")
                 })
                 .text("isa", |row| row.isa.as_deref().unwrap_or_default())
                 .figure("clock", |row| {
@@ -73,7 +73,19 @@ impl Arguments {
             };
             (table.figure("spread", |row| or_dash(row.spread, figures::percent)))
                 .bars(|row| row.bytes_per_second.or(row.ops_per_second))
-                .notes(&comparison.notes)
+                .notes(comparison.notes.iter().chain(&causes(&comparison.rows)))
         })
     }
+}
+
+/// A sentence for each reason that some machines have no kernel.
+fn causes(rows: &[compare::Row]) -> Vec<String> {
+    let mut machines: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for row in rows {
+        if let Some((_, cause)) = row.note.as_ref().and_then(|note| note.split_once(": ")) {
+            machines.entry(cause).or_default().push(&row.target);
+        }
+    }
+    let sentence = |(cause, machines): (_, Vec<_>)| format!("On {}, {cause}.", machines.join(", "));
+    machines.into_iter().map(sentence).collect()
 }

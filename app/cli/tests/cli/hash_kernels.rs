@@ -39,6 +39,19 @@ fn padding_is_right_where_it_takes_another_block() {
     }
 }
 
+/// `sim` fails unless its result is the native library's.
+#[test]
+fn hmac_takes_a_key_of_up_to_a_block() {
+    let keyed = |length| {
+        let key = hex::encode(bytes(1, length));
+        Folder::new().run(&format!(
+            "sim hmac-sha1 --machine pax --bytes 70 --key-hex {key}"
+        ))
+    };
+    keyed(64).succeeds();
+    keyed(65).fails(2, "0 to 64 bytes");
+}
+
 #[test]
 fn explain_gives_time_by_function() {
     let rows = Folder::new()

@@ -58,16 +58,22 @@ fn suite(name: &str) -> Result<(Family, String, String), Error> {
     }
 }
 
-fn handshake(
-    processor: &Processor,
+/// One public-key operation of a handshake.
+pub(crate) struct Step {
+    pub(crate) algorithm: String,
+    /// The operation that is timed for it.
+    pub(crate) operation: &'static str,
+    name: &'static str,
+}
+
+pub(crate) fn steps(
     algorithm: &str,
     side: Side,
     client_authentication: bool,
-) -> Result<HandshakeRow, Error> {
+) -> Result<Vec<Step>, Error> {
     let (family, exchange, signature) = suite(algorithm)?;
-    let (mut calls, mut names) = (Vec::new(), Vec::new());
-    for operation in sizing::handshake(family, side, client_authentication) {
-        let (algorithm, timed, name) = match operation {
+    let step = |operation| {
+        let (algorithm, operation, name) = match operation {
             Operation::Sign => (&signature, "sign", "sign"),
             Operation::Verify => (&signature, "verify", "verify"),
             Operation::Encrypt => (&exchange, "encrypt", "encrypt"),
@@ -76,14 +82,31 @@ fn handshake(
             // Either is one multiplication of a point.
             Operation::Generate => (&exchange, "agree", "generate"),
         };
-        calls.push(processor.call(algorithm, Some(timed), DIGEST)?);
-        names.push(name);
-    }
+        Step {
+            algorithm: algorithm.clone(),
+            operation,
+            name,
+        }
+    };
+    let operations = sizing::handshake(family, side, client_authentication);
+    Ok(operations.into_iter().map(step).collect())
+}
+
+fn handshake(
+    processor: &Processor,
+    algorithm: &str,
+    side: Side,
+    client_authentication: bool,
+) -> Result<HandshakeRow, Error> {
+    let steps = steps(algorithm, side, client_authentication)?;
+    let call = |step: &Step| processor.call(&step.algorithm, Some(step.operation), DIGEST);
+    let calls: Vec<Call> = steps.iter().map(call).collect::<Result<_, _>>()?;
+    let names: Vec<&str> = steps.iter().map(|step| step.name).collect();
     let cycles: f64 = calls.iter().map(|call| call.cycles).sum();
     let seconds: f64 = calls.iter().map(Call::seconds).sum();
     Ok(HandshakeRow {
         processor: processor.name(),
-        algorithm: exchange,
+        algorithm: suite(algorithm)?.1,
         side: if side == Side::Server {
             "server"
         } else {

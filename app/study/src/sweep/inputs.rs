@@ -1,9 +1,7 @@
 //! Loads what a study names, and notes every file of the user's that went into it.
 
-use std::collections::HashMap;
-use std::hash::Hash;
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::Arc;
 
 use cyclesmith_catalog::{self as catalog, Kind};
 use cyclesmith_compiler::Compiled;
@@ -16,6 +14,7 @@ use toml::de::DeTable;
 use super::study::{Point, Role, Study, text};
 use crate::Error;
 use crate::lab::{Build, Job, Kernel, Message, Request, Subject};
+use crate::memo::Memo;
 
 /// Keys that an out-of-order core acts on as it runs, and that the compiler never reads. Points that
 /// differ only in these share their code.
@@ -33,30 +32,6 @@ const RUN_TIME_KEYS: [&str; 12] = [
     "load_store_queue",
     "window",
 ];
-
-/// Neighbouring points share the most, so a full memo can simply start again.
-const MOST_REMEMBERED: usize = 256;
-
-/// Works each key's value out once, however many threads ask.
-struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
-
-impl<K, V> Default for Memo<K, V> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<K: Hash + Eq, V: Clone> Memo<K, V> {
-    fn get(&self, key: K, make: impl FnOnce() -> V) -> V {
-        let mut cells = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if cells.len() >= MOST_REMEMBERED && !cells.contains_key(&key) {
-            cells.clear();
-        }
-        let cell = Arc::clone(cells.entry(key).or_default());
-        drop(cells);
-        cell.get_or_init(make).clone()
-    }
-}
 
 type Files = Vec<Arc<Source>>;
 /// An instruction set's name, and the file that gives it.

@@ -195,6 +195,17 @@ fn variants_call_instructions_by_name() {
 }
 
 #[test]
+fn an_operation_is_found_by_its_meaning() {
+    let toy = passes(load_isa(&[TOY]));
+    let text = r#"assert(has_operation("mul_high") && !has_operation("clmul"), "wrong");"#;
+    let entry = "entry run(output: &mut [u8; 1]) { output[0] = 0 }";
+    passes(load_for(&format!("{text} {entry}"), Some(&toy)));
+    let misspelt = format!(r#"assert(has_operation("mulhigh"), ""); {entry}"#);
+    let error = load_for(&misspelt, Some(&toy)).unwrap_err();
+    assert!(error.to_string().contains("choose from"), "{error}");
+}
+
+#[test]
 fn secrecy_follows_data_through_state() {
     let text = "
         state kept: u8;

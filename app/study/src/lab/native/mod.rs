@@ -2,7 +2,7 @@
 
 mod public_key;
 
-use cyclesmith_crypto::AesGcm;
+use cyclesmith_crypto::{AesGcm, Hmac};
 
 use crate::Error;
 use crate::registry::{Algorithm, Kind};
@@ -20,6 +20,7 @@ pub(super) fn output(
     let mut data = inputs.concat();
     match algorithm.kind {
         Kind::Hash(hash) => return Ok(hash.digest(&data).to_vec()),
+        Kind::Hmac(hash) => return Ok(Hmac::new(hash, key).tag(&data).to_vec()),
         Kind::PublicKey(suite) => return Ok(public_key::output(suite, operation, setup, inputs)?),
         // Either direction gives the data, and then the ciphertext's tag.
         Kind::Gcm { .. } => {
