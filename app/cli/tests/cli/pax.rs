@@ -162,5 +162,16 @@ fn the_papers_findings_show_or_are_explained() {
         folder.run(&sim).rows()[0]["cycles"].as_f64().unwrap()
     };
     assert_eq!(ours("Table 11: AES at 32 bits"), cycles(48) - cycles(32));
-    assert!(folder.read("out/pax-figure-3.svg").starts_with(b"<svg"));
+    let agreement = folder.run("sim ecdh-b163 --machine pax --isa pax32 --format json");
+    assert_eq!(
+        ours("Figure 5: ECC, one result, 1/1/1"),
+        1e9 / agreement.rows()[0]["cycles"].as_f64().unwrap()
+    );
+    for figure in [3, 5, 6, 7, 8] {
+        assert!(
+            folder
+                .read(&format!("out/pax-figure-{figure}.svg"))
+                .starts_with(b"<svg")
+        );
+    }
 }

@@ -12,6 +12,7 @@ mod openssl;
 mod programs;
 mod public_key;
 mod rtl;
+mod suite_programs;
 #[path = "../support/mod.rs"]
 mod support;
 mod tink;

@@ -1,11 +1,16 @@
 //! The paper that introduces the mCrypt suite on PAX. `docs/pax.md` discusses the results.
 
+mod cores;
+mod handshakes;
+mod links;
 mod lookups;
 mod measure;
+mod public_key;
 mod workload;
 
 use rayon::prelude::*;
 
+use self::cores::Runs;
 use self::measure::{CIPHERS, HASHES, Measured};
 use super::{Paper, Progress, Report};
 use crate::Error;
@@ -13,9 +18,19 @@ use crate::Error;
 pub(super) const PAPER: Paper = Paper {
     name: "pax",
     title: "The mCrypt suite on Princeton's PAX: table lookups, word size and two-result multiplies",
-    steps: CIPHERS.len() + HASHES.len() + 1,
+    steps: CIPHERS.len() + HASHES.len() + 1 + PUBLIC_KEY.len(),
     fill,
 };
+
+type Section = fn(&mut Report, &Runs) -> Result<(), Error>;
+
+const PUBLIC_KEY: [Section; 5] = [
+    public_key::time_in_multiplication,
+    public_key::word_size,
+    public_key::wider_issue,
+    handshakes::server,
+    handshakes::client,
+];
 
 fn fill(report: &mut Report, progress: Progress<'_>) -> Result<(), Error> {
     let all = CIPHERS.par_iter().chain(&HASHES).map(measure::measure);
@@ -37,5 +52,11 @@ fn fill(report: &mut Report, progress: Progress<'_>) -> Result<(), Error> {
     lookups::aes_cycles(report, aes);
     lookups::against_sbox(report, aes)?;
     progress();
-    Ok(())
+
+    let runs = Runs::default();
+    for section in PUBLIC_KEY {
+        section(report, &runs)?;
+        progress();
+    }
+    links::throughput(report, aes)
 }
