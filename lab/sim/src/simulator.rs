@@ -273,10 +273,10 @@ impl<'a> Simulator<'a> {
                     records.measuring = self.meter.is_measuring();
                     records.run(block, &mut self.state, core, vliw, observer)
                 }
-                Some(core) => self
-                    .state
-                    .run::<true>(block)
-                    .inspect(|&next| core.time_block(&block.shapes, &self.state.accesses, next)),
+                Some(core) => self.state.run::<true>(block).inspect(|&next| {
+                    let quick = block.quick.get_or_init(|| core.prepare(&block.shapes));
+                    core.time_block(&block.shapes, quick, &self.state.accesses, next);
+                }),
                 None => match &mut self.vliw {
                     Some(vliw) => self.state.run::<true>(block).and_then(|next| {
                         vliw.issue(self.target, block, &self.state, next)

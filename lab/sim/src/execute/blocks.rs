@@ -1,5 +1,6 @@
 //! Decodes straight runs of code when they are first reached, and keeps them.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -10,7 +11,7 @@ use super::lower::Lowering;
 use super::slots::Constants;
 use super::state::State;
 use crate::fault::Reason;
-use crate::timing::{Footprint, Shape};
+use crate::timing::{Footprint, Quick, Shape};
 
 const MAX_BUNDLES: usize = 256;
 const RECENT: usize = 1024;
@@ -23,6 +24,7 @@ pub(crate) struct Block {
     pub(super) code: Code,
     /// For each instruction.
     pub(crate) shapes: Vec<Shape>,
+    pub(crate) quick: OnceCell<Box<[Quick]>>,
     pub(crate) footprints: Vec<Footprint>,
     /// For each access that the block logs, the place of its instruction.
     pub(crate) access_places: Vec<u16>,

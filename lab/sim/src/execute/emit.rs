@@ -37,6 +37,30 @@ struct Draft {
 }
 
 impl Draft {
+    /// The same operation in a kind that does less, if there is one.
+    fn streamlined(self) -> Self {
+        let bare = self.mask == u64::MAX && self.sign == 0 && self.extra == 0;
+        let (kind, extra, kept) = match (self.kind, self.inputs.get(1)) {
+            (Kind::Shl, Some(&Half::Constant(amount @ ..64))) => {
+                (Kind::Turn, amount as u8, u64::MAX << amount)
+            }
+            (Kind::Shr, Some(&Half::Constant(amount @ ..64))) => {
+                (Kind::Turn, 64 - amount as u8, u64::MAX >> amount)
+            }
+            (Kind::Add, _) if bare => (Kind::BareAdd, 0, u64::MAX),
+            (Kind::And, _) if bare => (Kind::BareAnd, 0, u64::MAX),
+            (Kind::Or, _) if bare => (Kind::BareOr, 0, u64::MAX),
+            (Kind::Xor, _) if bare => (Kind::BareXor, 0, u64::MAX),
+            _ => return self,
+        };
+        Draft {
+            kind,
+            extra,
+            mask: self.mask & kept,
+            ..self
+        }
+    }
+
     fn accesses_memory(&self) -> bool {
         self.kind.accesses_memory()
             || self
@@ -321,6 +345,7 @@ impl Emitter {
             .enumerate()
             .filter(|(index, _)| live[*index])
         {
+            let draft = draft.streamlined();
             let resolve = |input: &Half| match *input {
                 Half::Constant(value) => constants.slot(value, slots),
                 Half::Slot(slot) => Some(slot),

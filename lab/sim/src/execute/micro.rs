@@ -34,6 +34,13 @@ pub(super) enum Kind {
     Ne,
     Lt,
     Le,
+    /// `a` rotated left by `extra` in 64 bits, which with the mask is any shift by a constant.
+    Turn,
+    /// These four leave out the mask and the sign, and the first the shift too.
+    BareAdd,
+    BareAnd,
+    BareOr,
+    BareXor,
     /// `b` if `a` is not zero, else `c`.
     Select,
     /// Accesses are at `a + b`, and a store stores `c`.

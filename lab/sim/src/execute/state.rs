@@ -188,7 +188,18 @@ impl State {
                     }
                 }};
             }
+            macro_rules! bare {
+                ($result:expr) => {{
+                    slots[usize::from(micro.to)] = $result;
+                    continue;
+                }};
+            }
             let result = match micro.kind {
+                Kind::BareAdd => bare!(a.wrapping_add(b)),
+                Kind::BareAnd => bare!(a & b),
+                Kind::BareOr => bare!(a | b),
+                Kind::BareXor => bare!(a ^ b),
+                Kind::Turn => a.rotate_left(extra),
                 Kind::Move => a,
                 Kind::Add => a.wrapping_shl(extra).wrapping_add(b),
                 Kind::Sub => a.wrapping_sub(b),

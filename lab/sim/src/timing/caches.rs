@@ -14,6 +14,8 @@ use crate::record::Counters;
 struct Line {
     number: u64,
     arrives: u64,
+    /// The array's count of uses when it was last used.
+    used: u64,
     dirty: bool,
     /// Prefetched and not used since, so its first use prefetches the next.
     prefetched: bool,
@@ -22,13 +24,19 @@ struct Line {
 const EMPTY: Line = Line {
     number: u64::MAX,
     arrives: 0,
+    used: 0,
     dirty: false,
     prefetched: false,
 };
 
-/// Sets of lines, each kept from most to least recently used.
+const HINTS: usize = 1024;
+
+/// Sets of lines, in which the least recently used is replaced.
 struct Array {
     lines: Vec<Line>,
+    /// By a line's number, where it was last found, which spares most look-ups the search.
+    hints: Box<[u32; HINTS]>,
+    uses: u64,
     ways: usize,
     set_mask: u64,
     line_bits: u32,
@@ -41,6 +49,8 @@ impl Array {
         let ways = geometry.ways.min(lines);
         Array {
             lines: vec![EMPTY; lines as usize],
+            hints: Box::new([0; HINTS]),
+            uses: 0,
             ways: ways as usize,
             set_mask: u64::from(lines.checked_div(ways).unwrap_or(1) - 1),
             line_bits: geometry.line_bytes.ilog2(),
@@ -48,48 +58,61 @@ impl Array {
         }
     }
 
-    #[inline(always)]
-    fn set(&mut self, address: u64) -> (&mut [Line], u64) {
-        let number = address >> self.line_bits;
+    fn set(&self, number: u64) -> Range<usize> {
         let start = (number & self.set_mask) as usize * self.ways;
-        (&mut self.lines[start..start + self.ways], number)
+        start..start + self.ways
+    }
+
+    #[cold]
+    fn search(&mut self, number: u64) -> Option<usize> {
+        let place = self
+            .set(number)
+            .find(|&place| self.lines[place].number == number)?;
+        self.hints[number as usize % HINTS] = place as u32;
+        Some(place)
+    }
+
+    #[inline(always)]
+    fn find(&mut self, address: u64) -> Option<usize> {
+        let number = address >> self.line_bits;
+        let hint = self.hints[number as usize % HINTS] as usize;
+        match self.lines.get(hint) {
+            Some(line) if line.number == number => Some(hint),
+            _ => self.search(number),
+        }
     }
 
     #[inline(always)]
     fn touch(&mut self, address: u64) -> Option<&mut Line> {
-        let (set, number) = self.set(address);
-        let way = set.iter().position(|line| line.number == number)?;
-        for newer in (0..way).rev() {
-            set.swap(newer, newer + 1);
-        }
-        set.first_mut()
+        let place = self.find(address)?;
+        let line = self.lines.get_mut(place)?;
+        self.uses += 1;
+        line.used = self.uses;
+        Some(line)
     }
 
+    /// Touches the line, and says whether it is there by `now` with nothing more to be done.
     #[inline(always)]
-    fn is_freshest(&self, address: u64, now: u64) -> bool {
-        let number = address >> self.line_bits;
-        let freshest = self
-            .lines
-            .get((number & self.set_mask) as usize * self.ways);
-        freshest.map_or(self.never_misses, |line| {
-            line.number == number && line.arrives <= now
-        })
-    }
-
-    fn holds(&mut self, address: u64) -> bool {
-        let (set, number) = self.set(address);
-        set.iter().any(|line| line.number == number)
+    fn hits(&mut self, address: u64, now: u64) -> bool {
+        self.never_misses
+            || self
+                .touch(address)
+                .is_some_and(|line| line.arrives <= now && !line.prefetched)
     }
 
     /// Adds the line of `address`, and returns the address of a dirty line that had to go.
     fn fill(&mut self, address: u64, line: Line) -> Option<u64> {
-        let (set, number) = self.set(address);
-        let line = Line { number, ..line };
-        let victim = match set.last_mut() {
-            Some(oldest) => std::mem::replace(oldest, line),
+        let number = address >> self.line_bits;
+        self.uses += 1;
+        let line = Line {
+            number,
+            used: self.uses,
+            ..line
+        };
+        let victim = match self.set(number).min_by_key(|&place| self.lines[place].used) {
+            Some(oldest) => std::mem::replace(&mut self.lines[oldest], line),
             None => line,
         };
-        set.rotate_right(set.len().min(1));
         victim.dirty.then_some(victim.number << self.line_bits)
     }
 
@@ -192,10 +215,17 @@ impl Hierarchy {
         }
     }
 
-    /// Whether fetching from `address` would hit the lines that were used last, and so change nothing.
+    /// Whether a fetch hits at once. If not, it is still to be made.
     #[inline(always)]
-    pub(super) fn fetch_is_free(&self, address: u64, now: u64) -> bool {
-        self.l1i.is_freshest(address, now) && self.itlb.pages.is_freshest(address, now)
+    pub(super) fn fetch_hits(&mut self, address: u64, now: u64) -> bool {
+        self.itlb.pages.hits(address, now) && self.l1i.hits(address, now)
+    }
+
+    /// The same for a load.
+    #[inline(always)]
+    pub(super) fn load_hits(&mut self, address: u64, length: u8, now: u64) -> bool {
+        let straddles = (address ^ (address + u64::from(length) - 1)) >> self.l1d.line_bits != 0;
+        !straddles && self.dtlb.pages.hits(address, now) && self.l1d.hits(address, now)
     }
 
     /// The cycle from which the instruction at `address` is in the first-level cache.
@@ -268,7 +298,7 @@ impl Hierarchy {
     #[cold]
     fn prefetch_after(&mut self, address: u64, now: u64, core: &mut Shared) {
         let next = address + (1 << self.l1d.line_bits);
-        if self.next_line_prefetch && !self.l1d.holds(next) {
+        if self.next_line_prefetch && self.l1d.find(next).is_none() {
             self.fill_data(
                 next,
                 Line {

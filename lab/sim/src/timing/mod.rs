@@ -8,7 +8,7 @@ mod sbox;
 mod stores;
 mod vliw;
 
-pub(crate) use pipeline::Pipeline;
+pub(crate) use pipeline::{Pipeline, Quick};
 pub(crate) use vliw::Vliw;
 
 use crate::record::Control;

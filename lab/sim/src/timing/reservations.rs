@@ -71,6 +71,11 @@ impl Ring<'_> {
         (self.cycles[cycle as usize & (self.cycles.len() - 1)] + need) & self.guards == 0
     }
 
+    /// Undoes a [`take`](Self::take).
+    pub(super) fn give_back(&mut self, need: Need, cycle: u64) {
+        self.cycles[cycle as usize & (self.cycles.len() - 1)] -= need;
+    }
+
     /// `None`, with nothing taken, if the answer is far off or outside the ring.
     #[inline(always)]
     pub(super) fn take(&mut self, need: Need, earliest: u64) -> Option<u64> {
@@ -78,14 +83,15 @@ impl Ring<'_> {
         if earliest.wrapping_sub(self.first) >= length as u64 - SKIP_STRIDE {
             return (need == 0).then_some(earliest);
         }
-        for cycle in earliest..earliest + SKIP_STRIDE {
-            let cell = &mut self.cycles[cycle as usize & (length - 1)];
-            if (*cell + need) & self.guards == 0 {
-                *cell += need;
-                return Some(cycle);
+        let mut cycle = earliest;
+        while !self.has_room(need, cycle) {
+            cycle += 1;
+            if cycle - earliest == SKIP_STRIDE {
+                return None;
             }
         }
-        None
+        self.cycles[cycle as usize & (length - 1)] += need;
+        Some(cycle)
     }
 }
 
@@ -112,6 +118,8 @@ impl Reservations {
 
     #[inline(always)]
     pub(super) fn ring(&mut self) -> Ring<'_> {
+        // Saying so lets the compiler drop every later check of an index.
+        assert!(!self.cycles.is_empty());
         Ring {
             cycles: &mut self.cycles,
             first: self.first,

@@ -93,6 +93,13 @@ impl RecentStores {
         }
     }
 
+    /// False if it is plain at a glance that [`supply`](Self::supply) would find nothing.
+    #[inline(always)]
+    pub(super) fn may_supply(&self, address: u64, length: u8, now: u64) -> bool {
+        let newest = self.piece(self.newest[(address >> 3) as usize % BUCKETS]);
+        (address & 7) + u64::from(length) > 8 || newest.is_some_and(|piece| piece.commit >= now)
+    }
+
     /// The stores, still queued at `now`, that a load reads from.
     #[inline(always)]
     pub(super) fn supply(&self, address: u64, length: u8, now: u64) -> Supply {

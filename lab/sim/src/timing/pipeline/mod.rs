@@ -6,8 +6,8 @@
 
 mod in_order;
 mod memory;
-mod plain;
 mod products;
+mod quick;
 
 use std::ops::Range;
 
@@ -15,6 +15,8 @@ use cyclesmith_target::machine::{Limit, LoadOrdering, Model};
 use cyclesmith_target::{ProductHalf, Step, Target};
 
 use self::products::OpenProduct;
+use self::quick::LONGEST_RUN;
+pub(crate) use self::quick::Quick;
 use super::caches::{Hierarchy, Shared};
 use super::predictor::BranchPredictor;
 use super::reservations::{Lanes, Need, Reservations};
@@ -100,7 +102,9 @@ pub(crate) struct Pipeline {
     issue_slot: Need,
     reservations: Reservations,
     ready: Box<[u64; REGISTER_NUMBERS]>,
+    /// A ring, and after it the zeros that an unlimited look back finds.
     past: Vec<Past>,
+    past_mask: usize,
     fetch_width: LookBack,
     commit_width: LookBack,
     window: LookBack,
@@ -176,6 +180,7 @@ impl Pipeline {
             .distance
             .max(commit_width.distance)
             .max(window.distance);
+        let ring = (history.next_power_of_two() as usize).max(2 * LONGEST_RUN);
         let hierarchy = Hierarchy::new(&machine.memory, bus);
         let queue_entries = machine.load_store_queue.finite();
         Some(Pipeline {
@@ -192,7 +197,8 @@ impl Pipeline {
             issue_slot,
             reservations: Reservations::new(&lanes),
             ready: Box::new([0; REGISTER_NUMBERS]),
-            past: vec![Past::default(); history.next_power_of_two() as usize],
+            past: vec![Past::default(); ring + LONGEST_RUN],
+            past_mask: ring - 1,
             fetch_width,
             commit_width,
             window,
@@ -245,26 +251,26 @@ impl Pipeline {
     }
 
     /// Times a run of instructions of which only the last can jump, and which went on at `next`.
-    pub(crate) fn time_block(&mut self, shapes: &[Shape], mut accesses: &[Access], next: u64) {
+    pub(crate) fn time_block(
+        &mut self,
+        shapes: &[Shape],
+        quick: &[Quick],
+        mut accesses: &[Access],
+        next: u64,
+    ) {
         let mut cursor = self.cursor;
-        let mut shapes = shapes;
-        while let [shape, rest @ ..] = shapes {
-            if shape.plain && shape.control.is_none() {
-                let timed = match self.in_order {
-                    true => self.time_plain_run::<true>(&mut cursor, shapes),
-                    false => self.time_plain_run::<false>(&mut cursor, shapes),
-                };
-                if timed > 0 {
-                    shapes = &shapes[timed..];
-                    continue;
-                }
-            }
+        let mut done = 0;
+        while done < shapes.len() {
+            done += self.time_quickly(&mut cursor, &quick[done..], &shapes[done..], &mut accesses);
+            let Some(shape) = shapes.get(done) else {
+                break;
+            };
             let timing = self.step::<false>(&mut cursor, shape, &mut accesses);
-            if rest.is_empty() {
+            done += 1;
+            if done == shapes.len() {
                 self.cursor = cursor;
                 return self.follow(shape, &timing, next);
             }
-            shapes = rest;
         }
         self.cursor = cursor;
     }
@@ -316,7 +322,7 @@ impl Pipeline {
             self.execute_general::<TRACE>(cursor, shape, plan, own, &mut timing);
         }
         self.write_register::<TRACE>(shape.result, &timing);
-        let slot = cursor.sequence as usize & (self.past.len() - 1);
+        let slot = cursor.sequence as usize & self.past_mask;
         self.past[slot] = Past {
             after_fetch: timing.fetch + 1,
             after_commit: timing.commit + 1,
@@ -328,8 +334,7 @@ impl Pipeline {
 
     #[inline(always)]
     fn look_back(&self, cursor: &Cursor, back: LookBack) -> Past {
-        let past =
-            self.past[cursor.sequence.wrapping_sub(back.distance) as usize & (self.past.len() - 1)];
+        let past = self.past[cursor.sequence.wrapping_sub(back.distance) as usize & self.past_mask];
         Past {
             after_fetch: past.after_fetch & back.keep,
             after_commit: past.after_commit & back.keep,

@@ -1,0 +1,302 @@
+//! Most instructions compute a register from registers, or load one from a line that is in the cache.
+//! This is [`Pipeline::step`] for runs of those, in a loop small enough to live in the host's registers.
+
+use std::cell::Cell;
+
+use super::{Cursor, Event, LookBack, Past, Pipeline, Plan, Stage};
+use crate::record::{Access, AccessKind, Timing};
+use crate::timing::reservations::{Need, Ring};
+use crate::timing::{NO_RESULT, NO_SOURCE, REGISTER_NUMBERS, Shape};
+
+/// The most instructions that one run takes.
+pub(super) const LONGEST_RUN: usize = 256;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Plain,
+    /// It may be the first in its line of the instruction cache.
+    PlainAtLineStart,
+    /// It has one access, which may be a load that hits.
+    Access,
+    Other,
+}
+
+/// A [`Shape`] with its plan worked in.
+pub(crate) struct Quick {
+    /// With the issue slot.
+    need: Need,
+    latency: u32,
+    /// The third is the register that it writes, on an in-order core.
+    sources: [u16; 3],
+    result: u16,
+    kind: Kind,
+}
+
+impl Pipeline {
+    pub(crate) fn prepare(&self, shapes: &[Shape]) -> Box<[Quick]> {
+        let mut line = None;
+        let quick = |shape: &Shape| {
+            let Plan {
+                execute,
+                address,
+                half,
+            } = self.plans[shape.plan as usize];
+            let its_line = shape.address >> self.line_bits;
+            let starts_line = line.replace(its_line) != Some(its_line);
+            let mut sources = shape.sources;
+            let interlocks =
+                self.in_order && shape.result != NO_RESULT && !sources.contains(&shape.result);
+            let overflows =
+                interlocks && std::mem::replace(&mut sources[2], shape.result) != NO_SOURCE;
+            let unusual = overflows
+                || shape.control.is_some()
+                || shape.barrier
+                || shape.more.is_some()
+                || shape.store_data != NO_SOURCE
+                || half.is_some()
+                || execute.interval != 1
+                || address.is_some_and(|stage| stage.interval != 1);
+            Quick {
+                need: self.issue_slot + execute.need,
+                latency: execute.latency,
+                sources,
+                result: shape.result,
+                kind: match shape.accesses {
+                    _ if unusual => Kind::Other,
+                    0 if starts_line => Kind::PlainAtLineStart,
+                    0 => Kind::Plain,
+                    1 => Kind::Access,
+                    _ => Kind::Other,
+                },
+            }
+        };
+        shapes.iter().map(quick).collect()
+    }
+
+    /// Times instructions up to the first that needs anything more, and returns how many.
+    #[inline(always)]
+    pub(super) fn time_quickly(
+        &mut self,
+        cursor: &mut Cursor,
+        quick: &[Quick],
+        shapes: &[Shape],
+        accesses: &mut &[Access],
+    ) -> usize {
+        match (quick[0].kind, self.in_order) {
+            (Kind::Other, _) => 0,
+            (_, true) => self.time_run::<true>(cursor, quick, shapes, accesses),
+            (_, false) => self.time_run::<false>(cursor, quick, shapes, accesses),
+        }
+    }
+
+    #[inline(never)]
+    fn time_run<const IN_ORDER: bool>(
+        &mut self,
+        cursor: &mut Cursor,
+        quick: &[Quick],
+        shapes: &[Shape],
+        accesses: &mut &[Access],
+    ) -> usize {
+        // The run ends before any of its places in the ring of the past would wrap round.
+        let past = Cell::from_mut(self.past.as_mut_slice()).as_slice_of_cells();
+        let (past, zeros) = past.split_at(self.past_mask + 1);
+        let from = |distance: u64| {
+            &past[cursor.sequence.wrapping_sub(distance) as usize & self.past_mask..]
+        };
+        let behind = |back: LookBack| {
+            if back.keep == 0 {
+                zeros
+            } else {
+                from(back.distance)
+            }
+        };
+        let places = [
+            from(0),
+            behind(self.fetch_width),
+            behind(self.window),
+            behind(self.commit_width),
+        ];
+        let length = places
+            .iter()
+            .fold(quick.len(), |length, places| length.min(places.len()));
+        let [own, fetch_width_ago, window_ago, commit_width_ago] =
+            places.map(|places| &places[..length]);
+        let mut run = Run::<IN_ORDER> {
+            quick: &quick[..length],
+            own,
+            fetch_width_ago,
+            window_ago,
+            commit_width_ago,
+            ready: &mut self.ready,
+            ring: self.reservations.ring(),
+            issue_slot: self.issue_slot,
+            done: 0,
+            fetch: cursor.fetch,
+            issue: cursor.issue,
+            commit: cursor.commit,
+        };
+        'run: while let Some(one) = run.quick.get(run.done) {
+            if one.kind == Kind::Other {
+                break;
+            }
+            let shape = &shapes[run.done];
+            let mut fetched = run.fetched();
+            let oldest = self
+                .queue
+                .get_mut(self.queue_oldest)
+                .filter(|_| one.kind == Kind::Access);
+            if let Some(oldest) = &oldest {
+                fetched = fetched.max(oldest.cycle.saturating_sub(1));
+            }
+            let line = shape.address >> self.line_bits;
+            if line != cursor.line {
+                if !self.hierarchy.fetch_hits(shape.address, fetched) {
+                    break;
+                }
+                cursor.line = line;
+            }
+            if one.kind == Kind::Access {
+                let [access, later @ ..] = *accesses else {
+                    break;
+                };
+                let hits = |now| {
+                    access.kind == AccessKind::Load
+                        && !self.stores.may_supply(access.address, access.length, now)
+                        && self.hierarchy.load_hits(access.address, access.length, now)
+                };
+                let adder = self.plans[shape.plan as usize].address;
+                let sequence = cursor.sequence + run.done as u64;
+                if run
+                    .load(one, fetched, adder, self.store_addresses_known.cycle, hits)
+                    .is_none()
+                {
+                    break;
+                }
+                *accesses = later;
+                if let Some(entry) = oldest {
+                    *entry = Event {
+                        cycle: run.commit,
+                        sequence,
+                    };
+                    self.queue_oldest += 1;
+                    if self.queue_oldest == self.queue.len() {
+                        self.queue_oldest = 0;
+                    }
+                }
+            } else if run.compute(one, fetched).is_none() {
+                break;
+            }
+            while let Some(one) = run
+                .quick
+                .get(run.done)
+                .filter(|one| one.kind == Kind::Plain)
+            {
+                if run.compute(one, run.fetched()).is_none() {
+                    break 'run;
+                }
+            }
+        }
+        cursor.sequence += run.done as u64;
+        (cursor.fetch, cursor.issue, cursor.commit) = (run.fetch, run.issue, run.commit);
+        run.done
+    }
+}
+
+/// The slices have an entry for each instruction. A method that gives `None` has changed nothing.
+struct Run<'a, const IN_ORDER: bool> {
+    quick: &'a [Quick],
+    own: &'a [Cell<Past>],
+    fetch_width_ago: &'a [Cell<Past>],
+    window_ago: &'a [Cell<Past>],
+    commit_width_ago: &'a [Cell<Past>],
+    ready: &'a mut [u64; REGISTER_NUMBERS],
+    ring: Ring<'a>,
+    issue_slot: Need,
+    done: usize,
+    fetch: u64,
+    issue: u64,
+    commit: u64,
+}
+
+impl<const IN_ORDER: bool> Run<'_, IN_ORDER> {
+    #[inline(always)]
+    fn fetched(&self) -> u64 {
+        let mut room = self.window_ago[self.done].get().after_commit;
+        if IN_ORDER {
+            room =
+                room.max(self.issue + u64::from(!self.ring.has_room(self.issue_slot, self.issue)));
+        }
+        // The window and the issue slot both lie this far after the fetch.
+        let free = self
+            .fetch
+            .max(self.fetch_width_ago[self.done].get().after_fetch);
+        (free + Timing::FRONT_END).max(room) - Timing::FRONT_END
+    }
+
+    #[inline(always)]
+    fn earliest(&self, one: &Quick, fetched: u64) -> u64 {
+        let [a, b, c] = one
+            .sources
+            .map(|source| self.ready[usize::from(source) % REGISTER_NUMBERS]);
+        a.max(b).max(c.max(fetched + Timing::FRONT_END))
+    }
+
+    #[inline(always)]
+    fn finish(&mut self, one: &Quick, fetched: u64, issued: u64, started: u64) {
+        let complete = started + u64::from(one.latency);
+        self.ready[usize::from(one.result) % REGISTER_NUMBERS] = complete;
+        let in_turn = self
+            .commit
+            .max(self.commit_width_ago[self.done].get().after_commit);
+        (self.fetch, self.issue, self.commit) = (fetched, issued, in_turn.max(complete));
+        self.own[self.done].set(Past {
+            after_fetch: self.fetch + 1,
+            after_commit: self.commit + 1,
+        });
+        self.done += 1;
+    }
+
+    #[inline(always)]
+    fn compute(&mut self, one: &Quick, fetched: u64) -> Option<()> {
+        let issued = self.ring.take(one.need, self.earliest(one, fetched))?;
+        self.finish(one, fetched, issued, issued);
+        Some(())
+    }
+
+    /// `hits` is told when the address is known.
+    #[inline(always)]
+    fn load(
+        &mut self,
+        one: &Quick,
+        fetched: u64,
+        adder: Option<Stage>,
+        store_addresses_known: u64,
+        hits: impl FnOnce(u64) -> bool,
+    ) -> Option<()> {
+        let (mut now, mut port, mut added) = (self.earliest(one, fetched), one.need, None);
+        if let Some(adder) = adder {
+            let need = self.issue_slot + adder.need;
+            let issued = self.ring.take(need, now)?;
+            (now, port, added) = (
+                issued + u64::from(adder.latency),
+                port - self.issue_slot,
+                Some((need, issued)),
+            );
+        }
+        if hits(now)
+            && let Some(started) = self.ring.take(port, now.max(store_addresses_known))
+        {
+            self.finish(
+                one,
+                fetched,
+                added.map_or(started, |(_, issued)| issued),
+                started,
+            );
+            return Some(());
+        }
+        if let Some((need, issued)) = added {
+            self.ring.give_back(need, issued);
+        }
+        None
+    }
+}
