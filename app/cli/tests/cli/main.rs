@@ -14,6 +14,7 @@ mod pax;
 mod plan;
 mod public_key_kernels;
 mod reproduce;
+mod run;
 mod sign;
 mod sim;
 mod suite;

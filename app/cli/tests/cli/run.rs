@@ -1,0 +1,41 @@
+//! `run`, on programs that need no outside compiler.
+
+use crate::support::{Folder, bytes};
+
+#[test]
+fn wider_risc_v_machines_take_fewer_cycles_for_the_same_bytes() {
+    let folder = Folder::new();
+    let input = bytes(1, 32 + 4096);
+    folder.write("data", &input[32..]);
+    let (key, iv) = (hex::encode(&input[..16]), hex::encode(&input[16..32]));
+    let expected = folder
+        .run(&format!(
+            "cipher aes-128-cbc --no-pad --key-hex {key} --iv {iv} data"
+        ))
+        .bytes();
+    folder
+        .run("compile aes-128-cbc --machine cva6 --emit elf -o program")
+        .succeeds();
+    let cycles = ["cva6", "u74", "boom-large", "p550"].map(|machine| {
+        let arguments = format!("run --machine {machine} --stats stats.json program");
+        assert!(
+            folder.pipe(&arguments, &*input).bytes() == expected,
+            "{machine}"
+        );
+        let rows: serde_json::Value = serde_json::from_slice(&folder.read("stats.json")).unwrap();
+        rows[0]["cycles"].as_u64().unwrap()
+    });
+    assert!(
+        cycles[0] > cycles[1] && cycles[1] > cycles[2].max(cycles[3]),
+        "{cycles:?}"
+    );
+    folder
+        .run("run --machine p550 --isa alpha program")
+        .fails(1, "pass `--isa rv64`");
+    folder
+        .run("explain program --machine u74 --bytes 16")
+        .fails(2, "takes no message");
+    folder
+        .run("explain rc4 --machine u74 --function main")
+        .fails(2, "are for an ELF file");
+}
