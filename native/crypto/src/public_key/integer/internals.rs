@@ -9,6 +9,18 @@ pub fn add_row(sum: &mut [u64], row: &[u64], word: u64) -> u64 {
     portable::add_row(sum, row, word)
 }
 
+/// `wide = a * b`.
+#[inline(always)]
+pub fn multiply(wide: &mut [u64], a: &[u64], b: &[u64]) {
+    portable::multiply(wide, a, b)
+}
+
+/// `wide = a * a`, with each product of two different limbs made once.
+#[inline(always)]
+pub fn square(wide: &mut [u64], a: &[u64]) {
+    portable::square(wide, a)
+}
+
 /// The `count` bits from bit `start` up.
 #[inline(always)]
 pub fn bits_at(value: &[u64], start: usize, count: usize) -> u64 {

@@ -20,12 +20,24 @@ pub(super) fn multiply(wide: &mut [u64], a: &[u64], b: &[u64]) {
     }
 }
 
+/// Limb `row`, if there is one, times each later limb.
+#[inline(always)]
+fn add_cross_products(wide: &mut [u64], a: &[u64], row: usize) {
+    if let Some(&word) = a.get(row) {
+        wide[row + a.len()] = add_row(&mut wide[2 * row + 1..], &a[row + 1..], word);
+    }
+}
+
 /// Each product of two different limbs is made once, and their sum is doubled.
 #[inline(always)]
-fn square(wide: &mut [u64], a: &[u64]) {
+pub(super) fn square(wide: &mut [u64], a: &[u64]) {
     wide[..a.len()].fill(0);
-    for (i, &word) in a.iter().enumerate() {
-        wide[i + a.len()] = add_row(&mut wide[2 * i + 1..], &a[i + 1..], word);
+    // Each row has its own length, so only an unrolled row is a loop that the compiler can unroll.
+    crate::unroll!(row in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15] {
+        add_cross_products(wide, a, row);
+    });
+    for row in 16..a.len() {
+        add_cross_products(wide, a, row);
     }
     let (mut top, mut carry) = (0, false);
     for ([low, high], &word) in wide.as_chunks_mut().0.iter_mut().zip(a) {
@@ -67,11 +79,13 @@ pub(super) fn montgomery(
             reduce(value, wide, &modulus[..$len], inverse)
         }};
     }
-    // The sizes of the groups that signatures are made in get loops of a known length.
+    // Loops of a known length, for the groups that signatures are made in and for RSA's primes.
     match modulus.len() {
         3 => sized!(3),
         4 => sized!(4),
         5 => sized!(5),
+        8 => sized!(8),
+        16 => sized!(16),
         len => sized!(len),
     }
 }
