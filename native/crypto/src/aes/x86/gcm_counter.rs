@@ -26,8 +26,8 @@ impl Mode for Counter<'_> {
 
 /// The next batch's counter blocks, with the first round key already added. GCM is bound by the
 /// vector units, so the idle integer units rewrite each block's last word. They work a batch ahead,
-/// because a vector load must wait for narrower stores to land. At four blocks a vector they can't
-/// keep up, and the vector units count.
+/// because a vector load must wait for narrower stores to land. That pays only at two blocks a
+/// vector: at one it measured slower, and at four they can't keep up, so there the vector units count.
 #[repr(C, align(32))]
 pub(super) struct CountersAhead<V: Lanes> {
     blocks: V::Batch,
@@ -38,7 +38,7 @@ pub(super) struct CountersAhead<V: Lanes> {
 }
 
 impl<V: Lanes> CountersAhead<V> {
-    const BY_INTEGER_UNITS: bool = V::BLOCKS <= 2;
+    const BY_INTEGER_UNITS: bool = V::BLOCKS == 2;
 
     #[inline(always)]
     pub(super) fn new(cpu: V::Cpu, counter: &Counter<'_>) -> Self {

@@ -90,20 +90,30 @@ impl<V: Lanes> HashKey<V> {
 
     #[inline(always)]
     pub(super) fn absorb_batch(&self, cpu: V::Cpu, hash: Xmm, batch: &[u8]) -> Xmm {
+        self.batch_sum(cpu, hash, batch).reduce(cpu)
+    }
+
+    #[inline(always)]
+    fn batch_sum(&self, cpu: V::Cpu, hash: Xmm, batch: &[u8]) -> Product<V> {
         let key = reloaded(self);
         // The vector that waits for the hash so far goes last.
         let mut sum = key.term(cpu, hash, batch, 1);
         crate::unroll!(index in [2, 3, 4, 5, 6, 7, 0] {
             sum.add(key.term(cpu, hash, batch, index));
         });
-        sum.reduce(cpu)
+        sum
     }
 
     /// Adds `data`, padded with zeros to whole blocks, to `hash`.
     #[inline(always)]
     pub(super) fn absorb(&self, cpu: V::Cpu, mut hash: Xmm, mut data: &[u8]) -> Xmm {
         while let Some((batch, rest)) = data.split_at_checked(DEPTH * V::BYTES) {
-            hash = self.absorb_batch(cpu, hash, batch);
+            // With no rounds beside it, the multiplier is the limit, and shifts spare it.
+            let sum = self.batch_sum(cpu, hash, batch);
+            hash = match V::BLOCKS {
+                1 => sum.fold().reduce_by_shifts(),
+                _ => sum.reduce(cpu),
+            };
             data = rest;
         }
         if data.is_empty() {
@@ -218,5 +228,18 @@ impl<V: Lanes> Product<V> {
         let cross = self.middle ^ self.low ^ self.high;
         let cross = cross ^ self.low.swap_halves() ^ self.low.clmul::<0x00>(polynomial);
         self.high ^ cross.swap_halves() ^ cross.clmul::<0x00>(polynomial)
+    }
+}
+
+impl Product<Xmm> {
+    /// As [`Product::reduce`], with three shifts each way for the multiplies by the polynomial.
+    #[inline(always)]
+    fn reduce_by_shifts(self) -> Xmm {
+        let cross = self.middle ^ self.low ^ self.high;
+        let low = self.low ^ cross.shift_bytes_up::<8>();
+        let up = low.shift_halves_up(63) ^ low.shift_halves_up(62) ^ low.shift_halves_up(57);
+        let low = low ^ up.shift_bytes_up::<8>();
+        let down = low.spill_halves(63) ^ low.spill_halves(62) ^ low.spill_halves(57);
+        self.high ^ (cross ^ up).shift_bytes_down::<8>() ^ low ^ down
     }
 }
