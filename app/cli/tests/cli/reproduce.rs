@@ -47,3 +47,34 @@ fn a_near_miss_gets_a_suggestion() {
         .run("reproduce burk")
         .fails(2, "did you mean `burke`");
 }
+
+#[test]
+fn guerons_claims_follow_from_the_figures_and_a_masked_feature_is_listed() {
+    let folder = Folder::new();
+    let masked = "CYCLESMITH_DISABLE=pclmul,avx2,shani $CYCLESMITH";
+    let rows = folder
+        .shell(&format!("{masked} reproduce gueron -o out --format json"))
+        .rows();
+    for row in &rows {
+        let ran = row["verdict"] != "not run";
+        assert!(
+            row["ours"].is_number() == ran && row["spread"].is_number() == ran,
+            "{row}"
+        );
+        assert!(ran || row["note"].is_string(), "{row}");
+    }
+    let row = |item: &str| rows.iter().find(|row| row["item"] == item).unwrap();
+    let lacking = row("GCM: the new instructions beat tables");
+    assert!(lacking["verdict"] == "not run" && lacking["published"] == 3.9);
+    assert!(folder.read("out/gueron.html").starts_with(b"<!doctype"));
+    if cfg!(target_arch = "x86_64") {
+        assert_eq!(
+            row("SHA-256, 8 KiB: 8 schedules, RORX")["note"],
+            "Needs avx2."
+        );
+        assert_eq!(row("SHA-256, 8 KiB: library shani")["note"], "Needs shani.");
+        let ours = |item| row(item)["ours"].as_f64().unwrap();
+        let speedup = ours("SHA-1, 1 KiB: LEA, ROL") / ours("SHA-1, 1 KiB: LEA, SHLD");
+        assert!((ours("SHA-1: SHLD beats ROL") / speedup - 1.0).abs() < 1e-9);
+    }
+}

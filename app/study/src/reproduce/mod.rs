@@ -5,6 +5,7 @@
 mod burke;
 mod cryptomaniac;
 mod finding;
+mod gueron;
 mod pax;
 mod report;
 
@@ -22,7 +23,7 @@ pub struct Paper {
     fill: fn(&mut Report, Progress<'_>) -> Result<(), Error>,
 }
 
-pub static PAPERS: &[Paper] = &[burke::PAPER, cryptomaniac::PAPER, pax::PAPER];
+pub static PAPERS: &[Paper] = &[burke::PAPER, cryptomaniac::PAPER, pax::PAPER, gueron::PAPER];
 
 pub fn find(name: &str) -> Result<&'static Paper, Error> {
     let names = || PAPERS.iter().map(|paper| paper.name);
