@@ -33,6 +33,9 @@ fn wider_risc_v_machines_take_fewer_cycles_for_the_same_bytes() {
         .run("run --machine p550 --isa alpha program")
         .fails(1, "pass `--isa rv64`");
     folder
+        .run("run --machine cm-4wc program")
+        .fails(2, "is a VLIW");
+    folder
         .run("explain program --machine u74 --bytes 16")
         .fails(2, "takes no message");
     folder

@@ -35,8 +35,6 @@ pub enum ElfError {
         program: &'static str,
         target: String,
     },
-    #[error("is not packed in bundles, as the VLIW machine `{0}` needs: choose another machine")]
-    NotBundled(String),
     #[error("is dynamically linked: link it with `-static`")]
     Dynamic,
     #[error("is not a linked program: link it with `-static`")]

@@ -85,9 +85,6 @@ impl<'a> Process<'a> {
                 target: target.isa_name().to_owned(),
             });
         }
-        if target.bundle_width() > 1 {
-            return Err(ElfError::NotBundled(target.machine().name.clone()));
-        }
         let mut random = fastrand::Rng::with_seed(1);
         let space = start::lay_out(&mut simulator, &program, arguments, &mut random);
         let mut symbols = program.symbols;

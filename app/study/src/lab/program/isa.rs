@@ -2,6 +2,7 @@
 
 use cyclesmith_catalog::{self as catalog, Kind};
 use cyclesmith_sim::Program;
+use cyclesmith_target::machine::Model;
 use cyclesmith_target::{Machine, Target, files};
 
 use super::Invocation;
@@ -16,7 +17,14 @@ pub(super) fn target(program: &Program, invocation: &Invocation) -> Result<Targe
         overrides,
         ..
     } = *invocation;
-    let own = Machine::load(machine, overrides)?.isa;
+    let Machine {
+        isa: own, model, ..
+    } = Machine::load(machine, overrides)?;
+    if model == Model::Vliw {
+        return Err(Error::Usage(format!(
+            "`{machine}` is a VLIW, and a Linux program has no bundles: choose an in-order or out-of-order machine"
+        )));
+    }
     let mut parts = own.split('+').map(str::trim);
     let same_base = parts
         .next()
