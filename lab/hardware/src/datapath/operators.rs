@@ -120,8 +120,8 @@ fn unary(op: UnaryOp, a: &str, from: u32, to: u32) -> String {
 fn binary(op: BinaryOp, a: &str, b: &str, width: u32) -> String {
     let double = 2 * width;
     let carryless = || {
-        let rows =
-            (0..width).map(|bit| format!("({double}'({a} & {{{width}{{{b}[{bit}]}}}}) << {bit})"));
+        let rows = (0..width)
+            .map(|bit| format!("(({double}'({a}) & {{{double}{{{b}[{bit}]}}}}) << {bit})"));
         tree("^", &Vec::from_iter(rows))
     };
     let operator = match op {
