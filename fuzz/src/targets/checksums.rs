@@ -1,0 +1,43 @@
+//! Each line of a checksum list is a fault or a digest of the right length, and any file name
+//! survives being listed and read back.
+
+use std::path::Path;
+
+use cyclesmith_crypto::Hash;
+use cyclesmith_files::Input;
+use cyclesmith_files::checksums::{self, List};
+
+use crate::support::file_of;
+
+pub(super) fn seeds() -> Vec<Vec<u8>> {
+    let digest = Hash::Sha256.digest(b"");
+    let tagged = format!("\u{feff}# note\r\nSHA256 (a) = {digest}\r\nSHA2-256(b)= {digest}\r\n");
+    let line = |hash: &Hash| checksums::line(&hash.digest(b""), Path::new("a\\b\nc"));
+    let mut seeds: Vec<Vec<u8>> = Hash::ALL.iter().map(line).collect();
+    seeds.push(tagged.encode_utf16().flat_map(u16::to_le_bytes).collect());
+    seeds.extend([tagged.into(), format!("{digest} *a (b).txt").into()]);
+    seeds
+}
+
+fn read(text: &[u8], hash: Option<Hash>) -> List {
+    let file = file_of(text);
+    let mut input = Input::open(Some(file.path())).expect("just written");
+    checksums::read(&mut input, hash).expect("under the size limit")
+}
+
+pub(super) fn check(input: &[u8]) -> bool {
+    let list = read(input, Hash::ALL.get(input.len() % 32).copied());
+    for entry in &list.entries {
+        assert_eq!(entry.digest.len(), entry.hash.output_len());
+        assert!(entry.report("OK").ends_with(b": OK\n"));
+    }
+    let name = list
+        .entries
+        .first()
+        .map(|entry| str::from_utf8(&entry.name));
+    if let Some(name) = name.and_then(Result::ok).filter(|name| !name.is_empty()) {
+        let line = checksums::line(&Hash::Md5.digest(b""), Path::new(name));
+        assert_eq!(read(&line, None).entries[0].name, name.as_bytes());
+    }
+    list.faults.is_empty()
+}

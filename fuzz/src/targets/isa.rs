@@ -1,0 +1,77 @@
+//! An instruction file is refused, or it can be encoded, decoded and simulated.
+
+use cyclesmith_catalog::Kind;
+use cyclesmith_lang::isa;
+use cyclesmith_sim::{Permissions, Simulator};
+use cyclesmith_target::{Machine, Target, files};
+
+use crate::support::{accepted, built_in, catalog_only, examples, source};
+
+/// A base that loads in a small part of the time that a real one takes.
+const SMALL: &str = r#"base small;
+word 32;
+registers r: [word; 16] zero 0;
+state tables: [[word; 256]; 2];
+fn format(opcode: u4, a: u4, b: u4, c: u4) -> u16 { concat(opcode, a, b, c) }
+for (name, opcode, f) in [("add", 0, |a, b| a + b), ("rol", 1, |a, b| a <<< (b & 31))] {
+    insn "{name}"(rd: out, ra, rb) encoding format(opcode, rd, ra, rb) { rd = f(ra, rb) }
+}
+insn put(#table: u1, index, value) encoding format(2, table.u4, index, value) { tables[table][index.u8] = value }
+insn get(rd: out, #table: u1, index) latency 2 encoding format(3, rd, table.u4, index) { rd = tables[table][index.u8] }
+insn beq(ra, #offset: s9) where ra != 0 syntax "beq {ra}, .{offset}"
+    encoding concat(2u3, offset.bit(8), ra, ignored(1), offset.bits(1, 7)) {
+    if ra == 0 { jump(pc + offset) }
+}
+"#;
+
+const START: u64 = 0x1_0000;
+
+pub(super) fn seeds() -> Vec<Vec<u8>> {
+    let mut seeds = examples(&["isa-files", "tutorial"], "rust");
+    seeds.extend(built_in(Kind::Isa));
+    seeds.push(SMALL.into());
+    seeds
+}
+
+pub(super) fn check(input: &[u8]) -> bool {
+    let text = source("input.isa", input);
+    let bases: &[&[&str]] = match text.text().contains("\nextension ") {
+        true => &[&["alpha"]],
+        false => &[&[]],
+    };
+    let load = |under: &&[&str]| {
+        let open = |name: &&str| files::open(Kind::Isa, name, None).expect("built in");
+        let files: Vec<_> = under.iter().map(open).chain([text.clone()]).collect();
+        let isa = accepted(isa::load(&files, &catalog_only(Kind::Isa)))?;
+        accepted(Target::new(
+            isa,
+            Machine::load("4w", &[]).expect("built in"),
+        ))
+    };
+    bases.iter().find_map(load).as_ref().map(exercise).is_some()
+}
+
+/// Runs the last instructions of the set, which are the input's own, with seeded operands.
+fn exercise(target: &Target) {
+    let mut random = fastrand::Rng::with_seed(1);
+    let Some(mut simulator) = accepted(Simulator::timed(target)) else {
+        return;
+    };
+    let instructions = target.isa().instructions.iter().enumerate();
+    for (place, (number, instruction)) in instructions.rev().take(32).enumerate() {
+        let fields = Vec::from_iter(instruction.operands.iter().map(|_| random.u64(..8)));
+        let Some(bits) = target.bits(number, &fields) else {
+            continue;
+        };
+        let (address, code) = (START + 32 * place as u64, bits.to_le_bytes());
+        let decoded = target.decode(&code).expect("what is encoded decodes");
+        target.format(decoded.instruction, &decoded.fields, address);
+        let memory = simulator.memory_mut();
+        accepted(memory.map(address, &code, Permissions::CODE));
+        for register in 0..8 {
+            simulator.set_register(register, random.u128(..));
+        }
+        let stop = address + target.length(number) as u64;
+        accepted(simulator.call(address, stop, 8, &mut ()));
+    }
+}

@@ -1,0 +1,22 @@
+mod backends;
+mod checksums;
+mod elf;
+mod encrypted;
+mod isa;
+mod kernel;
+mod keys;
+mod machine;
+mod study;
+mod trace;
+
+use crate::Fuzzer;
+
+macro_rules! fuzzers {
+    ($($name:ident),*) => {
+        &[$(Fuzzer { name: stringify!($name), check: $name::check, seeds: $name::seeds }),*]
+    };
+}
+
+pub(crate) const ALL: &[Fuzzer] = fuzzers![
+    backends, checksums, elf, encrypted, isa, kernel, keys, machine, study, trace
+];

@@ -1,0 +1,53 @@
+//! A trace is refused, or its requests come in order of time and within the limits.
+
+use std::io::Write;
+
+use cyclesmith_planner::MAX_REQUEST;
+use cyclesmith_planner::trace::{Spread, Trace};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
+use crate::support::accepted;
+
+const TEXTS: [&str; 10] = [
+    "a - - [31/Dec/1999:23:59:59 +0000] \"GET / HTTP/1.0\" 200 1500\n\
+     b - me [01/Jan/2000:00:00:01 -0130] \"GET /x HTTP/1.1\" 304 - \"-\" \"agent \\\"x\\\"\"\n",
+    "time,session,bytes\n0,é,1500\n2,b,0\n2.5,é,1234567\n",
+    "sep=,\r\n\"time\", \"session\", \"bytes\"\r\n0,a,\"1,500\"\r\n25e-1,\"a\nb\",7.0\r\n# end",
+    "time_ms\tsession\tbytes\n1700000002000\tb\t0\n1700000000000\ta\t1 500\n",
+    "timestamp|client|size\n2024-02-29T23:59:59Z|a|1\n2024-03-01 01:00:01.5+01:00|b|0\n",
+    "time;session;bytes\n12/31/2023 11:59:59,5 PM;a;1\n1/1/2024 12:00:01 AM;b;2\n",
+    "time,session,bytes\n23:59:59,a,1500\n0:00:01,b,0\n",
+    "R Hit 100 8 1500.5 200\nW Miss 108 16 900 0\n",
+    "0.0 0 100 8 1\n1.5 0 108 16 0\n",
+    "128166372000000000,host,0,Read,4096,512,100\n128166372000100000,host,0,Write,0,8192,90\n",
+];
+
+pub(super) fn seeds() -> Vec<Vec<u8>> {
+    let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
+    packed.write_all(TEXTS[0].as_bytes()).expect("in memory");
+    let wide = format!("\u{feff}{}", TEXTS[1]);
+    let world_cup = [900_000_000u32, 7, 1, 1500, 0].map(u32::to_be_bytes);
+    let mut seeds = TEXTS.map(Vec::from).to_vec();
+    seeds.push(packed.finish().expect("in memory"));
+    seeds.push(wide.encode_utf16().flat_map(u16::to_be_bytes).collect());
+    seeds.push(world_cup.as_flattened().repeat(3));
+    seeds
+}
+
+pub(super) fn check(input: &[u8]) -> bool {
+    let spread = [Spread::Random, Spread::Even, Spread::None][input.len() % 3];
+    let requests = Trace::open(input, spread).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    let Some(requests) = accepted(requests) else {
+        return false;
+    };
+    assert!(!requests.is_empty() && requests.is_sorted_by_key(|request| request.time));
+    for request in requests {
+        assert!(
+            request.time.is_finite() && request.time >= 0.0,
+            "{request:?}"
+        );
+        assert!(request.bytes <= MAX_REQUEST, "{request:?}");
+    }
+    true
+}
