@@ -10,12 +10,17 @@ use cyclesmith_catalog::{self as catalog, Kind};
 use cyclesmith_lang::{Resolver, Source};
 use tempfile::NamedTempFile;
 
+/// A file of the repository.
+pub(crate) fn own_file(path: &str) -> String {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path);
+    fs::read_to_string(path).expect("a file of the repository")
+}
+
 /// The blocks in `language` on these pages of the manual.
 pub(crate) fn examples(pages: &[&str], language: &str) -> Vec<Vec<u8>> {
     let mut found = Vec::new();
     for page in pages {
-        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../docs/{page}.md"));
-        let text = fs::read_to_string(path).expect("a page of the manual");
+        let text = own_file(&format!("docs/{page}.md"));
         let blocks = text.split("```").skip(1).step_by(2);
         let bodies = blocks.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'));
         found.extend(bodies.map(Vec::from));

@@ -7,7 +7,7 @@ use cyclesmith_lang::kernel::{self, Options};
 use cyclesmith_study::lab::{Build, Job, Kernel, Message, Request, Subject};
 use cyclesmith_target::Target;
 
-use crate::support::{accepted, built_in, catalog_only, examples, source};
+use crate::support::{accepted, catalog_only, examples, own_file, source};
 
 /// Small, so that most of the time goes on new inputs.
 pub(super) const SMALL: &str = "
@@ -24,9 +24,19 @@ entry encrypt(input: &[u8; 8], output: &mut [u8; 8]) {
 static TARGET: LazyLock<Target> =
     LazyLock::new(|| Target::load("4w", Some("alpha+burke"), &[]).expect("built in"));
 
+/// Whole ciphers take too long to compile, so the seeds are the quoted texts of the language's tests.
 pub(super) fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = examples(&["kernel-language", "tutorial"], "rust");
-    seeds.extend(built_in(Kind::Kernel).filter(|text| !text.starts_with(b"// AES")));
+    let tests =
+        ["kernels", "errors"].map(|name| own_file(&format!("lab/lang/tests/languages/{name}.rs")));
+    let quoted = tests
+        .iter()
+        .flat_map(|text| text.split('"').skip(1).step_by(2));
+    seeds.extend(quoted.filter(|text| text.contains(['(', '='])).map(|text| {
+        let item = ["fn ", "entry ", "const ", "state ", "type "].iter().any(|word| text.starts_with(word));
+        let (items, body) = if item { (text, "x") } else { ("", text) };
+        format!("{items}\nentry encrypt(i: &[u8; 4], o: &mut [u8; 4]) {{ let x = load_le(u32, i); let y: u32 = {{ {body} }}; store_le(o, y) }}").into()
+    }));
     seeds.push(SMALL.into());
     seeds
 }
