@@ -80,7 +80,9 @@ fn detect() -> u32 {
             if present::get() { $bit } else { 0 }
         }};
     }
-    probe!(SSE41 if "ssse3", "sse4.1")
+    // Valgrind runs ADX, but hides it.
+    (ADX * u32::from(crate::verdict::is_under_valgrind()))
+        | probe!(SSE41 if "ssse3", "sse4.1")
         | probe!(AES if "aes")
         | probe!(PCLMUL if "pclmulqdq")
         | probe!(SHA if "sha")

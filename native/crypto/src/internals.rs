@@ -1,8 +1,9 @@
-//! What `cyclesmith-techniques` shares with the library. No stable interface, and not for users.
+//! What `techniques` and `leakage` share with the library. No stable interface, and not for users.
 
 pub use crate::cpu::missing_cpu_feature;
 #[cfg(target_arch = "x86_64")]
 pub use crate::public_key::integer::internals::*;
+pub use crate::verdict::conceal;
 
 /// SHA-1's round constants.
 #[cfg(target_arch = "x86_64")]

@@ -42,6 +42,7 @@ mod legacy;
 pub mod public_key;
 pub mod rustcrypto;
 mod unroll;
+mod verdict;
 mod wipe;
 
 pub use crate::aes::gcm::{AesGcm, GcmSealer};

@@ -3,9 +3,8 @@
 use alloc::sync::Arc;
 use core::fmt;
 
-use subtle::ConstantTimeEq;
-
 use super::{BLOCK, Direction, RANKING, xts_kernel};
+use crate::verdict::are_equal;
 
 use crate::buffer::Io;
 use crate::wipe::wipe;
@@ -66,7 +65,7 @@ impl AesXts {
         let (data_key, tweak_key) = key.split_at(key.len() / 2);
         Ok(Self {
             kernel: xts_kernel(backend, data_key, tweak_key)?,
-            equal_halves: data_key.ct_eq(tweak_key).into(),
+            equal_halves: are_equal(data_key, tweak_key),
             backend,
         })
     }

@@ -3,13 +3,12 @@
 use alloc::vec::Vec;
 use core::fmt;
 
-use subtle::ConstantTimeEq;
-
 use super::cbc::{CbcJob, encrypt_cbc};
 use super::hashes::tags;
 use crate::block::kernel::MAX_BLOCK;
 use crate::block::padding::{pad, unpadded_len};
 use crate::hash::lanes::Message;
+use crate::verdict::are_equal;
 use crate::{BlockCipher, Cipher, Error, Hash, HashOutput, Hmac};
 
 /// The keys for CBC with HMAC. A sealed message is the PKCS#7-padded ciphertext and then the MAC of
@@ -34,7 +33,7 @@ impl CbcHmac {
         hash: Hash,
         mac_key: &[u8],
     ) -> Result<Self, Error> {
-        if cipher_key.ct_eq(mac_key).into() {
+        if are_equal(cipher_key, mac_key) {
             return Err(Error::Parameter(
                 "the cipher and the MAC need different keys",
             ));
@@ -126,7 +125,7 @@ impl<'a> CbcHmacJob<'a> {
             .checked_sub(self.key.tag_len)
             .ok_or(Error::Authentication)?;
         let (ciphertext, tag) = self.data.split_at_mut(len);
-        if !bool::from(expected[..tag.len()].ct_eq(tag)) {
+        if !are_equal(&expected[..tag.len()], tag) {
             return Err(Error::Authentication);
         }
         let iv = &mut [0; MAX_BLOCK][..self.iv.len()];

@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 
 use subtle::{ConstantTimeEq, ConstantTimeGreater};
 
+use crate::verdict::publish;
 use crate::{Cipher, Error};
 
 /// Appends from one byte to one block of PKCS#7 padding.
@@ -34,8 +35,8 @@ pub fn unpadded_len(cipher: Cipher, data: &[u8]) -> Result<usize, Error> {
     for (from_end, byte) in (0..block as u8).zip(data.iter().rev()) {
         valid &= !count.ct_gt(&from_end) | byte.ct_eq(&count);
     }
-    if valid.into() {
-        Ok(actual - usize::from(count))
+    if publish(valid.unwrap_u8()) != 0 {
+        Ok(actual - usize::from(publish(count)))
     } else {
         Err(Error::Padding)
     }

@@ -2,10 +2,9 @@
 
 use core::fmt;
 
-use subtle::ConstantTimeEq;
-
 use super::chain::Chain;
 use super::{Hash, HashOutput, Hasher, MAX_BLOCK};
+use crate::verdict::are_equal;
 use crate::wipe::wipe;
 use crate::{Backend, Error};
 
@@ -131,7 +130,7 @@ impl HmacStream {
 }
 
 fn check(expected: &HashOutput, tag: &[u8]) -> Result<(), Error> {
-    if expected.ct_eq(tag).into() {
+    if are_equal(expected, tag) {
         Ok(())
     } else {
         Err(Error::Authentication)

@@ -3,7 +3,7 @@
 use core::fmt;
 use core::ops::Deref;
 
-use subtle::ConstantTimeEq;
+use crate::verdict::are_equal;
 
 /// A digest or a MAC. It dereferences to its bytes, displays as hex and compares in constant time.
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ impl AsRef<[u8]> for HashOutput {
 
 impl PartialEq for HashOutput {
     fn eq(&self, other: &Self) -> bool {
-        self.ct_eq(other).into()
+        are_equal(self, other)
     }
 }
 

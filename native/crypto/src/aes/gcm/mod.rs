@@ -11,6 +11,7 @@ pub(crate) use self::kernel::{GcmKernel, Position};
 pub(crate) use self::kernel::{first_counter, lengths_block};
 pub use self::stream::{GcmSealer, GcmStream};
 use super::{BLOCK, Direction, RANKING, gcm_kernel};
+use crate::verdict::publish;
 use crate::wipe::wipe;
 use crate::{Backend, Buffer, Error};
 
@@ -130,7 +131,9 @@ fn check_tag(expected: [u8; BLOCK], tag: &[u8]) -> Result<(), Error> {
     });
     let difference = u128::from_ne_bytes(given) ^ u128::from_ne_bytes(expected);
     // Folded behind a barrier, so that no branch tests the halves one by one.
-    match core::hint::black_box(difference as u64 | (difference >> 64) as u64) {
+    match publish(core::hint::black_box(
+        difference as u64 | (difference >> 64) as u64,
+    )) {
         0 => Ok(()),
         _ => Err(Error::Authentication),
     }

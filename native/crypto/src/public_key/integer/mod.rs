@@ -22,6 +22,7 @@ use core::ops::{Deref, DerefMut};
 
 pub(super) use self::modulus::Modulus;
 pub(super) use self::power::{Power, lanes_of, powers_together};
+use crate::verdict::publish;
 use crate::wipe::wipe;
 
 /// An integer of a fixed number of limbs. Wiped on drop.
@@ -97,7 +98,7 @@ pub(super) fn zero_mask(word: u64) -> u64 {
 /// Makes a verdict on secrets public. Every branch on such a verdict comes through here.
 #[inline]
 pub(super) fn reveal(mask: u64) -> bool {
-    mask != 0
+    publish(mask) != 0
 }
 
 /// Limb `index`, or zero past the end.
@@ -116,7 +117,9 @@ pub(super) fn bits_at(value: &[u64], start: usize, count: usize) -> u64 {
 /// The position of the top bit, plus one. Reveals it.
 pub(super) fn bit_len(value: &[u64]) -> usize {
     let top = value.iter().rposition(|&limb| !reveal(zero_mask(limb)));
-    top.map_or(0, |top| 64 * top + value[top].ilog2() as usize + 1)
+    top.map_or(0, |top| {
+        64 * top + publish(64 - value[top].leading_zeros()) as usize
+    })
 }
 
 /// The position of the lowest set bit, or 0 for zero. Reveals it.

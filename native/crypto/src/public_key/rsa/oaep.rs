@@ -10,6 +10,7 @@ use crate::Hash;
 use crate::public_key::Error;
 use crate::public_key::error::require;
 use crate::public_key::integer::{Limbs, reveal, zero_mask};
+use crate::verdict::publish;
 
 /// The choices in OAEP padding. Both sides must make the same ones.
 ///
@@ -102,6 +103,6 @@ impl<'a> Oaep<'a> {
             in_padding &= is_zero;
         }
         require(reveal(zero_mask(faults | in_padding)), Error::Decryption)?;
-        Ok(Zeroizing::new(rest[start as usize..].to_vec()))
+        Ok(Zeroizing::new(rest[publish(start) as usize..].to_vec()))
     }
 }

@@ -1,0 +1,60 @@
+//! Three searches for secrets where they should not be. `docs/security.md` describes them.
+//! Internal to Cyclesmith.
+
+mod leftovers;
+mod operations;
+mod secrets;
+mod timing;
+
+use std::process::ExitCode;
+
+use crate::operations::Operation;
+use crate::secrets::Secrets;
+
+const USAGE: &str = "usage: cyclesmith-leakage timing|leftovers|run [WORD...]
+
+  timing     compares the times on a fixed secret and on random ones
+  leftovers  looks for anything in freed memory that depends on a secret
+  run        runs each once, for Valgrind to watch
+
+It takes the operations whose names hold every WORD. Those named `leaky` are
+wrong on purpose, and run only when asked for by that word.";
+
+fn run(operation: &Operation) -> Result<String, String> {
+    (operation.prepare)(&mut Secrets::Fixed)();
+    Ok("ran".into())
+}
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let (check, words): (fn(&Operation) -> _, _) = match arguments.split_first() {
+        Some((name, words)) if name == "timing" => (timing::check, words),
+        Some((name, words)) if name == "leftovers" => (leftovers::check, words),
+        Some((name, words)) if name == "run" => (run, words),
+        _ => {
+            eprintln!("{USAGE}");
+            return ExitCode::from(2);
+        }
+    };
+    let mut operations = match words.iter().any(|word| word == "leaky") {
+        true => operations::leaky(),
+        false => operations::all(),
+    };
+    operations.retain(|operation| {
+        (operation.constant_time || arguments[0] == "leftovers")
+            && words.iter().all(|word| operation.name.contains(word))
+    });
+    if operations.is_empty() {
+        eprintln!("error: no operation on this CPU has such a name");
+        return ExitCode::from(2);
+    }
+    let mut status = ExitCode::SUCCESS;
+    for operation in &operations {
+        let verdict = check(operation).unwrap_or_else(|evidence| {
+            status = ExitCode::FAILURE;
+            format!("LEAKS: {evidence}")
+        });
+        println!("{}: {verdict}", operation.name);
+    }
+    status
+}

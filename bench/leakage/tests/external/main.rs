@@ -1,0 +1,112 @@
+//! The library as a release build makes it, under Valgrind and with its freed memory inspected.
+
+#![cfg(target_arch = "x86_64")]
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::LazyLock;
+
+/// A test build won't do: its overflow checks are branches, and it is not what users run.
+static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("valgrind");
+    let status = Command::new(env!("CARGO"))
+        .args([
+            "build",
+            "--quiet",
+            "--release",
+            "--package=cyclesmith-leakage",
+        ])
+        .env("CARGO_TARGET_DIR", &folder)
+        .env("RUSTFLAGS", "--cfg cyclesmith_valgrind")
+        .status();
+    assert!(status.unwrap().success());
+    folder.join("release/cyclesmith-leakage")
+});
+
+const MEMCHECK: [&str; 2] = ["--quiet", "--error-exitcode=9"];
+
+fn valgrind(options: &[&str], disabled: &str, words: &str) -> Output {
+    let mut command = Command::new("valgrind");
+    command.args(options).arg(&*PROGRAM).arg("run");
+    command.args(words.split_whitespace());
+    let output = command.env("CYCLESMITH_DISABLE", disabled).output();
+    output.expect("valgrind is installed")
+}
+
+#[track_caller]
+fn passed(output: Output) -> String {
+    let [report, errors] =
+        [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
+    assert!(output.status.success(), "{report}{errors}");
+    report.into()
+}
+
+#[test]
+fn no_branch_or_address_depends_on_a_secret() {
+    let report = passed(valgrind(&MEMCHECK, "", ""));
+    let backends = report
+        .lines()
+        .filter_map(|line| line.strip_suffix(": ran")?.rsplit(' ').next());
+    let expected = ["adx", "aesni", "avx2", "pclmul", "rustcrypto", "scalar"];
+    assert_eq!(BTreeSet::from_iter(backends), expected.into());
+    // AES-NI has other code for CPUs without AVX.
+    passed(valgrind(&MEMCHECK, "avx", "aesni"));
+}
+
+/// A backend may hand small work to a plainer one, which would leave its own kernel unchecked.
+#[test]
+fn the_named_kernels_are_the_ones_that_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let calls = folder.path().join("calls");
+    let options = [
+        "--tool=callgrind",
+        &format!("--callgrind-out-file={}", calls.display()),
+    ];
+    for (words, kernel) in [
+        ("gcm aesni", "aes::x86::aesni"),
+        ("sha512 hmac avx2", "hash::x86::sha2_avx2"),
+        ("sha1 batch avx2", "hash::x86::lanes"),
+        ("serpent modes avx2", "legacy::x86"),
+        ("ffdhe2048 adx", "integer::x86::adx"),
+        ("rsa sign avx2", "integer::x86::lanes"),
+        ("ec pclmul", "curve::pclmul"),
+    ] {
+        passed(valgrind(&options, "", words));
+        assert!(
+            fs::read_to_string(&calls).unwrap().contains(kernel),
+            "{words}"
+        );
+    }
+}
+
+#[test]
+fn valgrind_sees_a_secret_branch_and_a_secret_address() {
+    for (words, error) in [
+        (
+            "leaky branch",
+            "Conditional jump or move depends on uninitialised value",
+        ),
+        ("leaky address", "Use of uninitialised value"),
+    ] {
+        let output = valgrind(&MEMCHECK, "", words);
+        assert_eq!(output.status.code(), Some(9));
+        assert!(String::from_utf8_lossy(&output.stderr).contains(error));
+    }
+}
+
+#[test]
+fn dropped_keys_leave_nothing_and_a_forgotten_copy_is_found() {
+    let leftovers = |words: &[&str]| {
+        Command::new(&*PROGRAM)
+            .arg("leftovers")
+            .args(words)
+            .output()
+            .unwrap()
+    };
+    assert!(passed(leftovers(&[])).contains("rsa sign on scalar: nothing"));
+    let leaky = leftovers(&["leaky", "copy"]);
+    assert!(String::from_utf8_lossy(&leaky.stdout).contains("LEAKS"));
+    assert_eq!(leaky.status.code(), Some(1));
+}
