@@ -93,7 +93,14 @@ pub(crate) fn check(operation: &Operation) -> Result<String, String> {
     for rehearsal in &mut secrets {
         (operation.prepare)(rehearsal)();
     }
-    let [first, second] = secrets.map(|mut secrets| remains(operation, &mut secrets));
+    let [fixed, random] = &mut secrets;
+    let (first, mut second) = (remains(operation, fixed), remains(operation, random));
+    // A nonce that is discarded moves all that comes after it.
+    for _ in 0..64 {
+        if second.len() != first.len() {
+            second = remains(operation, random);
+        }
+    }
     let differing = Vec::from_iter((0..first.len()).filter(|&at| first.get(at) != second.get(at)));
     if differing.is_empty() && first.len() == second.len() {
         return Ok(format!("nothing in {} bytes", first.len()));

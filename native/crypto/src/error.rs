@@ -3,6 +3,12 @@
 use crate::Backend;
 
 /// Why a cipher, a hash or a MAC refused its input.
+///
+/// ```
+/// use cyclesmith_crypto::{AesGcm, Error};
+///
+/// assert!(matches!(AesGcm::new(&[0; 20]), Err(Error::KeyLength { actual: 20, .. })));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

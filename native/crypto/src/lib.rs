@@ -59,3 +59,11 @@ pub use crate::hash::{Hash, HashOutput, Hasher};
 #[cfg(feature = "legacy")]
 pub use crate::legacy::rc4::Rc4;
 use crate::unroll::unroll;
+
+/// The manual's Rust examples.
+#[cfg(all(doctest, feature = "legacy"))]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/legacy.md")]
+#[doc = include_str!("../../../docs/library.md")]
+#[doc = include_str!("../../../docs/public-key.md")]
+struct Manual;

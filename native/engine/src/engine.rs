@@ -20,6 +20,21 @@ use crate::{Completion, Config, Key, Refused, Request, SessionId, worker};
 /// A request counts against the [capacity](Config::capacity) until its completion is received. So a
 /// thread that both submits and receives should use [`Engine::try_submit`], and receive when it is
 /// refused.
+///
+/// ```
+/// use cyclesmith_engine::crypto::{Hash, Hmac};
+/// use cyclesmith_engine::{Config, Engine, Key, Request};
+///
+/// let engine = Engine::new(Config::default())?;
+/// let session = engine.create_session(Key::Hmac(Hmac::new(Hash::Sha256, b"key")));
+/// for tag in 0..10 {
+///     engine.submit(Request::mac(tag, session, b"message".to_vec()))?;
+/// }
+/// engine.shutdown();
+/// let tags: Vec<u64> = std::iter::from_fn(|| engine.receive()).map(|done| done.tag).collect();
+/// assert_eq!(tags, Vec::from_iter(0..10));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Engine {
     shared: Arc<Shared>,
     sessions_created: AtomicUsize,

@@ -3,6 +3,18 @@
 use crate::Request;
 
 /// Why an accepted request failed.
+///
+/// ```
+/// use cyclesmith_engine::crypto::{Hash, Hmac};
+/// use cyclesmith_engine::{Config, Engine, Error, Key, Request};
+///
+/// let engine = Engine::new(Config::default())?;
+/// let session = engine.create_session(Key::Hmac(Hmac::new(Hash::Sha256, b"key")));
+/// engine.delete_session(session);
+/// engine.submit(Request::mac(1, session, Vec::new()))?;
+/// assert_eq!(engine.receive().unwrap().result, Err(Error::UnknownSession));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -24,6 +36,19 @@ pub enum Error {
 }
 
 /// A request that wasn't accepted, handed back.
+///
+/// ```
+/// use cyclesmith_engine::crypto::{Hash, Hmac};
+/// use cyclesmith_engine::{Config, Engine, Key, Request};
+///
+/// let engine = Engine::new(Config::default().capacity(1))?;
+/// let session = engine.create_session(Key::Hmac(Hmac::new(Hash::Sha256, b"key")));
+/// engine.try_submit(Request::mac(1, session, Vec::new()))?;
+/// let refused = engine.try_submit(Request::mac(2, session, Vec::new())).unwrap_err();
+/// engine.receive();
+/// engine.try_submit(refused.into_request())?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Refused {

@@ -9,6 +9,17 @@ use rustc_hash::FxHashMap;
 
 /// A session's expanded key, and what to do with it. It is wiped when the session is deleted or the
 /// engine stops, unless you hold a clone.
+///
+/// ```
+/// use cyclesmith_engine::crypto::{BlockCipher, Cipher};
+/// use cyclesmith_engine::{Config, Engine, Key, Request};
+///
+/// let engine = Engine::new(Config::default())?;
+/// let session = engine.create_session(Key::Cbc(BlockCipher::new(Cipher::Aes, &[7; 16])?));
+/// engine.submit(Request::encrypt(1, session, b"unpredictable IV", vec![0; 64]))?;
+/// engine.receive().unwrap().result?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Key {
@@ -37,6 +48,8 @@ pub enum Key {
 }
 
 /// The name of a session. No name is ever used again, in any engine.
+///
+/// [`Key`] has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SessionId(u64);
 

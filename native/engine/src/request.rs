@@ -20,6 +20,20 @@ pub(crate) enum Operation {
 ///
 /// Where the data grows, room in its vector saves a reallocation, which could leave a copy of the
 /// plaintext in freed memory.
+///
+/// ```
+/// use cyclesmith_engine::crypto::{Hash, Hmac};
+/// use cyclesmith_engine::{Config, Engine, Key, Request};
+///
+/// let engine = Engine::new(Config::default())?;
+/// let session = engine.create_session(Key::Hmac(Hmac::new(Hash::Sha256, b"key")));
+/// engine.submit(Request::mac(1, session, b"message".to_vec()))?;
+/// let signed = engine.receive().unwrap().data;
+/// engine.submit(Request::verify(2, session, signed))?;
+/// let checked = engine.receive().unwrap();
+/// assert_eq!((checked.result, checked.data), (Ok(()), b"message".to_vec()));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Request {
     pub(crate) tag: u64,
     pub(crate) session: SessionId,
@@ -93,6 +107,8 @@ impl Request {
 }
 
 /// The end of one accepted request.
+///
+/// [`Request`] has an example.
 #[non_exhaustive]
 pub struct Completion {
     /// The request's tag.

@@ -9,6 +9,8 @@ use crate::buffer::Io;
 use crate::{BlockCipher, Buffer, Error};
 
 /// One message for [`encrypt_cbc`].
+///
+/// [`encrypt_cbc`] has an example.
 pub struct CbcJob<'a> {
     pub(crate) key: &'a BlockCipher,
     /// The IV is at the start.

@@ -9,6 +9,7 @@ use crate::block::kernel::MAX_BLOCK;
 use crate::block::padding::{pad, unpadded_len};
 use crate::hash::lanes::Message;
 use crate::verdict::are_equal;
+use crate::wipe::wipe;
 use crate::{BlockCipher, Cipher, Error, Hash, HashOutput, Hmac};
 
 /// The keys for CBC with HMAC. A sealed message is the PKCS#7-padded ciphertext and then the MAC of
@@ -17,6 +18,8 @@ use crate::{BlockCipher, Cipher, Error, Hash, HashOutput, Hmac};
 /// Those three alone would let bytes move unnoticed from one to the next. So the MAC also covers
 /// the associated data's length in bits, as 8 big-endian bytes at the end (RFC 7518, section 5.2),
 /// unless [`CbcHmac::fixed_associated_len`] makes that needless.
+///
+/// [`seal_cbc_hmac`] has an example.
 #[derive(Clone, Debug)]
 pub struct CbcHmac {
     cipher: BlockCipher,
@@ -67,6 +70,8 @@ impl CbcHmac {
 }
 
 /// One message for [`seal_cbc_hmac`] or [`open_cbc_hmac`].
+///
+/// [`seal_cbc_hmac`] has an example.
 pub struct CbcHmacJob<'a> {
     key: &'a CbcHmac,
     iv: &'a [u8],
@@ -172,22 +177,31 @@ pub fn seal_cbc_hmac(jobs: &mut [CbcHmacJob<'_>]) {
         chains.push(chain.expect("the IV was checked, and the data is padded"));
     }
     encrypt_cbc(&mut chains);
-    let tags = tags(jobs.iter().map(|job| job.authenticated(0)), None);
-    for (job, tag) in jobs.iter_mut().zip(&tags) {
+    chains.iter_mut().for_each(|chain| wipe(&mut chain.iv));
+    let mut tags = tags(jobs.iter().map(|job| job.authenticated(0)), None);
+    for (job, tag) in jobs.iter_mut().zip(&mut tags) {
         job.data.extend_from_slice(&tag[..job.key.tag_len]);
+        tag.wipe();
     }
 }
 
 /// Checks each job's tag and only then decrypts and unpads its data. A job whose tag is wrong keeps
 /// its data as it was.
+///
+/// [`seal_cbc_hmac`] has an example.
 #[must_use = "a job that failed holds no plaintext"]
 pub fn open_cbc_hmac(jobs: &mut [CbcHmacJob<'_>]) -> Vec<Result<(), Error>> {
-    let tags = tags(
+    let mut tags = tags(
         jobs.iter().map(|job| job.authenticated(job.key.tag_len)),
         None,
     );
     jobs.iter_mut()
-        .zip(&tags)
-        .map(|(job, tag)| job.open(tag))
+        .zip(&mut tags)
+        .map(|(job, tag)| {
+            let opened = job.open(tag);
+            // It is the tag that would make a forgery pass.
+            tag.wipe();
+            opened
+        })
         .collect()
 }

@@ -28,11 +28,7 @@ pub fn digest(hash: Hash, messages: &[impl AsRef<[u8]>]) -> Vec<HashOutput> {
 /// assert_eq!(tags[1], bob.tag(b"goodbye"));
 /// ```
 pub fn hmac(jobs: &[(&Hmac, &[u8])]) -> Vec<HashOutput> {
-    tags(
-        jobs.iter()
-            .map(|&(key, message)| Message::keyed(key, [message, &[], &[], &[]])),
-        None,
-    )
+    tags(jobs.iter().map(whole_message), None)
 }
 
 /// The batch calls for one hash on a chosen backend, to test or to time it.
@@ -92,12 +88,12 @@ impl BatchHasher {
 
     /// As [`hmac`]. Keys of other hashes run on their own fastest backends.
     pub fn hmac(&self, jobs: &[(&Hmac, &[u8])]) -> Vec<HashOutput> {
-        tags(
-            jobs.iter()
-                .map(|&(key, message)| Message::keyed(key, [message, &[], &[], &[]])),
-            Some(*self),
-        )
+        tags(jobs.iter().map(whole_message), Some(*self))
     }
+}
+
+fn whole_message<'a>(&(key, message): &(&'a Hmac, &'a [u8])) -> Message<'a> {
+    Message::keyed(key, [message, &[], &[], &[]])
 }
 
 /// The MACs of keyed `messages`.

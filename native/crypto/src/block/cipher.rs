@@ -8,6 +8,15 @@ use crate::backend::Ranking;
 use crate::{Backend, Error, aes};
 
 /// A block cipher. Where it has several key sizes, the key's length chooses.
+///
+/// ```
+/// use cyclesmith_crypto::{BlockCipher, Cipher};
+///
+/// let mut block = vec![0; Cipher::Aes.block_len()];
+/// BlockCipher::new(Cipher::Aes, &[0; 16])?.encrypt_ecb(&mut block)?;
+/// assert_eq!(block[..4], [0x66, 0xe9, 0x4b, 0xd4]);
+/// # Ok::<(), cyclesmith_crypto::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Cipher {

@@ -8,6 +8,8 @@ use crate::verdict::publish;
 use crate::{Cipher, Error};
 
 /// Appends from one byte to one block of PKCS#7 padding.
+///
+/// [`unpadded_len`] has an example.
 pub fn pad(cipher: Cipher, data: &mut Vec<u8>) {
     let missing = cipher.block_len() - data.len() % cipher.block_len();
     data.resize(data.len() + missing, missing as u8);

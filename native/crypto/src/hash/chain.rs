@@ -132,10 +132,12 @@ impl Chain {
 impl Drop for Chain {
     #[inline]
     fn drop(&mut self) {
-        match &mut self.words {
-            Words::Narrow(words) => wipe(words),
-            Words::Wide(words) => wipe(words),
+        if let Words::Narrow(words) = &mut self.words {
+            wipe(words);
         }
+        // Narrow words leave room unused, which a move fills with whatever was on the stack.
+        self.words = Words::Wide([0; 8]);
+        zeroize::optimization_barrier(&self.words);
     }
 }
 

@@ -120,6 +120,8 @@ pub fn save_hasher(hasher: &Hasher) -> ([u64; 8], u64, &[u8]) {
 }
 
 /// Goes on from what [`save_hasher`] returned for the same hash.
+///
+/// [`save_hasher`] has an example.
 pub fn restore_hasher(
     hash: Hash,
     words: [u64; 8],

@@ -47,7 +47,7 @@ impl Hmac {
         if key.len() > block.len() {
             let mut digest = start.clone().finish(0, key);
             block[..digest.len()].copy_from_slice(&digest);
-            wipe(&mut digest.bytes);
+            digest.wipe();
         } else {
             block[..key.len()].copy_from_slice(key);
         }
@@ -92,6 +92,8 @@ impl Hmac {
 }
 
 /// One message's HMAC, from [`Hmac::stream`].
+///
+/// [`Hmac`] has an example.
 #[derive(Clone)]
 pub struct HmacStream {
     inner: Hasher,

@@ -4,8 +4,15 @@ use core::fmt;
 use core::ops::Deref;
 
 use crate::verdict::are_equal;
+use crate::wipe::wipe;
 
 /// A digest or a MAC. It dereferences to its bytes, displays as hex and compares in constant time.
+///
+/// ```
+/// let digest = cyclesmith_crypto::Hash::Sha256.digest(b"abc");
+/// assert_eq!((digest.len(), digest[0]), (32, 0xba));
+/// assert!(digest.to_string().starts_with("ba7816bf"));
+/// ```
 #[derive(Clone, Copy)]
 pub struct HashOutput {
     pub(super) bytes: [u8; 64],
@@ -13,6 +20,11 @@ pub struct HashOutput {
 }
 
 impl HashOutput {
+    #[inline]
+    pub(crate) fn wipe(&mut self) {
+        wipe(&mut self.bytes);
+    }
+
     pub(crate) const EMPTY: Self = Self {
         bytes: [0; 64],
         len: 0,

@@ -7,6 +7,8 @@ use super::rsa::{self, Blinded};
 use super::{Error, PrivateKey, Scheme, random};
 
 /// One signature for [`sign_batch`] to make.
+///
+/// [`sign_batch`] has an example.
 #[derive(Clone, Copy, Debug)]
 pub struct SignRequest<'a> {
     key: &'a PrivateKey,

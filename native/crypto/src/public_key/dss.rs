@@ -50,9 +50,9 @@ pub(super) fn sign_with(
     if reveal(equal(&r, &[]) | equal(&s, &[])) {
         return None;
     }
-    let pair = [r, s].map(|number| order.encode(&number));
+    let pair = [r, s].map(|number| Zeroizing::new(order.encode(&number)));
     Some(match scheme {
-        Scheme::DsaFixed(_) => pair.concat(),
+        Scheme::DsaFixed(_) => [&pair[0][..], &pair[1]].concat(),
         _ => asn1::write_integers(&[&pair[0], &pair[1]]),
     })
 }

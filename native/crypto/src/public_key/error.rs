@@ -4,6 +4,13 @@ use super::KeyKind;
 use crate::Backend;
 
 /// Why a key, a signature or a ciphertext was refused.
+///
+/// ```
+/// use cyclesmith_crypto::public_key::PrivateKey;
+///
+/// let error = PrivateKey::generate_rsa(512).unwrap_err();
+/// assert!(error.to_string().contains("2048"));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -14,6 +14,8 @@ const INPUT: Error = Error::OutOfRange("the input");
 
 /// `input ^ e mod n`, for an input under the modulus and of its length. Without padding it hides
 /// nothing and proves nothing.
+///
+/// [`rsa_private`] has an example.
 pub fn rsa_public(key: &PublicKey, input: &[u8]) -> Result<Vec<u8>, Error> {
     let key = key.as_rsa(RAW)?;
     Ok(key.apply(&key.residue(input).ok_or(INPUT)?))
@@ -21,6 +23,16 @@ pub fn rsa_public(key: &PublicKey, input: &[u8]) -> Result<Vec<u8>, Error> {
 
 /// `input ^ d mod n`, blinded and checked, for an input under the modulus and of its length.
 /// Whoever chooses the input can sign and decrypt anything.
+///
+/// ```
+/// use cyclesmith_crypto::hazmat::{rsa_private, rsa_public};
+/// use cyclesmith_crypto::public_key::PrivateKey;
+///
+/// let key = PrivateKey::generate_rsa(2048)?;
+/// let root = rsa_private(&key, &[7; 256])?;
+/// assert_eq!(rsa_public(key.public_key(), &root)?, [7; 256]);
+/// # Ok::<(), cyclesmith_crypto::public_key::Error>(())
+/// ```
 pub fn rsa_private(key: &PrivateKey, input: &[u8]) -> Result<Zeroizing<Vec<u8>>, Error> {
     let key = key.as_rsa(RAW)?;
     let input = key.public.residue(input).ok_or(INPUT)?;
@@ -29,6 +41,16 @@ pub fn rsa_private(key: &PrivateKey, input: &[u8]) -> Result<Zeroizing<Vec<u8>>,
 
 /// Signs with the given PSS salt, or the given DSA or ECDSA nonce. A nonce that is used twice, or
 /// that can be guessed in part, gives the key away.
+///
+/// ```
+/// use cyclesmith_crypto::public_key::{PrivateKey, Scheme};
+/// use cyclesmith_crypto::{Hash, hazmat};
+///
+/// let (key, scheme) = (PrivateKey::generate_rsa(2048)?, Scheme::Pss(Hash::Sha256));
+/// let sign = || hazmat::sign_with_nonce(&key, scheme, &[1; 32], &[2; 32]);
+/// assert_eq!(sign()?, sign()?);
+/// # Ok::<(), cyclesmith_crypto::public_key::Error>(())
+/// ```
 pub fn sign_with_nonce(
     key: &PrivateKey,
     scheme: Scheme,
@@ -53,6 +75,16 @@ pub fn sign_with_nonce(
 
 /// Encrypts with the given OAEP seed, as long as the hash's digest. Whoever can guess the seed can
 /// test guesses of the message.
+///
+/// ```
+/// use cyclesmith_crypto::public_key::{Oaep, PrivateKey};
+/// use cyclesmith_crypto::{Hash, hazmat};
+///
+/// let (key, oaep) = (PrivateKey::generate_rsa(2048)?, Oaep::new(Hash::Sha256));
+/// let ciphertext = hazmat::encrypt_with_seed(key.public_key(), oaep, b"text", &[2; 32])?;
+/// assert_eq!(*key.decrypt(oaep, &ciphertext)?, b"text");
+/// # Ok::<(), cyclesmith_crypto::public_key::Error>(())
+/// ```
 pub fn encrypt_with_seed(
     key: &PublicKey,
     oaep: Oaep<'_>,
@@ -77,6 +109,16 @@ fn given(bytes: &[u8]) -> impl FnOnce(&mut [u8]) -> Result<(), Error> {
 /// `m y^k`. To an EC key, the message is up to three bytes fewer than a coordinate, and the
 /// ciphertext is the uncompressed points `k G` and `M + k Q`; the time to find `M` depends on the
 /// message. `nonce` is `k`, or `None` for a random one.
+///
+/// ```
+/// use cyclesmith_crypto::hazmat::{elgamal_decrypt, elgamal_encrypt};
+/// use cyclesmith_crypto::public_key::{Curve, PrivateKey};
+///
+/// let key = PrivateKey::generate_ec(Curve::B163)?;
+/// let ciphertext = elgamal_encrypt(key.public_key(), b"text", None)?;
+/// assert_eq!(*elgamal_decrypt(&key, &ciphertext)?, b"text");
+/// # Ok::<(), cyclesmith_crypto::public_key::Error>(())
+/// ```
 #[cfg(feature = "legacy")]
 pub fn elgamal_encrypt(
     key: &PublicKey,
@@ -93,6 +135,8 @@ pub fn elgamal_encrypt(
 
 /// Undoes [`elgamal_encrypt`]. A DH key returns the integer at the length of `p`. Whoever sees the
 /// results for ciphertexts of their choice can decrypt any other.
+///
+/// [`elgamal_encrypt`] has an example.
 #[cfg(feature = "legacy")]
 pub fn elgamal_decrypt(key: &PrivateKey, ciphertext: &[u8]) -> Result<Zeroizing<Vec<u8>>, Error> {
     let message = match &key.public.inner {

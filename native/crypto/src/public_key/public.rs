@@ -13,6 +13,13 @@ use crate::Backend;
 use crate::backend::Ranking;
 
 /// The mathematics of a key.
+///
+/// ```
+/// use cyclesmith_crypto::Backend;
+/// use cyclesmith_crypto::public_key::KeyKind;
+///
+/// assert!(KeyKind::Rsa.backends().contains(&Backend::Scalar));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum KeyKind {
@@ -65,6 +72,15 @@ impl fmt::Display for KeyKind {
 }
 
 /// A public key that has passed its checks. Integers come and go as big-endian bytes.
+///
+/// ```
+/// use cyclesmith_crypto::public_key::{Group, KeyKind, NamedGroup, PrivateKey, PublicKey};
+///
+/// let key = PrivateKey::generate_dh(&Group::named(NamedGroup::Ffdhe2048))?;
+/// let public = PublicKey::parse(key.public_key().to_pem().as_bytes())?;
+/// assert_eq!((public.kind(), public.bits()), (KeyKind::Dh, 2048));
+/// # Ok::<(), cyclesmith_crypto::public_key::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct PublicKey {
     pub(super) inner: Public,

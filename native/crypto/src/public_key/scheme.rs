@@ -5,6 +5,16 @@ use super::{Error, KeyKind};
 use crate::Hash;
 
 /// How a message is hashed and its signature encoded.
+///
+/// ```
+/// use cyclesmith_crypto::Hash;
+/// use cyclesmith_crypto::public_key::{PrivateKey, Scheme};
+///
+/// let (key, scheme) = (PrivateKey::generate_rsa(2048)?, Scheme::Pss(Hash::Sha384));
+/// let signature = key.sign_digest(scheme, &scheme.hash().digest(b"message"))?;
+/// key.public_key().verify(scheme, b"message", &signature)?;
+/// # Ok::<(), cyclesmith_crypto::public_key::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Scheme {

@@ -25,10 +25,14 @@ use super::{PrivateKey, PublicKey, Scheme};
 pub struct SigningKey(PrivateKey, Scheme);
 
 /// A public key and the one scheme that it verifies.
+///
+/// [`SigningKey`] has an example.
 #[derive(Clone, Debug)]
 pub struct VerifyingKey(PublicKey, Scheme);
 
 /// The bytes of a signature. They are checked when it is verified.
+///
+/// [`SigningKey`] has an example.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Signature(Vec<u8>);
 

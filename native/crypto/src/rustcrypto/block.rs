@@ -13,7 +13,6 @@ use cipher::{
 
 use super::LENGTH_IS_FIXED;
 use crate::block::kernel::BlockKernel;
-use crate::buffer::Io;
 use crate::{BlockCipher, Buffer, Cipher, Ctr};
 
 /// A kernel with blocks of `N` bytes, as the traits' backend.
@@ -29,7 +28,10 @@ impl<N: ArraySize> ParBlocksSizeUser for Blocks<'_, N> {
 
 macro_rules! backend {
     ($backend:ident, $ecb:ident, $one:ident, $parallel:ident, $tail:ident) => {
-        impl<N: ArraySize> $backend for Blocks<'_, N> {
+        impl<N: ArraySize> $backend for Blocks<'_, N>
+        where
+            Array<u8, N>: Copy,
+        {
             #[inline]
             fn $one(&self, mut block: InOut<'_, '_, Block<Self>>) {
                 self.0.$ecb(block.reborrow().into_buf());
@@ -42,7 +44,8 @@ macro_rules! backend {
 
             #[inline]
             fn $tail(&self, blocks: InOutBuf<'_, '_, Block<Self>>) {
-                self.0.$ecb(flatten(blocks));
+                let blocks = blocks.into_out_with_copied_in();
+                self.0.$ecb(Array::slice_as_flattened_mut(blocks).into());
             }
         }
     };
@@ -62,18 +65,6 @@ backend!(
     decrypt_par_blocks,
     decrypt_tail_blocks
 );
-
-#[inline]
-fn flatten<'a, N: ArraySize>(blocks: InOutBuf<'_, 'a, Array<u8, N>>) -> Io<'a> {
-    // Arrays of arrays aren't `Copy` for a generic size, so the crate's own helper can't do this.
-    let mut blocks = blocks;
-    if !core::ptr::eq(blocks.get_in().as_ptr(), blocks.get_out().as_ptr()) {
-        for mut block in blocks.reborrow() {
-            *block.get_out() = block.clone_in();
-        }
-    }
-    Array::slice_as_flattened_mut(blocks.into_out()).into()
-}
 
 /// Defines a block cipher type. `$key` is the usual key size, and `$fits` says which others
 /// `new_from_slice` takes.

@@ -19,6 +19,15 @@ block_cipher!(#[doc = "Serpent."] Serpent = Cipher::Serpent, block U16, key U16,
 block_cipher!(#[doc = "Twofish."] Twofish = Cipher::Twofish, block U16, key U32, fits 16..=32);
 
 /// RC4. `new_from_slice` takes a key of 1 to 256 bytes.
+///
+/// ```
+/// use cipher::{KeyInit, StreamCipher};
+///
+/// let mut data = *b"Plaintext";
+/// cyclesmith_crypto::rustcrypto::Rc4::new_from_slice(b"Key")?.apply_keystream(&mut data);
+/// assert_eq!(data[..3], [0xbb, 0xf3, 0x16]);
+/// # Ok::<(), cipher::InvalidLength>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Rc4(crate::Rc4);
 

@@ -210,6 +210,7 @@ impl Drop for GcmStream {
         wipe(core::slice::from_mut(&mut self.position));
         wipe(&mut self.first_counter);
         wipe(&mut self.keystream);
+        wipe(&mut self.pending);
     }
 }
 

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 
 use crate::BlockCipher;
 use crate::batch::CbcJob;
+use crate::wipe::wipe;
 
 /// A kernel that encrypts one block in each lane.
 pub(super) trait Lanes<'key> {
@@ -77,6 +78,8 @@ pub(super) fn encrypt<'key, L: Lanes<'key>>(
         iv.copy_from_slice(&chains[chain(run.lane)]);
         key.kernel.encrypt_cbc(iv, data.reborrow().split_at(done).1);
     }
+    // An idle lane goes on encrypting under its last key.
+    wipe(&mut chains);
 }
 
 /// Runs until the first job ends.

@@ -1,6 +1,14 @@
 //! The curves `y^2 + x y = x^3 + x^2 + b` of FIPS 186-4.
 
 /// A NIST curve over a binary field. The 163-bit ones are too small for new work.
+///
+/// ```
+/// use cyclesmith_crypto::public_key::{Curve, PrivateKey};
+///
+/// let [ours, theirs] = [PrivateKey::generate_ec(Curve::B163)?, PrivateKey::generate_ec(Curve::B163)?];
+/// assert_eq!(ours.agree(theirs.public_key())?, theirs.agree(ours.public_key())?);
+/// # Ok::<(), cyclesmith_crypto::public_key::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Curve {

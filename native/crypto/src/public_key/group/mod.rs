@@ -20,6 +20,13 @@ use super::{Error, KeyKind, random};
 use crate::Backend;
 
 /// The parameters of Diffie-Hellman or DSA: a prime `p`, a generator `g` and perhaps its order `q`.
+///
+/// ```
+/// use cyclesmith_crypto::public_key::{Group, NamedGroup};
+///
+/// assert_eq!(Group::named(NamedGroup::Ffdhe3072).bits(), 3072);
+/// assert!(Group::new(&[23], &[5], None).is_err());
+/// ```
 #[derive(Clone)]
 pub struct Group {
     pub(super) p: Modulus,

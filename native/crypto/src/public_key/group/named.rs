@@ -3,6 +3,8 @@
 use crate::public_key::integer::{Limbs, bit_len, equal, from_hex, reveal};
 
 /// A standard Diffie-Hellman group. Its private exponents are short, as its standard allows.
+///
+/// [`Group`](super::Group) has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum NamedGroup {

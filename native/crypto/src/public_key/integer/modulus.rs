@@ -12,6 +12,7 @@ use super::x86;
 use super::{
     Limbs, add_if, bit_len, mask, portable, reduce_once, shift_in, subtract_if, to_bytes, zero_mask,
 };
+use crate::wipe::wipe;
 use crate::{Backend, cpu};
 
 /// The limbs that the ADX kernel holds in registers.
@@ -166,6 +167,13 @@ impl Modulus {
         let borrow = subtract_if(!0, &mut difference, b);
         add_if(mask(borrow), &mut difference, &self.value);
         difference
+    }
+}
+
+impl Drop for Modulus {
+    fn drop(&mut self) {
+        // It gives away the lowest limb.
+        wipe(core::slice::from_mut(&mut self.inverse));
     }
 }
 
