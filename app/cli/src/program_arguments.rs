@@ -34,7 +34,7 @@ impl ProgramFile {
     pub(crate) fn read(path: &Path) -> Result<Self, Failure> {
         let mut input = Input::open(Some(path))?;
         Ok(ProgramFile {
-            bytes: input.read_whole("a program", 1 << 30)?,
+            bytes: input.read_whole("a program", 256 << 20)?,
             name: input.name().to_owned(),
         })
     }

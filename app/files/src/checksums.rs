@@ -8,6 +8,8 @@ use cyclesmith_crypto::{Hash, HashOutput};
 use crate::{Input, text};
 
 const MAX_LIST: u64 = 256 << 20;
+/// With this many bad lines, it is some other kind of file.
+const MAX_FAULTS: usize = 10_000;
 
 /// One line of a list.
 #[derive(Debug, PartialEq)]
@@ -82,6 +84,12 @@ fn parse(name: &str, bytes: &[u8], hash: Option<Hash>) -> List {
                 Ok(entry) => list.entries.push(entry),
                 Err(cause) => list.faults.push(format!("{name}:{}: {cause}", index + 1)),
             }
+        }
+        if list.faults.len() == MAX_FAULTS {
+            let message =
+                format!("{name}: gave up after {MAX_FAULTS} lines that are not checksums");
+            list.faults.push(message);
+            break;
         }
     }
     list

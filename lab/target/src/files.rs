@@ -9,7 +9,7 @@ use cyclesmith_catalog::{self as catalog, Kind};
 use cyclesmith_lang::{Resolver, Source, closest};
 
 /// No description is this long, and a device such as `/dev/zero` never ends.
-const MAX_BYTES: u64 = 16 << 20;
+const MAX_BYTES: u64 = 4 << 20;
 
 /// Whether the user meant a file, and not a built-in name.
 pub fn is_path(name: &str) -> bool {
@@ -98,6 +98,12 @@ pub fn read(path: &Path) -> Result<Arc<Source>, String> {
         [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
         [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest).ok().map(str::to_owned),
     };
-    text.map(|text| Source::new(&name, text))
+    text.map(|text| Source::new(&name, with_line_feeds(&text)))
         .ok_or_else(|| format!("`{name}` is not UTF-8 text: save it as UTF-8"))
+}
+
+/// A carriage return alone ends a line too. Left as it is, the first comment would take in the file.
+fn with_line_feeds(text: &str) -> String {
+    let lines = text.split("\r\n").map(|line| line.replace('\r', "\n"));
+    lines.collect::<Vec<_>>().join("\r\n")
 }

@@ -171,3 +171,18 @@ fn compare_has_a_row_for_every_machine() {
             .all(|row| row["note"] == "no kernel" && row["cycles_per_byte"].is_null())
     );
 }
+
+#[test]
+fn lab_files_may_end_their_lines_in_any_way() {
+    let folder = Folder::new();
+    let mut results = Vec::new();
+    for end in ["\n", "\r\n", "\r"] {
+        for (name, file) in [("rc4", "k.kernel"), ("4w", "m.toml"), ("rotate", "r.isa")] {
+            let text = folder.run(&format!("show {name}")).text();
+            folder.write(file, text.replace('\n', end));
+        }
+        let command = "sim k.kernel --machine m.toml --isa alpha+./r.isa --bytes 8";
+        results.push(folder.run(command).text());
+    }
+    assert!(results.iter().all(|result| *result == results[0]));
+}

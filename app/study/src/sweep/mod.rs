@@ -7,6 +7,7 @@ mod provenance;
 mod study;
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::str::FromStr;
@@ -215,13 +216,17 @@ impl<'a> Sweep<'a> {
 
     fn failures(&self, rows: &[Row]) -> Vec<String> {
         let mut groups: Vec<(&str, &Row, usize)> = Vec::new();
+        let mut places: HashMap<&str, usize> = HashMap::new();
         for row in rows {
             let Some(error) = row["error"].as_str() else {
                 continue;
             };
-            match groups.iter_mut().find(|(seen, ..)| *seen == error) {
-                Some((.., others)) => *others += 1,
-                None => groups.push((error, row, 0)),
+            match places.entry(error) {
+                Entry::Occupied(place) => groups[*place.get()].2 += 1,
+                Entry::Vacant(place) => {
+                    place.insert(groups.len());
+                    groups.push((error, row, 0));
+                }
             }
         }
         let describe = |(error, row, others): (&str, &Row, usize)| {

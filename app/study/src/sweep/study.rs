@@ -23,6 +23,7 @@ const KEYS: [&str; 8] = [
     "bytes",
 ];
 const MOST_POINTS: usize = 1_000_000;
+const MOST_AXES: usize = 256;
 const USUAL_BYTES: u64 = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -226,6 +227,10 @@ impl Reader<'_> {
                 return Err(self
                     .error(key.span(), format!("`{name}` is not a machine's key"))
                     .help("move this line above [set]"));
+            } else if axes.len() >= MOST_AXES {
+                return Err(self
+                    .error(key.span(), format!("a study has at most {MOST_AXES} keys"))
+                    .help("put those that have one value in a machine file"));
             } else if (axes.iter()).any(|axis| axis.role == role && axis.name == name) {
                 return Err(self.error(key.span(), format!("`{name}` is given twice")));
             } else {

@@ -10,6 +10,8 @@ use toml::de::{DeTable, DeValue};
 use crate::files;
 
 const MAX_DEPTH: usize = 32;
+/// Keys and tables together.
+const MAX_KEYS: usize = 4096;
 
 /// Where a key was written.
 #[derive(Clone, Debug)]
@@ -85,6 +87,10 @@ impl Settings {
         table: &DeTable,
     ) -> Result<(), Diagnostic> {
         for (name, value) in table {
+            if self.values.len() + self.tables.len() >= MAX_KEYS {
+                let message = format!("a machine has at most {MAX_KEYS} keys and tables");
+                return Err(Diagnostic::new(message).at(source.at(name.span())));
+            }
             let key = format!("{prefix}{}", name.get_ref());
             let origin = Origin {
                 key: source.at(name.span()),
