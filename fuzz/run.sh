@@ -25,7 +25,7 @@ for target in "$@"; do
         export FUZZ_TARGET=$target TMPDIR=$PWD/scratch
         # A copy, so that a build during the run changes nothing.
         cp "$out/build/$host/debug/cyclesmith-fuzz" driver
-        FUZZ_SEEDS=inputs ./driver
+        FUZZ_SEEDS=inputs ./driver 2>log
         TIMEFORMAT='%R s, of which CPU %U s user and %S s system'
         { time ./driver inputs -max_total_time="$seconds" -max_len=16384 -timeout=60 \
             -rss_limit_mb=2048 -fork=1 -ignore_crashes=1 -artifact_prefix=faults/ >log 2>&1; } 2>spent || true

@@ -1,4 +1,4 @@
-//! An ELF file is refused, or it runs to an exit or a fault.
+//! An ELF file is refused, or it runs to an exit or a fault. It has no file in its reach.
 
 use std::io;
 use std::sync::LazyLock;
@@ -9,15 +9,19 @@ use cyclesmith_target::Target;
 use super::kernel;
 use crate::support::accepted;
 
-static TARGETS: LazyLock<[Target; 1]> = LazyLock::new(|| {
-    [("4w", "alpha+burke")]
-        .map(|(machine, isa)| Target::load(machine, Some(isa), &[]).expect("built in"))
+static TARGETS: LazyLock<[Target; 3]> = LazyLock::new(|| {
+    [
+        ("4w", "alpha+burke"),
+        ("u74", "rv64"),
+        ("p550", "rv64+zba+zkn"),
+    ]
+    .map(|(machine, isa)| Target::load(machine, Some(isa), &[]).expect("built in"))
 });
 
 pub(super) fn seeds() -> Vec<Vec<u8>> {
     let seed = |target| {
         let build = kernel::build(kernel::SMALL.as_bytes(), target).expect("a good kernel");
-        build.elf(false, None).expect("a base that Linux runs on")
+        build.elf(None, None).expect("a base that Linux runs on")
     };
     TARGETS.iter().map(seed).collect()
 }

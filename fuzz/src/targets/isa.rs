@@ -1,11 +1,13 @@
 //! An instruction file is refused, or it can be encoded, decoded and simulated.
 
-use cyclesmith_catalog::Kind;
-use cyclesmith_lang::isa;
+use std::sync::Arc;
+
+use cyclesmith_catalog::{self as catalog, Kind};
+use cyclesmith_lang::{Source, isa};
 use cyclesmith_sim::{Permissions, Simulator};
 use cyclesmith_target::{Machine, Target, files};
 
-use crate::support::{accepted, built_in, catalog_only, examples, source};
+use crate::support::{accepted, built_in, examples};
 
 /// A base that loads in a small part of the time that a real one takes.
 const SMALL: &str = r#"base small;
@@ -34,21 +36,38 @@ pub(super) fn seeds() -> Vec<Vec<u8>> {
 }
 
 pub(super) fn check(input: &[u8]) -> bool {
-    let text = source("input.isa", input);
-    let bases: &[&[&str]] = match text.text().contains("\nextension ") {
-        true => &[&["alpha"]],
-        false => &[&[]],
+    load(input).as_ref().map(exercise).is_some()
+}
+
+/// No input may name a file on this machine.
+fn catalog_only(name: &str, _: &Source) -> Result<Arc<Source>, String> {
+    let file = catalog::find(Kind::Isa, name).ok_or("not built in")?;
+    Ok(Source::new(file.path, file.text))
+}
+
+fn load(input: &[u8]) -> Option<Target> {
+    let input = Source::new("input.isa", String::from_utf8_lossy(input));
+    let has = |words: &[&str]| words.iter().any(|word| input.text().contains(word));
+    // An extension goes over the base whose formats it uses.
+    let base = match () {
+        () if !has(&["\nextension "]) => None,
+        () if has(&["operate(", "literal("]) => Some("alpha"),
+        () if has(&["ptlu"]) => Some("pax64"),
+        () => Some("rv64"),
     };
-    let load = |under: &&[&str]| {
-        let open = |name: &&str| files::open(Kind::Isa, name, None).expect("built in");
-        let files: Vec<_> = under.iter().map(open).chain([text.clone()]).collect();
-        let isa = accepted(isa::load(&files, &catalog_only(Kind::Isa)))?;
-        accepted(Target::new(
-            isa,
-            Machine::load("4w", &[]).expect("built in"),
-        ))
+    let base = base.map(|name| files::open(Kind::Isa, name, None).expect("built in"));
+    let files = Vec::from_iter(base.into_iter().chain([input]));
+    let isa = accepted(isa::load(&files, &catalog_only))?;
+    let machine = match isa.base.as_str() {
+        "rv64" => "u74",
+        "cryptomaniac" => "cm-2wc",
+        base if base.starts_with("pax") => "pax",
+        _ => "4w",
     };
-    bases.iter().find_map(load).as_ref().map(exercise).is_some()
+    accepted(Target::new(
+        isa,
+        Machine::load(machine, &[]).expect("built in"),
+    ))
 }
 
 /// Runs the last instructions of the set, which are the input's own, with seeded operands.

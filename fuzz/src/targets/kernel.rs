@@ -1,13 +1,12 @@
 //! A kernel is refused, or its compiled code agrees with the interpreter.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
-use cyclesmith_catalog::Kind;
-use cyclesmith_lang::kernel::{self, Options};
-use cyclesmith_study::lab::{Build, Job, Kernel, Message, Request, Subject};
+use cyclesmith_study::Error;
+use cyclesmith_study::lab::{Build, Job, Message, Request, Subject};
 use cyclesmith_target::Target;
 
-use crate::support::{accepted, catalog_only, examples, own_file, source};
+use crate::support::{accepted, examples, file_of, own_file};
 
 /// Small, so that most of the time goes on new inputs.
 pub(super) const SMALL: &str = "
@@ -46,20 +45,19 @@ pub(super) fn check(input: &[u8]) -> bool {
 }
 
 pub(super) fn build(text: &[u8], target: &Target) -> Option<Build> {
-    let options = Options {
-        isa: Some(target.isa()),
-        parameters: &[],
-    };
-    let source = source("input.kernel", text);
-    let program = accepted(kernel::load(&source, &catalog_only(Kind::Kernel), options))?;
-    accepted(program.run_tests())?;
-    let kernel = Kernel {
-        // Any kernel that is not in the registry will do: only its name is used.
-        subject: Subject::find("blocks").expect("built in"),
-        program,
-        sources: Vec::new(),
-    };
-    accepted(Build::compile(Arc::new(kernel), target))
+    if text.split(|&byte| byte == b'\n').any(quotes_a_path) {
+        return None;
+    }
+    let file = file_of(text);
+    let subject = accepted(Subject::find(file.path().to_str()?))?;
+    accepted(Build::new(&subject, target).inspect_err(blames_the_input))
+}
+
+/// No input may import a file from outside the scratch folder.
+fn quotes_a_path(line: &[u8]) -> bool {
+    let is_quote = |&byte: &u8| byte == b'"';
+    let quotes = (line.iter().position(is_quote)).zip(line.iter().rposition(is_quote));
+    quotes.is_some_and(|(first, last)| line[first..last].contains(&b'/'))
 }
 
 pub(super) fn run(build: &Build) -> bool {
@@ -68,5 +66,13 @@ pub(super) fn run(build: &Build) -> bool {
         ..Request::default()
     };
     let run = Job::new(&build.kernel, request).and_then(|job| build.run(&job));
-    accepted(run).is_some()
+    accepted(run.inspect_err(blames_the_input)).is_some()
+}
+
+fn blames_the_input(error: &Error) {
+    // Later lines quote the input, which can say anything.
+    let message = error.to_string();
+    let first = message.lines().next().unwrap_or_default();
+    let ours = ["a fault in Cyclesmith", "though not in the interpreter"];
+    assert!(!ours.iter().any(|sign| first.contains(sign)), "{message}");
 }

@@ -7,6 +7,8 @@ mod explain;
 mod extension;
 mod hash;
 mod hash_kernels;
+mod interrupted;
+mod limits;
 mod manual;
 mod measuring;
 mod output;
@@ -17,6 +19,7 @@ mod reproduce;
 mod run;
 mod sign;
 mod sim;
+mod structure;
 mod suite;
 #[path = "../support/mod.rs"]
 mod support;

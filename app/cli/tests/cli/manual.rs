@@ -1,25 +1,19 @@
 //! The manual's worked examples, run as they are printed.
 
 use crate::support::Folder;
+use crate::support::manual::{self, Block};
 
 /// Saves each listing that starts with its file's name, and runs each `console` line.
 fn follow(page: &str) -> (Folder, Vec<String>) {
     let folder = Folder::new();
     let mut printed = Vec::new();
-    for block in page.split("```").skip(1).step_by(2) {
-        let (language, text) = block.split_once('\n').unwrap();
-        let first = text.lines().next().unwrap();
-        if language == "console" {
-            for line in text.lines() {
-                let line = line.strip_prefix("$ ").unwrap();
-                printed.push(
-                    folder
-                        .shell(&line.replace("cyclesmith", "$CYCLESMITH"))
-                        .text(),
-                );
+    for block in manual::blocks(page) {
+        match block {
+            Block::File(name, text) => folder.write(name, text),
+            Block::Console(lines) => {
+                printed.extend(lines.iter().map(|line| folder.shell(line).text()))
             }
-        } else if let Some(("//" | "#", name)) = first.split_once(' ') {
-            folder.write(name, text);
+            _ => {}
         }
     }
     (folder, printed)

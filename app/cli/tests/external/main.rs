@@ -7,6 +7,7 @@ mod coreutils;
 mod extension;
 mod legacy;
 mod linux;
+mod manual;
 mod old_cpus;
 mod openssl;
 mod programs;

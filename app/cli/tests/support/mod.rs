@@ -3,9 +3,10 @@
 // Each tier uses its own part.
 #![allow(dead_code)]
 
+pub(crate) mod manual;
 pub(crate) mod suite;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Output;
 use std::time::Duration;
 
@@ -82,13 +83,25 @@ impl Folder {
         )
     }
 
-    /// Runs a line of `sh`, in which `$CYCLESMITH` is the binary.
+    /// Runs a line of `sh`, in which `cyclesmith` and `$CYCLESMITH` are the binary.
     pub(crate) fn shell(&self, line: &str) -> Ran {
-        self.finish(
-            Command::new("sh")
-                .args(["-c", line])
-                .env("CYCLESMITH", BINARY),
-        )
+        self.finish(&mut self.sh(line))
+    }
+
+    /// As [`Folder::shell`], for as long as it takes.
+    pub(crate) fn patient_shell(&self, line: &str) -> Ran {
+        Ran(self.sh(line).output().unwrap())
+    }
+
+    fn sh(&self, line: &str) -> Command {
+        let (first, rest) = (Path::new(BINARY).parent().unwrap(), std::env::var("PATH"));
+        let mut command = Command::new("sh");
+        command
+            .args(["-c", line])
+            .current_dir(self.0.path())
+            .env("CYCLESMITH", BINARY)
+            .env("PATH", format!("{}:{}", first.display(), rest.unwrap()));
+        command
     }
 
     fn finish(&self, command: &mut Command) -> Ran {

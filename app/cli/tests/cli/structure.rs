@@ -1,0 +1,149 @@
+//! The workspace keeps the shape that `docs/architecture.md` gives it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+/// Each crate's folder, and the starts of the folders that it may depend on.
+const ALLOWED: &[(&str, &[&str])] = &[
+    ("native/crypto", &[]),
+    ("native/measure", &[]),
+    ("native/engine", &["native/crypto"]),
+    ("native/provider", &["native/crypto"]),
+    ("native/techniques", &["native/crypto", "native/measure"]),
+    ("lab/catalog", &[]),
+    ("lab/lang", &[]),
+    ("lab/planner", &[]),
+    ("lab/target", &["lab/lang", "lab/catalog"]),
+    ("lab/compiler", &["lab/lang", "lab/target"]),
+    ("lab/sim", &["lab/lang", "lab/target"]),
+    ("lab/hardware", &["lab/lang", "lab/target", "lab/sim"]),
+    ("app/files", &["native/crypto"]),
+    ("app/report", &[]),
+    ("app/study", &["native/", "lab/", "app/files", "app/report"]),
+    ("app/cli", &["native/crypto", "app/"]),
+    ("bench/leakage", &["native/crypto"]),
+    ("fuzz", &["native/", "lab/", "app/"]),
+];
+
+const OFFERED: [&str; 4] = [
+    "native/crypto",
+    "native/engine",
+    "native/provider",
+    "app/cli",
+];
+const MAY_BE_UNSAFE: [&str; 5] = [
+    "native/crypto",
+    "native/measure",
+    "native/provider",
+    "native/techniques",
+    "bench/leakage",
+];
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .ancestors()
+        .nth(2)
+        .unwrap()
+}
+
+fn relative(path: &Value) -> Option<String> {
+    let path = Path::new(path.as_str()?).strip_prefix(root()).unwrap();
+    Some(path.to_str()?.trim_end_matches("/Cargo.toml").into())
+}
+
+/// Each crate's folder, and what Cargo says of it.
+fn crates() -> Vec<(String, Value)> {
+    let arguments = ["metadata", "--no-deps", "--offline", "--format-version=1"];
+    let output = Command::new(env!("CARGO"))
+        .args(arguments)
+        .output()
+        .unwrap();
+    let metadata: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let packages = metadata["packages"].as_array().unwrap().iter();
+    let named = |package: &Value| {
+        (
+            relative(&package["manifest_path"]).unwrap(),
+            package.clone(),
+        )
+    };
+    packages.map(named).collect()
+}
+
+fn sources(folder: &Path) -> Vec<(PathBuf, String)> {
+    let entries = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let read = |path: PathBuf| match path.is_dir() {
+        true => sources(&path),
+        false => vec![(path.clone(), fs::read_to_string(path).unwrap())],
+    };
+    entries.flat_map(read).collect()
+}
+
+#[test]
+fn dependencies_run_one_way() {
+    for (folder, package) in crates() {
+        let allowed = ALLOWED.iter().find(|(known, _)| *known == folder);
+        let (_, allowed) = allowed.unwrap_or_else(|| panic!("give {folder} its place"));
+        let half = folder.split('/').next().unwrap();
+        for dependency in package["dependencies"].as_array().unwrap() {
+            let Some(used) = relative(&dependency["path"]) else {
+                continue;
+            };
+            if dependency["kind"] == "dev" {
+                assert!(
+                    half == "app" || used.starts_with(half),
+                    "{folder}'s tests use {used}"
+                );
+            } else {
+                let fits = allowed.iter().any(|start| used.starts_with(start));
+                assert!(fits, "{folder} may not depend on {used}");
+                assert_ne!(
+                    dependency["req"], "*",
+                    "{folder} needs {used}'s version to be packaged"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn each_crate_is_on_the_map_and_says_what_it_is() {
+    let map = fs::read_to_string(root().join("docs/architecture.md")).unwrap();
+    for (folder, package) in crates() {
+        assert_eq!(
+            map.matches(&format!("\n| `{folder}` |")).count(),
+            1,
+            "{folder}"
+        );
+        let description = package["description"].as_str().unwrap_or_default();
+        let internal = description.to_lowercase().contains("internal");
+        assert_eq!(internal, !OFFERED.contains(&folder.as_str()), "{folder}");
+    }
+}
+
+#[test]
+fn unsafe_code_and_printing_stay_where_they_belong() {
+    for (folder, _) in crates() {
+        let sources = sources(&root().join(&folder).join("src"));
+        let forbids = sources
+            .iter()
+            .any(|(_, text)| text.contains("#![forbid(unsafe_code)]"));
+        assert!(
+            forbids || MAY_BE_UNSAFE.contains(&folder.as_str()),
+            "{folder}"
+        );
+        if folder.starts_with("lab/") || folder == "app/study" {
+            for (path, text) in sources {
+                let prints = ["println!", "print!", "io::stdout", "io::stderr"];
+                assert!(
+                    !prints.iter().any(|call| text.contains(call)),
+                    "{path:?} prints"
+                );
+            }
+        }
+    }
+}

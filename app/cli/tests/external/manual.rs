@@ -1,0 +1,131 @@
+//! Every command in the README and `docs/`, run as it is printed. `docs/contributing.md` says which
+//! are left to the long test.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::support::Folder;
+use crate::support::manual::{self, Block};
+
+/// The first tier follows these, and checks what they claim.
+const FIRST_TIER: [&str; 2] = ["tutorial.md", "sweep.md"];
+
+/// A block with one of these builds the project, or needs something that does.
+const BUILDS: [&str; 4] = ["cargo ", ".ci/", "run.sh", "race.sh"];
+
+/// These take minutes, so the quick test only has their arguments read.
+const ARGUMENTS_ONLY: &str = r#"cyclesmith() {
+    case $1 in
+        reproduce | synth) command cyclesmith "$@" --help ;;
+        *) command cyclesmith "$@" ;;
+    esac
+}"#;
+
+/// For what would change this machine, or needs a cluster.
+const STAND_INS: &str = r#"sudo() { :; }
+apt-get() { command apt-get --simulate "$@"; }
+sbatch() { SLURM_ARRAY_TASK_ID=1 bash -c "${*: -1}" >&2 && echo 1; }"#;
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+fn pages() -> Vec<PathBuf> {
+    let docs = fs::read_dir(root().join("docs")).unwrap();
+    let mut pages = Vec::from_iter(docs.map(|entry| entry.unwrap().path()));
+    pages.retain(|page| page.extension().is_some_and(|end| end == "md"));
+    pages.push(root().join("README.md"));
+    pages.sort();
+    pages
+}
+
+/// Follows a page in a copy of the repository. Returns the failure, if there is one.
+fn follow(page: &Path, long: bool) -> Option<String> {
+    let folder = Folder::new();
+    let copy = "git ls-files -z | tar -c --null -T -";
+    let setup = format!(
+        "(cd {0:?} && {copy}) | tar -x && ln -s {0:?}/target .",
+        root()
+    );
+    folder.shell(&setup).succeeds();
+    let name = page.file_name().unwrap().to_str().unwrap();
+    for block in manual::blocks(&fs::read_to_string(page).unwrap()) {
+        let script = match block {
+            Block::File(name, text) => {
+                folder.write(name, text);
+                continue;
+            }
+            Block::Console(_) if FIRST_TIER.contains(&name) => continue,
+            Block::Console(lines) => lines.join("\n"),
+            Block::Script(script) => script.to_owned(),
+            Block::Other(text) => {
+                let is_command = |line: &str| {
+                    ["cyclesmith ", "cargo "]
+                        .iter()
+                        .any(|word| line.starts_with(word))
+                };
+                assert!(
+                    !text.lines().any(is_command),
+                    "{name}: mark as `sh`:\n{text}"
+                );
+                continue;
+            }
+        };
+        let prelude = match (long, BUILDS.iter().any(|word| script.contains(word))) {
+            (true, _) => "",
+            (false, true) => "set -n",
+            (false, false) => ARGUMENTS_ONLY,
+        };
+        folder.write(".block", format!("{STAND_INS}\n{prelude}\n{script}"));
+        let ran = folder.patient_shell("CARGO_INSTALL_ROOT=$PWD/.local bash -e -o pipefail .block");
+        if !ran.0.status.success() {
+            return Some(format!("{name}:\n{script}\n{}", ran.errors()));
+        }
+    }
+    None
+}
+
+fn follow_all(long: bool) {
+    let wanted = std::env::var("CYCLESMITH_PAGE").unwrap_or_default();
+    let mut pages = pages();
+    pages.retain(|page| {
+        page.file_name()
+            .unwrap()
+            .to_string_lossy()
+            .contains(&wanted)
+    });
+    assert!(!pages.is_empty());
+    let failures = Vec::from_iter(pages.iter().filter_map(|page| follow(page, long)));
+    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+}
+
+#[test]
+fn the_quick_commands_run() {
+    follow_all(false);
+}
+
+#[test]
+#[ignore = "it takes hours; see docs/contributing.md"]
+fn every_command_runs() {
+    follow_all(true);
+}
+
+#[test]
+fn every_link_leads_somewhere_and_every_page_is_listed() {
+    let readme = fs::read_to_string(root().join("README.md")).unwrap();
+    for page in pages() {
+        let name = page.file_name().unwrap().to_str().unwrap();
+        assert!(
+            name == "README.md" || readme.contains(&format!("docs/{name}")),
+            "{name}"
+        );
+        let text = fs::read_to_string(&page).unwrap();
+        let prose = text.split('`').step_by(2);
+        for link in prose.flat_map(|prose| prose.split("](").skip(1)) {
+            let file = link.split([')', '#']).next().unwrap();
+            let exists =
+                file.contains("://") || file.is_empty() || page.with_file_name(file).exists();
+            assert!(exists, "{name} links to {file}");
+        }
+    }
+}
