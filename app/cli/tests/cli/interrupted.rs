@@ -7,7 +7,7 @@ use std::os::unix::process::ExitStatusExt;
 
 use crate::support::{Folder, Ran, bytes};
 
-const KERNEL: &str = "entry encrypt(input: &[u8], output: &mut [u8]) {
+const KERNEL: &str = "entry encrypt(input: &[u8], output: &mut [u8; input.len()]) {
     for i in 0..input.len() { output[i] = input[i] + 1 }
 }";
 
