@@ -215,7 +215,7 @@ setattr -mod -unset keep_hierarchy; flatten; setparam -unset WORDS t:cm_ram
 setundef -zero; splitnets; opt_clean -purge
 rename -top top
 tee -o area.txt stat -liberty cells.lib
-write_verilog -noattr -noexpr -nohex -nodec gates.v
+write_verilog -noattr -noexpr -nohex -nodec -simple-lhs gates.v
 "
 }
 

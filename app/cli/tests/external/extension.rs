@@ -141,7 +141,7 @@ fn every_operator_becomes_verilog_that_agrees_with_its_meaning() {
         insn even(rd: out, a, b) { rd = all(a.u4, b.u4) }
         insn odd(rd: out, a, b) { rd = all(a.u5, b.u5) ^ TABLE[b.u5].word }
         insn wires(rd: out, a) { rd = a.u32.swap_bytes().word }
-        insn fetch(rd: out, a) on memory { rd = load(u8, a ^ 1).word }
+        insn fetch(rd: out, a) on memory { rd = load(u8, a & ~0x3ff | (a ^ a >> 8).u8.word << 2).word }
         insn nothing() {}";
     folder.write("every.isa", format!("{XORROT}{every}"));
     let command =
