@@ -7,7 +7,7 @@ use core::arch::x86_64::*;
 use super::cbc_lanes::Sharing;
 use super::lanes::Lanes;
 use super::parallel::{DEPTH, nth};
-use super::rounds::{LAST, RoundKeys};
+use super::rounds::{LAST, RoundKeys, has_round};
 use super::vaes512::Zmm;
 use crate::BlockCipher;
 use crate::aes::BLOCK;
@@ -234,16 +234,6 @@ impl Machine {
     #[inline(always)]
     fn key(&self, cpu: Vaes512, slot: usize, vector: usize) -> Zmm {
         nth(cpu, self.keys[slot].as_flattened(), vector)
-    }
-}
-
-/// Whether a key of so many `rounds` uses `slot`, which is not the first.
-#[inline(always)]
-fn has_round(rounds: usize, slot: usize) -> bool {
-    match slot {
-        1 | 2 => rounds > 12,
-        3 | 4 => rounds > 10,
-        _ => true,
     }
 }
 

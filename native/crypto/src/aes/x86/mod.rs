@@ -5,6 +5,7 @@
 
 mod aesni;
 mod cbc_chunks;
+mod cbc_few;
 mod cbc_lanes;
 mod gcm;
 mod gcm_counter;
@@ -129,6 +130,13 @@ impl<T: Tier> BlockKernel for Aes<T> {
     fn encrypt_cbc_batch(&self, jobs: &mut [&mut CbcJob<'_>]) {
         if !cbc_lanes::pays(jobs) {
             return jobs.iter_mut().for_each(|job| job.run_alone());
+        }
+        if cbc_few::suits(jobs) {
+            let aesni = self.tier.aesni();
+            return aesni.enable(
+                #[inline(always)]
+                move || cbc_few::encrypt(aesni, jobs, |key| &key.kernel_as::<Self>().encryption),
+            );
         }
         self.tier.enable(
             #[inline(always)]

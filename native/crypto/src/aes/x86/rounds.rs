@@ -157,6 +157,16 @@ impl Drop for RoundKeys {
     }
 }
 
+/// Whether a key of so many `rounds` uses `slot`, which is not the first.
+#[inline(always)]
+pub(super) fn has_round(rounds: usize, slot: usize) -> bool {
+    match slot {
+        1 | 2 => rounds > 12,
+        3 | 4 => rounds > 10,
+        _ => true,
+    }
+}
+
 #[inline(always)]
 pub(super) fn last_round<V: Lanes, const ENCRYPT: bool>(block: V, key: V) -> V {
     if ENCRYPT {

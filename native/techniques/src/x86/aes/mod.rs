@@ -140,9 +140,10 @@ fn many_buffers(random: &mut Rng) -> Experiment {
     library(&mut experiment, |backend| {
         let ciphers = keys.map(|key| cipher(backend, &key));
         move |data| {
-            let jobs = ciphers.iter().zip(data.chunks_mut(LEN));
-            let jobs = jobs.map(|(cipher, buffer)| accepted(CbcJob::new(cipher, &iv, buffer)));
-            batch::encrypt_cbc(&mut Vec::from_iter(jobs));
+            let mut buffers = data.chunks_mut(LEN);
+            batch::encrypt_cbc(&mut ciphers.each_ref().map(|cipher| {
+                accepted(CbcJob::new(cipher, &iv, buffers.next().unwrap_or_default()))
+            }));
         }
     });
     experiment
