@@ -12,13 +12,12 @@ esac
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 
-# Runs a command with its output in the named file, and prints the milliseconds that it took.
+# Runs a command with its output in the named file, and prints its milliseconds of CPU time.
 milliseconds() {
-    local output=$1 start
+    local output=$1 TIMEFORMAT='%3U %3S' LC_ALL=C
     shift
-    start=$(date +%s%N)
-    "$@" >"$scratch/$output"
-    echo $((($(date +%s%N) - start) / 1000000))
+    { time "$@" >"$scratch/$output" 2>&3; } 3>&2 2>"$scratch/time" || return
+    awk '{ printf "%.0f\n", 1000 * ($1 + $2) }' "$scratch/time"
 }
 
 for workload in "$@"; do
