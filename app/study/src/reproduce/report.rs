@@ -56,14 +56,18 @@ pub fn causes(rows: &[Row]) -> Vec<String> {
     noted.chunk_by(|a, b| a.1 == b.1).map(line).collect()
 }
 
-/// Writes one page that holds all of `reports`, and returns its path.
-pub fn write_together(reports: &[Report], folder: &Path) -> Result<PathBuf, Error> {
+fn together(reports: &[Report]) -> Page {
     let mut page = Page::new("The publications behind Cyclesmith, reproduced");
     let summary = Table::new(reports).text("publication", |report| report.title);
     page.table(&summary.text("verdicts", Report::tally));
     page.parts(&Vec::from_iter(reports.iter().map(Report::whole_page)));
+    page
+}
+
+/// Writes one page that holds all of `reports`, and returns its path.
+pub fn write_together(reports: &[Report], folder: &Path) -> Result<PathBuf, Error> {
     let path = folder.join("reproduce.html");
-    Output::write_whole(Some(&path), page.html().as_bytes())
+    Output::write_whole(Some(&path), together(reports).html().as_bytes())
         .map_err(|error| Error::Failed(error.to_string()))?;
     Ok(path)
 }
@@ -136,5 +140,29 @@ impl Report {
             .and_then(|()| write(".html", &self.whole_page().html()))
             .map_err(|error| Error::Failed(error.to_string()))?;
         Ok(path(".html"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::finding::Published::About;
+    use super::*;
+
+    #[test]
+    fn the_page_for_all_has_each_papers_tally_rule_and_rows() {
+        let [mut first, mut second] = ["First", "Second"].map(|title| Report::new("", title));
+        first.findings([1.0, 1.1, 9.0].map(|ours| Finding::new("An item", "", ours, About(1.0))));
+        second.rule = "Another rule.";
+        let html = together(&[first, second]).html();
+        let parts = [
+            "agrees: 2, higher: 1",
+            "First</h2>",
+            RULE,
+            "An item",
+            "Second</h2>",
+            "Another rule.",
+        ];
+        let places = parts.map(|part| html.find(part).expect(part));
+        assert!(places.is_sorted(), "{html}");
     }
 }

@@ -111,7 +111,7 @@ const GCM: Part = Part {
     method: "GHASH takes 4 KiB. A carry-less form is named for its multiply, its reduction and the \
         blocks that share one. The reflecting forms reverse each block's bits and reduce by shifts; \
         the others reverse only its bytes. Our GCM without AES-NI looks up tables, where the \
-        tutorial's was bitsliced.",
+        tutorial cites bitsliced code.",
     backend: Backend::Aesni,
     figures: &[
         ("GCM, 4 KiB: tables alone (unsafe)", 10.42),
@@ -359,6 +359,7 @@ const POWER: Part = Part {
             "scan, window 5",
             "ADX, window 5",
             "library adx",
+            "library ifma",
         ],
         series: &["RSA-2048"],
         path: |form, size| format!("{size}: {form}"),
