@@ -39,6 +39,11 @@ fn pages() -> Vec<PathBuf> {
     pages
 }
 
+fn is_command(line: &str) -> bool {
+    let words: Vec<&str> = line.split(' ').take(2).collect();
+    matches!(words[..], ["cyclesmith" | "cargo", next] if next != "=")
+}
+
 /// Follows a page in a copy of the repository. Returns the failure, if there is one.
 fn follow(page: &Path, long: bool) -> Option<String> {
     let folder = Folder::new();
@@ -59,15 +64,9 @@ fn follow(page: &Path, long: bool) -> Option<String> {
             Block::Console(lines) => lines.join("\n"),
             Block::Script(script) => script.to_owned(),
             Block::Other(text) => {
-                let is_command = |line: &str| {
-                    ["cyclesmith ", "cargo "]
-                        .iter()
-                        .any(|word| line.starts_with(word))
-                };
-                assert!(
-                    !text.lines().any(is_command),
-                    "{name}: mark as `sh`:\n{text}"
-                );
+                if text.lines().any(is_command) {
+                    return Some(format!("{name}: mark as `sh`:\n{text}"));
+                }
                 continue;
             }
         };
