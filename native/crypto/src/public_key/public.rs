@@ -88,6 +88,7 @@ pub struct PublicKey {
 }
 
 #[derive(Clone)]
+#[allow(clippy::large_enum_variant, reason = "a key is seldom moved")]
 pub(super) enum Public {
     Rsa(rsa::Public),
     Dh(group::Element),
