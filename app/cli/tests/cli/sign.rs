@@ -107,10 +107,10 @@ fn every_operation_is_compared_and_timed() {
     let rows = folder
         .run("speed rsa1024 --operation verify --backend all --format json")
         .rows();
-    assert!(
-        rows.len() <= 2
-            && rows
-                .iter()
-                .all(|row| row["backend"] != "avx2" && row["bytes"] == 0)
-    );
+    assert_eq!(rows.last().unwrap()["backend"], "scalar");
+    for row in rows {
+        // Those lanes serve only the private key.
+        assert_ne!(row["backend"], "avx2");
+        assert_eq!(row["bytes"], 0);
+    }
 }

@@ -57,8 +57,9 @@ fn lanes_are_awaited_only_until_they_fill_or_the_deadline_passes() {
     assert_eq!(engine.receive().unwrap().tag, 0);
     engine.submit(request(1, session)).unwrap();
     assert!(engine.receive_timeout(Duration::from_millis(20)).is_none());
-    (2..=16).for_each(|tag| engine.submit(request(tag, session)).unwrap());
-    assert_eq!(engine.receive().unwrap().tag, 1);
+    (2..=32).for_each(|tag| engine.submit(request(tag, session)).unwrap());
+    let first = engine.receive_timeout(Duration::from_secs(60));
+    assert_eq!(first.unwrap().tag, 1);
 }
 
 #[test]
