@@ -137,6 +137,8 @@ fn ciphers(list: &mut List) {
                 CbcJob::new(&keys[lane % 3], iv, &mut data[lane % 4 * 16..]).unwrap()
             });
             batch::encrypt_cbc(&mut jobs);
+            // A small batch has a kernel of its own.
+            batch::encrypt_cbc(&mut jobs[..4]);
         };
         list.keyed(
             &format!("{name} batch"),

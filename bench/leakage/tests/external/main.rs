@@ -20,6 +20,8 @@ static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
         ])
         .env("CARGO_TARGET_DIR", &folder)
         .env("RUSTFLAGS", "--cfg cyclesmith_valgrind")
+        // An inlined kernel has no symbol, but its lines still name its file.
+        .env("CARGO_PROFILE_RELEASE_DEBUG", "line-tables-only")
         .status();
     assert!(status.unwrap().success());
     folder.join("release/cyclesmith-leakage")
@@ -65,18 +67,20 @@ fn the_named_kernels_are_the_ones_that_run() {
         &format!("--callgrind-out-file={}", calls.display()),
     ];
     for (words, kernel) in [
-        ("gcm aesni", "aes::x86::aesni"),
-        ("sha512 hmac avx2", "hash::x86::sha2_avx2"),
-        ("sha1 batch avx2", "hash::x86::lanes"),
-        ("serpent modes avx2", "legacy::x86"),
-        ("ffdhe2048 adx", "integer::x86::adx"),
-        ("rsa sign avx2", "integer::x86::lanes"),
-        ("ec pclmul", "curve::pclmul"),
+        ("gcm aesni", "aes/x86/aesni.rs"),
+        ("aes batch aesni", "aes/x86/cbc_lanes.rs"),
+        ("aes batch aesni", "aes/x86/cbc_few.rs"),
+        ("sha512 hmac avx2", "hash/x86/sha2_avx2.rs"),
+        ("sha1 batch avx2", "hash/x86/lanes/sha1.rs"),
+        ("serpent modes avx2", "legacy/x86/"),
+        ("ffdhe2048 adx", "integer/x86/adx.rs"),
+        ("rsa sign avx2", "integer/x86/lanes.rs"),
+        ("ec pclmul", "curve/pclmul.rs"),
     ] {
         passed(valgrind(&options, "", words));
         assert!(
             fs::read_to_string(&calls).unwrap().contains(kernel),
-            "{words}"
+            "{words} never reached {kernel}"
         );
     }
 }
