@@ -18,8 +18,12 @@ const BUDGET: Duration = Duration::from_millis(10);
 /// A larger batch counts as more lanes only if it saves this share of a packet's time.
 const WORTHWHILE: f64 = 0.1;
 
-/// The sessions that the engine is timed on.
-const SESSIONS: u64 = 256;
+/// The engine is timed with a key for each packet in flight. Fewer would all stay in the cache, which a
+/// busy server's don't.
+const SESSIONS: u64 = engine::WINDOW as u64;
+
+/// Requests to an idle engine, for the median time to wake a worker.
+const WAKINGS: usize = 256;
 
 pub(super) fn packet_costs(
     algorithm: &'static Algorithm,
@@ -56,7 +60,8 @@ pub(super) fn packet_costs(
         .fold(Processor::single(alone), |processor, &(count, cost)| {
             processor.with_batch(count, through_engine(cost))
         });
-    let round_trip = Driver::new(algorithm, traffic, 1, &uniform(SHORT_PACKET, 1.0))?
+    let sparse = uniform(SHORT_PACKET, 1.0);
+    let round_trip = Driver::new(algorithm, traffic, 1, &sparse[..WAKINGS])?
         .play(1.0)?
         .quantile(0.5);
     Ok(processor
