@@ -78,6 +78,10 @@ impl List {
 
 pub(crate) fn all() -> Vec<Operation> {
     let mut list = List(Vec::new());
+    // A control with none of the library in it: if this leaks, the check is at fault.
+    list.keyed("control", vec![Backend::Scalar], true, |_, _, message| {
+        black_box(Zeroizing::new(message.to_vec()));
+    });
     ciphers(&mut list);
     hashes(&mut list);
     public_keys(&mut list);

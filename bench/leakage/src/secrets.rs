@@ -1,5 +1,6 @@
 //! The secrets that an operation works on. Under Valgrind they are marked undefined.
 
+use std::hint::black_box;
 use std::sync::LazyLock;
 
 use cyclesmith_crypto::internals::conceal;
@@ -30,9 +31,14 @@ impl Secrets<'_> {
     /// The first byte is 1, so that as a number its length is no secret.
     pub(crate) fn bytes(&mut self, len: usize) -> Zeroizing<Vec<u8>> {
         let mut bytes = Zeroizing::new(vec![0; len]);
-        if let Self::Random(random) = self {
-            random.fill(&mut bytes);
-        }
+        // Both kinds are written by the same stores. Otherwise they lie differently in the cache, and
+        // even a plain copy tells them apart.
+        let (seed, kept) = black_box(match self {
+            Self::Fixed => (0, 0),
+            Self::Random(random) => (random.u64(..), u8::MAX),
+        });
+        Rng::with_seed(seed).fill(&mut bytes);
+        bytes.iter_mut().for_each(|byte| *byte &= kept);
         bytes[0] = 1;
         conceal(&mut bytes);
         bytes
