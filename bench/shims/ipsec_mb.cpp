@@ -50,6 +50,49 @@ void prepare_hmac(const Batch& batch, const uint8_t* key, Session& session) {
     }
 }
 
+shim::Run* gcm(const shim::Request& request) {
+    IMB_MGR* mgr = manager(false);
+    const bool small = request.key_len == 16;
+    auto key = std::make_shared<gcm_key_data>();
+    (small ? mgr->gcm128_pre : mgr->gcm256_pre)(request.key, key.get());
+    const auto seal = small ? mgr->gcm128_enc : mgr->gcm256_enc;
+    const auto open = small ? mgr->gcm128_dec : mgr->gcm256_dec;
+    return shim::boxed([key, call = request.encrypt ? seal : open, aad = request.aad,
+                        aad_len = request.aad_len](auto iv, auto data, auto len, auto tag) {
+        gcm_context_data context;
+        call(key.get(), &context, data, data, len, iv, aad, aad_len, tag, 16);
+    });
+}
+
+// One message as a burst of one job. ECB has no burst call.
+shim::Run* unauthenticated(const shim::Request& request, IMB_CIPHER_MODE mode) {
+    IMB_MGR* mgr = manager(false);
+    auto keys = std::make_shared<Session>();
+    (request.key_len == 16 ? mgr->keyexp_128 : mgr->keyexp_256)(request.key, keys->encryption, keys->decryption);
+    return shim::boxed([mgr, keys, mode, own = std::make_shared<IMB_JOB>(),
+                        direction = request.encrypt ? IMB_DIR_ENCRYPT : IMB_DIR_DECRYPT,
+                        key_len = static_cast<IMB_KEY_SIZE_BYTES>(request.key_len)](auto iv, auto data, auto len, auto) {
+        IMB_JOB* job = mode == IMB_CIPHER_ECB ? IMB_GET_NEXT_JOB(mgr) : own.get();
+        job->enc_keys = keys->encryption;
+        job->dec_keys = keys->decryption;
+        job->key_len_in_bytes = key_len;
+        job->src = job->dst = data;
+        job->cipher_start_src_offset_in_bytes = 0;
+        job->msg_len_to_cipher_in_bytes = len;
+        job->iv = iv;
+        job->iv_len_in_bytes = 16;
+        if (mode != IMB_CIPHER_ECB) {
+            IMB_SUBMIT_CIPHER_BURST_NOCHECK(mgr, job, 1, mode, direction, key_len);
+            return;
+        }
+        job->cipher_mode = mode;
+        job->cipher_direction = direction;
+        job->hash_alg = IMB_AUTH_NULL;
+        job->chain_order = IMB_ORDER_CIPHER_HASH;
+        if (IMB_SUBMIT_JOB_NOCHECK(mgr) == nullptr) IMB_FLUSH_JOB(mgr);
+    });
+}
+
 }  // namespace
 
 // One session's message. The MAC covers `header` bytes before `data` too.
@@ -62,18 +105,13 @@ struct Message {
 };
 
 extern "C" shim::Run* shim_ipsec_mb(const shim::Request* request) {
-    if (std::string(request->mode) != "GCM" || request->key_len == 24) return nullptr;
-    IMB_MGR* mgr = manager(false);
-    const bool small = request->key_len == 16;
-    auto key = std::make_shared<gcm_key_data>();
-    (small ? mgr->gcm128_pre : mgr->gcm256_pre)(request->key, key.get());
-    const auto seal = small ? mgr->gcm128_enc : mgr->gcm256_enc;
-    const auto open = small ? mgr->gcm128_dec : mgr->gcm256_dec;
-    return shim::boxed([key, call = request->encrypt ? seal : open, aad = request->aad,
-                        aad_len = request->aad_len](auto iv, auto data, auto len, auto tag) {
-        gcm_context_data context;
-        call(key.get(), &context, data, data, len, iv, aad, aad_len, tag, 16);
-    });
+    if (std::string(request->algorithm) != "AES" || request->key_len == 24) return nullptr;
+    const std::string mode = request->mode;
+    if (mode == "GCM") return gcm(*request);
+    if (mode == "CTR") return unauthenticated(*request, IMB_CIPHER_CNTR);
+    if (mode == "CBC") return unauthenticated(*request, IMB_CIPHER_CBC);
+    if (mode == "ECB") return unauthenticated(*request, IMB_CIPHER_ECB);
+    return nullptr;
 }
 
 // `keys` holds a key of `key_len` bytes for each session, which serves both its cipher and its MAC.
