@@ -64,7 +64,7 @@ macro_rules! op {
 }
 
 /// One round. It is assembly because the compiler regroups the additions into a longer chain; this
-/// order won a search on Zen 3. Vector instructions cost least one at a time between the scalar ones,
+/// order won a search on Zen 5. Vector instructions cost least one at a time between the scalar ones,
 /// so there are twelve places for them.
 macro_rules! round {
     (
@@ -76,18 +76,18 @@ macro_rules! round {
         let [a, b, c, mut d, e, f, g, mut h] = *$working;
         h = h.wrapping_add(*$scheduled);
         asm!(
-            $($v0,)? op!($size; rorx sum0, a; $a0), op!($size; rorx t, e; $e1),
-            $($v1,)? op!($size; andn u, e, g),
-            $($v2,)? op!($size; rorx sum1, e; $e0), op!($size; add h, u),
-            $($v3,)? op!($size; mov u, f), op!($size; xor sum1, t),
-            $($v4,)? op!($size; and u, e), op!($size; rorx t, e; $e2),
-            $($v5,)? op!($size; xor sum1, t), op!($size; add h, u),
-            $($v6,)? op!($size; mov u, a), op!($size; rorx t, a; $a1),
-            $($v7,)? op!($size; xor u, b), op!($size; xor sum0, t),
-            $($v8,)? op!($size; add h, sum1), op!($size; rorx t, a; $a2),
-            $($v9,)? op!($size; and majority, u), op!($size; xor sum0, t),
-            $($v10,)? op!($size; xor majority, b), op!($size; add d, h),
-            $($v11,)? op!($size; add h, majority), op!($size; add h, sum0),
+            $($v0,)? op!($size; rorx t, e; $e1),
+            $($v1,)? op!($size; mov u, f), op!($size; rorx sum1, e; $e0),
+            $($v2,)? op!($size; xor u, g), op!($size; and u, e),
+            $($v3,)? op!($size; xor sum1, t), op!($size; xor u, g),
+            $($v4,)? op!($size; rorx sum0, e; $e2), op!($size; xor sum1, sum0),
+            $($v5,)? op!($size; add h, u), op!($size; add h, sum1),
+            $($v6,)? op!($size; mov u, a), op!($size; add d, h),
+            $($v7,)? op!($size; xor u, b), op!($size; rorx t, a; $a1),
+            $($v8,)? op!($size; rorx sum0, a; $a0), op!($size; and majority, u),
+            $($v9,)? op!($size; xor majority, b), op!($size; xor sum0, t),
+            $($v10,)? op!($size; add h, majority), op!($size; rorx t, a; $a2),
+            $($v11,)? op!($size; xor sum0, t), op!($size; add h, sum0),
             a = in(reg) a, b = in(reg) b, d = inout(reg) d, e = in(reg) e, f = in(reg) f,
             g = in(reg) g, h = inout(reg) h, majority = inout(reg) *$b_xor_c => _,
             u = out(reg) *$b_xor_c, t = out(reg) _, sum0 = out(reg) _, sum1 = out(reg) _,
