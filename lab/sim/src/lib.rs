@@ -17,7 +17,7 @@ mod timing;
 
 pub use critical_path::{Link, critical_path};
 pub use fault::{Fault, Reason};
-pub use memory::{MEMORY_LIMIT, Memory, Permissions};
+pub use memory::{Memory, Permissions};
 pub use process::{ElfError, Notice, Process, Program, Sandbox, Streams, Symbol};
 pub use record::{
     Access, AccessKind, Cause, Counters, Observer, RegisterValue, Retired, Timing, Wait,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::fault::Reason;
 
 /// The distance from the lowest mapped address to the highest can be at most this.
-pub const MEMORY_LIMIT: u64 = 1 << 30;
+pub(crate) const MEMORY_LIMIT: u64 = 1 << 30;
 
 const GRANULE: usize = 1024;
 
@@ -19,7 +19,7 @@ const EXECUTE: u8 = 4;
 
 impl Permissions {
     pub(crate) const NONE: Self = Self(0);
-    pub const CONSTANT: Self = Self(READ);
+    pub(crate) const CONSTANT: Self = Self(READ);
     pub const DATA: Self = Self(READ | WRITE);
     pub const CODE: Self = Self(READ | EXECUTE);
 

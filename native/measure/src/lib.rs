@@ -83,11 +83,6 @@ pub fn time(work: Work<'_>, budget: Duration) -> Timing {
 /// Times each contestant for about `budget`, in turns on one core, so that all meet the same noise.
 pub fn race(contestants: &mut [Work<'_>], budget: Duration) -> Vec<Timing> {
     let _pinned = pin::Pinned::new();
-    race_unpinned(contestants, budget)
-}
-
-/// As [`race`], for work that starts threads: they would inherit the pinning.
-pub fn race_unpinned(contestants: &mut [Work<'_>], budget: Duration) -> Vec<Timing> {
     let repeats: Vec<u64> = contestants.iter_mut().map(Work::calibrate).collect();
     let mut samples: Vec<Vec<Sample>> = contestants.iter().map(|_| Vec::new()).collect();
     let deadline = Instant::now() + budget * contestants.len() as u32;

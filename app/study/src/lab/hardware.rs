@@ -143,7 +143,11 @@ pub struct Gates {
 }
 
 impl Gates {
-    pub fn of_circuit(design: &str, circuit: &Circuit, library: &Library) -> Result<Self, Error> {
+    pub(crate) fn of_circuit(
+        design: &str,
+        circuit: &Circuit,
+        library: &Library,
+    ) -> Result<Self, Error> {
         let report = synthesis::synthesise(circuit, library)?;
         let steps = report
             .critical_path

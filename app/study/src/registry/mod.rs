@@ -150,7 +150,7 @@ impl Algorithm {
     }
 
     /// The cipher whose whole blocks it needs, if it does.
-    pub fn padded_cipher(&self) -> Option<Cipher> {
+    pub(crate) fn padded_cipher(&self) -> Option<Cipher> {
         match self.kind {
             Kind::Block {
                 mode: Mode::Ecb | Mode::Cbc,
@@ -214,7 +214,7 @@ pub fn find(name: &str) -> Result<&'static Algorithm, Error> {
         })
 }
 
-pub fn find_backend(name: &str) -> Result<Backend, Error> {
+pub(crate) fn find_backend(name: &str) -> Result<Backend, Error> {
     let found = Backend::ALL
         .iter()
         .find(|backend| backend.name() == bare(name));

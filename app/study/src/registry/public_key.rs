@@ -26,7 +26,7 @@ pub enum Parameters {
 }
 
 impl Suite {
-    pub fn key_kind(self) -> KeyKind {
+    pub(crate) fn key_kind(self) -> KeyKind {
         match self {
             Self::Rsa(_) => KeyKind::Rsa,
             Self::Dh(_) | Self::Elgamal(_) => KeyKind::Dh,

@@ -67,7 +67,7 @@ impl BatchHasher {
         Self { hash, backend }
     }
 
-    /// As [`digest`].
+    /// As [`digest()`].
     pub fn digest(&self, messages: &[impl AsRef<[u8]>]) -> Vec<HashOutput> {
         let mut outputs = alloc::vec![HashOutput::EMPTY; messages.len()];
         let plain = messages
