@@ -26,7 +26,7 @@ pub(crate) struct Operation {
 }
 
 /// Between them they reach every kernel's wide loop, narrow loop and tail.
-const LENGTHS: [usize; 4] = [16, 48, 336, 2288];
+const LENGTHS: [usize; 4] = [16, 48, 336, 4336];
 /// More than any backend has lanes.
 const SESSIONS: usize = 35;
 

@@ -33,8 +33,8 @@ fn fips_197_examples() {
 fn check_modes<R: BlockCipherEncrypt<BlockSize = U16> + BlockCipherDecrypt + KeyInit>() {
     let (key, iv) = (bytes(1, R::key_size()), bytes(2, 16));
     let mut placements = Placements::new();
-    // Every tail after zero to three of the widest batches.
-    for len in (0..=1024).step_by(16) {
+    // Every tail after the widest batches, and after the deeper ones of a long message.
+    for len in (0..=1024).chain(4080..=5120).filter(|len| len % 16 == 0) {
         let plain = bytes(len as u64, len);
         let (mut ecb, mut cbc) = (plain.clone(), plain.clone());
         R::new_from_slice(&key)

@@ -25,7 +25,7 @@ use self::aesni::Xmm;
 use self::gcm::Gcm;
 use self::lanes::{Lanes, Tier};
 use self::modes::{CbcDecrypt, Ecb};
-use self::parallel::walk;
+use self::parallel::walk_deep;
 use self::rounds::RoundKeys;
 use self::xts::Xts;
 use super::Key;
@@ -101,7 +101,7 @@ impl<T: Tier> BlockKernel for Aes<T> {
             data,
             #[inline(always)]
             move |data| {
-                _ = walk::<T::Vector>(self.tier.cpu(), &mut Ecb::<true>(&self.encryption), data)
+                walk_deep::<T::Vector>(self.tier.cpu(), &mut Ecb::<true>(&self.encryption), data)
             },
         );
     }
@@ -111,7 +111,7 @@ impl<T: Tier> BlockKernel for Aes<T> {
             data,
             #[inline(always)]
             move |data| {
-                _ = walk::<T::Vector>(self.tier.cpu(), &mut Ecb::<false>(&self.decryption), data)
+                walk_deep::<T::Vector>(self.tier.cpu(), &mut Ecb::<false>(&self.decryption), data)
             },
         );
     }
@@ -156,7 +156,7 @@ impl<T: Tier> BlockKernel for Aes<T> {
                     keys: &self.decryption,
                     previous: Xmm::read(self.tier.aesni(), iv),
                 };
-                walk::<T::Vector>(self.tier.cpu(), &mut mode, data);
+                walk_deep::<T::Vector>(self.tier.cpu(), &mut mode, data);
                 mode.previous.write(iv);
             },
         );

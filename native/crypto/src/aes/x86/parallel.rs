@@ -8,6 +8,9 @@ use crate::buffer::Io;
 /// Intel cores since Sandy Bridge.
 pub(super) const DEPTH: usize = 8;
 
+/// A shorter message is slower at twice the depth.
+const LONG: usize = 4096;
+
 /// A mode whose blocks don't wait for each other.
 pub(super) trait Mode {
     /// Turns the `N` vectors of `input` into output, and moves past them.
@@ -22,6 +25,18 @@ pub(super) fn walk<'a, V: Lanes>(cpu: V::Cpu, mode: &mut impl Mode, mut data: Io
         data = step::<V, DEPTH>(cpu, mode, data);
     }
     walk_tail::<V>(cpu, mode, data)
+}
+
+/// As [`walk`], but a long message goes at twice the depth where there are the registers for it. That
+/// keeps the AES units fed while the mode's own instructions take their ports. CTR is slower so.
+#[inline(always)]
+pub(super) fn walk_deep<V: Lanes>(cpu: V::Cpu, mode: &mut impl Mode, mut data: Io<'_>) {
+    if V::BLOCKS == 4 && data.len() >= LONG {
+        while data.len() >= 2 * DEPTH * V::BYTES {
+            data = step::<V, { 2 * DEPTH }>(cpu, mode, data);
+        }
+    }
+    walk::<V>(cpu, mode, data);
 }
 
 /// As [`walk`], for fewer than [`DEPTH`] vectors.
