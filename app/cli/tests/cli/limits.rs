@@ -3,14 +3,14 @@
 
 use std::fmt::Write;
 
-use crate::support::Folder;
+use crate::support::{Folder, is_emulated};
 
 #[track_caller]
 fn refused(folder: &Folder, command: &str, message: &str) {
     // An emulator needs many times both.
-    let caps = match std::env::var_os("CYCLESMITH_EMULATED") {
-        None => "ulimit -v 1048576; ulimit -t 10;",
-        Some(_) => "",
+    let caps = match is_emulated() {
+        false => "ulimit -v 1048576; ulimit -t 10;",
+        true => "",
     };
     let ran = folder.shell(&format!("{caps} exec cyclesmith {command}"));
     let errors = ran.errors();

@@ -105,12 +105,18 @@ impl Folder {
     }
 
     fn finish(&self, command: &mut Command) -> Ran {
+        let minutes = if is_emulated() { 50 } else { 5 };
         Ran(command
             .current_dir(self.0.path())
-            .timeout(Duration::from_secs(300))
+            .timeout(Duration::from_secs(60 * minutes))
             .output()
             .unwrap())
     }
+}
+
+/// Whether the binary runs under `.ci/emulate`, and so about ten times slower.
+pub(crate) fn is_emulated() -> bool {
+    std::env::var_os("CYCLESMITH_EMULATED").is_some()
 }
 
 impl Ran {
