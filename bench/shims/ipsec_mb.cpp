@@ -42,6 +42,10 @@ struct Batch {
     std::vector<IMB_JOB> burst;
 };
 
+void prepare_aes(IMB_MGR* mgr, const uint8_t* key, size_t key_len, Session& session) {
+    (key_len == 16 ? mgr->keyexp_128 : mgr->keyexp_256)(key, session.encryption, session.decryption);
+}
+
 void prepare_hmac(const Batch& batch, const uint8_t* key, Session& session) {
     for (const auto& [pad, state] : {std::pair{0x36, session.inner}, std::pair{0x5c, session.outer}}) {
         uint8_t block[128];
@@ -68,7 +72,7 @@ shim::Run* gcm(const shim::Request& request) {
 shim::Run* unauthenticated(const shim::Request& request, IMB_CIPHER_MODE mode) {
     IMB_MGR* mgr = manager(false);
     auto keys = std::make_shared<Session>();
-    (request.key_len == 16 ? mgr->keyexp_128 : mgr->keyexp_256)(request.key, keys->encryption, keys->decryption);
+    prepare_aes(mgr, request.key, request.key_len, *keys);
     return shim::boxed([mgr, keys, mode, own = std::make_shared<IMB_JOB>(),
                         direction = request.encrypt ? IMB_DIR_ENCRYPT : IMB_DIR_DECRYPT,
                         key_len = static_cast<IMB_KEY_SIZE_BYTES>(request.key_len)](auto iv, auto data, auto len, auto) {
@@ -133,10 +137,7 @@ extern "C" Batch* shim_ipsec_mb_batch(const char* cipher, const char* digest, bo
     auto* batch = new Batch{manager(sse), ciphers.at(cipher), digests.at(digest), key_len,
                             std::vector<Session>(sessions), std::vector<IMB_JOB>(sessions)};
     for (Session& session : batch->sessions) {
-        if (batch->cipher == IMB_CIPHER_CBC) {
-            const auto expand = key_len == 16 ? batch->manager->keyexp_128 : batch->manager->keyexp_256;
-            expand(keys, session.encryption, session.decryption);
-        }
+        if (batch->cipher == IMB_CIPHER_CBC) prepare_aes(batch->manager, keys, key_len, session);
         for (size_t i = 0; i < 3 && batch->cipher == IMB_CIPHER_DES3; i++) {
             IMB_DES_KEYSCHED(batch->manager, reinterpret_cast<uint64_t*>(session.des_keys[i]), keys + 8 * i);
             session.des[i] = session.des_keys[i];

@@ -107,10 +107,10 @@ fn every_operation_is_compared_and_timed() {
     let rows = folder
         .run("speed rsa1024 --operation verify --backend all --format json")
         .rows();
-    assert_eq!(rows.last().unwrap()["backend"], "scalar");
-    for row in rows {
-        // Those lanes serve only the private key.
-        assert_ne!(row["backend"], "avx2");
-        assert_eq!(row["bytes"], 0);
-    }
+    assert!(rows.iter().all(|row| row["bytes"] == 0));
+    let backends = Vec::from_iter(rows.iter().map(|row| row["backend"].as_str().unwrap()));
+    // The lanes of `avx2` serve only the private key.
+    let mut expected = vec!["ifma", "adx", "scalar"];
+    expected.retain(|name| *name == "scalar" || backends.contains(name));
+    assert_eq!(backends, expected);
 }

@@ -11,7 +11,7 @@ use crate::support::manual::{self, Block};
 const FIRST_TIER: [&str; 2] = ["tutorial.md", "sweep.md"];
 
 /// A block with one of these builds the project, or needs something that does.
-const BUILDS: [&str; 4] = ["cargo ", ".ci/", "run.sh", "race.sh"];
+const BUILDS: [&str; 3] = ["cargo ", "run.sh", "race.sh"];
 
 /// These take minutes, so the quick test only has their arguments read.
 const ARGUMENTS_ONLY: &str = r#"cyclesmith() {
@@ -44,16 +44,29 @@ fn is_command(line: &str) -> bool {
     matches!(words[..], ["cyclesmith" | "cargo", next] if next != "=")
 }
 
-/// Follows a page in a copy of the repository. Returns the failure, if there is one.
-fn follow(page: &Path, long: bool) -> Option<String> {
-    let folder = Folder::new();
-    let copy = "git ls-files -z | tar -c --null -T -";
-    let setup = format!(
-        "(cd {0:?} && {copy}) | tar -x && ln -s {0:?}/target .",
+/// An empty folder for a page that builds. It has `../shared`, and a `target` that outlasts it but is
+/// not this checkout's. Its path never changes, since built tests remember it.
+fn building_site() -> Folder {
+    let parent = std::env::temp_dir().join("cyclesmith-manual");
+    fs::create_dir_all(&parent).unwrap();
+    fs::create_dir_all(root().join("target/manual")).unwrap();
+    let folder = Folder::named(&parent, "project");
+    let links = format!(
+        "ln -s {0:?}/target/manual target && ln -sfn {0:?}/../shared ../shared",
         root()
     );
+    folder.shell(&links).succeeds();
+    folder
+}
+
+/// Follows a page in a copy of the repository. Returns the failure, if there is one.
+fn follow(page: &Path, long: bool) -> Option<String> {
+    let folder = if long { building_site() } else { Folder::new() };
+    let copy = "git ls-files -z | tar -c --null -T -";
+    let setup = format!("(cd {:?} && {copy}) | tar -x", root());
     folder.shell(&setup).succeeds();
     let name = page.file_name().unwrap().to_str().unwrap();
+    println!("{name}");
     for block in manual::blocks(&fs::read_to_string(page).unwrap()) {
         let script = match block {
             Block::File(name, text) => {
@@ -104,7 +117,7 @@ fn the_quick_commands_run() {
 }
 
 #[test]
-#[ignore = "it takes hours; see docs/contributing.md"]
+#[ignore = "it builds the project several times; see docs/contributing.md"]
 fn every_command_runs() {
     follow_all(true);
 }

@@ -47,6 +47,18 @@ impl Folder {
         Self(TempDir::new().unwrap())
     }
 
+    /// Panics if it exists already.
+    pub(crate) fn named(parent: &Path, name: &str) -> Self {
+        let mut folder = tempfile::Builder::new();
+        Self(
+            folder
+                .prefix(name)
+                .rand_bytes(0)
+                .tempdir_in(parent)
+                .unwrap(),
+        )
+    }
+
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
