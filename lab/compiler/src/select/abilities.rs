@@ -202,7 +202,7 @@ impl Abilities {
             .ids()
             .filter_map(|id| match patterns.graph[id].op {
                 Op::Narrow {
-                    kind: Narrow::Rotl,
+                    kind: Narrow::Rotl | Narrow::Rotr,
                     width,
                     ..
                 } => Some(width),

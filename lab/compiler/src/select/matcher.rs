@@ -6,7 +6,7 @@
 use cyclesmith_lang::ops::{BinaryOp, mask};
 
 use super::patterns::{Core, Patterns, immediate_width, op_core, operand_of, shape, unwrap};
-use crate::graph::{Graph, Id, Op, commutes, up_to_highest};
+use crate::graph::{Graph, Id, Narrow, Op, commutes, up_to_highest};
 
 /// Steps allowed for one pattern, since commuting operands multiply the ways to try.
 const FUEL: u32 = 400;
@@ -33,6 +33,8 @@ struct Goal {
     subject: Id,
     demand: u128,
     shared: bool,
+    /// The subject is a constant, and the pattern must give its negative.
+    negated: bool,
 }
 
 struct Search<'a, F> {
@@ -124,6 +126,7 @@ pub(super) fn matches(
             subject: root,
             demand,
             shared: false,
+            negated: false,
         }]);
         goals = search.goals;
     }
@@ -277,10 +280,14 @@ impl<F: FnMut(&Bindings)> Search<'_, F> {
                         subject: node.operands()[from],
                         demand: demands[from],
                         shared,
+                        negated: false,
                     };
                 }
                 self.attempt(&goals[..node.operands().len()]);
             }
+        }
+        if fits {
+            self.meet_simplified(goal);
         }
         // Anything is itself plus zero: an address with no displacement, a constant, a move.
         if let (true, &[a, b]) = (joins, pattern.operands()) {
@@ -308,11 +315,60 @@ impl<F: FnMut(&Bindings)> Search<'_, F> {
         }
     }
 
+    /// An operation with a constant is simplified into another shape, which the same operation with
+    /// an open immediate never takes.
+    fn meet_simplified(&mut self, goal: Goal) {
+        let (meaning, graph) = (&self.patterns.graph, self.graph);
+        let (pattern, node) = (&meaning[goal.pattern], &graph[goal.subject]);
+        let (&[register, immediate], &[a, b]) = (pattern.operands(), node.operands()) else {
+            return;
+        };
+        let is_open =
+            !self.patterns.reads_registers[immediate.index()] && meaning.value(immediate).is_none();
+        let Some(constant) = graph.value(b).filter(|_| is_open) else {
+            return;
+        };
+        let mut shared = goal.shared || self.is_shared(goal.subject);
+        let is_opposite = match (pattern.op, node.op) {
+            (
+                Op::Narrow { kind, width, .. },
+                Op::Narrow {
+                    kind: other,
+                    width: same,
+                    ..
+                },
+            ) => (kind, other, width) == (Narrow::Rotr, Narrow::Rotl, same),
+            ops => ops == (Op::Binary(BinaryOp::Sub), Op::Binary(BinaryOp::Add)),
+        };
+        let (node, demand) = match (pattern.op, node.op, graph.with_constant(a, BinaryOp::Shr)) {
+            _ if is_opposite => (goal.subject, goal.demand),
+            // The subject masks after its shift, so the pattern must have cleared those bits before.
+            (Op::Binary(BinaryOp::Shr), Op::Binary(BinaryOp::And), Some((_, by)))
+                if meaning.possible(register) >> by & goal.demand & !constant == 0 =>
+            {
+                shared |= self.is_shared(a);
+                (a, goal.demand & constant)
+            }
+            _ => return,
+        };
+        let demands = graph.operand_demands(node, demand);
+        let operand = |place: usize| Goal {
+            pattern: pattern.operands()[place],
+            subject: graph[node].operands()[place],
+            demand: demands[place],
+            shared,
+            negated: is_opposite && place == 1,
+        };
+        self.attempt(&[operand(0), operand(1)]);
+    }
+
     /// The pattern is a constant, or a function of one immediate.
     fn meet_immediate(&mut self, goal: Goal) {
         let meaning = &self.patterns.graph;
-        let Some(wanted) = self.graph.value(goal.subject) else {
-            return;
+        let wanted = match self.graph.value(goal.subject) {
+            Some(value) if goal.negated => value.wrapping_neg(),
+            Some(value) => value,
+            None => return,
         };
         let agrees = |value: u128| (value ^ wanted) & goal.demand == 0;
         if let Some(value) = meaning.value(goal.pattern) {

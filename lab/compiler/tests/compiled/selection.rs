@@ -211,6 +211,46 @@ fn a_new_instruction_is_used_with_no_other_change() {
     }
 }
 
+/// Each has too many bits of immediates for every value to be tried, or one that steers nothing.
+#[test]
+fn open_immediates_match_what_constants_are_simplified_to() {
+    let insn = |meaning: &str| {
+        let mine = format!(
+            "insn mine(a, #p: u5, #q: u5, #r: u5, rd: out) encoding concat(0x04u6, a, 0u1, p, q, r, rd) {{
+                let x = a.u32; rd = ({meaning}).word
+            }}"
+        );
+        custom("base alpha; include alpha;", &mine, "4w")
+    };
+    let uses = |target: &Target, value: &str| {
+        let body = format!("let v = x[0] + x[1]; y[0] = {value}");
+        let compiled = checked(&per_block("", &body), target);
+        count(&in_loop(&compiled, target), target, "mine")
+    };
+    for meaning in [
+        "(x <<< p) ^ (x <<< q) ^ (x <<< r)",
+        "(x >>> p) ^ (x >>> q) ^ (x >>> r)",
+        "(x >>> p) ^ (x <<< q) ^ (x >> r)",
+        "(x >> p) + (x << q) + (x >> r)",
+        "((x >>> p) ^ (x >>> q)) >>> r",
+        "(x - p.u32) ^ (x >>> q)",
+    ] {
+        let value = (meaning.replace('x', "v").replace("p.u32", "p"))
+            .replace('p', "7")
+            .replace('q', "18")
+            .replace('r', "3");
+        assert_eq!(uses(&insn(meaning), &value), 1, "{meaning}");
+    }
+    // It would let through bits that these mask, and `checked` would see them.
+    let sigma = insn("(x >>> p) ^ (x >>> q) ^ (x >> r)");
+    for mask in ["0xffff", "0x0fffffff", "0x1ffffffe"] {
+        uses(
+            &sigma,
+            &format!("(v >>> 7) ^ (v >>> 18) ^ (v >> 3 & {mask})"),
+        );
+    }
+}
+
 #[test]
 fn narrow_words_are_masked_only_where_it_matters() {
     let base = alpha("alpha");
