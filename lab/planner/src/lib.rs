@@ -10,7 +10,7 @@ pub mod synthetic;
 pub mod trace;
 
 pub use crate::model::{
-    Context, Cost, Model, Outcome, Processor, Responses, Scheduler, Status, System,
+    Context, Cost, Model, Outcome, Processor, Responses, Scheduler, SessionTime, Status, System,
 };
 
 /// The most bytes in one request.

@@ -174,6 +174,11 @@ fn wrong_calls_and_bad_files_are_refused() {
             2,
             "did you mean",
         ),
+        (
+            "--trace t.csv --processor cm-4wc --algorithm aes-128-gcm",
+            1,
+            "such as a tag",
+        ),
         ("--sizing server --algorithm rc4", 2, "RSA or a curve"),
     ] {
         folder.run(&format!("plan {call}")).fails(status, message);
@@ -195,4 +200,19 @@ fn handshakes_count_their_operations() {
     assert_eq!(client["operations"], "verify + generate + agree + sign");
     let cycles = figure(&client, "required_clock_hz") / 2.0;
     assert!((cycles / figure(&client, "cycles") - 1.0).abs() < 1e-9);
+}
+
+#[test]
+fn a_missed_target_says_where_the_time_goes() {
+    let folder = Folder::new();
+    // The second waits 1 ms for the one unit, and then 2 ms for the one processor.
+    folder.write("t.csv", "time,session,bytes\n0.0,a,1500\n0.0,b,1500\n");
+    let call = "plan --trace t.csv --processor 500kB/s --count 1 --target max=1ms";
+    let table = folder
+        .run(&format!("{call} --handshake 1ms --handshake-units 1"))
+        .text();
+    let notes = Vec::from_iter(table.split_whitespace()).join(" ");
+    let shares = "18.2% of their time waiting for a processor, 9.1% waiting for a public-key unit, \
+                  18.2% in handshakes, and 54.5% on their own packets";
+    assert!(notes.contains(shares), "{table}");
 }

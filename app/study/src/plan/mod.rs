@@ -11,7 +11,7 @@ mod workload;
 pub use cyclesmith_planner::Traffic;
 pub use cyclesmith_planner::synthetic::{Sizes, Synthetic};
 pub use cyclesmith_planner::trace::Spread;
-use cyclesmith_planner::{Model, Outcome, Request, Status, System};
+use cyclesmith_planner::{Model, Outcome, Request, SessionTime, Status, System};
 use serde::Serialize;
 
 pub use self::goal::{Counts, Goal};
@@ -64,6 +64,8 @@ pub struct Row {
     pub bytes: u64,
     pub packets: u64,
     pub unreadable_lines: u64,
+    #[serde(skip)]
+    session_time: SessionTime,
     #[serde(flatten)]
     pub replay: Option<Replay>,
 }
@@ -197,6 +199,7 @@ impl Study<'_> {
             bytes: workload.bytes,
             packets: workload.packets,
             unreadable_lines: workload.unreadable(),
+            session_time: outcome.session_time,
             replay: None,
         }
     }

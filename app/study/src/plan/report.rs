@@ -112,13 +112,36 @@ pub(super) fn notes(study: &Study<'_>, systems: &[System], rows: &[Row]) -> Vec<
                     row.processor, row.count
                 ),
                 None => format!(
-                    "No count of {} up to {} meets {goal}.",
-                    rows[0].processor, study.counts.1
+                    "No count of {} up to {} meets {goal}.{}",
+                    rows[0].processor,
+                    study.counts.1,
+                    rows.last().and_then(where_time_goes).unwrap_or_default()
                 ),
             }
         }));
     }
     notes
+}
+
+/// Shows whether more processors, more public-key units or only faster ones would help.
+fn where_time_goes(row: &Row) -> Option<String> {
+    let time = row.session_time;
+    let total = time.awaiting_element + time.awaiting_unit + time.handshaking + time.running;
+    let share = |seconds: f64| percent(seconds / total);
+    let handshakes = (time.handshaking > 0.0).then(|| {
+        let (waiting, shaking) = (share(time.awaiting_unit), share(time.handshaking));
+        format!(" {waiting} waiting for a public-key unit, {shaking} in handshakes,")
+    });
+    (total > 0.0 && row.status != "overloaded").then(|| {
+        format!(
+            " With {}, busy sessions spend {} of their time waiting for a processor,{} and {} on their \
+             own packets, which only a faster processor shortens.",
+            row.count,
+            share(time.awaiting_element),
+            handshakes.unwrap_or_default(),
+            share(time.running),
+        )
+    })
 }
 
 fn costs(processor: &Processor, costs: &cyclesmith_planner::Processor) -> Option<String> {

@@ -74,13 +74,18 @@ fn routines<'p>(
             matches!(node.op, cyclesmith_lang::kernel::Op::Load(access)
                 if entry.parameters.iter().any(|parameter| parameter.output && parameter.region == access.region))
         });
-        if outputs > 1 || entry.parameters.len() - outputs > 1 || reads_output {
-            return Err(refuse(
-                program,
-                entry,
-                "does not fit a request, which is one input to read and one output to write".into(),
-            )
-            .help("only `setup` and `setup_decrypt`, which run on the host, can do more"));
+        let has_second = outputs > 1 || entry.parameters.len() - outputs > 1;
+        if has_second || reads_output {
+            let excess = match has_second {
+                true => "has a second input or output, such as a tag",
+                false => "reads its output back",
+            };
+            let cause = format!("{excess}, which does not fit a request to a CryptoManiac");
+            return Err(refuse(program, entry, cause)
+                .help(
+                    "choose a mode with one input and one output, such as CBC, or another machine",
+                )
+                .help("only `setup` and `setup_decrypt`, which run on the host, can do more"));
         }
         let mut function = lower::lower(
             (program, entry),
@@ -126,11 +131,9 @@ impl Context<'_> {
             refuse(
                 self.program,
                 entry,
-                format!("needs {bytes} bytes of code, and the machine has {size}"),
+                format!("needs {bytes} bytes of code, and the machine has {size}; unroll less"),
             )
-            .help(format!(
-                "unroll less, or use `--set vliw.code_size={needed}`"
-            ))
+            .help(format!("or use `--set vliw.code_size={needed}`"))
         };
         // Even with every operation in a pair and every slot full, it would not fit any machine.
         let least = 2 * routine.operations().count();

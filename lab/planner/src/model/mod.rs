@@ -10,7 +10,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
 pub use self::cost::{Cost, Processor};
-pub use self::outcome::{Outcome, Responses, Status};
+pub use self::outcome::{Outcome, Responses, SessionTime, Status};
 pub use self::scheduler::{Context, Scheduler};
 use self::sessions::{Session, Sessions, Slab};
 use crate::{Request, Traffic};
@@ -54,6 +54,8 @@ struct Job {
     /// Its place in the order of arrival.
     number: u64,
     arrival: f64,
+    /// When its next packet became free to start.
+    ready: f64,
     unsent_bytes: u64,
     running_packets: u64,
     /// Disk requests have none.
@@ -103,6 +105,7 @@ struct Tally {
     busy: f64,
     /// What `busy` would be if every batch were full.
     least_work: f64,
+    session_time: SessionTime,
 }
 
 impl Model {
@@ -193,6 +196,7 @@ impl Model {
             seconds,
             utilization: share(tally.busy / count),
             handshake_utilization: share(handshaking),
+            session_time: tally.session_time,
             packets: tally.packets,
             handshakes: tally.handshakes,
             context_loads: tally.context_loads,
@@ -212,6 +216,7 @@ impl Model {
         let job = self.jobs.insert(Job {
             number: self.tally.requests,
             arrival: self.now,
+            ready: self.now,
             unsent_bytes: request.bytes,
             running_packets: 0,
             session: None,
@@ -238,7 +243,10 @@ impl Model {
     fn shake_hands(&mut self, job: usize) {
         let all_used = self.units_free.len() >= self.system.handshake_units;
         let free = all_used.then(|| self.units_free.pop_front()).flatten();
-        let end = free.unwrap_or(0.0).max(self.now) + self.system.handshake;
+        let start = free.unwrap_or(0.0).max(self.now);
+        let end = start + self.system.handshake;
+        self.tally.session_time.awaiting_unit += start - self.now;
+        self.tally.session_time.handshaking += self.system.handshake;
         self.units_free.push_back(end);
         self.events
             .push(Reverse((end.to_bits(), Event::Handshake { job })));
@@ -246,6 +254,7 @@ impl Model {
     }
 
     fn make_ready(&mut self, job: usize) {
+        self.jobs[job].ready = self.now;
         self.ready.push(Reverse((self.jobs[job].number, job)));
     }
 
@@ -344,6 +353,7 @@ impl Model {
                 self.ready.pop();
             }
             if let Some(session) = job.session {
+                self.tally.session_time.awaiting_element += self.now - job.ready;
                 loads += u64::from(
                     self.scheduler.holder(self.sessions.live[session].context) != Some(element),
                 );
@@ -362,6 +372,9 @@ impl Model {
         self.tally.packets += batch.len() as u64;
         self.tally.context_loads += loads;
         self.tally.busy += seconds;
+        if *traffic == Traffic::Web {
+            self.tally.session_time.running += seconds * jobs as f64;
+        }
         self.tally.least_work += seconds.min(loading + processor.cheapest().of(batch.len(), bytes));
     }
 }

@@ -57,6 +57,15 @@ pub enum Status {
     Overloaded,
 }
 
+/// The seconds in which sessions had a request unfinished, by what they were doing. A disk has none.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SessionTime {
+    pub awaiting_element: f64,
+    pub awaiting_unit: f64,
+    pub handshaking: f64,
+    pub running: f64,
+}
+
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub status: Status,
@@ -67,6 +76,7 @@ pub struct Outcome {
     pub utilization: f64,
     /// The same for a public-key unit.
     pub handshake_utilization: f64,
+    pub session_time: SessionTime,
     pub packets: u64,
     pub handshakes: u64,
     pub context_loads: u64,
