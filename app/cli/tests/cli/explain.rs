@@ -200,3 +200,23 @@ fn the_kanata_log_retires_every_instruction_in_the_cycles_of_the_run() {
         .sum();
     assert_eq!(cycles, value(&rows, "run", "cycles") + 1.0);
 }
+
+#[test]
+fn the_opening_names_a_better_change_than_lifting_the_worst_limit() {
+    let call = "sha256 --machine u74 --bytes 1KiB";
+    let rows = explain(&Folder::new(), call);
+    let limit = section(&rows, "limit").next().unwrap();
+    let lifted = section(&rows, "bottleneck_lifted").filter(|row| row["item"] != "all");
+    let best = lifted
+        .min_by_key(|row| row["value"].as_f64().map(|cycles| cycles as u64))
+        .unwrap();
+    assert_ne!(best["item"], limit["item"]);
+    let advice = format!(
+        "best single change is to lift {}",
+        best["detail"].as_str().unwrap()
+    );
+    assert!(
+        limit["detail"].as_str().unwrap().contains(&advice),
+        "{limit}"
+    );
+}

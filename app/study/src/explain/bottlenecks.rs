@@ -190,17 +190,19 @@ impl Bottlenecks {
         if self.cycles as f64 <= NEAR_DATAFLOW * self.dataflow_cycles as f64 {
             return None;
         }
-        let singles = || {
-            self.each
-                .iter()
-                .copied()
-                .filter(|effect| effect.bottleneck != Bottleneck::All)
-        };
         let dearest =
-            singles().min_by_key(|effect| (std::cmp::Reverse(effect.alone), effect.without));
+            (self.singles()).min_by_key(|effect| (std::cmp::Reverse(effect.alone), effect.without));
         dearest
             .filter(|effect| 2 * effect.alone >= self.cycles + self.dataflow_cycles)
-            .or(singles().min_by_key(|effect| effect.without))
+            .or(self.best_to_lift())
+    }
+
+    pub(super) fn best_to_lift(&self) -> Option<Effect> {
+        self.singles().min_by_key(|effect| effect.without)
+    }
+
+    fn singles(&self) -> impl Iterator<Item = Effect> {
+        (self.each.iter().copied()).filter(|effect| effect.bottleneck != Bottleneck::All)
     }
 }
 

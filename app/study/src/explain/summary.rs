@@ -56,6 +56,15 @@ pub(super) fn summary(
             partner.describe()
         );
     }
+    if let Some(best) = found.best_to_lift()
+        && gain(best.without) >= WORTHWHILE * gain(worst.without)
+    {
+        lifting += &format!(
+            ". The best single change is to lift {}, for {:.2} times",
+            best.bottleneck.describe(),
+            gain(best.without)
+        );
+    }
     Ok(format!(
         "{opening} {}{}. {lifting}. With no limit but its dependences it would take {dataflow}, {dataflow_gain:.2} times as fast.",
         worst.bottleneck.describe(),
