@@ -18,8 +18,8 @@ pub(crate) struct TargetOptions {
     /// A machine from `list machines`, or a .toml file
     #[arg(long, value_name = "NAME|FILE")]
     pub(crate) machine: String,
-    /// A base and its extensions, each from `list isas` or a file [default: the machine's, or what an ELF file declares]
-    #[arg(long, value_name = "BASE+EXT...")]
+    /// A base and its extensions, each from `list isas` or a file; with no base, they add to the machine's [default: the machine's, or what an ELF file declares]
+    #[arg(long, value_name = "[BASE+]EXT...")]
     pub(crate) isa: Option<String>,
     /// Override a key of the machine, as in window=64 or units.alu.count=unlimited
     #[arg(long, value_name = "KEY=VALUE")]

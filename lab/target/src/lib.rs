@@ -46,6 +46,7 @@ fn isa_name(isa: &InstructionSet) -> String {
         .collect()
 }
 
+/// Each part of `A+B+...` is a built-in name, or a path relative to `from`.
 fn open_parts(parts: &str, from: Option<&Source>) -> Result<Vec<Arc<Source>>, Diagnostic> {
     let named = parts
         .split('+')
@@ -53,37 +54,40 @@ fn open_parts(parts: &str, from: Option<&Source>) -> Result<Vec<Arc<Source>>, Di
     named.collect::<Result<_, _>>().map_err(Diagnostic::new)
 }
 
-/// Loads `BASE+EXTENSION+...`, where each part is a built-in name or a path relative to `from`.
-/// Also returns every file that was read.
-fn load_isa(
-    parts: &str,
-    from: Option<&Source>,
-) -> Result<(InstructionSet, Vec<Arc<Source>>), Diagnostic> {
-    let named = open_parts(parts, from)?;
+/// Loads a base and its extensions. Also returns every file that was read.
+fn load_isa(named: Vec<Arc<Source>>) -> Result<(InstructionSet, Vec<Arc<Source>>), Diagnostic> {
     let included = files::Recorder::new(Kind::Isa);
     let isa = isa::load(&named, &included)?;
     Ok((isa, [named, included.finish()].concat()))
 }
 
 impl Target {
-    /// The target that `--machine`, `--isa` and each `--set` name. Without `isa` it is the machine's own.
+    /// The target that `--machine`, `--isa` and each `--set` name. Unless `isa` starts with a base,
+    /// it lies over the machine's own instruction set.
     pub fn load(
         machine: &str,
         isa: Option<&str>,
         overrides: &[String],
     ) -> Result<Target, Diagnostic> {
         let machine = Machine::load(machine, overrides)?;
+        let isa = isa.map(|parts| parts.strip_prefix('+').unwrap_or(parts));
+        let given = isa.map_or(Ok(Vec::new()), |parts| open_parts(parts, None))?;
+        let has_base = given
+            .first()
+            .map_or(Ok(false), |first| isa::is_base(first))?;
         let (name, (loaded, isa_sources)) = match (isa, machine.origin("isa")) {
-            (Some(name), _) => (name, load_isa(name, None)?),
-            (None, Some(origin)) => {
-                let loaded = load_isa(&machine.isa, Some(origin.value.source()));
+            (Some(name), own) if has_base || own.is_none() => (name.to_owned(), load_isa(given)?),
+            (_, Some(origin)) => {
+                let loaded = open_parts(&machine.isa, Some(origin.value.source()))
+                    .and_then(|own| load_isa([own, given].concat()));
                 let place = |error: Diagnostic| match error.location() {
                     Some(_) => error,
                     None => error.at(origin.value.clone()),
                 };
-                (machine.isa.as_str(), loaded.map_err(place)?)
+                let parts = Vec::from_iter([machine.isa.as_str()].into_iter().chain(isa));
+                (parts.join("+"), loaded.map_err(place)?)
             }
-            (None, None) => {
+            (_, None) => {
                 return Err(Diagnostic::new(format!(
                     "machine `{}` names no instruction set",
                     machine.name
@@ -92,7 +96,7 @@ impl Target {
             }
         };
         Ok(Target {
-            isa_name: name.to_owned(),
+            isa_name: name,
             isa_sources,
             ..Target::new(loaded, machine)?
         })

@@ -44,7 +44,10 @@ pub(super) fn cost_columns(table: Table<'_, Cost>) -> Table<'_, Cost> {
         .figure("area mm2", |row| format!("{:.4}", row.area_mm2))
         .figure("in adders", |row| format!("{:.2}", row.area_in_adders))
         .figure("power mW", |row| rounded(row.power_mw))
-        .notes(["Each is its meaning's logic alone: no decoding, registers, memory or wires."])
+        .notes([
+            "Each is its meaning's logic alone: no decoding, registers, memory or wires.",
+            "Power is at the fastest clock that its own delay allows.",
+        ])
 }
 
 impl Arguments {

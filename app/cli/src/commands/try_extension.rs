@@ -1,7 +1,7 @@
 //! `try`.
 
 use cyclesmith_report::Table;
-use cyclesmith_report::figures::{or_dash, percent};
+use cyclesmith_report::figures::{or_dash, percent, rounded};
 use cyclesmith_study::lab::extension;
 use cyclesmith_study::lab::speedup::{self, Speedup};
 use cyclesmith_study::units::parse_bytes;
@@ -61,6 +61,12 @@ fn speedup_table(rows: &[Speedup]) -> Table<'_, Speedup> {
     (Table::new(rows).text("algorithm", |row| &row.algorithm))
         .figure("cycles before", |row| count(row.base_cycles))
         .figure("after", |row| count(row.cycles))
+        .figure("cycles/byte", |row| {
+            let counts = row.cycles.zip(row.bytes).filter(|&(_, bytes)| bytes > 0);
+            counts
+                .map(|(cycles, bytes)| rounded(cycles as f64 / bytes as f64))
+                .unwrap_or_default()
+        })
         .figure("speedup", |row| {
             or_dash(row.speedup, |ratio| format!("{ratio:.2}x"))
         })

@@ -69,6 +69,40 @@ fn a_fused_xor_rotate_speeds_chacha20_up_with_no_edit_to_it() {
         table.contains("xorrot at chacha20.kernel:") && table.contains("geometric mean"),
         "{table}"
     );
+    let per_byte = rows[0]["cycles"].as_f64().unwrap() / 1024.0;
+    assert!(table.contains(&format!(" {per_byte:.2} ")), "{table}");
+}
+
+#[test]
+fn sha256s_functions_are_found_as_the_standard_writes_them() {
+    let folder = Folder::new();
+    for last in [">>>", ">>"] {
+        let meaning = format!("(a.u32 >>> p) ^ (a.u32 >>> q) ^ (a.u32 {last} r)");
+        let insn =
+            format!("insn mix(rd: out, a, #p: u5, #q: u5, #r: u5) {{ rd = ({meaning}).word }}");
+        folder.write("mix.isa", insn);
+        for base in ["rv64", "rv64+zbb"] {
+            let call =
+                format!("try mix.isa sha256 --machine u74 --isa {base} --bytes 1 --no-gates");
+            let rows = folder.run(&format!("{call} --format json")).rows();
+            // Two in each of 64 rounds, or in each of the schedule's 48 steps.
+            let expected = if last == ">>>" { 128 } else { 96 };
+            assert_eq!(rows[0]["uses"], expected, "{last} on {base}");
+        }
+    }
+}
+
+#[test]
+fn an_extension_with_no_base_lies_over_the_machines_own() {
+    let folder = Folder::new();
+    folder.write("xorrot.isa", XORROT);
+    let sim = |isa: &str| {
+        let call = format!("sim chacha20 --machine u74 --bytes 64 --isa {isa} --format json");
+        folder.run(&call).rows()
+    };
+    let whole = sim("rv64+zba+zbb+xorrot.isa");
+    assert_eq!(sim("xorrot.isa"), whole);
+    assert_eq!(sim("+xorrot.isa"), whole);
 }
 
 #[test]
