@@ -91,7 +91,8 @@ fn follow(page: &Path, long: bool) -> Option<String> {
         folder.write(".block", format!("{STAND_INS}\n{prelude}\n{script}"));
         let ran = folder.patient_shell("CARGO_INSTALL_ROOT=$PWD/.local bash -e -o pipefail .block");
         if !ran.0.status.success() {
-            return Some(format!("{name}:\n{script}\n{}", ran.errors()));
+            let printed = String::from_utf8_lossy(&ran.0.stdout);
+            return Some(format!("{name}:\n{script}\n{printed}{}", ran.errors()));
         }
     }
     None
