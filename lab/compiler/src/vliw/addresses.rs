@@ -262,7 +262,8 @@ impl Translator<'_, '_> {
     fn lookup(&mut self, id: Id) -> Option<Value> {
         let (region, terms, offset) = self.locate(id)?;
         let [(index, 4)] = terms[..] else { return None };
-        let is_table = self.program.regions[region].width == 32 && !self.survey.writes[region];
+        // An S-box or a page is a copy, which no store reaches.
+        let is_table = self.program.regions[region].width == 32 && !self.written[region];
         let by_data = self.function.graph[id].mark.class == crate::Class::Substitution;
         if !is_table || !by_data || (offset as i32) < 0 {
             return None;

@@ -62,6 +62,9 @@ fn routines<'p>(
         .iter()
         .map(|entry| Survey::new(program, entry))
         .collect();
+    let written: Vec<bool> = (0..program.regions.len())
+        .map(|region| surveys.iter().any(|survey| survey.writes[region]))
+        .collect();
     let mut layout = Layout::new(program, lower::shapes(program, &[], false));
     let (abilities, mut products) = (translate::abilities(), ModularProducts::default());
     let routine = |(&entry, survey): (&&'p Entry, &Survey)| {
@@ -101,8 +104,14 @@ fn routines<'p>(
             class: Class::Move,
             secret: false,
         };
-        translate::translate((program, entry), &function, survey, &mut layout, mark)
-            .map_err(|id| crate::unsupported(program, target, &function, id))
+        translate::translate(
+            (program, entry),
+            &function,
+            (survey, &written),
+            &mut layout,
+            mark,
+        )
+        .map_err(|id| crate::unsupported(program, target, &function, id))
     };
     entries.iter().zip(&surveys).map(routine).collect()
 }

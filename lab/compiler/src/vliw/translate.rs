@@ -17,6 +17,8 @@ pub(super) struct Translator<'a, 'p> {
     pub program: &'p Program,
     pub function: &'a Function,
     pub survey: &'a Survey,
+    /// For each region, whether any entry point on the element writes it.
+    pub written: &'a [bool],
     pub layout: &'a mut Layout<'p>,
     pub builder: Builder,
     pub blocks: Vec<Block>,
@@ -57,7 +59,7 @@ pub(super) fn abilities() -> Abilities {
 pub(super) fn translate<'p>(
     (program, entry): (&'p Program, &Entry),
     function: &Function,
-    survey: &Survey,
+    (survey, written): (&Survey, &[bool]),
     layout: &mut Layout<'p>,
     mark: Mark,
 ) -> Result<Routine, Id> {
@@ -70,6 +72,7 @@ pub(super) fn translate<'p>(
         program,
         function,
         survey,
+        written,
         layout,
         builder: Builder::new(mark),
         blocks: blocks.collect(),

@@ -8,7 +8,7 @@ use cyclesmith_target::Target;
 
 use crate::generator::Generator;
 use crate::random::{calls, seeds};
-use crate::rig::{checked, compare, count, load, passes, per_block};
+use crate::rig::{Runner, build, checked, compare, count, load, passes, per_block};
 
 /// A machine's name, and then any number of `KEY=VALUE`.
 fn machine(text: &str) -> Target {
@@ -57,6 +57,20 @@ fn random_kernels_give_the_interpreters_result() {
     }
     // The generator is made for machines that spill, so about a quarter of its kernels fit.
     assert!(5 * ran >= tried, "only {ran} of {tried} compiled");
+}
+
+#[test]
+fn a_table_that_one_entry_point_writes_is_read_afresh_by_another() {
+    let text = "
+        state table: [u32; 256] = [i as u32 for i in 0..256];
+        entry change(input: &[u8; 4]) { table[input[0]] = load_le(u32, input[0..]); }
+        entry read(input: &[u8; 1], output: &mut [u8; 4]) { store_le(output[0..], table[input[0]]); }";
+    let target = machine("cm-4wc");
+    let (_, compiled) = build(text, &target);
+    let mut runner = Runner::new(&compiled, &target);
+    assert_eq!(passes(runner.call("read", &[&[9]])), [[9, 0, 0, 0]]);
+    passes(runner.call("change", &[&[9, 8, 7, 6]]));
+    assert_eq!(passes(runner.call("read", &[&[9]])), [[9, 8, 7, 6]]);
 }
 
 #[test]
