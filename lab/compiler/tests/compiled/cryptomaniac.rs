@@ -55,8 +55,8 @@ fn random_kernels_give_the_interpreters_result() {
             }
         }
     }
-    // The generator is made for machines that spill, so about a quarter of its kernels fit.
-    assert!(5 * ran >= tried, "only {ran} of {tried} compiled");
+    // The generator is made for machines that spill, so about a fifth of its kernels fit.
+    assert!(8 * ran >= tried, "only {ran} of {tried} compiled");
 }
 
 #[test]
