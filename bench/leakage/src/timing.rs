@@ -26,9 +26,13 @@ pub(crate) fn check(operation: &Operation) -> Result<String, String> {
     let mut samples = sample(operation);
     samples.sort_by(|a, b| a.nanoseconds.total_cmp(&b.nanoseconds));
     let fastest = |share: f64| &samples[..(samples.len() as f64 * share) as usize];
-    let t = SHARES.map(|share| separation(fastest(share)));
-    let (count, t) = (samples.len(), t.into_iter().fold(0.0, f64::max));
-    let evidence = format!("t = {t:.1} in {count} samples");
+    let separations = SHARES.map(|share| separation(fastest(share))).into_iter();
+    let (t, gap) = separations.fold(
+        (0.0, 0.0),
+        |most, next| if next.0 > most.0 { next } else { most },
+    );
+    let (count, gap) = (samples.len(), 100.0 * gap);
+    let evidence = format!("t = {t:.1} in {count} samples, whose means are {gap:.2}% apart");
     if t < THRESHOLD {
         Ok(evidence)
     } else {
@@ -59,8 +63,9 @@ fn sample(operation: &Operation) -> Vec<Sample> {
     samples
 }
 
-/// The size of Welch's t. It is NaN, which `max` passes over, if a class is missing.
-fn separation(samples: &[Sample]) -> f64 {
+/// The size of Welch's t, and the gap between the means as a share of one. Both are NaN if a class
+/// is missing.
+fn separation(samples: &[Sample]) -> (f64, f64) {
     let [(a, a_error), (b, b_error)] = [true, false].map(|fixed| {
         let class = samples.iter().filter(|sample| sample.fixed == fixed);
         let times = Vec::from_iter(class.map(|sample| sample.nanoseconds));
@@ -69,5 +74,6 @@ fn separation(samples: &[Sample]) -> f64 {
         let squares: f64 = times.iter().map(|time| (time - mean).powi(2)).sum();
         (mean, squares / (count - 1.0) / count)
     });
-    (a - b).abs() / (a_error + b_error).sqrt()
+    let gap = (a - b).abs();
+    (gap / (a_error + b_error).sqrt(), gap / b)
 }
