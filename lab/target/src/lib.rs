@@ -72,9 +72,7 @@ impl Target {
         let machine = Machine::load(machine, overrides)?;
         let isa = isa.map(|parts| parts.strip_prefix('+').unwrap_or(parts));
         let given = isa.map_or(Ok(Vec::new()), |parts| open_parts(parts, None))?;
-        let has_base = given
-            .first()
-            .map_or(Ok(false), |first| isa::is_base(first))?;
+        let has_base = given.first().map_or(Ok(false), isa::is_base)?;
         let (name, (loaded, isa_sources)) = match (isa, machine.origin("isa")) {
             (Some(name), own) if has_base || own.is_none() => (name.to_owned(), load_isa(given)?),
             (_, Some(origin)) => {
