@@ -55,9 +55,7 @@ fn bottlenecks(explanation: &Explanation) -> String {
     let alone = |cycles: u64| found.dataflow_cycles as f64 / cycles as f64;
     let table = Table::new(&found.each)
         .text("bottleneck", |effect| effect.bottleneck.name())
-        .figure("speed if it were the only one", |effect| {
-            percent(alone(effect.alone))
-        })
+        .figure("speed with it alone", |effect| percent(alone(effect.alone)))
         .figure("gain from lifting it", |effect| {
             format!("{:.2}x", found.cycles as f64 / effect.without as f64)
         })
