@@ -33,7 +33,12 @@ fn random_kernels_give_the_interpreters_result() {
     ];
     let targets = machines.map(|name| machine(&format!("{name} {roomy}")));
     let (mut tried, mut ran) = (0, 0);
-    for seed in seeds(600..640) {
+    let usual = 600..640;
+    let chosen = seeds(usual.clone());
+    // The generator is made for machines that spill, so about a fifth of its kernels fit, and in
+    // some ranges of seeds a little less.
+    let one_in = if chosen == usual { 5 } else { 8 };
+    for seed in chosen {
         let (target, text) = (
             &targets[seed as usize % targets.len()],
             Generator::kernel(seed, false),
@@ -55,8 +60,7 @@ fn random_kernels_give_the_interpreters_result() {
             }
         }
     }
-    // The generator is made for machines that spill, so about a fifth of its kernels fit.
-    assert!(8 * ran >= tried, "only {ran} of {tried} compiled");
+    assert!(one_in * ran >= tried, "only {ran} of {tried} compiled");
 }
 
 #[test]
