@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use cyclesmith_catalog::Kind;
-use cyclesmith_lang::isa::{self, Instruction, InstructionSet};
-use cyclesmith_lang::{Diagnostic, Source};
+use cyclesmith_lang::Diagnostic;
+use cyclesmith_lang::isa::{Instruction, InstructionSet};
 
-use crate::{Machine, Target, encoding, files, opcodes, open_parts};
+use crate::parts::Parts;
+use crate::{Machine, Target, encoding, files, opcodes};
 
 const USUAL_BASE: &str = "rv64";
 
@@ -16,42 +17,33 @@ pub struct Extension {
 }
 
 impl Extension {
-    /// Loads `[BASE+]EXTENSION+...`. With no base of its own, it lies over `over`, or else over the
-    /// machine's instruction set, or else over `rv64`.
+    /// Loads `[BASE+]EXTENSION+...`. With no base of its own, it lies over what `--isa over` means
+    /// on the machine, or else over `rv64`.
     pub fn load(
         parts: &str,
         over: Option<&str>,
         machine: Option<&Machine>,
     ) -> Result<Self, Diagnostic> {
-        let mut laid = open_parts(parts, None)?;
-        let own = machine.and_then(|machine| Some((&machine.isa, machine.origin("isa")?)));
-        let (name, whole, beneath) = if over.is_none() && isa::is_base(&laid[0])? {
-            (
-                parts.split('+').next().unwrap_or(parts),
-                parts.to_owned(),
-                vec![laid.remove(0)],
-            )
+        let laid = Parts::given(parts)?;
+        let (beneath, whole) = if over.is_none() && laid.has_base()? {
+            (laid.base(), laid)
         } else {
-            let (name, from): (&str, Option<&Source>) = match (over, own) {
-                (None, Some((name, origin))) => (name, Some(origin.value.source())),
-                _ => (over.unwrap_or(USUAL_BASE), None),
-            };
-            (name, format!("{name}+{parts}"), open_parts(name, from)?)
+            let chosen = Parts::chosen(over, machine)?;
+            let beneath = chosen.map_or_else(|| Parts::given(USUAL_BASE), Ok)?;
+            let whole = beneath.with(&laid);
+            (beneath, whole)
         };
-        let resolver = files::Recorder::new(Kind::Isa);
-        let load = |files: &[Arc<Source>]| {
-            let mut isa = isa::load(files, &resolver)?;
+        let included = files::Recorder::new(Kind::Isa);
+        let load = |parts: &Parts| {
+            let mut isa = parts.load(&included)?;
             opcodes::assign(&mut isa)?;
-            encoding::check(&isa).map(|_| Arc::new(isa))
+            encoding::check(&isa).map(|_| (parts.name.clone(), Arc::new(isa)))
         };
         let extension = Self {
-            sets: [
-                (name.to_owned(), load(&beneath)?),
-                (whole, load(&[beneath, laid].concat())?),
-            ],
+            sets: [load(&beneath)?, load(&whole)?],
         };
         if extension.instructions().is_empty() {
-            return Err(Diagnostic::new(format!("`{parts}` adds no instruction to `{name}`"))
+            return Err(Diagnostic::new(format!("`{parts}` adds no instruction to `{}`", beneath.name))
                 .help("name an extension that it lacks, or write one: `insn xor3(rd: out, a, b, c) { rd = a ^ b ^ c }`"));
         }
         Ok(extension)

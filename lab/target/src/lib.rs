@@ -12,13 +12,14 @@ mod extension;
 pub mod files;
 pub mod machine;
 mod opcodes;
+mod parts;
 mod products;
 mod text;
 
 use std::sync::Arc;
 
 use cyclesmith_catalog::Kind;
-use cyclesmith_lang::isa::{self, Encoding, InstructionSet};
+use cyclesmith_lang::isa::{Encoding, InstructionSet};
 use cyclesmith_lang::{Diagnostic, Source};
 
 pub use costs::{Cost, Pool, Step};
@@ -26,6 +27,8 @@ pub use encoding::Decoded;
 pub use extension::Extension;
 pub use machine::{Limit, Machine};
 pub use products::ProductHalf;
+
+use crate::parts::Parts;
 
 #[derive(Clone, Debug)]
 pub struct Target {
@@ -46,21 +49,6 @@ fn isa_name(isa: &InstructionSet) -> String {
         .collect()
 }
 
-/// Each part of `A+B+...` is a built-in name, or a path relative to `from`.
-fn open_parts(parts: &str, from: Option<&Source>) -> Result<Vec<Arc<Source>>, Diagnostic> {
-    let named = parts
-        .split('+')
-        .map(|part| files::open(Kind::Isa, part.trim(), from));
-    named.collect::<Result<_, _>>().map_err(Diagnostic::new)
-}
-
-/// Loads a base and its extensions. Also returns every file that was read.
-fn load_isa(named: Vec<Arc<Source>>) -> Result<(InstructionSet, Vec<Arc<Source>>), Diagnostic> {
-    let included = files::Recorder::new(Kind::Isa);
-    let isa = isa::load(&named, &included)?;
-    Ok((isa, [named, included.finish()].concat()))
-}
-
 impl Target {
     /// The target that `--machine`, `--isa` and each `--set` name. Unless `isa` starts with a base,
     /// it lies over the machine's own instruction set.
@@ -70,33 +58,19 @@ impl Target {
         overrides: &[String],
     ) -> Result<Target, Diagnostic> {
         let machine = Machine::load(machine, overrides)?;
-        let isa = isa.map(|parts| parts.strip_prefix('+').unwrap_or(parts));
-        let given = isa.map_or(Ok(Vec::new()), |parts| open_parts(parts, None))?;
-        let has_base = given.first().map_or(Ok(false), isa::is_base)?;
-        let (name, (loaded, isa_sources)) = match (isa, machine.origin("isa")) {
-            (Some(name), own) if has_base || own.is_none() => (name.to_owned(), load_isa(given)?),
-            (_, Some(origin)) => {
-                let loaded = open_parts(&machine.isa, Some(origin.value.source()))
-                    .and_then(|own| load_isa([own, given].concat()));
-                let place = |error: Diagnostic| match error.location() {
-                    Some(_) => error,
-                    None => error.at(origin.value.clone()),
-                };
-                let parts = Vec::from_iter([machine.isa.as_str()].into_iter().chain(isa));
-                (parts.join("+"), loaded.map_err(place)?)
-            }
-            (_, None) => {
-                return Err(Diagnostic::new(format!(
-                    "machine `{}` names no instruction set",
-                    machine.name
-                ))
-                .help("add `isa = \"alpha\"` to it, or pass `--isa`"));
-            }
-        };
+        let parts = Parts::chosen(isa, Some(&machine))?.ok_or_else(|| {
+            Diagnostic::new(format!(
+                "machine `{}` names no instruction set",
+                machine.name
+            ))
+            .help("add `isa = \"alpha\"` to it, or pass `--isa`")
+        })?;
+        let included = files::Recorder::new(Kind::Isa);
+        let isa = parts.load(&included)?;
         Ok(Target {
-            isa_name: name,
-            isa_sources,
-            ..Target::new(loaded, machine)?
+            isa_name: parts.name,
+            isa_sources: [parts.files, included.finish()].concat(),
+            ..Target::new(isa, machine)?
         })
     }
 

@@ -14,7 +14,7 @@ use crate::progress;
 use crate::rows::{Format, FormatOption, print};
 
 #[derive(clap::Args)]
-#[command(mut_arg("isa", |isa| isa.help("What to lay the extension over [default: the machine's instruction set]")))]
+#[command(mut_arg("isa", |isa| isa.help("What to lay the extension over; with no base, it adds to the machine's [default: the machine's instruction set]")))]
 pub(crate) struct Arguments {
     /// An .isa file, or an extension from `list isas`
     #[arg(value_name = "FILE")]

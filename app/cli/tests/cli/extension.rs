@@ -103,6 +103,14 @@ fn an_extension_with_no_base_lies_over_the_machines_own() {
     let whole = sim("rv64+zba+zbb+xorrot.isa");
     assert_eq!(sim("xorrot.isa"), whole);
     assert_eq!(sim("+xorrot.isa"), whole);
+
+    let tried = |file: &str, isa: &str| {
+        let call = format!("try {file} chacha20 --machine u74 --bytes 64 --isa {isa} --no-gates");
+        folder.run(&format!("{call} --format json")).rows()
+    };
+    let whole = tried("xorrot.isa", "rv64+zba+zbb+zbs");
+    assert_eq!(tried("xorrot.isa", "zbs"), whole);
+    assert_eq!(tried("+xorrot.isa", "+zbs"), whole);
 }
 
 #[test]
