@@ -1,9 +1,12 @@
-//! Three searches for secrets where they should not be. `docs/security.md` describes them.
+//! Four searches for secrets where they should not be. `docs/security.md` describes them.
 //! Internal to Cyclesmith.
 
+mod heap;
 mod leftovers;
 mod operations;
 mod secrets;
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+mod steps;
 mod timing;
 
 use std::process::ExitCode;
@@ -11,9 +14,10 @@ use std::process::ExitCode;
 use crate::operations::Operation;
 use crate::secrets::Secrets;
 
-const USAGE: &str = "usage: cyclesmith-leakage timing|leftovers|run [WORD...]
+const USAGE: &str = "usage: cyclesmith-leakage timing|steps|leftovers|run [WORD...]
 
   timing     compares the times on a fixed secret and on random ones
+  steps      compares each instruction and address on several secrets (x86-64 Linux)
   leftovers  looks for anything in freed memory that depends on a secret
   run        runs each once, for Valgrind to watch
 
@@ -29,6 +33,8 @@ fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let (check, words): (fn(&Operation) -> _, _) = match arguments.split_first() {
         Some((name, words)) if name == "timing" => (timing::check, words),
+        #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+        Some((name, words)) if name == "steps" => (steps::check, words),
         Some((name, words)) if name == "leftovers" => (leftovers::check, words),
         Some((name, words)) if name == "run" => (run, words),
         _ => {
@@ -42,6 +48,7 @@ fn main() -> ExitCode {
     };
     operations.retain(|operation| {
         (operation.constant_time || arguments[0] == "leftovers")
+            && (operation.repeats_exactly || arguments[0] != "steps")
             && words.iter().all(|word| operation.name.contains(word))
     });
     if operations.is_empty() {

@@ -15,13 +15,15 @@ use cyclesmith_crypto::{
 use crate::secrets::Secrets;
 
 /// The part that is timed.
-type Work = Box<dyn FnMut()>;
+pub(crate) type Work = Box<dyn FnMut()>;
 
 pub(crate) struct Operation {
     /// Ends with its backend.
     pub(crate) name: String,
     /// Ciphers that use tables don't claim it.
     pub(crate) constant_time: bool,
+    /// Public-key work doesn't: it blinds, and tries nonces until one fits.
+    pub(crate) repeats_exactly: bool,
     pub(crate) prepare: Box<dyn Fn(&mut Secrets) -> Work>,
 }
 
@@ -57,6 +59,7 @@ impl List {
         self.0.extend(backends.into_iter().map(|backend| Operation {
             name: format!("{name} on {backend}"),
             constant_time,
+            repeats_exactly: true,
             prepare: Box::new(move |secrets| Box::new(prepare(backend, secrets))),
         }));
     }
@@ -84,7 +87,11 @@ pub(crate) fn all() -> Vec<Operation> {
     });
     ciphers(&mut list);
     hashes(&mut list);
+    let symmetric = list.0.len();
     public_keys(&mut list);
+    for operation in &mut list.0[symmetric..] {
+        operation.repeats_exactly = false;
+    }
     list.0
 }
 

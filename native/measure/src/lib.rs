@@ -9,8 +9,13 @@
 
 mod clock;
 mod pin;
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+mod step;
 
 use std::time::{Duration, Instant};
+
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+pub use step::{Step, single_step};
 
 /// Long enough to hide the counter's own cost, and short enough to fit between interrupts.
 const SAMPLE: Duration = Duration::from_micros(100);

@@ -24,7 +24,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("app/report", &[]),
     ("app/study", &["native/", "lab/", "app/files", "app/report"]),
     ("app/cli", &["native/crypto", "app/"]),
-    ("bench/leakage", &["native/crypto"]),
+    ("bench/leakage", &["native/crypto", "native/measure"]),
     ("fuzz", &["native/", "lab/", "app/"]),
 ];
 

@@ -1,4 +1,5 @@
-//! The library as a release build makes it, under Valgrind and with its freed memory inspected.
+//! The library as a release build makes it, under Valgrind, single-stepped and with its freed memory
+//! inspected.
 
 #![cfg(target_arch = "x86_64")]
 
@@ -35,6 +36,23 @@ fn valgrind(options: &[&str], disabled: &str, words: &str) -> Output {
     command.args(words.split_whitespace());
     let output = command.env("CYCLESMITH_DISABLE", disabled).output();
     output.expect("valgrind is installed")
+}
+
+fn check(disabled: &str, words: &str) -> Output {
+    let mut command = Command::new(&*PROGRAM);
+    command.args(words.split_whitespace());
+    command
+        .env("CYCLESMITH_DISABLE", disabled)
+        .output()
+        .unwrap()
+}
+
+#[track_caller]
+fn leaks(words: &str, evidence: &str) {
+    let output = check("", words);
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(report.contains(&format!("LEAKS: {evidence}")), "{report}");
+    assert_eq!(output.status.code(), Some(1));
 }
 
 #[track_caller]
@@ -100,17 +118,31 @@ fn valgrind_sees_a_secret_branch_and_a_secret_address() {
     }
 }
 
+/// Steps are slow, so this takes only one kernel that Valgrind can run.
+#[test]
+fn every_secret_takes_the_same_steps() {
+    let choices = [
+        ("xts aesni", true),
+        ("vaes", is_x86_feature_detected!("vaes")),
+        ("shani", is_x86_feature_detected!("sha")),
+    ];
+    for (words, _) in choices.into_iter().filter(|&(_, runs)| runs) {
+        let report = passed(check("avx512", &format!("steps {words}")));
+        assert!(
+            report.lines().all(|line| line.ends_with(" steps")),
+            "{report}"
+        );
+    }
+}
+
+#[test]
+fn stepping_sees_a_secret_branch_and_a_secret_address() {
+    leaks("steps leaky branch", "a branch went another way");
+    leaks("steps leaky address", "an address differs");
+}
+
 #[test]
 fn dropped_keys_leave_nothing_and_a_forgotten_copy_is_found() {
-    let leftovers = |words: &[&str]| {
-        Command::new(&*PROGRAM)
-            .arg("leftovers")
-            .args(words)
-            .output()
-            .unwrap()
-    };
-    assert!(passed(leftovers(&[])).contains("rsa sign on scalar: nothing"));
-    let leaky = leftovers(&["leaky", "copy"]);
-    assert!(String::from_utf8_lossy(&leaky.stdout).contains("LEAKS"));
-    assert_eq!(leaky.status.code(), Some(1));
+    assert!(passed(check("", "leftovers")).contains("rsa sign on scalar: nothing"));
+    leaks("leftovers leaky copy", "at ");
 }

@@ -1,16 +1,10 @@
 //! The instructions that a call executes: the trap flag gives their addresses, and `objdump` their text.
 
-use std::arch::asm;
 use std::collections::HashMap;
 use std::process::Command;
 use std::sync::LazyLock;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-const TRAP_FLAG: i64 = 0x100;
-
-static ADDRESSES: [AtomicUsize; 1 << 19] = [const { AtomicUsize::new(0) }; _];
-static STEPS: AtomicUsize = AtomicUsize::new(0);
+use cyclesmith_measure::single_step;
 
 pub(crate) struct Instruction {
     /// Without the `v` of an AVX encoding.
@@ -39,36 +33,14 @@ static LISTING: LazyLock<HashMap<usize, Instruction>> = LazyLock::new(|| {
     listing.lines().filter_map(parse).collect()
 });
 
-extern "C" fn record(_: i32, _: *mut libc::siginfo_t, context: *mut libc::ucontext_t) {
-    // SAFETY: the kernel passes a handler the interrupted context.
-    let address = unsafe { (*context).uc_mcontext.gregs[libc::REG_RIP as usize] };
-    if let Some(slot) = ADDRESSES.get(STEPS.fetch_add(1, Relaxed)) {
-        slot.store(address as usize, Relaxed);
-    }
-}
-
 /// Leaves out what runs in shared libraries.
 pub(crate) fn executed(call: &mut dyn FnMut()) -> Vec<&'static Instruction> {
     unsafe extern "C" {
         static __ehdr_start: u8;
     }
-    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-    let _turn = ONE_AT_A_TIME.lock();
-    STEPS.store(0, Relaxed);
-    // SAFETY: the handler is in place before the flag is set, and touches only atomics.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        (action.sa_sigaction, action.sa_flags) = (record as *const () as usize, libc::SA_SIGINFO);
-        assert_eq!(
-            libc::sigaction(libc::SIGTRAP, &action, std::ptr::null_mut()),
-            0
-        );
-        asm!("pushfq", "or qword ptr [rsp], {}", "popfq", const TRAP_FLAG);
-        call();
-        asm!("pushfq", "and qword ptr [rsp], {}", "popfq", const !TRAP_FLAG);
-    }
+    let mut steps = Vec::with_capacity(1 << 19);
+    single_step(call, &mut steps);
     let start = (&raw const __ehdr_start).addr();
-    let addresses = ADDRESSES[..STEPS.load(Relaxed)].iter();
-    let offsets = addresses.map(|address| address.load(Relaxed).wrapping_sub(start));
+    let offsets = steps.iter().map(|step| step.address.wrapping_sub(start));
     offsets.filter_map(|offset| LISTING.get(&offset)).collect()
 }

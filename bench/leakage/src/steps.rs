@@ -1,0 +1,80 @@
+//! Single-steps an operation on several secrets. Each time it must run the same instructions on the
+//! same addresses. The CPU itself runs them, so this reaches what Valgrind can't.
+
+#![allow(unsafe_code)]
+
+use std::iter::zip;
+
+use cyclesmith_measure::{Step, single_step};
+use fastrand::Rng;
+use iced_x86::{Decoder, DecoderOptions, InstructionInfoFactory, Register, UsedMemory};
+
+use crate::heap;
+use crate::operations::Operation;
+use crate::secrets::Secrets;
+
+const MOST_STEPS: usize = 1 << 23;
+const RANDOM_SECRETS: u64 = 2;
+
+pub(crate) fn check(operation: &Operation) -> Result<String, String> {
+    heap::rehearse(operation);
+    // One list serves every run, since its address shows in the last step.
+    let mut steps = Vec::with_capacity(MOST_STEPS);
+    record(operation, &mut Secrets::Fixed, &mut steps);
+    let fixed = steps.clone();
+    let mut unchecked = 0;
+    for seed in 1..=RANDOM_SECRETS {
+        let random = &mut Rng::with_seed(seed);
+        record(operation, &mut Secrets::Random(random), &mut steps);
+        unchecked = compare(&fixed, &steps)?;
+    }
+    let same = format!("the same {} steps", fixed.len());
+    Ok(match unchecked {
+        0 => same,
+        _ => format!("{same}, with {unchecked} gathers or scatters unchecked"),
+    })
+}
+
+/// Not inlined, so that the stack is as deep for every secret.
+#[inline(never)]
+fn record(operation: &Operation, secrets: &mut Secrets, steps: &mut Vec<Step>) {
+    heap::run(operation, secrets, |work| single_step(work, steps));
+}
+
+/// Returns how many accesses could not be compared. Both lists end in the same instruction, so the
+/// shorter can't match the start of the longer.
+fn compare(fixed: &[Step], other: &[Step]) -> Result<usize, String> {
+    let (mut factory, mut unchecked) = (InstructionInfoFactory::new(), 0);
+    for (number, (a, b)) in zip(fixed, other).enumerate() {
+        let found = |what| Err(format!("{what}, at step {number} of {}", fixed.len()));
+        if a.address != b.address {
+            return found("a branch went another way");
+        }
+        for memory in accesses(a, &mut factory) {
+            let first = address(memory, a);
+            if first != address(memory, b) {
+                return found("an address differs");
+            }
+            unchecked += usize::from(first.is_none());
+        }
+    }
+    Ok(unchecked)
+}
+
+fn accesses<'a>(step: &Step, factory: &'a mut InstructionInfoFactory) -> &'a [UsedMemory] {
+    const LONGEST_INSTRUCTION: usize = 15;
+    let start = std::ptr::with_exposed_provenance(step.address);
+    // SAFETY: it is loaded code, which Linux lets us read, and constants follow a file's code.
+    let code = unsafe { std::slice::from_raw_parts(start, LONGEST_INSTRUCTION) };
+    let instruction = Decoder::new(64, code, DecoderOptions::NONE).decode();
+    assert!(!instruction.is_invalid(), "can't decode {code:02x?}");
+    factory.info(&instruction).used_memory()
+}
+
+/// Leaves out the segment's base, which is the same for every secret. `None` if it is in a vector.
+fn address(memory: &UsedMemory, step: &Step) -> Option<u64> {
+    memory.virtual_address(0, |register: Register, _, _| match register.is_gpr() {
+        true => Some(step.registers[register.full_register().number()]),
+        false => register.is_segment_register().then_some(0),
+    })
+}
