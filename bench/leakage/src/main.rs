@@ -11,7 +11,7 @@ mod timing;
 
 use std::process::ExitCode;
 
-use crate::operations::Operation;
+use crate::operations::{Compared, Operation};
 use crate::secrets::Secrets;
 
 const USAGE: &str = "usage: cyclesmith-leakage timing|steps|leftovers|run [WORD...]
@@ -47,12 +47,16 @@ fn main() -> ExitCode {
         false => operations::all(),
     };
     operations.retain(|operation| {
-        (operation.constant_time || arguments[0] == "leftovers")
-            && (operation.repeats_exactly || arguments[0] != "steps")
-            && words.iter().all(|word| operation.name.contains(word))
+        let applies = match arguments[0].as_str() {
+            "leftovers" => true,
+            "steps" => operation.constant_time && operation.compared == Compared::StepsAndTime,
+            "timing" => operation.constant_time && operation.compared != Compared::Neither,
+            _ => operation.constant_time,
+        };
+        applies && words.iter().all(|word| operation.name.contains(word))
     });
     if operations.is_empty() {
-        eprintln!("error: no operation on this CPU has such a name");
+        eprintln!("error: this check takes no operation with such a name on this CPU");
         return ExitCode::from(2);
     }
     let mut status = ExitCode::SUCCESS;

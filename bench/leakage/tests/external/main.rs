@@ -135,6 +135,14 @@ fn every_secret_takes_the_same_steps() {
     }
 }
 
+/// Discarded nonces would tell a fixed key from random ones, though they give nothing away.
+#[test]
+fn the_signatures_that_are_timed_discard_no_nonce() {
+    assert_eq!(check("", "timing ec sign").status.code(), Some(2));
+    let report = passed(check("", "steps K-163 nonce pclmul"));
+    assert!(report.ends_with(" steps\n"), "{report}");
+}
+
 #[test]
 fn stepping_sees_a_secret_branch_and_a_secret_address() {
     leaks("steps leaky branch", "a branch went another way");

@@ -1,12 +1,11 @@
 //! Everything that handles a secret, on each backend that this CPU has.
 
+mod public_keys;
+
 use std::hint::black_box;
-use std::sync::LazyLock;
 
 use cyclesmith_crypto::batch::{self, BatchHasher, CbcHmac, CbcHmacJob, CbcJob};
-use cyclesmith_crypto::public_key::{
-    Curve, Group, KeyKind, NamedGroup, Oaep, PrivateKey, Scheme, SignRequest, Zeroizing, sign_batch,
-};
+use cyclesmith_crypto::public_key::Zeroizing;
 use cyclesmith_crypto::{
     AesGcm, AesXts, Backend, BlockCipher, Cipher, Ctr, GcmSealer, Hash, HashOutput, Hasher, Hkdf,
     Hmac, Rc4,
@@ -22,9 +21,18 @@ pub(crate) struct Operation {
     pub(crate) name: String,
     /// Ciphers that use tables don't claim it.
     pub(crate) constant_time: bool,
-    /// Public-key work doesn't: it blinds, and tries nonces until one fits.
-    pub(crate) repeats_exactly: bool,
+    pub(crate) compared: Compared,
     pub(crate) prepare: Box<dyn Fn(&mut Secrets) -> Work>,
+}
+
+/// What can be compared between runs on different secrets.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Compared {
+    StepsAndTime,
+    /// It draws random numbers until one fits, or is too long to step.
+    Time,
+    /// It shows how many nonces it discarded, and a fixed key always discards as many.
+    Neither,
 }
 
 /// Between them they reach every kernel's wide loop, narrow loop and tail.
@@ -54,12 +62,13 @@ impl List {
         name: &str,
         backends: Vec<Backend>,
         constant_time: bool,
+        compared: impl Fn(Backend) -> Compared,
         prepare: impl Fn(Backend, &mut Secrets) -> W + Copy + 'static,
     ) {
         self.0.extend(backends.into_iter().map(|backend| Operation {
             name: format!("{name} on {backend}"),
             constant_time,
-            repeats_exactly: true,
+            compared: compared(backend),
             prepare: Box::new(move |secrets| Box::new(prepare(backend, secrets))),
         }));
     }
@@ -72,10 +81,12 @@ impl List {
         constant_time: bool,
         work: impl Fn(Backend, &[u8], &mut [u8]) + Copy + 'static,
     ) {
-        self.add(name, backends, constant_time, move |backend, secrets| {
+        let prepare = move |backend, secrets: &mut Secrets| {
             let (key, mut message) = (secrets.bytes(200), secrets.bytes(SESSIONS * 128));
             move || work(backend, black_box(&key), black_box(&mut message))
-        });
+        };
+        let compared = |_| Compared::StepsAndTime;
+        self.add(name, backends, constant_time, compared, prepare);
     }
 }
 
@@ -87,11 +98,7 @@ pub(crate) fn all() -> Vec<Operation> {
     });
     ciphers(&mut list);
     hashes(&mut list);
-    let symmetric = list.0.len();
-    public_keys(&mut list);
-    for operation in &mut list.0[symmetric..] {
-        operation.repeats_exactly = false;
-    }
+    public_keys::add(&mut list);
     list.0
 }
 
@@ -254,101 +261,6 @@ fn hashes(list: &mut List) {
             BatchHasher::backends(hash),
             true,
             together,
-        );
-    }
-}
-
-fn on(backend: Backend, key: PrivateKey) -> PrivateKey {
-    let key = key.with_backend(backend).unwrap();
-    assert_eq!(key.public_key().backend(), backend);
-    key
-}
-
-fn sign(key: &PrivateKey, scheme: Scheme) {
-    black_box(Zeroizing::new(key.sign_digest(scheme, &[7; 32]).unwrap()));
-}
-
-fn public_keys(list: &mut List) {
-    const PKCS1: Scheme = Scheme::Pkcs1v15(Hash::Sha256);
-    const DSA: Scheme = Scheme::DsaFixed(Hash::Sha256);
-    static DSA_GROUP: LazyLock<Group> = LazyLock::new(|| Group::generate(1024).unwrap());
-
-    list.add(
-        "rsa sign",
-        KeyKind::Rsa.backends(),
-        true,
-        |backend, secrets| {
-            let key = on(backend, secrets.rsa());
-            move || sign(&key, PKCS1)
-        },
-    );
-    list.add(
-        "rsa batch",
-        KeyKind::Rsa.backends(),
-        true,
-        |backend, secrets| {
-            let key = on(backend, secrets.rsa());
-            move || {
-                for signature in sign_batch(&[SignRequest::new(&key, PKCS1, &[7; 32]); 4]) {
-                    black_box(Zeroizing::new(signature.unwrap()));
-                }
-            }
-        },
-    );
-    list.add(
-        "rsa decrypt",
-        KeyKind::Rsa.backends(),
-        true,
-        |backend, secrets| {
-            let (key, oaep) = (on(backend, secrets.rsa()), Oaep::new(Hash::Sha256));
-            let mut sealed = Zeroizing::new(key.public_key().encrypt(oaep, &[7; 32]).unwrap());
-            move || {
-                black_box(key.decrypt(oaep, &sealed).unwrap());
-                sealed[255] ^= 1;
-                assert!(key.decrypt(oaep, &sealed).is_err());
-            }
-        },
-    );
-    for name in [NamedGroup::Ffdhe2048, NamedGroup::Ffdhe3072] {
-        let agree = move |backend, secrets: &mut Secrets| {
-            let group = Group::named(name);
-            let key = on(backend, PrivateKey::dh(&group, &secrets.bytes(32)).unwrap());
-            let peer = PrivateKey::dh(&group, &[7; 8]).unwrap();
-            move || drop(black_box(key.agree(peer.public_key()).unwrap()))
-        };
-        list.add(
-            &format!("dh {}", name.name()),
-            KeyKind::Dh.backends(),
-            true,
-            agree,
-        );
-    }
-    list.add(
-        "dsa sign",
-        KeyKind::Dsa.backends(),
-        true,
-        |backend, secrets| {
-            let key = on(
-                backend,
-                PrivateKey::dsa(&DSA_GROUP, &secrets.bytes(20)).unwrap(),
-            );
-            move || sign(&key, DSA)
-        },
-    );
-    for &curve in Curve::ALL {
-        let both = move |backend, secrets: &mut Secrets| {
-            let key = on(backend, PrivateKey::ec(curve, &secrets.bytes(20)).unwrap());
-            let peer = PrivateKey::ec(curve, &[7]).unwrap();
-            move || {
-                sign(&key, DSA);
-                black_box(key.agree(peer.public_key()).unwrap());
-            }
-        };
-        list.add(
-            &format!("ec {}", curve.name()),
-            KeyKind::Ec.backends(),
-            true,
-            both,
         );
     }
 }
