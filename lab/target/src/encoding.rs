@@ -5,6 +5,7 @@ use cyclesmith_lang::isa::{Encoding, Instruction, InstructionSet, OperandKind};
 use cyclesmith_lang::ops::mask;
 
 use crate::Target;
+use crate::patterns::Patterns;
 
 /// An instruction with its operands' fields, in the order that it declares them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,9 +16,45 @@ pub struct Decoded {
     pub length: usize,
 }
 
+/// A list of encodings that can be searched by their bits.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Encodings {
+    list: Vec<Encoding>,
+    patterns: Patterns,
+}
+
+impl Encodings {
+    pub(crate) fn push(&mut self, encoding: Encoding) {
+        self.patterns.push(encoding.mask, encoding.bits);
+        self.list.push(encoding);
+    }
+
+    /// The place of the first that some word could be read as, as well as `encoding`.
+    pub(crate) fn first_clash(&self, encoding: &Encoding) -> Option<usize> {
+        (self.patterns.overlapping(encoding.mask, encoding.bits))
+            .find(|&place| !excludes(&self[place], encoding) && !excludes(encoding, &self[place]))
+    }
+}
+
+impl std::ops::Deref for Encodings {
+    type Target = [Encoding];
+
+    fn deref(&self) -> &[Encoding] {
+        &self.list
+    }
+}
+
+impl FromIterator<Encoding> for Encodings {
+    fn from_iter<I: IntoIterator<Item = Encoding>>(list: I) -> Self {
+        let mut encodings = Self::default();
+        list.into_iter().for_each(|each| encodings.push(each));
+        encodings
+    }
+}
+
 /// Every instruction's encoding, once it is certain that no bits could be read as two of them.
-pub(crate) fn check(isa: &InstructionSet) -> Result<Vec<Encoding>, Diagnostic> {
-    let mut encodings: Vec<Encoding> = Vec::new();
+pub(crate) fn check(isa: &InstructionSet) -> Result<Encodings, Diagnostic> {
+    let mut encodings = Encodings::default();
     for instruction in &isa.instructions {
         let Instruction {
             mnemonic, location, ..
@@ -27,10 +64,7 @@ pub(crate) fn check(isa: &InstructionSet) -> Result<Vec<Encoding>, Diagnostic> {
                 .at(location.clone())
                 .help("add an `encoding` clause, with bits that no other instruction has")
         })?;
-        if let Some(earlier) = encodings
-            .iter()
-            .position(|earlier| clash(earlier, &encoding))
-        {
+        if let Some(earlier) = encodings.first_clash(&encoding) {
             let shared = encodings[earlier].bits | encoding.bits;
             let earlier = &isa.instructions[earlier];
             return Err(Diagnostic::new(format!(
@@ -45,10 +79,6 @@ pub(crate) fn check(isa: &InstructionSet) -> Result<Vec<Encoding>, Diagnostic> {
         encodings.push(encoding);
     }
     Ok(encodings)
-}
-
-pub(crate) fn clash(a: &Encoding, b: &Encoding) -> bool {
-    (a.bits ^ b.bits) & a.mask & b.mask == 0 && !excludes(a, b) && !excludes(b, a)
 }
 
 /// Whether the fixed bits of `other` give one of `encoding`'s operands a value that it may not take.
@@ -141,25 +171,23 @@ impl Target {
         let available = bytes.len().min(padded.len());
         padded[..available].copy_from_slice(&bytes[..available]);
         let word = u128::from_le_bytes(padded);
-        self.encodings
-            .iter()
-            .enumerate()
-            .find_map(|(index, encoding)| {
-                let length = encoding.width as usize / 8;
-                if word & encoding.mask != encoding.bits || length > available {
-                    return None;
-                }
-                let instruction = &self.isa.instructions[index];
-                let fields: Vec<u64> = (0..instruction.operands.len())
-                    .map(|operand| extract(encoding, operand, word))
-                    .collect();
-                // An operand that is stored twice must be the same both times.
-                let consistent = assemble(encoding, &fields) & !word == 0;
-                (consistent && allowed(instruction, encoding, &fields)).then_some(Decoded {
-                    instruction: index,
-                    fields,
-                    length,
-                })
+        (self.encodings.patterns.overlapping(u128::MAX, word)).find_map(|index| {
+            let encoding = &self.encodings[index];
+            let length = encoding.width as usize / 8;
+            if length > available {
+                return None;
+            }
+            let instruction = &self.isa.instructions[index];
+            let fields: Vec<u64> = (0..instruction.operands.len())
+                .map(|operand| extract(encoding, operand, word))
+                .collect();
+            // An operand that is stored twice must be the same both times.
+            let consistent = assemble(encoding, &fields) & !word == 0;
+            (consistent && allowed(instruction, encoding, &fields)).then_some(Decoded {
+                instruction: index,
+                fields,
+                length,
             })
+        })
     }
 }

@@ -1,5 +1,6 @@
 //! Extensions under study, and the instruction set that they are laid over.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use cyclesmith_catalog::Kind;
@@ -93,18 +94,20 @@ impl Extension {
 
     /// A name for each of its instructions that C and Verilog accept, and that no other has.
     pub fn identifiers(&self) -> Vec<String> {
-        let mut names: Vec<String> = Vec::new();
+        let (mut names, mut used) = (Vec::new(), HashSet::new());
+        let mut last_numbers: HashMap<String, u32> = HashMap::new();
         for Instruction { mnemonic, .. } in self.instructions() {
             let stem = format!(
                 "insn_{}",
                 mnemonic.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
             );
-            let numbered = (2..).map(|number| format!("{stem}_{number}"));
-            let fresh = [stem.clone()]
-                .into_iter()
-                .chain(numbered)
-                .find(|name| !names.contains(name));
-            names.extend(fresh);
+            let number = last_numbers.entry(stem.clone()).or_insert(1);
+            let mut name = stem.clone();
+            while !used.insert(name.clone()) {
+                *number += 1;
+                name = format!("{stem}_{number}");
+            }
+            names.push(name);
         }
         names
     }
@@ -120,7 +123,7 @@ impl Extension {
         let without = Target {
             isa: beneath,
             isa_name: base_name,
-            encodings: with.encodings[..self.first()].into(),
+            encodings: Arc::new(with.encodings[..self.first()].iter().cloned().collect()),
             costs: with.costs[..self.first()].into(),
             ..with.clone()
         };

@@ -13,13 +13,14 @@ pub mod files;
 pub mod machine;
 mod opcodes;
 mod parts;
+mod patterns;
 mod products;
 mod text;
 
 use std::sync::Arc;
 
 use cyclesmith_catalog::Kind;
-use cyclesmith_lang::isa::{Encoding, InstructionSet};
+use cyclesmith_lang::isa::InstructionSet;
 use cyclesmith_lang::{Diagnostic, Source};
 
 pub use costs::{Cost, Pool, Step};
@@ -28,6 +29,7 @@ pub use extension::Extension;
 pub use machine::{Limit, Machine};
 pub use products::ProductHalf;
 
+use crate::encoding::Encodings;
 use crate::parts::Parts;
 
 #[derive(Clone, Debug)]
@@ -36,7 +38,7 @@ pub struct Target {
     isa_name: String,
     isa_sources: Vec<Arc<Source>>,
     machine: Machine,
-    encodings: Arc<[Encoding]>,
+    encodings: Arc<Encodings>,
     pools: Vec<Pool>,
     costs: Vec<Cost>,
 }

@@ -1,10 +1,12 @@
 //! Gives each instruction that names no encoding a free one, among its base's custom opcodes.
 
+use std::collections::HashMap;
+
 use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::isa::{Access, Encoding, Field, Instruction, InstructionSet, OperandKind};
 use cyclesmith_lang::ops::mask;
 
-use crate::encoding::clash;
+use crate::encoding::Encodings;
 
 /// The 32-bit words that a base leaves to extensions.
 struct Space {
@@ -33,21 +35,24 @@ const SPACES: [Space; 2] = [
 
 const WIDTH: u32 = 32;
 const REGISTER_BITS: u32 = 5;
+/// Spare bits beyond these stay zero.
+const FUNCTION_BITS: u32 = 12;
 
 /// Leaves alone a base that has no such space.
 pub(crate) fn assign(isa: &mut InstructionSet) -> Result<(), Diagnostic> {
     let Some(space) = SPACES.iter().find(|space| space.base == isa.base) else {
         return Ok(());
     };
-    let mut taken: Vec<Encoding> = (isa.instructions.iter())
+    let mut taken: Encodings = (isa.instructions.iter())
         .filter_map(|instruction| instruction.encoding.clone())
         .collect();
+    let mut tried = HashMap::new();
     for instruction in isa
         .instructions
         .iter_mut()
         .filter(|each| each.encoding.is_none())
     {
-        let encoding = space.free_encoding(instruction, &taken)?;
+        let encoding = space.free_encoding(instruction, &taken, &mut tried)?;
         taken.push(encoding.clone());
         instruction.encoding = Some(encoding);
     }
@@ -61,10 +66,13 @@ fn deposit(value: u128, places: u128) -> u128 {
 }
 
 impl Space {
+    /// The first code that clashes with nothing. A code that is taken stays taken, so `tried` counts
+    /// them for each mask of fixed bits, and the next search with that mask starts after them.
     fn free_encoding(
         &self,
         instruction: &Instruction,
-        taken: &[Encoding],
+        taken: &Encodings,
+        tried: &mut HashMap<u128, usize>,
     ) -> Result<Encoding, Diagnostic> {
         let refuse = |reason: &str, help: &str| {
             Diagnostic::new(format!(
@@ -88,16 +96,13 @@ impl Space {
             fields,
             excluded: Vec::new(),
         };
-        for &opcode in self.opcodes {
-            let rivals = taken
-                .iter()
-                .filter(|other| (other.bits ^ opcode) & other.mask & self.opcode_mask == 0);
-            let rivals: Vec<&Encoding> = rivals.collect();
-            for function in 0..1 << spare.count_ones().min(12) {
-                encoding.bits = opcode | deposit(function, spare);
-                if !rivals.iter().any(|other| clash(other, &encoding)) {
-                    return Ok(encoding);
-                }
+        let functions = 1 << spare.count_ones().min(FUNCTION_BITS);
+        let code = tried.entry(encoding.mask).or_default();
+        while let Some(opcode) = self.opcodes.get(*code / functions) {
+            encoding.bits = opcode | deposit((*code % functions) as u128, spare);
+            *code += 1;
+            if taken.first_clash(&encoding).is_none() {
+                return Ok(encoding);
             }
         }
         Err(refuse(
@@ -151,5 +156,80 @@ impl Space {
             }
         }
         Some((fields, spare))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use cyclesmith_catalog::Kind;
+    use cyclesmith_lang::Source;
+
+    use super::*;
+    use crate::{Machine, Target, files};
+
+    fn over(base: &str, text: &str) -> InstructionSet {
+        let base = files::open(Kind::Isa, base, None).unwrap();
+        let sources: [Arc<Source>; 2] = [base, Source::new("many.isa", text)];
+        cyclesmith_lang::isa::load(&sources, &files::Recorder::new(Kind::Isa)).unwrap()
+    }
+
+    /// Programs are built with these codes, so the rule must never change.
+    #[test]
+    fn each_gets_the_first_code_that_is_free() {
+        let shapes = r#"
+            insn wide(rd: out, a, #n: u14) { rd = a + n.word }
+            for n in 0..60 {
+                insn "a{n}"(rd: out, a, b) { rd = a ^ b }
+                insn "b{n}"(rd: out, a, #k: u6) { rd = a + k.word }
+                insn "c{n}"(rd: out) { rd = 1 }
+                if n % 4 == 0 { insn "d{n}"(rd: out, a, b, c) { rd = a ^ b ^ c } }
+            }"#;
+        for space in &SPACES {
+            let mut isa = over(space.base, shapes);
+            let is_stated = |each: &&Instruction| each.encoding.is_some();
+            let stated = isa.instructions.iter().take_while(is_stated).count();
+            assign(&mut isa).unwrap();
+            let encodings = isa.instructions.into_iter().flat_map(|each| each.encoding);
+            let encodings: Vec<Encoding> = encodings.collect();
+            assert_eq!(encodings.len(), stated + 196);
+            for (place, given) in encodings.iter().enumerate().skip(stated) {
+                let spare = given.mask & !space.opcode_mask;
+                let mut codes = space.opcodes.iter().flat_map(|opcode| {
+                    (0..4096).map(move |function| opcode | deposit(function, spare))
+                });
+                let first_free = codes.find(|bits| {
+                    (encodings[..place].iter())
+                        .all(|other| (other.bits ^ bits) & other.mask & given.mask != 0)
+                });
+                assert_eq!(Some(given.bits), first_free, "{} {place}", space.base);
+            }
+        }
+    }
+
+    #[test]
+    fn every_code_is_given_out_and_decodes_before_the_opcodes_are_full() {
+        let many = |count| {
+            let text = format!(
+                r#"for n in 0..{count} {{ insn "a{{n}}"(rd: out, a, b) {{ rd = a ^ b }} }}"#
+            );
+            Target::new(over("rv64", &text), Machine::load("u74", &[]).unwrap())
+        };
+        // Four opcodes, with ten bits to spare beside three registers.
+        let target = many(4096).unwrap();
+        let count = target.isa().instructions.len();
+        for instruction in count - 4096..count {
+            let mut bytes = Vec::new();
+            target
+                .encode(instruction, &[31, 0, 21], &mut bytes)
+                .unwrap();
+            assert_eq!(target.decode(&bytes).unwrap().instruction, instruction);
+        }
+        let error = many(4097).unwrap_err().to_string();
+        assert!(
+            error.contains("`a4096` gets no encoding: the custom opcodes are full"),
+            "{error}"
+        );
     }
 }
