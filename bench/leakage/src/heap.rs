@@ -57,7 +57,7 @@ unsafe impl GlobalAlloc for Heap {
 
 /// Keeps what an earlier run left on the stack from being copied in as padding.
 #[inline(never)]
-fn clear_stack() {
+pub(crate) fn clear_stack() {
     black_box(&mut [0u8; 256 << 10]);
 }
 
@@ -91,6 +91,8 @@ pub(crate) fn run(
         byte
     };
     let mut bytes = Vec::from_iter((0..used).map(take));
-    bytes[own - start.addr()..][..own_len].fill(0);
+    if own_len > 0 {
+        bytes[own - start.addr()..][..own_len].fill(0);
+    }
     bytes
 }

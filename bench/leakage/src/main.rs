@@ -4,6 +4,7 @@
 mod heap;
 mod leftovers;
 mod operations;
+mod residue;
 mod secrets;
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 mod steps;
@@ -18,7 +19,8 @@ const USAGE: &str = "usage: cyclesmith-leakage timing|steps|leftovers|run [WORD.
 
   timing     compares the times on a fixed secret and on random ones
   steps      compares each instruction and address on several secrets (x86-64 Linux)
-  leftovers  looks for anything in freed memory that depends on a secret
+  leftovers  looks for anything that depends on a secret in freed memory and,
+             after key setup or a private-key call, in the stack and the registers
   run        runs each once, for Valgrind to watch
 
 It takes the operations whose names hold every WORD. Those named `leaky` are

@@ -16,6 +16,10 @@ const VPCLMUL: u32 = 1 << 9;
 /// their clock for 512-bit work.
 const AVX512: u32 = 1 << 10;
 const IFMA: u32 = 1 << 11;
+/// The registers that the CPU has. They need clearing whatever `CYCLESMITH_DISABLE` says, since the C
+/// library uses them too.
+const YMM: u32 = 1 << 12;
+const ZMM: u32 = 1 << 13;
 /// Keeps the cached set non-zero on a CPU that has nothing.
 const DETECTED: u32 = 1 << 31;
 
@@ -43,6 +47,10 @@ pub(crate) type Avx512 = Token<{ SSE41 | AVX | AVX2 | BMI | AVX512 }>;
 pub(crate) type Ifma = Token<{ SSE41 | AVX | AVX2 | BMI | ADX | AVX512 | IFMA }>;
 /// `bmi1,bmi2,adx`
 pub(crate) type Adx = Token<{ BMI | ADX }>;
+/// `avx`, never masked
+pub(crate) type YmmRegisters = Token<YMM>;
+/// `avx512{f,vl}`, never masked
+pub(crate) type ZmmRegisters = Token<{ YMM | ZMM }>;
 
 impl<const NEEDS: u32> Token<NEEDS> {
     #[inline]
@@ -63,7 +71,7 @@ fn usable() -> u32 {
     static CACHE: AtomicU32 = AtomicU32::new(0);
     match CACHE.load(Ordering::Relaxed) {
         0 => {
-            let features = detect() & !disabled() | DETECTED;
+            let features = detect() & (!disabled() | YMM | ZMM) | DETECTED;
             CACHE.store(features, Ordering::Relaxed);
             features
         }
@@ -94,6 +102,8 @@ fn detect() -> u32 {
         | probe!(VPCLMUL if "vpclmulqdq")
         | probe!(AVX512 if "avx512f", "avx512vl", "avx512bw", "avx512dq", "avx512vbmi", "avx512vbmi2")
         | probe!(IFMA if "avx512ifma")
+        | probe!(YMM if "avx")
+        | probe!(ZMM if "avx512f", "avx512vl")
 }
 
 #[cfg(not(target_arch = "x86_64"))]

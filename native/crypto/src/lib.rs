@@ -41,6 +41,7 @@ pub mod internals;
 mod legacy;
 pub mod public_key;
 pub mod rustcrypto;
+mod scrub;
 mod unroll;
 mod verdict;
 mod wipe;
@@ -59,6 +60,7 @@ pub use crate::hash::{Hash, HashOutput, Hasher};
 #[cfg(feature = "legacy")]
 pub use crate::legacy::rc4::Rc4;
 use crate::unroll::unroll;
+pub use crate::wipe::reserve_secret;
 
 /// The manual's Rust examples.
 #[cfg(all(doctest, feature = "legacy"))]

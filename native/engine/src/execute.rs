@@ -2,16 +2,15 @@
 
 use cyclesmith_crypto::batch::{self, CbcHmacJob, CbcJob};
 use cyclesmith_crypto::public_key::{KeyKind, PrivateKey, Scheme, SignRequest, sign_batch};
-use cyclesmith_crypto::{AesGcm, Error as CryptoError, Hmac};
+use cyclesmith_crypto::{AesGcm, Error as CryptoError, Hmac, reserve_secret};
 use subtle::ConstantTimeEq;
+use zeroize::Zeroize;
 
 use crate::keystore::Keystore;
 use crate::request::Operation::{self, Decrypt, Encrypt, Mac, Sign, Verify};
 use crate::{Error, Key, Request};
 
 type Outcome = Result<(), Error>;
-
-const GCM_TAG_LEN: usize = 16;
 
 pub(crate) fn runs_in_lanes(keystore: &Keystore, request: &Request) -> bool {
     match (keystore.get(request.session, 0), request.operation) {
@@ -126,16 +125,19 @@ impl<'k, 'r: 'k> Lanes<'k, 'r> {
             .macs
             .iter()
             .map(|(key, request, _)| (*key, &request.data[..authenticated_len(key, request)]));
-        let tags = batch::hmac(&messages.collect::<Vec<_>>());
-        for ((key, request, result), tag) in self.macs.into_iter().zip(tags) {
+        let mut tags = batch::hmac(&messages.collect::<Vec<_>>());
+        for ((key, request, result), tag) in self.macs.into_iter().zip(&mut tags) {
             let len = authenticated_len(key, request);
             if request.operation == Mac {
-                request.data.extend_from_slice(&tag);
-            } else if request.data[len..].ct_eq(&tag).into() {
+                reserve_secret(&mut request.data, tag.len());
+                request.data.extend_from_slice(tag);
+            } else if request.data[len..].ct_eq(tag).into() {
                 request.data.truncate(len);
             } else {
                 *result = Err(CryptoError::Authentication.into());
             }
+            // It is the tag that would make a forgery pass.
+            tag.zeroize();
         }
         sign(self.signatures);
     }
@@ -150,7 +152,10 @@ fn sign(jobs: Vec<Signing<'_, '_>>) {
     let signatures = sign_batch(&requests.collect::<Vec<_>>());
     for ((_, _, request, result), signature) in jobs.into_iter().zip(signatures) {
         match signature {
-            Ok(signature) => signature.clone_into(&mut request.data),
+            Ok(signature) => {
+                wipe_from(0, &mut request.data);
+                signature.clone_into(&mut request.data);
+            }
             Err(error) => *result = Err(error.into()),
         }
     }
@@ -189,11 +194,15 @@ fn run_gcm(gcm: &AesGcm, request: &mut Request) -> Result<(), CryptoError> {
     } = request;
     if request.operation == Encrypt {
         let tag = gcm.seal(iv, associated_data, &mut *data)?;
-        data.extend_from_slice(&tag);
+        if data.capacity() - data.len() < gcm.tag_len() {
+            // It may move, and all of it is ciphertext but what lies past its end.
+            wipe_from(data.len(), data);
+        }
+        data.extend_from_slice(&tag[..gcm.tag_len()]);
     } else {
         let len = data
             .len()
-            .checked_sub(GCM_TAG_LEN)
+            .checked_sub(gcm.tag_len())
             .ok_or(CryptoError::Authentication)?;
         let (ciphertext, tag) = data.split_at_mut(len);
         gcm.open(iv, associated_data, ciphertext, tag)
@@ -205,6 +214,14 @@ fn run_gcm(gcm: &AesGcm, request: &mut Request) -> Result<(), CryptoError> {
         data.truncate(len);
     }
     Ok(())
+}
+
+/// Cuts `data` to `len` bytes, and zeroes the rest of its capacity.
+fn wipe_from(len: usize, data: &mut Vec<u8>) {
+    data.truncate(len);
+    data.resize(data.capacity(), 0);
+    zeroize::optimization_barrier(data.as_slice());
+    data.truncate(len);
 }
 
 /// The length of the request's data without the MAC that it may bring.

@@ -23,7 +23,7 @@ use rustc_hash::FxHashMap;
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Key {
-    /// Takes a nonce and any associated data. The 16-byte tag follows the ciphertext.
+    /// Takes a nonce and any associated data. The tag, of the key's length, follows the ciphertext.
     Gcm(AesGcm),
     /// Takes a 16-byte tweak.
     Xts(AesXts),

@@ -18,8 +18,8 @@ pub(crate) enum Operation {
 /// One message to process in place. `tag` is any number of yours, and comes back in the
 /// [`Completion`]. [`Key`](crate::Key) says what each kind of session takes and gives.
 ///
-/// Where the data grows, room in its vector saves a reallocation, which could leave a copy of the
-/// plaintext in freed memory.
+/// Where the data grows, room in its vector saves a copy. No plaintext is left in the memory that
+/// it moves from.
 ///
 /// ```
 /// use cyclesmith_engine::crypto::{Hash, Hmac};

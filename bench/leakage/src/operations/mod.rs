@@ -1,16 +1,18 @@
 //! Everything that handles a secret, on each backend that this CPU has.
 
 mod public_keys;
+mod setups;
 
 use std::hint::black_box;
 
 use cyclesmith_crypto::batch::{self, BatchHasher, CbcHmac, CbcHmacJob, CbcJob};
 use cyclesmith_crypto::public_key::Zeroizing;
 use cyclesmith_crypto::{
-    AesGcm, AesXts, Backend, BlockCipher, Cipher, Ctr, GcmSealer, Hash, HashOutput, Hasher, Hkdf,
-    Hmac, Rc4,
+    AesGcm, AesXts, Backend, BlockCipher, Cipher, Ctr, Error, GcmSealer, Hash, HashOutput, Hasher,
+    Hkdf, Hmac, Rc4,
 };
 
+use crate::residue::watched;
 use crate::secrets::Secrets;
 
 /// The part that is timed.
@@ -33,6 +35,8 @@ pub(crate) enum Compared {
     Time,
     /// It shows how many nonces it discarded, and a fixed key always discards as many.
     Neither,
+    /// Only what it leaves on the stack and in the registers.
+    StackAlone,
 }
 
 /// Between them they reach every kernel's wide loop, narrow loop and tail.
@@ -95,10 +99,12 @@ pub(crate) fn all() -> Vec<Operation> {
     // A control with none of the library in it: if this leaks, the check is at fault.
     list.keyed("control", vec![Backend::Scalar], true, |_, _, message| {
         black_box(Zeroizing::new(message.to_vec()));
+        watched(|| black_box(message.len()));
     });
     ciphers(&mut list);
     hashes(&mut list);
     public_keys::add(&mut list);
+    setups::add(&mut list);
     list.0
 }
 
@@ -114,13 +120,21 @@ pub(crate) fn leaky() -> Vec<Operation> {
     list.keyed("leaky copy", scalar(), true, |_, key, _| {
         black_box(key.to_vec());
     });
+    list.keyed("leaky stack", scalar(), true, |_, key, _| {
+        watched(|| {
+            black_box(&<[u8; 64]>::try_from(&key[..64]).unwrap());
+        });
+    });
+    list.keyed("leaky register", scalar(), true, |_, key, message| {
+        watched(|| message[..32].copy_from_slice(&key[..32]));
+    });
     list.0
 }
 
 fn ciphers(list: &mut List) {
     for (name, cipher, sizes, constant_time) in CIPHERS {
         let keyed = move |backend, key: &[u8]| {
-            let key = BlockCipher::with_backend(cipher, backend, key).unwrap();
+            let key = watched(|| BlockCipher::with_backend(cipher, backend, key)).unwrap();
             assert_eq!(key.backend(), backend);
             key
         };
@@ -168,7 +182,7 @@ fn ciphers(list: &mut List) {
     list.keyed("aes gcm", Cipher::Aes.backends(), true, gcm);
     list.keyed("aes xts", Cipher::Aes.backends(), true, xts);
     list.keyed("rc4", Rc4::backends(), false, |_, key, message| {
-        black_box(Box::new(Rc4::new(&key[..16]).unwrap())).apply(message);
+        black_box(Box::new(watched(|| Rc4::new(&key[..16])).unwrap())).apply(message);
     });
     list.keyed(
         "aes cbc-hmac",
@@ -182,7 +196,7 @@ fn gcm(backend: Backend, key: &[u8], message: &mut [u8]) {
     for (size, nonce) in [(16, &[1; 12][..]), (24, &[1; 12]), (32, &[1; 20])] {
         let (header, key) = (
             &key[40..],
-            AesGcm::with_backend(backend, &key[..size]).unwrap(),
+            watched(|| AesGcm::with_backend(backend, &key[..size])).unwrap(),
         );
         assert_eq!(key.backend(), backend);
         let mut stream = Box::new(GcmSealer::new(key.clone(), nonce).unwrap());
@@ -193,13 +207,15 @@ fn gcm(backend: Backend, key: &[u8], message: &mut [u8]) {
             stream.encrypt(data).unwrap();
         }
         black_box(&stream);
-        assert!(key.open(nonce, b"", &mut [0; 5], &header[..12]).is_err());
+        let key = key.with_tag_len(12).unwrap();
+        let forged = key.open(nonce, b"", &mut [0; 5], &header[..12]);
+        assert_eq!(forged, Err(Error::Authentication));
     }
 }
 
 fn xts(backend: Backend, key: &[u8], message: &mut [u8]) {
     for size in [32, 64] {
-        let key = AesXts::with_backend(backend, &key[..size]).unwrap();
+        let key = watched(|| AesXts::with_backend(backend, &key[..size])).unwrap();
         assert_eq!(key.backend(), backend);
         for length in LENGTHS.into_iter().flat_map(|length| [length, length + 5]) {
             key.encrypt(&[1; 16], &mut message[..length]).unwrap();
@@ -209,9 +225,10 @@ fn xts(backend: Backend, key: &[u8], message: &mut [u8]) {
 }
 
 fn cbc_hmac(_: Backend, key: &[u8], message: &mut [u8]) {
-    let key = Box::new(CbcHmac::new(Cipher::Aes, &key[..16], Hash::Sha256, &key[16..32]).unwrap());
-    let mut data = Zeroizing::new(message.to_vec());
-    data.truncate(100);
+    let key = watched(|| CbcHmac::new(Cipher::Aes, &key[..16], Hash::Sha256, &key[16..32]));
+    let key = Box::new(key.unwrap());
+    // With no room for the padding, so that it must move.
+    let mut data = Zeroizing::new(message[..100].to_vec());
     let jobs = &mut [CbcHmacJob::new(&key, &[1; 16], b"header", &mut data).unwrap()];
     batch::seal_cbc_hmac(jobs);
     assert_eq!(batch::open_cbc_hmac(jobs), [Ok(())]);
@@ -233,15 +250,14 @@ fn hashes(list: &mut List) {
             }
             black_box(Hasher::clone(&hasher).finish());
             for key in [&key[..32], key] {
-                let key = Box::new(Hmac::with_backend(hash, backend, key).unwrap());
+                let key = Box::new(watched(|| Hmac::with_backend(hash, backend, key)).unwrap());
                 let tag = key.tag(&message[..200]);
                 black_box(&key).verify(&message[..200], &tag).unwrap();
                 assert!(key.verify(b"", &tag).is_err());
                 black_box(tag == key.tag(b""));
             }
-            black_box(Box::new(Hkdf::new(hash, b"salt", key)))
-                .expand(b"", &mut message[..70])
-                .unwrap();
+            let derived = black_box(Box::new(watched(|| Hkdf::new(hash, b"salt", key))));
+            watched(|| derived.expand(b"", &mut message[..70])).unwrap();
         };
         list.keyed(
             &format!("{} hmac", hash.name()),

@@ -9,6 +9,7 @@ use cyclesmith_crypto::public_key::{
 use cyclesmith_crypto::{Backend, Hash, hazmat};
 
 use super::{Compared, List};
+use crate::residue::watched;
 use crate::secrets::Secrets;
 
 const DIGEST: &[u8] = &[7; 32];
@@ -18,14 +19,17 @@ pub(super) fn add(list: &mut List) {
 
     rsa(list);
     for name in [NamedGroup::Ffdhe2048, NamedGroup::Ffdhe3072] {
-        let key = move |secret: &[u8]| PrivateKey::dh(&Group::named(name), secret).unwrap();
+        let key = move |secret: &[u8]| {
+            let group = Group::named(name);
+            watched(|| PrivateKey::dh(&group, secret)).unwrap()
+        };
         agreement(list, &format!("dh {}", name.name()), KeyKind::Dh, 32, key);
     }
-    let key = |secret: &[u8]| PrivateKey::dsa(&DSA_GROUP, secret).unwrap();
+    let key = |secret: &[u8]| watched(|| PrivateKey::dsa(&DSA_GROUP, secret)).unwrap();
     signatures(list, "dsa", KeyKind::Dsa, key);
     for &curve in Curve::ALL {
         let name = format!("ec {}", curve.name());
-        let key = move |secret: &[u8]| PrivateKey::ec(curve, secret).unwrap();
+        let key = move |secret: &[u8]| watched(|| PrivateKey::ec(curve, secret)).unwrap();
         agreement(list, &name, KeyKind::Ec, 20, key);
         signatures(list, &name, KeyKind::Ec, key);
     }
@@ -38,7 +42,9 @@ fn on(backend: Backend, key: PrivateKey) -> PrivateKey {
 }
 
 fn sign(key: &PrivateKey, scheme: Scheme) {
-    black_box(Zeroizing::new(key.sign_digest(scheme, DIGEST).unwrap()));
+    black_box(Zeroizing::new(
+        watched(|| key.sign_digest(scheme, DIGEST)).unwrap(),
+    ));
 }
 
 /// The slower backends take many millions of steps, and Valgrind runs them.
@@ -60,7 +66,8 @@ fn rsa(list: &mut List) {
     let batch = |backend, secrets: &mut Secrets| {
         let key = on(backend, secrets.rsa());
         move || {
-            for signature in sign_batch(&[SignRequest::new(&key, PKCS1, DIGEST); 4]) {
+            let requests = [SignRequest::new(&key, PKCS1, DIGEST); 4];
+            for signature in watched(|| sign_batch(&requests)) {
                 black_box(Zeroizing::new(signature.unwrap()));
             }
         }
@@ -70,9 +77,9 @@ fn rsa(list: &mut List) {
         let (key, oaep) = (on(backend, secrets.rsa()), Oaep::new(Hash::Sha256));
         let mut sealed = Zeroizing::new(key.public_key().encrypt(oaep, &[7; 32]).unwrap());
         move || {
-            black_box(key.decrypt(oaep, &sealed).unwrap());
+            black_box(watched(|| key.decrypt(oaep, &sealed)).unwrap());
             sealed[255] ^= 1;
-            assert!(key.decrypt(oaep, &sealed).is_err());
+            assert!(watched(|| key.decrypt(oaep, &sealed)).is_err());
         }
     };
     list.add("rsa decrypt", backends(), true, blinded, decrypt);
@@ -88,7 +95,7 @@ fn agreement(
     let agree = move |backend, secrets: &mut Secrets| {
         let key = on(backend, key_from(&secrets.bytes(secret_len)));
         let peer = key_from(&[7; 8]);
-        move || drop(black_box(key.agree(peer.public_key()).unwrap()))
+        move || drop(black_box(watched(|| key.agree(peer.public_key())).unwrap()))
     };
     let name = format!("{name} agree");
     list.add(&name, kind.backends(), true, stepped_if_fast, agree);
@@ -115,7 +122,7 @@ fn signatures(
         // The fixed nonce becomes 1, since a short one that showed would give the key away.
         nonce.reverse();
         move || {
-            let signature = hazmat::sign_with_nonce(&key, DSA, DIGEST, &nonce);
+            let signature = watched(|| hazmat::sign_with_nonce(&key, DSA, DIGEST, &nonce));
             black_box(Zeroizing::new(signature.unwrap()));
         }
     };

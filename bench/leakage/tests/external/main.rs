@@ -1,4 +1,4 @@
-//! The library as a release build makes it, under Valgrind, single-stepped and with its freed memory
+//! The library as a release build makes it, under Valgrind, single-stepped and with its leftovers
 //! inspected.
 
 #![cfg(target_arch = "x86_64")]
@@ -151,6 +151,21 @@ fn stepping_sees_a_secret_branch_and_a_secret_address() {
 
 #[test]
 fn dropped_keys_leave_nothing_and_a_forgotten_copy_is_found() {
-    assert!(passed(check("", "leftovers")).contains("rsa sign on scalar: nothing"));
+    let report = passed(check("", "leftovers"));
+    for watched in [
+        "aes gcm on aesni",
+        "sha512 hmac on avx2",
+        "rsa sign on scalar",
+    ] {
+        let line = report.lines().find(|line| line.starts_with(watched));
+        assert!(!line.unwrap().ends_with(" 0 calls"), "{report}");
+    }
+    passed(check("avx", "leftovers aesni"));
     leaks("leftovers leaky copy", "at ");
+}
+
+#[test]
+fn a_secret_left_on_the_stack_or_in_a_register_is_found() {
+    leaks("leftovers leaky stack", "on the stack");
+    leaks("leftovers leaky register", "in a vector register");
 }

@@ -12,6 +12,7 @@ use self::gcm::GcmKernel;
 use self::xts::XtsKernel;
 use crate::backend::Ranking;
 use crate::block::kernel::BlockKernel;
+use crate::scrub::{Depth, scrubbed};
 use crate::{Backend, Error};
 
 pub(crate) const BLOCK: usize = 16;
@@ -53,7 +54,7 @@ impl<'a> Key<'a> {
 macro_rules! kernel {
     ($backend:ident, $portable:expr, $x86:expr) => {
         match $backend {
-            Backend::Rustcrypto => Ok(Arc::new($portable)),
+            Backend::Rustcrypto => Ok(scrubbed(Depth::PORTABLE_AES_KEY, || Arc::new($portable))),
             #[cfg(target_arch = "x86_64")]
             Backend::Vaes512 | Backend::Vaes | Backend::Aesni => {
                 $x86.ok_or(Error::BackendUnavailable($backend))

@@ -2,16 +2,17 @@
 
 use alloc::sync::Arc;
 use core::fmt;
+use core::panic::RefUnwindSafe;
 
 use super::{BLOCK, Direction, RANKING, xts_kernel};
-use crate::verdict::are_equal;
-
 use crate::buffer::Io;
+use crate::scrub::{Depth, scrubbed};
+use crate::verdict::are_equal;
 use crate::wipe::wipe;
 use crate::{Backend, Buffer, Error};
 
 /// A data key and a tweak key on one backend. Implementations wipe them on drop.
-pub(crate) trait XtsKernel: Send + Sync {
+pub(crate) trait XtsKernel: Send + Sync + RefUnwindSafe {
     /// Runs whole blocks, and leaves the next block's tweak in `tweak`. That starts as a data unit's
     /// plain tweak if `fresh`, and otherwise as an earlier call left it.
     fn run(&self, direction: Direction, fresh: bool, tweak: &mut [u8; BLOCK], data: Io<'_>);
@@ -65,7 +66,7 @@ impl AesXts {
         let (data_key, tweak_key) = key.split_at(key.len() / 2);
         Ok(Self {
             kernel: xts_kernel(backend, data_key, tweak_key)?,
-            equal_halves: are_equal(data_key, tweak_key),
+            equal_halves: scrubbed(Depth::AES_KEY, || are_equal(data_key, tweak_key)),
             backend,
         })
     }

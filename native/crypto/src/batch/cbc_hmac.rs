@@ -6,11 +6,12 @@ use core::fmt;
 use super::cbc::{CbcJob, encrypt_cbc};
 use super::hashes::tags;
 use crate::block::kernel::MAX_BLOCK;
-use crate::block::padding::{pad, unpadded_len};
+use crate::block::padding::{pad, padding_len, unpadded_len};
 use crate::hash::lanes::Message;
+use crate::scrub::{Depth, scrubbed};
 use crate::verdict::are_equal;
 use crate::wipe::wipe;
-use crate::{BlockCipher, Cipher, Error, Hash, HashOutput, Hmac};
+use crate::{BlockCipher, Cipher, Error, Hash, HashOutput, Hmac, reserve_secret};
 
 /// The keys for CBC with HMAC. A sealed message is the PKCS#7-padded ciphertext and then the MAC of
 /// the associated data, the IV and the ciphertext.
@@ -36,16 +37,18 @@ impl CbcHmac {
         hash: Hash,
         mac_key: &[u8],
     ) -> Result<Self, Error> {
-        if are_equal(cipher_key, mac_key) {
-            return Err(Error::Parameter(
-                "the cipher and the MAC need different keys",
-            ));
-        }
-        Ok(Self {
-            cipher: BlockCipher::new(cipher, cipher_key)?,
-            mac: Hmac::new(hash, mac_key),
-            tag_len: hash.output_len(),
-            fixed_associated_len: None,
+        scrubbed(Depth::MOVES, || {
+            if are_equal(cipher_key, mac_key) {
+                return Err(Error::Parameter(
+                    "the cipher and the MAC need different keys",
+                ));
+            }
+            Ok(Self {
+                cipher: BlockCipher::new(cipher, cipher_key)?,
+                mac: Hmac::new(hash, mac_key),
+                tag_len: hash.output_len(),
+                fixed_associated_len: None,
+            })
         })
     }
 
@@ -155,7 +158,7 @@ impl fmt::Debug for CbcHmacJob<'_> {
 }
 
 /// Pads and encrypts each job's data, and appends its tag. Room in the vector for a block and a tag
-/// saves a reallocation, which could leave a copy of the plaintext in freed memory.
+/// saves a copy.
 ///
 /// ```
 /// use cyclesmith_crypto::batch::{self, CbcHmac, CbcHmacJob};
@@ -172,7 +175,9 @@ impl fmt::Debug for CbcHmacJob<'_> {
 pub fn seal_cbc_hmac(jobs: &mut [CbcHmacJob<'_>]) {
     let mut chains = Vec::with_capacity(jobs.len());
     for job in jobs.iter_mut() {
-        pad(job.key.cipher.cipher(), job.data);
+        let cipher = job.key.cipher.cipher();
+        reserve_secret(job.data, padding_len(cipher, job.data) + job.key.tag_len);
+        pad(cipher, job.data);
         let chain = CbcJob::new(&job.key.cipher, job.iv, &mut *job.data);
         chains.push(chain.expect("the IV was checked, and the data is padded"));
     }

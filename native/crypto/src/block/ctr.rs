@@ -65,6 +65,20 @@ impl Ctr {
             self.unused = block - tail.len();
         }
     }
+
+    /// For a 16-byte block: the next counter, and the unused bytes of the block before it.
+    pub(crate) fn place(&self) -> (u128, u8) {
+        (u128::from_be_bytes(self.counter), self.unused as u8)
+    }
+
+    /// For a 16-byte block: goes on from `skipped` bytes into the block of `counter`.
+    pub(crate) fn move_to(&mut self, counter: u128, skipped: u8) {
+        (self.counter, self.unused) = (counter.to_be_bytes(), 0);
+        if skipped > 0 {
+            self.keystream = self.cipher.keystream_block(&mut self.counter);
+            self.unused = MAX_BLOCK - usize::from(skipped);
+        }
+    }
 }
 
 impl Drop for Ctr {

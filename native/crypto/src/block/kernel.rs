@@ -1,6 +1,7 @@
 //! What a block cipher's backend provides, and the modes written once over it.
 
 use core::any::Any;
+use core::panic::RefUnwindSafe;
 
 use crate::batch::CbcJob;
 use crate::buffer::Io;
@@ -16,7 +17,7 @@ const STRIDE: usize = 2048;
 /// An expanded key on one backend. Callers have checked that `data` is whole blocks and that an
 /// IV is one block. Only ECB is required; a backend overrides a mode where fusing it pays.
 /// Implementations wipe their keys on drop.
-pub(crate) trait BlockKernel: Any + Send + Sync {
+pub(crate) trait BlockKernel: Any + Send + Sync + RefUnwindSafe {
     fn encrypt_ecb(&self, data: Io<'_>);
 
     fn decrypt_ecb(&self, data: Io<'_>);

@@ -5,14 +5,20 @@ use alloc::vec::Vec;
 use subtle::{ConstantTimeEq, ConstantTimeGreater};
 
 use crate::verdict::publish;
-use crate::{Cipher, Error};
+use crate::{Cipher, Error, reserve_secret};
 
-/// Appends from one byte to one block of PKCS#7 padding.
+/// Appends from one byte to one block of PKCS#7 padding. If `data` must move, its old place is wiped.
 ///
 /// [`unpadded_len`] has an example.
 pub fn pad(cipher: Cipher, data: &mut Vec<u8>) {
-    let missing = cipher.block_len() - data.len() % cipher.block_len();
+    let missing = padding_len(cipher, data);
+    reserve_secret(data, missing);
     data.resize(data.len() + missing, missing as u8);
+}
+
+#[inline]
+pub(crate) fn padding_len(cipher: Cipher, data: &[u8]) -> usize {
+    cipher.block_len() - data.len() % cipher.block_len()
 }
 
 /// The length of decrypted `data` without its PKCS#7 padding.

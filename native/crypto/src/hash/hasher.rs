@@ -3,6 +3,7 @@
 use core::fmt;
 
 use super::chain::{Chain, Words, pad};
+use super::midstate::Midstate;
 use super::{Hash, HashOutput, MAX_BLOCK};
 use crate::wipe::wipe;
 use crate::{Backend, Error};
@@ -47,6 +48,20 @@ impl Hasher {
             buffer,
             total,
         }
+    }
+
+    /// Undoes [`Hasher::split`].
+    pub(crate) fn joined(state: Midstate, rest: &[u8]) -> Self {
+        let mut hasher = Self::resume(state.chain, state.total);
+        hasher.update(rest);
+        hasher
+    }
+
+    /// The state after the last whole block, and the bytes that follow it.
+    pub(crate) fn split(&self) -> (Midstate, &[u8]) {
+        let (chain, held) = (self.chain.clone(), self.held());
+        let total = self.total - held as u64;
+        (Midstate { chain, total }, &self.buffer[..held])
     }
 
     /// The algorithm.

@@ -3,7 +3,10 @@
 use super::Hash;
 use super::hmac::Hmac;
 use crate::Error;
-use crate::wipe::wipe;
+use crate::scrub::{Depth, scrubbed};
+
+/// The bytes of stack that the HMACs take, over their kernel.
+const FRAMES: usize = 3 << 10;
 
 /// Derives keys from one secret.
 ///
@@ -20,10 +23,12 @@ pub struct Hkdf(Hmac);
 impl Hkdf {
     /// Extracts a key from `secret`. The salt may be empty.
     pub fn new(hash: Hash, salt: &[u8], secret: &[u8]) -> Self {
-        let mut extracted = Hmac::new(hash, salt).tag(secret);
-        let key = Hmac::new(hash, &extracted);
-        wipe(&mut extracted.bytes);
-        Self(key)
+        scrubbed(Depth::hashing(hash.ranking().best(), FRAMES), || {
+            let mut extracted = Hmac::unscrubbed(hash, salt).tag(secret);
+            let key = Hmac::unscrubbed(hash, &extracted);
+            extracted.wipe();
+            Self(key)
+        })
     }
 
     /// Fills `output`, of at most 255 digests, with the key for `info`.
@@ -34,17 +39,23 @@ impl Hkdf {
                 maximum: 255 * size as u64,
             });
         }
+        scrubbed(Depth::hashing(self.0.backend(), FRAMES), || {
+            self.fill(info, output)
+        });
+        Ok(())
+    }
+
+    fn fill(&self, info: &[u8], output: &mut [u8]) {
         let mut previous: &[u8] = &[];
-        for (chunk, counter) in output.chunks_mut(size).zip(1..=255) {
+        for (chunk, counter) in output.chunks_mut(self.0.hash().output_len()).zip(1..=255) {
             let mut stream = self.0.stream();
             for part in [previous, info, &[counter]] {
                 stream.update(part);
             }
             let mut block = stream.finish();
             chunk.copy_from_slice(&block[..chunk.len()]);
-            wipe(&mut block.bytes);
+            block.wipe();
             previous = chunk;
         }
-        Ok(())
     }
 }

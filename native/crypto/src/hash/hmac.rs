@@ -4,6 +4,7 @@ use core::fmt;
 
 use super::chain::Chain;
 use super::{Hash, HashOutput, Hasher, MAX_BLOCK};
+use crate::scrub::{Depth, scrubbed};
 use crate::verdict::are_equal;
 use crate::wipe::wipe;
 use crate::{Backend, Error};
@@ -32,31 +33,38 @@ pub struct Hmac {
 impl Hmac {
     /// Prepares `key` for the fastest backend of this CPU.
     pub fn new(hash: Hash, key: &[u8]) -> Self {
-        Self::from_chain(&Chain::new(hash, hash.ranking().best()), key)
+        let start = Chain::new(hash, hash.ranking().best());
+        scrubbed(setup_depth(&start, key), || Self::from_chain(&start, key))
     }
 
     /// Prepares `key` for one of [`Hash::backends`].
     pub fn with_backend(hash: Hash, backend: Backend, key: &[u8]) -> Result<Self, Error> {
         hash.ranking().check(backend)?;
-        Ok(Self::from_chain(&Chain::new(hash, backend), key))
+        let start = Chain::new(hash, backend);
+        scrubbed(setup_depth(&start, key), || {
+            Ok(Self::from_chain(&start, key))
+        })
+    }
+
+    /// As [`Hmac::new`], for a caller that clears the stack itself.
+    #[inline]
+    pub(crate) fn unscrubbed(hash: Hash, key: &[u8]) -> Self {
+        Self::from_chain(&Chain::new(hash, hash.ranking().best()), key)
     }
 
     fn from_chain(start: &Chain, key: &[u8]) -> Self {
         let mut block = [0; MAX_BLOCK];
         let block = &mut block[..start.hash.block_len()];
         if key.len() > block.len() {
-            let mut digest = start.clone().finish(0, key);
-            block[..digest.len()].copy_from_slice(&digest);
-            digest.wipe();
+            shorten(start, key, block);
         } else {
             block[..key.len()].copy_from_slice(key);
         }
-        let [inner, outer] = [0x36, 0x36 ^ 0x5c].map(|pad| {
+        let (mut inner, mut outer) = (start.clone(), start.clone());
+        for (chain, pad) in [(&mut inner, 0x36), (&mut outer, 0x36 ^ 0x5c)] {
             block.iter_mut().for_each(|byte| *byte ^= pad);
-            let mut chain = start.clone();
             chain.compress(block);
-            chain
-        });
+        }
         wipe(block);
         Self { inner, outer }
     }
@@ -89,6 +97,20 @@ impl Hmac {
     pub fn stream(&self) -> HmacStream {
         HmacStream::on(self, self.backend())
     }
+}
+
+#[inline]
+fn setup_depth(start: &Chain, key: &[u8]) -> Depth {
+    let is_long = key.len() > start.hash.block_len();
+    Depth::hashing(start.backend, if is_long { 1536 } else { 640 })
+}
+
+/// Out of line, so that a short key uses, and must clear, less stack.
+#[inline(never)]
+fn shorten(start: &Chain, key: &[u8], block: &mut [u8]) {
+    let mut digest = start.clone().finish(0, key);
+    block[..digest.len()].copy_from_slice(&digest);
+    digest.wipe();
 }
 
 /// One message's HMAC, from [`Hmac::stream`].

@@ -6,6 +6,7 @@ pub(crate) mod hkdf;
 pub(crate) mod hmac;
 mod initial;
 pub(crate) mod lanes;
+pub(crate) mod midstate;
 mod output;
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod x86;

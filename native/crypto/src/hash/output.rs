@@ -31,6 +31,13 @@ impl HashOutput {
     };
 }
 
+impl zeroize::Zeroize for HashOutput {
+    #[inline]
+    fn zeroize(&mut self) {
+        self.wipe();
+    }
+}
+
 impl Deref for HashOutput {
     type Target = [u8];
 

@@ -31,6 +31,7 @@ use self::serpent::Serpent;
 use self::twofish::Twofish;
 use crate::backend::Ranking;
 use crate::block::kernel::BlockKernel;
+use crate::scrub::{Depth, scrubbed};
 use crate::{Backend, Cipher, Error};
 
 pub(crate) fn ranking(cipher: Cipher) -> Ranking {
@@ -97,6 +98,7 @@ fn expand<K: BlockKernel, C: Rounds>(
     key: &[u8],
 ) -> Option<Arc<dyn BlockKernel>> {
     let mut kernel = Arc::new(empty);
-    cipher(Arc::get_mut(&mut kernel)?).expand(key);
+    let place = cipher(Arc::get_mut(&mut kernel)?);
+    scrubbed(Depth::LEGACY_KEY, || place.expand(key));
     Some(kernel)
 }

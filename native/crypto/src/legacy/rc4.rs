@@ -6,6 +6,7 @@ use core::fmt;
 use core::mem::replace;
 
 use super::word::Word;
+use crate::scrub::{Depth, scrubbed};
 use crate::wipe::wipe;
 use crate::{Backend, Buffer, Error, unroll};
 
@@ -36,12 +37,14 @@ impl Rc4 {
                 expected: "1 to 256",
             });
         }
-        let mut state = Box::new(core::array::from_fn(|i| i as u32));
-        let mut j = 0u8;
-        for (i, &byte) in (0..256).zip(key.iter().cycle()) {
-            j = j.wrapping_add(byte).wrapping_add(state[i] as u8);
-            state.swap(i, j.into());
-        }
+        let mut state: Box<[u32; 256]> = Box::new(core::array::from_fn(|i| i as u32));
+        scrubbed(Depth::LEGACY_KEY, || {
+            let mut j = 0u8;
+            for (i, &byte) in (0..256).zip(key.iter().cycle()) {
+                j = j.wrapping_add(byte).wrapping_add(state[i] as u8);
+                state.swap(i, j.into());
+            }
+        });
         Ok(Self { state, i: 1, j: 0 })
     }
 

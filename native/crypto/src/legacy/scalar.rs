@@ -2,6 +2,7 @@
 //! decryption and CTR are built, takes several blocks through each round together.
 
 use core::array::from_fn;
+use core::panic::RefUnwindSafe;
 
 use super::word::{Key, Word};
 use crate::block::kernel::BlockKernel;
@@ -41,7 +42,7 @@ impl<const WORDS: usize> Block for [u32; WORDS] {
 }
 
 /// A cipher's expanded key, which it wipes on drop.
-pub(super) trait Rounds: Send + Sync + 'static {
+pub(super) trait Rounds: Send + Sync + RefUnwindSafe + 'static {
     type Block: Block;
 
     /// How many blocks it pays to interleave: 1, 2, 3 or 5.
@@ -100,7 +101,7 @@ macro_rules! run_on_words {
 pub(super) use run_on_words;
 
 /// The instructions that a kernel is compiled for.
-pub(super) trait Tier: Copy + Send + Sync + 'static {
+pub(super) trait Tier: Copy + Send + Sync + RefUnwindSafe + 'static {
     /// Only what is inlined into `kernel` gains from the instructions.
     fn enable<R>(self, kernel: impl FnOnce() -> R) -> R;
 

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::integer::{lanes_of, powers_together};
 use super::rsa::{self, Blinded};
-use super::{Error, PrivateKey, Scheme, random};
+use super::{Error, PrivateKey, Scheme, random, with_secrets};
 
 /// One signature for [`sign_batch`] to make.
 ///
@@ -51,31 +51,34 @@ impl<'a> SignRequest<'a> {
 /// # Ok::<(), cyclesmith_crypto::public_key::Error>(())
 /// ```
 pub fn sign_batch(requests: &[SignRequest<'_>]) -> Vec<Result<Vec<u8>, Error>> {
-    let mut results = alloc::vec![Err(Error::Fault); requests.len()];
-    let mut waiting: Vec<(usize, Blinded<'_>)> = Vec::new();
-    for (index, request) in requests.iter().enumerate() {
-        let Ok(key) = request.key.as_rsa("") else {
-            results[index] = request.alone();
-            continue;
-        };
-        match request.blind(key) {
-            Ok(blinded) => {
-                let class = blinded.class();
-                waiting.push((index, blinded));
-                let alike = |(_, other): &(usize, Blinded<'_>)| other.class() == class;
-                if 2 * waiting.iter().filter(|entry| alike(entry)).count() >= lanes_of(class.0) {
-                    let group = waiting.extract_if(.., |entry| alike(entry));
-                    finish_together(&group.collect::<Vec<_>>(), &mut results);
+    with_secrets(|| {
+        let mut results = alloc::vec![Err(Error::Fault); requests.len()];
+        let mut waiting: Vec<(usize, Blinded<'_>)> = Vec::new();
+        for (index, request) in requests.iter().enumerate() {
+            let Ok(key) = request.key.as_rsa("") else {
+                results[index] = request.alone();
+                continue;
+            };
+            match request.blind(key) {
+                Ok(blinded) => {
+                    let class = blinded.class();
+                    waiting.push((index, blinded));
+                    let alike = |(_, other): &(usize, Blinded<'_>)| other.class() == class;
+                    if 2 * waiting.iter().filter(|entry| alike(entry)).count() >= lanes_of(class.0)
+                    {
+                        let group = waiting.extract_if(.., |entry| alike(entry));
+                        finish_together(&group.collect::<Vec<_>>(), &mut results);
+                    }
                 }
+                Err(error) => results[index] = Err(error),
             }
-            Err(error) => results[index] = Err(error),
         }
-    }
-    while let Some(class) = waiting.first().map(|(_, blinded)| blinded.class()) {
-        let group = waiting.extract_if(.., |(_, other)| other.class() == class);
-        finish_together(&group.collect::<Vec<_>>(), &mut results);
-    }
-    results
+        while let Some(class) = waiting.first().map(|(_, blinded)| blinded.class()) {
+            let group = waiting.extract_if(.., |(_, other)| other.class() == class);
+            finish_together(&group.collect::<Vec<_>>(), &mut results);
+        }
+        results
+    })
 }
 
 /// Finishes operations of one class, each with its place in `results`.

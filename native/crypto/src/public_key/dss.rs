@@ -104,7 +104,7 @@ impl Nonces {
         let x = Zeroizing::new(order.encode(x));
         let digest = order.encode(&order.reduce(&leading_bits(order, digest)));
         let mut nonces = Self {
-            key: Hmac::new(hash, &[]),
+            key: Hmac::unscrubbed(hash, &[]),
             value: Zeroizing::new(alloc::vec![1; hash.output_len()]),
         };
         nonces.stir(&[&[0], &x, &digest]);
@@ -116,7 +116,7 @@ impl Nonces {
         let mut stream = self.key.stream();
         stream.update(&self.value);
         parts.iter().for_each(|part| stream.update(part));
-        self.key = Hmac::new(self.key.hash(), &stream.finish());
+        self.key = Hmac::unscrubbed(self.key.hash(), &stream.finish());
         self.advance();
     }
 

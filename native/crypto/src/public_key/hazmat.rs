@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use zeroize::Zeroizing;
 
 use super::error::require;
-use super::{Error, Oaep, PrivateKey, PublicKey, Scheme, rsa};
+use super::{Error, Oaep, PrivateKey, PublicKey, Scheme, rsa, with_secrets};
 #[cfg(feature = "legacy")]
 use super::{dss, integer::Limbs, public::Public};
 
@@ -34,9 +34,11 @@ pub fn rsa_public(key: &PublicKey, input: &[u8]) -> Result<Vec<u8>, Error> {
 /// # Ok::<(), cyclesmith_crypto::public_key::Error>(())
 /// ```
 pub fn rsa_private(key: &PrivateKey, input: &[u8]) -> Result<Zeroizing<Vec<u8>>, Error> {
-    let key = key.as_rsa(RAW)?;
-    let input = key.public.residue(input).ok_or(INPUT)?;
-    key.apply(&input).map(Zeroizing::new)
+    with_secrets(|| {
+        let key = key.as_rsa(RAW)?;
+        let input = key.public.residue(input).ok_or(INPUT)?;
+        key.apply(&input).map(Zeroizing::new)
+    })
 }
 
 /// Signs with the given PSS salt, or the given DSA or ECDSA nonce. A nonce that is used twice, or
@@ -57,20 +59,26 @@ pub fn sign_with_nonce(
     digest: &[u8],
     nonce: &[u8],
 ) -> Result<Vec<u8>, Error> {
-    scheme.check(key.public.kind(), digest)?;
-    #[cfg(feature = "legacy")]
-    {
-        let (x, k) = (&key.exponent, Limbs::from_bytes(nonce));
-        let unusable = Error::OutOfRange("the nonce");
-        match &key.public.inner {
-            Public::Dsa(key) => return dss::sign_with(key, x, scheme, digest, &k).ok_or(unusable),
-            Public::Ec(key) => return dss::sign_with(key, x, scheme, digest, &k).ok_or(unusable),
-            _ => {}
+    with_secrets(|| {
+        scheme.check(key.public.kind(), digest)?;
+        #[cfg(feature = "legacy")]
+        {
+            let (x, k) = (&key.exponent, Limbs::from_bytes(nonce));
+            let unusable = Error::OutOfRange("the nonce");
+            match &key.public.inner {
+                Public::Dsa(key) => {
+                    return dss::sign_with(key, x, scheme, digest, &k).ok_or(unusable);
+                }
+                Public::Ec(key) => {
+                    return dss::sign_with(key, x, scheme, digest, &k).ok_or(unusable);
+                }
+                _ => {}
+            }
         }
-    }
-    let key = key.as_rsa("signatures")?;
-    let padded = rsa::signature::pad(key.public, scheme, digest, given(nonce))?;
-    key.apply(&padded)
+        let key = key.as_rsa("signatures")?;
+        let padded = rsa::signature::pad(key.public, scheme, digest, given(nonce))?;
+        key.apply(&padded)
+    })
 }
 
 /// Encrypts with the given OAEP seed, as long as the hash's digest. Whoever can guess the seed can
@@ -91,7 +99,7 @@ pub fn encrypt_with_seed(
     message: &[u8],
     seed: &[u8],
 ) -> Result<Vec<u8>, Error> {
-    oaep.encrypt(key.as_rsa("OAEP")?, message, given(seed))
+    with_secrets(|| oaep.encrypt(key.as_rsa("OAEP")?, message, given(seed)))
 }
 
 fn given(bytes: &[u8]) -> impl FnOnce(&mut [u8]) -> Result<(), Error> {
@@ -125,12 +133,14 @@ pub fn elgamal_encrypt(
     message: &[u8],
     nonce: Option<&[u8]>,
 ) -> Result<Vec<u8>, Error> {
-    let nonce = nonce.map(Limbs::from_bytes);
-    match &key.inner {
-        Public::Dh(key) => key.elgamal_encrypt(message, nonce),
-        Public::Ec(key) => key.elgamal_encrypt(message, nonce),
-        _ => Err(key.kind().refuses("ElGamal")),
-    }
+    with_secrets(|| {
+        let nonce = nonce.map(Limbs::from_bytes);
+        match &key.inner {
+            Public::Dh(key) => key.elgamal_encrypt(message, nonce),
+            Public::Ec(key) => key.elgamal_encrypt(message, nonce),
+            _ => Err(key.kind().refuses("ElGamal")),
+        }
+    })
 }
 
 /// Undoes [`elgamal_encrypt`]. A DH key returns the integer at the length of `p`. Whoever sees the
@@ -139,10 +149,12 @@ pub fn elgamal_encrypt(
 /// [`elgamal_encrypt`] has an example.
 #[cfg(feature = "legacy")]
 pub fn elgamal_decrypt(key: &PrivateKey, ciphertext: &[u8]) -> Result<Zeroizing<Vec<u8>>, Error> {
-    let message = match &key.public.inner {
-        Public::Dh(public) => public.group.elgamal_decrypt(&key.exponent, ciphertext),
-        Public::Ec(public) => public.domain.elgamal_decrypt(&key.exponent, ciphertext),
-        _ => Err(key.public.kind().refuses("ElGamal")),
-    };
-    message.map(Zeroizing::new)
+    with_secrets(|| {
+        let message = match &key.public.inner {
+            Public::Dh(public) => public.group.elgamal_decrypt(&key.exponent, ciphertext),
+            Public::Ec(public) => public.domain.elgamal_decrypt(&key.exponent, ciphertext),
+            _ => Err(key.public.kind().refuses("ElGamal")),
+        };
+        message.map(Zeroizing::new)
+    })
 }

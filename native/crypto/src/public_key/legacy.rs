@@ -8,7 +8,7 @@ use super::curve::{self, Domain};
 use super::error::{SIZES, check_size, require};
 use super::integer::{Limbs, is_between, product};
 use super::public::Public;
-use super::{Curve, Error, Group, PrivateKey, PublicKey, group, random, rsa};
+use super::{Curve, Error, Group, PrivateKey, PublicKey, group, random, rsa, with_secrets};
 
 impl PublicKey {
     /// A DSA key from its public value.
@@ -41,32 +41,40 @@ impl PublicKey {
 impl PrivateKey {
     /// As [`PrivateKey::generate_rsa`], down to 1024 bits. Keys under 2048 bits are weak.
     pub fn generate_legacy_rsa(bits: usize) -> Result<Self, Error> {
-        check_size(bits, SIZES)?;
-        rsa::generate(bits)
+        with_secrets(|| {
+            check_size(bits, SIZES)?;
+            rsa::generate(bits)
+        })
     }
 
     /// A new DSA key, in a group from [`Group::generate`] or from another key.
     pub fn generate_dsa(group: &Group) -> Result<Self, Error> {
-        group.check_for_dsa()?;
-        Self::in_group(group, &group.random_exponent()?, Public::Dsa)
+        with_secrets(|| {
+            group.check_for_dsa()?;
+            Self::in_group(group, &group.random_exponent()?, Public::Dsa)
+        })
     }
 
     /// A DSA key from its private exponent.
     pub fn dsa(group: &Group, x: &[u8]) -> Result<Self, Error> {
-        group.check_for_dsa()?;
-        Self::in_group(group, &Limbs::from_bytes(x), Public::Dsa)
+        with_secrets(|| {
+            group.check_for_dsa()?;
+            Self::in_group(group, &Limbs::from_bytes(x), Public::Dsa)
+        })
     }
 
     /// A new key on a binary curve.
     pub fn generate_ec(curve: Curve) -> Result<Self, Error> {
-        let domain = Domain::new(curve);
-        let scalar = random::below(domain.order.value())?;
-        Self::on_curve(domain, &scalar)
+        with_secrets(|| {
+            let domain = Domain::new(curve);
+            let scalar = random::below(domain.order.value())?;
+            Self::on_curve(domain, &scalar)
+        })
     }
 
     /// A key on a binary curve from its private scalar.
     pub fn ec(curve: Curve, d: &[u8]) -> Result<Self, Error> {
-        Self::on_curve(Domain::new(curve), &Limbs::from_bytes(d))
+        with_secrets(|| Self::on_curve(Domain::new(curve), &Limbs::from_bytes(d)))
     }
 
     fn on_curve(domain: Domain, scalar: &[u64]) -> Result<Self, Error> {
@@ -81,9 +89,11 @@ impl PrivateKey {
 
     /// As [`PrivateKey::agree`] on a curve, with the shared point times the cofactor (SP 800-56A).
     pub fn agree_cofactor(&self, peer: &PublicKey) -> Result<Zeroizing<Vec<u8>>, Error> {
-        let domain = &self.public.as_ec("cofactor ECDH")?.domain;
-        let peer = peer.as_ec("").map_err(|_| Error::DifferentGroups)?;
-        let scalar = product(&self.exponent, &[curve::COFACTOR]);
-        domain.agree(&scalar, peer).map(Zeroizing::new)
+        with_secrets(|| {
+            let domain = &self.public.as_ec("cofactor ECDH")?.domain;
+            let peer = peer.as_ec("").map_err(|_| Error::DifferentGroups)?;
+            let scalar = product(&self.exponent, &[curve::COFACTOR]);
+            domain.agree(&scalar, peer).map(Zeroizing::new)
+        })
     }
 }

@@ -45,3 +45,10 @@ pub use self::private::PrivateKey;
 pub use self::public::{KeyKind, PublicKey};
 pub use self::rsa::Oaep;
 pub use self::scheme::Scheme;
+use crate::scrub::{Depth, scrubbed};
+
+/// Runs the whole of a public call that handles a private key or a secret message.
+#[inline(always)]
+fn with_secrets<R>(work: impl FnOnce() -> R) -> R {
+    scrubbed(Depth::PRIVATE_KEY, work)
+}

@@ -6,7 +6,7 @@ use core::fmt;
 
 use super::error::require;
 use super::integer::Limbs;
-use super::{Error, Group, Oaep, Scheme, format, group, rsa};
+use super::{Error, Group, Oaep, Scheme, format, group, rsa, with_secrets};
 #[cfg(feature = "legacy")]
 use super::{curve, dss};
 use crate::Backend;
@@ -229,7 +229,7 @@ impl PublicKey {
 
     /// Encrypts a short message to an RSA key.
     pub fn encrypt(&self, oaep: Oaep<'_>, message: &[u8]) -> Result<Vec<u8>, Error> {
-        oaep.encrypt(self.as_rsa("OAEP")?, message, super::random::fill)
+        with_secrets(|| oaep.encrypt(self.as_rsa("OAEP")?, message, super::random::fill))
     }
 
     pub(super) fn as_rsa(&self, operation: &'static str) -> Result<&rsa::Public, Error> {

@@ -7,8 +7,8 @@ use cipher::array::{Array, ArraySize};
 use cipher::consts::{U16, U24, U32};
 use cipher::{
     Block, BlockCipherDecBackend, BlockCipherEncBackend, BlockSizeUser, InOut, InOutBuf, Iv,
-    IvSizeUser, Key, KeyIvInit, KeySizeUser, ParBlocks, ParBlocksSizeUser, StreamCipher,
-    StreamCipherError,
+    IvSizeUser, Key, KeyIvInit, KeySizeUser, OverflowError, ParBlocks, ParBlocksSizeUser, SeekNum,
+    StreamCipher, StreamCipherError, StreamCipherSeek,
 };
 
 use super::LENGTH_IS_FIXED;
@@ -69,10 +69,12 @@ backend!(
 /// Defines a block cipher type. `$key` is the usual key size, and `$fits` says which others
 /// `new_from_slice` takes.
 macro_rules! block_cipher {
-    ($(#[$doc:meta])* $name:ident = $cipher:expr, block $block:ty, key $key:ty, fits $fits:pat) => {
+    ($(#[$doc:meta])* $name:ident $title:literal = $cipher:expr, block $block:ty, key $key:ty, fits $fits:pat) => {
         $(#[$doc])*
         #[derive(Clone, Debug)]
         pub struct $name($crate::BlockCipher);
+
+        $crate::rustcrypto::named!($name, $title);
 
         impl ::cipher::BlockSizeUser for $name {
             type BlockSize = $block;
@@ -113,15 +115,20 @@ macro_rules! block_cipher {
 #[cfg(feature = "legacy")]
 pub(super) use block_cipher;
 
-block_cipher!(#[doc = "AES with a 16-byte key."] Aes128 = Cipher::Aes, block U16, key U16, fits 16);
-block_cipher!(#[doc = "AES with a 24-byte key."] Aes192 = Cipher::Aes, block U16, key U24, fits 24);
-block_cipher!(#[doc = "AES with a 32-byte key."] Aes256 = Cipher::Aes, block U16, key U32, fits 32);
+block_cipher!(#[doc = "AES with a 16-byte key."] Aes128 "Aes128" = Cipher::Aes, block U16, key U16, fits 16);
+block_cipher!(#[doc = "AES with a 24-byte key."] Aes192 "Aes192" = Cipher::Aes, block U16, key U24, fits 24);
+block_cipher!(#[doc = "AES with a 32-byte key."] Aes256 "Aes256" = Cipher::Aes, block U16, key U32, fits 32);
 
 macro_rules! counter_mode {
     ($name:ident, $key:ty) => {
         /// AES in counter mode, in place of `ctr::Ctr128BE`.
         #[derive(Clone, Debug)]
-        pub struct $name(Ctr);
+        pub struct $name {
+            stream: Ctr,
+            first_counter: u128,
+        }
+
+        impl zeroize::ZeroizeOnDrop for $name {}
 
         impl KeySizeUser for $name {
             type KeySize = $key;
@@ -134,7 +141,10 @@ macro_rules! counter_mode {
         impl KeyIvInit for $name {
             fn new(key: &Key<Self>, iv: &Iv<Self>) -> Self {
                 let stream = BlockCipher::new(Cipher::Aes, key).and_then(|aes| Ctr::new(aes, iv));
-                Self(stream.expect(LENGTH_IS_FIXED))
+                Self {
+                    stream: stream.expect(LENGTH_IS_FIXED),
+                    first_counter: u128::from_be_bytes(iv.0),
+                }
             }
         }
 
@@ -145,12 +155,26 @@ macro_rules! counter_mode {
 
             #[inline]
             fn unchecked_apply_keystream_inout(&mut self, mut data: InOutBuf<'_, '_, u8>) {
-                self.0.apply(Buffer(data.reborrow()));
+                self.stream.apply(Buffer(data.reborrow()));
             }
 
             fn unchecked_write_keystream(&mut self, keystream: &mut [u8]) {
                 keystream.fill(0);
-                self.0.apply(keystream);
+                self.stream.apply(keystream);
+            }
+        }
+
+        impl StreamCipherSeek for $name {
+            fn try_current_pos<T: SeekNum>(&self) -> Result<T, OverflowError> {
+                let (counter, unused) = self.stream.place();
+                T::from_block_byte(counter.wrapping_sub(self.first_counter), 16 - unused, 16)
+            }
+
+            fn try_seek<T: SeekNum>(&mut self, position: T) -> Result<(), StreamCipherError> {
+                let (block, byte) = position.into_block_byte::<u128>(16)?;
+                self.stream
+                    .move_to(self.first_counter.wrapping_add(block), byte);
+                Ok(())
             }
         }
     };

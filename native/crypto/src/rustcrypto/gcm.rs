@@ -9,9 +9,11 @@ use crate::{AesGcm, Buffer};
 
 macro_rules! gcm {
     ($name:ident, $key:ty) => {
-        /// AES-GCM with a 12-byte nonce and a 16-byte tag.
+        /// AES-GCM with a 12-byte nonce and a 16-byte tag. A failed decryption leaves its buffer as it was.
         #[derive(Clone, Debug)]
         pub struct $name(AesGcm);
+
+        impl zeroize::ZeroizeOnDrop for $name {}
 
         impl KeySizeUser for $name {
             type KeySize = $key;
@@ -53,7 +55,7 @@ macro_rules! gcm {
             ) -> aead::Result<()> {
                 let opened = self
                     .0
-                    .open(nonce, associated_data, Buffer(buffer.reborrow()), tag);
+                    .open_or_keep(nonce, associated_data, buffer.reborrow(), tag);
                 opened.map_err(|_| aead::Error)
             }
         }

@@ -24,5 +24,19 @@ pub use self::legacy::*;
 pub use crate::public_key::traits::{Signature, SigningKey, VerifyingKey};
 pub use {aead, cipher, digest, signature};
 
+/// The traits that every type here has. `$title` is what the type that it replaces calls itself.
+macro_rules! named {
+    ($name:ty, $title:expr) => {
+        impl ::cipher::AlgorithmName for $name {
+            fn write_alg_name(f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                f.write_str($title)
+            }
+        }
+
+        impl ::zeroize::ZeroizeOnDrop for $name {}
+    };
+}
+use named;
+
 /// For the traits' constructors, which can't fail because their types fix every length.
 const LENGTH_IS_FIXED: &str = "the type fixes a valid length";

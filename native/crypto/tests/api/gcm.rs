@@ -2,7 +2,7 @@
 
 use aes_gcm::aead::consts::{U1, U12, U16, U60};
 use aes_gcm::aead::{AeadInOut, KeyInit};
-use cyclesmith_crypto::hazmat::GcmStream;
+use cyclesmith_crypto::hazmat::{GcmStream, with_short_tags};
 use cyclesmith_crypto::{AesGcm, Buffer, Cipher, Error, GcmSealer};
 
 use crate::support::{Guarded, Placements, bytes, pieces, unhex};
@@ -141,13 +141,41 @@ fn a_failed_open_leaves_no_plaintext() {
             let mut output = [0xff; 300];
             let data = Buffer::separate(&sealed, &mut output).unwrap();
             let tag = &forged[..12.max(bit / 8 + 1)];
+            let gcm = gcm.clone().with_tag_len(tag.len()).unwrap();
             assert_eq!(
                 gcm.open(&[1; 12], b"aad", data, tag),
                 Err(Error::Authentication)
             );
             assert_eq!(output, [0; 300]);
         }
-        assert_eq!(gcm.open(&[1; 12], b"aad", &mut sealed, &tag[..12]), Ok(()));
+        assert_eq!(gcm.open(&[1; 12], b"aad", &mut sealed, &tag), Ok(()));
+    }
+}
+
+#[test]
+fn a_key_takes_tags_of_its_own_length_alone() {
+    let whole = AesGcm::new(&[3; 16]).unwrap();
+    let mut sealed = *b"message";
+    let tag = whole.seal(&[1; 12], b"", &mut sealed).unwrap();
+    let mut keys = vec![(whole.clone(), 16)];
+    for len in [0, 3, 4, 8, 11, 12, 13, 14, 15, 16, 17, 256 + 12] {
+        let usual = whole.clone().with_tag_len(len);
+        let short = with_short_tags(whole.clone(), len);
+        assert_eq!(usual.is_ok(), matches!(len, 12..=16));
+        assert_eq!(short.is_ok(), matches!(len, 4 | 8 | 12..=16));
+        keys.extend([usual, short].into_iter().flatten().map(|key| (key, len)));
+    }
+    for (key, own) in keys {
+        for len in 0..=16 {
+            let mut stream = GcmStream::new(key.clone(), &[1; 12]).unwrap();
+            stream.decrypt(&mut sealed.clone()).unwrap();
+            let opened = key.open(&[1; 12], b"", &mut sealed.clone(), &tag[..len]);
+            assert_eq!(stream.verify(&tag[..len]), opened);
+            match len == own {
+                true => assert_eq!(opened, Ok(())),
+                false => assert!(matches!(opened, Err(Error::TagLength { .. }))),
+            }
+        }
     }
 }
 

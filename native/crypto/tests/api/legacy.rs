@@ -7,7 +7,7 @@ use cyclesmith_crypto::{Backend, BlockCipher, Cipher, Error, Rc4, rustcrypto as 
 
 use crate::batch::check_cbc;
 use crate::support::{Placements, bytes, pieces, unhex};
-use crate::traits::ecb;
+use crate::traits::{ecb, key_lengths, name};
 
 /// Encrypts one block in place.
 type Reference = Box<dyn Fn(&mut [u8])>;
@@ -291,4 +291,17 @@ fn the_traits_give_rustcryptos_bytes() {
     assert_eq!(ecb::<ours::Rc6>(), ecb::<rc6::RC6<u32, U20, U16>>());
     assert_eq!(ecb::<ours::Serpent>(), ecb::<serpent::Serpent>());
     assert_eq!(ecb::<ours::Twofish>(), ecb::<twofish::Twofish>());
+}
+
+#[test]
+fn the_traits_take_rustcryptos_keys_and_give_its_names() {
+    macro_rules! alike {
+        ($($name:ident in $theirs:ident),+) => {$(
+            assert_eq!(key_lengths::<ours::$name>(), key_lengths::<$theirs::$name>());
+            assert_eq!(name::<ours::$name>(), name::<$theirs::$name>());
+        )+};
+    }
+    alike!(Des in des, TdesEde2 in des, TdesEde3 in des, Blowfish in blowfish, Idea in idea);
+    alike!(Serpent in serpent, Twofish in twofish);
+    assert_eq!(key_lengths::<ours::Rc4>(), key_lengths::<rc4::Rc4>());
 }

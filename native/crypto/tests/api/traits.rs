@@ -1,9 +1,19 @@
 //! The RustCrypto traits: the same generic code gives the same bytes with their type and ours.
 
-use aead::{Aead, Payload};
+use std::fmt::{self, Debug};
+use std::marker::PhantomData;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+
+use aead::inout::InOutBuf;
+use aead::{Aead, AeadInOut, Payload};
+use cipher::{AlgorithmName, StreamCipherSeek};
 use cipher::{Array, BlockCipherDecrypt, BlockCipherEncrypt, KeyInit, KeyIvInit, StreamCipher};
 use cyclesmith_crypto::rustcrypto as ours;
+use digest::block_api::{CoreProxy, EagerHash};
+use digest::common::hazmat::SerializableState;
+use digest::const_oid::AssociatedOid;
 use digest::{Digest, FixedOutputReset, Mac};
+use zeroize::ZeroizeOnDrop;
 
 use crate::support::bytes;
 
@@ -19,12 +29,46 @@ pub(crate) fn ecb<C: BlockCipherEncrypt + BlockCipherDecrypt + KeyInit>() -> Vec
     output
 }
 
+/// The usual length, and all that are taken.
+pub(crate) fn key_lengths<C: KeyInit>() -> (usize, Vec<usize>) {
+    let taken = (0..300).filter(|&len| C::new_from_slice(&bytes(1, len)).is_ok());
+    (C::key_size(), taken.collect())
+}
+
+pub(crate) fn name<A: AlgorithmName>() -> String {
+    struct Name<A>(PhantomData<A>);
+    impl<A: AlgorithmName> fmt::Display for Name<A> {
+        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            A::write_alg_name(f)
+        }
+    }
+    Name::<A>(PhantomData).to_string()
+}
+
+/// What programs ask of RustCrypto's types without naming it.
+trait Ordinary: Clone + Debug + Send + Sync + Unpin + UnwindSafe + RefUnwindSafe {}
+
+impl<T: Clone + Debug + Send + Sync + Unpin + UnwindSafe + RefUnwindSafe> Ordinary for T {}
+
+const _: () = {
+    const fn wiped<T: Ordinary + ZeroizeOnDrop>() {}
+    wiped::<ours::Aes128>();
+    wiped::<ours::Aes128Ctr>();
+    wiped::<ours::Aes128Gcm>();
+    wiped::<ours::Sha256>();
+    wiped::<ours::HmacSha256>();
+    const fn printable<T: Debug>() {}
+    printable::<cbc::Encryptor<ours::Aes128>>();
+    printable::<hkdf::Hkdf<ours::Sha256>>();
+};
+
 #[test]
 fn block_ciphers() {
     assert_eq!(ecb::<ours::Aes128>(), ecb::<aes::Aes128>());
     assert_eq!(ecb::<ours::Aes192>(), ecb::<aes::Aes192>());
     assert_eq!(ecb::<ours::Aes256>(), ecb::<aes::Aes256>());
-    assert!(ours::Aes128::new_from_slice(&[0; 32]).is_err());
+    assert_eq!(key_lengths::<ours::Aes128>(), key_lengths::<aes::Aes128>());
+    assert_eq!(name::<ours::Aes192>(), name::<aes::Aes192>());
 }
 
 #[test]
@@ -90,4 +134,110 @@ fn digests_and_macs() {
         mac::<ours::HmacSha256>(),
         mac::<hmac::HmacReset<sha2::Sha256>>()
     );
+}
+
+#[test]
+fn counter_mode_seeks() {
+    fn run<C: StreamCipher + StreamCipherSeek + KeyIvInit>(iv: [u8; 16]) -> Vec<String> {
+        let mut cipher = C::new_from_slices(&bytes(1, 16), &iv).unwrap();
+        let mut log = vec![format!("{:?}", cipher.try_current_pos::<u64>())];
+        for place in [
+            5,
+            0,
+            16,
+            47,
+            1 << 31,
+            (1 << 36) - 3,
+            (1 << 68) - 20,
+            u128::MAX - 40,
+        ] {
+            cipher.seek(place);
+            for len in [0, 1, 10, 16, 300] {
+                let mut data = bytes(2, len);
+                let applied = cipher.try_apply_keystream(&mut data);
+                let places = (
+                    cipher.try_current_pos::<i32>(),
+                    cipher.try_current_pos::<u128>(),
+                );
+                log.push(format!("{applied:?} {data:?} {places:?}"));
+            }
+        }
+        log.push(format!("{:?}", cipher.try_seek(-16)));
+        log
+    }
+    for iv in [[0; 16], [0x5a; 16], [0xff; 16]] {
+        assert_eq!(
+            run::<ours::Aes128Ctr>(iv),
+            run::<ctr::Ctr128BE<aes::Aes128>>(iv)
+        );
+    }
+}
+
+#[test]
+fn a_failed_decryption_leaves_its_buffers_as_they_were() {
+    fn run<A: AeadInOut + KeyInit>(len: usize) -> Vec<(bool, Vec<u8>)> {
+        let (cipher, nonce) = (A::new_from_slice(&bytes(1, 32)).unwrap(), Array::default());
+        let mut sealed = bytes(2, len);
+        cipher
+            .encrypt_in_place(&nonce, b"right", &mut sealed)
+            .unwrap();
+        let tag = sealed[len..].try_into().unwrap();
+        let mut log = Vec::new();
+        // The same buffers serve again, as in a program that tries several keys.
+        let (mut data, mut output, mut cut) =
+            (sealed.clone(), bytes(3, len), sealed[..15].to_vec());
+        for aad in [b"wrong", b"right"] {
+            let in_place = cipher.decrypt_in_place(&nonce, aad, &mut data);
+            let apart = InOutBuf::new(&sealed[..len], &mut output).unwrap();
+            let apart = cipher.decrypt_inout_detached(&nonce, aad, apart, &tag);
+            let short = cipher.decrypt_in_place(&nonce, aad, &mut cut);
+            log.push((in_place.is_ok(), data.clone()));
+            log.push((apart.is_ok(), output.clone()));
+            log.push((short.is_ok(), cut.clone()));
+        }
+        log
+    }
+    for len in [0, 1, 16, 77, 1000] {
+        assert_eq!(run::<ours::Aes256Gcm>(len), run::<aes_gcm::Aes256Gcm>(len));
+    }
+}
+
+/// What other crates build on a hash.
+fn built_on<D>() -> Vec<Vec<u8>>
+where
+    D: EagerHash + CoreProxy + AssociatedOid + AlgorithmName + SerializableState,
+    <D as EagerHash>::Core: Sync,
+{
+    let mut log = vec![D::OID.as_bytes().to_vec(), name::<D>().into_bytes()];
+    for len in [0, 1, 55, 64, 111, 128, 300] {
+        let (secret, mut key) = (bytes(1, len), vec![0; 150]);
+        let hkdf = hkdf::Hkdf::<D>::new(Some(b"salt"), &secret);
+        hkdf.expand(&secret, &mut key).unwrap();
+        log.push(key.clone());
+        pbkdf2::pbkdf2_hmac::<D>(&secret, b"salt", 3, &mut key);
+        log.push(key);
+
+        let saved = D::new_with_prefix(&secret).serialize();
+        let (core, buffer) = D::deserialize(&saved).unwrap().decompose();
+        let resumed = D::compose(core, buffer).chain_update(&secret);
+        log.extend([saved.to_vec(), resumed.finalize().to_vec()]);
+    }
+    let damaged = Array::from_fn(|_| 0xff);
+    assert!(D::deserialize(&damaged).is_err());
+    log
+}
+
+#[test]
+fn other_crates_take_our_hashes() {
+    macro_rules! alike {
+        ($($name:ident $mac:ident in $theirs:ident),+) => {$(
+            assert_eq!(built_on::<ours::$name>(), built_on::<$theirs::$name>());
+            assert_eq!(name::<ours::$mac>(), name::<hmac::Hmac<$theirs::$name>>());
+            assert_eq!(key_lengths::<ours::$mac>(), key_lengths::<hmac::Hmac<$theirs::$name>>());
+        )+};
+    }
+    alike!(Md5 HmacMd5 in md5, Sha1 HmacSha1 in sha1);
+    alike!(Sha224 HmacSha224 in sha2, Sha256 HmacSha256 in sha2);
+    alike!(Sha384 HmacSha384 in sha2, Sha512 HmacSha512 in sha2);
+    alike!(Sha512_224 HmacSha512_224 in sha2, Sha512_256 HmacSha512_256 in sha2);
 }

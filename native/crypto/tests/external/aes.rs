@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use cyclesmith_crypto::hazmat::GcmStream;
+use cyclesmith_crypto::hazmat::{GcmStream, with_short_tags};
 use cyclesmith_crypto::{AesGcm, AesXts, Backend, BlockCipher, Cipher};
 
 use crate::records::{read_all, report, text, vectors};
@@ -76,18 +76,17 @@ fn check_gcm(
     plain: Option<Vec<u8>>,
 ) {
     let gcm = AesGcm::with_backend(backend, &key).unwrap();
+    let gcm = with_short_tags(gcm, tag.len()).unwrap();
     let mut stream = GcmStream::new(gcm.clone(), &nonce).unwrap();
     let mut data = sealed.clone();
     stream.add_associated_data(&aad).unwrap();
     stream.decrypt(&mut data).unwrap();
     assert_eq!(stream.verify(&tag).ok().map(|()| data), plain);
-    if tag.len() >= 12 {
-        let mut data = sealed.clone();
-        assert_eq!(
-            gcm.open(&nonce, &aad, &mut data, &tag).ok().map(|()| data),
-            plain
-        );
-    }
+    let mut data = sealed.clone();
+    assert_eq!(
+        gcm.open(&nonce, &aad, &mut data, &tag).ok().map(|()| data),
+        plain
+    );
     if let Some(mut data) = plain {
         assert!(gcm.seal(&nonce, &aad, &mut data).unwrap().starts_with(&tag));
         assert_eq!(data, sealed);

@@ -1,7 +1,7 @@
 //! Bad requests among good ones.
 
-use cyclesmith_engine::crypto::Error as CryptoError;
-use cyclesmith_engine::{Config, Engine, Error, Request};
+use cyclesmith_engine::crypto::{AesGcm, Error as CryptoError};
+use cyclesmith_engine::{Config, Engine, Error, Key, Request};
 
 use crate::suite::{Message, key};
 
@@ -82,4 +82,23 @@ fn a_bad_request_fails_alone_and_in_its_place() {
         let completion = engine.receive().unwrap();
         assert_eq!((completion.result, completion.data), expected);
     }
+}
+
+#[test]
+fn gcm_tags_have_the_length_that_the_key_was_made_for() {
+    let engine = Engine::new(Config::default()).unwrap();
+    let key = AesGcm::new(&[7; 16]).unwrap();
+    let short = engine.create_session(Key::Gcm(key.clone().with_tag_len(12).unwrap()));
+    let whole = engine.create_session(Key::Gcm(key));
+    let serve = |request| {
+        engine.submit(request).unwrap();
+        let completion = engine.receive().unwrap();
+        completion.result.map(|()| completion.data)
+    };
+    let seal =
+        |session| serve(Request::encrypt(0, session, &[1; 12], b"message".to_vec())).unwrap();
+    let open = |session, data| serve(Request::decrypt(0, session, &[1; 12], data));
+    assert_eq!(seal(short), seal(whole)[..7 + 12]);
+    assert_eq!(open(short, seal(short)).unwrap(), b"message");
+    assert!(open(whole, seal(short)).is_err() && open(short, seal(whole)).is_err());
 }

@@ -1,5 +1,7 @@
 //! What a GCM backend provides.
 
+use core::panic::RefUnwindSafe;
+
 use crate::aes::{BLOCK, Direction};
 use crate::buffer::Io;
 
@@ -21,7 +23,7 @@ impl Position {
 }
 
 /// An expanded key on one backend. Implementations wipe it on drop.
-pub(crate) trait GcmKernel: Send + Sync {
+pub(crate) trait GcmKernel: Send + Sync + RefUnwindSafe {
     /// Adds `data`, padded with zeros to whole blocks, to `hash`.
     fn absorb(&self, hash: &mut [u8; BLOCK], data: &[u8]);
 

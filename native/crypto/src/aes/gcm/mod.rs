@@ -6,11 +6,10 @@ mod stream;
 use alloc::sync::Arc;
 use core::fmt;
 
-pub(crate) use self::kernel::{GcmKernel, Position};
-#[cfg(target_arch = "x86_64")]
-pub(crate) use self::kernel::{first_counter, lengths_block};
+pub(crate) use self::kernel::{GcmKernel, Position, first_counter, lengths_block};
 pub use self::stream::{GcmSealer, GcmStream};
 use super::{BLOCK, Direction, RANKING, gcm_kernel};
+use crate::buffer::Io;
 use crate::verdict::publish;
 use crate::wipe::wipe;
 use crate::{Backend, Buffer, Error};
@@ -37,6 +36,7 @@ const MAX_HASHED_LEN: u64 = u64::MAX / 8;
 pub struct AesGcm {
     kernel: Arc<dyn GcmKernel>,
     backend: Backend,
+    tag_len: u8,
 }
 
 impl AesGcm {
@@ -51,7 +51,46 @@ impl AesGcm {
     /// As [`AesGcm::new`], on the given backend.
     pub fn with_backend(backend: Backend, key: &[u8]) -> Result<Self, Error> {
         let kernel = gcm_kernel(backend, key)?;
-        Ok(Self { kernel, backend })
+        Ok(Self {
+            kernel,
+            backend,
+            tag_len: BLOCK as u8,
+        })
+    }
+
+    /// Makes the key one for tags of `len` bytes, from 12 to 16. Such a tag is the start of the one
+    /// that [`AesGcm::seal`] returns. A key has one length, so that no forger can choose a shorter.
+    ///
+    /// ```
+    /// use cyclesmith_crypto::AesGcm;
+    ///
+    /// let gcm = AesGcm::new(&[0x42; 16])?.with_tag_len(12)?;
+    /// let mut message = *b"attack at dawn";
+    /// let tag = gcm.seal(b"unique nonce", b"", &mut message)?;
+    /// gcm.open(b"unique nonce", b"", &mut message, &tag[..gcm.tag_len()])?;
+    /// # Ok::<(), cyclesmith_crypto::Error>(())
+    /// ```
+    pub fn with_tag_len(self, len: usize) -> Result<Self, Error> {
+        self.with_tags(len, matches!(len, 12..=BLOCK), "12 to 16")
+    }
+
+    fn with_tags(
+        mut self,
+        actual: usize,
+        fits: bool,
+        expected: &'static str,
+    ) -> Result<Self, Error> {
+        if !fits {
+            return Err(Error::TagLength { actual, expected });
+        }
+        self.tag_len = actual as u8;
+        Ok(self)
+    }
+
+    /// The bytes in the tags that it accepts: 16, unless it was made for fewer.
+    #[inline]
+    pub fn tag_len(&self) -> usize {
+        self.tag_len.into()
     }
 
     /// The backend that does the work.
@@ -72,8 +111,8 @@ impl AesGcm {
         Ok((self.kernel).message(Direction::Encrypt, nonce, associated_data, data))
     }
 
-    /// Decrypts `data` if `tag`, of 12 to 16 bytes, matches. If it doesn't, the output is zeroed.
-    /// The tag's length must be fixed by your protocol, not taken from the message.
+    /// Decrypts `data` if `tag`, of [`AesGcm::tag_len`] bytes, matches. If it doesn't, the output is
+    /// zeroed.
     #[inline]
     pub fn open<'a>(
         &self,
@@ -84,16 +123,62 @@ impl AesGcm {
     ) -> Result<(), Error> {
         let mut data = data.into().0;
         check_lengths(nonce, associated_data.len() as u64, data.len() as u64)?;
-        if !(12..=BLOCK).contains(&tag.len()) {
-            return Err(Error::TagLength {
-                actual: tag.len(),
-                expected: "12 to 16",
-            });
-        }
+        self.check_tag_len(tag)?;
         let expected =
             (self.kernel).message(Direction::Decrypt, nonce, associated_data, data.reborrow());
         check_tag(expected, tag).inspect_err(|_| wipe(data.get_out()))
     }
+
+    /// As [`AesGcm::open`], but a failure leaves the output as it was.
+    #[inline]
+    pub(crate) fn open_or_keep(
+        &self,
+        nonce: &[u8],
+        associated_data: &[u8],
+        mut data: Io<'_>,
+        tag: &[u8],
+    ) -> Result<(), Error> {
+        check_lengths(nonce, associated_data.len() as u64, data.len() as u64)?;
+        self.check_tag_len(tag)?;
+        let run =
+            |direction, data: Io<'_>| self.kernel.message(direction, nonce, associated_data, data);
+        if core::ptr::eq(data.get_in().as_ptr(), data.get_out().as_ptr()) {
+            // One pass is the fastest, and in place it can be undone.
+            return check_tag(run(Direction::Decrypt, data.reborrow()), tag).inspect_err(|_| {
+                run(Direction::Encrypt, data);
+            });
+        }
+        let mut hash = [0; BLOCK];
+        self.kernel.absorb(&mut hash, associated_data);
+        self.kernel.absorb(&mut hash, data.get_in());
+        let lengths = lengths_block(associated_data.len() as u64, data.len() as u64);
+        let first = first_counter(&*self.kernel, nonce);
+        check_tag(self.kernel.tag(first, hash, lengths), tag)?;
+        run(Direction::Decrypt, data);
+        Ok(())
+    }
+
+    #[inline]
+    fn check_tag_len(&self, tag: &[u8]) -> Result<(), Error> {
+        if tag.len() == self.tag_len() {
+            return Ok(());
+        }
+        Err(Error::TagLength {
+            actual: tag.len(),
+            expected: match self.tag_len() {
+                BLOCK => "16, unless the key is made for shorter tags by `with_tag_len`",
+                _ => "the length that the key was made for",
+            },
+        })
+    }
+}
+
+/// As [`AesGcm::with_tag_len`], and for tags of 4 and 8 bytes too. Those can be forged unless the
+/// key's use is tightly limited (SP 800-38D, appendix C).
+///
+/// [`GcmStream`] has an example.
+pub fn with_short_tags(key: AesGcm, len: usize) -> Result<AesGcm, Error> {
+    key.with_tags(len, matches!(len, 4 | 8 | 12..=BLOCK), "4, 8 or 12 to 16")
 }
 
 impl fmt::Debug for AesGcm {

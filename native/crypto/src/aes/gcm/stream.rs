@@ -55,9 +55,10 @@ impl GcmSealer {
 /// To encrypt different data with a stream and its clone reuses the nonce.
 ///
 /// ```
-/// use cyclesmith_crypto::{AesGcm, hazmat::GcmStream};
+/// use cyclesmith_crypto::AesGcm;
+/// use cyclesmith_crypto::hazmat::{GcmStream, with_short_tags};
 ///
-/// let gcm = AesGcm::new(&[0x42; 16])?;
+/// let gcm = with_short_tags(AesGcm::new(&[0x42; 16])?, 8)?;
 /// let mut message = *b"not to be trusted yet";
 /// let tag = gcm.seal(b"unique nonce", b"", &mut message)?;
 /// let mut stream = GcmStream::new(gcm, b"unique nonce")?;
@@ -137,15 +138,9 @@ impl GcmStream {
         (self.key.kernel).tag(self.first_counter, self.position.hash, lengths)
     }
 
-    /// Ends the message, and checks a tag of 4, 8 or 12 to 16 bytes. Tags under 12 bytes can be
-    /// forged unless a key's use is tightly limited (SP 800-38D, appendix C).
+    /// Ends the message, and checks a tag of the key's [`AesGcm::tag_len`].
     pub fn verify(self, tag: &[u8]) -> Result<(), Error> {
-        if !matches!(tag.len(), 4 | 8 | 12..=BLOCK) {
-            return Err(Error::TagLength {
-                actual: tag.len(),
-                expected: "4, 8 or 12 to 16",
-            });
-        }
+        self.key.check_tag_len(tag)?;
         check_tag(self.finish(), tag)
     }
 

@@ -1,6 +1,7 @@
 //! A vector of AES blocks, so that each kernel is written once for every width.
 
 use core::ops::BitXor;
+use core::panic::RefUnwindSafe;
 
 use super::aesni::Xmm;
 use super::cbc_lanes;
@@ -16,7 +17,7 @@ pub(crate) trait Lanes: Copy + BitXor<Output = Self> {
     /// The next narrower vector, for the end of a buffer. The narrowest names itself.
     type Half: Lanes;
     /// Room for [`DEPTH`](super::parallel::DEPTH) vectors.
-    type Batch: AsRef<[[u8; 16]]> + AsMut<[[u8; 16]]> + Send + Sync;
+    type Batch: AsRef<[[u8; 16]]> + AsMut<[[u8; 16]]> + Send + Sync + RefUnwindSafe;
     const EMPTY_BATCH: Self::Batch;
     const BLOCKS: usize;
     const BYTES: usize = 16 * Self::BLOCKS;
@@ -88,7 +89,7 @@ pub(crate) trait Lanes: Copy + BitXor<Output = Self> {
 }
 
 /// A token whose instructions a kernel can be compiled for.
-pub(crate) trait Tier: Copy + Send + Sync + 'static {
+pub(crate) trait Tier: Copy + Send + Sync + RefUnwindSafe + 'static {
     type Vector: Lanes;
 
     fn cpu(self) -> <Self::Vector as Lanes>::Cpu;

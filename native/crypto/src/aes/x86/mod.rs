@@ -34,6 +34,7 @@ use super::xts::XtsKernel;
 use crate::batch::CbcJob;
 use crate::block::kernel::BlockKernel;
 use crate::buffer::Io;
+use crate::scrub::{Depth, scrubbed};
 use crate::{Backend, cpu};
 
 pub(super) fn block_kernel(backend: Backend, key: Key<'_>) -> Option<Arc<dyn BlockKernel>> {
@@ -64,7 +65,8 @@ pub(super) fn gcm_kernel(backend: Backend, key: Key<'_>) -> Option<Arc<dyn GcmKe
 /// Expands a key where it will stay, so that no move leaves a copy of it behind.
 fn in_place<K>(empty: K, expand: impl FnOnce(&mut K)) -> Option<Arc<K>> {
     let mut kernel = Arc::new(empty);
-    expand(Arc::get_mut(&mut kernel)?);
+    let place = Arc::get_mut(&mut kernel)?;
+    scrubbed(Depth::AES_KEY, || expand(place));
     Some(kernel)
 }
 

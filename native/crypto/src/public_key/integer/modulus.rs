@@ -31,9 +31,10 @@ pub(crate) struct Modulus {
     r_squared: Limbs,
     #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
     pub(super) adx: Option<cpu::Adx>,
-    /// The same modulus for the kernel that runs its exponentiations, if that is `ifma`.
+    /// The same modulus for the kernel that runs its exponentiations, if that is `ifma`. Boxed, since
+    /// the unused room in a `None` would carry whatever was on the stack to the heap, unwiped.
     #[cfg(target_arch = "x86_64")]
-    pub(super) ifma: Option<x86::ifma::Prepared>,
+    pub(super) ifma: Option<alloc::boxed::Box<x86::ifma::Prepared>>,
 }
 
 impl Modulus {
@@ -79,7 +80,7 @@ impl Modulus {
         }
         #[cfg(target_arch = "x86_64")]
         if backend == Backend::Ifma {
-            modulus.ifma = x86::ifma::Prepared::new(&modulus);
+            modulus.ifma = x86::ifma::Prepared::new(&modulus).map(Into::into);
         }
         modulus
     }

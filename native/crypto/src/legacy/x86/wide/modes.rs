@@ -5,6 +5,7 @@
 
 use alloc::sync::Arc;
 use core::marker::PhantomData;
+use core::panic::RefUnwindSafe;
 
 use super::Cpu;
 use super::Vector;
@@ -14,6 +15,7 @@ use crate::block::kernel::{BlockKernel, MAX_BLOCK, chunks};
 use crate::buffer::Io;
 use crate::legacy::scalar::{Block, Rounds, Scalar, Tier};
 use crate::legacy::x86::Bmi;
+use crate::scrub::{Depth, scrubbed};
 use crate::wipe::wipe;
 
 /// The bytes in the largest group.
@@ -33,7 +35,7 @@ pub(crate) trait Wide: Rounds {
     const SCRATCH: Self::Scratch;
 
     /// What the kernel needs beside the integer code's key. It wipes itself.
-    type Extra: Default + Send + Sync;
+    type Extra: Default + Send + Sync + RefUnwindSafe;
 
     fn prepare(&self, _: &mut Self::Extra) {}
 
@@ -118,8 +120,10 @@ impl<C: Wide> Vectorised<C> {
             cpu,
         });
         let Self { scalar, extra, .. } = Arc::get_mut(&mut kernel)?;
-        scalar.cipher.expand(key);
-        scalar.cipher.prepare(extra);
+        scrubbed(Depth::LEGACY_KEY, || {
+            scalar.cipher.expand(key);
+            scalar.cipher.prepare(extra);
+        });
         Some(kernel)
     }
 
