@@ -1,6 +1,8 @@
 //! Key files.
 
 pub(super) mod asn1;
+mod certificate;
+mod openssh;
 pub(super) mod pem;
 mod read;
 #[cfg(feature = "legacy")]

@@ -9,7 +9,7 @@ use pkcs8::{AlgorithmIdentifierRef, PrivateKeyInfoRef, SubjectPublicKeyInfoRef};
 
 #[cfg(feature = "legacy")]
 use super::read_legacy as legacy;
-use super::{DH, DH_WITH_ORDER, DSA, EC, RSA, RSA_PSS, pem};
+use super::{DH, DH_WITH_ORDER, DSA, EC, RSA, RSA_PSS, certificate, openssh, pem};
 use crate::public_key::error::require;
 use crate::public_key::integer::{Limbs, equal, reveal};
 use crate::public_key::{Error, Group, PrivateKey, PublicKey};
@@ -21,22 +21,48 @@ pub(super) const DAMAGED: Error = Error::MalformedKey("its DER is damaged");
 
 const NEEDS_LEGACY: &str = "DSA and EC keys need the feature `legacy`";
 
+/// Kinds of PEM block.
+#[derive(Clone, Copy, PartialEq)]
+enum Holding {
+    Private,
+    Public,
+    Certificate,
+    /// A request for a certificate, or a PKCS#7 bundle of them.
+    Other,
+}
+
+impl Holding {
+    fn of(label: &str) -> Option<Self> {
+        match label {
+            _ if label.ends_with("PRIVATE KEY") => Some(Self::Private),
+            _ if label.ends_with("PUBLIC KEY") => Some(Self::Public),
+            "ATTRIBUTE CERTIFICATE" => None,
+            _ if label.ends_with("CERTIFICATE") => Some(Self::Certificate),
+            _ if label.ends_with("CERTIFICATE REQUEST") => Some(Self::Other),
+            "PKCS7" | "PKCS #7 SIGNED DATA" | "CMS" => Some(Self::Other),
+            _ => None,
+        }
+    }
+}
+
 enum Key {
     Private(PrivateKey),
     Public(PublicKey),
 }
 
 pub(crate) fn read_private(file: &[u8]) -> Result<PrivateKey, Error> {
-    match read(file, &["PRIVATE KEY", "PUBLIC KEY", "CERTIFICATE"])? {
+    use Holding::{Certificate, Other, Private, Public};
+    match read(file, &[Private, Public, Certificate, Other])? {
         Key::Private(key) => Ok(key),
         Key::Public(_) => Err(Error::NotPrivate),
     }
 }
 
 pub(crate) fn read_public(file: &[u8]) -> Result<PublicKey, Error> {
-    let found = match read(file, &["PUBLIC KEY", "PRIVATE KEY", "CERTIFICATE"]) {
+    use Holding::{Certificate, Other, Private, Public};
+    let found = match read(file, &[Public, Private, Certificate, Other]) {
         // The certificate beside an encrypted key needs no passphrase.
-        Err(Error::EncryptedKey) => read(file, &["CERTIFICATE"]).or(Err(Error::EncryptedKey)),
+        Err(Error::EncryptedKey) => read(file, &[Certificate, Other]).or(Err(Error::EncryptedKey)),
         other => other,
     };
     Ok(match found? {
@@ -45,48 +71,56 @@ pub(crate) fn read_public(file: &[u8]) -> Result<PublicKey, Error> {
     })
 }
 
-/// `labels` are the endings of the PEM labels to look for, the most wanted first.
-fn read(file: &[u8], labels: &[&str]) -> Result<Key, Error> {
+/// `kinds` are the PEM blocks to look for, the most wanted first.
+fn read(file: &[u8], kinds: &[Holding]) -> Result<Key, Error> {
     let too_long = Error::MalformedKey("the file is over 1 MiB");
     require(file.len() <= MAX_FILE, too_long)?;
     require(!file.is_empty(), Error::MalformedKey("the file is empty"))?;
     let Some(text) = pem::text(file) else {
-        require(!file.starts_with(b"ssh-"), OPENSSH)?;
+        openssh::public(file).map_or(Ok(()), Err)?;
         let neither = Error::MalformedKey("it is neither PEM nor DER");
         require(file.first() == Some(&0x30), neither)?;
         return read_der(file);
     };
-    let with_label = |label| pem::blocks(&text).find(|block| block.label.ends_with(label));
-    let block = labels.iter().copied().find_map(with_label);
+    let first = |&kind| pem::blocks(&text).find(|block| Holding::of(block.label) == Some(kind));
+    let block = kinds.iter().find_map(first);
     let block = block.ok_or(Error::MalformedKey("none of its PEM blocks is a key"))?;
-    require(!block.label.starts_with("OPENSSH"), OPENSSH)?;
-    read_der(&block.decode()?)
+    let der = block.decode()?;
+    match block.label.starts_with("OPENSSH") {
+        true => Err(openssh::private(&der)),
+        false => read_der(&der),
+    }
 }
 
-const OPENSSH: Error =
-    Error::UnsupportedKey("it is in OpenSSH's format; `ssh-keygen -m PKCS8` converts it");
-
 fn read_der(der: &[u8]) -> Result<Key, Error> {
-    use Tag::{BitString, Integer, OctetString, Sequence};
-    let fields: Vec<AnyRef<'_>> = decode(der)?;
+    use Tag::{BitString, Integer, ObjectIdentifier, OctetString, Sequence};
+    // OpenSSL's trusted certificate has its trust settings after it. Whatever else is followed by
+    // something fails where it is decoded.
+    let fields = match certificate::values(der)?[..] {
+        [first] | [first, _] => fields(first)?,
+        _ => return Err(DAMAGED),
+    };
     let tags: Vec<Tag> = fields.iter().map(Tagged::tag).collect();
     match tags[..] {
         [Integer, Sequence, OctetString, ..] => pkcs8(der).map(Key::Private),
         [Sequence, BitString] => spki(decode(der)?).map(Key::Public),
         [Sequence, OctetString] => Err(Error::EncryptedKey),
-        [Sequence, Sequence, BitString] => certificate(fields[0]).map(Key::Public),
+        [Sequence, Sequence, BitString] => spki(certificate::key(fields[0])?).map(Key::Public),
+        [ObjectIdentifier, _] => spki(certificate::key_in_bundle(fields[1])?).map(Key::Public),
         [Integer, Integer] => pkcs1_public(der).map(Key::Public),
         #[cfg(feature = "legacy")]
         [Integer, OctetString, ..] => legacy::sec1(der, None).map(Key::Private),
         #[cfg(feature = "legacy")]
         [Integer, Integer, _, _, _, _] => legacy::openssl_dsa(der).map(Key::Private),
+        #[cfg(feature = "legacy")]
+        [Integer, Integer, Integer, Integer] => legacy::openssl_dsa_public(der).map(Key::Public),
         [Integer, Integer, _, _, _, _, _, ..] => pkcs1_private(der).map(Key::Private),
         #[cfg(not(feature = "legacy"))]
-        [Integer, OctetString, ..] | [Integer, Integer, _, _, _, _] => {
+        [Integer, OctetString, ..] | [Integer, Integer, _, _] | [Integer, Integer, _, _, _, _] => {
             Err(Error::UnsupportedKey(NEEDS_LEGACY))
         }
         [Integer, Sequence, ..] => Err(Error::UnsupportedKey(
-            "it is in PKCS#12; `openssl pkcs12 -noenc` extracts it",
+            "it is in PKCS#12; `openssl pkcs12 -in KEY -noenc -out NEW` extracts it",
         )),
         _ => Err(Error::MalformedKey(
             "its DER is not PKCS#1, PKCS#8, SEC1 or SPKI",
@@ -102,7 +136,7 @@ pub(super) fn integer(der: &[u8]) -> Result<&[u8], Error> {
     decode(der).map(|number: UintRef<'_>| number.as_bytes())
 }
 
-fn fields(sequence: AnyRef<'_>) -> Result<Vec<AnyRef<'_>>, Error> {
+pub(super) fn fields(sequence: AnyRef<'_>) -> Result<Vec<AnyRef<'_>>, Error> {
     sequence.decode_as().map_err(|_| DAMAGED)
 }
 
@@ -155,15 +189,6 @@ fn spki(info: SubjectPublicKeyInfoRef<'_>) -> Result<PublicKey, Error> {
         DSA | EC => legacy::public(info.algorithm, key),
         _ => Err(unsupported(info.algorithm)),
     }
-}
-
-/// The key follows the serial number, the algorithm, the issuer, the validity and the subject.
-fn certificate(signed: AnyRef<'_>) -> Result<PublicKey, Error> {
-    let fields = fields(signed)?.into_iter();
-    let key = fields
-        .skip_while(|field| field.tag() != Tag::Integer)
-        .nth(5);
-    spki(key.ok_or(DAMAGED)?.decode_as().map_err(|_| DAMAGED)?)
 }
 
 fn pkcs1_public(der: &[u8]) -> Result<PublicKey, Error> {

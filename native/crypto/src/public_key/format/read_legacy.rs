@@ -70,3 +70,8 @@ pub(super) fn openssl_dsa(der: &[u8]) -> Result<PrivateKey, Error> {
     let key = PrivateKey::dsa(&group, x)?;
     require(PublicKey::dsa(&group, y)? == key.public, WRONG_HALF).map(|()| key)
 }
+
+pub(super) fn openssl_dsa_public(der: &[u8]) -> Result<PublicKey, Error> {
+    let [y, p, q, g] = asn1::read_integers(der).ok_or(DAMAGED)?;
+    PublicKey::dsa(&Group::new(p, g, Some(q))?, y)
+}

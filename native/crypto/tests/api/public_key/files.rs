@@ -65,7 +65,7 @@ fn what_is_no_key_is_named() {
             &pem.replace("PRIVATE KEY", "DH PARAMETERS"),
             "none of its PEM blocks",
         ),
-        (&pem.replace("PRIVATE", "OPENSSH PRIVATE"), "ssh-keygen"),
+        (&pem.replace("PRIVATE", "OPENSSH PRIVATE"), "OpenSSH"),
         (&pem.replacen("KEY-----", header, 1), "openssl pkey"),
         (&pem.repeat(1000), "over 1 MiB"),
     ] {
