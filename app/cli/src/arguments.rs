@@ -19,9 +19,22 @@ pub(crate) struct Streams {
     output: Option<PathBuf>,
 }
 
+/// What a command makes of its data.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Making {
+    Ciphertext,
+    Plaintext,
+    /// Called encryption, under a cipher that decrypts in the very same way.
+    Either,
+}
+
 impl Streams {
-    /// `key` is the key's file, which the output must not replace.
-    pub(crate) fn open(&self, key: Option<&Path>) -> Result<(Input, Output), Failure> {
+    /// `key` is the key's file.
+    pub(crate) fn open(
+        &self,
+        key: Option<&Path>,
+        making: Making,
+    ) -> Result<(Input, Output), Failure> {
         let is_standard_input = |path: &Path| path.as_os_str() == "-";
         if key.is_some_and(is_standard_input) && self.input.as_deref().is_none_or(is_standard_input)
         {
@@ -29,9 +42,28 @@ impl Streams {
                 "the key and the data can't both come from standard input".into(),
             ));
         }
-        let input = Input::open(self.input.as_deref())?;
-        let output = Output::create_for(self.output.as_deref(), &input, key)?;
+        let input = Input::open_replaceable(self.input.as_deref())?;
+        let path = self.output.as_deref();
+        let output = match making {
+            Making::Ciphertext => binary_output(path)?,
+            Making::Plaintext => Output::create_private(path)?,
+            Making::Either => off_the_terminal(Output::create_private(path)?)?,
+        };
         Ok((input, output))
+    }
+}
+
+/// For bytes that would garble a terminal, and be lost on it.
+pub(crate) fn binary_output(path: Option<&Path>) -> Result<Output, Failure> {
+    off_the_terminal(Output::create(path)?)
+}
+
+fn off_the_terminal(output: Output) -> Result<Output, Failure> {
+    match output.is_terminal() {
+        true => Err(Failure::Usage(
+            "the output is binary, and would go to a terminal; name a file with `-o OUT`".into(),
+        )),
+        false => Ok(output),
     }
 }
 

@@ -11,14 +11,28 @@ pub(crate) enum Failure {
     Failed(String),
     /// All that there is to say has been said.
     Status(u8),
+    /// Whatever was reading the output has stopped.
+    ClosedPipe,
 }
 
+/// What a shell shows for a program that a closed pipe has killed.
+const CUT_SHORT: u8 = 141;
+
 impl Failure {
+    /// The reader of a report has all that it wants, but data that is cut short is no success.
+    pub(crate) fn of_data(self) -> Self {
+        match self {
+            Self::ClosedPipe => Self::Status(CUT_SHORT),
+            other => other,
+        }
+    }
+
     pub(crate) fn report(self) -> ExitCode {
         let (message, status) = match self {
             Self::Usage(message) => (message, 2),
             Self::Failed(message) => (message, 1),
             Self::Status(status) => return status.into(),
+            Self::ClosedPipe => return ExitCode::SUCCESS,
         };
         complain(message);
         status.into()
@@ -34,8 +48,7 @@ pub(crate) fn complain(message: impl Display) {
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         match error.kind() {
-            // The reader has all that it wants.
-            io::ErrorKind::BrokenPipe => Self::Status(0),
+            io::ErrorKind::BrokenPipe => Self::ClosedPipe,
             _ => Self::Failed(error.to_string()),
         }
     }

@@ -32,6 +32,8 @@ pub(crate) struct ProgramFile {
 
 impl ProgramFile {
     pub(crate) fn read(path: &Path) -> Result<Self, Failure> {
+        // The program inherits standard input, so no output may replace the file behind that.
+        Input::protect_standard_input()?;
         let mut input = Input::open(Some(path))?;
         Ok(ProgramFile {
             bytes: input.read_whole("a program", 256 << 20)?,

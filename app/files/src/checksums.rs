@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use cyclesmith_crypto::{Hash, HashOutput};
 
+use crate::input::STANDARD_INPUT;
 use crate::{Input, text};
 
 const MAX_LIST: u64 = 256 << 20;
 /// With this many bad lines, it is some other kind of file.
-const MAX_FAULTS: usize = 10_000;
+pub const MAX_FAULTS: usize = 10_000;
 
 /// One line of a list.
 #[derive(Debug, PartialEq)]
@@ -22,8 +23,20 @@ pub struct Entry {
 
 pub struct List {
     pub entries: Vec<Entry>,
-    /// A message, with its line number, for each line that isn't a checksum.
+    /// A message, with its line number, for each line that isn't a checksum. Reading stops at
+    /// [`MAX_FAULTS`] of them.
     pub faults: Vec<String>,
+}
+
+/// The forms of a line that `sha256sum` has flags for.
+#[derive(Clone, Copy, Default)]
+pub struct Style {
+    /// `SHA256 (name) = DIGEST`.
+    pub tagged: bool,
+    /// A `*` before the name.
+    pub binary: bool,
+    /// Ends with a zero byte, and escapes nothing.
+    pub zero: bool,
 }
 
 impl Entry {
@@ -51,9 +64,20 @@ impl Entry {
 }
 
 /// The line that `sha256sum` writes for a file.
-pub fn line(digest: &HashOutput, path: &Path) -> Vec<u8> {
-    let (mark, name) = escape(path.as_os_str().as_encoded_bytes());
-    [format!("{mark}{digest}  ").as_bytes(), &name, b"\n"].concat()
+pub fn line(hash: Hash, digest: &HashOutput, path: &Path, style: Style) -> Vec<u8> {
+    let name = path.as_os_str().as_encoded_bytes();
+    let ((mark, name), end) = match style.zero {
+        true => (("", name.to_vec()), '\0'),
+        false => (escape(name), '\n'),
+    };
+    let (before, after) = if style.tagged {
+        let tag = hash.name().to_uppercase().replace('-', "/");
+        (format!("{mark}{tag} ("), format!(") = {digest}{end}"))
+    } else {
+        let mode = if style.binary { '*' } else { ' ' };
+        (format!("{mark}{digest} {mode}"), end.into())
+    };
+    [before.as_bytes(), &name, after.as_bytes()].concat()
 }
 
 /// Reads GNU lines, and the tagged lines of BSD and OpenSSL. With no `hash`, each line's tag or
@@ -79,16 +103,21 @@ fn parse(name: &str, bytes: &[u8], hash: Option<Hash>) -> List {
         while let [rest @ .., b'\r'] = line {
             line = rest;
         }
-        if !matches!(line, [] | [0x1a] | [b'#' | b';', ..]) {
-            match parse_line(line, hash) {
-                Ok(entry) => list.entries.push(entry),
-                Err(cause) => list.faults.push(format!("{name}:{}: {cause}", index + 1)),
-            }
+        if matches!(line, [] | [0x1a] | [b'#' | b';', ..]) {
+            continue;
         }
+        let cause = match parse_line(line, hash) {
+            Ok(entry) if entry.name == b"-" && name == STANDARD_INPUT => {
+                "standard input holds the list, so it can't be checked too".into()
+            }
+            Ok(entry) => {
+                list.entries.push(entry);
+                continue;
+            }
+            Err(cause) => cause,
+        };
+        list.faults.push(format!("{name}:{}: {cause}", index + 1));
         if list.faults.len() == MAX_FAULTS {
-            let message =
-                format!("{name}: gave up after {MAX_FAULTS} lines that are not checksums");
-            list.faults.push(message);
             break;
         }
     }
@@ -231,7 +260,12 @@ mod tests {
     #[test]
     fn awkward_names_survive_a_round_trip() {
         for name in ["back\\slash", "two\nlines", "return\r", " space ", "*star"] {
-            let written = line(&Hash::Md5.digest(b""), Path::new(name));
+            let written = line(
+                Hash::Md5,
+                &Hash::Md5.digest(b""),
+                Path::new(name),
+                Style::default(),
+            );
             assert_eq!(
                 parse("list", &written, None).entries[0].name,
                 name.as_bytes()

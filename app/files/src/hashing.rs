@@ -1,7 +1,7 @@
 //! Hashing many files on all cores.
 
 use std::io::{self, BufReader};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use cyclesmith_crypto::{Hash, HashOutput, Hasher, batch};
 use rayon::prelude::*;
@@ -80,8 +80,7 @@ fn digest_together(files: &[File], job: &[usize]) -> Vec<io::Result<HashOutput>>
     if let [index] = job {
         return vec![digest_alone(&files[*index])];
     }
-    let read =
-        |&index: &usize| Input::open(Some(&files[index].1))?.read_whole("a batch", SMALL_FILE);
+    let read = |&index: &usize| open(&files[index].1)?.read_whole("a batch", SMALL_FILE);
     let contents: Vec<_> = job.iter().map(read).map(Result::ok).collect();
     let messages: Vec<&[u8]> = contents
         .iter()
@@ -97,7 +96,12 @@ fn digest_together(files: &[File], job: &[usize]) -> Vec<io::Result<HashOutput>>
 }
 
 fn digest_alone((hash, path): &File) -> io::Result<HashOutput> {
-    digest_of(*hash, Input::open(Some(path))?)
+    digest_of(*hash, open(path)?)
+}
+
+/// As with `sha256sum * > SUMS`, the list that is being written may be among the files.
+fn open(path: &Path) -> io::Result<Input> {
+    Input::new(Some(path), None)
 }
 
 /// The digest of all that is left in `input`.

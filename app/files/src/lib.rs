@@ -10,10 +10,14 @@ pub mod checksums;
 mod error;
 pub mod hashing;
 mod input;
+pub mod ledger;
 mod output;
 pub mod raw_key;
+pub mod results;
+pub mod salted;
+pub mod signature;
 pub mod text;
 pub mod tink;
 
 pub use crate::input::Input;
-pub use crate::output::{Output, write_secret};
+pub use crate::output::{Output, disk, write_secret};

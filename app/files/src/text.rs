@@ -1,5 +1,15 @@
 //! Text as editors and shells on any system save it.
 
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+
+/// Base64 in either alphabet, padded or not.
+pub(crate) fn base64(digits: &str) -> Option<Vec<u8>> {
+    let digits = digits.trim_end_matches('=');
+    let bytes = STANDARD_NO_PAD.decode(digits);
+    bytes.or_else(|_| URL_SAFE_NO_PAD.decode(digits)).ok()
+}
+
 /// Turns UTF-16 into UTF-8, and drops a byte-order mark. Other bytes pass unchanged, since a file
 /// name need not be UTF-8. Line ends are left to the caller.
 pub fn normalise(bytes: &[u8]) -> Vec<u8> {

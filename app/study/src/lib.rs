@@ -10,6 +10,7 @@ pub mod lab;
 mod memo;
 pub mod plan;
 mod public_key;
+pub mod reads;
 pub mod registry;
 pub mod reproduce;
 mod sessions;

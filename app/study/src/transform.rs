@@ -94,6 +94,11 @@ impl Transform {
         })
     }
 
+    /// Whether encrypting a ciphertext gives its plaintext.
+    pub fn is_its_own_inverse(&self) -> bool {
+        matches!(self.state, State::Ctr(_) | State::Rc4(_))
+    }
+
     /// Runs the next piece in place, with no padding: whole blocks for ECB and CBC, and the whole
     /// message for XTS.
     #[inline]

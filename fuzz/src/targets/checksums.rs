@@ -5,14 +5,21 @@ use std::path::Path;
 
 use cyclesmith_crypto::Hash;
 use cyclesmith_files::Input;
-use cyclesmith_files::checksums::{self, List};
+use cyclesmith_files::checksums::{self, List, Style};
 
 use crate::support::file_of;
 
 pub(super) fn seeds() -> Vec<Vec<u8>> {
     let digest = Hash::Sha256.digest(b"");
     let tagged = format!("\u{feff}# note\r\nSHA256 (a) = {digest}\r\nSHA2-256(b)= {digest}\r\n");
-    let line = |hash: &Hash| checksums::line(&hash.digest(b""), Path::new("a\\b\nc"));
+    let line = |hash: &Hash| {
+        checksums::line(
+            *hash,
+            &hash.digest(b""),
+            Path::new("a\\b\nc"),
+            Style::default(),
+        )
+    };
     let mut seeds: Vec<Vec<u8>> = Hash::ALL.iter().map(line).collect();
     seeds.push(tagged.encode_utf16().flat_map(u16::to_le_bytes).collect());
     seeds.extend([tagged.into(), format!("{digest} *a (b).txt").into()]);
@@ -36,7 +43,12 @@ pub(super) fn check(input: &[u8]) -> bool {
         .first()
         .map(|entry| str::from_utf8(&entry.name));
     if let Some(name) = name.and_then(Result::ok).filter(|name| !name.is_empty()) {
-        let line = checksums::line(&Hash::Md5.digest(b""), Path::new(name));
+        let line = checksums::line(
+            Hash::Md5,
+            &Hash::Md5.digest(b""),
+            Path::new(name),
+            Style::default(),
+        );
         assert_eq!(read(&line, None).entries[0].name, name.as_bytes());
     }
     list.faults.is_empty()

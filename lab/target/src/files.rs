@@ -1,15 +1,30 @@
 //! Finds the file that a name stands for: a built-in one, or one on disk.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use cyclesmith_catalog::{self as catalog, Kind};
 use cyclesmith_lang::{Resolver, Source, closest};
 
 /// No description is this long, and a device such as `/dev/zero` never ends.
 const MAX_BYTES: u64 = 4 << 20;
+
+/// Is told of each file that the lab is about to read, and may refuse it.
+pub type Watcher = fn(&Path) -> io::Result<()>;
+
+static WATCHER: OnceLock<Watcher> = OnceLock::new();
+
+/// Sets the process's one watcher.
+pub fn watch(watcher: Watcher) {
+    WATCHER.get_or_init(|| watcher);
+}
+
+/// Tells the watcher of a user's file. Whatever reads one without [`read`] calls this.
+pub fn announce(path: &Path) -> io::Result<()> {
+    WATCHER.get().map_or(Ok(()), |watcher| watcher(path))
+}
 
 /// Whether the user meant a file, and not a built-in name.
 pub fn is_path(name: &str) -> bool {
@@ -79,6 +94,7 @@ impl Resolver for Recorder {
 /// Reads a text file as editors save it: UTF-8 with or without a mark, or UTF-16 with one.
 pub fn read(path: &Path) -> Result<Arc<Source>, String> {
     let name = path.display().to_string();
+    announce(path).map_err(|error| error.to_string())?;
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))

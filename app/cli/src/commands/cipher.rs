@@ -1,13 +1,13 @@
 //! `cipher`.
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::PathBuf;
 
-use cyclesmith_files::raw_key;
+use cyclesmith_files::{raw_key, salted};
 use cyclesmith_study::registry;
 use cyclesmith_study::transform::Transform;
 
-use crate::arguments::{Streams, hex_value};
+use crate::arguments::{Making, Streams, hex_value};
 use crate::failure::Failure;
 use crate::progress;
 
@@ -26,7 +26,7 @@ pub(crate) struct Arguments {
     /// The IV, the first counter block, or the XTS tweak
     #[arg(long, value_name = "HEX")]
     iv: Option<String>,
-    /// Decrypt instead of encrypting
+    /// Decrypt instead of encrypting, past the `Salted__` header of `openssl enc` if there is one
     #[arg(short, long)]
     decrypt: bool,
     /// Neither add nor remove PKCS#7 padding in ECB and CBC
@@ -45,10 +45,18 @@ impl Arguments {
         };
         let iv = hex_value("--iv", self.iv.as_deref().unwrap_or_default())?;
         let transform = Transform::new(algorithm, None, &key, &iv, self.decrypt)?;
-        let (input, mut output) = self.streams.open(self.key.as_deref())?;
-        transform.stream::<Failure>(!self.no_pad, progress::reading(input), |bytes| {
-            output.write_all(bytes)
-        })?;
+        let making = match self.decrypt {
+            true => Making::Plaintext,
+            false if transform.is_its_own_inverse() => Making::Either,
+            false => Making::Ciphertext,
+        };
+        let (input, mut output) = self.streams.open(self.key.as_deref(), making)?;
+        let name = input.name().to_owned();
+        let input: Box<dyn Read> = match self.decrypt {
+            true => Box::new(salted::skip_header(&name, progress::reading(input))?),
+            false => Box::new(progress::reading(input)),
+        };
+        transform.stream::<Failure>(!self.no_pad, input, |bytes| output.write_all(bytes))?;
         Ok(output.commit()?)
     }
 }

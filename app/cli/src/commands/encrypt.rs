@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use cyclesmith_files::tink::{self, Keyset};
 
-use crate::arguments::Streams;
+use crate::arguments::{Making, Streams};
 use crate::failure::Failure;
 use crate::progress;
 
@@ -28,7 +28,7 @@ pub(crate) struct Arguments {
 impl Arguments {
     pub(super) fn encrypt(self) -> Result<(), Failure> {
         let keyset = Keyset::read(&self.key)?;
-        let (input, mut output) = self.streams.open(Some(&self.key))?;
+        let (input, mut output) = self.streams.open(Some(&self.key), Making::Ciphertext)?;
         tink::encrypt(
             &keyset,
             self.associated_data.as_bytes(),
@@ -40,7 +40,7 @@ impl Arguments {
 
     pub(super) fn decrypt(self) -> Result<(), Failure> {
         let keyset = Keyset::read(&self.key)?;
-        let (input, mut output) = self.streams.open(Some(&self.key))?;
+        let (input, mut output) = self.streams.open(Some(&self.key), Making::Plaintext)?;
         let name = input.name().to_owned();
         tink::decrypt(
             &keyset,

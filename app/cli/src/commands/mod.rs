@@ -72,16 +72,17 @@ pub(crate) enum Command {
 
 impl Command {
     pub(crate) fn run(self) -> Result<(), Failure> {
+        cyclesmith_study::reads::protect_lab_files();
         match self {
             Self::Compare(arguments) => arguments.run(),
             Self::Speed(arguments) => arguments.run(),
             Self::List(arguments) => arguments.run(),
-            Self::Keygen(arguments) => arguments.run(),
-            Self::Encrypt(arguments) => arguments.encrypt(),
-            Self::Decrypt(arguments) => arguments.decrypt(),
-            Self::Cipher(arguments) => arguments.run(),
-            Self::Hash(arguments) => arguments.run(),
-            Self::Sign(arguments) => arguments.run(),
+            Self::Keygen(arguments) => arguments.run().map_err(Failure::of_data),
+            Self::Encrypt(arguments) => arguments.encrypt().map_err(Failure::of_data),
+            Self::Decrypt(arguments) => arguments.decrypt().map_err(Failure::of_data),
+            Self::Cipher(arguments) => arguments.run().map_err(Failure::of_data),
+            Self::Hash(arguments) => arguments.run().map_err(Failure::of_data),
+            Self::Sign(arguments) => arguments.run().map_err(Failure::of_data),
             Self::Verify(arguments) => arguments.run(),
             Self::Sim(arguments) => arguments.run(),
             Self::Explain(arguments) => arguments.run(),

@@ -25,6 +25,9 @@ impl Arguments {
             Some(name) => std::slice::from_ref(reproduce::find(name)?),
             None => PAPERS,
         };
+        if let Some(folder) = &self.output {
+            reproduce::check_folder(papers, folder)?;
+        }
         let bar = progress::steps(papers.iter().map(|paper| paper.steps).sum());
         let (mut reports, mut written) = (Vec::new(), Vec::new());
         for paper in papers {

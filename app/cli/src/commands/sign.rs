@@ -1,21 +1,16 @@
 //! `sign` and `verify`.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use cyclesmith_crypto::Hash;
 use cyclesmith_crypto::public_key::{self, KeyKind, PrivateKey, PublicKey, Scheme};
-use cyclesmith_files::{Input, Output, hashing};
-use zeroize::Zeroizing;
+use cyclesmith_files::{Input, hashing, signature};
 
-use crate::arguments::hash_named;
+use crate::arguments::{binary_output, hash_named};
 use crate::failure::Failure;
 use crate::progress;
-
-const MAX_KEY_FILE: u64 = 1 << 20;
-
-/// Far past any signature, so that a wrong file of a plausible size is called malformed.
-const MAX_SIGNATURE_FILE: u64 = 64 << 10;
+use crate::rows::print;
 
 #[derive(clap::Args)]
 struct Common {
@@ -46,7 +41,7 @@ pub(crate) struct Sign {
 pub(crate) struct Verify {
     #[command(flatten)]
     common: Common,
-    /// The signature's file, in binary
+    /// The signature's file, in binary, base64 or hex
     #[arg(long, value_name = "SIG")]
     signature: PathBuf,
 }
@@ -58,16 +53,7 @@ impl Sign {
         let key = read_key(&common.key, PrivateKey::parse)?;
         let scheme = common.scheme(key.public_key(), hash)?;
         let input = Input::open(common.input.as_deref())?;
-        if let (Some(message), Some(output)) = (&common.input, &self.output)
-            && let (Ok(message), Ok(output)) = (message.canonicalize(), output.canonicalize())
-            && message == output
-            && input.size().is_some()
-        {
-            return Err(Failure::Usage(
-                "the signature would replace the message; name another file with -o".into(),
-            ));
-        }
-        let mut output = Output::create_for(self.output.as_deref(), &input, Some(&common.key))?;
+        let mut output = binary_output(self.output.as_deref())?;
         let signature =
             key.sign_digest(scheme, &hashing::digest_of(hash, progress::reading(input))?);
         output.write_all(&signature.map_err(|error| about(&common.key, error))?)?;
@@ -81,13 +67,12 @@ impl Verify {
         let hash = common.check(Some(&self.signature))?;
         let key = read_key(&common.key, PublicKey::parse)?;
         let scheme = common.scheme(&key, hash)?;
-        let signature =
-            Input::open(Some(&self.signature))?.read_whole("a signature", MAX_SIGNATURE_FILE)?;
+        let signature = signature::read(&self.signature)?;
         let input = progress::reading(Input::open(common.input.as_deref())?);
         let digest = hashing::digest_of(hash, input)?;
         key.verify_digest(scheme, &digest, &signature)
             .map_err(|error| about(&self.signature, error))?;
-        Ok(writeln!(io::stdout(), "Verified OK")?)
+        print("Verified OK\n")
     }
 }
 
@@ -124,8 +109,7 @@ fn read_key<K>(
     path: &Path,
     parse: fn(&[u8]) -> Result<K, public_key::Error>,
 ) -> Result<K, Failure> {
-    let file = Zeroizing::new(Input::open(Some(path))?.read_whole("a key", MAX_KEY_FILE)?);
-    parse(&file).map_err(|error| about(path, error))
+    parse(&Input::read_key(path)?).map_err(|error| about(path, error))
 }
 
 fn about(path: &Path, error: public_key::Error) -> Failure {

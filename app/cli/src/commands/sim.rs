@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use cyclesmith_files::Output;
 use cyclesmith_report::figures::{self, or_dash};
 
 use super::run::columns;
+use crate::arguments::binary_output;
 use crate::failure::Failure;
 use crate::lab_arguments::{JobOptions, KernelOptions};
 use crate::progress;
@@ -33,7 +33,7 @@ impl Arguments {
         let output = self
             .output
             .as_deref()
-            .map(|path| Output::create(Some(path)))
+            .map(|path| binary_output(Some(path)))
             .transpose()?;
         let spinner = progress::spinner("simulating");
         let build = self.kernel.build()?;

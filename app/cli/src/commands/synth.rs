@@ -52,6 +52,7 @@ pub(super) fn cost_columns(table: Table<'_, Cost>) -> Table<'_, Cost> {
 
 impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
+        (self.liberty.as_deref()).map_or(Ok(()), cyclesmith_files::ledger::protect)?;
         let machine = self.machine.as_deref();
         let described = machine
             .map(|name| extension::machine(name, &self.set))

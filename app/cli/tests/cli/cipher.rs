@@ -122,3 +122,33 @@ fn wrong_calls_and_bad_data_are_refused() {
     }
     assert!(folder.names().is_empty());
 }
+
+#[test]
+fn a_mistyped_key_is_not_taken_as_text() {
+    let folder = Folder::new();
+    folder.write("key", KEY.replace('1', "l"));
+    folder
+        .run("cipher aes-256-ecb --key key")
+        .fails(1, "key: looks like hex, but line 1, column 5");
+}
+
+#[test]
+fn openssls_salt_header_is_skipped_or_named() {
+    let folder = Folder::new();
+    let command = format!("cipher aes-128-cbc --key-hex {KEY} --iv {IV}");
+    // Plaintext that starts so is left alone.
+    let sealed = folder.pipe(&command, "Salted__ peanuts, 200 g").bytes();
+    let (salted, decrypt) = (
+        [b"Salted__12345678", &sealed[..]].concat(),
+        format!("{command} -d"),
+    );
+    assert_eq!(
+        folder.pipe(&decrypt, &*salted).text(),
+        "Salted__ peanuts, 200 g"
+    );
+    folder.pipe(&decrypt, &salted[..12]).fails(1, "Salted__");
+    folder.run("keygen -o key").succeeds();
+    folder
+        .pipe("decrypt --key key", salted)
+        .fails(1, "Salted__");
+}

@@ -121,6 +121,20 @@ fn key_numbers_may_be_quoted() {
 }
 
 #[test]
+fn enums_may_be_numbers() {
+    let folder = with_key();
+    let key = String::from_utf8(folder.read("key")).unwrap();
+    let key = key.replace("\"RAW\"", "3").replace("\"SYMMETRIC\"", "1");
+    folder.write("enabled", key.replace("\"ENABLED\"", "1"));
+    folder.write("disabled", key.replace("\"ENABLED\"", "2"));
+    let sealed = folder.pipe("encrypt --key enabled", "secret").bytes();
+    assert_eq!(folder.pipe("decrypt --key key", sealed).text(), "secret");
+    folder
+        .run("encrypt --key disabled")
+        .fails(1, "no enabled primary key");
+}
+
+#[test]
 fn a_bad_key_file_is_named_with_its_fault() {
     let folder = with_key();
     let key = String::from_utf8(folder.read("key")).unwrap();

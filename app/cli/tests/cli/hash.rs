@@ -37,7 +37,7 @@ fn a_list_saved_on_windows_checks() {
 }
 
 #[test]
-fn a_check_fails_on_a_mismatch_a_missing_file_a_bad_line_or_no_lines() {
+fn a_check_fails_on_a_mismatch_a_missing_file_no_lines_or_when_strict_a_bad_line() {
     let folder = Folder::new();
     folder.write("abc", "abc");
     for (list, message, lines) in [
@@ -53,15 +53,26 @@ fn a_check_fails_on_a_mismatch_a_missing_file_a_bad_line_or_no_lines() {
         ),
         (
             format!("{ABC}  abc\nnonsense\n"),
-            "list:2: not a checksum line",
+            "1 line is improperly formatted",
             "abc: OK\n",
         ),
         (String::new(), "no checksum lines", ""),
     ] {
         folder.write("list", list);
         assert_eq!(
-            folder.run("hash --check list").fails(1, message),
+            folder.run("hash --check --strict list").fails(1, message),
             lines.as_bytes()
         );
     }
+}
+
+#[test]
+fn text_around_the_checksums_is_only_warned_of() {
+    let folder = Folder::new();
+    folder.write("abc", "abc");
+    folder.write("list", format!("Checksums of this release\n\n{ABC}  abc\n"));
+    let lines = folder
+        .run("hash -cw list")
+        .fails(0, "list:1: not a checksum line");
+    assert_eq!(lines, b"abc: OK\n");
 }

@@ -25,20 +25,43 @@ fn a_file_can_replace_itself_through_a_link_and_keeps_its_mode() {
 }
 
 #[test]
-fn output_may_not_destroy_the_key_or_feed_the_input() {
+fn new_plaintext_is_its_owners_alone() {
     let folder = with_key();
-    let key = folder.read("key");
-    folder.write("data", "text");
+    folder.write("plain", "secret");
+    let key = "--key-hex 2b7e151628aed2a6abf7158809cf4f3c";
+    let mode = |name| folder.path(name).metadata().unwrap().permissions().mode() & 0o7777;
+    for (command, name, expected) in [
+        ("encrypt --key key plain", "sealed", 0o644),
+        ("decrypt --key key sealed", "opened", 0o600),
+        (&format!("cipher aes-128-ecb {key} plain"), "ecb", 0o644),
+        (&format!("cipher aes-128-ecb {key} -d ecb"), "back", 0o600),
+        // Nothing shows which way a stream cipher is being used.
+        (&format!("cipher rc4 {key} plain"), "rc4", 0o600),
+    ] {
+        folder
+            .shell(&format!("umask 022; cyclesmith {command} -o {name}"))
+            .succeeds();
+        assert_eq!(mode(name), expected, "{command}");
+    }
     folder
-        .run("encrypt --key key data -o ./key")
-        .fails(1, "is the key file");
-    folder
-        .shell("$CYCLESMITH encrypt --key key data >> data")
-        .fails(1, "is also the input");
-    assert_eq!(
-        (folder.read("key"), folder.read("data")),
-        (key, b"text".to_vec())
-    );
+        .shell("chmod 6750 opened; cyclesmith decrypt --key key sealed -o opened")
+        .succeeds();
+    assert_eq!(mode("opened"), 0o750);
+}
+
+#[test]
+fn an_input_that_cannot_be_read_gives_no_output() {
+    let folder = with_key();
+    for command in [
+        "encrypt --key key",
+        "decrypt --key key",
+        "cipher rc4 --key-hex 0102030405",
+    ] {
+        for input in ["missing", ".", "< .", "0> write-only"] {
+            let ran = folder.shell(&format!("cyclesmith {command} {input}"));
+            assert_eq!(ran.fails(1, "can't read"), b"", "{command} {input}");
+        }
+    }
 }
 
 #[test]
@@ -51,18 +74,28 @@ fn a_fifo_and_an_open_descriptor_are_written_in_place() {
 }
 
 #[test]
-fn a_closed_pipe_ends_quietly() {
+fn a_closed_pipe_ends_quietly_and_data_that_it_cuts_is_no_success() {
     let folder = with_key();
-    for command in [
-        "encrypt --key key /dev/zero",
-        "cipher aes-128-ecb --key-hex 00000000000000000000000000000000 /dev/zero",
+    folder.write("plain", bytes(1, 3 << 20));
+    folder.run("encrypt --key key plain -o sealed").succeeds();
+    for (command, status) in [
+        ("encrypt --key key /dev/zero", "141\n"),
+        ("decrypt --key key sealed", "141\n"),
+        ("cipher rc4 --key-hex 0102030405 /dev/zero", "141\n"),
+        (
+            "cipher rc4 --key-hex 0102030405 /dev/zero -o /dev/stdout",
+            "141\n",
+        ),
+        ("hash $(yes key | head -5000)", "141\n"),
+        ("completions zsh", "0\n"),
     ] {
         let ran = folder.shell(&format!(
             "{{ $CYCLESMITH {command}; echo $? > status; }} | head -c 1"
         ));
         assert_eq!(
             (ran.errors(), folder.read("status")),
-            (String::new(), b"0\n".to_vec())
+            (String::new(), status.into()),
+            "{command}"
         );
     }
 }

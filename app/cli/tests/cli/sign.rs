@@ -58,12 +58,6 @@ fn wrong_calls_are_named_and_lose_nothing() {
         ("keygen -o new --public other", 2, "no public half"),
         ("sign --key key --pss message -o new", 2, "--pss is for RSA"),
         ("sign --key key -a aes-128-gcm message", 2, "not a hash"),
-        (
-            "sign --key key message -o ./message",
-            2,
-            "replace the message",
-        ),
-        ("sign --key key message -o key", 1, "key"),
         ("sign --key dh message -o new", 1, "DH keys can't"),
         (
             "sign --key message message -o new",

@@ -1,5 +1,6 @@
 //! The command line against outside programs.
 
+mod advice;
 mod baseline;
 mod browser;
 mod charts;
@@ -10,6 +11,7 @@ mod linux;
 mod manual;
 mod old_cpus;
 mod openssl;
+mod outputs;
 mod programs;
 mod public_key;
 mod rtl;

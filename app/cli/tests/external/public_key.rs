@@ -226,3 +226,67 @@ fn older_cpus_make_the_same_signatures() {
         }
     }
 }
+
+#[test]
+fn every_wrapper_of_a_certificate_gives_its_key() {
+    for command in [format!("{RSA}2048"), DSA.into(), format!("{EC}B-233")] {
+        let folder = with_key(&command);
+        let setup = "set -e; openssl dgst -sha256 -sign key -out signature message
+            openssl req -new -x509 -subj /CN=root -newkey rsa:2048 -noenc -keyout root.key -out root
+            openssl req -new -subj /CN=leaf -key key -out request
+            openssl x509 -req -in request -CA root -CAkey root.key -out leaf";
+        folder.shell(setup).succeeds();
+        let trusted = "openssl x509 -in leaf -addtrust serverAuth -setalias mine -trustout";
+        let bundle = "openssl crl2pkcs7 -nocrl -certfile root -certfile leaf";
+        for form in [
+            trusted,
+            &format!("{trusted} -outform DER"),
+            "sed 's/CERTIFICATE/X509 CERTIFICATE/' leaf",
+            "cat leaf root",
+            "cat request",
+            "openssl req -in request -newhdr",
+            "openssl req -in request -outform DER",
+            bundle,
+            &format!("{bundle} -outform DER"),
+            "openssl crl2pkcs7 -nocrl -certfile leaf -certfile root",
+            &format!("{bundle} | openssl cms -cmsout -inform PEM -outform PEM"),
+        ] {
+            folder.write("form", folder.shell(form).bytes());
+            let ran = folder.run("verify --key form --signature signature message");
+            assert!(ran.0.status.success(), "{form}: {}", ran.errors());
+            folder
+                .run("sign --key form message")
+                .fails(1, "a private key is needed");
+            folder.shell("cat key >> form; ! grep -q -- '^-----BEGIN' form || cyclesmith sign --key form message").succeeds();
+        }
+        let unrelated = "openssl req -new -x509 -subj /CN=other -key key -out other
+            openssl crl2pkcs7 -nocrl -certfile root -certfile other -out form";
+        folder.shell(unrelated).succeeds();
+        let ran = folder.run("verify --key form --signature signature message");
+        ran.fails(1, "not one chain");
+    }
+}
+
+#[test]
+fn a_signature_may_be_text() {
+    for command in [format!("{RSA}2048"), format!("{EC}B-163")] {
+        let folder = with_key(&command);
+        let sign = "openssl dgst -sha256 -sign key";
+        for form in [
+            "message | openssl base64",
+            "message | base64 -w0",
+            "message | base64 | tr +/ -_ | tr -d =",
+            "message | base64 | sed 's/$/\r/' | iconv -t UTF-16",
+            "message | od -An -v -tx1",
+            "-hex message",
+        ] {
+            folder
+                .shell(&format!("{sign} {form} > signature"))
+                .succeeds();
+            let verify = "verify --key key --signature signature";
+            let ran = folder.run(&format!("{verify} message"));
+            assert!(ran.0.status.success(), "{form}: {}", ran.errors());
+            folder.pipe(verify, "other").fails(1, "does not match");
+        }
+    }
+}

@@ -78,3 +78,18 @@ fn files_pass_both_ways_under_tinks_keys() {
         pass_both_ways(&folder, segment, header, "context");
     }
 }
+
+#[test]
+fn a_keyset_with_numbers_for_its_enums_passes_both_ways() {
+    let folder = Folder::new();
+    let templates = "AES256_GCM_HKDF_1MB AES128_GCM_HKDF_4KB";
+    folder
+        .shell(&format!("{TINK} keygen-numeric {templates} > key"))
+        .succeeds();
+    assert!(
+        String::from_utf8(folder.read("key"))
+            .unwrap()
+            .contains("\"status\": 1")
+    );
+    pass_both_ways(&folder, 4096, 24, "");
+}

@@ -1,6 +1,7 @@
 """Tink's side of the interoperability test.
 
-keygen TEMPLATE... writes a keyset whose primary key is the last; encrypt and
+keygen TEMPLATE... writes a keyset whose primary key is the last, and
+keygen-numeric one with numbers for its enums; encrypt and
 decrypt take KEYSET ASSOCIATED_DATA FILE... and write each FILE with `.out` added.
 """
 
@@ -9,6 +10,7 @@ import sys
 from pathlib import Path
 
 import tink
+from google.protobuf import json_format
 from tink import (
     json_proto_keyset_format,
     proto_keyset_format,
@@ -18,13 +20,15 @@ from tink import (
 from tink.proto import tink_pb2
 
 
-def keygen(templates: list[str]) -> str:
+def keygen(templates: list[str], numeric: bool) -> str:
     merged = tink_pb2.Keyset()
     for name in templates:
         template = getattr(streaming_aead.streaming_aead_key_templates, name)
         handle = tink.new_keyset_handle(template)
         single = proto_keyset_format.serialize(handle, secret_key_access.TOKEN)
         merged.MergeFromString(single)
+    if numeric:
+        return str(json_format.MessageToJson(merged, use_integers_for_enums=True))
     handle = proto_keyset_format.parse(
         merged.SerializeToString(), secret_key_access.TOKEN
     )
@@ -46,8 +50,8 @@ def convert(command: str, keyset: str, associated: bytes, name: str) -> None:
 
 def main(command: str, *arguments: str) -> None:
     streaming_aead.register()
-    if command == "keygen":
-        print(keygen(list(arguments)))
+    if command in ("keygen", "keygen-numeric"):
+        print(keygen(list(arguments), numeric=command == "keygen-numeric"))
         return
     keyset, associated, *names = arguments
     for name in names:

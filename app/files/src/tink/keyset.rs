@@ -4,17 +4,20 @@ use std::io;
 use std::path::Path;
 
 use base64::Engine;
-use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+use base64::engine::general_purpose::STANDARD;
 use cyclesmith_crypto::Hash;
 use prost::Message;
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 use zeroize::{Zeroize, Zeroizing};
 
 use crate::error::invalid;
-use crate::raw_key::{MAX_KEY_FILE, random};
+use crate::raw_key::random;
 use crate::{Input, text, write_secret};
 
 const TYPE_URL: &str = "type.googleapis.com/google.crypto.tink.AesGcmHkdfStreamingKey";
+/// Tink's number for the status of a key in use.
+const ENABLED: i64 = 1;
 const SEGMENT_LEN: u32 = 1 << 20;
 /// A segment is held in memory whole.
 const MAX_SEGMENT_LEN: usize = 16 << 20;
@@ -53,8 +56,7 @@ impl Key {
 
 impl Keyset {
     pub fn read(path: &Path) -> io::Result<Self> {
-        let bytes =
-            Zeroizing::new(Input::open(Some(path))?.read_whole("a key file", MAX_KEY_FILE)?);
+        let bytes = Input::read_key(path)?;
         Self::parse(&Zeroizing::new(text::normalise(&bytes)))
             .map_err(|cause| invalid(path.display(), cause))
     }
@@ -107,7 +109,7 @@ impl Keyset {
                 ),
                 false => error.to_string(),
             };
-            format!("not a Tink JSON keyset ({cause}); `cyclesmith keygen -o FILE` makes one")
+            format!("not a Tink JSON keyset ({cause}); `cyclesmith keygen -o NEW` makes one")
         })?;
         if json.encrypted_keyset.is_some() {
             return Err(
@@ -118,7 +120,7 @@ impl Keyset {
         let mut enabled: Vec<_> = json
             .key
             .iter()
-            .filter(|key| key.status == "ENABLED")
+            .filter(|key| key.status == "ENABLED" || whole_number(&key.status) == Some(ENABLED))
             .collect();
         let primary = enabled
             .iter()
@@ -142,11 +144,8 @@ impl Key {
                 "is of type {kind:?}; only AesGcmHkdfStreamingKey is supported"
             ));
         }
-        let digits = data.value.trim_end_matches('=');
-        let bytes = STANDARD_NO_PAD
-            .decode(digits)
-            .or_else(|_| URL_SAFE_NO_PAD.decode(digits));
-        let bytes = Zeroizing::new(bytes.map_err(|_| "is damaged: its value is not base64")?);
+        let bytes = text::base64(&data.value).ok_or("is damaged: its value is not base64")?;
+        let bytes = Zeroizing::new(bytes);
         let proto =
             KeyProto::decode(bytes.as_slice()).map_err(|_| "is damaged: its value is not a key")?;
         if proto.version != 0 {
@@ -205,11 +204,13 @@ struct KeyJson {
     /// A destroyed key has none.
     #[serde(alias = "key_data")]
     key_data: Option<KeyDataJson>,
-    status: String,
+    /// Protobuf's JSON gives an enum by its name or by its number.
+    #[serde(default)]
+    status: Value,
     #[serde(default, alias = "key_id", deserialize_with = "key_id")]
     key_id: i64,
     #[serde(default, alias = "output_prefix_type")]
-    output_prefix_type: String,
+    output_prefix_type: Value,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -219,16 +220,17 @@ struct KeyDataJson {
     type_url: String,
     value: String,
     #[serde(default, alias = "key_material_type")]
-    key_material_type: String,
+    key_material_type: Value,
 }
 
 /// Protobuf's JSON lets a number be written in quotes, or with a point.
+fn whole_number(value: &Value) -> Option<i64> {
+    let number = value.as_f64().or_else(|| value.as_str()?.parse().ok())?;
+    (number.fract() == 0.0).then_some(number as i64)
+}
+
 fn key_id<'de, D: Deserializer<'de>>(deserializer: D) -> Result<i64, D::Error> {
-    let value = serde_json::Value::deserialize(deserializer)?;
-    let number = value.as_f64().or_else(|| value.as_str()?.parse().ok());
-    let whole = number.filter(|number| number.fract() == 0.0);
-    whole
-        .map(|number| number as i64)
+    whole_number(&Value::deserialize(deserializer)?)
         .ok_or_else(|| serde::de::Error::custom("not a key's number"))
 }
 

@@ -26,9 +26,11 @@ pub(super) struct Sizes {
 
 /// Gives each chunk to `work`, which returns the length of its output. Only the last chunk can be
 /// short, and only a lone one empty. The first error in the stream's order ends the output there.
+/// `header` goes out with the first chunk, so an input that can't be read gives no output at all.
 pub(super) fn run(
     input: impl Read + Send,
     output: impl Write + Send,
+    header: &[u8],
     sizes: &Sizes,
     work: impl Fn(Chunk<'_>) -> io::Result<usize> + Sync,
 ) -> io::Result<()> {
@@ -62,7 +64,12 @@ pub(super) fn run(
             });
             let mut sink = waited.unwrap_or_else(PoisonError::into_inner);
             if sink.result.is_ok() {
-                sink.result = done.and_then(|len| sink.output.write_all(&buffer[..len]));
+                sink.result = done.and_then(|len| {
+                    if index == 0 {
+                        sink.output.write_all(header)?;
+                    }
+                    sink.output.write_all(&buffer[..len])
+                });
                 sink.turn += 1;
                 turn_passed.notify_all();
             }

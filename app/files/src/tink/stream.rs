@@ -9,20 +9,20 @@ use super::keyset::{Key, Keyset, NONCE_PREFIX_LEN, TAG_LEN};
 use super::pipeline::{self, Chunk, Sizes};
 use crate::error::invalid;
 use crate::raw_key::random;
+use crate::salted;
 
 /// Encrypts all of `input` with the primary key.
 pub fn encrypt(
     keyset: &Keyset,
     associated_data: &[u8],
     input: impl Read + Send,
-    mut output: impl Write + Send,
+    output: impl Write + Send,
 ) -> io::Result<()> {
     let key = &keyset.keys[0];
     let mut header = random(key.header_len())?;
     header[0] = key.header_len() as u8;
     let file = FileKey::derive(key, &header, associated_data)?;
-    output.write_all(&header)?;
-    pipeline::run(input, output, &sizes(key, TAG_LEN), |chunk| {
+    pipeline::run(input, output, &header, &sizes(key, TAG_LEN), |chunk| {
         let nonce = file.nonce(&chunk)?;
         let (data, rest) = chunk.buffer.split_at_mut(chunk.len);
         rest[..TAG_LEN]
@@ -54,7 +54,7 @@ pub fn decrypt(
         choose_key(keyset, associated_data, &start)?.map_err(|cause| invalid(name, cause))?;
 
     let input = start[key.header_len()..].chain(input);
-    pipeline::run(input, output, &sizes(key, 0), |chunk| {
+    pipeline::run(input, output, &[], &sizes(key, 0), |chunk| {
         let offset = chunk.index * key.segment_len as u64;
         let cause = match chunk.last {
             true => "the file was cut short, extended or altered",
@@ -77,6 +77,9 @@ fn choose_key<'a>(
 ) -> io::Result<Result<(&'a Key, FileKey), &'static str>> {
     let mut cause = match start {
         [] => "is empty, so it is not an encrypted file",
+        _ if start.starts_with(salted::MAGIC) => {
+            "starts with `Salted__`, so `openssl enc` wrote it and `encrypt` did not"
+        }
         [24 | 40, ..] => "the key is wrong: the file was encrypted with a key of another size",
         _ => "is not an encrypted file, or its header was altered",
     };

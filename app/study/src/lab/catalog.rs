@@ -97,7 +97,7 @@ pub fn show(name: &str) -> Result<String, Error> {
                 "built-in file",
                 name,
                 known,
-                "`cyclesmith list` shows the algorithms, machines and isas",
+                "see `cyclesmith list algorithms`, `cyclesmith list machines` and `cyclesmith list isas`",
             ))
         }
         _ => {

@@ -10,7 +10,7 @@ mod pax;
 mod report;
 
 pub use self::finding::Row;
-pub use self::report::{Report, causes, columns, write_together};
+pub use self::report::{Report, causes, check_folder, columns, write_together};
 use crate::{Error, unknown};
 
 /// Called once for each of a paper's steps, from any thread.

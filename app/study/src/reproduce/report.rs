@@ -1,13 +1,13 @@
 //! A paper's rows, page and charts, gathered a section at a time.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use cyclesmith_files::Output;
+use cyclesmith_files::results;
 use cyclesmith_report::figures::{or_dash, percent, rounded};
 use cyclesmith_report::{Chart, Page, Table};
 
+use super::Paper;
 use super::finding::{Finding, RULE, Row};
 use crate::Error;
 
@@ -64,12 +64,35 @@ fn together(reports: &[Report]) -> Page {
     page
 }
 
+const PAGE_FOR_ALL: &str = "reproduce.html";
+
+/// Whether a text is a report's rows, page or chart.
+fn is_a_result(text: &str) -> bool {
+    let first = text.lines().next().unwrap_or_default();
+    first.starts_with("paper,item,unit,published,ours,verdict")
+        || (first == "<!doctype html>" && text.contains("<p>Reproduced by Cyclesmith "))
+        || (first.starts_with("<svg ")
+            && first.contains(r#"Arial, sans-serif" font-size="13" fill="#))
+}
+
+fn write_files(folder: &Path, files: &[(String, String)]) -> Result<(), Error> {
+    let written = results::Folder::new(folder, is_a_result).write(files);
+    written.map_err(|error| Error::Failed(error.to_string()))
+}
+
+/// Finds a file of the user's that is in the way of a page or of rows, before the long work.
+pub fn check_folder(papers: &[Paper], folder: &Path) -> Result<(), Error> {
+    let names = |paper: &Paper| ["csv", "html"].map(|end| format!("{}.{end}", paper.name));
+    let for_all = (papers.len() > 1).then(|| PAGE_FOR_ALL.to_owned());
+    let names = papers.iter().flat_map(names).chain(for_all);
+    let checked = results::Folder::new(folder, is_a_result).check(names);
+    checked.map_err(|error| Error::Failed(error.to_string()))
+}
+
 /// Writes one page that holds all of `reports`, and returns its path.
 pub fn write_together(reports: &[Report], folder: &Path) -> Result<PathBuf, Error> {
-    let path = folder.join("reproduce.html");
-    Output::write_whole(Some(&path), together(reports).html().as_bytes())
-        .map_err(|error| Error::Failed(error.to_string()))?;
-    Ok(path)
+    write_files(folder, &[(PAGE_FOR_ALL.into(), together(reports).html())])?;
+    Ok(folder.join(PAGE_FOR_ALL))
 }
 
 impl Report {
@@ -129,17 +152,15 @@ impl Report {
 
     /// Writes the page, the rows and each chart, and returns the page's path.
     pub fn write(&self, folder: &Path) -> Result<PathBuf, Error> {
-        let path = |end: &str| folder.join(format!("{}{end}", self.paper));
-        let write = |end: &str, text: &str| Output::write_whole(Some(&path(end)), text.as_bytes());
-        fs::create_dir_all(folder)
-            .map_err(|error| Error::Failed(format!("can't make {}: {error}", folder.display())))?;
-        let mut charts = self.charts.iter();
-        cyclesmith_report::csv(&self.rows)
-            .and_then(|csv| write(".csv", &csv))
-            .and_then(|()| charts.try_for_each(|(name, svg)| write(&format!("-{name}.svg"), svg)))
-            .and_then(|()| write(".html", &self.whole_page().html()))
-            .map_err(|error| Error::Failed(error.to_string()))?;
-        Ok(path(".html"))
+        let name = |end: &str| format!("{}{end}", self.paper);
+        let csv =
+            cyclesmith_report::csv(&self.rows).map_err(|error| Error::Failed(error.to_string()))?;
+        let mut files = vec![(name(".csv"), csv)];
+        let charts = self.charts.iter();
+        files.extend(charts.map(|(chart, svg)| (name(&format!("-{chart}.svg")), svg.clone())));
+        files.push((name(".html"), self.whole_page().html()));
+        write_files(folder, &files)?;
+        Ok(folder.join(name(".html")))
     }
 }
 
@@ -147,6 +168,31 @@ impl Report {
 mod tests {
     use super::super::finding::Published::About;
     use super::*;
+
+    #[test]
+    fn a_report_replaces_its_own_files_and_none_if_one_is_not() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = |name| folder.path().join(name);
+        let report = |ours| {
+            let mut report = Report::new("paper", "Title");
+            report.findings([Finding::new("An item", "", ours, About(1.0))]);
+            let chart = Chart::new(cyclesmith_report::Style::Bars, "", ("", ["x"]), "");
+            report.chart("chart", &chart.series("ours", [ours]), "");
+            report
+        };
+        report(1.0).write(folder.path()).unwrap();
+        report(2.0).write(folder.path()).unwrap();
+        std::fs::remove_file(path(".cyclesmith-written")).unwrap();
+        report(3.0).write(folder.path()).unwrap();
+        let rows = std::fs::read(path("paper.csv")).unwrap();
+        std::fs::write(path("paper-chart.svg"), "<svg>mine</svg>").unwrap();
+        assert!(report(4.0).write(folder.path()).is_err());
+        assert_eq!(std::fs::read(path("paper.csv")).unwrap(), rows);
+        assert_eq!(
+            std::fs::read(path("paper-chart.svg")).unwrap(),
+            b"<svg>mine</svg>"
+        );
+    }
 
     #[test]
     fn the_page_for_all_has_each_papers_tally_rule_and_rows() {

@@ -1,5 +1,6 @@
 //! The rows that a folder holds. Each run appends to a file of its own, a line for each point, so
-//! shards need no lock and a kill can tear only the last line.
+//! shards need no lock and a kill can tear only the last line. A line carries a digest of its
+//! own content, and one that doesn't match it is a point still to do.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -7,9 +8,11 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use cyclesmith_files::disk;
 use serde::{Deserialize, Serialize};
 
 use super::Row;
+use super::provenance::digest;
 use crate::Error;
 
 const FORMAT: u64 = 1;
@@ -22,6 +25,14 @@ struct Line {
     point: String,
     #[serde(default)]
     row: Row,
+    #[serde(default)]
+    check: String,
+}
+
+/// The digest that a whole line of this format carries.
+fn check(point: &str, row: &Row) -> String {
+    let content = serde_json::json!([FORMAT, point, row]);
+    digest(content.to_string().as_bytes())[..32].into()
 }
 
 pub(super) struct Journal {
@@ -31,18 +42,19 @@ pub(super) struct Journal {
     file: Mutex<Option<File>>,
 }
 
-pub(super) fn failed(verb: &str, path: &Path, error: &io::Error) -> Error {
+fn failed(verb: &str, path: &Path, error: &io::Error) -> Error {
     Error::Failed(format!("can't {verb} {}: {error}", path.display()))
 }
 
 impl Journal {
     pub(super) fn open(folder: PathBuf, stem: String) -> Result<Self, Error> {
-        fs::create_dir_all(&folder).map_err(|error| failed("make", &folder, &error))?;
+        disk::make_folder(&folder).map_err(|error| Error::Failed(error.to_string()))?;
         let file = Mutex::new(None);
         Ok(Self { folder, stem, file })
     }
 
-    /// Every whole row, by its point. A damaged line is a point still to do.
+    /// Every whole row, by its point. A line with no check is from another build, whose points
+    /// are never this one's.
     pub(super) fn read(&self) -> Result<HashMap<String, Row>, Error> {
         let unreadable = |error| failed("read", &self.folder, &error);
         let mut rows = HashMap::new();
@@ -54,13 +66,14 @@ impl Journal {
             let bytes = fs::read(&path).map_err(|error| failed("read", &path, &error))?;
             let lines = bytes.split(|&byte| byte == b'\n');
             for line in lines.filter_map(|line| serde_json::from_slice::<Line>(line).ok()) {
-                if line.format > FORMAT {
+                if line.check == check(&line.point, &line.row) {
+                    rows.insert(line.point, line.row);
+                } else if line.format > FORMAT {
                     return Err(Error::Failed(format!(
                         "{} is from a later release of Cyclesmith; use that, or another folder",
                         path.display()
                     )));
                 }
-                rows.insert(line.point, line.row);
             }
         }
         Ok(rows)
@@ -72,6 +85,7 @@ impl Journal {
                 format: FORMAT,
                 point: point.into(),
                 row: row.clone(),
+                check: check(point, row),
             })?;
             line.push(b'\n');
             let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
@@ -82,6 +96,13 @@ impl Journal {
             .write_all(&line)
         };
         write().map_err(|error| failed("write in", &self.folder, &error))
+    }
+
+    /// Forces this run's rows to disk.
+    pub(super) fn finish(&self) -> Result<(), Error> {
+        let file = (self.file.lock().unwrap_or_else(PoisonError::into_inner)).take();
+        let finish = |file| disk::finish(file).and_then(|()| disk::sync_folder(&self.folder));
+        (file.map_or(Ok(()), finish)).map_err(|error| failed("write in", &self.folder, &error))
     }
 
     fn create(&self) -> io::Result<File> {

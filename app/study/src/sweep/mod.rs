@@ -12,7 +12,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::str::FromStr;
 
-use cyclesmith_files::Output;
+use cyclesmith_files::results;
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -38,6 +38,16 @@ const FIRST_COLUMNS: [&str; 8] = [
     "setup_cycles",
     "cycles_per_byte",
 ];
+
+const ROWS_FILE: &str = "results.csv";
+const PAGE_FILE: &str = "index.html";
+
+/// Whether a text is a sweep's rows or its page.
+fn is_a_result(text: &str) -> bool {
+    let header = text.lines().next().unwrap_or_default();
+    let is_rows = header.starts_with("algorithm,machine,isa,") && header.contains(",sources,point");
+    is_rows || (header == "<!doctype html>" && text.contains("results.csv, beside this page, has"))
+}
 
 /// One of `count` parts of a study, counted from 1.
 #[derive(Clone, Copy, Debug)]
@@ -86,6 +96,10 @@ impl<'a> Sweep<'a> {
         let stem = shard.map_or("run".into(), |Shard { number, count }| {
             format!("shard-{number}-of-{count}-run")
         });
+        if shard.is_none() {
+            let checked = results::Folder::new(folder, is_a_result).check([ROWS_FILE, PAGE_FILE]);
+            checked.map_err(|error| Error::Failed(error.to_string()))?;
+        }
         let journal = Journal::open(folder.join("journal"), stem)?;
         Ok(Self {
             study,
@@ -127,6 +141,7 @@ impl<'a> Sweep<'a> {
         let groups = self.groups().into_par_iter().with_max_len(1);
         let found = groups.map(|points| self.group(&points, progress));
         let found = found.collect::<Result<Vec<_>, _>>()?.concat();
+        self.journal.finish()?;
         let reused = found.iter().filter(|(_, reused)| *reused).count();
         let rows = self.aligned(found.into_iter().map(|(row, _)| row).collect());
         let outcome = Outcome {
@@ -135,12 +150,10 @@ impl<'a> Sweep<'a> {
             reused,
         };
         if self.shard.is_none() {
-            let write = |name: &str, text: String| {
-                Output::write_whole(Some(&self.folder.join(name)), text.as_bytes())
-            };
+            let page = (PAGE_FILE.into(), page::page(self.study, &outcome).html());
+            let folder = results::Folder::new(self.folder, is_a_result);
             cyclesmith_report::csv(&outcome.rows)
-                .and_then(|csv| write("results.csv", csv))
-                .and_then(|()| write("index.html", page::page(self.study, &outcome).html()))
+                .and_then(|csv| folder.write(&[(ROWS_FILE.into(), csv), page]))
                 .map_err(|error| Error::Failed(error.to_string()))?;
         }
         Ok(outcome)

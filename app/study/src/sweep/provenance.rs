@@ -1,14 +1,13 @@
 //! What produced a row: this build of the program, the user's files, and the point's own values.
 
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::{env, fs};
 
 use cyclesmith_crypto::Hash;
-use cyclesmith_files::Output;
+use cyclesmith_files::results;
 use cyclesmith_lang::Source;
 
-use super::journal::failed;
 use super::study::{Point, text};
 use crate::Error;
 
@@ -21,7 +20,7 @@ pub(super) static PROGRAM: LazyLock<String> = LazyLock::new(|| {
     }
 });
 
-fn digest(bytes: &[u8]) -> String {
+pub(super) fn digest(bytes: &[u8]) -> String {
     Hash::Sha256.digest(bytes).to_string()
 }
 
@@ -54,13 +53,11 @@ pub(super) fn fingerprint(point: &Point<'_>, sources: &str) -> String {
 }
 
 pub(super) fn keep_copies(files: &[Arc<Source>], folder: &Path) -> Result<(), Error> {
-    for file in files {
-        let path = folder.join(copy_name(file));
-        if !path.exists() {
-            fs::create_dir_all(folder).map_err(|error| failed("make", folder, &error))?;
-            Output::write_whole(Some(&path), file.text().as_bytes())
-                .map_err(|error| Error::Failed(error.to_string()))?;
-        }
-    }
-    Ok(())
+    // Points that share a file would otherwise write its copy at the same time.
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let keep = |file: &Arc<Source>| {
+        results::keep_copy(&folder.join(copy_name(file)), file.text().as_bytes())
+    };
+    (files.iter().try_for_each(keep)).map_err(|error| Error::Failed(error.to_string()))
 }

@@ -108,6 +108,10 @@ impl Process<'_> {
             // A pipe or a device would not repeat, and might never answer.
             Ok(_) => return Err(EACCES),
         }
+        if flags & ACCESS_MODE != WRITE_ONLY {
+            // The program may read it all the same: it is the output that gives way.
+            let _ = cyclesmith_target::files::announce(&place);
+        }
         let mut options = OpenOptions::new();
         host::create_with_mode(&mut options, mode as u32 & 0o777);
         let file = options
