@@ -5,13 +5,17 @@
 
 #![forbid(unsafe_code)]
 
+mod cache;
 mod datapath;
 mod design;
 pub mod element;
+mod liberty;
+mod ram;
 pub mod synthesis;
 pub mod system;
 mod tools;
 mod verilator;
+mod workshop;
 
 pub use datapath::Datapath;
 pub use design::Design;

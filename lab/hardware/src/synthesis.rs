@@ -1,136 +1,22 @@
 //! Gates from Yosys, and their delay and power from OpenSTA, by one recipe for every design.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::fs;
-use std::path::{Path, PathBuf};
 
 use crate::design::ELEMENT;
+pub use crate::liberty::Library;
 use crate::tools::{self, OPENSTA, YOSYS};
-use crate::{Design, Error};
+use crate::workshop::Workshop;
+use crate::{Design, Error, cache, ram};
 
-const DEFAULT_LIBERTY: &str = "/usr/share/qflow/tech/osu018/osu018_stdcells.lib";
-const DEFAULT_FEATURE_NM: f64 = 180.0;
+/// That of the usual cells.
+pub const DEFAULT_FEATURE_NM: f64 = 180.0;
 /// Transitions of each net in a cycle.
 pub const ACTIVITY: f64 = 0.1;
-/// The CryptoManiac paper's CACTI estimate for 1 KiB at 250 nm. It scales with the feature's square.
-const RAM_MM2_PER_KIB: f64 = 0.09;
-/// An assumed access time at 250 nm. It scales with the feature.
-const RAM_NS: f64 = 1.0;
 
 /// ABC's own script would turn adders back into ripple chains.
 const ABC_SCRIPT: &str = "strash; dch; map -G 250; topo; buffer -p -N 6; upsize; dnsize\n";
 const PREFIX_ADDER: &str = include_str!("../synthesis/prefix_adder.v");
-const RAM_BOX: &str = "(* blackbox *) module cm_ram #(parameter WORDS = 1) (input clk_i,
-    input [15:0] address_i, input [3:0] lanes_i, input [31:0] write_i, output [31:0] read_o);
-endmodule\n";
-
-/// A Liberty file of standard cells.
-#[derive(Clone, Debug)]
-pub struct Library {
-    text: String,
-    feature_nm: f64,
-}
-
-impl Library {
-    /// Reads a Liberty file, or the OSU 0.18 um one. The feature size scales only RAM's estimates.
-    pub fn open(path: Option<&Path>, feature_nm: Option<f64>) -> Result<Self, Error> {
-        let file = path.unwrap_or(Path::new(DEFAULT_LIBERTY));
-        let bytes = fs::read(file).map_err(|error| match path {
-            None => Error::Missing {
-                what: "the OSU 0.18 um library".into(),
-                packages: "qflow-tech-osu018",
-            },
-            Some(_) => Error::Failed(format!("can't read {}: {error}", file.display())),
-        })?;
-        let text = String::from_utf8_lossy(&bytes)
-            .trim_start_matches('\u{feff}')
-            .replace('\r', "");
-        let library = Library {
-            text,
-            feature_nm: feature_nm.unwrap_or(DEFAULT_FEATURE_NM),
-        };
-        if library.cells().next().is_none() {
-            return Err(Error::Failed(format!(
-                "{} is not a Liberty file: it has no `cell`",
-                file.display()
-            )));
-        }
-        Ok(library)
-    }
-
-    /// Each cell's name, and its text.
-    fn cells(&self) -> impl Iterator<Item = (&str, &str)> {
-        let text = self.text.as_str();
-        let starts: Vec<usize> = (text.match_indices("cell").map(|(at, _)| at))
-            .filter(|&at| {
-                text[..at].ends_with(char::is_whitespace)
-                    && text[at + 4..].trim_start().starts_with('(')
-            })
-            .chain([text.len()])
-            .collect();
-        (1..starts.len()).filter_map(move |next| {
-            let cell = &text[starts[next - 1]..starts[next]];
-            Some((
-                cell.split(['(', ')']).nth(1)?.trim_matches(['"', ' ']),
-                cell,
-            ))
-        })
-    }
-
-    /// What ABC should take to drive each input and to load each output: the smallest buffer, and
-    /// four such buffers, in femtofarads.
-    fn constraints(&self) -> Option<String> {
-        fn values<'a>(text: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> {
-            let attributes = text
-                .split([';', '{', '}'])
-                .filter_map(|item| item.split_once(':'));
-            attributes
-                .filter(move |(name, _)| name.trim() == key)
-                .map(|(_, value)| value.trim().trim_matches('"'))
-        }
-        let number = |text, key| {
-            values(text, key)
-                .filter_map(|value| value.parse::<f64>().ok())
-                .find(|&value| value > 0.0)
-        };
-        let buffers = self.cells().filter(|(_, cell)| {
-            let is_a_pin = |function: &str| {
-                function
-                    .trim_matches(['(', ')'])
-                    .chars()
-                    .all(char::is_alphabetic)
-            };
-            values(cell, "direction").count() == 2 && values(cell, "function").any(is_a_pin)
-        });
-        let sized = buffers.filter_map(|(name, cell)| {
-            Some((number(cell, "area")?, name, number(cell, "capacitance")?))
-        });
-        let (_, name, capacitance) = sized.min_by(|a, b| a.0.total_cmp(&b.0))?;
-        let unit = self
-            .text
-            .split("capacitive_load_unit")
-            .nth(1)?
-            .split(')')
-            .next()?;
-        let femtofarads = if unit.to_lowercase().contains("ff") {
-            1.0
-        } else {
-            1000.0
-        };
-        Some(format!(
-            "set_driving_cell {name}\nset_load {}\n",
-            4.0 * capacitance * femtofarads
-        ))
-    }
-
-    pub fn feature_nm(&self) -> f64 {
-        self.feature_nm
-    }
-
-    fn ram_ns(&self) -> f64 {
-        RAM_NS * self.feature_nm / 250.0
-    }
-}
 
 /// What to synthesise: SystemVerilog that Yosys can read.
 #[derive(Clone, Debug, Default)]
@@ -145,11 +31,13 @@ pub struct Circuit {
     pub kept_whole: Vec<&'static str>,
     /// The total size of its instances of `cm_ram`.
     pub ram_bytes: usize,
+    /// The process's feature size, which scales only RAM's estimates.
+    pub feature_nm: Option<f64>,
 }
 
 impl Circuit {
     /// A whole processing element.
-    pub fn element(design: &Design) -> Self {
+    pub fn element(design: &Design, feature_nm: Option<f64>) -> Self {
         Circuit {
             sources: ELEMENT
                 .iter()
@@ -166,6 +54,7 @@ impl Circuit {
                 "cm_unit",
             ],
             ram_bytes: design.code_bytes + design.data_bytes + design.width * 1024,
+            feature_nm,
         }
     }
 }
@@ -176,6 +65,8 @@ pub struct Report {
     pub delay_ns: f64,
     /// The cells alone: no wires, no clock tree and no RAM.
     pub area_mm2: f64,
+    /// The same in thousands of the library's smallest two-input NAND gate, if it has one.
+    pub area_kge: Option<f64>,
     /// Of the cells, at that period and at [`ACTIVITY`].
     pub power_mw: f64,
     pub ram_mm2: f64,
@@ -214,73 +105,13 @@ abc -liberty cells.lib -constr abc.constraints -script abc.script
 setattr -mod -unset keep_hierarchy; flatten; setparam -unset WORDS t:cm_ram
 setundef -zero; splitnets; opt_clean -purge
 rename -top top
-tee -o area.txt stat -liberty cells.lib
 write_verilog -noattr -noexpr -nohex -nodec -simple-lhs gates.v
 "
 }
 
-/// RAM's timing for OpenSTA, pin by pin, since it drops an arc from one bus to another.
-fn ram_liberty(library: &Library) -> String {
-    let table = |kind, value| format!("{kind}(scalar) {{ values(\"{value}\"); }}");
-    let delay = library.ram_ns();
-    let arc = [
-        ("cell_rise", delay),
-        ("cell_fall", delay),
-        ("rise_transition", delay / 8.0),
-        ("fall_transition", delay / 8.0),
-    ];
-    let arc = arc.map(|(kind, value)| table(kind, value)).join(" ");
-    let setup = [table("rise_constraint", 0.0), table("fall_constraint", 0.0)].join(" ");
-    let mut text = String::from(
-        "library(ram) { delay_model : table_lookup; time_unit : \"1ns\"; capacitive_load_unit(1, pf);\n",
-    );
-    for edge in ["rise", "fall"] {
-        for (threshold, percent) in [
-            ("input", 50),
-            ("output", 50),
-            ("slew_lower", 20),
-            ("slew_upper", 80),
-        ] {
-            let _ = writeln!(text, "{threshold}_threshold_pct_{edge} : {percent};");
-        }
-    }
-    let buses = [
-        ("address_i", 16),
-        ("lanes_i", 4),
-        ("write_i", 32),
-        ("read_o", 32),
-    ];
-    for (name, bits) in buses {
-        let top = bits - 1;
-        let _ = writeln!(
-            text,
-            "type({name}) {{ base_type : array; data_type : bit; bit_width : {bits}; bit_from : {top}; bit_to : 0; }}"
-        );
-    }
-    text += "cell(cm_ram) { pin(clk_i) { direction : input; clock : true; }\n";
-    for (name, bits) in buses {
-        let (direction, timing) = match name {
-            "read_o" => ("output", (0..16).map(|bit| format!("timing() {{ related_pin : \"address_i[{bit}]\"; timing_sense : non_unate; {arc} }}\n")).collect()),
-            _ => ("input", format!("timing() {{ related_pin : \"clk_i\"; timing_type : setup_rising; {setup} }}\n")),
-        };
-        let _ = writeln!(
-            text,
-            "bus({name}) {{ bus_type : {name}; direction : {direction};"
-        );
-        for bit in 0..bits {
-            let _ = writeln!(
-                text,
-                "pin({name}[{bit}]) {{ direction : {direction}; {timing} }}"
-            );
-        }
-        text += "}\n";
-    }
-    text + "} }\n"
-}
-
 fn sta_script() -> String {
     format!(
-        "read_liberty cells.lib
+        "foreach file [lsort -dictionary [glob timing_*.lib]] {{ read_liberty $file }}
 read_liberty ram.lib
 read_verilog gates.v
 link_design top
@@ -301,7 +132,32 @@ report_power -digits 6
     )
 }
 
-fn parse(text: &str, ram_mm2: f64) -> Option<Report> {
+/// How many there are of each cell in a netlist that Yosys wrote.
+fn census(netlist: &str) -> BTreeMap<&str, usize> {
+    let mut counts = BTreeMap::new();
+    for line in netlist.lines() {
+        if let [cell, .., "(" | "#("] = line.split_whitespace().collect::<Vec<_>>()[..] {
+            *counts.entry(cell.trim_start_matches('\\')).or_default() += 1;
+        }
+    }
+    counts
+}
+
+/// In square micrometres. A cell that mapping left as it was would have no area and no delay.
+fn area(mut census: BTreeMap<&str, usize>, library: &Library) -> Result<f64, Error> {
+    census.remove(ram::MODULE);
+    let area = library.cells().iter().fold(0.0, |area, cell| {
+        area + cell.area * census.remove(cell.name.as_str()).unwrap_or(0) as f64
+    });
+    match census.keys().next() {
+        None => Ok(area),
+        Some(cell) => Err(Error::Failed(format!(
+            "Yosys found no cell in the Liberty files for `{cell}`"
+        ))),
+    }
+}
+
+fn parse(text: &str, library: &Library, ram_mm2: f64) -> Option<Report> {
     let column = |start: &str, place: usize| {
         let line = text
             .lines()
@@ -322,75 +178,84 @@ fn parse(text: &str, ram_mm2: f64) -> Option<Report> {
             _ => {}
         }
     }
-    // Yosys gives no area for mere wiring.
-    let has_cells = column("Number of cells", 3)? > 0.0;
-    let of_cells = |start, place| {
-        if has_cells {
-            column(start, place)
-        } else {
-            Some(0.0)
-        }
-    };
+    let area = column("area ", 1)?;
     Some(Report {
-        delay_ns: of_cells("delay ", 1)?,
-        area_mm2: of_cells("Chip area", 5)? / 1e6,
+        // Mere wiring may have no path to time.
+        delay_ns: if area > 0.0 {
+            column("delay ", 1)?
+        } else {
+            0.0
+        },
+        area_mm2: area / 1e6,
+        area_kge: library.nand().map(|nand| area / nand.area / 1e3),
         power_mw: column("Total", 4)? * 1e3,
         ram_mm2,
         critical_path,
     })
 }
 
+fn versions() -> Result<[String; 2], Error> {
+    let workshop = Workshop::new()?;
+    Ok([YOSYS.version(&workshop)?, OPENSTA.version(&workshop)?])
+}
+
 /// Fails with the command that installs a missing one.
 pub fn check_tools() -> Result<(), Error> {
-    YOSYS.version().and(OPENSTA.version()).map(drop)
+    versions().map(drop)
 }
 
 /// Synthesises a circuit, or recalls the result for the same sources, library and tools.
 pub fn synthesise(circuit: &Circuit, library: &Library) -> Result<Report, Error> {
-    let no_buffer = || {
-        Error::Failed("the Liberty file has no buffer cell, or no `capacitive_load_unit`".into())
-    };
+    if circuit.ram_bytes > 0 {
+        library.check_flip_flop()?;
+    }
+    let feature_nm = circuit.feature_nm.unwrap_or(DEFAULT_FEATURE_NM);
+    // ABC takes each input to be driven by the smallest buffer, and each output to drive four.
+    let buffer = library.buffer()?;
+    let load = (4.0 * buffer.input_femtofarads) as f32;
     let mut files = circuit.sources.clone();
     let recipe = [
-        ("cells.lib", library.text.clone()),
-        ("ram.lib", ram_liberty(library)),
-        ("ram_box.v", RAM_BOX.into()),
+        ("ram.lib", ram::liberty(feature_nm)),
+        ("ram_box.v", ram::BOX.into()),
         ("prefix_adder.v", PREFIX_ADDER.into()),
         ("abc.script", ABC_SCRIPT.into()),
         (
             "abc.constraints",
-            library.constraints().ok_or_else(no_buffer)?,
+            format!("set_driving_cell {}\nset_load {load}\n", buffer.name),
         ),
         ("map.ys", yosys_script(circuit)),
         ("time.tcl", sta_script()),
     ];
     files.extend(recipe.map(|(name, text)| (name.into(), text)));
-    let ram_mm2 =
-        circuit.ram_bytes as f64 / 1024.0 * RAM_MM2_PER_KIB * (library.feature_nm / 250.0).powi(2);
-    let unreadable = |text: &str| {
-        Error::Failed(format!(
-            "OpenSTA gave no timing or power:\n{}",
-            tools::tail(text)
-        ))
+    let read = |text: &str| {
+        parse(text, library, ram::area_mm2(circuit.ram_bytes, feature_nm))
+            // OpenSTA reports its errors and carries on.
+            .filter(|_| !text.contains("Error"))
+            .ok_or_else(|| {
+                Error::Failed(format!(
+                    "OpenSTA gave no timing or power:\n{}",
+                    tools::tail(text)
+                ))
+            })
     };
-    let make = |folder: &Path| -> Result<PathBuf, Error> {
+    let entry = cache::entry("synthesis", (&files, library, versions()?), |workshop| {
         for (name, text) in &files {
-            fs::write(folder.join(name), text)?;
+            workshop.write(name, text)?;
         }
-        YOSYS.run(folder, ["-q", "map.ys"])?;
-        let timing = OPENSTA.run(folder, ["-no_init", "-no_splash", "-exit", "time.tcl"])?;
-        let text = fs::read_to_string(folder.join("area.txt"))? + &timing;
-        // OpenSTA reports its errors and carries on.
-        if timing.contains("Error") || parse(&text, ram_mm2).is_none() {
-            return Err(unreadable(&timing));
+        workshop.write("cells.lib", &library.for_mapping())?;
+        YOSYS.run(workshop, ["-q", "map.ys"])?;
+        let netlist = workshop.read("gates.v")?;
+        let census = census(&netlist);
+        let used = library.for_timing(|cell| census.contains_key(cell.name.as_str()));
+        for (number, text) in used.iter().enumerate() {
+            workshop.write(&format!("timing_{number}.lib"), text)?;
         }
-        fs::write(folder.join("report"), text)?;
-        Ok(folder.join("report"))
-    };
-    let text = fs::read_to_string(tools::cached(
-        "synthesis",
-        (&files, YOSYS.version()?, OPENSTA.version()?),
-        make,
-    )?)?;
-    parse(&text, ram_mm2).ok_or_else(|| unreadable(&text))
+        let area = area(census, library)?;
+        let timing = OPENSTA.run(workshop, ["-no_init", "-no_splash", "-exit", "time.tcl"])?;
+        let report = format!("area {area}\n{timing}");
+        read(&report)?;
+        workshop.write("report", &report)?;
+        Ok(workshop.path("report"))
+    })?;
+    read(&String::from_utf8_lossy(&entry.content))
 }

@@ -1,12 +1,11 @@
-//! Runs outside programs, and keeps what they make.
+//! The outside programs, and what to say when one is missing or fails.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ffi::OsStr;
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::{env, fs};
+use std::path::Path;
 
 use crate::Error;
+use crate::workshop::Workshop;
 
 const LINES_SHOWN: usize = 20;
 
@@ -44,45 +43,44 @@ pub(crate) const OPENSTA: Tool = Tool {
 };
 
 impl Tool {
-    pub(crate) fn version(self) -> Result<String, Error> {
-        self.run(Path::new("."), [self.version_flag])
+    pub(crate) fn version(self, workshop: &Workshop) -> Result<String, Error> {
+        self.run(workshop, [self.version_flag])
     }
 
-    /// Runs it in `folder`, and returns what it printed.
+    /// Returns what it printed.
     pub(crate) fn run(
         self,
-        folder: &Path,
-        arguments: impl IntoIterator<Item = impl AsRef<std::ffi::OsStr>>,
+        workshop: &Workshop,
+        arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
     ) -> Result<String, Error> {
-        let mut command = Command::new(self.program);
-        output(command.args(arguments).current_dir(folder)).map_err(|error| match error {
-            Error::Missing { what, .. } => Error::Missing {
-                what,
+        match workshop.output(Path::new(self.program), arguments) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Err(Error::Missing {
+                what: format!("`{}`", self.program),
                 packages: self.packages,
-            },
-            error => error,
-        })
+            }),
+            output => printed(self.program, output),
+        }
     }
 }
 
-pub(crate) fn output(command: &mut Command) -> Result<String, Error> {
-    let what = format!("`{}`", command.get_program().display());
-    let output = match command.stdin(Stdio::null()).output() {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            return Err(Error::Missing {
-                what,
-                packages: VERILATOR.packages,
-            });
-        }
-        output => output.map_err(|error| Error::Failed(format!("can't run {what}: {error}")))?,
-    };
+/// What a program printed, if it succeeded.
+pub(crate) fn printed(
+    program: &str,
+    output: std::io::Result<std::process::Output>,
+) -> Result<String, Error> {
+    let output =
+        output.map_err(|error| Error::Failed(format!("can't run `{program}`: {error}")))?;
     let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     if output.status.success() {
         return Ok(text);
     }
+    let signs = ["bad_alloc", "out of memory", "memory exhausted"];
+    let what = match signs.iter().any(|sign| text.contains(sign)) {
+        true => "ran out of memory; raise the limit if there is one (`ulimit -v`)".into(),
+        false => format!("failed ({})", output.status),
+    };
     Err(Error::Failed(format!(
-        "{what} failed ({}):\n{}",
-        output.status,
+        "`{program}` {what}:\n{}",
         tail(&text)
     )))
 }
@@ -90,48 +88,4 @@ pub(crate) fn output(command: &mut Command) -> Result<String, Error> {
 pub(crate) fn tail(text: &str) -> String {
     let lines: Vec<&str> = text.lines().collect();
     lines[lines.len().saturating_sub(LINES_SHOWN)..].join("\n")
-}
-
-fn cache_root() -> Result<PathBuf, Error> {
-    let variable = |name| {
-        env::var_os(name)
-            .filter(|value| !value.is_empty())
-            .map(PathBuf::from)
-    };
-    let root = variable("CYCLESMITH_CACHE")
-        .or_else(|| Some(variable("XDG_CACHE_HOME")?.join("cyclesmith")))
-        .or_else(|| Some(variable("HOME")?.join(".cache/cyclesmith")));
-    let help = "there is no home folder to keep results in; set CYCLESMITH_CACHE to a folder";
-    Ok(std::path::absolute(
-        root.ok_or_else(|| Error::Failed(help.into()))?,
-    )?)
-}
-
-/// The cached file for `key`. If there is none, `make` is given an empty folder to work in, and
-/// returns the file that it made there. A file appears whole, so several processes can share them.
-pub(crate) fn cached(
-    name: &str,
-    key: impl Hash,
-    make: impl FnOnce(&Path) -> Result<PathBuf, Error>,
-) -> Result<PathBuf, Error> {
-    let mut hasher = DefaultHasher::new();
-    key.hash(&mut hasher);
-    let root = cache_root()?;
-    let path = root.join(format!("{name}-{:016x}", hasher.finish()));
-    if !path.is_file() {
-        let unusable = |error| {
-            let root = root.display();
-            Error::Failed(format!(
-                "can't write to {root}: {error}; set CYCLESMITH_CACHE to another folder"
-            ))
-        };
-        fs::create_dir_all(&root).map_err(unusable)?;
-        let staging = tempfile::tempdir_in(&root).map_err(unusable)?;
-        // The tools can't work under a path with spaces, which a home folder may have.
-        let work = tempfile::tempdir()?;
-        let staged = staging.path().join(name);
-        fs::copy(make(work.path())?, &staged)?;
-        fs::rename(staged, &path)?;
-    }
-    Ok(path)
 }

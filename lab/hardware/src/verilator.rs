@@ -1,16 +1,23 @@
 //! Builds a test bench with Verilator, and runs it on a script.
 
-use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
 
-use crate::Error;
 use crate::design::{ELEMENT, RAM, SYSTEM, Source};
 use crate::tools::{self, COMPILER, MAKE, VERILATOR};
+use crate::workshop::Workshop;
+use crate::{Error, cache};
+
+/// In place of Verilator's own, which starts an idle thread for each core.
+const MAIN: Source = ("main.cpp", include_str!("../bench/main.cpp"));
 
 /// Compiling takes far longer than any run, so only the model itself is optimised, and lightly.
-const OPTIONS: [&str; 10] = [
-    "--binary",
+const OPTIONS: [&str; 15] = [
+    "--cc",
+    "--exe",
+    "--build",
+    "--timing",
+    "--prefix",
+    "Vbench",
     "-j",
     "2",
     "-Wno-fatal",
@@ -29,12 +36,12 @@ pub(crate) type Line = (char, Vec<u32>);
 
 impl Bench {
     pub(crate) fn build(bench: Source, parameters: &[(&str, String)]) -> Result<Self, Error> {
-        let sources = [ELEMENT, RAM, SYSTEM, &[bench]].concat();
+        let sources = [ELEMENT, RAM, SYSTEM, &[bench, MAIN]].concat();
         let top = bench.0.trim_end_matches(".sv");
-        let key = (&sources, parameters, OPTIONS, VERILATOR.version()?);
-        let path = tools::cached(top, key, |folder| {
-            COMPILER.version()?;
-            MAKE.version()?;
+        let version = VERILATOR.version(&Workshop::new()?)?;
+        let entry = cache::entry(top, (&sources, parameters, OPTIONS, version), |workshop| {
+            COMPILER.version(workshop)?;
+            MAKE.version(workshop)?;
             let mut arguments: Vec<String> = OPTIONS.map(String::from).into();
             arguments.extend(["--top-module".into(), top.into()]);
             arguments.extend(
@@ -43,30 +50,27 @@ impl Bench {
                     .map(|(name, value)| format!("-G{name}={value}")),
             );
             for (name, text) in &sources {
-                fs::write(folder.join(name), text)?;
+                workshop.write(name, text)?;
                 arguments.push(name.to_string());
             }
-            VERILATOR.run(folder, arguments)?;
-            Ok(folder.join("obj_dir/bench"))
+            VERILATOR.run(workshop, arguments)?;
+            Ok(workshop.path("obj_dir/bench"))
         });
-        path.map(Bench)
+        Ok(Bench(entry?.path))
     }
 
     pub(crate) fn run(&self, script: &str) -> Result<Vec<Line>, Error> {
-        let folder = tempfile::tempdir()?;
-        fs::write(folder.path().join("script"), script)?;
-        tools::output(
-            Command::new(&self.0)
-                .args(["+script=script", "+log=log"])
-                .current_dir(&folder),
-        )?;
+        let workshop = Workshop::new()?;
+        workshop.write("script", script)?;
+        let output = workshop.output(&self.0, ["+script=script", "+log=log"]);
+        tools::printed(&self.0.to_string_lossy(), output)?;
         let parse = |line: &str| {
             let mut words = line.split(' ');
             let letter = words.next()?.chars().next()?;
             let numbers = words.map(|word| u32::from_str_radix(word, 16).ok());
             Some((letter, numbers.collect::<Option<_>>()?))
         };
-        let log = fs::read_to_string(folder.path().join("log"))?;
+        let log = workshop.read("log")?;
         let unreadable = |line| Error::Failed(format!("the test bench wrote `{line}`"));
         log.lines()
             .map(|line| parse(line).ok_or_else(|| unreadable(line)))

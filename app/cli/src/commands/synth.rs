@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use cyclesmith_files::Output;
 use cyclesmith_report::Table;
-use cyclesmith_report::figures::rounded;
+use cyclesmith_report::figures::{or_dash, rounded};
 use cyclesmith_study::lab::extension::{self, Cost, Extension};
-use cyclesmith_study::lab::hardware::{self, Gates};
+use cyclesmith_study::lab::hardware::{self, DEFAULT_FEATURE_NM, Gates};
 use cyclesmith_study::lab::{self, Target};
 
 use crate::failure::Failure;
@@ -27,9 +27,9 @@ pub(crate) struct Arguments {
     /// Also write the instructions' SystemVerilog here
     #[arg(long, value_name = "FILE", requires = "isa")]
     verilog: Option<PathBuf>,
-    /// A Liberty file of standard cells [default: OSU 0.18 um]
-    #[arg(long, value_name = "FILE")]
-    liberty: Option<PathBuf>,
+    /// The Liberty files of one corner of some standard cells, plain or gzipped [default: OSU 0.18 um]
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    liberty: Vec<PathBuf>,
     /// That library's feature size, which scales the estimates for RAM [default: 180]
     #[arg(long, value_name = "NM", requires = "liberty", value_parser = clap::value_parser!(u16).range(1..=2000))]
     feature_nm: Option<u16>,
@@ -37,13 +37,22 @@ pub(crate) struct Arguments {
     format: FormatOption,
 }
 
+/// Three digits however small it is: a gate in a modern process is under a millionth of a mm2.
+fn significant(value: f64) -> String {
+    if value == 0.0 || value >= 1e-3 {
+        return rounded(value);
+    }
+    format!("{value:.*}", (2.0 - value.log10().floor()) as usize)
+}
+
 pub(super) fn cost_columns(table: Table<'_, Cost>) -> Table<'_, Cost> {
     (table.text("design", |row| &row.design))
         .figure("delay ns", |row| rounded(row.delay_ns))
         .figure("in adders", |row| format!("{:.2}", row.delay_in_adders))
-        .figure("area mm2", |row| format!("{:.4}", row.area_mm2))
+        .figure("area mm2", |row| significant(row.area_mm2))
+        .figure("kGE", |row| or_dash(row.area_kge, rounded))
         .figure("in adders", |row| format!("{:.2}", row.area_in_adders))
-        .figure("power mW", |row| rounded(row.power_mw))
+        .figure("power mW", |row| significant(row.power_mw))
         .notes([
             "Each is its meaning's logic alone: no decoding, registers, memory or wires.",
             "Power is at the fastest clock that its own delay allows.",
@@ -52,7 +61,7 @@ pub(super) fn cost_columns(table: Table<'_, Cost>) -> Table<'_, Cost> {
 
 impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
-        (self.liberty.as_deref()).map_or(Ok(()), cyclesmith_files::ledger::protect)?;
+        (self.liberty.iter()).try_for_each(|path| cyclesmith_files::ledger::protect(path))?;
         let machine = self.machine.as_deref();
         let described = machine
             .map(|name| extension::machine(name, &self.set))
@@ -75,10 +84,15 @@ impl Arguments {
     }
 
     fn instructions(&self, extension: &Extension) -> Result<(), Failure> {
+        if self.feature_nm.is_some() {
+            return Err(Failure::Usage(
+                "--feature-nm scales only a whole machine's RAM, and instructions have none; leave it out".into(),
+            ));
+        }
         if let Some(path) = &self.verilog {
             Output::write_whole(Some(path), extension::verilog(extension)?.as_bytes())?;
         }
-        let library = extension::library(self.liberty.as_deref())?;
+        let library = extension::library(&self.liberty)?;
         let spinner = progress::spinner("synthesising");
         let costs = extension::costs(extension, &library)?;
         drop(spinner);
@@ -86,13 +100,10 @@ impl Arguments {
     }
 
     fn whole(&self, target: &Target) -> Result<(), Failure> {
-        let library = hardware::library(
-            target,
-            self.liberty.as_deref(),
-            self.feature_nm.map(f64::from),
-        )?;
+        let library = hardware::library(target, &self.liberty)?;
+        let feature_nm = self.feature_nm.map(f64::from);
         let spinner = progress::spinner("synthesising");
-        let gates = Gates::of_machine(target, &library)?;
+        let gates = Gates::of_machine(target, &library, feature_nm)?;
         drop(spinner);
         let notes = [
             format!("Critical path: {}.", gates.critical_path),
@@ -100,15 +111,16 @@ impl Arguments {
                 "Area and power are the cells' alone, with {} transitions a cycle on each net and no wires. \
                  RAM is estimated for a {} nm process.",
                 gates.activity,
-                library.feature_nm()
+                feature_nm.unwrap_or(DEFAULT_FEATURE_NM)
             ),
         ];
         self.format.print(&[gates], |table| {
             (table.text("design", |row| &row.design))
                 .figure("delay ns", |row| rounded(row.delay_ns))
-                .figure("area mm2", |row| rounded(row.area_mm2))
-                .figure("power mW", |row| rounded(row.power_mw))
-                .figure("RAM mm2", |row| rounded(row.ram_mm2))
+                .figure("area mm2", |row| significant(row.area_mm2))
+                .figure("kGE", |row| or_dash(row.area_kge, rounded))
+                .figure("power mW", |row| significant(row.power_mw))
+                .figure("RAM mm2", |row| significant(row.ram_mm2))
                 .notes(notes)
         })
     }

@@ -41,6 +41,7 @@ struct Row<'a> {
     speedup: &'a Speedup,
     delay_ns: Option<f64>,
     area_mm2: Option<f64>,
+    area_kge: Option<f64>,
 }
 
 /// Cut at a space to fit a terminal. JSON and CSV have it whole.
@@ -99,7 +100,7 @@ impl Arguments {
         spinner.set_message("synthesising");
         // The speedups are worth having even if there can be no gates.
         let costs = (!self.no_gates).then(|| {
-            extension::library(None).and_then(|library| extension::costs(&extension, &library))
+            extension::library(&[]).and_then(|library| extension::costs(&extension, &library))
         });
         drop(spinner);
 
@@ -117,6 +118,10 @@ impl Arguments {
                 speedup,
                 delay_ns: own.iter().map(|cost| cost.delay_ns).reduce(f64::max),
                 area_mm2: own.iter().map(|cost| cost.area_mm2).reduce(|a, b| a + b),
+                area_kge: own
+                    .iter()
+                    .flat_map(|cost| cost.area_kge)
+                    .reduce(|a, b| a + b),
             };
             return self
                 .format

@@ -8,6 +8,7 @@ mod extension;
 mod hash;
 mod hash_kernels;
 mod interrupted;
+mod liberty;
 mod limits;
 mod manual;
 mod measuring;

@@ -12,11 +12,13 @@ mod manual;
 mod old_cpus;
 mod openssl;
 mod outputs;
+mod outside_programs;
 mod programs;
 mod public_key;
 mod rtl;
 mod suite_programs;
 #[path = "../support/mod.rs"]
 mod support;
+mod synthesis;
 mod tink;
 mod viewer;

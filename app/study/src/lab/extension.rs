@@ -1,6 +1,6 @@
 //! Studies of an extension's instructions by themselves: their C wrappers, Verilog and gates.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use cyclesmith_hardware::Datapath;
 use cyclesmith_hardware::synthesis::{self, Library};
@@ -61,12 +61,13 @@ pub struct Cost {
     pub power_mw: f64,
     pub delay_in_adders: f64,
     pub area_in_adders: f64,
+    pub area_kge: Option<f64>,
 }
 
-/// The cells of a Liberty file or the usual ones, or why nothing can be synthesised here.
-pub fn library(liberty: Option<&Path>) -> Result<Library, Error> {
+/// The cells of Liberty files or the usual ones, or why nothing can be synthesised here.
+pub fn library(liberty: &[PathBuf]) -> Result<Library, Error> {
     synthesis::check_tools()?;
-    Ok(Library::open(liberty, None)?)
+    Ok(Library::open(liberty)?)
 }
 
 /// Each instruction's gates, and last those of an adder of one word.
@@ -85,6 +86,7 @@ pub fn costs(extension: &Extension, library: &Library) -> Result<Vec<Cost>, Erro
         power_mw: gates.power_mw,
         delay_in_adders: gates.delay_ns / adder.delay_ns,
         area_in_adders: gates.area_mm2 / adder.area_mm2,
+        area_kge: gates.area_kge,
     };
     Ok(gates.iter().map(cost).collect())
 }

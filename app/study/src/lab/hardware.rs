@@ -1,17 +1,18 @@
 //! Studies of the CryptoManiac's hardware: a kernel on its RTL, and its gates.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use cyclesmith_compiler::Buffer;
 use cyclesmith_hardware::synthesis::{self, ACTIVITY, Circuit};
 use cyclesmith_hardware::system::Segment;
 use cyclesmith_hardware::{Design, element};
+use cyclesmith_report::figures::rounded;
 use cyclesmith_target::cryptomaniac::REQUEST;
 use cyclesmith_target::machine::Model;
 use cyclesmith_target::{Machine, Target};
 use serde::Serialize;
 
-pub use cyclesmith_hardware::synthesis::Library;
+pub use cyclesmith_hardware::synthesis::{DEFAULT_FEATURE_NM, Library};
 
 use super::{Build, Job, Run};
 use crate::Error;
@@ -118,13 +119,9 @@ pub fn is_synthesised_whole(machine: &Machine) -> bool {
 }
 
 /// The cells for a machine's gates. A machine that has no RTL is refused first.
-pub fn library(
-    target: &Target,
-    liberty: Option<&Path>,
-    feature_nm: Option<f64>,
-) -> Result<Library, Error> {
+pub fn library(target: &Target, liberty: &[PathBuf]) -> Result<Library, Error> {
     Design::of(target)?;
-    Ok(Library::open(liberty, feature_nm)?)
+    Ok(Library::open(liberty)?)
 }
 
 /// One synthesised design.
@@ -140,6 +137,8 @@ pub struct Gates {
     /// Transitions of each net in a cycle, which the power assumes.
     pub activity: f64,
     pub critical_path: String,
+    /// The area in thousands of the library's two-input NAND gates, if it has one.
+    pub area_kge: Option<f64>,
 }
 
 impl Gates {
@@ -152,7 +151,7 @@ impl Gates {
         let steps = report
             .critical_path
             .iter()
-            .map(|(signal, arrival)| format!("{signal} ({arrival:.2} ns)"));
+            .map(|(signal, arrival)| format!("{signal} ({} ns)", rounded(*arrival)));
         Ok(Gates {
             design: design.into(),
             delay_ns: report.delay_ns,
@@ -161,14 +160,19 @@ impl Gates {
             ram_mm2: report.ram_mm2,
             activity: ACTIVITY,
             critical_path: steps.collect::<Vec<_>>().join(" > "),
+            area_kge: report.area_kge,
         })
     }
 
-    /// A whole processing element.
-    pub fn of_machine(target: &Target, library: &Library) -> Result<Self, Error> {
+    /// A whole processing element. The feature size scales only the estimates for its RAM.
+    pub fn of_machine(
+        target: &Target,
+        library: &Library,
+        feature_nm: Option<f64>,
+    ) -> Result<Self, Error> {
         Self::of_circuit(
             &target.machine().name,
-            &Circuit::element(&Design::of(target)?),
+            &Circuit::element(&Design::of(target)?, feature_nm),
             library,
         )
     }

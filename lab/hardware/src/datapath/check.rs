@@ -2,13 +2,13 @@
 
 use std::convert::Infallible;
 use std::fmt::Write;
-use std::fs;
 
 use cyclesmith_lang::ops::mask;
 
 use super::Datapath;
 use crate::Error;
 use crate::tools::YOSYS;
+use crate::workshop::Workshop;
 
 const TRIALS: usize = 48;
 
@@ -60,10 +60,10 @@ pub(super) fn agrees(datapath: &Datapath, verilog: &str) -> Result<(), Error> {
             expected.push((format!("{port} after{given}"), values[id.index()]));
         }
     }
-    let folder = tempfile::tempdir()?;
-    fs::write(folder.path().join("datapath.sv"), verilog)?;
-    fs::write(folder.path().join("check.ys"), script)?;
-    let log = YOSYS.run(folder.path(), ["check.ys"])?;
+    let workshop = Workshop::new()?;
+    workshop.write("datapath.sv", verilog)?;
+    workshop.write("check.ys", &script)?;
+    let log = YOSYS.run(&workshop, ["check.ys"])?;
     let mut results = (log.lines())
         .filter_map(|line| line.strip_prefix("Eval result: ")?.split_once(" = "))
         .map(|(_, value)| number(value.trim_end_matches('.')));

@@ -8,7 +8,7 @@ fn report(body: &str) -> Report {
         top: "part".into(),
         ..Circuit::default()
     };
-    synthesise(&circuit, &Library::open(None, None).unwrap()).unwrap()
+    synthesise(&circuit, &Library::open(&[]).unwrap()).unwrap()
 }
 
 #[test]

@@ -26,15 +26,15 @@ pub(super) struct Designs(Result<Vec<Gates>, String>);
 
 impl Designs {
     pub(super) fn synthesise(progress: Progress<'_>) -> Result<Self, Error> {
-        let library = match synthesis::check_tools().and_then(|()| Library::open(None, None)) {
+        let library = match synthesis::check_tools().and_then(|()| Library::open(&[])) {
             Err(missing @ cyclesmith_hardware::Error::Missing { .. }) => {
                 return Ok(Designs(Err(missing.to_string())));
             }
             library => library?,
         };
-        let gates = MACHINES
-            .par_iter()
-            .map(|(_, name)| Gates::of_machine(&crate::lab::target(name, None, &[])?, &library));
+        let gates = MACHINES.par_iter().map(|(_, name)| {
+            Gates::of_machine(&crate::lab::target(name, None, &[])?, &library, None)
+        });
         Ok(Designs(Ok(gates
             .inspect(|_| progress())
             .collect::<Result<_, _>>()?)))
