@@ -13,8 +13,12 @@ mod rows;
 use std::process::ExitCode;
 
 use clap::Parser;
+use cyclesmith_study::threads::{self, RefusingAllocator};
 
 use crate::failure::Failure;
+
+#[global_allocator]
+static ALLOCATOR: RefusingAllocator = RefusingAllocator;
 
 /// How fast can this cryptography go? Runs it at this CPU's limit, and simulates it on processors
 /// that you could build.
@@ -31,11 +35,16 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let command = Cli::parse().command;
-    match check_environment().and_then(|()| command.run()) {
+    match run(Cli::parse().command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.report(),
     }
+}
+
+fn run(command: commands::Command) -> Result<(), Failure> {
+    check_environment()?;
+    threads::fit_to_address_space()?;
+    command.run()
 }
 
 /// A misspelt feature would leave it on, and put the wrong backend's figures under its name.

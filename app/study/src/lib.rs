@@ -16,6 +16,7 @@ pub mod reproduce;
 mod sessions;
 pub mod speed;
 pub mod sweep;
+pub mod threads;
 pub mod transform;
 mod trial;
 pub mod units;

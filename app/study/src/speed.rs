@@ -1,6 +1,6 @@
 //! Times one operation on this CPU.
 
-use std::sync::OnceLock;
+use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
 use cyclesmith_crypto::Backend;
@@ -10,6 +10,7 @@ use serde::Serialize;
 use crate::Error;
 use crate::registry::{self, Algorithm, Kind};
 use crate::sessions::{self, Sessions};
+use crate::threads;
 use crate::trial::seeded;
 
 /// The time spent on each figure.
@@ -110,6 +111,7 @@ pub fn plan(request: &Request<'_>) -> Result<Vec<Point>, Error> {
             "the messages of one timing can have at most 1 GiB in all".into(),
         ));
     }
+    threads::native_stack_bytes(threads)?;
     let (mut points, mut refusal) = (Vec::new(), None);
     for algorithm in algorithms? {
         let choice = algorithm.operation(request.operation);
@@ -214,8 +216,14 @@ impl Point {
     /// best sample would count a shared core twice.
     fn rate_together(&self) -> Result<f64, Error> {
         let start = OnceLock::<Instant>::new();
-        let (ready, readied) = std::sync::mpsc::channel::<()>();
-        let work = |ready| {
+        let stack_bytes = threads::native_stack_bytes(self.threads)?;
+        let (alive, all_alive) = mpsc::channel::<()>();
+        let (ready, readied) = mpsc::channel::<()>();
+        let may_prepare = OnceLock::<()>::new();
+        let work = |(alive, ready)| {
+            // A thread that found memory gone while it was starting would abort.
+            drop(alive);
+            may_prepare.wait();
             let batch = self.prepare();
             drop(ready);
             let (mut batch, start, mut count) = (batch?, *start.wait(), 0u64);
@@ -231,17 +239,21 @@ impl Point {
             Ok((count, start.elapsed()))
         };
         std::thread::scope(|scope| {
-            let spawn = |ready| std::thread::Builder::new().spawn_scoped(scope, || work(ready));
-            let threads: Vec<_> = std::iter::repeat_n(ready, self.threads)
+            let spawn = |senders| {
+                let thread = std::thread::Builder::new().stack_size(stack_bytes);
+                thread.spawn_scoped(scope, || work(senders))
+            };
+            let threads: Vec<_> = std::iter::repeat_n((alive, ready), self.threads)
                 .map(spawn)
                 .collect();
-            // This ends when every thread has dropped its sender.
+            // Each of these waits ends when every thread has dropped its sender.
+            let _ = all_alive.recv();
+            may_prepare.get_or_init(|| ());
             let _ = readied.recv();
             start.get_or_init(Instant::now);
             let (mut total, mut span) = (0, THREADED_BUDGET);
             for thread in threads {
-                let thread = thread
-                    .map_err(|error| Error::Failed(format!("can't start a thread: {error}")))?;
+                let thread = thread.map_err(threads::cannot_start)?;
                 let joined: Result<_, Error> = thread
                     .join()
                     .unwrap_or_else(|panic| std::panic::resume_unwind(panic));

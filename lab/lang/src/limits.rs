@@ -21,5 +21,5 @@ pub(crate) const MODULES: usize = 256;
 pub(crate) const ENTRIES: usize = 32;
 pub(crate) const INSTRUCTIONS: usize = 8192;
 pub(crate) const REGISTERS: usize = 256;
-/// Room for `EVALUATION_DEPTH` levels in an unoptimised build.
-pub(crate) const STACK_BYTES: usize = 128 << 20;
+/// Room for `EVALUATION_DEPTH` levels in an unoptimised build. It counts against a cap on address space.
+pub(crate) const STACK_BYTES: usize = 32 << 20;

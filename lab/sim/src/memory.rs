@@ -9,6 +9,9 @@ pub(crate) const MEMORY_LIMIT: u64 = 1 << 30;
 
 const GRANULE: usize = 1024;
 
+/// The least that is taken from the hole beyond what is needed, since taking any moves everything.
+const LEAST_SLACK: usize = 8 << 20;
+
 /// What a program may do with a stretch of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Permissions(u8);
@@ -52,7 +55,10 @@ struct TableStamps {
 #[derive(Default)]
 pub struct Memory {
     base: u64,
-    /// The host hands out zeroed pages only as they are touched, so a sparse window is cheap.
+    /// The offsets in the window that the host has no memory for, and that have no permissions. A
+    /// process uses only the two ends of its window, and the host's address space may be capped.
+    hole: Range<usize>,
+    /// The window, less the hole.
     bytes: Vec<u8>,
     permissions: Vec<u8>,
     stamps: Option<Box<TableStamps>>,
@@ -79,7 +85,8 @@ impl Memory {
         permissions: Permissions,
     ) -> Result<(), Reason> {
         self.map_zeros(address, bytes.len() as u64, permissions)?;
-        if let Some(range) = self.offsets(address, bytes.len()) {
+        if let Some(offsets) = self.offsets(address, bytes.len()) {
+            let range = self.indices(&offsets);
             self.bytes[range].copy_from_slice(bytes);
         }
         Ok(())
@@ -95,7 +102,9 @@ impl Memory {
         if length > 0 {
             self.reserve(address..address.checked_add(length).ok_or(Reason::MemoryLimit)?)?;
             let start = (address - self.base) as usize;
-            for granule in &mut self.permissions[granules(&(start..start + length as usize))] {
+            let offsets = start..start + length as usize;
+            self.provide(&offsets);
+            for granule in &mut self.permissions[granules(&offsets)] {
                 *granule |= permissions.0;
             }
         }
@@ -109,8 +118,11 @@ impl Memory {
 
     /// Sets the permissions of a stretch of the window, and says whether it held code.
     pub(crate) fn protect(&mut self, range: Range<u64>, permissions: Permissions) -> bool {
-        let granules = granules(&self.span(&range));
-        let granules = &mut self.permissions[granules];
+        let span = self.span(&range);
+        if permissions != Permissions::NONE {
+            self.provide(&span);
+        }
+        let granules = &mut self.permissions[granules(&span)];
         let held_code = granules.iter().any(|allowed| allowed & EXECUTE != 0);
         granules.fill(permissions.0);
         held_code
@@ -118,7 +130,7 @@ impl Memory {
 
     /// Zeroes a stretch of the window, without making the host find memory for untouched pages.
     pub(crate) fn clear(&mut self, range: Range<u64>) {
-        let span = self.span(&range);
+        let span = self.indices(&self.span(&range));
         for chunk in self.bytes[span].chunks_mut(GRANULE) {
             if *chunk != [0; GRANULE][..chunk.len()] {
                 chunk.fill(0);
@@ -127,13 +139,16 @@ impl Memory {
     }
 
     pub(crate) fn copy(&mut self, from: Range<u64>, to: u64) {
-        let span = self.span(&from);
-        self.bytes.copy_within(span, (to - self.base) as usize);
+        let (from, to) = (
+            self.indices(&self.span(&from)),
+            self.index((to - self.base) as usize),
+        );
+        self.bytes.copy_within(from, to);
     }
 
     /// Widens the window to take in `range`.
     pub(crate) fn reserve(&mut self, range: Range<u64>) -> Result<(), Reason> {
-        let old = match self.bytes.len() {
+        let old = match self.length() {
             0 => range.clone(),
             length => self.base..self.base + length as u64,
         };
@@ -144,31 +159,68 @@ impl Memory {
             return Err(Reason::MemoryLimit);
         }
         let length = ((end - base) as usize).next_multiple_of(GRANULE);
-        if length == self.bytes.len() {
+        if length == self.length() {
             return Ok(());
         }
-        let (mut bytes, mut permissions) = (vec![0; length], vec![0; length / GRANULE]);
-        let mut stored = vec![0; if self.stamps.is_some() { length / 4 } else { 0 }];
-        for (granule, &allowed) in self
-            .permissions
-            .iter()
-            .enumerate()
-            .filter(|(_, allowed)| **allowed != 0)
-        {
-            let from = granule * GRANULE;
-            let to = from + (self.base - base) as usize;
-            permissions[to / GRANULE] = allowed;
-            bytes[to..][..GRANULE].copy_from_slice(&self.bytes[from..][..GRANULE]);
-            if let Some(stamps) = &self.stamps {
-                stored[to / 4..][..GRANULE / 4]
-                    .copy_from_slice(&stamps.stored[from / 4..][..GRANULE / 4]);
+        let mut permissions = vec![0; length / GRANULE];
+        if self.permissions.is_empty() {
+            self.hole = 0..length;
+        } else {
+            let shift = (self.base - base) as usize;
+            permissions[shift / GRANULE..][..self.permissions.len()]
+                .copy_from_slice(&self.permissions);
+            self.hole = self.hole.start + shift..self.hole.end + shift;
+            self.insert_zeros(self.bytes.len(), length - self.length() - shift);
+            self.insert_zeros(0, shift);
+        }
+        (self.base, self.permissions) = (base, permissions);
+        Ok(())
+    }
+
+    /// Narrows the hole, from the nearer side, until it leaves out `offsets`.
+    fn provide(&mut self, offsets: &Range<usize>) {
+        let (hole, needed) = (self.hole.clone(), granules(offsets));
+        let (start, end) = (needed.start * GRANULE, needed.end * GRANULE);
+        if start.max(hole.start) >= end.min(hole.end) {
+            return;
+        }
+        let slack = (self.bytes.len() / 4)
+            .next_multiple_of(GRANULE)
+            .max(LEAST_SLACK);
+        if end - hole.start <= hole.end - start {
+            self.hole.start = (end + slack).min(hole.end);
+        } else {
+            self.hole.end = start.saturating_sub(slack).max(hole.start);
+        }
+        self.insert_zeros(hole.start, hole.len() - self.hole.len());
+    }
+
+    fn insert_zeros(&mut self, index: usize, count: usize) {
+        if count > 0 {
+            self.bytes = with_zeros(&self.bytes, index, count);
+            if let Some(stamps) = &mut self.stamps {
+                stamps.stored = with_zeros(&stamps.stored, index / 4, count / 4);
             }
         }
-        (self.base, self.bytes, self.permissions) = (base, bytes, permissions);
-        if let Some(stamps) = &mut self.stamps {
-            stamps.stored = stored;
-        }
-        Ok(())
+    }
+
+    /// Of the window.
+    fn length(&self) -> usize {
+        self.permissions.len() * GRANULE
+    }
+
+    /// Where an offset outside the hole is in `bytes`.
+    #[inline(always)]
+    fn index(&self, offset: usize) -> usize {
+        let Range { start, end } = self.hole;
+        offset - if offset >= end { end - start } else { 0 }
+    }
+
+    /// Where those of `offsets` that are outside the hole are in `bytes`.
+    fn indices(&self, offsets: &Range<usize>) -> Range<usize> {
+        let Range { start, end } = self.hole;
+        let index = |offset: usize| offset - (offset.clamp(start, end) - start);
+        index(offsets.start)..index(offsets.end)
     }
 
     #[inline(always)]
@@ -178,7 +230,7 @@ impl Memory {
             start
                 ..start
                     .checked_add(length)
-                    .filter(|&end| end <= self.bytes.len())?,
+                    .filter(|&end| end <= self.length())?,
         )
     }
 
@@ -190,7 +242,7 @@ impl Memory {
         self.permissions[granules(&range)]
             .iter()
             .all(|allowed| allowed & wanted != 0)
-            .then_some(range)
+            .then(|| self.indices(&range))
     }
 
     /// The bytes at `address`, if the program could read them.
@@ -212,7 +264,7 @@ impl Memory {
         &self.bytes[range.unwrap_or(0..0)]
     }
 
-    /// The offset of an access of at most one granule.
+    /// The index of an access of at most one granule.
     #[inline(always)]
     fn locate(&self, address: u64, length: usize, wanted: u8) -> Option<usize> {
         let start = usize::try_from(address.wrapping_sub(self.base)).ok()?;
@@ -220,7 +272,7 @@ impl Memory {
         if start % GRANULE > GRANULE - length {
             allowed &= self.permissions.get(start / GRANULE + 1)?;
         }
-        (allowed & wanted != 0).then_some(start)
+        (allowed & wanted != 0).then(|| self.index(start))
     }
 
     #[inline(always)]
@@ -246,7 +298,7 @@ impl Memory {
     /// Whether some of a readable stretch was stored after the last sync of `table`.
     #[inline(always)]
     pub(crate) fn is_stale(&self, address: u64, length: usize, table: u8) -> bool {
-        let start = (address - self.base) as usize;
+        let start = self.index((address - self.base) as usize);
         self.stamps.as_ref().is_some_and(|stamps| {
             let synced = stamps.synced[usize::from(table)];
             stamps.stored[start / 4..(start + length).div_ceil(4)]
@@ -266,4 +318,56 @@ impl Memory {
 
 fn granules(offsets: &Range<usize>) -> Range<usize> {
     offsets.start / GRANULE..offsets.end.div_ceil(GRANULE)
+}
+
+/// A copy with `count` zeros put in at `index`. The host hands out zeroed pages only as they are
+/// touched, so stretches of zeros are not copied.
+fn with_zeros<T: Copy + Default + PartialEq>(old: &[T], index: usize, count: usize) -> Vec<T> {
+    let mut new = vec![T::default(); old.len() + count];
+    let zeros = [T::default(); GRANULE];
+    for (from, to) in [(0..index, 0), (index..old.len(), index + count)] {
+        for (chunk, to) in old[from].chunks(GRANULE).zip((to..).step_by(GRANULE)) {
+            if *chunk != zeros[..chunk.len()] {
+                new[to..][..chunk.len()].copy_from_slice(chunk);
+            }
+        }
+    }
+    new
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_window_takes_room_only_at_its_ends_and_keeps_everything_as_they_grow() {
+        const MIB: u64 = 1 << 20;
+        let mut memory = Memory::new(true);
+        memory.reserve(MIB..1000 * MIB).unwrap();
+        // The hole narrows from each side in turn, the window widens both ways, and the hole closes.
+        let places = [1, 999, 20, 970, 0, 1010, 60, 900, 500, 300, 120].map(|at| at * MIB);
+        for (step, &place) in places.iter().enumerate() {
+            let hidden = places[0]..places[0] + 4096;
+            memory.protect(hidden.clone(), Permissions::NONE);
+            memory
+                .map_zeros(place, 12 * MIB, Permissions::DATA)
+                .unwrap();
+            memory.protect(hidden, Permissions::DATA);
+            memory.store(place + 1020, 8, (place + 1).into()).unwrap();
+            for &earlier in &places[..=step] {
+                assert_eq!(memory.load(earlier + 1020, 8), Some((earlier + 1).into()));
+                assert_eq!(
+                    memory.read(earlier + 1020, 8).unwrap(),
+                    (earlier + 1).to_le_bytes()
+                );
+                assert!(memory.is_stale(earlier + 1020, 8, 0) && !memory.is_stale(earlier, 8, 0));
+            }
+            assert_eq!(memory.load(400 * MIB, 1), None);
+            if step == 1 {
+                assert!(memory.bytes.len() < 64 << 20);
+                memory.clear(2 * MIB..999 * MIB);
+            }
+        }
+        assert!(memory.hole.is_empty());
+    }
 }

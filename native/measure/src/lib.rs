@@ -7,6 +7,7 @@
 
 #![allow(unsafe_code)]
 
+pub mod address_space;
 mod clock;
 mod pin;
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]

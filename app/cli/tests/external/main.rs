@@ -3,6 +3,7 @@
 mod advice;
 mod baseline;
 mod browser;
+mod capped;
 mod charts;
 mod coreutils;
 mod extension;

@@ -111,6 +111,7 @@ impl<'a> Driver<'a> {
             .workers(workers)
             .capacity(WINDOW)
             .max_wait(Duration::ZERO);
+        crate::threads::check_room(workers)?;
         let engine = Engine::new(config).map_err(failed)?;
         let owners: Vec<u64> = match traffic {
             Traffic::Web => requests.iter().map(|request| request.session).collect(),

@@ -87,8 +87,10 @@ pub(crate) fn on_deep_stack<T: Send>(work: impl FnOnce() -> Checked<T> + Send) -
         let thread = std::thread::Builder::new()
             .stack_size(limits::STACK_BYTES)
             .spawn_scoped(scope, work);
-        let thread =
-            thread.map_err(|cause| Diagnostic::new(format!("cannot start a thread: {cause}")))?;
+        let thread = thread.map_err(|cause| {
+            Diagnostic::new(format!("can't start a thread: {cause}"))
+                .help("raise the limit on memory (`ulimit -v`) or on processes (`ulimit -u`)")
+        })?;
         thread
             .join()
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
