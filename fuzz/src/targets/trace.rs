@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use cyclesmith_planner::MAX_REQUEST;
-use cyclesmith_planner::trace::{Spread, Trace};
+use cyclesmith_planner::trace::{Options, Spread, Trace};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
@@ -37,7 +37,15 @@ pub(super) fn seeds() -> Vec<Vec<u8>> {
 
 pub(super) fn check(input: &[u8]) -> bool {
     let spread = [Spread::Random, Spread::Even, Spread::None][input.len() % 3];
-    let requests = Trace::open(input, spread).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    let read = |options| Trace::open(input, options)?.collect::<Result<Vec<_>, _>>();
+    let mut options = Options {
+        spread,
+        ..Options::default()
+    };
+    let requests = read(options).or_else(|_| {
+        options.time_unit = Some(1_000_000);
+        read(options)
+    });
     let Some(requests) = accepted(requests) else {
         return false;
     };

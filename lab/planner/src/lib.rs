@@ -10,7 +10,8 @@ pub mod synthetic;
 pub mod trace;
 
 pub use crate::model::{
-    Context, Cost, Model, Outcome, Processor, Responses, Scheduler, SessionTime, Status, System,
+    Context, Cost, Limit, Model, Noise, Outcome, Probes, Processor, Responses, Scheduler,
+    SessionCount, SessionTime, Status, System,
 };
 
 /// The most bytes in one request.

@@ -69,6 +69,56 @@ fn what_was_done_to_the_trace_is_said_in_every_format() {
 }
 
 #[test]
+fn sessions_are_shown_and_flags_settle_what_a_file_leaves_open() {
+    let folder = Folder::new();
+    let line = |n| {
+        format!(
+            "api | 10.0.0.1 - - [09/Feb/2021:08:00:0{n} +0000] \"GET /\" 200 7 \"10.9.0.{}\"\n",
+            n % 3
+        )
+    };
+    folder.write("log", String::from_iter((0..6).map(line)));
+    folder.write("disk", "0 0 8 8 1\n2000 0 16 8 1\n");
+    let run = |rest: &str| folder.run(&format!("plan --processor 1MB/s --count 1 --trace {rest}"));
+    run("log").fails(1, "--client-column 10");
+    run("log --requests 2").fails(1, "--client-column 10");
+    let table = run("log --client-column 10").text();
+    let cell = |line: usize| table.lines().nth(line)?.split_whitespace().nth(2);
+    assert!(
+        cell(0) == Some("sessions") && (1..3).any(|line| cell(line) == Some("3")),
+        "{table}"
+    );
+    assert_eq!(
+        run("log --client-column 10 --idle 2s --format json").rows()[0]["sessions"],
+        6
+    );
+    run("disk").fails(1, "--time-unit");
+    for (units, status) in [
+        ("ms", "held"),
+        ("us", "saturated"),
+        ("1us --size-unit 1", "held"),
+    ] {
+        let row = &run(&format!("disk --format json --time-unit {units}")).rows()[0];
+        assert!(
+            row["status"] == status && row["sessions"].is_null(),
+            "{row}"
+        );
+    }
+}
+
+#[test]
+fn the_hosts_cores_make_its_handshakes() {
+    let folder = Folder::new();
+    let rows = String::from_iter((0..30).map(|n| format!("{n}.0,s{n},100\n")));
+    folder.write("t", format!("time,session,bytes\n{rows}"));
+    let call = "plan --trace t --algorithm aes-128-gcm --handshake 2.5s --count 2..3";
+    let rows = folder.run(&format!("{call} --format json")).rows();
+    assert!(rows[0]["status"] == "saturated" && rows[1]["status"] == "held");
+    assert!((figure(&rows[1], "peak_load") - 2.5 / 3.0).abs() < 0.01);
+    (folder.run(&format!("{call} --handshake-units 4"))).fails(2, "no public-key units");
+}
+
+#[test]
 fn overload_is_named_and_synthetic_traffic_is_labelled() {
     let ran = Folder::new().run("plan --synthetic disk --rate 16.7MB/s --requests 9000 --processor 10.375MB/s --count 1..2 --max-queue 500 --format json");
     assert!(ran.errors().contains("can't be held") && ran.errors().contains("over 500 requests"));

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use cyclesmith_crypto::{AesGcm, AesXts, BlockCipher, Hmac, Rc4};
 use cyclesmith_engine::{self as engine, Completion, Config, Engine, Key, SessionId};
-use cyclesmith_planner::{Request, Responses, Traffic};
+use cyclesmith_planner::{Request, Traffic};
 
 use super::processor::block;
 use crate::Error;
@@ -23,8 +23,12 @@ const FEWEST_SAMPLES: usize = 3;
 /// Long enough to outlast a slow spell of a shared machine.
 const BUDGET: Duration = Duration::from_millis(1500);
 
-/// A pause of an idle engine is cut to this, which is long enough for its workers to fall asleep.
-const LONGEST_PAUSE: f64 = 200e-6;
+/// In this long an idle worker falls asleep, and in this long its core does.
+const SLEEP: f64 = 200e-6;
+pub(super) const DEEP_SLEEP: f64 = 2e-3;
+
+/// A replay cuts an idle engine's waits to between those two, to spend about this long on them.
+const IDLE_SECONDS: f64 = 20.0;
 
 /// Spare buffers are kept by length in steps of this, so that reusing one hardly writes to it.
 const STEP: usize = 64;
@@ -83,19 +87,21 @@ fn failed(error: impl std::fmt::Display) -> Error {
     Error::Failed(format!("the engine failed: {error}"))
 }
 
-/// Each driver's seconds for all its requests at saturation, in its best sample. They take turns,
-/// so that all meet the same noise.
+/// Each driver's seconds for all its requests at saturation, in its median sample: a server
+/// doesn't get the best one all day. They take turns, so that all meet the same noise.
 pub(super) fn saturate<const N: usize>(
     mut drivers: [&mut Driver<'_>; N],
 ) -> Result<[f64; N], Error> {
-    let (began, mut best, mut samples) = (Instant::now(), [f64::INFINITY; N], 0);
-    while samples < FEWEST_SAMPLES || began.elapsed() < BUDGET {
-        for (driver, best) in drivers.iter_mut().zip(&mut best) {
-            *best = best.min(driver.sample()?);
+    let (began, mut samples) = (Instant::now(), [const { Vec::new() }; N]);
+    while samples[0].len() < FEWEST_SAMPLES || began.elapsed() < BUDGET {
+        for (driver, samples) in drivers.iter_mut().zip(&mut samples) {
+            samples.push(driver.sample()?);
         }
-        samples += 1;
     }
-    Ok(best)
+    Ok(samples.map(|mut samples| {
+        samples.sort_by(f64::total_cmp);
+        samples[samples.len() / 2]
+    }))
 }
 
 impl<'a> Driver<'a> {
@@ -166,9 +172,19 @@ impl<'a> Driver<'a> {
         Ok(start.elapsed().as_secs_f64() / passes as f64)
     }
 
+    /// Each request's response time, in a replay that skips most of the idle time.
+    pub(super) fn play(&mut self, speed_up: f64) -> Result<Vec<f64>, Error> {
+        let longest_wait = (IDLE_SECONDS / self.requests.len() as f64).clamp(SLEEP, DEEP_SLEEP);
+        self.play_on_time(speed_up, longest_wait)
+    }
+
     /// Submits each request at its time. A response counts from that time, even if this thread or
     /// the window made it late.
-    pub(super) fn play(&mut self, speed_up: f64) -> Result<Responses, Error> {
+    pub(super) fn play_on_time(
+        &mut self,
+        speed_up: f64,
+        longest_wait: f64,
+    ) -> Result<Vec<f64>, Error> {
         let requests = self.requests;
         let due = |request: usize| requests[request].time / speed_up;
         let mut unfinished: Vec<u64> = requests
@@ -177,12 +193,12 @@ impl<'a> Driver<'a> {
             .collect();
         // One request goes first, so that the workers have started and have taken in their keys.
         self.warm_up()?;
-        let (mut responses, mut cursor) = (Responses::default(), Cursor::default());
+        let (mut responses, mut cursor) = (vec![0.0; requests.len()], Cursor::default());
         let (start, mut skipped) = (Instant::now(), 0.0);
         while cursor.request < requests.len() || self.in_flight > 0 {
             let now = start.elapsed().as_secs_f64() + skipped;
             if self.in_flight == 0 {
-                skipped += (due(cursor.request) - now - LONGEST_PAUSE).max(0.0);
+                skipped += (due(cursor.request) - now - longest_wait).max(0.0);
             }
             self.submit(&mut cursor, |request| {
                 request < requests.len() && due(request) <= now
@@ -191,7 +207,7 @@ impl<'a> Driver<'a> {
                 let request = self.recycle(completion)?;
                 unfinished[request] -= 1;
                 if unfinished[request] == 0 {
-                    responses.record(start.elapsed().as_secs_f64() + skipped - due(request));
+                    responses[request] = start.elapsed().as_secs_f64() + skipped - due(request);
                 }
             }
             // A worker may have been woken on this core.

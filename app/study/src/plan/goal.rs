@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use cyclesmith_planner::Responses;
+use cyclesmith_planner::{Noise, Outcome, Responses, Status};
 
 use crate::units;
 
@@ -47,12 +47,47 @@ pub struct Goal {
     text: String,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Verdict {
+    Met,
+    Missed,
+    /// A bad spell of the machine would bring this many seconds.
+    BrokenByNoise(f64),
+    /// The predicted times meet it, but the real engine took this many seconds.
+    BrokenInReplay(f64),
+}
+
 impl Goal {
-    pub(super) fn is_met(&self, responses: &Responses) -> bool {
-        let seconds = self
-            .quantile
-            .map_or(responses.mean(), |quantile| responses.quantile(quantile));
-        // Rounding must not fail a time that is exactly the bound.
+    pub(super) fn judge(
+        &self,
+        outcome: &Outcome,
+        noise: Option<&Noise>,
+        replay: Option<&Responses>,
+    ) -> Verdict {
+        let responses = &outcome.responses;
+        if outcome.status != Status::Held {
+            return Verdict::Missed;
+        }
+        let margin = noise.map_or(0.0, |noise| {
+            noise.margin(self.quantile, responses.count(), outcome.seconds)
+        });
+        let predicted = responses.statistic(self.quantile);
+        let usual = responses.statistic(self.quantile.map(|quantile| quantile.min(0.5)));
+        let measured = replay.map_or(0.0, |times| times.statistic(self.quantile));
+        // Where the noise alone is too much, no count would help, so that is the cause to name.
+        if !self.allows(predicted) && self.allows(margin) {
+            Verdict::Missed
+        } else if !self.allows(usual + margin) {
+            Verdict::BrokenByNoise(usual + margin)
+        } else if !self.allows(measured) {
+            Verdict::BrokenInReplay(measured)
+        } else {
+            Verdict::Met
+        }
+    }
+
+    /// Rounding must not fail a time that is exactly the bound.
+    fn allows(&self, seconds: f64) -> bool {
         seconds <= self.seconds * (1.0 + 1e-9)
     }
 }
@@ -90,5 +125,49 @@ impl FromStr for Goal {
 impl fmt::Display for Goal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use cyclesmith_planner::{Model, Probes, Processor, Request, System, Traffic};
+
+    use super::*;
+
+    #[test]
+    fn a_target_must_outlast_the_noise_and_the_replay() {
+        // A worker wakes in 20 us, but twice in 800 probes it takes 900 us, which ten requests miss.
+        let mut delays = vec![20e-6; 800];
+        delays[400..402].fill(900e-6);
+        let noise = Noise::new(vec![Probes { gap: 1e-3, delays }]);
+        let system = System {
+            noise: Some(Arc::new(noise.clone())),
+            ..System::new(Processor::fixed_rate(1e6), Traffic::Web)
+        };
+        let mut model = Model::new(&system, 1);
+        for session in 0..10 {
+            let (time, bytes) = (session as f64, 30);
+            model.arrive(Request {
+                time,
+                session,
+                bytes,
+            });
+        }
+        let outcome = model.finish();
+        let judge = |goal: &str, replay| {
+            let goal: Goal = goal.parse().unwrap();
+            goal.judge(&outcome, Some(&noise), replay)
+        };
+        assert_eq!(judge("p90=40us", None), Verdict::Missed);
+        assert!(matches!(
+            judge("p99=100us", None),
+            Verdict::BrokenByNoise(seconds) if (seconds - 930e-6).abs() < 1e-6
+        ));
+        assert_eq!(judge("p90=100us", None), Verdict::Met);
+        assert_eq!(judge("p99=1ms", None), Verdict::Met);
+        let slow = Responses::from_iter([2e-3]);
+        assert_eq!(judge("p99=1ms", Some(&slow)), Verdict::BrokenInReplay(2e-3));
     }
 }

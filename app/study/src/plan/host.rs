@@ -1,9 +1,10 @@
-//! This CPU's costs: the batch calls at each size, and what the engine adds to them.
+//! This CPU's costs: the batch calls at each size, and what the engine and the system add to them.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use cyclesmith_measure::Work;
-use cyclesmith_planner::{Cost, Processor, Request, Traffic};
+use cyclesmith_planner::{Cost, Noise, Probes, Processor, Request, System, Traffic};
 
 use super::engine::{self, Driver};
 use super::processor::{SHORT_PACKET, block};
@@ -22,17 +23,40 @@ const WORTHWHILE: f64 = 0.1;
 /// busy server's don't.
 const SESSIONS: u64 = engine::WINDOW as u64;
 
-/// Requests to an idle engine, for the median time to wake a worker.
-const WAKINGS: usize = 256;
+/// The gaps between requests to an idle engine. They find a worker that is still spinning, one that is
+/// asleep, and one whose core is asleep too.
+const PROBE_GAPS: [f64; 3] = [15e-6, 250e-6, engine::DEEP_SLEEP];
 
-pub(super) fn packet_costs(
-    algorithm: &'static Algorithm,
-    traffic: Traffic,
-) -> Result<Processor, Error> {
+/// For each gap.
+const PROBE_SECONDS: f64 = 1.0;
+
+pub(super) fn system(algorithm: &'static Algorithm, traffic: Traffic) -> Result<System, Error> {
+    let processor = packet_costs(algorithm, traffic)?;
+    let work = processor.alone().of(1, processor.padded(SHORT_PACKET));
+    let probe = |gap: f64| {
+        let requests = uniform(SHORT_PACKET, gap, (PROBE_SECONDS / gap) as u64);
+        let times =
+            Driver::new(algorithm, traffic, 1, &requests)?.play_on_time(1.0, f64::INFINITY)?;
+        let delays = times.iter().map(|time| (time - work).max(0.0)).collect();
+        Ok::<_, Error>(Probes { gap, delays })
+    };
+    let series = PROBE_GAPS
+        .into_iter()
+        .map(probe)
+        .collect::<Result<_, _>>()?;
+    Ok(System {
+        handshake_units: None,
+        pins_sessions: true,
+        noise: Some(Arc::new(Noise::new(series))),
+        ..System::new(processor, traffic)
+    })
+}
+
+fn packet_costs(algorithm: &'static Algorithm, traffic: Traffic) -> Result<Processor, Error> {
     let sizes = [SHORT_PACKET, traffic.packet_bytes()];
     let padded = sizes.map(|bytes| bytes.next_multiple_of(block(algorithm)));
     let line = |[short, long]: [f64; 2]| Cost::through((padded[0], short), (padded[1], long));
-    let [short, long] = sizes.map(|bytes| uniform(bytes, 0.0));
+    let [short, long] = sizes.map(|bytes| uniform(bytes, 0.0, SESSIONS));
     let driver = |requests| Driver::new(algorithm, traffic, 1, requests);
     let timings = engine::saturate([&mut driver(&short)?, &mut driver(&long)?])?;
     let in_engine = line(timings.map(|seconds| seconds / SESSIONS as f64));
@@ -60,22 +84,15 @@ pub(super) fn packet_costs(
         .fold(Processor::single(alone), |processor, &(count, cost)| {
             processor.with_batch(count, through_engine(cost))
         });
-    let sparse = uniform(SHORT_PACKET, 1.0);
-    let round_trip = Driver::new(algorithm, traffic, 1, &sparse[..WAKINGS])?
-        .play(1.0)?
-        .quantile(0.5);
-    Ok(processor
-        .with_block(block(algorithm))
-        .with_separate_ivs()
-        .with_latency((round_trip - alone.of(1, SHORT_PACKET)).max(0.0)))
+    Ok(processor.with_block(block(algorithm)).with_separate_ivs())
 }
 
-/// One request from each session, `gap` seconds apart.
-fn uniform(bytes: u64, gap: f64) -> Vec<Request> {
-    (0..SESSIONS)
-        .map(|session| Request {
-            time: session as f64 * gap,
-            session,
+/// Requests from each session in turn, `gap` seconds apart.
+fn uniform(bytes: u64, gap: f64, count: u64) -> Vec<Request> {
+    (0..count)
+        .map(|number| Request {
+            time: number as f64 * gap,
+            session: number % SESSIONS,
             bytes,
         })
         .collect()

@@ -3,6 +3,7 @@
 mod engine;
 mod goal;
 mod host;
+mod notes;
 mod processor;
 mod report;
 pub mod sizing;
@@ -10,10 +11,13 @@ mod workload;
 
 pub use cyclesmith_planner::Traffic;
 pub use cyclesmith_planner::synthetic::{Sizes, Synthetic};
-pub use cyclesmith_planner::trace::Spread;
-use cyclesmith_planner::{Model, Outcome, Request, SessionTime, Status, System};
+pub use cyclesmith_planner::trace::{Options as TraceOptions, Spread};
+use cyclesmith_planner::{
+    Limit, Model, Outcome, Request, Responses, SessionCount, SessionTime, Status, System,
+};
 use serde::Serialize;
 
+use self::goal::Verdict;
 pub use self::goal::{Counts, Goal};
 pub use self::processor::Processor;
 pub use self::report::columns;
@@ -29,6 +33,7 @@ pub struct Study<'a> {
     pub algorithm: Option<&'a str>,
     pub counts: Counts,
     pub handshake: f64,
+    /// The host has none: its cores make the handshakes.
     pub handshake_units: usize,
     pub context_load: f64,
     pub idle: f64,
@@ -64,8 +69,16 @@ pub struct Row {
     pub bytes: u64,
     pub packets: u64,
     pub unreadable_lines: u64,
+    /// A disk has none.
+    pub sessions: Option<u64>,
+    /// None where the run stopped, or the busiest stretch arrives all at once.
+    pub peak_load: Option<f64>,
     #[serde(skip)]
     session_time: SessionTime,
+    #[serde(skip)]
+    limit: Option<Limit>,
+    #[serde(skip)]
+    verdict: Option<Verdict>,
     #[serde(flatten)]
     pub replay: Option<Replay>,
 }
@@ -77,6 +90,8 @@ pub struct Replay {
     pub measured_saturation_rate: f64,
     pub measured_mean_response_us: f64,
     pub measured_p99_response_us: f64,
+    #[serde(skip)]
+    responses: Responses,
 }
 
 pub struct Plan {
@@ -102,12 +117,16 @@ impl Study<'_> {
             .map(|&(index, count)| Model::new(&systems[index], count))
             .collect();
         let mut kept = Vec::new();
+        let mut sessions = (workload.traffic == Traffic::Web).then(|| SessionCount::new(self.idle));
         // Every model takes each chunk in turn, so the trace is read once and may be a pipe.
         let mut chunk = workload.read(CHUNK)?;
         while !chunk.is_empty() {
             let next = rayon::in_place_scope(|scope| {
                 for model in &mut models {
                     scope.spawn(|_| chunk.iter().for_each(|&request| model.arrive(request)));
+                }
+                if let Some(sessions) = &mut sessions {
+                    chunk.iter().for_each(|request| sessions.add(request));
                 }
                 workload.read(CHUNK)
             })?;
@@ -122,13 +141,20 @@ impl Study<'_> {
                 .replay
                 .then(|| self.replay(&systems[index], count, &kept))
                 .transpose()?;
+            let outcome = model.finish();
+            let measured = replay.as_ref().map(|replay| &replay.responses);
+            let verdict = (self.goal.as_ref())
+                .map(|goal| goal.judge(&outcome, systems[index].noise.as_deref(), measured));
             rows.push(Row {
+                meets_target: verdict.map(|verdict| verdict == Verdict::Met),
+                verdict,
+                sessions: sessions.as_ref().map(SessionCount::total),
                 replay,
-                ..self.row(&self.processors[index], count, &workload, &model.finish())
+                ..self.row(&self.processors[index], count, &workload, &outcome)
             });
         }
         let mut notes = workload.notes(self.speed_up);
-        notes.extend(report::notes(self, &systems, &rows));
+        notes.extend(notes::notes(self, &systems, &rows));
         Ok(Plan {
             rows,
             notes,
@@ -146,15 +172,15 @@ impl Study<'_> {
     }
 
     fn system(&self, processor: &Processor, traffic: Traffic) -> Result<System, Error> {
+        let system = processor.system(self.algorithm, traffic)?;
         Ok(System {
-            processor: processor.packet_costs(self.algorithm, traffic)?,
-            traffic,
             handshake: self.handshake,
-            handshake_units: self.handshake_units,
+            handshake_units: system.handshake_units.map(|_| self.handshake_units),
             context_load: self.context_load,
             idle: self.idle,
             speed_up: self.speed_up,
             max_queue: self.max_queue,
+            ..system
         })
     }
 
@@ -183,10 +209,7 @@ impl Study<'_> {
                 Status::Saturated => "saturated",
                 Status::Overloaded => "overloaded",
             },
-            meets_target: self
-                .goal
-                .as_ref()
-                .map(|goal| outcome.status == Status::Held && goal.is_met(responses)),
+            meets_target: None,
             p50_response_us: microseconds(responses.quantile(0.5)),
             p999_response_us: microseconds(responses.quantile(0.999)),
             max_response_us: microseconds(responses.quantile(1.0)),
@@ -199,7 +222,11 @@ impl Study<'_> {
             bytes: workload.bytes,
             packets: workload.packets,
             unreadable_lines: workload.unreadable(),
+            sessions: None,
+            peak_load: Some(outcome.peak_load).filter(|load| ended && load.is_finite()),
             session_time: outcome.session_time,
+            limit: outcome.limit,
+            verdict: None,
             replay: None,
         }
     }
@@ -207,19 +234,25 @@ impl Study<'_> {
     fn replay(&self, system: &System, count: usize, requests: &[Request]) -> Result<Replay, Error> {
         let algorithm = registry::find(processor::needed(self.algorithm)?)?;
         let mut driver = engine::Driver::new(algorithm, system.traffic, count, requests)?;
-        let mut model = Model::new(system, count);
+        // The host's costs were timed at saturation, with its pauses in them.
+        let busy = System {
+            noise: None,
+            ..system.clone()
+        };
+        let mut model = Model::new(&busy, count);
         let passes = driver.passes();
         for &request in std::iter::repeat_n(requests, passes).flatten() {
             model.arrive_when_room(request, engine::WINDOW as u64);
         }
         let [seconds] = engine::saturate([&mut driver])?;
         let measured_saturation_rate = requests.len() as f64 / seconds;
-        let responses = driver.play(self.speed_up)?;
+        let responses = Responses::from_iter(driver.play(self.speed_up)?);
         Ok(Replay {
             predicted_saturation_rate: (passes * requests.len()) as f64 / model.finish().seconds,
             measured_saturation_rate,
             measured_mean_response_us: responses.mean() * 1e6,
             measured_p99_response_us: responses.quantile(0.99) * 1e6,
+            responses,
         })
     }
 }

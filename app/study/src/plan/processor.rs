@@ -1,6 +1,6 @@
 //! What `--processor` names, and where its costs come from.
 
-use cyclesmith_planner::{self as planner, Cost, Traffic};
+use cyclesmith_planner::{self as planner, Cost, System, Traffic};
 use cyclesmith_report::figures::scaled;
 
 use super::host;
@@ -95,11 +95,12 @@ impl Processor {
         }
     }
 
-    pub(super) fn packet_costs(
+    /// Its costs, and how its elements share their work.
+    pub(super) fn system(
         &self,
         algorithm: Option<&str>,
         traffic: Traffic,
-    ) -> Result<planner::Processor, Error> {
+    ) -> Result<System, Error> {
         match self {
             Self::Fixed(_, rate) => {
                 // The rate stands for any algorithm, but a misspelt one is still a mistake.
@@ -107,9 +108,9 @@ impl Processor {
                     .filter(|name| Subject::find(name).is_err())
                     .map(registry::find)
                     .transpose()?;
-                Ok(planner::Processor::fixed_rate(*rate))
+                Ok(System::new(planner::Processor::fixed_rate(*rate), traffic))
             }
-            Self::Host => host::packet_costs(registry::find(needed(algorithm)?)?, traffic),
+            Self::Host => host::system(registry::find(needed(algorithm)?)?, traffic),
             Self::Machine(target) => {
                 let name = needed(algorithm)?;
                 let build = Build::new(&Subject::find(name)?, target)?;
@@ -122,7 +123,8 @@ impl Processor {
                     )));
                 }
                 let block = registry::find(name).map_or(1, block);
-                Ok(planner::Processor::single(Cost::through(short, long)).with_block(block))
+                let costs = planner::Processor::single(Cost::through(short, long));
+                Ok(System::new(costs.with_block(block), traffic))
             }
         }
     }

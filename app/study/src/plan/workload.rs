@@ -6,7 +6,7 @@ use cyclesmith_planner::Request;
 use cyclesmith_planner::trace::Trace;
 use cyclesmith_report::figures::{duration, rounded, scaled};
 
-use super::{Spread, Synthetic, Traffic};
+use super::{Spread, Synthetic, TraceOptions, Traffic};
 use crate::Error;
 
 enum Source<'a> {
@@ -17,8 +17,7 @@ enum Source<'a> {
 pub struct Workload<'a> {
     source: Source<'a>,
     pub(super) name: String,
-    /// What its format suggests, unless it is set.
-    pub traffic: Traffic,
+    pub(super) traffic: Traffic,
     /// The rest are left unread.
     pub most_requests: u64,
     cut_short: bool,
@@ -37,12 +36,12 @@ fn refusal(name: &str, error: impl ToString) -> Error {
 }
 
 impl<'a> Workload<'a> {
-    pub fn trace(name: &str, input: impl Read + 'a, spread: Spread) -> Result<Self, Error> {
-        let trace = Trace::open(input, spread).map_err(|error| refusal(name, error))?;
+    pub fn trace(name: &str, input: impl Read + 'a, options: TraceOptions) -> Result<Self, Error> {
+        let trace = Trace::open(input, options).map_err(|error| refusal(name, error))?;
         Ok(Self::new(
             name,
             trace.traffic(),
-            Source::File(Box::new(trace), spread),
+            Source::File(Box::new(trace), options.spread),
         ))
     }
 
@@ -91,6 +90,8 @@ impl<'a> Workload<'a> {
                 self.longest_pause = self.longest_pause.max(request.time - self.latest);
                 self.latest = request.time;
                 chunk.push(request);
+            } else if let Source::File(trace, _) = &self.source {
+                trace.check().map_err(|error| refusal(&self.name, error))?;
             }
         }
         Ok(chunk)
@@ -180,7 +181,6 @@ impl<'a> Workload<'a> {
                 duration(self.longest_pause / speed_up)
             ));
         }
-        notes.extend(summary.warning);
         notes
     }
 }

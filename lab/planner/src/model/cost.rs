@@ -30,7 +30,6 @@ pub struct Processor {
     costs: Vec<Cost>,
     block: u64,
     pub(super) chains: bool,
-    pub(super) latency: f64,
 }
 
 impl Processor {
@@ -47,7 +46,6 @@ impl Processor {
             costs: vec![cost],
             block: 1,
             chains: true,
-            latency: 0.0,
         }
     }
 
@@ -83,17 +81,6 @@ impl Processor {
         self
     }
 
-    /// Adds to every response a time in which no element is busy.
-    #[must_use]
-    pub fn with_latency(mut self, seconds: f64) -> Self {
-        self.latency = seconds;
-        self
-    }
-
-    pub fn latency(&self) -> f64 {
-        self.latency
-    }
-
     pub fn lanes(&self) -> usize {
         self.costs.len()
     }
@@ -105,6 +92,11 @@ impl Processor {
     /// The cost with every lane full.
     pub fn cheapest(&self) -> Cost {
         self.costs[self.lanes() - 1]
+    }
+
+    /// The cost in a batch of `packets`, or of as many as there are lanes.
+    pub(super) fn in_lanes(&self, packets: u64) -> Cost {
+        self.costs[packets.min(self.lanes() as u64) as usize - 1]
     }
 
     pub fn padded(&self, bytes: u64) -> u64 {

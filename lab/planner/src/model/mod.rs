@@ -2,52 +2,29 @@
 //! elements, a keystore, and a pool of public-key units. `docs/planner.md` gives its rules.
 
 mod cost;
+mod demand;
+mod noise;
 mod outcome;
 mod scheduler;
 mod sessions;
+mod system;
+mod tally;
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
+use fastrand::Rng;
+
 pub use self::cost::{Cost, Processor};
-pub use self::outcome::{Outcome, Responses, SessionTime, Status};
+use self::demand::Backlog;
+pub use self::noise::{Noise, Probes};
+pub use self::outcome::{Limit, Outcome, Responses, SessionTime, Status};
 pub use self::scheduler::{Context, Scheduler};
+pub use self::sessions::SessionCount;
 use self::sessions::{Session, Sessions, Slab};
+pub use self::system::System;
+use self::tally::Tally;
 use crate::{Request, Traffic};
-
-/// A shorter trace, or a shorter queue, is a burst and says nothing of a lasting load.
-const BURST: u64 = 100;
-
-/// Everything about a run but the count of elements.
-#[derive(Clone, Debug)]
-pub struct System {
-    pub processor: Processor,
-    pub traffic: Traffic,
-    /// The time for one handshake on one public-key unit.
-    pub handshake: f64,
-    pub handshake_units: usize,
-    pub context_load: f64,
-    /// A session expires this long after its latest request, in the trace's own time.
-    pub idle: f64,
-    pub speed_up: f64,
-    /// The run stops when more requests than this are unfinished.
-    pub max_queue: usize,
-}
-
-impl System {
-    pub fn new(processor: Processor, traffic: Traffic) -> Self {
-        Self {
-            processor,
-            traffic,
-            handshake: 0.0,
-            handshake_units: 2,
-            context_load: 0.0,
-            idle: 300.0,
-            speed_up: 1.0,
-            max_queue: 100_000,
-        }
-    }
-}
 
 /// An unfinished request.
 struct Job {
@@ -62,6 +39,19 @@ struct Job {
     session: Option<usize>,
     /// The session's next request, which waits for this one.
     next: Option<usize>,
+    queue: usize,
+    /// An element must make its handshake first.
+    needs_handshake: bool,
+}
+
+#[derive(Clone, Default)]
+struct Element {
+    /// The job of each packet that it has.
+    batch: Vec<usize>,
+    /// When it last finished work, from the start of the trace.
+    idle_since: Option<f64>,
+    /// Of the sessions that are pinned to it.
+    backlog: Backlog,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -76,55 +66,46 @@ pub struct Model {
     scheduler: Scheduler,
     sessions: Sessions,
     jobs: Slab<Job>,
-    /// The jobs whose next packet may start, oldest first.
-    ready: BinaryHeap<Reverse<(u64, usize)>>,
+    /// The jobs whose next packet may start, oldest first: in one queue, or in each element's own.
+    ready: Vec<BinaryHeap<Reverse<(u64, usize)>>>,
+    sessions_begun: usize,
     /// By the bits of the time, which order as times do since none is negative.
     events: BinaryHeap<Reverse<(u64, Event)>>,
     free: Vec<usize>,
-    /// For each element, the job of each packet that it has.
-    batches: Vec<Vec<usize>>,
+    elements: Vec<Element>,
+    rng: Rng,
     /// When each busy public-key unit will be free, soonest first.
     units_free: VecDeque<f64>,
     /// `now` counts from here. It moves up whenever all is idle, so that a nanosecond isn't lost
     /// beside a month.
     epoch: f64,
     now: f64,
-    first_and_last_arrival: Option<(f64, f64)>,
+    first_arrival: Option<f64>,
     unfinished_packets: u64,
     overloaded: bool,
     tally: Tally,
-}
-
-#[derive(Default)]
-struct Tally {
-    responses: Responses,
-    requests: u64,
-    packets: u64,
-    handshakes: u64,
-    context_loads: u64,
-    busy: f64,
-    /// What `busy` would be if every batch were full.
-    least_work: f64,
-    session_time: SessionTime,
 }
 
 impl Model {
     /// `count` elements; there is always at least one.
     pub fn new(system: &System, count: usize) -> Self {
         let count = count.max(1);
+        let is_pinned = system.pins_sessions && system.traffic == Traffic::Web;
         Self {
             system: system.clone(),
             scheduler: Scheduler::new(count),
             sessions: Sessions::new(system.idle),
             jobs: Slab::new(),
-            ready: BinaryHeap::new(),
+            ready: vec![BinaryHeap::new(); if is_pinned { count } else { 1 }],
+            sessions_begun: 0,
             events: BinaryHeap::new(),
             free: (0..count).collect(),
-            batches: vec![Vec::new(); count],
+            elements: vec![Element::default(); count],
+            rng: Rng::with_seed(1),
             units_free: VecDeque::new(),
             epoch: 0.0,
             now: 0.0,
-            first_and_last_arrival: None,
+            first_arrival: None,
             unfinished_packets: 0,
             overloaded: false,
             tally: Tally::default(),
@@ -167,22 +148,17 @@ impl Model {
             self.dispatch();
             while self.step(f64::INFINITY) {}
         }
-        let (first, last) = self.first_and_last_arrival.unwrap_or_default();
-        let (tally, system) = (self.tally, self.system);
-        let (count, units) = (
-            self.batches.len() as f64,
-            system.handshake_units.max(1) as f64,
-        );
-        let handshaking = tally.handshakes as f64 * system.handshake / units;
-        let too_much_work = (tally.least_work / count).max(handshaking) > last - first;
-        // One busy session or one busy stretch can swamp a system that has time to spare overall.
-        let backed_up = self.jobs.peak() as u64 > BURST.max(tally.requests / 10);
-        let status = match self.overloaded {
-            true => Status::Overloaded,
-            false if tally.requests >= BURST && (too_much_work || backed_up) => Status::Saturated,
-            false => Status::Held,
+        let (tally, system, count) = (self.tally, self.system, self.elements.len());
+        let shakers = system.handshake_units.unwrap_or(count).max(1);
+        let handshaking = tally.handshakes as f64 * system.handshake / shakers as f64;
+        let peak_load = tally.on_elements.peak_load(count, tally.least_work);
+        let limit = tally.limit(&system, peak_load, self.jobs.peak());
+        let status = match limit {
+            _ if self.overloaded => Status::Overloaded,
+            Some(_) => Status::Saturated,
+            None => Status::Held,
         };
-        let seconds = self.epoch - first + self.now;
+        let seconds = self.epoch - self.first_arrival.unwrap_or(0.0) + self.now;
         let share = |work: f64| {
             if work > 0.0 {
                 (work / seconds).min(1.0)
@@ -192,9 +168,11 @@ impl Model {
         };
         Outcome {
             status,
+            limit,
+            peak_load,
             responses: tally.responses,
             seconds,
-            utilization: share(tally.busy / count),
+            utilization: share(tally.busy / count as f64),
             handshake_utilization: share(handshaking),
             session_time: tally.session_time,
             packets: tally.packets,
@@ -207,9 +185,8 @@ impl Model {
 
     fn admit(&mut self, request: Request) {
         let arrival = self.epoch + self.now;
-        self.first_and_last_arrival
-            .get_or_insert((arrival, arrival))
-            .1 = arrival;
+        self.first_arrival.get_or_insert(arrival);
+        let (least_work, own_work) = self.system.work(request.bytes);
         let packets = self.system.traffic.packets(request.bytes);
         self.tally.requests += 1;
         self.unfinished_packets += packets;
@@ -221,8 +198,11 @@ impl Model {
             running_packets: 0,
             session: None,
             next: None,
+            queue: 0,
+            needs_handshake: false,
         });
         if self.system.traffic == Traffic::Disk {
+            self.tally.on_elements.add(arrival, least_work);
             return self.make_ready(job);
         }
         let has_handshake = self.system.handshake > 0.0;
@@ -231,23 +211,61 @@ impl Model {
         let (session, begins) = self
             .sessions
             .visit(request.session, request.time, worth_keeping);
-        self.jobs[job].session = Some(session);
-        match self.sessions.live[session].last_job.replace(job) {
-            Some(earlier) => self.jobs[earlier].next = Some(job),
-            None if begins && has_handshake => self.shake_hands(job),
-            None => self.make_ready(job),
+        let live = &mut self.sessions.live[session];
+        if begins {
+            live.queue = self.sessions_begun % self.ready.len();
+            self.sessions_begun += 1;
+        }
+        (self.jobs[job].session, self.jobs[job].queue) = (Some(session), live.queue);
+
+        let handshake = if begins { self.system.handshake } else { 0.0 };
+        let (on_element, on_unit) = match self.system.handshake_units {
+            Some(_) => (least_work, handshake),
+            None => (least_work + handshake, 0.0),
+        };
+        let tally = &mut self.tally;
+        tally.on_elements.add(arrival, on_element);
+        tally.on_units.add(arrival, on_unit);
+        let lag = live.backlog.add(tally.requests, arrival, own_work);
+        tally.lag = tally.lag.max(lag);
+        if self.ready.len() > 1 {
+            let backlog = &mut self.elements[live.queue].backlog;
+            tally.lag = (tally.lag).max(backlog.add(tally.requests, arrival, on_element));
+        }
+
+        match (live.last_job.replace(job), self.system.handshake_units) {
+            (Some(earlier), _) => self.jobs[earlier].next = Some(job),
+            (None, Some(units)) if handshake > 0.0 => self.shake_hands_on_unit(job, units),
+            (None, _) => {
+                self.jobs[job].needs_handshake = handshake > 0.0;
+                self.make_ready(job);
+            }
         }
     }
 
     /// Handshakes take equal times in order of arrival, so each one's end is known at once.
-    fn shake_hands(&mut self, job: usize) {
-        let all_used = self.units_free.len() >= self.system.handshake_units;
+    fn shake_hands_on_unit(&mut self, job: usize, units: usize) {
+        let all_used = self.units_free.len() >= units;
         let free = all_used.then(|| self.units_free.pop_front()).flatten();
         let start = free.unwrap_or(0.0).max(self.now);
         let end = start + self.system.handshake;
         self.tally.session_time.awaiting_unit += start - self.now;
-        self.tally.session_time.handshaking += self.system.handshake;
         self.units_free.push_back(end);
+        self.end_handshake_at(end, job);
+    }
+
+    fn shake_hands_on_element(&mut self, element: usize, job: usize) {
+        let seconds = self.system.handshake;
+        self.jobs[job].needs_handshake = false;
+        self.tally.session_time.awaiting_element += self.now - self.jobs[job].ready;
+        self.tally.least_work += seconds;
+        self.scheduler.give(element);
+        let end = self.occupy(element, 1, seconds);
+        self.end_handshake_at(end, job);
+    }
+
+    fn end_handshake_at(&mut self, end: f64, job: usize) {
+        self.tally.session_time.handshaking += self.system.handshake;
         self.events
             .push(Reverse((end.to_bits(), Event::Handshake { job })));
         self.tally.handshakes += 1;
@@ -255,7 +273,7 @@ impl Model {
 
     fn make_ready(&mut self, job: usize) {
         self.jobs[job].ready = self.now;
-        self.ready.push(Reverse((self.jobs[job].number, job)));
+        self.ready[self.jobs[job].queue].push(Reverse((self.jobs[job].number, job)));
     }
 
     /// Handles all the events of the next instant, unless that is after `limit`.
@@ -274,9 +292,10 @@ impl Model {
             match event {
                 Event::Handshake { job } => self.make_ready(job),
                 Event::Batch { element } => {
-                    while let Some(job) = self.batches[element].pop() {
+                    while let Some(job) = self.elements[element].batch.pop() {
                         self.finish_packet(job);
                     }
+                    self.elements[element].idle_since = Some(self.epoch + self.now);
                     self.free.push(element);
                 }
             }
@@ -295,9 +314,7 @@ impl Model {
             }
             return;
         }
-        self.tally
-            .responses
-            .record(self.now - job.arrival + self.system.processor.latency);
+        self.tally.responses.record(self.now - job.arrival);
         match (job.next, job.session) {
             (Some(next), _) => self.make_ready(next),
             (None, Some(session)) => self.sessions.live[session].last_job = None,
@@ -308,31 +325,52 @@ impl Model {
 
     /// Starts packets until none is ready or no element is free.
     fn dispatch(&mut self) {
-        while let Some(&Reverse((_, oldest))) = self.ready.peek() {
+        if self.ready.len() > 1 {
+            let mut free = std::mem::take(&mut self.free);
+            free.retain(|&element| !self.start(element, element, usize::MAX));
+            self.free = free;
+            return;
+        }
+        while let Some(&Reverse((_, oldest))) = self.ready[0].peek() {
             let context = self.jobs[oldest]
                 .session
                 .and_then(|session| self.sessions.live[session].context);
             let Some(element) = self.scheduler.choose(context, &self.free) else {
                 return;
             };
-            let share = self.ready.len().div_ceil(self.free.len());
+            let share = self.ready[0].len().div_ceil(self.free.len());
             self.free.retain(|&other| other != element);
-            self.start_batch(element, share);
+            self.start(element, 0, share);
         }
     }
 
-    fn start_batch(&mut self, element: usize, most_jobs: usize) {
+    /// Gives `element` the oldest work in `queue`, if there is any.
+    fn start(&mut self, element: usize, queue: usize, most_jobs: usize) -> bool {
+        let Some(&Reverse((_, oldest))) = self.ready[queue].peek() else {
+            return false;
+        };
+        if self.jobs[oldest].needs_handshake {
+            self.ready[queue].pop();
+            self.shake_hands_on_element(element, oldest);
+        } else {
+            self.start_batch(element, queue, most_jobs);
+        }
+        true
+    }
+
+    fn start_batch(&mut self, element: usize, queue: usize, most_jobs: usize) {
         let System {
             processor,
             traffic,
             context_load,
             ..
         } = &self.system;
-        let batch = &mut self.batches[element];
+        let (batch, ready) = (&mut self.elements[element].batch, &mut self.ready[queue]);
         let (mut bytes, mut longest, mut loads, mut jobs) = (0, 0, 0, 0);
         while jobs < most_jobs
             && batch.len() < processor.lanes()
-            && let Some(&Reverse((_, place))) = self.ready.peek()
+            && let Some(&Reverse((_, place))) = ready.peek()
+            && !self.jobs[place].needs_handshake
         {
             jobs += 1;
             let job = &mut self.jobs[place];
@@ -350,7 +388,7 @@ impl Model {
             }
             // A disk request stays at the head of the queue until all its sectors have started.
             if job.session.is_some() || job.unsent_bytes == 0 {
-                self.ready.pop();
+                ready.pop();
             }
             if let Some(session) = job.session {
                 self.tally.session_time.awaiting_element += self.now - job.ready;
@@ -365,16 +403,34 @@ impl Model {
         }
         let loading = loads as f64 * context_load;
         let seconds = loading + processor.batch(batch.len(), bytes, longest);
-        self.events.push(Reverse((
-            (self.now + seconds).to_bits(),
-            Event::Batch { element },
-        )));
         self.tally.packets += batch.len() as u64;
         self.tally.context_loads += loads;
-        self.tally.busy += seconds;
         if *traffic == Traffic::Web {
             self.tally.session_time.running += seconds * jobs as f64;
         }
         self.tally.least_work += seconds.min(loading + processor.cheapest().of(batch.len(), bytes));
+        self.occupy(element, jobs, seconds);
+    }
+
+    /// Gives `element` so many seconds of work for `jobs`, and returns when it will be free.
+    fn occupy(&mut self, element: usize, jobs: usize, work: f64) -> f64 {
+        let mut delay = 0.0;
+        if let Some(noise) = &self.system.noise {
+            let start = self.epoch + self.now;
+            let idle = (self.elements[element].idle_since).map_or(f64::INFINITY, |at| start - at);
+            if idle > 0.0 {
+                delay = noise.wake_up(idle, &mut self.rng);
+            }
+            let shift = element as f64 / self.elements.len() as f64;
+            delay += noise.pauses.added_to(start, shift, delay + work);
+        }
+        let end = self.now + work + delay;
+        self.tally.busy += work;
+        if self.system.traffic == Traffic::Web {
+            self.tally.session_time.delayed += delay * jobs as f64;
+        }
+        self.events
+            .push(Reverse((end.to_bits(), Event::Batch { element })));
+        end
     }
 }

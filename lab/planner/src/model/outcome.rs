@@ -23,6 +23,14 @@ impl Default for Responses {
     }
 }
 
+impl FromIterator<f64> for Responses {
+    fn from_iter<I: IntoIterator<Item = f64>>(times: I) -> Self {
+        let mut responses = Self::default();
+        times.into_iter().for_each(|time| responses.record(time));
+        responses
+    }
+}
+
 impl Responses {
     pub fn record(&mut self, seconds: f64) {
         self.picoseconds
@@ -39,6 +47,11 @@ impl Responses {
         self.sum / self.count().max(1) as f64
     }
 
+    /// A quantile, or else the mean.
+    pub fn statistic(&self, quantile: Option<f64>) -> f64 {
+        quantile.map_or(self.mean(), |quantile| self.quantile(quantile))
+    }
+
     /// The time within which `fraction` of them came: at most 0.1% too high, and exact at the top.
     pub fn quantile(&self, fraction: f64) -> f64 {
         match self.picoseconds.value_at_quantile(fraction) {
@@ -51,10 +64,21 @@ impl Responses {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     Held,
-    /// The run ended, but work came faster than it was done: a longer trace would wait longer.
+    /// The run ended, but work came faster than it was done: more of it would wait longer.
     Saturated,
     /// The queue passed its limit, and the run stopped.
     Overloaded,
+}
+
+/// What couldn't keep up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    Elements,
+    Units,
+    /// One element, with a session or sessions that no other could take.
+    Sessions,
+    /// Too much of the trace was waiting at once.
+    Queue,
 }
 
 /// The seconds in which sessions had a request unfinished, by what they were doing. A disk has none.
@@ -64,17 +88,23 @@ pub struct SessionTime {
     pub awaiting_unit: f64,
     pub handshaking: f64,
     pub running: f64,
+    /// While an element woke up or was paused.
+    pub delayed: f64,
 }
 
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub status: Status,
+    pub limit: Option<Limit>,
+    /// The elements' work over their capacity, in the busiest long stretch of the trace. It is
+    /// infinite if all of that stretch arrives at once.
+    pub peak_load: f64,
     pub responses: Responses,
     /// From the first arrival to the last completion.
     pub seconds: f64,
     /// The share of `seconds` in which an element had work.
     pub utilization: f64,
-    /// The same for a public-key unit.
+    /// The share in which a public-key unit, or with none an element, was making a handshake.
     pub handshake_utilization: f64,
     pub session_time: SessionTime,
     pub packets: u64,

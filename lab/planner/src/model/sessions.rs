@@ -3,6 +3,8 @@
 use foldhash::HashMap;
 
 use super::Context;
+use super::demand::Backlog;
+use crate::Request;
 
 /// Fewer sessions than this aren't worth sweeping.
 const FIRST_SWEEP: usize = 1024;
@@ -69,6 +71,42 @@ pub(super) struct Session {
     /// Its latest request, if that is unfinished.
     pub(super) last_job: Option<usize>,
     pub(super) context: Option<Context>,
+    /// Where its requests wait.
+    pub(super) queue: usize,
+    pub(super) backlog: Backlog,
+}
+
+/// Counts a trace's sessions, which are the same on any processor that keeps up.
+pub struct SessionCount {
+    last_seen: HashMap<u64, f64>,
+    next_sweep: usize,
+    idle: f64,
+    begun: u64,
+}
+
+impl SessionCount {
+    pub fn new(idle: f64) -> Self {
+        Self {
+            last_seen: HashMap::default(),
+            next_sweep: FIRST_SWEEP,
+            idle,
+            begun: 0,
+        }
+    }
+
+    pub fn add(&mut self, request: &Request) {
+        let is_live = |last_seen: f64| request.time - last_seen <= self.idle;
+        if self.last_seen.len() >= self.next_sweep {
+            self.last_seen.retain(|_, last_seen| is_live(*last_seen));
+            self.next_sweep = FIRST_SWEEP.max(2 * self.last_seen.len());
+        }
+        let before = self.last_seen.insert(request.session, request.time);
+        self.begun += u64::from(!before.is_some_and(is_live));
+    }
+
+    pub fn total(&self) -> u64 {
+        self.begun
+    }
 }
 
 pub(super) struct Sessions {

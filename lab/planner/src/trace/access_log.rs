@@ -1,14 +1,28 @@
-//! Common and Combined Log Format: `client ident user [time] "request" status bytes ...`.
+//! Common and Combined Log Format: `client ident user [time] "request" status bytes ...`, behind
+//! any prefix.
 
-use std::net::{IpAddr, SocketAddr};
+use std::borrow::Cow;
 
+use super::client::Clients;
 use super::stamp::Calendar;
-use super::{Flaw, LineFormat, Record, session_named};
+use super::{Error, Flag, Flaw, LineFormat, Options, Record};
 use crate::Traffic;
 
-#[derive(Default)]
+/// Repeated lines share their second, and no client has more requests in one.
+const MOST_REPEATS: u32 = 1_000_000;
+
 pub(super) struct AccessLog {
     calendar: Calendar,
+    clients: Clients,
+}
+
+impl AccessLog {
+    pub(super) fn new(options: &Options) -> Self {
+        Self {
+            calendar: Calendar::default(),
+            clients: Clients::new(options.client_column),
+        }
+    }
 }
 
 impl LineFormat for AccessLog {
@@ -20,7 +34,29 @@ impl LineFormat for AccessLog {
         Traffic::Web
     }
 
+    fn takes(&self, flag: Flag) -> bool {
+        flag == Flag::ClientColumn
+    }
+
+    /// Other programs' lines may stand among the requests.
+    fn is_request(&self, line: &str) -> bool {
+        let starts_date = |text: &[u8]| matches!(text, [b'[', _, _, b'/', _, _, _, b'/']);
+        line.contains("] \"") || line.as_bytes().windows(8).any(starts_date)
+    }
+
+    fn repeats(&self, line: &str) -> u32 {
+        repeated(line).map_or(1, |(_, count, _)| count)
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        self.clients.check()
+    }
+
     fn parse(&mut self, line: &str, _: u64) -> Result<Option<Record>, Flaw> {
+        let line = match repeated(line) {
+            Some((prefix, _, message)) => format!("{prefix} {message}").into(),
+            None => uncoloured(line),
+        };
         let line = line.trim();
         if line.starts_with('#') {
             return Ok(None);
@@ -34,18 +70,42 @@ impl LineFormat for AccessLog {
         });
         let (who, time, rest) = parts.ok_or("it has no [time] before a quoted request")?;
         // Old servers don't escape a quotation mark in the request, so each is tried as its end.
-        let ends = rest
-            .match_indices('"')
-            .filter(|&(end, _)| !is_escaped(&rest[..end]));
-        let bytes = ends.into_iter().find_map(|(end, _)| size(&rest[end + 1..]));
-        let bytes = bytes.ok_or("it has no status and size after the request")?;
-        let session = session_named(client(who).ok_or("it has no client")?);
+        let (after, bytes) = (rest.match_indices('"'))
+            .filter(|&(end, _)| !is_escaped(&rest[..end]))
+            .find_map(|(end, _)| Some((&rest[end + 1..], size(&rest[end + 1..])?)))
+            .ok_or("it has no status and size after the request")?;
+        let stamp = self.calendar.read(time)?;
+        let session = self.clients.read(who, after)?;
         Ok(Some(Record {
-            stamp: self.calendar.read(time)?,
+            stamp,
             session,
             bytes,
         }))
     }
+}
+
+/// The parts of rsyslog's `PREFIX message repeated COUNT times: [ MESSAGE]`.
+fn repeated(line: &str) -> Option<(&str, u32, &str)> {
+    let (prefix, rest) = line
+        .trim_end()
+        .strip_suffix(']')?
+        .split_once(" message repeated ")?;
+    let (count, message) = rest.split_once(" times: [")?;
+    let count = count
+        .parse()
+        .ok()
+        .filter(|n| (1..=MOST_REPEATS).contains(n))?;
+    // The same words may stand in a request.
+    (!prefix.contains("] \"")).then_some((prefix, count, message))
+}
+
+/// Without the escape sequences with which Compose and grep colour their prefixes.
+fn uncoloured(line: &str) -> Cow<'_, str> {
+    let Some((start, rest)) = line.split_once("\x1b[") else {
+        return line.into();
+    };
+    let pieces = (rest.split("\x1b[")).filter_map(|piece| piece.split_once(char::is_alphabetic));
+    (start.to_owned() + &String::from_iter(pieces.map(|(_, text)| text))).into()
 }
 
 /// Whether a quotation mark after `before` is escaped.
@@ -59,35 +119,13 @@ fn is_escaped(before: &str) -> bool {
         == 1
 }
 
-/// The size, from the text after the request.
-fn size(text: &str) -> Option<u64> {
+/// The size, unless it is `-`, from the text after the request.
+fn size(text: &str) -> Option<Option<u64>> {
     let mut words = text.strip_prefix([' ', '\t'])?.split_ascii_whitespace();
     let status = words.next()?;
     let is_status = status == "-" || (status.len() == 3 && status.parse::<u16>().is_ok());
     match words.next().filter(|_| is_status)? {
-        "-" => Some(0),
-        digits => digits.parse().ok(),
+        "-" => Some(None),
+        digits => digits.parse().ok().map(Some),
     }
-}
-
-/// The client among the words before the time, without any port.
-fn client(who: &str) -> Option<&str> {
-    let mut words = who.split_ascii_whitespace();
-    let (first, second) = (words.next()?, words.next().unwrap_or("-"));
-    // A virtual host may come first, and a proxy lists the client before itself.
-    let has_host = second != "-"
-        && !first.ends_with(',')
-        && words.count() >= 2
-        && (second.parse::<IpAddr>().is_ok() || has_port(first));
-    let client = if has_host { second } else { first }.trim_end_matches(',');
-    let client = match client.rsplit_once(':') {
-        Some((address, _)) if client.parse::<SocketAddr>().is_ok() => address,
-        _ => client,
-    };
-    Some(client.trim_matches(['[', ']']))
-}
-
-fn has_port(host: &str) -> bool {
-    host.split_once(':')
-        .is_some_and(|(_, port)| port.parse::<u16>().is_ok())
 }

@@ -2,24 +2,32 @@
 
 mod access_log;
 mod bytes;
+mod client;
 mod disk;
 mod fields;
 mod lines;
 mod number;
+mod options;
 mod order;
 mod stamp;
 mod table;
+mod units;
 mod world_cup;
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash};
 use std::io::{self, Read};
 
 use self::lines::Lines;
+use self::options::Flag;
+pub use self::options::Options;
 use self::order::Order;
 pub use self::order::Spread;
 use self::stamp::Stamp;
 use self::world_cup::WorldCup;
 use crate::{MAX_REQUEST, Request, Traffic};
+
+/// So few lines may be amiss in a sound file.
+const FEW_LINES: u64 = 10;
 
 /// Why a file can't be used. It reads well after the file's name and a colon.
 #[derive(Debug)]
@@ -44,7 +52,8 @@ impl From<io::Error> for Error {
 struct Record {
     stamp: Stamp,
     session: u64,
-    bytes: u64,
+    /// None is written as `-` or left empty, and counts as 0.
+    bytes: Option<u64>,
 }
 
 /// What is wrong with a line.
@@ -75,9 +84,22 @@ trait LineFormat {
         false
     }
 
-    /// A doubt about the whole file.
-    fn warning(&self) -> Option<String> {
-        None
+    /// Whether `flag` has anything to settle in this file.
+    fn takes(&self, flag: Flag) -> bool;
+
+    /// Whether a line that can't be read was a request, so that the load is less without it.
+    fn is_request(&self, line: &str) -> bool {
+        line.contains(|c: char| c.is_ascii_digit())
+    }
+
+    /// The requests that `line` stands for.
+    fn repeats(&self, _line: &str) -> u32 {
+        1
+    }
+
+    /// Stops at a doubt that no one line shows.
+    fn check(&self) -> Result<(), Error> {
+        Ok(())
     }
 }
 
@@ -96,7 +118,6 @@ pub struct Summary {
     pub spread: u64,
     /// Requests too far out of order to be put back, which arrive where they stand.
     pub late: u64,
-    pub warning: Option<String>,
 }
 
 /// After an error, it yields nothing more.
@@ -104,28 +125,46 @@ pub struct Trace<'a> {
     source: Source<'a>,
     order: Order,
     summary: Summary,
+    traffic: Option<Traffic>,
     records: u64,
+    has_sizes: bool,
+    /// The unreadable lines that were requests, and the first of them.
+    lost: u64,
+    first_lost: Option<String>,
     failed: bool,
 }
 
 impl<'a> Trace<'a> {
     /// Recognises the format by content.
-    pub fn open(input: impl Read + 'a, spread: Spread) -> Result<Self, Error> {
+    pub fn open(input: impl Read + 'a, options: Options) -> Result<Self, Error> {
         let input = bytes::unpacked(Box::new(input))?;
         let source = if world_cup::recognise(&input.head) {
             Source::WorldCup(WorldCup::new(input.whole()))
         } else {
             let input = bytes::decoded(input)?;
-            let format = recognise(&lines::sample(&input)?)?;
+            let format = recognise(&lines::sample(&input)?, &options)?;
             Source::Text(Lines::new(input.whole()), format)
         };
-        Ok(Self {
+        let trace = Self {
             source,
-            order: Order::new(spread),
+            order: Order::new(options.spread),
             summary: Summary::default(),
+            traffic: options.traffic,
             records: 0,
+            has_sizes: false,
+            lost: 0,
+            first_lost: None,
             failed: false,
-        })
+        };
+        let is_taken = |flag| matches!(&trace.source, Source::Text(_, text) if text.takes(flag));
+        let idle_flag = options.flags().find(|&flag| !is_taken(flag));
+        match idle_flag {
+            Some(flag) => Err(Error(format!(
+                "read as {}, it leaves nothing for `{flag}` to settle; leave that out",
+                trace.format()
+            ))),
+            None => Ok(trace),
+        }
     }
 
     pub fn format(&self) -> &'static str {
@@ -136,21 +175,16 @@ impl<'a> Trace<'a> {
     }
 
     pub fn traffic(&self) -> Traffic {
-        match &self.source {
+        self.traffic.unwrap_or(match &self.source {
             Source::Text(_, format) => format.traffic(),
             Source::WorldCup(_) => Traffic::Web,
-        }
+        })
     }
 
     pub fn summary(&self) -> Summary {
-        let warning = match &self.source {
-            Source::Text(_, format) => format.warning(),
-            Source::WorldCup(_) => None,
-        };
         Summary {
             spread: self.order.spread,
             late: self.order.late,
-            warning,
             ..self.summary.clone()
         }
     }
@@ -168,7 +202,9 @@ impl<'a> Trace<'a> {
                 },
             };
             let cause = match parsed {
-                Ok(Some(record)) if record.bytes <= MAX_REQUEST => return Ok(Some(record)),
+                Ok(Some(record)) if record.bytes.unwrap_or(0) <= MAX_REQUEST => {
+                    return Ok(Some(record));
+                }
                 Ok(Some(_)) => format!("its size is over {} GiB", MAX_REQUEST >> 30),
                 Ok(None) => continue,
                 Err(Flaw::Unreadable(cause)) => cause,
@@ -176,15 +212,19 @@ impl<'a> Trace<'a> {
                     return Err(Error(format!("{unit} {number}: {cause}")));
                 }
             };
+            let describe = || match &self.source {
+                Source::Text(lines, _) => {
+                    format!("{unit} {number}, as {cause}: {}", shown(lines.current()))
+                }
+                Source::WorldCup(_) => format!("{unit} {number}, as {cause}"),
+            };
             self.summary.unreadable += 1;
-            self.summary
-                .first_unreadable
-                .get_or_insert_with(|| match &self.source {
-                    Source::Text(lines, _) => {
-                        format!("{unit} {number}, as {cause}: {}", shown(lines.current()))
-                    }
-                    Source::WorldCup(_) => format!("{unit} {number}, as {cause}"),
-                });
+            self.summary.first_unreadable.get_or_insert_with(describe);
+            if !matches!(&self.source, Source::Text(lines, text) if !text.is_request(lines.current()))
+            {
+                self.lost += 1;
+                self.first_lost.get_or_insert_with(describe);
+            }
         }
     }
 
@@ -192,8 +232,13 @@ impl<'a> Trace<'a> {
         while self.order.is_hungry() {
             match self.record()? {
                 Some(record) => {
-                    self.records += 1;
-                    self.order.push(record);
+                    let repeats = match &self.source {
+                        Source::Text(lines, format) => format.repeats(lines.current()),
+                        Source::WorldCup(_) => 1,
+                    };
+                    self.has_sizes |= record.bytes.is_some();
+                    self.records += u64::from(repeats);
+                    (0..repeats).for_each(|_| self.order.push(record));
                 }
                 None => {
                     self.order.close();
@@ -204,21 +249,39 @@ impl<'a> Trace<'a> {
         Ok(self.order.pop())
     }
 
-    /// Refuses a file so damaged that its result would mislead.
-    fn check(&self) -> Result<(), Error> {
+    /// Refuses a file so damaged that its result would mislead. The end of the file calls it, and
+    /// so must a reader that stops before then.
+    pub fn check(&self) -> Result<(), Error> {
         let (records, unreadable, late) = (self.records, self.summary.unreadable, self.order.late);
-        match &self.summary.first_unreadable {
-            Some(first) if records == 0 || unreadable > records.max(10) => Err(Error(format!(
-                "read as {}, {unreadable} of its {} lines can't be used; the first is {first}",
+        match (&self.summary.first_unreadable, &self.first_lost) {
+            (Some(first), _) if records == 0 || unreadable > records.max(FEW_LINES) => {
+                Err(Error(format!(
+                    "read as {}, {unreadable} of its {} lines can't be used; the first is {first}",
+                    self.format(),
+                    records + unreadable
+                )))
+            }
+            (_, Some(first)) if self.lost > (records / 100).max(FEW_LINES) => Err(Error(format!(
+                "read as {}, {} of its {} requests can't be used, which would understate the load; \
+                 correct or remove them. The first is {first}",
                 self.format(),
-                records + unreadable
+                self.lost,
+                records + self.lost
             ))),
             _ if records == 0 => Err(Error("it holds no requests".into())),
+            _ if !self.has_sizes && records > FEW_LINES => Err(Error(format!(
+                "read as {}, none of its {records} requests has a size; record the bytes of each \
+                 response, with 0 for an empty one",
+                self.format()
+            ))),
             _ if late > records / 100 => Err(Error(format!(
                 "{late} of its {records} requests are over {} lines out of order; sort it by time",
                 order::WINDOW
             ))),
-            _ => Ok(()),
+            _ => match &self.source {
+                Source::Text(_, format) => format.check(),
+                Source::WorldCup(_) => Ok(()),
+            },
         }
     }
 }
@@ -237,14 +300,18 @@ impl Iterator for Trace<'_> {
 }
 
 /// The format of a file that begins with these numbered lines.
-fn recognise(sample: &[(u64, String)]) -> Result<Box<dyn LineFormat>, Error> {
-    let no_table = match table::Table::recognise(sample) {
+fn recognise(sample: &[(u64, String)], options: &Options) -> Result<Box<dyn LineFormat>, Error> {
+    let no_table = match table::Table::recognise(sample, options) {
         Ok(table) => return Ok(Box::new(table)),
         Err(cause) => cause,
     };
-    let mut formats: Vec<Box<dyn LineFormat>> = vec![Box::new(access_log::AccessLog::default())];
-    formats.extend(disk::formats());
-    let scores: Vec<usize> = (formats.iter_mut())
+    // Reading changes a format's state, so the file gets a fresh one.
+    let formats = || {
+        let mut all: Vec<Box<dyn LineFormat>> = vec![Box::new(access_log::AccessLog::new(options))];
+        all.extend(disk::formats(sample, options));
+        all
+    };
+    let scores: Vec<usize> = (formats().iter_mut())
         .map(|format| {
             sample
                 .iter()
@@ -262,7 +329,7 @@ fn recognise(sample: &[(u64, String)]) -> Result<Box<dyn LineFormat>, Error> {
         .max_by_key(|&place| scores[place])
         .filter(|&place| scores[place] > 0);
     match (best, no_table, sample.first()) {
-        (Some(best), ..) => Ok(formats.swap_remove(best)),
+        (Some(best), ..) => Ok(formats().swap_remove(best)),
         (None, Some(cause), _) => Err(cause),
         (None, None, None) => Err(Error("it holds no requests".into())),
         (None, None, Some((number, line))) => Err(Error(format!(
@@ -274,7 +341,7 @@ fn recognise(sample: &[(u64, String)]) -> Result<Box<dyn LineFormat>, Error> {
 }
 
 /// A name's number. Among a million live sessions, two share one with odds of 1 in 30 million.
-fn session_named(name: &str) -> u64 {
+fn session_named(name: impl Hash) -> u64 {
     foldhash::quality::FixedState::default().hash_one(name)
 }
 

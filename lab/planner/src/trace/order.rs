@@ -124,7 +124,7 @@ impl Order {
             self.ready.push_back(Request {
                 time,
                 session,
-                bytes,
+                bytes: bytes.unwrap_or(0),
             });
         }
     }

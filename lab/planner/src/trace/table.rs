@@ -3,7 +3,8 @@
 use super::fields::{Fields, SEPARATORS};
 use super::number::{Number, decimal_mark};
 use super::stamp::{Calendar, DAY, SECOND, Stamp};
-use super::{Error, Flaw, LineFormat, Record, session_named, shown};
+use super::units::{check_disk_bytes, check_seconds};
+use super::{Error, Flag, Flaw, LineFormat, Options, Record, session_named, shown};
 use crate::Traffic;
 
 /// Each column's names, the best first, in lower case and with no punctuation.
@@ -37,7 +38,10 @@ pub(super) struct Table {
     width: usize,
     times: Times,
     size_mark: char,
-    warning: Option<String>,
+    size_unit: u64,
+    /// Whether the headings leave these units unsaid.
+    bare_time: bool,
+    bare_size: bool,
 }
 
 enum Times {
@@ -79,7 +83,10 @@ fn find(headings: &[String], names: &[&str]) -> Vec<usize> {
 
 impl Table {
     /// The error, if there is one, is of a file that was meant to be such a table.
-    pub(super) fn recognise(sample: &[(u64, String)]) -> Result<Self, Option<Error>> {
+    pub(super) fn recognise(
+        sample: &[(u64, String)],
+        options: &Options,
+    ) -> Result<Self, Option<Error>> {
         let mut near_miss = None;
         for (index, (number, line)) in sample.iter().enumerate().take(MOST_TITLES) {
             for separator in SEPARATORS {
@@ -99,7 +106,7 @@ impl Table {
                 ) {
                     ([], []) => {
                         let (places, rows) = (found.map(|places| places[0]), &sample[index + 1..]);
-                        return Self::new(*number, separator, &headings, places, rows)
+                        return Self::new(*number, separator, &headings, places, rows, options)
                             .map_err(Some);
                     }
                     ([], [twice, ..]) => {
@@ -125,6 +132,7 @@ impl Table {
         headings: &[String],
         places: [usize; 3],
         rows: &[(u64, String)],
+        options: &Options,
     ) -> Result<Self, Error> {
         let column = |place| {
             rows.iter()
@@ -147,32 +155,29 @@ impl Table {
             })
             .collect();
         let stamps = times.iter().filter(|time| time.contains(':')).count();
-        let (times, time_mark, warning) = if stamps > numbers.len() {
-            (Times::Stamps(Calendar::for_sample(&times)), None, None)
+        let bare_time = unit.is_none() && stamps <= numbers.len();
+        let bare_size = headings[places[2]] == "size";
+        let (times, time_mark) = if stamps > numbers.len() {
+            (Times::Stamps(Calendar::for_sample(&times)), None)
         } else {
             let mark = time_mark(&numbers, separator)?;
-            let warning = if unit.is_none() {
-                check_seconds(&numbers, mark)?
-            } else {
-                None
+            let unit = match unit.or(options.time_unit) {
+                Some(unit) => unit,
+                None => check_seconds(&numbers, mark).map(|()| SECOND)?,
             };
             let shown_mark = numbers
                 .iter()
                 .any(|time| time.contains(mark))
                 .then_some(mark);
-            (
-                Times::Numbers {
-                    mark,
-                    unit: unit.unwrap_or(SECOND),
-                },
-                shown_mark,
-                warning,
-            )
+            (Times::Numbers { mark, unit }, shown_mark)
         };
         let size_mark =
             size_mark
                 .or(time_mark)
                 .unwrap_or(if separator == b';' { ',' } else { '.' });
+        if bare_size && options.traffic == Some(Traffic::Disk) && options.size_unit.is_none() {
+            check_disk_bytes(&sizes, size_mark)?;
+        }
         Ok(Self {
             header_line,
             separator,
@@ -180,7 +185,9 @@ impl Table {
             width: headings.len(),
             times,
             size_mark,
-            warning,
+            size_unit: options.size_unit.unwrap_or(1),
+            bare_time,
+            bare_size,
         })
     }
 }
@@ -199,30 +206,6 @@ fn time_mark(times: &[&str], separator: u8) -> Result<char, Error> {
     }
 }
 
-/// Numbers with no unit are seconds. This refuses those that can't be, and warns of doubtful ones.
-fn check_seconds(times: &[&str], mark: char) -> Result<Option<String>, Error> {
-    let numbers: Vec<Number> = times
-        .iter()
-        .filter_map(|time| Number::parse(time, mark))
-        .collect();
-    let all_within = |range: std::ops::Range<i64>| {
-        !numbers.is_empty()
-            && numbers
-                .iter()
-                .all(|number| number.times(1).is_some_and(|value| range.contains(&value)))
-    };
-    if all_within(i64::MAX / SECOND..i64::MAX) {
-        return Err(Error(format!(
-            "the time `{}` is too large for seconds; call the column `time_ms`, `time_us` or `time_ns`",
-            times[0]
-        )));
-    }
-    // A spreadsheet's numbers for the days from 1990 to 2050.
-    let may_be_days =
-        all_within(32_874..54_789) && !numbers.iter().all(|number| number.has_no_places());
-    Ok(may_be_days.then(|| format!("Times such as {} were read as seconds. If they are a spreadsheet's dates, call the column `time_days`.", times[0])))
-}
-
 impl LineFormat for Table {
     fn name(&self) -> &'static str {
         "CSV"
@@ -238,8 +221,16 @@ impl LineFormat for Table {
             && Fields::new(line, self.separator).ends_in_quotes()
     }
 
-    fn warning(&self) -> Option<String> {
-        self.warning.clone()
+    fn takes(&self, flag: Flag) -> bool {
+        match flag {
+            Flag::ClientColumn => false,
+            Flag::TimeUnit => self.bare_time,
+            Flag::SizeUnit => self.bare_size,
+        }
+    }
+
+    fn is_request(&self, line: &str) -> bool {
+        Fields::new(line, self.separator).nth(1).is_some()
     }
 
     fn parse(&mut self, line: &str, number: u64) -> Result<Option<Record>, Flaw> {
@@ -278,8 +269,10 @@ impl Table {
             return Err("it has more cells than the header".into());
         }
         let bytes = match size {
-            "" | "-" => Some(0),
-            _ => Number::parse(size, self.size_mark).and_then(Number::count),
+            "" | "-" => Some(None),
+            _ => Number::parse(size, self.size_mark)
+                .and_then(Number::count)
+                .map(Some),
         };
         let bytes = bytes.ok_or_else(|| {
             Flaw::Unreadable(format!("`{}` is not a count of bytes", shown(size)))
@@ -302,7 +295,7 @@ impl Table {
         Ok(Record {
             stamp,
             session: session_named(session),
-            bytes,
+            bytes: bytes.map(|count| count.saturating_mul(self.size_unit)),
         })
     }
 }

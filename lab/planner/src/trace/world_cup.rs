@@ -61,6 +61,6 @@ fn parse(record: &[u8; RECORD]) -> Option<Record> {
             whole: true,
         },
         session: client.into(),
-        bytes: if size == NO_SIZE { 0 } else { size.into() },
+        bytes: (size != NO_SIZE).then_some(size.into()),
     })
 }

@@ -2,12 +2,12 @@
 
 use std::fs::File;
 
-use cyclesmith_planner::trace::{Spread, Trace};
+use cyclesmith_planner::trace::{Options, Trace};
 use cyclesmith_planner::{Model, Processor, Request, System, Traffic};
 
 fn read(name: &str, traffic: Traffic, totals: (usize, u64)) -> Vec<Request> {
     let path = format!("../../../shared/data/traces/{name}");
-    let mut trace = Trace::open(File::open(&path).expect(&path), Spread::Random).unwrap();
+    let mut trace = Trace::open(File::open(&path).expect(&path), Options::default()).unwrap();
     let requests: Vec<Request> = trace.by_ref().map(Result::unwrap).collect();
     assert_eq!((trace.traffic(), trace.summary().unreadable), (traffic, 0));
     assert_eq!(

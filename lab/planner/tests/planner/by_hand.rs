@@ -8,7 +8,7 @@ fn web() -> System {
     System::new(Processor::fixed_rate(1e6), Traffic::Web)
 }
 
-fn requests(trace: &[(u64, u64, u64)]) -> impl Iterator<Item = Request> {
+pub(crate) fn requests(trace: &[(u64, u64, u64)]) -> impl Iterator<Item = Request> {
     trace.iter().map(|&(time, session, bytes)| Request {
         time: time as f64 / 1e6,
         session,
@@ -18,7 +18,12 @@ fn requests(trace: &[(u64, u64, u64)]) -> impl Iterator<Item = Request> {
 
 /// `trace` has each request's time, session and bytes.
 #[track_caller]
-fn check(system: &System, count: usize, trace: &[(u64, u64, u64)], expected: &[u64]) -> Outcome {
+pub(crate) fn check(
+    system: &System,
+    count: usize,
+    trace: &[(u64, u64, u64)],
+    expected: &[u64],
+) -> Outcome {
     let outcome = run(system, count, requests(trace));
     let (responses, mut sorted) = (&outcome.responses, expected.to_vec());
     sorted.sort_unstable();
@@ -155,17 +160,13 @@ fn lanes_serve_different_sessions_together() {
     check(&system, 1, &[(0, 1, 900), (0, 1, 900)], &[900, 1800]);
     check(&system, 1, &[(0, 1, 900), (0, 2, 9)], &[900, 900]);
 
-    let processor = system
-        .processor
-        .clone()
-        .with_separate_ivs()
-        .with_latency(7e-6);
+    let processor = system.processor.clone().with_separate_ivs();
     // Four packets together, and then the fifth alone.
     check(
         &System { processor, ..web() },
         2,
         &[(0, 1, 7500)],
-        &[3000 + 1500 + 7],
+        &[3000 + 1500],
     );
 
     let mut saturated = Model::new(&system, 1);

@@ -1,7 +1,11 @@
 mod by_hand;
+mod clients;
 mod dispatch;
+mod host;
+mod load;
 mod theory;
 mod traces;
+mod units;
 
 use cyclesmith_planner::{Model, Outcome, Request, System};
 

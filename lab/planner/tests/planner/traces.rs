@@ -1,14 +1,24 @@
 use std::io::Write;
 
 use cyclesmith_planner::Traffic;
-use cyclesmith_planner::trace::{Spread, Summary, Trace};
+use cyclesmith_planner::trace::{Options, Spread, Summary, Trace};
 use flate2::write::GzEncoder;
 
 /// Each request's microsecond, its session in order of appearance, and its bytes.
-type Requests = Vec<(u64, usize, u64)>;
+pub(crate) type Requests = Vec<(u64, usize, u64)>;
 
 fn read_with(file: &[u8], spread: Spread) -> Result<(Requests, Summary), String> {
-    let mut trace = Trace::open(file, spread).map_err(|error| error.to_string())?;
+    read(
+        file,
+        Options {
+            spread,
+            ..Options::default()
+        },
+    )
+}
+
+pub(crate) fn read(file: &[u8], options: Options) -> Result<(Requests, Summary), String> {
+    let mut trace = Trace::open(file, options).map_err(|error| error.to_string())?;
     let (mut sessions, mut requests) = (Vec::new(), Vec::new());
     for request in trace.by_ref() {
         let request = request.map_err(|error| error.to_string())?;
@@ -118,13 +128,12 @@ fn world_cup_records() {
 fn disk_traces() {
     for trace in [
         "W Hit 4583176 4 600.00000 400.00000\nR Hit 10 1 5.0 5.0\n",
-        "5.0 0 4583176 4 0\n6.0 0 10 1 1\n",
         "128166372003061629,hm,1,Read,383496192,2048,1331\n128166372003071629,hm,1,Write,0,512,9\n",
-        "Timestamp;Hostname;DiskNumber;Type;Offset;Size;ResponseTime\n0;hm;1;Read;0;2048;1\n10000;hm;1;Write;0;512;9\n",
+        "Timestamp;Hostname;DiskNumber;Type;Offset;Size;ResponseTime\n128166372000000000;hm;1;Read;0;2048;1\n128166372000010000;hm;1;Write;0;512;9\n",
     ] {
         assert_eq!(clean(trace), [(0, 0, 2048), (1000, 0, 512)], "{trace}");
         assert_eq!(
-            Trace::open(trace.as_bytes(), Spread::Even)
+            Trace::open(trace.as_bytes(), Options::default())
                 .unwrap()
                 .traffic(),
             Traffic::Disk
@@ -177,6 +186,29 @@ fn unreadable_lines_are_counted_and_the_first_is_shown() {
 }
 
 #[test]
+fn lost_requests_are_refused_but_other_programs_lines_are_not() {
+    let with = |other: &str| {
+        let log = LOG.repeat(100) + &other.repeat(11);
+        read_with(log.as_bytes(), Spread::Even).map(|(_, summary)| summary.unreadable)
+    };
+    let error_log = "2000/01/01 00:00:01 [error] 7#7: no file, request: \"GET /z HTTP/1.1\"\n";
+    assert_eq!(with(error_log), Ok(11));
+    let other_format = "c - - [01/Jan/2000:00:00:01 +0000] 42 \"GET /z HTTP/1.1\" 200 9\n";
+    assert!(
+        with(other_format)
+            .unwrap_err()
+            .contains("11 of its 311 requests")
+    );
+    let table = format!(
+        "time,session,bytes\n{}{}",
+        "1,a,1\n".repeat(300),
+        "1,a,2k\n".repeat(11)
+    );
+    let error = read_with(table.as_bytes(), Spread::Even).unwrap_err();
+    assert!(error.contains("understate the load"), "{error}");
+}
+
+#[test]
 fn a_file_that_cannot_be_trusted_is_refused_with_the_cause() {
     let table = |rows: &str| format!("time,session,bytes\n{rows}").into_bytes();
     let backwards: String = (0..300_000)
@@ -208,6 +240,7 @@ fn a_file_that_cannot_be_trusted_is_refused_with_the_cause() {
         (table("\"1,500\",a,1"), "decimal mark"),
         (table("1,\"a,1\n2,b,1\n3,c,1\n"), "line 2: a quotation mark"),
         (table(&backwards), "sort it"),
+        (table(&"1,a,\n".repeat(11)), "requests has a size"),
         (b"1.28166E+17,hm,1,Read,0,512,9".to_vec(), "has rounded"),
         (gzip(LOG.as_bytes())[..60].to_vec(), "cut short"),
         (b"PK\x03\x04".to_vec(), "save it as CSV"),
@@ -231,11 +264,14 @@ fn damage_never_panics_or_breaks_the_order() {
         " ",
         "\n",
         "[",
+        "\\",
+        "\x1b[",
         ".",
     ];
     let mut read = 0;
     for file in [
         LOG,
+        "<6>1 - h a 1 - [b c=\"é\"] f:1:[::1]:2, é - - [1/Jan/2000:0:00:01] \"\" 200 1 x=\"::2\\é\"\n",
         "time,session,bytes\n1.5,a,1\n2.5,b,3\n",
         "time;session;bytes\n1/2/2024 1:02:03,5 PM +01:00;a;1\n",
         "R Hit 1 4 6.0 4.0\nR Hit 1 4 6.0 4.0\n",

@@ -56,9 +56,9 @@ struct SystemOptions {
     /// The time for the handshake that begins a session, as in 3.2ms
     #[arg(long, value_name = "T", default_value = "0", value_parser = units::parse_seconds)]
     handshake: f64,
-    /// The public-key units that share the handshakes
-    #[arg(long, value_name = "N", default_value = "2", value_parser = at_least_one::<usize>())]
-    handshake_units: usize,
+    /// The public-key units that share the handshakes; `host` has none, and uses its cores [default: 2]
+    #[arg(long, value_name = "N", value_parser = at_least_one::<usize>())]
+    handshake_units: Option<usize>,
     /// The time to load a session's context from the keystore, as in 720ns
     #[arg(long, value_name = "T", default_value = "0", value_parser = units::parse_seconds)]
     context_load: f64,
@@ -118,6 +118,14 @@ impl Arguments {
 
     fn queue(&self, processors: &[Processor]) -> Result<(), Failure> {
         let system = &self.system;
+        let is_host = |processor| matches!(processor, &Processor::Host);
+        if system.handshake_units.is_some() && processors.iter().all(is_host) {
+            return Err(Failure::Usage(
+                "`host` has no public-key units, and makes handshakes on the cores that `--count` \
+                 gives; leave out `--handshake-units`"
+                    .into(),
+            ));
+        }
         let input = self
             .traffic
             .trace
@@ -136,7 +144,7 @@ impl Arguments {
                 .count
                 .unwrap_or(Counts(1, if system.replay { 1 } else { 8 })),
             handshake: system.handshake,
-            handshake_units: system.handshake_units,
+            handshake_units: system.handshake_units.unwrap_or(2),
             context_load: system.context_load,
             idle: system.idle,
             speed_up: system.speed_up,

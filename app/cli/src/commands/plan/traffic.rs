@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use cyclesmith_files::{Input, Output};
-use cyclesmith_study::plan::{self, Synthetic, Traffic, Workload};
+use cyclesmith_study::plan::{self, Synthetic, TraceOptions, Traffic, Workload};
 use cyclesmith_study::units;
 
 use super::at_least_one;
@@ -23,6 +23,15 @@ pub(super) struct Options {
     /// Treat the trace as this [default: as its format suggests; CSV is web]
     #[arg(long, value_enum, conflicts_with = "synthetic")]
     traffic: Option<Kind>,
+    /// The column of an access log that holds the client, from 1; quoted or bracketed text is one column
+    #[arg(long, value_name = "N", conflicts_with = "synthetic", value_parser = at_least_one::<usize>())]
+    client_column: Option<usize>,
+    /// The unit of times that are bare numbers: ns, us, ms, s, days, or a time such as 100ns
+    #[arg(long, value_name = "UNIT", conflicts_with = "synthetic", value_parser = nanoseconds)]
+    time_unit: Option<i64>,
+    /// The bytes in each unit of sizes that are bare numbers, as in 512 for sectors
+    #[arg(long, value_name = "N", conflicts_with = "synthetic", value_parser = size_unit)]
+    size_unit: Option<u64>,
     /// Where requests that share a whole-second stamp go within that second
     #[arg(
         long,
@@ -88,6 +97,26 @@ fn rate(text: &str) -> Result<Rate, String> {
     }
 }
 
+fn nanoseconds(unit: &str) -> Result<i64, String> {
+    let seconds = match unit {
+        "days" => 86_400.0,
+        _ if unit.starts_with(char::is_alphabetic) => units::parse_seconds(&format!("1{unit}"))?,
+        _ => units::parse_seconds(unit)?,
+    };
+    let whole = (seconds * 1e9).round();
+    match whole >= 1.0 && (seconds * 1e9 / whole - 1.0).abs() < 1e-9 {
+        true => Ok(whole as i64),
+        false => Err("give a whole number of nanoseconds, at least 1".into()),
+    }
+}
+
+fn size_unit(text: &str) -> Result<u64, String> {
+    match units::parse_bytes(text)? {
+        0 => Err("give at least 1 byte".into()),
+        bytes => Ok(bytes),
+    }
+}
+
 impl From<Kind> for Traffic {
     fn from(kind: Kind) -> Self {
         match kind {
@@ -112,9 +141,15 @@ impl Options {
             Spread::Even => plan::Spread::Even,
             Spread::None => plan::Spread::None,
         };
+        let options = TraceOptions {
+            spread,
+            traffic: self.traffic.map(Traffic::from),
+            client_column: self.client_column,
+            time_unit: self.time_unit,
+            size_unit: self.size_unit,
+        };
         let name = input.name().to_owned();
-        let mut workload = Workload::trace(&name, progress::reading(input), spread)?;
-        workload.traffic = self.traffic.map_or(workload.traffic, Traffic::from);
+        let mut workload = Workload::trace(&name, progress::reading(input), options)?;
         workload.most_requests =
             self.requests
                 .unwrap_or(if replay { REPLAYED_REQUESTS } else { u64::MAX });

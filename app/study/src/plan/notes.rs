@@ -1,0 +1,187 @@
+//! What is said under a plan's table: the costs, the limits and the answer.
+
+use cyclesmith_planner::{Limit, System};
+use cyclesmith_report::figures::{duration, percent};
+
+use super::goal::Verdict;
+use super::report::by_processor;
+use super::{Goal, Processor, Row, Study, Traffic};
+
+pub(super) fn notes(study: &Study<'_>, systems: &[System], rows: &[Row]) -> Vec<String> {
+    let mut notes = Vec::new();
+    for (processor, system) in study.processors.iter().zip(systems) {
+        notes.extend(costs(processor, system));
+    }
+    notes.extend(handshakes(study, systems, rows));
+    if study.replay
+        && std::thread::available_parallelism().is_ok_and(|cores| study.counts.1 >= cores.get())
+    {
+        notes.push("The replay needs a core for each worker and one more; this CPU has too few for the larger counts.".into());
+    }
+    notes.extend(limits(study, rows));
+    if let Some(goal) = &study.goal {
+        notes.extend(by_processor(rows).map(|rows| answer(goal, rows)));
+    }
+    notes
+}
+
+fn handshakes(study: &Study<'_>, systems: &[System], rows: &[Row]) -> Vec<String> {
+    if systems.iter().all(|system| system.traffic == Traffic::Disk) {
+        let note = "A disk has one key, so no handshake or context load is counted.";
+        return Vec::from_iter((study.handshake + study.context_load > 0.0).then(|| note.into()));
+    }
+    if study.handshake == 0.0 {
+        return vec!["Handshakes aren't counted; `--handshake` gives their time.".into()];
+    }
+    let (each, mut notes, mut busiest_pool) = (duration(study.handshake), Vec::new(), None);
+    for (system, rows) in systems.iter().zip(by_processor(rows)) {
+        let busiest = (rows.iter().map(|row| row.handshake_utilization)).fold(0.0, f64::max);
+        match system.handshake_units {
+            Some(_) => busiest_pool = Some(busiest.max(busiest_pool.unwrap_or(0.0))),
+            None => notes.push(format!(
+                "On {}, handshakes take {each} of the cores that serve the packets, and count in \
+                 their utilisation.",
+                rows[0].processor
+            )),
+        }
+    }
+    notes.extend(busiest_pool.map(|busy| {
+        let (units, busy) = (study.handshake_units, percent(busy));
+        format!("Handshakes take {each} on {units} public-key units, which are {busy} busy.")
+    }));
+    notes
+}
+
+/// Why the rows that don't hold the load don't.
+fn limits(study: &Study<'_>, rows: &[Row]) -> Vec<String> {
+    let causes = [
+        (
+            Limit::Elements,
+            "work came faster than the processors could do it",
+        ),
+        (
+            Limit::Units,
+            "the public-key units fell behind (raise `--handshake-units`)",
+        ),
+        (
+            Limit::Sessions,
+            "one processor fell behind with sessions that no other can take",
+        ),
+        (
+            Limit::Queue,
+            "over a tenth of the requests were in the queue at once",
+        ),
+    ];
+    let stopped = format!(
+        "the run stopped with over {} requests in the queue",
+        study.max_queue
+    );
+    let statuses = [("saturated", None), ("overloaded", Some(stopped))];
+    let note = |(status, ending): (&str, Option<String>)| {
+        let rows = || rows.iter().filter(|row| row.status == status);
+        rows().next()?;
+        let met = (causes.iter())
+            .filter(|(limit, _)| rows().any(|row| row.limit == Some(*limit)))
+            .filter(|(limit, _)| ending.is_none() || *limit != Limit::Queue);
+        let cause = Vec::from_iter(met.map(|&(_, cause)| cause)).join(", or ");
+        let parts = Vec::from_iter(
+            (!cause.is_empty())
+                .then_some(cause)
+                .into_iter()
+                .chain(ending),
+        );
+        Some(format!(
+            "The load can't be held where a row says {status}: {}.",
+            parts.join(", and ")
+        ))
+    };
+    statuses.into_iter().filter_map(note).collect()
+}
+
+/// `rows` are one processor's.
+fn answer(goal: &Goal, rows: &[Row]) -> String {
+    let (name, last) = (&rows[0].processor, &rows[rows.len() - 1]);
+    let cause = match rows.iter().find(|row| row.meets_target == Some(true)) {
+        Some(Row { count, .. }) if *count > 1 && *count == rows[0].count => {
+            return format!("The smallest count of {name} tried, {count}, meets {goal}.");
+        }
+        Some(Row { count, .. }) => {
+            return format!("The smallest count of {name} that meets {goal} is {count}.");
+        }
+        None => match last.verdict {
+            Some(Verdict::BrokenByNoise(seconds)) => format!(
+                " This machine's own noise can make it {}.",
+                duration(seconds)
+            ),
+            Some(Verdict::BrokenInReplay(seconds)) => format!(
+                " The predicted times do, but the replay measured {}.",
+                duration(seconds)
+            ),
+            _ => where_time_goes(last).unwrap_or_default(),
+        },
+    };
+    format!(
+        "No count of {name} up to {} meets {goal}.{cause}",
+        last.count
+    )
+}
+
+/// Shows whether more processors, more public-key units or only faster ones would help.
+fn where_time_goes(row: &Row) -> Option<String> {
+    let time = row.session_time;
+    let others = [
+        (time.awaiting_unit, "waiting for a public-key unit"),
+        (time.handshaking, "in handshakes"),
+        (time.delayed, "on this machine's wake-ups and pauses"),
+    ];
+    let total =
+        time.awaiting_element + time.running + others.iter().map(|other| other.0).sum::<f64>();
+    let share = |seconds: f64| percent(seconds / total);
+    let others = (others.iter().filter(|(seconds, _)| *seconds > 0.0))
+        .map(|(seconds, what)| format!(" {} {what},", share(*seconds)));
+    (total > 0.0 && row.status != "overloaded").then(|| {
+        format!(
+            " With {}, busy sessions spend {} of their time waiting for a processor,{} and {} on their \
+             own packets, which only a faster processor shortens.",
+            row.count,
+            share(time.awaiting_element),
+            String::from_iter(others),
+            share(time.running),
+        )
+    })
+}
+
+fn costs(processor: &Processor, system: &System) -> Option<String> {
+    let costs = &system.processor;
+    if let Processor::Fixed(..) = processor {
+        return None;
+    }
+    let shown = |cost: cyclesmith_planner::Cost| {
+        format!(
+            "{} a packet and {} a byte",
+            duration(cost.per_packet),
+            duration(cost.per_byte)
+        )
+    };
+    let mut note = format!(
+        "{} ({}): {}",
+        processor.name(),
+        processor.origin(),
+        shown(costs.alone())
+    );
+    if costs.lanes() > 1 {
+        note += &format!("; in {} lanes, {}", costs.lanes(), shown(costs.cheapest()));
+    }
+    if let Some(noise) = &system.noise {
+        let times = noise.wake_up_times();
+        note += &format!(
+            ". A worker woke in {} (median) and {} (p99), was paused {} of the time, and answered {} \
+             late at worst",
+            duration(times.quantile(0.5)),
+            duration(times.quantile(0.99)),
+            percent(noise.paused()),
+            duration(noise.longest_delay())
+        );
+    }
+    Some(note + ".")
+}
