@@ -3,13 +3,19 @@
 use crate::support::Folder;
 
 #[test]
-fn burkes_findings_show_or_are_explained() {
+fn burkes_findings_are_measurements_that_anybody_can_repeat() {
     let folder = Folder::new();
     let rows = folder.run("reproduce burke -o out --format json").rows();
     for row in &rows {
         assert!(row["ours"].is_number(), "{row}");
-        let differs = row["verdict"] == "higher" || row["verdict"] == "lower";
-        assert_eq!(row["note"].is_string(), differs, "{row}");
+        if let (true, Some(published)) = (row["unit"] == "speedup", row["published"].as_f64()) {
+            let gains = (row["ours"].as_f64().unwrap() - 1.0) / (published - 1.0);
+            assert_eq!(
+                row["verdict"] == "agrees",
+                (0.9..=1.1).contains(&gains),
+                "{row}"
+            );
+        }
         assert_eq!(row["published"].is_null(), row["verdict"] == "unpublished");
     }
     let row = |item: &str| rows.iter().find(|row| row["item"] == item).unwrap();
@@ -21,7 +27,6 @@ fn burkes_findings_show_or_are_explained() {
         assert_eq!(row(item)["verdict"], "agrees", "{item}");
     }
 
-    // A row is a measurement that anybody can repeat.
     let sim = "sim aes-128-cbc --machine 4w-base --isa alpha --format json";
     let cycles = folder.run(sim).rows()[0]["cycles"].as_f64().unwrap();
     let ours = row("Figure 4: Rijndael on 4W")["ours"].as_f64().unwrap();
@@ -61,7 +66,6 @@ fn guerons_claims_follow_from_the_figures_and_a_masked_feature_is_listed() {
             row["ours"].is_number() == ran && row["spread"].is_number() == ran,
             "{row}"
         );
-        assert!(ran || row["note"].is_string(), "{row}");
     }
     let row = |item: &str| rows.iter().find(|row| row["item"] == item).unwrap();
     let lacking = row("GCM: the new instructions beat tables");

@@ -7,44 +7,24 @@ use super::measure::{Measured, SESSION_BYTES};
 use super::{by_cipher, given, ratio};
 use crate::explain::Bottleneck;
 use crate::reproduce::Report;
-use crate::reproduce::finding::Finding;
 use crate::reproduce::finding::Published::{About, AtLeast, AtMost};
+use crate::reproduce::finding::{Finding, NOTICEABLE};
 
 const RATE: &str = "bytes per 1000 cycles";
 
-/// Our reading of a limit that "has an effect", where the paper gives no figure.
-const NOTICEABLE: f64 = 1.05;
-
-/// Why our baselines beat the paper's, as far as OpenSSL's C on the same model shows.
-const LEANER: [(&str, &str); 3] = [
-    (
-        "3DES",
-        "Unlike the paper's C, our tables take a whole byte as index, with no shift or mask, and \
-         all 48 rounds are unrolled.",
-    ),
-    (
-        "RC4",
-        "Our message moves a word at a time, but OpenSSL's C is nearly as fast on our model. Most \
-         of the gap is thus in the paper's compiled code or its simulator, and we have neither.",
-    ),
-    (
-        "Rijndael",
-        "Our rounds are unrolled and our columns need no byte swaps, which counts in full on a \
-         machine that is issuing all it can.",
-    ),
-];
+/// Figure 4, on 4W.
+pub(super) const RATES: [(&str, f64); 3] = [("3DES", 7.32), ("Rijndael", 48.51), ("RC4", 88.16)];
 
 fn rate(cycles: u64) -> f64 {
     1000.0 * ratio(SESSION_BYTES, cycles)
 }
 
 pub(super) fn throughput(report: &mut Report, ciphers: &[Measured]) {
-    let published = [("3DES", 7.32), ("Rijndael", 48.51), ("RC4", 88.16)];
     let rates = |cycles: fn(&Measured) -> u64| ciphers.iter().map(move |c| rate(cycles(c)));
     let mut chart = by_cipher(Style::Bars, "Encryption on a plain Alpha", RATE)
         .series("1 CPI", rates(|cipher| cipher.plain.instructions))
         .series("4W", rates(|cipher| cipher.plain.cycles));
-    for (name, value) in published {
+    for (name, value) in RATES {
         chart = chart.published(name, value);
     }
     let chart = chart.series("DF", rates(|cipher| cipher.bottlenecks.dataflow_cycles));
@@ -57,12 +37,11 @@ pub(super) fn throughput(report: &mut Report, ciphers: &[Measured]) {
 
     report.findings(ciphers.iter().map(|cipher| {
         let (name, ours) = (cipher.name, rate(cipher.plain.cycles));
-        let published = given(&published, name).map(About);
-        Finding::new(format!("Figure 4: {name} on 4W"), RATE, ours, published).if_higher(format!(
-            "Ours is {} instructions a byte, at {} a cycle. {}",
+        let published = given(&RATES, name).map(About);
+        Finding::new(format!("Figure 4: {name} on 4W"), RATE, ours, published).observed(format!(
+            "Ours is {} instructions a byte, at {} a cycle.",
             rounded(ratio(cipher.plain.instructions, SESSION_BYTES)),
             rounded(ratio(cipher.plain.instructions, cipher.plain.cycles)),
-            given(&LEANER, name).unwrap_or_default(),
         ))
     }));
     let headroom = [
@@ -78,14 +57,9 @@ pub(super) fn throughput(report: &mut Report, ciphers: &[Measured]) {
         let ours = 100.0 * (ratio(limits.cycles, limits.dataflow_cycles) - 1.0);
         let item = format!("Figure 4: {name}, DF over 4W");
         let wanted = rounded(ratio(cipher.plain.instructions, limits.dataflow_cycles));
-        let cause = format!("With no limit, our code runs {wanted} instructions a cycle");
-        Finding::new(item, "percent faster", ours, given(&headroom, name))
-            .if_lower(format!(
-                "{cause}, which leaves little for more than four slots to gain."
-            ))
-            .if_higher(format!(
-                "{cause}, in bursts that two ports and four ALUs must spread out."
-            ))
+        Finding::new(item, "percent faster", ours, given(&headroom, name)).observed(format!(
+            "With no limit, our code runs {wanted} instructions a cycle."
+        ))
     }));
 }
 
@@ -121,7 +95,7 @@ pub(super) fn bottlenecks(report: &mut Report, ciphers: &[Measured]) {
         let but = if with_rc4 { "" } else { ", RC4 aside" };
         let item = format!("Figure 5: slowed by {}{but}", limit.name());
         Finding::new(item, "ciphers", slowed.len() as f64, About(0.0))
-            .if_higher(format!("It slows {}.", slowed.join(", ")))
+            .observed(format!("It slows {}.", slowed.join(", ")))
     };
     let mut findings = vec![
         count(Bottleneck::Branch, true),
@@ -167,10 +141,10 @@ pub(super) fn setup(report: &mut Report, ciphers: &[Measured]) {
     for cipher in ciphers {
         let (name, share) = (cipher.name, setup_percent(cipher, SESSION_BYTES));
         let item = format!("Figure 6: {name}'s setup at 4 KiB");
+        let bytes = SESSION_BYTES as f64 * share / (100.0 - share);
+        let cost = format!("Our setup costs as much as encrypting {bytes:.0} bytes.");
         if name != "Blowfish" {
-            let bytes = SESSION_BYTES as f64 * share / (100.0 - share);
-            let cause = format!("Our setup costs as much as encrypting {bytes:.0} bytes.");
-            findings.push(Finding::new(item, "percent", share, AtMost(10.0)).if_higher(cause));
+            findings.push(Finding::new(item, "percent", share, AtMost(10.0)).observed(cost));
             continue;
         }
         let dearer = (ciphers.iter()).filter(|c| setup_percent(c, SESSION_BYTES) > share);
@@ -189,10 +163,7 @@ pub(super) fn setup(report: &mut Report, ciphers: &[Measured]) {
                 long,
                 About(10.0),
             )
-            .if_lower(
-                "Setup is 521 encryptions, as many as 4 KiB of data needs, and 4 in 68 is 6%. \
-                     The paper counts them as 8 KiB.",
-            ),
+            .observed(format!("{cost} The paper puts it at 8 KiB.")),
         ]);
     }
     report.findings(findings);
@@ -250,14 +221,16 @@ pub(super) fn values(report: &mut Report, ciphers: &[Measured]) {
     let findings = ciphers.iter().map(|cipher| {
         let item = format!("Values: {}'s results predicted", cipher.name);
         Finding::new(item, "percent", dependent(cipher), AtMost(6.3))
-            .if_higher("The hits are mostly on results of one bit, such as a borrow.")
     });
     let highest = ciphers.iter().map(best).fold(0.0, f64::max);
+    let over = ciphers.iter().filter(|cipher| best(cipher) > 6.3);
+    let over =
+        Vec::from_iter(over.map(|cipher| format!("{} ({}%)", cipher.name, rounded(best(cipher)))));
     let item = "Values: the best instruction of any cipher";
-    let best = Finding::new(item, "percent", highest, About(6.3)).if_higher(
-        "A result of one bit is easy to guess: the borrow in IDEA's multiplication, or the bit that \
-         a rotate by one carries round in 3DES and Twofish. Guessing it shortens no round, which \
-         also waits for the rest of the word.",
-    );
+    let best = Finding::new(item, "percent", highest, About(6.3)).observed(format!(
+        "{} of our ciphers pass the paper's figure: {}.",
+        over.len(),
+        over.join(", ")
+    ));
     report.findings(findings.chain([best]));
 }

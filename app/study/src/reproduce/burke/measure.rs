@@ -41,6 +41,8 @@ pub(super) struct Measured {
     pub(super) rotating_on_4w: Counters,
     /// `alpha+burke` on each of [`MACHINES`].
     pub(super) extended: Vec<Counters>,
+    /// For RC4: the cycles of `rotating` and of `extended` on `4w`, if no load waits for an address.
+    pub(super) without_aliasing: Option<[u64; 2]>,
 }
 
 pub(super) fn measure((name, algorithm): (&'static str, &str)) -> Result<Measured, Error> {
@@ -55,7 +57,19 @@ pub(super) fn measure((name, algorithm): (&'static str, &str)) -> Result<Measure
     let extended = MACHINES
         .iter()
         .map(|(_, machine)| run(machine, "alpha+burke"));
+    let unaliased = |machine, isa| {
+        let target = lab::target(machine, Some(isa), &["load_ordering=perfect".into()])?;
+        Ok::<_, Error>(Build::new(&subject, &target)?.run(&job)?.message.cycles)
+    };
+    let without_aliasing = match name {
+        "RC4" => Some([
+            unaliased("4w-base", "alpha+rotate")?,
+            unaliased("4w", "alpha+burke")?,
+        ]),
+        _ => None,
+    };
     Ok(Measured {
+        without_aliasing,
         name,
         plain: plain.run(&job)?.message,
         bottlenecks: explain::bottlenecks(&plain, &job)?,

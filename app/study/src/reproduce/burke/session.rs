@@ -60,7 +60,6 @@ pub(super) fn shares(report: &mut Report) -> Result<(), Error> {
             );
             let published = (index == 0 && bytes == OBJECT).then_some(AtLeast(50.0));
             Finding::new(item, "%", share, published)
-                .if_lower("These are this CPU's costs, and the paper's were an IA-32 server's.")
         }));
         chart = chart.series(name, shares);
     }

@@ -3,12 +3,13 @@
 use cyclesmith_report::Style;
 use cyclesmith_report::figures::rounded;
 
+use super::analysis::RATES;
 use super::measure::{MACHINES, Measured, SESSION_BYTES};
 use super::{by_cipher, given, ratio};
 use crate::lab::Counters;
 use crate::reproduce::Report;
-use crate::reproduce::finding::Finding;
 use crate::reproduce::finding::Published::About;
+use crate::reproduce::finding::{Finding, Trial};
 
 /// The text has "almost doubling" for Rijndael, and "near 50%" for the four at 1.5.
 const SPEEDUPS: [(&str, f64); 6] = [
@@ -99,40 +100,43 @@ fn each(cipher: &Measured) -> Vec<Finding> {
         per_byte(&cipher.rotating),
         per_byte(on_4w)
     );
+    let unaliased = cipher.without_aliasing.map(|[before, after]| Trial {
+        suspect: "that our loads wait for the addresses of earlier stores",
+        change: "With no load waiting for a store's address".into(),
+        ours: ratio(before, after),
+    });
     let gain = Finding::new(item("on 4W"), "speedup", speedup(cipher, on_4w), published)
-        .if_higher(&saving)
-        .if_lower(match name {
-            "RC4" => format!(
-                "{saving} But each byte's loads wait for the address of the last store to the \
-                 table, and SBOX has no store. Our baseline is at that limit already."
-            ),
-            _ => saving.clone(),
-        });
+        .tried(unaliased)
+        .observed(saving);
 
     let published = given(&LOSSES, name).map(About);
     let loss = 100.0 * (1.0 - speedup(cipher, &cipher.plain));
     let loss =
-        Finding::new(item("without rotates"), "percent lost", loss, published).if_lower(format!(
-            "A byte goes from {} instructions to {}, but at {} a cycle there are issue slots to \
-             spare, so only the rotates on the critical path cost time.",
-            per_byte(&cipher.rotating),
-            per_byte(&cipher.plain),
-            rounded(issue_rate(&cipher.plain)),
-        ));
+        Finding::new(item("without rotates"), "percent lost", loss, published).tried(Trial {
+            suspect: "that idle issue slots hide the added instructions",
+            change: "At one instruction a cycle".into(),
+            ours: 100.0 * (1.0 - ratio(cipher.rotating.instructions, cipher.plain.instructions)),
+        });
 
     let mut findings = vec![gain, loss];
     if ["Rijndael", "Twofish"].contains(&name) {
         let (item, ours) = (item("on 4W, issue rate"), issue_rate(on_4w));
-        findings.push(Finding::new(item, "per cycle", ours, About(4.0)).if_lower(format!(
-            "Our {} instructions a byte are too few to fill the machine: each round waits for the \
-             one before, and for its lookups to pass through two ports.",
-            per_byte(on_4w)
-        )));
+        findings.push(
+            Finding::new(item, "per cycle", ours, About(4.0)).tried(Trial {
+                suspect: "that lookups wait for the two cache ports",
+                change: "With the SBox caches of 4W+".into(),
+                ours: issue_rate(&cipher.extended[1]),
+            }),
+        );
     }
     if name == "3DES" {
         let ours = 1000.0 * ratio(SESSION_BYTES, on_4w.cycles);
         let finding = Finding::new("Section 7: 3DES on 4W at 1 GHz", "MB/s", ours, About(12.0));
-        findings.push(finding.if_higher("It starts from the faster baseline of Figure 4."));
+        findings.push(finding.tried(given(&RATES, name).map(|baseline| Trial {
+            suspect: "our faster baseline",
+            change: "With our speedup over the paper's baseline of Figure 4".into(),
+            ours: baseline * ratio(cipher.plain.cycles, on_4w.cycles),
+        })));
     }
     findings
 }

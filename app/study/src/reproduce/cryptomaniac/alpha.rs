@@ -3,11 +3,11 @@
 use cyclesmith_report::Style;
 
 use super::measure::{Measured, SESSION_BYTES};
-use super::{FASTER_ALPHA, by_cipher, ratio};
+use super::{by_cipher, ratio};
 use crate::explain::Bottleneck;
 use crate::reproduce::Report;
-use crate::reproduce::finding::Finding;
 use crate::reproduce::finding::Published::{About, AtMost};
+use crate::reproduce::finding::{Finding, NOTICEABLE};
 
 pub(super) fn headroom(report: &mut Report, ciphers: &[Measured]) {
     let rates = |cycles: fn(&Measured) -> u64| {
@@ -47,7 +47,6 @@ pub(super) fn headroom(report: &mut Report, ciphers: &[Measured]) {
                 ours,
                 published,
             )
-            .if_lower(FASTER_ALPHA)
         },
     ));
 }
@@ -73,7 +72,7 @@ pub(super) fn bottlenecks(report: &mut Report, ciphers: &[Measured]) {
             .fold(1.0, f64::min);
         // The paper says that these two are no impediment.
         let published =
-            matches!(limit, Bottleneck::Branch | Bottleneck::Memory).then_some(About(1.0));
+            matches!(limit, Bottleneck::Branch | Bottleneck::Memory).then_some(AtMost(NOTICEABLE));
         findings.push(Finding::new(
             format!("Figure 4: the most that {} costs", limit.name()),
             "slowdown",
@@ -82,7 +81,11 @@ pub(super) fn bottlenecks(report: &mut Report, ciphers: &[Measured]) {
         ));
     }
     report.page.heading("Figure 4: bottlenecks");
-    report.chart("figure-4", &chart, "Each limit is that of 4w-base.");
+    report.chart(
+        "figure-4",
+        &chart,
+        "Each limit is that of 4w-base. Where the paper finds no cost, we allow 5%.",
+    );
     report.findings(findings);
 }
 

@@ -81,42 +81,22 @@ impl Designs {
                 0.0,
                 About(MACHINES.len() as f64),
             );
-            return report.findings([finding.if_lower(warning)]);
+            return report.findings([finding.not_run(warning)]);
         }
         report.page.paragraph(
             "The paper synthesised the execute stage in a 0.25 um library. Ours is the whole element in \
-             the OSU 0.18 um cells, with its register file and an estimate for its RAM.",
+             the OSU 0.18 um cells, with its register file and an estimate for its RAM. Our \
+             power assumes an activity, and leaves out wires and RAM.",
         );
-        let columns = [
-            (
-                "period",
-                "ns",
-                "Ours is in a small open library, mapped with no timing constraint, and each logic unit has a carry chain for `inc`.",
-            ),
-            (
-                "area",
-                "mm2",
-                "Ours has the register file, the code and data memories, fetch and decode.",
-            ),
-            (
-                "power",
-                "mW",
-                "Ours assumes an activity, and leaves out wires and RAM.",
-            ),
-        ];
+        let columns = [("period", "ns"), ("area", "mm2"), ("power", "mW")];
         let designs = MACHINES.iter().zip(self.figures()).zip(PUBLISHED);
         report.findings(designs.flat_map(|(((design, _), ours), published)| {
             columns
                 .iter()
                 .enumerate()
-                .map(move |(place, &(name, unit, cause))| {
-                    let finding = Finding::new(
-                        format!("Table 2: {design} {name}"),
-                        unit,
-                        ours[place],
-                        About(published[place]),
-                    );
-                    finding.if_higher(cause).if_lower(cause)
+                .map(move |(place, &(name, unit))| {
+                    let item = format!("Table 2: {design} {name}");
+                    Finding::new(item, unit, ours[place], About(published[place]))
                 })
         }));
     }

@@ -1,6 +1,7 @@
 //! The runs behind every figure.
 
 use std::ops::RangeInclusive;
+use std::time::Duration;
 
 use crate::Error;
 use crate::explain::{self, Bottlenecks, Profile};
@@ -8,6 +9,7 @@ use crate::lab::{self, Build, Job, Kernel, Subject};
 
 pub(super) const SESSION_BYTES: u64 = 4096;
 pub(super) const WIDTHS: RangeInclusive<usize> = 2..=8;
+const LONGER_SEARCH: Duration = Duration::from_secs(60);
 
 /// The paper's name for each design, and ours.
 pub(super) const MACHINES: [(&str, &str); 4] = [
@@ -87,6 +89,8 @@ pub(super) struct Measured {
     pub(super) extended: [u64; 2],
     /// For each of [`MACHINES`], the session and one round.
     pub(super) maniac: Vec<(u64, f64)>,
+    /// One round after the longer search, for each of those where the default missed Table 1.
+    pub(super) searched: Vec<Option<f64>>,
     /// With a full crossbar and with a half, in the same code memory.
     pub(super) crossbars: [u64; 2],
     /// For Figure 12's ciphers: with combining and without, for each of [`WIDTHS`].
@@ -107,12 +111,21 @@ pub(super) fn measure(cipher: &'static Cipher) -> Result<Measured, Error> {
     let maniac = |machine, overrides: &[String]| {
         Build::compile(kernel.clone(), &lab::target(machine, None, overrides)?)
     };
-    let on_machines = MACHINES.iter().map(|(_, machine)| {
-        let (whole, in_rounds) = maniac(machine, &[])?.cycles_in_rounds(&job)?;
-        Ok((
-            whole,
-            super::ratio(in_rounds, SESSION_BYTES / 16 * cipher.rounds.1),
-        ))
+    let with_round = |build: Build| {
+        let (whole, in_rounds) = build.cycles_in_rounds(&job)?;
+        let round = super::ratio(in_rounds, SESSION_BYTES / 16 * cipher.rounds.1);
+        Ok::<_, Error>((whole, round))
+    };
+    let on_machines = MACHINES
+        .iter()
+        .map(|(_, machine)| with_round(maniac(machine, &[])?));
+    let on_machines: Vec<(u64, f64)> = on_machines.collect::<Result<_, Error>>()?;
+    let searched = MACHINES.iter().enumerate().map(|(place, (_, machine))| {
+        if on_machines[place].1 <= cipher.published[place + 1] {
+            return Ok(None);
+        }
+        let build = Build::optimal(&subject, &lab::target(machine, None, &[])?, LONGER_SEARCH)?;
+        Ok(Some(with_round(build)?.1))
     });
     let roomy = || "vliw.code_size=2KiB".to_owned();
     let by_width = ["cm-4wc", "cm-4wnc"]
@@ -134,7 +147,8 @@ pub(super) fn measure(cipher: &'static Cipher) -> Result<Measured, Error> {
             cycles(alpha("4w", "alpha+burke"))?,
             cycles(alpha("4w-plus", "alpha+burke"))?,
         ],
-        maniac: on_machines.collect::<Result<_, Error>>()?,
+        searched: searched.collect::<Result<_, Error>>()?,
+        maniac: on_machines,
         crossbars: [
             cycles(maniac("cm-4wc", &[roomy()]))?,
             cycles(maniac("cm-4wc", &[roomy(), "vliw.bypass=half".into()]))?,

@@ -21,9 +21,6 @@ pub(super) const PAPER: Paper = Paper {
     fill,
 };
 
-/// Why the figures that involve the Alpha differ.
-const FASTER_ALPHA: &str = "Our Alpha is a model running our unrolled kernels, which beat the paper's compiled C on a real 21264.";
-
 fn fill(report: &mut Report, progress: Progress<'_>) -> Result<(), Error> {
     let ciphers = CIPHERS.par_iter().map(measure::measure);
     let ciphers: Vec<Measured> = (ciphers.inspect(|_| progress())).collect::<Result<_, _>>()?;

@@ -5,10 +5,10 @@ use cyclesmith_report::{Chart, Style};
 
 use super::designs::{Designs, PUBLISHED};
 use super::measure::{MACHINES, Measured, SESSION_BYTES, WIDTHS};
-use super::{FASTER_ALPHA, by_cipher, ratio};
+use super::{by_cipher, ratio};
 use crate::reproduce::Report;
-use crate::reproduce::finding::Finding;
 use crate::reproduce::finding::Published::{About, AtLeast, AtMost};
+use crate::reproduce::finding::{Finding, Trial};
 
 const ALPHA_NS: f64 = 1000.0 / 600.0;
 /// Each line's rate in MB/s, and how many ciphers the paper says can fill it.
@@ -44,19 +44,29 @@ pub(super) fn rounds(report: &mut Report, ciphers: &[Measured]) {
              cipher,
              bottlenecks,
              maniac,
+             searched,
              ..
          }| {
             let item = |design| format!("Table 1: {} on {design}", cipher.name);
             let alpha = ratio(bottlenecks.cycles, cipher.session_rounds());
-            let designs = MACHINES.iter().zip(maniac).zip(&cipher.published[1..]);
-            let designs = designs.map(move |((&(design, _), ours), &bound)| {
-                Finding::new(item(design), UNIT, ours.1, AtMost(bound))
-                    .if_higher("This is the default search; `compile --optimal` searches longer.")
-            });
-            [
-                Finding::new(item("Alpha"), UNIT, alpha, About(cipher.published[0]))
-                    .if_lower(FASTER_ALPHA),
-            ]
+            let designs = MACHINES
+                .iter()
+                .enumerate()
+                .map(move |(place, &(design, _))| {
+                    let bound = AtMost(cipher.published[place + 1]);
+                    let longer = searched[place].map(|ours| Trial {
+                        suspect: "that the default search is short",
+                        change: "With `compile --optimal`".into(),
+                        ours,
+                    });
+                    Finding::new(item(design), UNIT, maniac[place].1, bound).tried(longer)
+                });
+            [Finding::new(
+                item("Alpha"),
+                UNIT,
+                alpha,
+                About(cipher.published[0]),
+            )]
             .into_iter()
             .chain(designs)
         },
@@ -98,8 +108,12 @@ pub(super) fn half_crossbar(report: &mut Report, ciphers: &[Measured]) {
             None,
         )
     });
-    let worst = Finding::new("Half crossbar: the worst cost", "percent", ciphers.iter().map(cost).fold(0.0, f64::max), About(40.0))
-        .if_lower("A value reaches the other half through the register file a cycle late, where the paper needs a move.");
+    let worst = Finding::new(
+        "Half crossbar: the worst cost",
+        "percent",
+        ciphers.iter().map(cost).fold(0.0, f64::max),
+        About(40.0),
+    );
     report.findings(each.chain([worst]));
 }
 
@@ -145,45 +159,41 @@ pub(super) fn throughput(report: &mut Report, ciphers: &[Measured], designs: &De
         );
     }
 
-    let shorter = "Our schedules are shorter than the paper's.";
+    let over_table_1 = |each: &Measured| {
+        let (cipher, ours) = (each.cipher, each.bottlenecks.cycles as f64);
+        maniac(each) / alpha(each) * cipher.published[0] * cipher.session_rounds() as f64 / ours
+    };
+    let slower_alpha = |ours| Trial {
+        suspect: "that our Alpha is faster",
+        change: "Over an Alpha that takes the cycles of Table 1".into(),
+        ours,
+    };
     let mut findings = Vec::new();
     for each in ciphers {
-        let (name, given) = (each.cipher.name, |value| {
-            (each.cipher.name == "Rijndael").then_some(About(value))
-        });
+        let name = each.cipher.name;
+        let given = |value| (name == "Rijndael").then_some(About(value));
+        let item = format!("Figure 11: {name} on 4WC at 360 MHz");
         findings.push(
-            Finding::new(
-                format!("Figure 11: {name} on 4WC at 360 MHz"),
-                "MB/s",
-                maniac(each),
-                given(64.0),
-            )
-            .if_higher(shorter),
+            Finding::new(item, "MB/s", maniac(each), given(64.0)).observed(format!(
+                "Our rounds take {} cycles, and the paper's {}.",
+                rounded(each.maniac[0].1),
+                each.cipher.published[1]
+            )),
         );
-        findings.push(
-            Finding::new(
-                format!("Figure 11: {name}, 4WC over Alpha"),
-                "speedup",
-                maniac(each) / alpha(each),
-                given(2.25),
-            )
-            .if_lower(FASTER_ALPHA),
-        );
+        let item = format!("Figure 11: {name}, 4WC over Alpha");
+        let speedup = Finding::new(item, "speedup", maniac(each) / alpha(each), given(2.25));
+        findings.push(speedup.tried(slower_alpha(over_table_1(each))));
     }
-    let mean = ciphers
-        .iter()
-        .map(|each| maniac(each) / alpha(each))
-        .sum::<f64>()
-        / ciphers.len() as f64;
-    findings.push(
-        Finding::new(
-            "Figure 11: 4WC over Alpha, mean",
-            "speedup",
-            mean,
-            About(2.2),
-        )
-        .if_lower(FASTER_ALPHA),
+    let mean =
+        |of: &dyn Fn(&Measured) -> f64| ciphers.iter().map(of).sum::<f64>() / ciphers.len() as f64;
+    let ours = mean(&|each| maniac(each) / alpha(each));
+    let speedup = Finding::new(
+        "Figure 11: 4WC over Alpha, mean",
+        "speedup",
+        ours,
+        About(2.2),
     );
+    findings.push(speedup.tried(slower_alpha(mean(&over_table_1))));
     findings.extend(LINES.map(|(line, rate, published)| {
         let filling = ciphers.iter().filter(|each| maniac(each) >= rate).count();
         Finding::new(
@@ -231,17 +241,20 @@ pub(super) fn against_area(report: &mut Report, ciphers: &[Measured], designs: &
             at(0, 8) / at(0, 4),
             (name == "Rijndael").then_some(About(1.3)),
         );
-        findings.push(wider.if_lower("One memory port loads a round's four key words, and the wider design's clock is slower."));
+        let cycles = |line: usize, width: usize| each.by_width[line][width - WIDTHS.start()];
+        let at_one_clock = |ours| Trial {
+            suspect: "the difference between the two designs' clocks",
+            change: "At one clock".into(),
+            ours,
+        };
+        findings.push(wider.tried(at_one_clock(ratio(cycles(0, 4), cycles(0, 8)))));
         let combining = Finding::new(
             format!("Figure 12: {name}, 4WC over 4WNC"),
             "speedup",
             at(0, 4) / at(1, 4),
             AtLeast(1.1),
         );
-        findings.push(
-            combining
-                .if_lower("Combining lengthens our synthesised clock far more than the paper's."),
-        );
+        findings.push(combining.tried(at_one_clock(ratio(cycles(1, 4), cycles(0, 4)))));
     }
     let whose = if designs.are_ours() {
         "our synthesised"

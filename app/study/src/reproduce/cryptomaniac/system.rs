@@ -93,8 +93,6 @@ pub(super) fn response_times(report: &mut Report) -> Result<(), Error> {
                 let enough = enough.map_or(MOST + 1, |(_, count)| count);
                 let item = format!("Figure 13: {name} for {cipher}, synthetic {kind}");
                 let load = rows[MOST - 1].utilization * MOST as f64;
-                let cause =
-                    |traffic| format!("The work fills {load:.2} of our processors, and {traffic}.");
                 findings.push(
                     Finding::new(
                         item,
@@ -102,11 +100,8 @@ pub(super) fn response_times(report: &mut Report) -> Result<(), Error> {
                         enough as f64,
                         published(traffic.traffic, cipher, name),
                     )
-                    .if_lower(cause(
-                        "Poisson arrivals queue less than a real trace's bursts",
-                    ))
-                    .if_higher(cause(
-                        "each response counts a whole request, with any handshake",
+                    .observed(format!(
+                        "Our synthetic traffic fills {load:.2} of these processors."
                     )),
                 );
             }

@@ -7,12 +7,16 @@ use super::PAPER;
 use super::measure::{Found, Measured, find};
 use crate::Error;
 use crate::reproduce::Row;
+use crate::reproduce::finding::Published::About;
+use crate::reproduce::finding::{Finding, UNKNOWN};
 
 const TIE: f64 = 1.05;
 
 pub(super) const RULE: &str = "Each of Gueron's claims is that one form is faster than another. It \
     holds if that form is over 5% faster on this CPU, is reversed if the other is, and is otherwise a \
-    tie. A form's own figure is only measured, and what this CPU lacks the instructions for is not run.";
+    tie. Where the tutorial says by how much, a second row agrees if our gain is within 10% of that one, \
+    and a share agrees within 10% too. A form's own figure is only measured, and what this CPU lacks \
+    the instructions for is not run.";
 
 /// Forms are named as `experiment: form`.
 pub(super) struct Claim {
@@ -78,13 +82,26 @@ fn judged(item: String, published: Option<f64>, fast: Found, slow: Found) -> Row
     Row { verdict, ..row }
 }
 
+/// `row` as a figure beside the tutorial's, by the rule for all papers. None unless it has both.
+pub(super) fn compared(item: String, row: &Row) -> Option<Row> {
+    let finding = Finding::new(item, row.unit, row.ours?, About(row.published?));
+    Some(Row {
+        spread: row.spread,
+        ..finding.judged(PAPER.name)
+    })
+}
+
 impl Claim {
     pub(super) fn judged(&self, figures: &Figures, experiments: &[Measured]) -> Result<Row, Error> {
         // In each of the tutorial's pairs the claimed form won, whichever way the unit runs.
         let pair = published(figures, self.fast).zip(published(figures, self.slow));
         let speedup = pair.map(|(a, b)| (100.0 * a.max(b) / a.min(b)).round() / 100.0);
         let (fast, slow) = (find(experiments, self.fast)?, find(experiments, self.slow)?);
-        Ok(judged(self.says.into(), speedup, fast, slow))
+        let mut row = judged(self.says.into(), speedup, fast, slow);
+        if matches!(row.verdict, "tie" | "reversed") {
+            row.note = Some(UNKNOWN.into());
+        }
+        Ok(row)
     }
 }
 
@@ -104,7 +121,8 @@ pub(super) fn against_the_library(experiment: &Measured, backend: Backend) -> Op
     let library = library.figure.map(|figure| (unit, figure));
     let mut row = judged(item, None, library, Ok((unit, best)));
     if cfg!(debug_assertions) && row.verdict == "reversed" {
-        row.note = Some("A debug build slows the library, and not its rivals.".into());
+        row.note =
+            Some("This is a debug build, in which only the rivals are fully optimised.".into());
     }
     Some(row)
 }
@@ -127,6 +145,16 @@ mod tests {
             let found = |value, spread| Ok((unit, Figure { value, spread }));
             let row = judged(String::new(), None, found(fast, 0.1), found(slow, 0.2));
             assert_eq!((row.verdict, row.spread), (verdict, Some(0.2)), "{fast}");
+        }
+    }
+
+    #[test]
+    fn a_claim_can_hold_by_a_gain_that_does_not_agree() {
+        let found = |value| Ok((Unit::Cycles("", 1), Figure { value, spread: 0.1 }));
+        for (slow, size) in [(110.0, "lower"), (141.0, "agrees"), (150.0, "higher")] {
+            let claim = judged(String::new(), Some(1.43), found(100.0), found(slow));
+            let gain = compared(String::new(), &claim).unwrap();
+            assert_eq!((claim.verdict, gain.verdict), ("holds", size));
         }
     }
 

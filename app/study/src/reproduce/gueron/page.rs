@@ -3,28 +3,33 @@
 use cyclesmith_report::figures::{or_dash, percent, rounded};
 use cyclesmith_report::{Chart, Style, Table};
 
-use super::claim::{against_the_library, derived, measured, published};
+use super::claim::{against_the_library, compared, derived, measured, published};
 use super::measure::{Measured, find};
 use super::tutorial::{Part, Plot};
 use crate::Error;
-use crate::reproduce::{Report, Row, columns};
+use crate::reproduce::{Report, Row, causes, columns};
 
 pub(super) fn part(
     report: &mut Report,
     part: &Part,
     experiments: &[Measured],
 ) -> Result<(), Error> {
-    let claims = (part.claims.iter()).map(|claim| claim.judged(part.figures, experiments));
-    let mut rows = Result::<Vec<_>, _>::from_iter(claims)?;
+    let mut rows = Vec::new();
+    for claim in part.claims {
+        let row = claim.judged(part.figures, experiments)?;
+        let gain = compared(format!("{}, by how much", row.item), &row);
+        rows.extend([row].into_iter().chain(gain));
+    }
     for figure in part.derived {
         let [a, b] = figure.from.map(|path| find(experiments, path));
         let ours = derived(a?, b?, |_, a, b| (figure.value)(a, b));
-        rows.push(measured(
+        let row = measured(
             figure.item.into(),
             figure.unit,
             Some(figure.published),
             ours,
-        ));
+        );
+        rows.push(compared(row.item.clone(), &row).unwrap_or(row));
     }
     rows.extend(
         experiments
@@ -34,9 +39,9 @@ pub(super) fn part(
 
     report.page.heading(part.title);
     report.page.paragraph(part.method);
-    let notes =
-        (rows.iter()).filter_map(|row| Some(format!("{}: {}", row.item, row.note.as_ref()?)));
-    report.page.table(&columns(Table::new(&rows)).notes(notes));
+    report
+        .page
+        .table(&columns(Table::new(&rows)).notes(causes(&rows)));
     report.rows.extend(rows);
     for plot in part.plots {
         chart(report, plot, part, experiments);

@@ -4,11 +4,12 @@ use cyclesmith_planner::sizing::link_clock;
 use cyclesmith_report::{Chart, Style};
 use rayon::prelude::*;
 
+use super::lookups::AES_CYCLES;
 use super::measure::{self, AES, HASHES};
 use crate::Error;
 use crate::reproduce::Report;
-use crate::reproduce::finding::Finding;
 use crate::reproduce::finding::Published::About;
+use crate::reproduce::finding::{Finding, Trial};
 
 /// The paper's prefixes are binary.
 const KILO: f64 = 1024.0;
@@ -37,8 +38,18 @@ const QUOTED: [(&str, &str, f64); 3] = [
     ("pax128+ptlu", "54 Mbps", 194.0),
 ];
 
-const FASTER: &str = "Our AES and SHA-1 take fewer cycles than Table 11's.";
-const SLOWER: &str = "Our AES and SHA-1 take more cycles than Table 11's.";
+/// Each processor's cycles a byte, from Table 11.
+fn published_costs() -> [f64; 4] {
+    AES_CYCLES.map(|(_, aes)| aes / AES.2 as f64 + SHA1_CYCLES / HASHES[0].2 as f64)
+}
+
+fn from_table_11(ours: f64) -> Trial {
+    Trial {
+        suspect: "that our AES and SHA-1 take other cycles than the paper's",
+        change: "With the cycles of Table 11".into(),
+        ours,
+    }
+}
 
 /// `aes` is each processor's cycles a block.
 pub(super) fn throughput(report: &mut Report, aes: [f64; 4]) -> Result<(), Error> {
@@ -62,11 +73,12 @@ pub(super) fn throughput(report: &mut Report, aes: [f64; 4]) -> Result<(), Error
     let together = PROCESSORS
         .into_iter()
         .zip(&costs)
-        .map(|((name, _, published), cost)| {
+        .zip(published_costs())
+        .map(|(((name, _, published), &cost), their_cost)| {
             let item = format!("Table 12: AES and SHA-1 at 400 MHz, {name}");
-            let finding =
-                Finding::new(item, "Mbps", 8.0 * CLOCK_HZ / cost / MEGA, About(published));
-            finding.if_higher(FASTER).if_lower(SLOWER)
+            let rate = |cost: f64| 8.0 * CLOCK_HZ / cost / MEGA;
+            Finding::new(item, "Mbps", rate(cost), About(published))
+                .tried(from_table_11(rate(their_cost)))
         });
     report.page.heading("Tables 11 and 12: AES with SHA-1");
     report.page.paragraph(
@@ -89,7 +101,9 @@ fn clocks(report: &mut Report, costs: &[f64]) {
             .collect();
         let title = "The clock for AES and SHA-1";
         let mut chart = Chart::new(Style::LogLines, title, ("link", links.clone()), "MHz");
-        for ((name, isa, _), &cost) in PROCESSORS.into_iter().zip(costs) {
+        for (((name, isa, _), &cost), their_cost) in
+            PROCESSORS.into_iter().zip(costs).zip(published_costs())
+        {
             let clocks =
                 (speeds.iter()).map(|&speed| link_clock(cost, f64::from(speed) * scale) / 1e6);
             chart = chart.series(name, clocks.clone());
@@ -103,7 +117,7 @@ fn clocks(report: &mut Report, costs: &[f64]) {
                 }
                 let item = format!("Figure {figure}: {name}, {link}");
                 let finding = Finding::new(item, "MHz", clock, published.map(About));
-                findings.push(finding.if_lower(FASTER).if_higher(SLOWER));
+                findings.push(finding.tried(from_table_11(clock * their_cost / cost)));
             }
         }
         let caption = "The marks are the values that the paper's text quotes.";

@@ -5,10 +5,11 @@ use cyclesmith_report::{Chart, Style};
 use rayon::prelude::*;
 
 use super::measure::{self, AES, Measured, Operation, WORD_SIZES};
+use super::workload::{published_share, share};
 use crate::Error;
 use crate::reproduce::Report;
-use crate::reproduce::finding::Finding;
 use crate::reproduce::finding::Published::{About, AtLeast};
+use crate::reproduce::finding::{Finding, Trial};
 
 const SPEEDUPS: [(&str, f64); 7] = [
     ("AES", 2.29),
@@ -23,7 +24,7 @@ const SPEEDUPS: [(&str, f64); 7] = [
 /// Of Figure 3 the text gives only these, at each word size.
 const AES_SPEEDUPS: [f64; 3] = [2.29, 2.85, 6.10];
 
-const AES_CYCLES: [(&str, f64); 4] = [
+pub(super) const AES_CYCLES: [(&str, f64); 4] = [
     ("32 bits", 878.0),
     ("32 bits with ptlu", 384.0),
     ("64 bits with ptlu", 308.0),
@@ -32,13 +33,29 @@ const AES_CYCLES: [(&str, f64); 4] = [
 
 const ISSUE_WIDTHS: [u32; 4] = [1, 2, 4, 8];
 
-const NO_SHUFFLES: &str = "Our columns are laid out so that the byte offsets of ptlu do all of \
-    ShiftRows, and a round takes half the instructions at each doubling of the word.";
-
 /// Over plain `pax32`, at each word size.
 fn gains(cipher: &Measured) -> [f64; 3] {
     let [baseline, with_ptlu @ ..] = cipher.cycles_per_block();
     with_ptlu.map(|cycles| baseline / cycles)
+}
+
+fn over_their_aes(aes: &Measured, speedup: f64) -> Trial {
+    Trial {
+        suspect: "our faster baseline",
+        change: format!("Over the paper's baseline of {} cycles", AES_CYCLES[0].1),
+        ours: speedup * AES_CYCLES[0].1 / aes.baseline.cycles,
+    }
+}
+
+/// By Amdahl's law, since `ptlu` saves time in the lookups alone.
+fn with_their_lookups(cipher: &Measured, speedup: f64) -> Option<Trial> {
+    let ours = share(cipher, Operation::Lookup)?;
+    let theirs = published_share(cipher, Operation::Lookup)?;
+    Some(Trial {
+        suspect: "the share of the time that our baseline spends on lookups",
+        change: format!("With lookups at Table 5's {theirs}% in place of our {ours:.0}%"),
+        ours: 1.0 / (1.0 - (1.0 - 1.0 / speedup) * theirs / ours),
+    })
 }
 
 pub(super) fn speedups(report: &mut Report, ciphers: &[&Measured]) {
@@ -61,18 +78,18 @@ pub(super) fn speedups(report: &mut Report, ciphers: &[&Measured]) {
     );
     report.findings(ciphers.iter().map(|cipher| {
         let published = SPEEDUPS.iter().find(|(name, _)| *name == cipher.name);
-        let block = &cipher.baseline;
-        let cause = format!(
-            "Our baseline spends {} of its {} cycles a block on {} lookups, and ptlu can do no better \
-             than a cycle for each.",
-            rounded(block.operations.get(&Operation::Lookup).copied().unwrap_or(0.0)),
-            rounded(block.cycles),
-            block.table_reads,
-        );
-        let item = format!("Table 6: {}", cipher.name);
-        Finding::new(item, "speedup", gains(cipher)[0], published.map(|&(_, value)| About(value)))
-            .if_higher(format!("{cause} Table 5 gives lookups a smaller share."))
-            .if_lower(cause)
+        let (item, ours) = (format!("Table 6: {}", cipher.name), gains(cipher)[0]);
+        let trial = match cipher.name == AES.0 {
+            true => Some(over_their_aes(cipher, ours)),
+            false => with_their_lookups(cipher, ours),
+        };
+        Finding::new(
+            item,
+            "speedup",
+            ours,
+            published.map(|&(_, value)| About(value)),
+        )
+        .tried(trial)
     }));
 }
 
@@ -93,7 +110,8 @@ pub(super) fn word_sizes(report: &mut Report, ciphers: &[&Measured]) {
             }
             let item = format!("Figure 3: {} at {bits} bits", cipher.name);
             findings.push(
-                Finding::new(item, "speedup", ours, published.map(About)).if_higher(NO_SHUFFLES),
+                Finding::new(item, "speedup", ours, published.map(About))
+                    .tried(published.map(|_| over_their_aes(cipher, ours))),
             );
         }
     }
@@ -117,7 +135,6 @@ pub(super) fn aes_cycles(report: &mut Report, ours: [f64; 4]) {
             ours,
             About(published),
         )
-        .if_lower(NO_SHUFFLES)
     };
     report.findings(AES_CYCLES.into_iter().zip(ours).map(finding));
 }
@@ -164,15 +181,18 @@ pub(super) fn against_sbox(
             format!("single-issue ptlu, {bits} bits"),
             ISSUE_WIDTHS.map(|_| cycles),
         );
-        findings.extend(by_width().find(|&(_, theirs)| theirs <= cycles).map(|(width, theirs)| {
-            let item = format!("Section 3.4: sbox to match {bits}-bit ptlu");
-            Finding::new(item, "issue width", width.into(), AtLeast(4.0)).if_lower(format!(
-                "A {bits}-bit result holds too few of AES's 32-bit entries for ptlu to be four sbox \
-                 instructions in one. It takes {} cycles a block, and {width}-way sbox takes {}.",
+        findings.extend(
+            by_width()
+                .find(|&(_, theirs)| theirs <= cycles)
+                .map(|(width, theirs)| {
+                    let item = format!("Section 3.4: sbox to match {bits}-bit ptlu");
+                    Finding::new(item, "issue width", width.into(), AtLeast(4.0)).observed(format!(
+                "With {bits}-bit ptlu a block takes {} cycles, and with {width}-way sbox {}.",
                 rounded(cycles),
                 rounded(theirs),
             ))
-        }));
+                }),
+        );
     }
     report.page.heading("Section 3.4: ptlu against sbox");
     report.chart(

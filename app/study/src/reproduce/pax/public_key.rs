@@ -8,8 +8,8 @@ use super::measure::WORD_SIZES;
 use crate::Error;
 use crate::explain::{self, Class};
 use crate::reproduce::Report;
-use crate::reproduce::finding::Finding;
 use crate::reproduce::finding::Published::About;
+use crate::reproduce::finding::{Finding, Trial};
 
 /// The paper's name, the operation that stands for it, and the percentage spent multiplying.
 const TABLE_8: [(&str, &str, &str, f64); 8] = [
@@ -59,20 +59,24 @@ pub(super) fn time_in_multiplication(report: &mut Report, runs: &Runs) -> Result
     let finding = |(name, algorithm, operation, published): (&str, _, _, f64)| {
         let (build, job) = runs.prepare(algorithm, operation, &Core::single_issue(32))?;
         let functions = explain::profile(&build, &job)?.functions;
-        let (kind, (file, names)) = match name.starts_with("EC") {
-            true => ("binary", BINARY),
-            false => ("integer", INTEGER),
+        let (kind, own, other) = match name.starts_with("EC") {
+            true => ("binary", BINARY, INTEGER),
+            false => ("integer", INTEGER, BINARY),
         };
         let all: u64 = functions.iter().map(|function| function.own_cycles).sum();
-        let multiplying = (functions.iter())
-            .filter(|function| function.file == file && names.contains(&&*function.name));
-        let cycles: u64 = multiplying.map(|function| function.cycles).sum();
+        let cycles_in = |(file, names): (&str, &[&str])| {
+            let named = (functions.iter())
+                .filter(|function| function.file == file && names.contains(&&*function.name));
+            named.map(|function| function.cycles).sum::<u64>()
+        };
+        let share_of = |whole: u64| 100.0 * cycles_in(own) as f64 / whole as f64;
+        let without_the_other = (cycles_in(other) > 0).then(|| Trial {
+            suspect: "our arithmetic modulo the group's order",
+            change: "Leaving out the integer multiplications".into(),
+            ours: share_of(all - cycles_in(other)),
+        });
         let item = format!("Table 8: {name} time in {kind} multiplication");
-        let share = 100.0 * cycles as f64 / all as f64;
-        Ok(Finding::new(item, "%", share, About(published)).if_lower(
-            "The rest is mostly the inversion modulo the group's order, which is an integer power \
-             so that it takes constant time.",
-        ))
+        Ok(Finding::new(item, "%", share_of(all), About(published)).tried(without_the_other))
     };
     let findings = TABLE_8.into_par_iter().map(finding);
     let findings: Vec<Finding> = findings.collect::<Result<_, Error>>()?;
@@ -110,13 +114,14 @@ impl Followed {
         let in_order = single / self.cycles(runs, &core)?;
         let reordered = single / self.cycles(runs, &core.with("model=out-of-order"))?;
         let item = format!("Section 4.2: {name} speedup with 8-way issue");
-        let cause = format!(
-            "Ours issues in order, and the paper doesn't say whether its does. Out of order, with no \
-             limit on the window, it gains {reordered:.2} times."
-        );
+        let trial = Trial {
+            suspect: "that our core issues in order",
+            change: "Out of order, with no limit on the window".into(),
+            ours: reordered,
+        };
         Ok(vec![
-            Finding::new(&item, "x", in_order, About(EIGHT_WAY)).if_lower(cause),
-            Finding::new(format!("{item}, out of order"), "x", reordered, None),
+            Finding::new(&item, "speedup", in_order, About(EIGHT_WAY)).tried(trial),
+            Finding::new(format!("{item}, out of order"), "speedup", reordered, None),
         ])
     }
 
@@ -127,25 +132,17 @@ impl Followed {
         };
         let pipelined = gain(|core| core)?;
         let unpipelined = gain(|core| core.with("units.multiplier.interval=3"))?;
-        let percent = |ratio: f64| 100.0 * (ratio - 1.0);
         let item = format!("Table 10: {} speedup with two results", self.name);
-        let cause = format!(
-            "Our multiplier is pipelined, so a second result saves only an issue slot. One that is \
-             busy for all three of its cycles gains {unpipelined:.2} times."
-        );
+        let trial = Trial {
+            suspect: "that our multiplier is pipelined",
+            change: "With a multiplier that is busy for all three of its cycles".into(),
+            ours: unpipelined,
+        };
         Ok(vec![
-            Finding::new(&item, "x", pipelined, About(self.with_two_results)).if_lower(&cause),
-            // The tolerance on a ratio so near 1 would pass almost no gain at all.
-            Finding::new(
-                format!("{item}, as a gain"),
-                "%",
-                percent(pipelined),
-                About(percent(self.with_two_results).round()),
-            )
-            .if_lower(cause),
+            Finding::new(&item, "speedup", pipelined, About(self.with_two_results)).tried(trial),
             Finding::new(
                 format!("{item}, multiplier not pipelined"),
-                "x",
+                "speedup",
                 unpipelined,
                 None,
             ),
@@ -177,10 +174,17 @@ pub(super) fn word_size(report: &mut Report, runs: &Runs) -> Result<(), Error> {
             let fewer = narrow.1 / wide.1;
             let item = format!("Table 9: {name} speedup with {bits}-bit words");
             findings.extend([
-                Finding::new(&item, "x", narrow.0 / wide.0, About(published)).if_lower(format!(
-                    "The same source runs only {fewer:.1} times fewer multiply instructions there."
-                )),
-                Finding::new(format!("{item}, in multiplies alone"), "x", fewer, None),
+                Finding::new(&item, "speedup", narrow.0 / wide.0, About(published)).observed(
+                    format!(
+                        "The wider word divides our count of multiply instructions by {fewer:.1}."
+                    ),
+                ),
+                Finding::new(
+                    format!("{item}, in multiplies alone"),
+                    "speedup",
+                    fewer,
+                    None,
+                ),
             ]);
         }
     }
@@ -190,8 +194,7 @@ pub(super) fn word_size(report: &mut Report, runs: &Runs) -> Result<(), Error> {
         &chart,
         "A product of n limbs takes n squared multiplies. A 512-bit half of RSA has 16, 8 and 4 limbs, \
          so it can gain 4 and 16 times; an element of B-163's field has 6, 3 and 2, so 4 and 9 times. \
-         The published gains are beyond those, which would take 32-bit code that is weaker than the wider \
-         code. Ours is one source, and its multiplier takes three cycles at every size.",
+         The published gains are beyond those. Ours is one source, and its multiplier takes three cycles at every size.",
     );
     report.findings(findings);
     Ok(())

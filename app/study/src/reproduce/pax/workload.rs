@@ -7,8 +7,8 @@ use super::measure::Operation::{self, *};
 use super::measure::{self, Measured, RC4};
 use crate::Error;
 use crate::reproduce::Report;
-use crate::reproduce::finding::Finding;
 use crate::reproduce::finding::Published::About;
+use crate::reproduce::finding::{Finding, Trial};
 
 /// Table 4's legible rows: tables, bits of index and bits of entry; and lookups in a block.
 const TABLES: [(&str, [u32; 3], f64); 5] = [
@@ -19,18 +19,9 @@ const TABLES: [(&str, [u32; 3], f64); 5] = [
     ("Twofish", [4, 8, 8], 48.0),
 ];
 
-const FULL_KEYING: &str = "The paper's Twofish looks up bytes and then multiplies in the field. Ours \
-    folds its S-boxes and that product into four tables at key setup.";
-
-/// One cipher's column of Table 5 in percent, and why ours would differ.
-type Column = (&'static str, &'static [(Operation, f64)], &'static str);
-
-const SHARES: [Column; 6] = [
-    (
-        "AES",
-        &[(Logic, 28.0), (Lookup, 72.0)],
-        "A lookup is three instructions here, and joins the sum by one.",
-    ),
+/// Each cipher's column of Table 5, in percent.
+const SHARES: [(&str, &[(Operation, f64)]); 6] = [
+    ("AES", &[(Logic, 28.0), (Lookup, 72.0)]),
     (
         "DES",
         &[
@@ -39,21 +30,9 @@ const SHARES: [Column; 6] = [
             (FixedRotate, 15.0),
             (Permutation, 32.0),
         ],
-        "Our tables include the permutation P and our expansion is one rotate, which leaves only the \
-         first and last permutations.",
     ),
-    (
-        "RC4",
-        &[(Add, 14.0), (Logic, 28.0), (Lookup, 58.0)],
-        "A byte needs only one exclusive or, beside two additions and the step of its counter. The masks \
-         that wrap an index count as part of its lookup here.",
-    ),
-    (
-        "Blowfish",
-        &[(Add, 28.0), (Logic, 35.0), (Lookup, 37.0)],
-        "A round is four lookups of three instructions each, two additions and three exclusive ors. \
-         Cutting out an index and adding its address count as part of the lookup here.",
-    ),
+    ("RC4", &[(Add, 14.0), (Logic, 28.0), (Lookup, 58.0)]),
+    ("Blowfish", &[(Add, 28.0), (Logic, 35.0), (Lookup, 37.0)]),
     (
         "MARS",
         &[
@@ -64,8 +43,6 @@ const SHARES: [Column; 6] = [
             (FixedRotate, 5.0),
             (VariableRotate, 8.0),
         ],
-        "A block has 16 multiplies, and our pipelined multiplier leaves each at a cycle. That \
-         raises the other shares.",
     ),
     (
         "Twofish",
@@ -76,9 +53,34 @@ const SHARES: [Column; 6] = [
             (BinaryMultiply, 54.0),
             (FixedRotate, 10.0),
         ],
-        FULL_KEYING,
     ),
 ];
+
+pub(super) fn published_share(cipher: &Measured, operation: Operation) -> Option<f64> {
+    let (_, column) = SHARES.iter().find(|(name, _)| *name == cipher.name)?;
+    let cell = column.iter().find(|(other, _)| *other == operation);
+    cell.map(|&(_, percent)| percent)
+}
+
+/// In percent, as in Table 5.
+pub(super) fn share(cipher: &Measured, operation: Operation) -> Option<f64> {
+    Some(100.0 * cycles(cipher, operation)? / cipher.baseline.operations.values().sum::<f64>())
+}
+
+/// Shares add up to 100, so the one that is furthest from the paper's moves all the others.
+fn beside_the_furthest(cipher: &Measured, operation: Operation) -> Option<Trial> {
+    let both =
+        |one| [share(cipher, one), published_share(cipher, one)].map(|part| part.unwrap_or(0.0));
+    let gap = |one| (both(one)[0] - both(one)[1]).abs();
+    let all = Operation::NAMES.into_iter();
+    let (furthest, name) = all.max_by(|a, b| gap(a.0).total_cmp(&gap(b.0)))?;
+    let [ours, theirs] = both(furthest);
+    (furthest != operation).then(|| Trial {
+        suspect: "the difference in another operation's share",
+        change: format!("With {name} at the paper's {theirs}%"),
+        ours: both(operation)[0] * (100.0 - theirs) / (100.0 - ours),
+    })
+}
 
 fn cycles(algorithm: &Measured, operation: Operation) -> Option<f64> {
     algorithm.baseline.operations.get(&operation).copied()
@@ -131,18 +133,16 @@ pub(super) fn tables(report: &mut Report, all: &[Measured]) -> Result<(), Error>
             Vec::from_iter(each).join("; ")
         });
     report.page.heading("Table 4: the lookup tables");
+    report.page.paragraph(
+        "The paper's Twofish looks up bytes and then multiplies in the field, where ours has four keyed \
+         tables. The specification of MARS has 80 lookups in a block.",
+    );
     report.page.table(&table);
 
     let reads = ciphers.iter().map(|cipher| {
         let item = format!("Table 4: {} lookups", cipher.name);
         let published = published(cipher).map(|&(.., lookups)| About(lookups));
-        let finding = Finding::new(item, "per block", cipher.baseline.table_reads, published);
-        match cipher.name {
-            "MARS" => finding
-                .if_higher("Its specification has 32 in each mixing phase and 16 in the core."),
-            "Twofish" => finding.if_higher(FULL_KEYING),
-            _ => finding,
-        }
+        Finding::new(item, "per block", cipher.baseline.table_reads, published)
     });
     let on_chip = measure::profile_block(&measure::build(RC4, "pax", "pax32+ptlu", &[])?, 1)?;
     let writes = Finding::new(
@@ -156,10 +156,7 @@ pub(super) fn tables(report: &mut Report, all: &[Measured]) -> Result<(), Error>
 }
 
 pub(super) fn shares(report: &mut Report, all: &[Measured]) {
-    let share = |name: &str, operation: Operation| {
-        let cipher = all.iter().find(|each| each.name == name)?;
-        Some(100.0 * cycles(cipher, operation)? / cipher.baseline.operations.values().sum::<f64>())
-    };
+    let cipher = |name: &str| all.iter().find(|each| each.name == name);
     let names = SHARES.map(|(name, ..)| name);
     let mut chart = Chart::new(
         Style::Stacked,
@@ -169,23 +166,18 @@ pub(super) fn shares(report: &mut Report, all: &[Measured]) {
     );
     let mut findings = Vec::new();
     for (operation, what) in Operation::NAMES {
-        let shares = names.map(|name| share(name, operation));
+        let shares = names.map(|name| share(cipher(name)?, operation));
         if shares.iter().any(Option::is_some) {
             chart = chart.series(what, shares);
         }
     }
-    for (name, column, cause) in SHARES {
+    for cipher in names.into_iter().filter_map(cipher) {
         for (operation, what) in Operation::NAMES {
-            let published = column.iter().find(|(other, _)| *other == operation);
-            let published = published.map(|&(_, percent)| About(percent));
-            if let Some(ours) = share(name, operation).or(published.map(|_| 0.0)) {
-                let finding = Finding::new(
-                    format!("Table 5: {name} {what}"),
-                    "percent",
-                    ours,
-                    published,
-                );
-                findings.push(finding.if_higher(cause).if_lower(cause));
+            let published = published_share(cipher, operation).map(About);
+            if let Some(ours) = share(cipher, operation).or(published.map(|_| 0.0)) {
+                let item = format!("Table 5: {} {what}", cipher.name);
+                let finding = Finding::new(item, "percent", ours, published);
+                findings.push(finding.tried(beside_the_furthest(cipher, operation)));
             }
         }
     }
@@ -193,7 +185,8 @@ pub(super) fn shares(report: &mut Report, all: &[Measured]) {
     report.chart(
         "table-5",
         &chart,
-        "As in the paper, the operations of Table 3 make up the whole.",
+        "As in the paper, the operations of Table 3 make up the whole. Cutting out an index and adding \
+         its address count as part of a lookup. Our DES has the permutation P in its tables.",
     );
     report.findings(findings);
 }
