@@ -47,7 +47,11 @@ pub(crate) fn place(
         let Some(instruction) = placer.instruction(id, toolkit, layout, &tables, cached)? else {
             continue;
         };
-        if instruction.reads().next().is_none() && !graph[id].op.is_pinned() {
+        // A recipe is made again in whichever register is free.
+        let is_free = toolkit.target.isa().instructions[instruction.index]
+            .excluded
+            .is_empty();
+        if instruction.reads().next().is_none() && !graph[id].op.is_pinned() && is_free {
             recipes.insert(id, instruction);
         } else {
             instructions.push((id, instruction));

@@ -57,18 +57,16 @@ impl Design {
         if machine.branch.penalty != 2 || machine.branch.target_buffer > MOST_TARGETS {
             return refuse("a misprediction costs 2 cycles, and it remembers up to 64 targets");
         }
-        for (instruction, cost) in target.isa().instructions.iter().zip(target.costs()) {
-            let count = match instruction.unit.as_str() {
-                "multiplier" => 2,
-                "alu" => width,
-                _ => 1,
+        for (instruction, cost) in target.costs().iter().enumerate() {
+            let unit = target.unit(instruction);
+            let (count, latency) = match unit {
+                "multiplier" => (2, 3),
+                "alu" => (width, 1),
+                _ => (1, 1),
             };
             let usable = |count| Limit::min(count, Limit::Finite(width as u32));
             let slots = target.pools()[cost.execute.pool].slots;
-            if cost.latency() != instruction.latency
-                || usable(slots) != usable(Limit::Finite(count as u32))
-            {
-                let (unit, latency) = (&instruction.unit, instruction.latency);
+            if cost.latency() != latency || usable(slots) != usable(Limit::Finite(count as u32)) {
                 return refuse(&format!(
                     "its `{unit}` has count {count} and latency {latency}"
                 ));

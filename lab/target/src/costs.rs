@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use cyclesmith_lang::isa::{Instruction, InstructionSet};
-use cyclesmith_lang::{Diagnostic, closest};
+use cyclesmith_lang::Diagnostic;
+use cyclesmith_lang::isa::{Instruction, InstructionSet, Latency};
 
-use crate::ProductHalf;
-use crate::machine::{Limit, Machine, Supply, Unit, unknown_name};
+use crate::demands::{self, unit_latency, usual_latency};
+use crate::machine::{Limit, Machine, Model, Supply, unknown_name};
+use crate::{ProductHalf, unused};
 
 /// The hardware of one unit that has a `count`, which other units may share.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,11 +28,27 @@ pub struct Step {
     pub latency: u32,
 }
 
+/// What decided an instruction's latency.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    /// The machine's `[latencies]`.
+    Mnemonic,
+    /// Its `latency` or `default_latency` clause.
+    Clause,
+    Unit,
+    Meaning,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cost {
     /// The address addition that comes first, on a unit that has an `address_unit`.
     pub address: Option<Step>,
     pub execute: Step,
+    pub basis: Basis,
+    /// Takes the place of `execute.latency` for a table load that an SBox cache serves.
+    pub table_latency: u32,
+    /// The cycles by which a store, and any result beside it, follow its address.
+    pub store_delay: u32,
     /// Present if the machine issues this as one with the other half of its product.
     pub half: Option<ProductHalf>,
 }
@@ -39,11 +56,16 @@ pub struct Cost {
 impl Cost {
     /// Cycles from issue to the result, on a cache hit.
     pub fn latency(&self) -> u32 {
-        self.address.map_or(0, |step| step.latency) + self.execute.latency
+        self.address_latency() + self.execute.latency
+    }
+
+    pub(crate) fn address_latency(&self) -> u32 {
+        self.address.map_or(0, |step| step.latency)
     }
 }
 
 struct Resolver<'a> {
+    isa: &'a InstructionSet,
     machine: &'a Machine,
     pools: Vec<Pool>,
     /// For each pool in use, its index and the slots in one copy.
@@ -56,6 +78,7 @@ pub(crate) fn resolve(
     machine: &Machine,
 ) -> Result<(Vec<Pool>, Vec<Cost>), Diagnostic> {
     let mut resolver = Resolver {
+        isa,
         machine,
         pools: Vec::new(),
         layout: BTreeMap::new(),
@@ -65,71 +88,140 @@ pub(crate) fn resolve(
         .iter()
         .map(|instruction| resolver.cost(instruction))
         .collect::<Result<_, _>>()?;
-    check_names(isa, machine, &resolver.pools)?;
+    unused::check(isa, machine)?;
     Ok((resolver.pools, costs))
 }
 
 impl<'a> Resolver<'a> {
-    fn cost(&mut self, instruction: &Instruction) -> Result<Cost, Diagnostic> {
-        let machine = self.machine;
-        let Some((name, unit)) = machine.units.get_key_value(&instruction.unit) else {
-            let Instruction { mnemonic, unit, .. } = instruction;
-            return Err(Diagnostic::new(format!(
-                "machine `{}` can't run `{mnemonic}`: it has no unit `{unit}`",
-                machine.name
-            ))
-            .at(instruction.location.clone())
-            .help(unknown_name(unit, machine.units.keys().map(String::as_str)))
-            .help(format!(
-                "or give the machine one, with `--set units.{unit}.count=1`"
-            )));
+    fn cost(&mut self, instruction: &'a Instruction) -> Result<Cost, Diagnostic> {
+        let (machine, meaning) = (self.machine, &instruction.meaning);
+        let name = demands::unit(instruction, machine);
+        self.check_fits(instruction, name)?;
+        let own = machine.latencies.get(&instruction.mnemonic).copied();
+        let adder = machine.units[name].address_unit.as_deref();
+        let mut address = adder
+            .filter(|_| meaning.reaches_memory())
+            .map(|adder| self.step(adder, unit_latency(machine, adder).unwrap_or(1)));
+        if let (None, Some(Latency::Stated(cycles))) = (own, instruction.latency) {
+            // A latency that leaves no time for the address step says that there is none.
+            address.take_if(|step| step.latency >= cycles);
+        }
+        let addressing = address.map_or(0, |step| step.latency);
+        let (unit, hit) = (unit_latency(machine, name), machine.sbox_caches.latency);
+        let (basis, cycles, table_latency, busy) = match (own, instruction.latency) {
+            (Some(cycles), _) => (Basis::Mnemonic, cycles, cycles, addressing + cycles),
+            (None, Some(Latency::Stated(all))) => {
+                (Basis::Clause, all - addressing, all - addressing, all)
+            }
+            (None, Some(Latency::Default(default))) => {
+                let (basis, cycles) =
+                    unit.map_or((Basis::Clause, default), |unit| (Basis::Unit, unit));
+                (basis, cycles, hit, addressing + cycles)
+            }
+            (None, None) => {
+                let needs =
+                    |load: &dyn Fn() -> u32| demands::cycles(self.isa, machine, meaning, load);
+                let all = needs(&|| self.load_latency(name));
+                let cached = match meaning.loads_from_table() {
+                    true => needs(&|| addressing + hit).saturating_sub(addressing),
+                    false => hit,
+                };
+                let needed = all.saturating_sub(addressing);
+                match unit.filter(|&unit| unit > needed) {
+                    Some(unit) => (Basis::Unit, unit, cached, all),
+                    None => (Basis::Meaning, needed, cached, all),
+                }
+            }
         };
-        let own_latency = machine.latencies.get(&instruction.mnemonic).copied();
-        let adder = unit
-            .address_unit
-            .as_ref()
-            .and_then(|adder| machine.units.get_key_value(adder));
         Ok(Cost {
-            address: adder.map(|(name, adder)| self.step(name, adder, None, 1)),
-            execute: self.step(name, unit, own_latency, instruction.latency),
+            address,
+            execute: self.step(name, cycles),
+            basis,
+            table_latency: self.capped(table_latency),
+            store_delay: match meaning.loads() {
+                true => 0,
+                false => self.capped(busy).saturating_sub(addressing.max(1)),
+            },
             half: ProductHalf::of(instruction).filter(|_| machine.fuse_multiplies),
         })
     }
 
-    fn step(
-        &mut self,
-        name: &'a str,
-        unit: &'a Unit,
-        own_latency: Option<u32>,
-        default_latency: u32,
-    ) -> Step {
+    fn check_fits(&self, instruction: &Instruction, unit: &str) -> Result<(), Diagnostic> {
         let machine = self.machine;
-        let (host_name, split) = match &unit.supply {
-            Supply::Own(_) => (name, 1),
-            Supply::Shared { unit, split } => (unit.as_str(), *split),
+        let refuse = |why: String| {
+            let (machine, mnemonic) = (&machine.name, &instruction.mnemonic);
+            Diagnostic::new(format!("machine `{machine}` can't run `{mnemonic}`: {why}"))
+                .at(instruction.location.clone())
         };
-        let host = &machine.units[host_name];
-        let (pool, per_copy) = *self.layout.entry(host_name).or_insert_with(|| {
-            let per_copy = slots_per_copy(machine, host_name);
-            let slots = match host.supply {
+        if !machine.units.contains_key(unit) {
+            return Err(refuse(format!("it has no unit `{unit}`"))
+                .help(unknown_name(unit, machine.units.keys().map(String::as_str)))
+                .help(format!(
+                    "or give the machine one, with `--set units.{unit}.count=1`"
+                )));
+        }
+        let is_vliw = machine.model == Model::Vliw;
+        if instruction.pair.is_some() && !is_vliw {
+            return Err(refuse("only a VLIW pairs operations".into())
+                .help("remove the `pair` clause, or start from `--machine cm-4wc`"));
+        }
+        let is_stated = matches!(instruction.latency, Some(Latency::Stated(2..)));
+        if is_stated && is_vliw && !instruction.meaning.writes_register() {
+            return Err(refuse("a VLIW waits only for results in registers".into())
+                .help("remove the `latency` clause"));
+        }
+        Ok(())
+    }
+
+    /// The cycles of a load, address and all, by an instruction on this unit.
+    fn load_latency(&self, name: &str) -> u32 {
+        let machine = self.machine;
+        let usual = |name| Some((name, usual_latency(self.isa, machine, name)?));
+        let is_a_port = name == "memory" || self.host(name).0 == "memory";
+        let own = usual(name).filter(|_| is_a_port);
+        let (name, cycles) = own.or_else(|| usual("memory")).unwrap_or((name, 1));
+        let adder = machine
+            .units
+            .get(name)
+            .and_then(|unit| unit.address_unit.as_deref());
+        cycles + adder.map_or(0, |adder| unit_latency(machine, adder).unwrap_or(1))
+    }
+
+    /// The unit whose hardware `name` uses, and how many ways it splits that.
+    fn host<'n>(&self, name: &'n str) -> (&'n str, u32)
+    where
+        'a: 'n,
+    {
+        match &self.machine.units[name].supply {
+            Supply::Own(_) => (name, 1),
+            Supply::Shared { unit, split } => (unit, *split),
+        }
+    }
+
+    fn capped(&self, cycles: u32) -> u32 {
+        cycles.clamp(1, self.machine.max_latency.finite().unwrap_or(u32::MAX))
+    }
+
+    fn step(&mut self, name: &'a str, latency: u32) -> Step {
+        let machine = self.machine;
+        let (host, split) = self.host(name);
+        let (pool, per_copy) = *self.layout.entry(host).or_insert_with(|| {
+            let per_copy = slots_per_copy(machine, host);
+            let slots = match machine.units[host].supply {
                 Supply::Own(Limit::Finite(count)) => Limit::Finite(count * per_copy),
                 _ => Limit::Unlimited,
             };
             self.pools.push(Pool {
-                name: host_name.to_owned(),
+                name: host.to_owned(),
                 slots,
             });
             (self.pools.len() - 1, per_copy)
         });
-        let latency = own_latency
-            .or(unit.latency)
-            .or(host.latency)
-            .unwrap_or(default_latency);
         Step {
             pool,
             slots: per_copy / split,
-            interval: unit.interval,
-            latency: latency.clamp(1, machine.max_latency.finite().unwrap_or(u32::MAX)),
+            interval: machine.units[name].interval,
+            latency: self.capped(latency),
         }
     }
 }
@@ -146,48 +238,4 @@ fn slots_per_copy(machine: &Machine, host: &str) -> u32 {
                 .unwrap_or(slots),
             _ => slots,
         })
-}
-
-/// Catches a misspelt unit or mnemonic, which would otherwise change nothing in silence. A machine
-/// file may name ones that only some of its instruction sets have.
-fn check_names(isa: &InstructionSet, machine: &Machine, pools: &[Pool]) -> Result<(), Diagnostic> {
-    let units = isa
-        .instructions
-        .iter()
-        .map(|instruction| instruction.unit.as_str());
-    let units: Vec<&str> = units
-        .chain(pools.iter().map(|pool| pool.name.as_str()))
-        .collect();
-    let mnemonics: Vec<&str> = isa
-        .instructions
-        .iter()
-        .map(|instruction| instruction.mnemonic.as_str())
-        .collect();
-    let named_units = machine
-        .units
-        .keys()
-        .map(|name| ("units", name, &units, "runs on a unit"));
-    let named_mnemonics = machine
-        .latencies
-        .keys()
-        .map(|name| ("latencies", name, &mnemonics, "is called"));
-    for (table, name, known, verb) in named_units.chain(named_mnemonics) {
-        let Some(origin) = machine.origin(&format!("{table}.{name}")) else {
-            continue;
-        };
-        if known.contains(&name.as_str()) {
-            continue;
-        }
-        let near = closest(name, known.iter().copied())
-            .filter(|near| near.len().abs_diff(name.len()) <= 1);
-        if origin.on_command_line || near.is_some() {
-            return Err(Diagnostic::new(format!(
-                "no instruction of `{}` {verb} `{name}`",
-                crate::isa_name(isa)
-            ))
-            .at(origin.key.clone())
-            .suggest(name, known.iter().copied()));
-        }
-    }
-    Ok(())
 }

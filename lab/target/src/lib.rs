@@ -7,6 +7,8 @@
 
 mod costs;
 pub mod cryptomaniac;
+pub mod delay;
+mod demands;
 mod encoding;
 mod extension;
 pub mod files;
@@ -16,14 +18,15 @@ mod parts;
 mod patterns;
 mod products;
 mod text;
+mod unused;
 
 use std::sync::Arc;
 
 use cyclesmith_catalog::Kind;
-use cyclesmith_lang::isa::InstructionSet;
+use cyclesmith_lang::isa::{InstructionSet, OperandKind};
 use cyclesmith_lang::{Diagnostic, Source};
 
-pub use costs::{Cost, Pool, Step};
+pub use costs::{Basis, Cost, Pool, Step};
 pub use encoding::Decoded;
 pub use extension::Extension;
 pub use machine::{Limit, Machine};
@@ -140,6 +143,44 @@ impl Target {
     /// Cycles from an instruction's issue to its result, if it hits in the data cache.
     pub fn latency(&self, instruction: usize) -> u32 {
         self.costs[instruction].latency()
+    }
+
+    /// The same as the simulator charges it, where a store or an SBox cache's lookup has its own.
+    pub fn charged_latency(&self, instruction: usize) -> u32 {
+        let (cost, meaning) = (
+            &self.costs[instruction],
+            &self.isa.instructions[instruction].meaning,
+        );
+        if meaning.loads_from_table() && self.machine.sbox_caches.count != Limit::Finite(0) {
+            cost.address_latency() + cost.table_latency
+        } else if meaning.stores() && !meaning.loads() {
+            cost.address_latency().max(1) + cost.store_delay
+        } else {
+            cost.latency()
+        }
+    }
+
+    /// The kind of unit that runs an instruction.
+    pub fn unit(&self, instruction: usize) -> &str {
+        demands::unit(&self.isa.instructions[instruction], &self.machine)
+    }
+
+    /// Whether an instruction can hold the immediates among `fields`, whatever its registers.
+    pub fn holds_immediates(&self, instruction: usize, fields: &[u64]) -> bool {
+        let described = &self.isa.instructions[instruction];
+        if described.excluded.is_empty() {
+            return self.bits(instruction, fields).is_some();
+        }
+        let fields = (described.operands.iter().zip(fields).enumerate()).map(
+            |(place, (operand, &field))| match operand.kind {
+                OperandKind::Register { count, .. } => {
+                    (0..count.into()).find(|&field| described.allows(place, field))
+                }
+                OperandKind::Immediate { .. } => Some(field),
+            },
+        );
+        let fields: Option<Vec<u64>> = fields.collect();
+        fields.is_some_and(|fields| self.bits(instruction, &fields).is_some())
     }
 
     pub fn issue_width(&self) -> Limit {

@@ -54,7 +54,12 @@ pub(crate) fn assign(isa: &mut InstructionSet) -> Result<(), Diagnostic> {
     {
         let encoding = space.free_encoding(instruction, &taken, &mut tried)?;
         taken.push(encoding.clone());
-        instruction.encoding = Some(encoding);
+        // No other instruction is given the bits that its `where` clauses leave.
+        let excluded = instruction.excluded.clone();
+        instruction.encoding = Some(Encoding {
+            excluded,
+            ..encoding
+        });
     }
     Ok(())
 }

@@ -41,7 +41,7 @@ impl Parts {
     }
 
     /// Each part is a built-in name, or a path relative to `origin`'s file.
-    fn open(text: &str, origin: Option<&Location>) -> Result<Self, Diagnostic> {
+    pub(crate) fn open(text: &str, origin: Option<&Location>) -> Result<Self, Diagnostic> {
         let from = origin.map(|origin| origin.source().as_ref());
         let open = |part: &str| files::open(Kind::Isa, part.trim(), from);
         let files = text.split('+').map(open).collect::<Result<_, _>>();
@@ -76,6 +76,15 @@ impl Parts {
     /// `included` notes every other file that is read.
     pub(crate) fn load(&self, included: &files::Recorder) -> Result<InstructionSet, Diagnostic> {
         isa::load(&self.files, included).map_err(|error| placed(error, self.origin.as_ref()))
+    }
+}
+
+impl Machine {
+    /// The instruction set that its `isa` names, if it names one.
+    pub fn own_isa(&self) -> Result<Option<InstructionSet>, Diagnostic> {
+        let included = files::Recorder::new(Kind::Isa);
+        let parts = Parts::chosen(None, Some(self))?;
+        parts.map(|parts| parts.load(&included)).transpose()
     }
 }
 

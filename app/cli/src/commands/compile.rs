@@ -63,6 +63,12 @@ impl Arguments {
                 "an ELF file is not text; name a file with -o".into(),
             ));
         }
+        let shapes_a_program = self.decrypt || self.operation.is_some() || self.key_bytes.is_some();
+        if shapes_a_program && self.emit != Emit::Elf {
+            return Err(Failure::Usage(
+                "`--decrypt`, `--operation` and `--key-bytes` are for `--emit elf`; a listing has every entry point".into(),
+            ));
+        }
         match self.emit {
             Emit::Asm => Output::write_whole(path, self.build()?.assembly().as_bytes())?,
             Emit::Header => Output::write_whole(path, self.header()?.as_bytes())?,

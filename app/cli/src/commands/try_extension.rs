@@ -3,7 +3,7 @@
 use cyclesmith_report::Table;
 use cyclesmith_report::figures::{or_dash, percent, rounded};
 use cyclesmith_study::lab::extension;
-use cyclesmith_study::lab::speedup::{self, Speedup};
+use cyclesmith_study::lab::speedup::{self, Charge, Speedup};
 use cyclesmith_study::units::parse_bytes;
 use serde::Serialize;
 
@@ -34,7 +34,7 @@ pub(crate) struct Arguments {
     format: FormatOption,
 }
 
-/// A speedup beside its price: the slowest instruction's delay, and the area of them all.
+/// A speedup beside its price: the slowest instruction's latency and delay, and the area of them all.
 #[derive(Serialize)]
 struct Row<'a> {
     #[serde(flatten)]
@@ -42,6 +42,7 @@ struct Row<'a> {
     delay_ns: Option<f64>,
     area_mm2: Option<f64>,
     area_kge: Option<f64>,
+    latency: Option<u32>,
 }
 
 /// Cut at a space to fit a terminal. JSON and CSV have it whole.
@@ -87,6 +88,16 @@ fn speedup_table(rows: &[Speedup]) -> Table<'_, Speedup> {
         })
 }
 
+fn charge_table(charges: &[Charge]) -> Table<'_, Charge> {
+    (Table::new(charges).text("instruction", |row| &row.instruction))
+        .text("unit", |row| &row.unit)
+        .figure("latency", |row| row.latency)
+        .text("from", |row| row.basis)
+        .figure("estimated delay in adders", |row| {
+            format!("{:.2}", row.estimated_delay_in_adders)
+        })
+}
+
 impl Arguments {
     pub(super) fn run(mut self) -> Result<(), Failure> {
         let machine = extension::machine(&self.target.machine, &self.target.set)?;
@@ -96,7 +107,8 @@ impl Arguments {
             self.algorithms = speedup::usual_algorithms();
         }
         let spinner = progress::spinner("simulating");
-        let rows = speedup::speedups(&extension, &machine, &self.algorithms, self.bytes)?;
+        let (rows, charges) =
+            speedup::speedups(&extension, &machine, &self.algorithms, self.bytes)?;
         spinner.set_message("synthesising");
         // The speedups are worth having even if there can be no gates.
         let costs = (!self.no_gates).then(|| {
@@ -116,6 +128,7 @@ impl Arguments {
                 .map_or(&[][..], |(_adder, own)| own);
             let row = |speedup| Row {
                 speedup,
+                latency: charges.iter().map(|charge| charge.latency).max(),
                 delay_ns: own.iter().map(|cost| cost.delay_ns).reduce(f64::max),
                 area_mm2: own.iter().map(|cost| cost.area_mm2).reduce(|a, b| a + b),
                 area_kge: own
@@ -148,6 +161,7 @@ impl Arguments {
             Some(Err(error)) => format!("No gates: {error}.\n"),
             None => String::new(),
         };
-        print(speedup_table(&rows).notes(notes).to_string() + &gates)
+        let (speedups, charges) = (speedup_table(&rows).notes(notes), charge_table(&charges));
+        print(format!("{speedups}\n{charges}{gates}"))
     }
 }

@@ -202,21 +202,79 @@ fn the_kanata_log_retires_every_instruction_in_the_cycles_of_the_run() {
 }
 
 #[test]
-fn the_opening_names_a_better_change_than_lifting_the_worst_limit() {
-    let call = "sha256 --machine u74 --bytes 1KiB";
-    let rows = explain(&Folder::new(), call);
-    let limit = section(&rows, "limit").next().unwrap();
-    let lifted = section(&rows, "bottleneck_lifted").filter(|row| row["item"] != "all");
-    let best = lifted
-        .min_by_key(|row| row["value"].as_f64().map(|cycles| cycles as u64))
-        .unwrap();
-    assert_ne!(best["item"], limit["item"]);
-    let advice = format!(
-        "best single change is to lift {}",
-        best["detail"].as_str().unwrap()
+fn the_opening_names_the_change_that_gains_most() {
+    let folder = Folder::new();
+    for call in [
+        "sha256 --machine u74",
+        "chacha20 --machine cva6",
+        "aes-128-cbc --machine p550",
+    ] {
+        let rows = explain(&folder, &format!("{call} --bytes 1KiB"));
+        let gain = |row: &Value| value(&rows, "run", "cycles") / row["value"].as_f64().unwrap();
+        let lifted = section(&rows, "bottleneck_lifted").filter(|row| row["item"] != "all");
+        let best = lifted.max_by(|a, b| gain(a).total_cmp(&gain(b))).unwrap();
+        let (name, opening) = (
+            rows[0]["item"].as_str().unwrap(),
+            rows[0]["detail"].as_str().unwrap(),
+        );
+        if gain(best) >= 1.05 {
+            assert_eq!(best["item"], name, "{call}");
+            assert!(
+                opening.contains(&format!("{:.2} times", gain(best))),
+                "{opening}"
+            );
+        } else {
+            assert!(
+                name.contains('+') && opening.contains("Lifting both"),
+                "{opening}"
+            );
+        }
+    }
+}
+
+#[test]
+fn limits_that_hide_each_other_are_named_together() {
+    let folder = Folder::new();
+    let body = "let mut y = [data + k for k in 0..12];
+        unroll for round in 0..8 { unroll for k in 0..12 { y[k] = (y[k] ^ (round + 1)) + data } }
+        unroll for k in 0..12 { x ^= y[k] }";
+    folder.write("k.kernel", kernel("", body));
+    assert_eq!(
+        explain(&folder, "k.kernel --machine 4w")[0]["item"],
+        "issue+resources"
     );
-    assert!(
-        limit["detail"].as_str().unwrap().contains(&advice),
-        "{limit}"
+    folder
+        .run("explain rc4 --machine cm-4wc")
+        .fails(2, "is a VLIW");
+}
+
+#[test]
+fn a_division_by_or_of_a_secret_is_flagged() {
+    let folder = Folder::new();
+    folder.write(
+        "d.isa",
+        "state kept: word;
+        insn quotient(rd: out, a, b) { rd = a / b }
+        insn keep(rd: out, a) { rd = 0; kept = a }
+        insn recall(rd: out) { rd = kept }",
     );
+    let body = "x ^= data / 3329;
+        x ^= 1000 % (data | 1);
+        x ^= data / 64 + data % 8;
+        x ^= i / 24;
+        x ^= instruction(\"quotient\", i, data);
+        x ^= instruction(\"keep\", data);
+        x ^= instruction(\"recall\") % 7;";
+    folder.write("k.kernel", kernel("", body));
+    for machine in ["u74", "4w"] {
+        let rows = explain(
+            &folder,
+            &format!("k.kernel --machine {machine} --isa d.isa --bytes 16"),
+        );
+        let lines = Vec::from_iter(section(&rows, "secret_division").map(|row| &row["item"]));
+        assert_eq!(
+            lines,
+            ["k.kernel:6", "k.kernel:7", "k.kernel:10", "k.kernel:12"]
+        );
+    }
 }

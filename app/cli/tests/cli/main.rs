@@ -1,5 +1,6 @@
 //! The command line, driven as a user drives it.
 
+mod charges;
 mod cipher;
 mod cryptomaniac;
 mod encrypt;

@@ -70,7 +70,11 @@ insn choose(rd: out, a, b, c) { rd = a & b | ~a & c }
 insn accumulate(rd: inout, a, #by: s9) { rd += a * by }
 insn split(low: out, high: out, a) { low = a.u32.word; high = a >> 32 }
 insn \"store.swapped\"(address, int) on memory { store(address, int.swap_bytes()) }
-insn seven(rd: out) { rd = 7 }";
+insn seven(rd: out) { rd = 7 }
+for n in [10] {
+    insn picky(rd: inout, a, #by: u2) where by != 1 where rd != n where rd != n + 1 where rd != n + 5
+        where a != 5 where a != n where a != n + 4 where a != n + 5 { rd += a << by }
+}";
 
 const CALLER: &str = r#"
 #include <stdio.h>
@@ -81,6 +85,7 @@ int main(void) {
     insn_store_swapped(&cell, 0xab);
     printf("%lx %lx ", insn_xorrot(0x80000001, 0x10, 4), insn_xorrot(insn_xorrot(1, 0, 31), 0, 2));
     printf("%lx %ld ", insn_choose(0xf0, 0xaa, 0x55), (long)insn_accumulate(5, 3, -200));
+    printf("%lx ", insn_picky(insn_picky(1, 1, 0), insn_picky(2, 3, 2), 3));
     printf("%lx %lx %lx %lx", low, high, cell, insn_seven());
 }"#;
 
@@ -98,10 +103,12 @@ fn stock_gcc_calls_each_shape_of_instruction_through_the_header() {
         let printed = folder
             .run("run --machine p550 --isa rv64+mine.isa main")
             .text();
-        assert_eq!(printed, "118 2 a5 -595 2 1 ab00000000000000 7");
+        assert_eq!(printed, "118 2 a5 -595 72 2 1 ab00000000000000 7");
     }
     folder.write("main.c", CALLER.replace("0x10, 4", "0x10, 32"));
     folder.shell(gcc).fails(1, "n is out of range");
+    folder.write("main.c", CALLER.replace("1, 1, 0", "1, 1, 1"));
+    folder.shell(gcc).fails(1, "by is out of range");
 }
 
 /// QEMU decodes these, so it shows that a wrapper puts each field in its place.

@@ -10,6 +10,8 @@ use crate::lab::{Build, Job};
 
 /// A kernel this close to its dataflow limit is held back by its own dependences.
 const NEAR_DATAFLOW: f64 = 1.10;
+/// A smaller gain means that another limit stands right behind those that were lifted.
+const WORTHWHILE: f64 = 1.05;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bottleneck {
@@ -175,50 +177,40 @@ pub(super) fn bottlenecks_of(workload: &dyn Workload) -> Result<Bottlenecks, Err
     })
 }
 
-impl Bottlenecks {
-    pub(super) fn limit(&self) -> &'static str {
-        self.worst()
-            .map_or("dependences", |effect| effect.bottleneck.name())
-    }
-
-    /// What limits the kernel, or `None` if its own dependences do.
-    ///
-    /// Two limits can hide each other, so that lifting either gains nothing. The one that costs
-    /// most alone is therefore named if it explains half the distance from the dataflow limit;
-    /// only failing that is it the one whose lifting gains most.
-    pub fn worst(&self) -> Option<Effect> {
-        if self.cycles as f64 <= NEAR_DATAFLOW * self.dataflow_cycles as f64 {
-            return None;
-        }
-        let dearest =
-            (self.singles()).min_by_key(|effect| (std::cmp::Reverse(effect.alone), effect.without));
-        dearest
-            .filter(|effect| 2 * effect.alone >= self.cycles + self.dataflow_cycles)
-            .or(self.best_to_lift())
-    }
-
-    pub(super) fn best_to_lift(&self) -> Option<Effect> {
-        self.singles().min_by_key(|effect| effect.without)
-    }
-
-    fn singles(&self) -> impl Iterator<Item = Effect> {
-        (self.each.iter().copied()).filter(|effect| effect.bottleneck != Bottleneck::All)
-    }
+/// Limits to lift together, and the cycles without them.
+pub(super) struct Change {
+    pub(super) limits: Vec<Bottleneck>,
+    pub(super) cycles: u64,
 }
 
-/// The limit that is best lifted along with `first`, and the cycles without the two.
-pub(super) fn best_partner(
-    workload: &dyn Workload,
-    first: Bottleneck,
-) -> Result<Option<(Bottleneck, u64)>, Error> {
-    let others: Vec<Bottleneck> = Bottleneck::singles()
-        .filter(|&other| other != first)
-        .collect();
-    let pairs = others
-        .into_par_iter()
-        .map(|other| Ok((other, cycles_without(workload, [first, other])?)));
-    Ok(pairs
-        .collect::<Result<Vec<_>, Error>>()?
-        .into_iter()
-        .min_by_key(|&(_, cycles)| cycles))
+impl Bottlenecks {
+    /// The one limit whose lifting gains most. Where limits hide each other so that none gains much,
+    /// it is the best pair, and failing that all of them. `None` if only dependences matter.
+    pub(super) fn best_change(&self, workload: &dyn Workload) -> Result<Option<Change>, Error> {
+        if self.cycles as f64 <= NEAR_DATAFLOW * self.dataflow_cycles as f64 {
+            return Ok(None);
+        }
+        let alone = |one: Bottleneck| Change {
+            limits: vec![one],
+            cycles: self.each[one as usize].without,
+        };
+        let best = |changes: Vec<Change>| {
+            let best = changes.into_iter().min_by_key(|change| change.cycles);
+            best.filter(|change| self.cycles as f64 >= WORTHWHILE * change.cycles as f64)
+        };
+        if let Some(single) = best(Bottleneck::singles().map(alone).collect()) {
+            return Ok(Some(single));
+        }
+        let pairs = Bottleneck::singles()
+            .enumerate()
+            .flat_map(|(place, first)| {
+                (Bottleneck::singles().skip(place + 1)).map(move |second| vec![first, second])
+            });
+        let pairs = Vec::from_iter(pairs).into_par_iter().map(|limits| {
+            let cycles = cycles_without(workload, limits.iter().copied())?;
+            Ok(Change { limits, cycles })
+        });
+        let pair = best(pairs.collect::<Result<_, Error>>()?);
+        Ok(pair.or_else(|| Some(alone(Bottleneck::All))))
+    }
 }

@@ -2,6 +2,7 @@
 
 mod bottlenecks;
 mod functions;
+mod leaks;
 mod profile;
 mod program;
 mod rows;
@@ -12,14 +13,16 @@ mod values;
 
 pub use cyclesmith_compiler::Class;
 pub use cyclesmith_sim::Timing;
+use cyclesmith_target::machine::Model;
 
 pub use self::bottlenecks::{Bottleneck, Bottlenecks, Effect, bottlenecks};
 pub use self::functions::FunctionProfile;
+pub use self::leaks::{Channel, Leak};
 pub use self::profile::{LineProfile, MAX_TRACE, Profile, Spent, Traced, profile};
 pub use self::program::explain_program;
 pub use self::rows::Row;
 pub use self::setup::{SetupShare, setup_shares};
-pub use self::sites::{Leak, Line, Site, Sites};
+pub use self::sites::{Line, Site, Sites};
 pub use self::values::ValuePrediction;
 use crate::Error;
 use crate::lab::{self, Build, Job};
@@ -29,8 +32,8 @@ pub struct Explanation {
     pub run: lab::Row,
     /// Two or three sentences: what limits the kernel, and what lifting that would gain.
     pub summary: String,
-    /// The name of a [`Bottleneck`], or `dependences`.
-    pub limit: &'static str,
+    /// The name of a [`Bottleneck`], two joined by `+`, or `dependences`.
+    pub limit: String,
     pub bottlenecks: Bottlenecks,
     pub profile: Profile,
     pub setup_shares: Vec<SetupShare>,
@@ -47,12 +50,20 @@ pub fn explain(build: &Build, job: &Job) -> Result<Explanation, Error> {
             "an empty message leaves nothing to explain".into(),
         ));
     }
+    if build.target.machine().model == Model::Vliw {
+        return Err(Error::Usage(format!(
+            "`{}` is a VLIW, whose code can't run with its limits lifted: `compile` shows each loop's cycles, and `sweep` compares designs",
+            build.target.machine().name
+        )));
+    }
     let run = build.row(job, &build.run(job)?);
     let bottlenecks = bottlenecks(build, job)?;
     let profile = profile(build, job)?;
+    let (limit, summary) =
+        summary::opening(&(build, job), &job.operation, &run, &bottlenecks, &profile)?;
     Ok(Explanation {
-        summary: summary::summary(&(build, job), &job.operation, &run, &bottlenecks, &profile)?,
-        limit: bottlenecks.limit(),
+        summary,
+        limit,
         is_program: false,
         setup_shares: setup_shares(build, job)?,
         has_secrets: build
@@ -61,7 +72,7 @@ pub fn explain(build: &Build, job: &Job) -> Result<Explanation, Error> {
             .regions
             .iter()
             .any(|region| region.secret),
-        leaks: profile.sites.leaks(),
+        leaks: leaks::leaks(&build.kernel.program, &profile.sites),
         run,
         bottlenecks,
         profile,

@@ -93,10 +93,7 @@ fn sites(program: &Program, process: &Process, survey: Survey) -> Sites {
             line,
             class: class(meaning),
             instruction,
-            reads_table: meaning
-                .nodes
-                .iter()
-                .any(|node| matches!(node.op, Op::TableLoad { .. })),
+            reads_table: meaning.loads_from_table(),
             secret_address: false,
             secret_branch: false,
         };
@@ -139,9 +136,11 @@ pub fn explain_program(
     let operation = total
         .function
         .map_or("run".into(), |function| format!("run `{function}`"));
+    let (limit, summary) =
+        summary::opening(&rerun, &operation, &total.run, &bottlenecks, &profile)?;
     let explanation = Explanation {
-        summary: summary::summary(&rerun, &operation, &total.run, &bottlenecks, &profile)?,
-        limit: bottlenecks.limit(),
+        summary,
+        limit,
         setup_shares: Vec::new(),
         is_program: true,
         has_secrets: false,

@@ -39,7 +39,7 @@ impl Explanation {
             });
         };
         let count = |count: u64| Some(count as f64);
-        add("limit", self.limit, None, "", &self.summary);
+        add("limit", &self.limit, None, "", &self.summary);
         add("run", "bytes", count(run.bytes), "bytes", "");
         add(
             "run",
@@ -160,12 +160,13 @@ impl Explanation {
             &self.best_predicted().unwrap_or_default(),
         );
         for leak in &self.leaks {
-            let section = if leak.branch {
-                "secret_branch"
-            } else {
-                "secret_address"
-            };
-            add(section, &leak.line.place, None, "", &leak.line.text);
+            add(
+                leak.channel.section(),
+                &leak.line.place,
+                None,
+                "",
+                &leak.line.text,
+            );
         }
         rows
     }

@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, HashMap};
 
 use cyclesmith_compiler::Class;
-use cyclesmith_lang::isa::Op;
 
 use crate::lab::Build;
 
@@ -12,6 +11,15 @@ pub struct Line {
     /// `file:line`.
     pub place: String,
     pub text: String,
+}
+
+impl Line {
+    pub(super) fn new((file, number, text): (&str, usize, &str)) -> Self {
+        Line {
+            place: format!("{file}:{number}"),
+            text: text.trim().to_owned(),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -25,13 +33,6 @@ pub struct Site {
     pub(super) reads_table: bool,
     pub(super) secret_address: bool,
     pub(super) secret_branch: bool,
-}
-
-/// A line where a secret decides a branch or else an address.
-#[derive(Clone, Debug)]
-pub struct Leak {
-    pub line: Line,
-    pub branch: bool,
 }
 
 pub struct Sites {
@@ -53,7 +54,7 @@ impl Sites {
                 (
                     location.source().name(),
                     location.line(),
-                    location.line_text().trim(),
+                    location.line_text(),
                 )
             });
         }
@@ -68,21 +69,15 @@ impl Sites {
             line: lines.partition_point(|&line| *line < places[&placed.origin]),
             class: placed.class,
             instruction: placed.instruction,
-            reads_table: (target.isa().instructions[placed.instruction]
+            reads_table: target.isa().instructions[placed.instruction]
                 .meaning
-                .nodes
-                .iter())
-            .any(|node| matches!(node.op, Op::TableLoad { .. })),
+                .loads_from_table(),
             secret_address: placed.secret_address,
             secret_branch: placed.secret_branch,
         });
-        let line = |&&(file, number, text): &&(&str, usize, &str)| Line {
-            place: format!("{file}:{number}"),
-            text: text.to_owned(),
-        };
         Sites {
             all: all.collect(),
-            lines: lines.iter().map(line).collect(),
+            lines: lines.iter().map(|&&place| Line::new(place)).collect(),
         }
     }
 
@@ -91,20 +86,5 @@ impl Sites {
         self.all
             .binary_search_by_key(&address, |site| site.address)
             .ok()
-    }
-
-    pub(super) fn leaks(&self) -> Vec<Leak> {
-        let flags = self.all.iter().flat_map(|site| {
-            [(site.secret_address, false), (site.secret_branch, true)]
-                .map(|(leaks, branch)| leaks.then_some((site.line, branch)))
-        });
-        let found: BTreeSet<(usize, bool)> = flags.flatten().collect();
-        found
-            .into_iter()
-            .map(|(line, branch)| Leak {
-                line: self.lines[line].clone(),
-                branch,
-            })
-            .collect()
     }
 }

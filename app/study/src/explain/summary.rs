@@ -2,21 +2,19 @@
 
 use cyclesmith_target::{Limit, Target};
 
-use super::bottlenecks::{Workload, best_partner};
+use super::bottlenecks::Workload;
 use super::{Bottleneck, Bottlenecks, Profile, Spent};
 use crate::Error;
 use crate::lab::Row;
 
-/// A smaller gain suggests that a second limit stands right behind the first.
-const WORTHWHILE: f64 = 1.05;
-
-pub(super) fn summary(
+/// The name of what limits the work, and the sentences.
+pub(super) fn opening(
     workload: &dyn Workload,
     operation: &str,
     run: &Row,
     found: &Bottlenecks,
     profile: &Profile,
-) -> Result<String, Error> {
+) -> Result<(String, String), Error> {
     let gain = |cycles: u64| found.cycles as f64 / cycles as f64;
     let cost = |cycles: u64| match run.bytes {
         0 => format!("{cycles} cycles to {operation}"),
@@ -30,46 +28,38 @@ pub(super) fn summary(
         run.machine,
         run.isa
     );
-    let Some(worst) = found.worst() else {
+    let Some(change) = found.best_change(workload)? else {
         let advice = shorter_chain(profile).unwrap_or_default();
-        return Ok(format!(
+        let text = format!(
             "{opening} its own chain of dependences. \
              A machine with the same latencies and no other limit would be only {dataflow_gain:.2} times as fast.{advice}"
-        ));
+        );
+        return Ok(("dependences".into(), text));
     };
-    let detail = match worst.bottleneck {
-        Bottleneck::Resources => {
-            busiest_pool(workload.target(), profile).map(|pool| format!(", `{pool}` most of all"))
-        }
-        _ => None,
+    let describe = |limit: Bottleneck| {
+        let pool =
+            busiest_pool(workload.target(), profile).filter(|_| limit == Bottleneck::Resources);
+        let detail = pool.map(|pool| format!(" (`{pool}` most of all)"));
+        format!("{}{}", limit.describe(), detail.unwrap_or_default())
     };
-    let mut lifting = format!(
-        "Lifting that limit would make it {:.2} times as fast",
-        gain(worst.without)
+    let gain = gain(change.cycles);
+    let lifting = match change.limits[..] {
+        [first, second] => format!(
+            "{} together with {}. Lifting both would make it {gain:.2} times as fast, and either alone gains little",
+            describe(first),
+            describe(second)
+        ),
+        [only] if only != Bottleneck::All => format!(
+            "{}. Lifting that limit is the best single change, and would make it {gain:.2} times as fast",
+            describe(only)
+        ),
+        _ => "several limits at once, so that lifting any one or two gains little".into(),
+    };
+    let names = Vec::from_iter(change.limits.iter().map(|limit| limit.name()));
+    let text = format!(
+        "{opening} {lifting}. With no limit but its dependences it would take {dataflow}, {dataflow_gain:.2} times as fast."
     );
-    if gain(worst.without) < WORTHWHILE
-        && let Some((partner, cycles)) = best_partner(workload, worst.bottleneck)?
-    {
-        lifting += &format!(
-            ", or {:.2} times along with {}",
-            gain(cycles),
-            partner.describe()
-        );
-    }
-    if let Some(best) = found.best_to_lift()
-        && gain(best.without) >= WORTHWHILE * gain(worst.without)
-    {
-        lifting += &format!(
-            ". The best single change is to lift {}, for {:.2} times",
-            best.bottleneck.describe(),
-            gain(best.without)
-        );
-    }
-    Ok(format!(
-        "{opening} {}{}. {lifting}. With no limit but its dependences it would take {dataflow}, {dataflow_gain:.2} times as fast.",
-        worst.bottleneck.describe(),
-        detail.unwrap_or_default(),
-    ))
+    Ok((names.join("+"), text))
 }
 
 /// Names the class of operation and the line that the chain spends most on.

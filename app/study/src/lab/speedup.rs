@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use cyclesmith_catalog::{self as catalog, Kind};
 use cyclesmith_sim::{Observer, Retired, Timing};
-use cyclesmith_target::Extension;
+use cyclesmith_target::{Basis, Extension, delay};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -51,6 +51,35 @@ pub struct Speedup {
     pub used_at: Option<String>,
     /// Why there are no figures.
     pub note: Option<String>,
+}
+
+/// What the simulator charges for one of the extension's instructions.
+pub struct Charge {
+    pub instruction: String,
+    pub unit: String,
+    pub latency: u32,
+    /// What decided the latency, in words.
+    pub basis: &'static str,
+    pub estimated_delay_in_adders: f64,
+}
+
+fn charges(extension: &Extension, target: &Target) -> Vec<Charge> {
+    let charge = |(index, instruction)| Charge {
+        instruction: extension.label(instruction),
+        unit: target.unit(index).into(),
+        latency: target.charged_latency(index),
+        basis: match target.costs()[index].basis {
+            Basis::Mnemonic => "the machine's [latencies]",
+            Basis::Clause => "its clause",
+            Basis::Unit => "its unit",
+            Basis::Meaning => "its meaning",
+        },
+        estimated_delay_in_adders: delay::in_adders(target.isa(), &instruction.meaning),
+    };
+    (extension.first()..)
+        .zip(extension.instructions())
+        .map(charge)
+        .collect()
 }
 
 /// How often each address ran.
@@ -159,13 +188,14 @@ fn measure(
     })
 }
 
-/// A row for each algorithm or kernel file, on a message of about `bytes`, and then their mean.
+/// A row for each algorithm or kernel file, on a message of about `bytes`, and then their mean;
+/// and what each instruction was charged.
 pub fn speedups(
     extension: &Extension,
     machine: &Machine,
     algorithms: &[String],
     bytes: u64,
-) -> Result<Vec<Speedup>, Error> {
+) -> Result<(Vec<Speedup>, Vec<Charge>), Error> {
     let targets = extension.targets(machine)?;
     let subjects = algorithms.iter().map(|name| Subject::find(name));
     let subjects: Vec<Subject> = subjects.collect::<Result<_, _>>()?;
@@ -196,5 +226,5 @@ pub fn speedups(
         speedup: (!logarithms.is_empty()).then(|| mean.exp()),
         ..row("geometric mean".into())
     });
-    Ok(rows)
+    Ok((rows, charges(extension, &targets[1])))
 }

@@ -89,7 +89,7 @@ impl<'a> Loader<'a> {
         let fields: Vec<_> =
             (fields.map(|(key, value)| format!("{key}={}", text(value)))).collect();
         let machine = Machine::load(&self.located(Kind::Machine, machine_name), &fields);
-        let machine = machine.map_err(message)?;
+        let mut machine = machine.map_err(message)?;
         let (mut files, names_isa) = self.machine_files(machine_name)?;
 
         let affects_code = |field: &&String| {
@@ -111,10 +111,12 @@ impl<'a> Loader<'a> {
             }
         };
         let isa_key = (isa_name.clone(), from.name().to_owned());
-        let (isa, isa_files) = self
-            .isas
-            .get(isa_key.clone(), || load_isa(&isa_name, from))?;
+        let (isa, isa_files) = self.isa(&isa_name, from)?;
         files.extend(isa_files);
+        let compared = self.study.axes.iter().filter(|axis| axis.role == Role::Isa);
+        let compared = compared.flat_map(|axis| &axis.values);
+        let compared = compared.filter_map(|name| self.isa(&text(name), from).ok());
+        machine.also_runs = compared.map(|(isa, _)| isa).collect();
 
         let name = self.located(
             Kind::Kernel,
@@ -139,6 +141,11 @@ impl<'a> Loader<'a> {
         }
         design.files.retain(|file| !is_built_in(file));
         Ok(design)
+    }
+
+    fn isa(&self, name: &str, from: &Source) -> Result<(Arc<InstructionSet>, Files), String> {
+        let key = (name.to_owned(), from.name().to_owned());
+        self.isas.get(key, || load_isa(name, from))
     }
 
     fn kernel(&self, design: &Design) -> Result<Arc<Kernel>, String> {

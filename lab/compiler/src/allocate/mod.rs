@@ -14,7 +14,7 @@ use cyclesmith_lang::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::code::{Chunk, Instruction, Operand, Routine};
-use crate::graph::Id;
+use crate::graph::{Graph, Id};
 use crate::layout::Layout;
 use crate::toolkit::Toolkit;
 use liveness::Liveness;
@@ -269,6 +269,14 @@ impl Allocator<'_> {
         self.draft.steps.push(step);
     }
 
+    /// `taken`, and the registers that an instruction's `where` clauses bar an operand from.
+    fn barred(&self, instruction: usize, operand: usize, taken: &[u32]) -> Vec<u32> {
+        let described = &self.toolkit.target.isa().instructions[instruction];
+        (taken.iter().copied())
+            .chain(described.barred_registers(operand))
+            .collect()
+    }
+
     /// The instruction with registers for its inputs, and those registers.
     fn with_inputs(&mut self, instruction: &Instruction) -> (Instruction, Vec<u32>) {
         let mut instruction = instruction.clone();
@@ -276,16 +284,32 @@ impl Allocator<'_> {
             .reads()
             .filter_map(|id| holder(&self.registers, id))
             .collect();
-        for operand in &mut instruction.operands {
-            if let Operand::Read(id) = *operand {
-                let register = holder(&self.registers, id).unwrap_or_else(|| {
-                    let register = self.claim(id, &locked);
-                    self.restore(id, register);
-                    register
-                });
-                locked.push(register);
-                *operand = Operand::Register(register);
+        for (place, operand) in instruction.operands.iter_mut().enumerate() {
+            let barred = self.barred(instruction.index, place, &[]);
+            let (id, current) = match *operand {
+                Operand::Read(id) => (id, holder(&self.registers, id)),
+                // The zero or the data register, whose copy lasts for this instruction.
+                Operand::Register(fixed) if barred.contains(&fixed) => (Graph::BASE, Some(fixed)),
+                _ => continue,
+            };
+            let register = match current {
+                Some(register) if !barred.contains(&register) => register,
+                _ => self.claim(id, &[&locked[..], &barred].concat()),
+            };
+            match current {
+                Some(from) if from == register => {}
+                Some(from) => {
+                    self.registers[from as usize] = None;
+                    self.draft.steps.push(Step::Copy {
+                        value: id,
+                        from,
+                        to: register,
+                    });
+                }
+                None => self.restore(id, register),
             }
+            locked.push(register);
+            *operand = Operand::Register(register);
         }
         (instruction, locked)
     }
@@ -293,14 +317,21 @@ impl Allocator<'_> {
     fn instruction(&mut self, instruction: &Instruction) {
         let (mut instruction, mut locked) = self.with_inputs(instruction);
         let mut results = Vec::new();
-        for operand in &mut instruction.operands {
+        for (place, operand) in instruction.operands.iter_mut().enumerate() {
             let Operand::Update { from, to } = *operand else {
                 continue;
             };
             let current = holder(&self.registers, from);
             let register = match current {
-                Some(register) if !self.is_live(from) => register,
-                _ => self.claim(to, &locked),
+                Some(register)
+                    if !self.is_live(from)
+                        && !self
+                            .barred(instruction.index, place, &[])
+                            .contains(&register) =>
+                {
+                    register
+                }
+                _ => self.claim(to, &self.barred(instruction.index, place, &locked)),
             };
             // An earlier operand of this instruction may have taken the register that `from` is in.
             match current.or_else(|| {
@@ -327,10 +358,10 @@ impl Allocator<'_> {
         locked
             .iter()
             .for_each(|&register| self.touched[register as usize] = self.position);
-        for operand in &mut instruction.operands {
+        for (place, operand) in instruction.operands.iter_mut().enumerate() {
             if let Operand::Write(id) = *operand {
                 let taken: Vec<u32> = results.iter().map(|&(_, register, _)| register).collect();
-                let register = self.claim(id, &taken);
+                let register = self.claim(id, &self.barred(instruction.index, place, &taken));
                 self.touched[register as usize] = self.position;
                 results.push((id, register, None));
                 *operand = Operand::Register(register);

@@ -11,6 +11,7 @@ use super::rv64::is_rv64;
 
 /// Where `.insn r4` puts its registers. `.insn r` has the first three.
 const REGISTER_PLACES: [u32; 4] = [7, 15, 20, 27];
+const FRAME_POINTER: u32 = 8;
 
 /// A C header with a wrapper for each instruction of `extension`.
 ///
@@ -116,6 +117,45 @@ fn assembly(
     Ok((format!(".insn {format} {}", fields.join(", ")), constants))
 }
 
+/// Operands that are held in one register each, since a C compiler can't be told which to avoid.
+#[derive(Default)]
+struct Pins {
+    taken: Vec<u32>,
+    /// They come after every argument is evaluated, since a call there would overwrite them.
+    declarations: Vec<String>,
+}
+
+impl Pins {
+    /// The variable that carries `local` in a register that its `where` clauses allow.
+    fn hold(
+        &mut self,
+        instruction: &Instruction,
+        operand: usize,
+        local: &str,
+        is_read: bool,
+    ) -> Result<String, &'static str> {
+        let barred = Vec::from_iter(instruction.barred_registers(operand));
+        // No compiler chooses the register that holds zero.
+        if barred.iter().all(|&register| register == 0) {
+            return Ok(local.into());
+        }
+        let mut usable = (5..32).filter(|&register| register != FRAME_POINTER);
+        let register =
+            usable.find(|register| !barred.contains(register) && !self.taken.contains(register));
+        let register = register.ok_or("its `where` clauses leave C no register")?;
+        self.taken.push(register);
+        let initial = if is_read {
+            format!(" = {local}")
+        } else {
+            String::new()
+        };
+        self.declarations.push(format!(
+            "register uint64_t {local}_x{register} __asm__(\"x{register}\"){initial};"
+        ));
+        Ok(format!("{local}_x{register}"))
+    }
+}
+
 /// A macro, since an immediate must be a constant even without optimisation. Its value is the
 /// first result, and each later result is stored through a pointer.
 fn wrapper(instruction: &Instruction, name: &str) -> Result<String, &'static str> {
@@ -134,7 +174,7 @@ fn wrapper(instruction: &Instruction, name: &str) -> Result<String, &'static str
     let (assembly, constants) = assembly(instruction, encoding)?;
     let (mut parameters, mut checks, mut locals) = (Vec::new(), Vec::new(), Vec::new());
     let (mut outputs, mut inputs, mut after) = (Vec::new(), Vec::new(), Vec::new());
-    let mut value = None;
+    let (mut value, mut pins, mut saves) = (None, Pins::default(), Vec::new());
     for (index, operand) in instruction.operands.iter().enumerate() {
         // The underscore keeps an operand's name from being a word of C.
         let (own, parameter) = (&operand.name, format!("{}_", operand.name));
@@ -144,7 +184,7 @@ fn wrapper(instruction: &Instruction, name: &str) -> Result<String, &'static str
             OperandKind::Immediate { width, signed } => {
                 let bias = if signed { 1_u64 << (width - 1) } else { 0 };
                 let mut fits = format!("(uint64_t)({parameter}) + {bias}u <= {}u", mask(width));
-                for (_, barred) in encoding
+                for (_, barred) in instruction
                     .excluded
                     .iter()
                     .filter(|(operand, _)| *operand == index)
@@ -157,7 +197,11 @@ fn wrapper(instruction: &Instruction, name: &str) -> Result<String, &'static str
             }
             OperandKind::Register {
                 access: Access::In, ..
-            } => inputs.push(format!("[r_{own}] \"r\"((uint64_t)({parameter}))")),
+            } => {
+                locals.push(format!("uint64_t {local} = (uint64_t)({parameter});"));
+                let held = pins.hold(instruction, index, &local, true)?;
+                inputs.push(format!("[r_{own}] \"r\"({held})"));
+            }
             OperandKind::Register { access, .. } => {
                 let (updated, first) = (access == Access::InOut, value.is_none());
                 let through = if first { "" } else { "*" };
@@ -165,10 +209,12 @@ fn wrapper(instruction: &Instruction, name: &str) -> Result<String, &'static str
                     true => format!("uint64_t {local} = {through}({parameter});"),
                     false => format!("uint64_t {local};"),
                 });
+                let held = pins.hold(instruction, index, &local, updated)?;
                 outputs.push(format!(
-                    "[r_{own}] \"{}r\"({local})",
+                    "[r_{own}] \"{}r\"({held})",
                     if updated { '+' } else { '=' }
                 ));
+                saves.extend((held != local).then(|| format!("{local} = {held};")));
                 after.extend((!first).then(|| format!("*({parameter}) = {local};")));
                 value.get_or_insert(format!("{local};"));
                 if first && !updated {
@@ -204,7 +250,9 @@ fn wrapper(instruction: &Instruction, name: &str) -> Result<String, &'static str
     let lines = checks
         .into_iter()
         .chain(locals)
+        .chain(pins.declarations)
         .chain(statement)
+        .chain(saves)
         .chain(after)
         .chain(value);
     let body: String = lines.map(|line| format!("    {line} \\\n")).collect();

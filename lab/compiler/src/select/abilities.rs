@@ -34,6 +34,8 @@ pub(crate) struct Probe<'a> {
     patterns: &'a Patterns,
     pub graph: Graph,
     pub inputs: [Id; 3],
+    /// Whether to pass over instructions that a `where` clause restricts.
+    any_operands: bool,
 }
 
 impl<'a> Probe<'a> {
@@ -44,6 +46,15 @@ impl<'a> Probe<'a> {
             patterns,
             graph,
             inputs,
+            any_operands: false,
+        }
+    }
+
+    /// For instructions that are added once the registers are chosen.
+    pub(crate) fn unrestricted(patterns: &'a Patterns) -> Self {
+        Self {
+            any_operands: true,
+            ..Self::new(patterns)
         }
     }
 
@@ -52,6 +63,9 @@ impl<'a> Probe<'a> {
     pub(crate) fn single(&mut self, id: Id, demand: u128) -> Option<(u32, Bindings)> {
         let forms = [id].into_iter().chain(other_forms(&mut self.graph, id));
         let found = forms.flat_map(|form| matches(self.patterns, &self.graph, &[], form, demand));
+        let found = found.filter(|&(pattern, _)| {
+            !(self.any_operands && self.patterns.list[pattern as usize].restricted)
+        });
         let direct = found.filter(|(_, bindings)| {
             bindings.iter().all(|binding| match *binding {
                 Binding::Value { id, .. } => matches!(

@@ -330,8 +330,8 @@ impl Selector<'_> {
             }
             ready = ready.max(arrives);
         }
-        target.bits(pattern.instruction, &fields)?;
-        Some((cost, ready + latency))
+        let fits = target.holds_immediates(pattern.instruction, &fields);
+        fits.then_some((cost, ready + latency))
     }
 
     fn is_shared(&self, id: Id) -> bool {

@@ -27,6 +27,8 @@ pub(crate) struct Pattern {
     /// The operand that numbers its table cache.
     pub table: Option<usize>,
     pub latency: u32,
+    /// Whether a `where` clause bars some operands.
+    pub restricted: bool,
 }
 
 /// An instruction that fills the bits `produces` with bits of `data` that `control` names.
@@ -162,10 +164,11 @@ impl Patterns {
                     continue;
                 }
                 let price = (latency, target.length(index));
-                let key = (root, updates, symbolic.then_some(index));
+                let restricted = !instruction.excluded.is_empty();
+                let key = (root, updates, symbolic.then_some(index), restricted);
                 let fields: Vec<u64> = fixed.iter().map(|field| field.unwrap_or(0)).collect();
                 if cheapest.get(&key).is_none_or(|&best| price < best)
-                    && (symbolic || target.bits(index, &fields).is_some())
+                    && (symbolic || target.holds_immediates(index, &fields))
                 {
                     cheapest.insert(key, price);
                     let roots = groupings(&mut patterns.graph, root).into_iter();
@@ -175,6 +178,7 @@ impl Patterns {
                         fixed: fixed.clone(),
                         table,
                         latency,
+                        restricted,
                     }));
                 }
             }
@@ -247,12 +251,7 @@ fn is_selectable(target: &Target, index: usize) -> bool {
         ] => crate::toolkit::displacement(target, index).is_some(),
         _ => false,
     };
-    general
-        && single
-        && instruction
-            .encoding
-            .as_ref()
-            .is_some_and(|encoding| encoding.excluded.is_empty())
+    general && single
 }
 
 /// A root, the operand that numbers its table, and the immediates settled for it.

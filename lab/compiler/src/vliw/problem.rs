@@ -31,9 +31,9 @@ impl<'a> Rules<'a> {
     pub(super) fn new(target: &'a Target, tables: Vec<Slots>) -> Self {
         let width = target.bundle_width();
         let unit = |name: &str| {
-            let mut costs = target.isa().instructions.iter().zip(target.costs());
+            let mut costs = target.costs().iter().enumerate();
             costs
-                .find(|(instruction, _)| instruction.unit == name)
+                .find(|&(instruction, _)| target.unit(instruction) == name)
                 .map_or((width, 1), |(_, cost)| {
                     let count = target.pools()[cost.execute.pool].slots.finite();
                     (

@@ -51,7 +51,7 @@ impl Generator<'_> {
                 .iter()
                 .enumerate()
                 .filter(|(_, found)| {
-                    found.unit == unit
+                    found.unit.as_deref().unwrap_or("alu") == unit
                         && found.mnemonic != "done"
                         && (found.pair.is_none() || target.machine().vliw.combining)
                 });

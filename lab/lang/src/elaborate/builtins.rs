@@ -217,7 +217,7 @@ impl Elaborator<'_> {
         let fitting = named().filter(|(_, found)| accepts(found, &values));
         let immediates = |found: &Instruction| {
             inputs(found)
-                .filter(|kind| matches!(kind, OperandKind::Immediate { .. }))
+                .filter(|(_, kind)| matches!(kind, OperandKind::Immediate { .. }))
                 .count()
         };
         let Some((index, found)) = fitting.max_by_key(|(_, found)| immediates(found)) else {
@@ -225,7 +225,7 @@ impl Elaborator<'_> {
                 Some((_, found)) => self
                     .error(span, format!("these arguments do not fit `{text}`"))
                     .related(found.location.clone(), "defined here")
-                    .help("give each operand that is not `out`, in order, and each immediate as a constant in its range"),
+                    .help("give each operand that is not `out`, in order, and each immediate as a constant that its width and any `where` clause allow"),
                 None => self
                     .error(mnemonic.span, format!("the instruction set has no `{text}`"))
                     .suggest(&text, instructions.iter().map(|found| found.mnemonic.as_str()))
@@ -241,7 +241,7 @@ impl Elaborator<'_> {
         let found = found.clone();
         let word_bits = self.word_bits(span)?;
         let mut nodes = Vec::new();
-        for ((kind, value), argument) in inputs(&found).zip(values).zip(arguments) {
+        for (((_, kind), value), argument) in inputs(&found).zip(values).zip(arguments) {
             let value = match kind {
                 OperandKind::Register { .. } => self.fit(value, word_bits, argument.span)?,
                 OperandKind::Immediate { width, .. } => self.resize(value, width, span)?,
@@ -437,9 +437,10 @@ impl Elaborator<'_> {
     }
 }
 
-fn inputs(instruction: &Instruction) -> impl Iterator<Item = OperandKind> {
+/// Each operand that is not `out`, with its place.
+fn inputs(instruction: &Instruction) -> impl Iterator<Item = (usize, OperandKind)> {
     let kinds = instruction.operands.iter().map(|operand| operand.kind);
-    kinds.filter(|kind| {
+    kinds.enumerate().filter(|(_, kind)| {
         !matches!(
             kind,
             OperandKind::Register {
@@ -454,11 +455,12 @@ fn accepts(instruction: &Instruction, values: &[Scalar]) -> bool {
     inputs(instruction).count() == values.len()
         && inputs(instruction)
             .zip(values)
-            .all(|(kind, value)| match kind {
+            .all(|((operand, kind), value)| match kind {
                 OperandKind::Register { .. } => true,
                 OperandKind::Immediate { width, signed } => value.known().is_some_and(|value| {
                     let lowest = if signed { -1 << (width - 1) } else { 0 };
                     (lowest..=lowest + mask(width) as i128).contains(&value)
+                        && instruction.allows(operand, (value as u128 & mask(width)) as u64)
                 }),
             })
 }

@@ -32,14 +32,17 @@ impl Elaborator<'_> {
             ExprKind::Bytes(bytes) => self.charge(bytes.len(), span).map(|()| Value::bytes(bytes)),
             ExprKind::SelfModule => Ok(Value::Module(self.scope.module)),
             ExprKind::Name(name) => {
-                match self.find_slot(name).map(|slot| &self.slots[slot].value) {
+                match self
+                    .find_slot(name)
+                    .map(|slot| self.read_variable(slot, span))
+                {
                     Some(Value::Unset(_)) => Err(self
                         .error(
                             span,
                             format!("`{}` is read before it is assigned", name.text),
                         )
                         .help("declare it `inout` to read the register's old value")),
-                    Some(value) => Ok(value.clone()),
+                    Some(value) => Ok(value),
                     None => self.global(name).and_then(|place| self.fetch(place, span)),
                 }
             }
@@ -280,10 +283,12 @@ impl Elaborator<'_> {
     }
 
     fn closure(&mut self, function: &Rc<ast::Function>, span: Span) -> Checked<Value> {
-        let visible = &self.slots[self.scope.floor..];
-        let captured: Vec<_> = visible
-            .iter()
-            .map(|slot| (slot.name.clone(), slot.value.clone()))
+        let captured: Vec<_> = (self.scope.floor..self.slots.len())
+            .map(|slot| {
+                let old = self.updated_register(slot).map(|each| each.old.into());
+                let slot = &self.slots[slot];
+                (slot.name.clone(), old.unwrap_or_else(|| slot.value.clone()))
+            })
             .collect();
         self.charge(captured.len() * 4, span)?;
         Ok(Value::Function(Rc::new(Closure {

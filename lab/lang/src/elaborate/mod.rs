@@ -11,6 +11,7 @@ mod methods;
 pub(crate) mod modules;
 mod operators;
 pub(crate) mod places;
+pub(crate) mod registers;
 pub(crate) mod sink;
 mod spelling;
 mod types;

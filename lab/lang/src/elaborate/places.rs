@@ -390,6 +390,10 @@ impl Elaborator<'_> {
         let mut result = self.operand(value, width)?;
         if let Some(operator) = operator {
             let old = match &target {
+                // `rd ^= x` adds to the result so far.
+                &Target::Variable(slot) if self.updated_register(slot).is_some() => {
+                    self.slots[slot].value.clone()
+                }
                 Target::Variable(_) => self.evaluate(place, None)?,
                 Target::View(view) => self.read(view, place.span)?,
             };
@@ -430,6 +434,7 @@ impl Elaborator<'_> {
             Target::Variable(slot) => slot,
         };
         self.check_assignable(slot, place)?;
+        self.check_no_step_is_lost(slot, place)?;
         let old = &self.slots[slot].value;
         let Some(ty) = old.ty() else {
             return Err(self.error(

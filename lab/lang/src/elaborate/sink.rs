@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::registers::UpdatedRegister;
 use super::value::{Array, Scalar};
 use super::{Checked, Elaborator};
 use crate::kernel::{self, Failure, Origin, OriginId, Region, RegionKind, Statement};
@@ -33,6 +34,7 @@ pub(crate) struct MeaningSink {
     pub meaning: isa::Meaning,
     /// The condition under which the code being checked runs.
     pub guard: Option<NodeId>,
+    pub updated: Vec<UpdatedRegister>,
     computed: HashMap<(Compute, u32), NodeId>,
 }
 

@@ -3,7 +3,7 @@
 use super::{Encoding, Field, IGNORED, Meaning, Op, Operand};
 use crate::elaborate::value::Scalar;
 use crate::elaborate::{Checked, Elaborator};
-use crate::ops::{BinaryOp, Compute, UnaryOp, mask};
+use crate::ops::{BinaryOp, Compute, UnaryOp};
 use crate::syntax::ast;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,6 +26,7 @@ impl Elaborator<'_> {
         &mut self,
         written: &ast::Instruction,
         operands: &[Operand],
+        excluded: &[(usize, u64)],
     ) -> Checked<Option<Encoding>> {
         let Some(expr) = &written.encoding else {
             return Ok(None);
@@ -57,7 +58,7 @@ impl Elaborator<'_> {
             mask: 0,
             bits: 0,
             fields: Vec::new(),
-            excluded: Vec::new(),
+            excluded: excluded.to_vec(),
         };
         for (position, &bit) in (0..).zip(bits) {
             match bit {
@@ -103,22 +104,6 @@ impl Elaborator<'_> {
                     )
                     .related(self.files.locate(name.span), "declared here"));
             }
-        }
-        for (name, value) in &written.excluded {
-            let operand = operands
-                .iter()
-                .position(|operand| operand.name == *name.text)
-                .ok_or_else(|| {
-                    self.error(name.span, format!("there is no operand `{}`", name.text))
-                        .suggest(
-                            &name.text,
-                            operands.iter().map(|operand| operand.name.as_str()),
-                        )
-                })?;
-            let most = mask(operands[operand].kind.field_bits()) as usize;
-            encoding
-                .excluded
-                .push((operand, self.count(value, most)? as u64));
         }
         Ok(Some(encoding))
     }

@@ -1,11 +1,13 @@
 //! Checks one `insn`: its operands, assembly text and meaning.
 
-use super::{Access, Effect, Instruction, Meaning, Op, Operand, OperandKind, SyntaxPiece};
+use super::{Access, Effect, Instruction, Latency, Meaning, Op, Operand, OperandKind, SyntaxPiece};
 use crate::elaborate::modules::Role;
+use crate::elaborate::registers::UpdatedRegister;
 use crate::elaborate::sink::{MeaningSink, Sink};
 use crate::elaborate::value::{Scalar, Value};
 use crate::elaborate::{Checked, Elaborator};
 use crate::limits;
+use crate::ops::mask;
 use crate::syntax::ast::{self, Expr, ExprKind, Name};
 
 const MOST_OPERANDS: usize = 8;
@@ -61,20 +63,22 @@ impl Elaborator<'_> {
             ]),
             None => None,
         };
+        let latency = match &written.latency {
+            Some(Latency::Stated(cycles)) => Some(Latency::Stated(self.cycles(cycles)?)),
+            Some(Latency::Default(cycles)) => Some(Latency::Default(self.cycles(cycles)?)),
+            None => None,
+        };
+        let excluded = self.exclusions(written, &operands)?;
         let instruction = Instruction {
             extension: self.modules[self.scope.module].extension.clone(),
             location: self.files.locate(span),
-            unit: written
-                .unit
-                .as_ref()
-                .map_or(Ok("alu".into()), |unit| self.plain_text(unit))?,
-            latency: written
-                .latency
-                .as_ref()
-                .map_or(Ok(1), |latency| self.integer_in(latency, 1..=MOST_LATENCY))?
-                as u32,
+            unit: (written.unit.as_ref())
+                .map(|unit| self.plain_text(unit))
+                .transpose()?,
             meaning: self.meaning(written, &operands)?,
-            encoding: self.encoding(written, &operands)?,
+            encoding: self.encoding(written, &operands, &excluded)?,
+            latency,
+            excluded,
             mnemonic,
             operands,
             pair,
@@ -82,6 +86,41 @@ impl Elaborator<'_> {
         };
         self.isa.to_mut().instructions.push(instruction);
         Ok(())
+    }
+
+    fn cycles(&mut self, written: &Expr) -> Checked<u32> {
+        Ok(self.integer_in(written, 1..=MOST_LATENCY)? as u32)
+    }
+
+    /// The `where` clauses, as operands and fields.
+    fn exclusions(
+        &mut self,
+        written: &ast::Instruction,
+        operands: &[Operand],
+    ) -> Checked<Vec<(usize, u64)>> {
+        let names = || operands.iter().map(|operand| operand.name.as_str());
+        let mut excluded = Vec::new();
+        for (name, value) in &written.excluded {
+            let operand = names().position(|known| *known == *name.text);
+            let operand = operand.ok_or_else(|| {
+                self.error(name.span, format!("there is no operand `{}`", name.text))
+                    .suggest(&name.text, names())
+            })?;
+            let kind = operands[operand].kind;
+            let most = mask(kind.field_bits()) as i128;
+            let least = match kind {
+                OperandKind::Immediate { signed: true, .. } => !(most >> 1),
+                _ => 0,
+            };
+            let number = self.integer(value)?;
+            if !(least..=most).contains(&number) {
+                return Err(self
+                    .error(value.span, format!("{number} is out of range"))
+                    .label(format!("expected {least} to {most}")));
+            }
+            excluded.push((operand, (number & most) as u64));
+        }
+        Ok(excluded)
     }
 
     fn operand_kind(&mut self, operand: &ast::Operand) -> Checked<OperandKind> {
@@ -230,6 +269,14 @@ impl Elaborator<'_> {
                 }
                 if access != Access::In {
                     results.push((index, this.slots.len(), name));
+                }
+                if access == Access::InOut {
+                    let register = UpdatedRegister {
+                        slot: this.slots.len(),
+                        old: value,
+                        late_read: None,
+                    };
+                    this.meaning_sink(name.span)?.updated.push(register);
                 }
                 this.declare(
                     name,

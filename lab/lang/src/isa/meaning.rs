@@ -84,6 +84,12 @@ pub enum Effect {
 }
 
 impl Op {
+    pub fn operands(&self) -> Vec<NodeId> {
+        let mut operands = Vec::new();
+        self.clone().operands_mut(|id| operands.push(*id));
+        operands
+    }
+
     fn operands_mut(&mut self, mut visit: impl FnMut(&mut NodeId)) {
         match self {
             Self::Compute(compute) => {
@@ -103,6 +109,12 @@ impl Op {
 }
 
 impl Effect {
+    pub fn operands(&self) -> Vec<NodeId> {
+        let mut operands = Vec::new();
+        self.clone().operands_mut(|id| operands.push(*id));
+        operands
+    }
+
     fn operands_mut(&mut self, visit: impl FnMut(&mut NodeId)) {
         match self {
             Self::Write { value: id, .. } | Self::TableSync { table: id } => {
@@ -165,6 +177,34 @@ impl Meaning {
 
     pub fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id.index()]
+    }
+
+    /// The value of a node that is a constant.
+    pub fn constant(&self, id: NodeId) -> Option<u128> {
+        match self.node(id).op {
+            Op::Compute(Compute::Constant(value)) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub fn loads_from_table(&self) -> bool {
+        (self.nodes.iter()).any(|node| matches!(node.op, Op::TableLoad { .. }))
+    }
+
+    pub fn loads(&self) -> bool {
+        (self.nodes.iter()).any(|node| matches!(node.op, Op::Load { .. } | Op::TableLoad { .. }))
+    }
+
+    pub fn stores(&self) -> bool {
+        (self.effects.iter()).any(|effect| matches!(effect, Effect::Store { .. }))
+    }
+
+    pub fn reaches_memory(&self) -> bool {
+        self.loads() || self.stores()
+    }
+
+    pub fn writes_register(&self) -> bool {
+        (self.effects.iter()).any(|effect| matches!(effect, Effect::Write { .. }))
     }
 
     /// The value of every node. `read` supplies those that come from the machine (operands, the

@@ -71,10 +71,12 @@ pub struct Instruction {
     pub extension: String,
     pub location: Location,
     pub operands: Vec<Operand>,
-    /// The kind of unit that runs it. A machine maps kinds to its pools.
-    pub unit: String,
-    /// Cycles until its results are ready, unless the machine says otherwise.
-    pub latency: u32,
+    /// The kind of unit that runs it, if the file names one. A machine maps kinds to its pools.
+    pub unit: Option<String>,
+    /// Cycles until its results are ready, if the file gives them.
+    pub latency: Option<Latency>,
+    /// Operands, each with a value that its field may not take.
+    pub excluded: Vec<(usize, u64)>,
     /// The two operations that it combines, first then second, if it is a pair.
     pub pair: Option<[String; 2]>,
     /// The whole assembly text, mnemonic included.
@@ -82,6 +84,30 @@ pub struct Instruction {
     /// `None` if the file gives none, until a target finds it a free one.
     pub encoding: Option<Encoding>,
     pub meaning: Meaning,
+}
+
+impl Instruction {
+    /// Whether no `where` clause bars an operand's field from this value.
+    pub fn allows(&self, operand: usize, field: u64) -> bool {
+        !self.excluded.contains(&(operand, field))
+    }
+
+    /// The registers that `where` clauses bar an operand from, by their numbers.
+    pub fn barred_registers(&self, operand: usize) -> impl Iterator<Item = u32> {
+        let own = self.excluded.iter().filter(move |each| each.0 == operand);
+        own.filter_map(move |&(_, field)| match self.operands[operand].kind {
+            OperandKind::Register { first, .. } => Some(first + field as u32),
+            OperandKind::Immediate { .. } => None,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Latency<Cycles = u32> {
+    /// `latency`, which holds whatever the unit's is.
+    Stated(Cycles),
+    /// `default_latency`, for a machine whose unit has none.
+    Default(Cycles),
 }
 
 #[derive(Clone, Debug)]
@@ -139,7 +165,7 @@ pub struct Encoding {
     /// Their values.
     pub bits: u128,
     pub fields: Vec<Field>,
-    /// Operands, each with a value that its field may not take.
+    /// The instruction's exclusions, whose bits another instruction may have.
     pub excluded: Vec<(usize, u64)>,
 }
 

@@ -1,7 +1,8 @@
 //! Marks every value and region that may depend on a `secret`, across all entry points.
 
-use super::{Access, Entry, Node, Op, Program, Region, Statement};
-use crate::ops::NodeId;
+use super::{Access, Entry, Node, Op, OriginId, Program, Region, Statement};
+use crate::isa::{self, Effect, Instruction};
+use crate::ops::{BinaryOp, Compute, NodeId};
 
 pub(super) fn propagate(program: &mut Program) {
     let mut machine_state = false;
@@ -11,6 +12,7 @@ pub(super) fn propagate(program: &mut Program) {
             let mut pass = Pass {
                 nodes,
                 regions: &mut program.regions,
+                instructions: &program.instructions,
                 machine_state,
                 changed,
             };
@@ -23,10 +25,64 @@ pub(super) fn propagate(program: &mut Program) {
     }
 }
 
+/// Whether it divides by something other than a power of two, which would be a shift or a mask.
+fn divides(compute: Compute, constant: impl Fn(NodeId) -> Option<u128>) -> bool {
+    matches!(compute, Compute::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor)
+        if !constant(divisor).is_some_and(u128::is_power_of_two))
+}
+
+fn instruction_divides(instruction: &Instruction) -> bool {
+    let meaning = &instruction.meaning;
+    (meaning.nodes.iter()).any(|node| {
+        matches!(node.op, isa::Op::Compute(compute) if divides(compute, |id| meaning.constant(id)))
+    })
+}
+
+impl Program {
+    /// Where a value that may depend on a secret is divided, or divides another.
+    pub fn secret_divisions(&self) -> Vec<OriginId> {
+        let mut found = Vec::new();
+        for entry in &self.entries {
+            let constant = |id| match entry.node(id).op {
+                Op::Compute(Compute::Constant(value)) => Some(value),
+                _ => None,
+            };
+            let is_secret = |id: &NodeId| entry.node(*id).secret;
+            let mut pending = Vec::from_iter(&entry.body);
+            while let Some(statement) = pending.pop() {
+                match statement {
+                    Statement::Define(id) if is_secret(id) => {
+                        let node = entry.node(*id);
+                        let leaks =
+                            matches!(node.op, Op::Compute(compute) if divides(compute, constant));
+                        found.extend(leaks.then_some(node.origin));
+                    }
+                    Statement::Instruction {
+                        instruction,
+                        arguments,
+                        results,
+                        origin,
+                    } if arguments.iter().chain(results).any(is_secret) => {
+                        let leaks = instruction_divides(&self.instructions[*instruction].1);
+                        found.extend(leaks.then_some(*origin));
+                    }
+                    Statement::If {
+                        then, otherwise, ..
+                    } => pending.extend(then.iter().chain(otherwise)),
+                    Statement::Loop { body, .. } => pending.extend(body),
+                    _ => {}
+                }
+            }
+        }
+        found
+    }
+}
+
 struct Pass<'a> {
     nodes: &'a mut [Node],
     regions: &'a mut [Region],
-    /// Whether an instruction that has no result, and so only sets state, was given a secret.
+    instructions: &'a [(usize, Instruction)],
+    /// Whether an instruction that sets the instruction set's state was given a secret.
     machine_state: bool,
     changed: bool,
 }
@@ -105,12 +161,19 @@ impl Pass<'_> {
                     self.block(body, guarded || counted);
                 }
                 Statement::Instruction {
-                    arguments, results, ..
+                    instruction,
+                    arguments,
+                    results,
+                    ..
                 } => {
+                    let effects = &self.instructions[*instruction].1.meaning.effects;
+                    let sets_state = effects
+                        .iter()
+                        .any(|effect| matches!(effect, Effect::WriteState { .. }));
                     let secret = arguments.iter().any(|&argument| self.secret(argument));
                     raise(
                         &mut self.machine_state,
-                        results.is_empty() && (secret || guarded),
+                        sets_state && (secret || guarded),
                         &mut self.changed,
                     );
                     for &result in results {

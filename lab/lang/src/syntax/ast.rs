@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Span, Symbol};
-use crate::isa::Access;
+use crate::isa::{Access, Latency};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Name {
@@ -90,7 +90,7 @@ pub(crate) struct Instruction {
     pub mnemonic: Name,
     pub operands: Vec<Operand>,
     pub unit: Option<Name>,
-    pub latency: Option<Expr>,
+    pub latency: Option<Latency<Expr>>,
     pub encoding: Option<Expr>,
     pub excluded: Vec<(Name, Expr)>,
     pub syntax: Option<Name>,

@@ -9,7 +9,7 @@ use super::ast::{
 use super::lexer::Token;
 use super::parser::{Parsed, Parser};
 use super::width_in_name;
-use crate::isa::Access;
+use crate::isa::{Access, Latency};
 
 const ITEM_WORDS: &[&str] = &[
     "fn",
@@ -28,7 +28,15 @@ const ITEM_WORDS: &[&str] = &[
     "registers",
     "insn",
 ];
-const CLAUSE_WORDS: &[&str] = &["on", "latency", "encoding", "where", "syntax", "pair"];
+const CLAUSE_WORDS: &[&str] = &[
+    "on",
+    "latency",
+    "default_latency",
+    "encoding",
+    "where",
+    "syntax",
+    "pair",
+];
 
 impl Parser<'_> {
     pub(super) fn file(&mut self) -> Parsed<Vec<Item>> {
@@ -233,7 +241,13 @@ impl Parser<'_> {
             let repeated = if self.eat("on") {
                 unit.replace(self.name_or_text()?).is_some()
             } else if self.eat("latency") {
-                latency.replace(self.expression()?).is_some()
+                latency
+                    .replace(Latency::Stated(self.expression()?))
+                    .is_some()
+            } else if self.eat("default_latency") {
+                latency
+                    .replace(Latency::Default(self.expression()?))
+                    .is_some()
             } else if self.eat("encoding") {
                 encoding.replace(self.expression()?).is_some()
             } else if self.eat("syntax") {

@@ -7,8 +7,8 @@ fn a_family_makes_an_instruction_for_each_row() {
     let isa = passes(load_isa(&[TOY]));
     let xor = &isa.instructions[1];
     assert_eq!(
-        (xor.mnemonic.as_str(), xor.unit.as_str(), xor.latency),
-        ("xor", "alu", 1)
+        (xor.mnemonic.as_str(), xor.unit.as_deref(), xor.latency),
+        ("xor", None, None)
     );
     let encoding = xor.encoding.as_ref().unwrap();
     assert_eq!(

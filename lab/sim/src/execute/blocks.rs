@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use cyclesmith_lang::isa::Latency;
 use cyclesmith_target::{Decoded, Target};
 
 use super::emit::{Code, Emitter};
@@ -176,7 +177,8 @@ impl BlockCache {
         for ((place, decoded), mut footprint) in (first_place..).zip(&bundle).zip(footprints) {
             let count = accesses.iter().filter(|&&owner| owner == place).count();
             footprint.accesses = u8::try_from(count).map_err(|_| Reason::TooComplex)?;
-            footprint.does_nothing = does_nothing;
+            let latency = isa.instructions[decoded.instruction].latency;
+            footprint.does_nothing = does_nothing && !matches!(latency, Some(Latency::Stated(_)));
             block.shapes.push(Shape::new(
                 block.end,
                 decoded.length as u8,

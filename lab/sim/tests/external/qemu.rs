@@ -81,7 +81,7 @@ fn random_instructions_leave_what_qemu_leaves() {
     for _ in 0..STEPS {
         let index = usable[random.usize(..usable.len())];
         let mut fields = random_fields(&target, index, &[1, 2, 3, 1, 2, 3, 31], &mut random);
-        if target.isa().instructions[index].unit == "memory" {
+        if target.unit(index) == "memory" {
             (fields[1], fields[2]) = (random.u64(..POOL_BYTES - 8), 20);
         }
         let line = target.format_with_label(index, &fields, Some("2f"));

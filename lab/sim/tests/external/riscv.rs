@@ -249,7 +249,7 @@ impl Generator {
             }
         }
         let mnemonic = instruction.mnemonic.as_str();
-        let in_memory = instruction.unit == "memory";
+        let in_memory = instruction.unit.as_deref() == Some("memory");
         let computed_jump = ["jalr", "c.jr", "c.jalr"].contains(&mnemonic);
         let base = registers
             .last()
@@ -315,7 +315,7 @@ impl Generator {
             "{line} with fcsr {fcsr:#x} on {:x?}",
             &self.operands[first_operand..]
         );
-        if instruction.unit == "branch" {
+        if instruction.unit.as_deref() == Some("branch") {
             writeln!(self.text, "li t6, 1\n{line}li t6, 0\n1:").unwrap();
             self.keep("t6", false, &step);
         } else {

@@ -6,17 +6,20 @@ use cyclesmith_target::cryptomaniac::{CODE, IDLE, SBOXES};
 
 use crate::rig::assemble;
 
-/// Runs bundles that end with `/` and are padded here, and then `done`.
 fn run(machine: &str, text: &str) -> Result<u64, Fault> {
     let words: Vec<String> = machine.split(' ').map(str::to_owned).collect();
-    let target = Target::load(&words[0], None, &words[1..]).unwrap();
+    run_on(&Target::load(&words[0], None, &words[1..]).unwrap(), text)
+}
+
+/// Runs bundles that end with `/` and are padded here, and then `done`.
+pub(crate) fn run_on(target: &Target, text: &str) -> Result<u64, Fault> {
     let mut code = Vec::new();
     for bundle in text.split('/').chain(["done"]) {
         let end = code.len() + 4 * target.bundle_width();
-        code.extend(assemble(&target, bundle));
+        code.extend(assemble(target, bundle));
         code.resize(end, 0);
     }
-    let mut simulator = Simulator::timed(&target).unwrap();
+    let mut simulator = Simulator::timed(target).unwrap();
     let memory = simulator.memory_mut();
     memory.map(CODE, &code, Permissions::CODE).unwrap();
     memory

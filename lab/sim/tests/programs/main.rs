@@ -1,9 +1,11 @@
 //! Small programs, run through the simulator's public interface.
 
 mod bundles;
+mod clauses;
 mod cycles;
 mod faults;
 mod in_order;
+mod keys;
 mod meanings;
 mod rig;
 mod traces;

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use cyclesmith_lang::{Diagnostic, Location, closest};
 
 use super::Limit;
-use super::layers::{Origin, Settings};
+use super::layers::{Layer, Origin, Settings};
 
 pub(super) struct Fields {
     settings: Settings,
@@ -56,6 +56,14 @@ fn describe(range: &RangeInclusive<u32>) -> String {
             range.start()
         ),
         false => format!("a whole number from {} to {}", range.start(), range.end()),
+    }
+}
+
+/// The order of the overrides means nothing, so they rank together.
+fn rank(origin: &Origin) -> usize {
+    match origin.kind {
+        Layer::CommandLine => usize::MAX,
+        Layer::BuiltIn | Layer::File => origin.layer,
     }
 }
 
@@ -114,6 +122,14 @@ impl Fields {
         )
     }
 
+    pub(super) fn ratio(&mut self, key: &str, range: RangeInclusive<f64>) -> Option<f64> {
+        self.parsed(
+            key,
+            |text| text.parse().ok().filter(|ratio| range.contains(ratio)),
+            |_| format!("give a number from {} to {}", range.start(), range.end()),
+        )
+    }
+
     pub(super) fn frequency(&mut self, key: &str) -> Option<f64> {
         let units = [("Hz", 1.0), ("kHz", 1e3), ("MHz", 1e6), ("GHz", 1e9)];
         self.parsed(
@@ -163,6 +179,21 @@ impl Fields {
             .collect();
         self.asked.insert(format!("{prefix}NAME.count"));
         names
+    }
+
+    /// How late a key was written, if it was.
+    pub(super) fn rank(&self, key: &str) -> Option<usize> {
+        self.settings
+            .values
+            .get(key)
+            .map(|(_, origin)| rank(origin))
+    }
+
+    /// The first key that `wanted` takes, given its name and its rank.
+    pub(super) fn find(&self, wanted: impl Fn(&str, usize) -> bool) -> Option<String> {
+        let mut keys = self.settings.values.iter();
+        let found = keys.find(|(key, (_, origin))| wanted(key, rank(origin)));
+        found.map(|(key, _)| key.clone())
     }
 
     fn fail(&mut self, at: Option<Location>, message: String, help: String) {

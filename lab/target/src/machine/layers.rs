@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use cyclesmith_catalog::Kind;
+use cyclesmith_catalog::{self as catalog, Kind};
 use cyclesmith_lang::{Diagnostic, Location, Source};
 use toml::de::{DeTable, DeValue};
 
@@ -13,14 +13,21 @@ const MAX_DEPTH: usize = 32;
 /// Keys and tables together.
 const MAX_KEYS: usize = 4096;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Layer {
+    BuiltIn,
+    File,
+    CommandLine,
+}
+
 /// Where a key was written.
 #[derive(Clone, Debug)]
 pub(crate) struct Origin {
     pub(crate) key: Location,
     pub(crate) value: Location,
-    pub(crate) on_command_line: bool,
+    pub(crate) kind: Layer,
     /// Later layers override earlier ones.
-    pub(super) layer: usize,
+    pub(crate) layer: usize,
 }
 
 #[derive(Default)]
@@ -29,6 +36,8 @@ pub(super) struct Settings {
     pub(super) values: BTreeMap<String, (String, Origin)>,
     /// The first mention of each table.
     pub(super) tables: BTreeMap<String, Origin>,
+    /// The `isa` of each file.
+    pub(super) isas: Vec<(String, Location)>,
     /// Each file and override, in the order applied.
     pub(super) sources: Vec<Arc<Source>>,
 }
@@ -77,12 +86,23 @@ impl Settings {
             self.values.remove("description");
         }
         self.sources.push(source.clone());
-        self.add_table(source, "", &table)
+        let is_built_in = catalog::files(Kind::Machine)
+            .any(|file| file.path == source.name() && file.text == source.text());
+        let kind = if is_built_in {
+            Layer::BuiltIn
+        } else {
+            Layer::File
+        };
+        self.add_table(source, kind, "", &table)?;
+        let isa = self.values.get("isa").filter(|_| table.contains_key("isa"));
+        (self.isas).extend(isa.map(|(name, origin)| (name.clone(), origin.value.clone())));
+        Ok(())
     }
 
     fn add_table(
         &mut self,
         source: &Arc<Source>,
+        kind: Layer,
         prefix: &str,
         table: &DeTable,
     ) -> Result<(), Diagnostic> {
@@ -95,13 +115,13 @@ impl Settings {
             let origin = Origin {
                 key: source.at(name.span()),
                 value: source.at(value.span()),
-                on_command_line: false,
+                kind,
                 layer: self.sources.len(),
             };
             let text = match value.get_ref() {
                 DeValue::Table(inner) => {
                     self.tables.entry(key.clone()).or_insert(origin);
-                    self.add_table(source, &format!("{key}."), inner)?;
+                    self.add_table(source, kind, &format!("{key}."), inner)?;
                     continue;
                 }
                 DeValue::String(text) => text.to_string(),
@@ -134,7 +154,7 @@ impl Settings {
         let origin = Origin {
             key: source.at(0..key.len()),
             value: source.at(key.len() + 1..assignment.len()),
-            on_command_line: true,
+            kind: Layer::CommandLine,
             layer: self.sources.len(),
         };
         let key = key.trim();

@@ -1,6 +1,7 @@
 //! A machine: the widths, units, caches and clock of a core. `docs/machine-files.md` lists the keys.
 
 mod fields;
+mod idle;
 mod layers;
 mod read;
 mod vliw;
@@ -9,10 +10,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use cyclesmith_lang::{Diagnostic, Source};
+use cyclesmith_lang::isa::InstructionSet;
+use cyclesmith_lang::{Diagnostic, Location, Source};
 
 pub(crate) use fields::unknown_name;
-pub(crate) use layers::Origin;
+pub(crate) use layers::{Layer, Origin};
 pub use vliw::Vliw;
 
 /// A width, size or count that a machine may leave unlimited.
@@ -98,7 +100,7 @@ pub enum Supply {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unit {
     pub supply: Supply,
-    /// Replaces the latency that instructions declare.
+    /// For the instructions that state none, unless their meaning needs longer.
     pub latency: Option<u32>,
     /// Cycles for which one operation holds the unit; 1 is fully pipelined.
     pub interval: u32,
@@ -157,6 +159,8 @@ pub struct Machine {
     /// The instruction set to use when none is named.
     pub isa: String,
     pub clock_hz: f64,
+    /// How much logic fits in a cycle, in the delays of an adder of one word.
+    pub logic_per_cycle: f64,
     pub fetch_width: Limit,
     /// Runs of instructions, each ended by a taken branch, that one cycle can fetch.
     pub fetch_blocks: Limit,
@@ -175,6 +179,10 @@ pub struct Machine {
     pub memory: MemorySystem,
     pub sbox_caches: SboxCaches,
     pub vliw: Vliw,
+    /// Other instruction sets that it is studied with, and that its keys may be meant for.
+    pub also_runs: Vec<Arc<InstructionSet>>,
+    /// The `isa` of each of its files.
+    pub(crate) named_isas: Vec<(String, Location)>,
     origins: BTreeMap<String, Origin>,
     pub(crate) sources: Vec<Arc<Source>>,
 }

@@ -19,25 +19,33 @@ const MAX_CACHE_BYTES: u32 = 1 << 30;
 /// A set is searched line by line.
 const MAX_WAYS: u32 = 4096;
 const MAX_CACHE_LINES: u32 = 1 << 20;
+/// A cycle that is built around an adder or a shifter has a little to spare.
+const SCALAR_LOGIC: f64 = 1.5;
+/// A CryptoManiac's holds a pair of operations.
+const VLIW_LOGIC: f64 = 2.5;
 
 pub(super) fn machine(name: &str, settings: Settings) -> Result<Machine, Diagnostic> {
-    let sources = settings.sources.clone();
+    let (sources, named_isas) = (settings.sources.clone(), settings.isas.clone());
     let mut fields = Fields::new(settings);
     let issue_width = fields
         .limit("issue_width", 1..=MAX_WIDTH)
         .unwrap_or(Limit::Finite(1));
+    let models =
+        [Model::OutOfOrder, Model::InOrder, Model::Vliw].map(|model| (model.name(), model));
+    let model = fields.choice("model", &models).unwrap_or(Model::OutOfOrder);
     let machine = Machine {
         name: name.to_owned(),
         description: fields.text("description").unwrap_or_default(),
-        model: fields
-            .choice(
-                "model",
-                &[Model::OutOfOrder, Model::InOrder, Model::Vliw]
-                    .map(|model| (model.name(), model)),
-            )
-            .unwrap_or(Model::OutOfOrder),
+        model,
         isa: fields.text("isa").unwrap_or_default(),
         clock_hz: fields.frequency("clock").unwrap_or(1e9),
+        logic_per_cycle: fields.ratio("logic_per_cycle", 0.1..=1000.0).unwrap_or(
+            if model == Model::Vliw {
+                VLIW_LOGIC
+            } else {
+                SCALAR_LOGIC
+            },
+        ),
         fetch_width: fields
             .limit("fetch_width", 1..=MAX_WIDTH)
             .unwrap_or(issue_width),
@@ -75,6 +83,8 @@ pub(super) fn machine(name: &str, settings: Settings) -> Result<Machine, Diagnos
         memory: memory(&mut fields),
         sbox_caches: sbox_caches(&mut fields),
         vliw: super::vliw::read(&mut fields),
+        also_runs: Vec::new(),
+        named_isas,
         origins: fields.origins(),
         sources,
     };
@@ -92,6 +102,7 @@ pub(super) fn machine(name: &str, settings: Settings) -> Result<Machine, Diagnos
             "set `fuse_multiplies` to false",
         );
     }
+    super::idle::check(&mut fields, &machine);
     fields.finish()?;
     Ok(machine)
 }

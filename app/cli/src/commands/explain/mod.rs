@@ -18,6 +18,7 @@ use crate::progress;
 use crate::rows::{Format, FormatOption, print};
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("pipeline").args(["html", "kanata"]).multiple(true))]
 pub(crate) struct Arguments {
     #[command(flatten)]
     kernel: KernelOptions,
@@ -30,7 +31,7 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "FILE")]
     kanata: Option<PathBuf>,
     /// How many instructions those two hold, from the start of the message
-    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u64).range(1..=MAX_TRACE as u64))]
+    #[arg(long, value_name = "N", default_value_t = 100_000, requires = "pipeline", value_parser = clap::value_parser!(u64).range(1..=MAX_TRACE as u64))]
     trace_instructions: u64,
     #[command(flatten)]
     format: FormatOption,

@@ -192,14 +192,13 @@ fn secrets(explanation: &Explanation) -> String {
         return "SECRETS: the kernel marks nothing `secret`, so nothing was checked\n".into();
     }
     if explanation.leaks.is_empty() {
-        return "SECRETS: no address and no branch depends on a secret\n".into();
+        return "SECRETS: no address, branch or division depends on a secret\n".into();
     }
     let table = Table::new(&explanation.leaks)
         .text("line", |leak| &leak.line.place)
-        .text(
-            "secret",
-            |leak| if leak.branch { "branch" } else { "address" },
-        )
+        .text("secret", |leak| leak.channel.name())
         .text("", |leak| shortened(&leak.line.text));
-    format!("SECRETS: timing can leak where an address or a branch depends on one\n{table}")
+    format!(
+        "SECRETS: timing can leak where an address, a branch or a division depends on one\n{table}"
+    )
 }

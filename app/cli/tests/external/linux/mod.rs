@@ -31,9 +31,27 @@ fn statistics(folder: &Folder, arguments: &str) -> Vec<Value> {
 }
 
 #[test]
+fn giving_a_core_what_it_lacks_is_said() {
+    let folder = Folder::new();
+    folder.write("p.c", "int main(void) { return 0; }");
+    let compile = format!("{GCC} -static -march=rv64gc_zbb_zbkc_zknh p.c -o p");
+    folder.shell(&compile).succeeds();
+    let said = |machine: &str| {
+        let ran = folder.run(&format!("run --machine {machine} --stats s.json p"));
+        assert!(ran.0.status.success(), "{}", ran.errors());
+        ran.errors()
+    };
+    assert!(said("u74").contains("`u74` lacks `zbkc`, `zknh`,"));
+    assert!(said("cva6").contains("`cva6` lacks `zbb`, `zbkc`, `zknh`,"));
+    assert!(said("4w").contains("`4w` lacks `rv64`,"));
+    assert_eq!(said("u74 --isa zbkc+zknh"), "");
+    assert_eq!(said("u74 --set isa=rv64+zbb+zkn"), "");
+}
+
+#[test]
 fn streams_heap_and_floating_point_are_as_under_qemu() {
     for (compiler, modes) in [
-        (GCC, ["p550", "cva6", "4w"]),
+        (GCC, ["p550", "cva6", "4w --isa rv64"]),
         (CLANG, ["u74", "boom-large", "u74 --functional"]),
     ] {
         let folder = build(compiler, "library");

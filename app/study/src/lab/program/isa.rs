@@ -1,5 +1,7 @@
 //! Which instruction set a program runs on, and which extension an illegal instruction wants.
 
+use std::collections::HashSet;
+
 use cyclesmith_catalog::{self as catalog, Kind};
 use cyclesmith_sim::Program;
 use cyclesmith_target::machine::Model;
@@ -10,7 +12,11 @@ use crate::Error;
 
 /// `--isa`, or else what the file declares. The machine's own set serves if the file declares none,
 /// or if it has an extension of a kind that no file can declare.
-pub(super) fn target(program: &Program, invocation: &Invocation) -> Result<Target, Error> {
+/// It comes with a warning if the file's declaration gave the machine more than it has.
+pub(super) fn target(
+    program: &Program,
+    invocation: &Invocation,
+) -> Result<(Target, Option<String>), Error> {
     let Invocation {
         machine,
         isa,
@@ -38,11 +44,37 @@ pub(super) fn target(program: &Program, invocation: &Invocation) -> Result<Targe
             names.as_deref().unwrap_or_default(),
         )),
     };
-    Ok(Target::load(
-        machine,
-        isa.or(declared.as_deref()),
-        overrides,
-    )?)
+    let target = Target::load(machine, isa.or(declared.as_deref()), overrides)?;
+    let lacking = match (isa, declared) {
+        (None, Some(declared)) if declared != own => lacking(&target)?,
+        _ => Vec::new(),
+    };
+    let warning = (!lacking.is_empty()).then(|| {
+        format!(
+            "`{machine}` lacks `{}`, which the program is built for, so these figures are for that core with `{}` in place of its `{own}`; pass `--isa` to choose",
+            lacking.join("`, `"),
+            target.isa_name()
+        )
+    });
+    Ok((target, warning))
+}
+
+/// The target's base, or each of its extensions, that the machine's own set does not cover.
+fn lacking(target: &Target) -> Result<Vec<String>, Error> {
+    let (given, Some(own)) = (target.isa(), target.machine().own_isa()?) else {
+        return Ok(Vec::new());
+    };
+    if own.base != given.base {
+        return Ok(vec![given.base.clone()]);
+    }
+    let has = HashSet::<&String>::from_iter(own.instructions.iter().map(|each| &each.mnemonic));
+    let missing = given
+        .instructions
+        .iter()
+        .filter(|each| !has.contains(&each.mnemonic));
+    let mut names = Vec::from_iter(missing.map(|each| each.extension.clone()));
+    names.dedup();
+    Ok(names)
 }
 
 /// The base with each of these that is built in, but for those that another of them includes.

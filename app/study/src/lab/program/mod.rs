@@ -34,6 +34,7 @@ pub struct Invocation<'a> {
 pub struct Program<'a> {
     pub(crate) invocation: Invocation<'a>,
     pub(crate) target: Target,
+    isa_warning: Option<String>,
     /// By address.
     symbols: Vec<Symbol>,
     entries: Vec<u64>,
@@ -68,8 +69,10 @@ impl<'a> Program<'a> {
         let entries = invocation
             .function
             .map(|function| entries(&parsed.symbols, function, invocation.name));
+        let (target, isa_warning) = isa::target(&parsed, &invocation)?;
         Ok(Program {
-            target: isa::target(&parsed, &invocation)?,
+            target,
+            isa_warning,
             entries: entries.transpose()?.unwrap_or_default(),
             sandbox: sandbox(&invocation)?,
             symbols: parsed.symbols,
@@ -129,7 +132,8 @@ impl<'a> Program<'a> {
         } = self.invocation;
         let status = process.run(streams, max_instructions, observer);
         let (bytes, calls) = (process.bytes_read(), function.map(|_| process.calls()));
-        let mut warnings: Vec<String> = process.notices().iter().map(messages::warning).collect();
+        let mut warnings = Vec::from_iter(self.isa_warning.clone());
+        warnings.extend(process.notices().iter().map(messages::warning));
         if let (Some(function), Some(0), Ok(_)) = (function, calls, &status) {
             warnings.push(format!("`{function}` was never called; {KEEP_IT}"));
         }

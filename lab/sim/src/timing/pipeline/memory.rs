@@ -68,10 +68,10 @@ impl Pipeline {
                 }
                 AccessKind::Store => {
                     (queued, stores) = (true, true);
-                    self.store::<TRACE>(access, shape, plan.execute, &mut progress, timing)
+                    self.store::<TRACE>(access, shape, &plan, &mut progress, timing)
                 }
                 AccessKind::TableLoad(table) => {
-                    self.table_load::<TRACE>(access, table, plan.execute, &mut progress, timing)
+                    self.table_load::<TRACE>(access, table, &plan, &mut progress, timing)
                 }
                 AccessKind::TableSync(table) => {
                     self.table_sync::<TRACE>(table, plan.execute, &mut progress, timing)
@@ -179,13 +179,13 @@ impl Pipeline {
         &mut self,
         access: &Access,
         shape: &Shape,
-        port: Stage,
+        plan: &Plan,
         progress: &mut Progress,
         timing: &mut Timing,
     ) -> u64 {
         let mut address_known = progress.now;
         if self.in_order {
-            address_known = self.pass::<TRACE>(port, progress.now, progress, timing) + 1;
+            address_known = self.pass::<TRACE>(plan.execute, progress.now, progress, timing) + 1;
         } else if !progress.issued {
             address_known = self.pass::<TRACE>(NO_UNIT, progress.now, progress, timing) + 1;
         }
@@ -198,7 +198,8 @@ impl Pipeline {
         }
         let data = usize::from(shape.store_data) % REGISTER_NUMBERS;
         // `complete` is not zero here if the same instruction loaded what it stores.
-        let done = address_known.max(self.ready[data]).max(timing.complete);
+        let done =
+            address_known.max(self.ready[data]).max(timing.complete) + u64::from(plan.store_delay);
         if TRACE && self.ready[data] > address_known {
             timing.late_data = Some(self.producers[data]);
         }
@@ -234,10 +235,11 @@ impl Pipeline {
         &mut self,
         access: &Access,
         table: u8,
-        port: Stage,
+        plan: &Plan,
         progress: &mut Progress,
         timing: &mut Timing,
     ) -> u64 {
+        let port = plan.execute;
         let now = wait::<TRACE>(
             progress.now,
             self.table_synced[usize::from(table)],
@@ -258,11 +260,11 @@ impl Pipeline {
         };
         let own_port = Stage {
             need,
-            latency: self.table_latency,
+            latency: plan.table_latency,
             interval: 1,
         };
         let start = self.pass::<TRACE>(own_port, now, progress, timing);
-        let hit = start + u64::from(self.table_latency);
+        let hit = start + u64::from(plan.table_latency);
         let done = hit.max(
             arrives.unwrap_or_else(|| self.fill_sector(access, table, port, hit, timing.fetch)),
         );

@@ -43,6 +43,8 @@ const NO_UNIT: Stage = Stage {
 struct Plan {
     execute: Stage,
     address: Option<Stage>,
+    table_latency: u32,
+    store_delay: u32,
     half: Option<ProductHalf>,
 }
 
@@ -126,7 +128,6 @@ pub(crate) struct Pipeline {
     stores_done: Event,
     /// The SBox caches by table number; higher numbers use the data cache. `None` if unlimited.
     tables: Option<Vec<SectorCache>>,
-    table_latency: u32,
     table_synced: Box<[Event; 256]>,
 
     counters: Counters,
@@ -164,11 +165,15 @@ impl Pipeline {
         let plans = target.costs().iter().map(|cost| Plan {
             execute: stage(cost.execute),
             address: cost.address.map(stage),
+            table_latency: cost.table_latency,
+            store_delay: cost.store_delay,
             half: cost.half,
         });
         let plans = [Plan {
             execute: NO_UNIT,
             address: None,
+            table_latency: 1,
+            store_delay: 0,
             half: None,
         }]
         .into_iter()
@@ -215,10 +220,6 @@ impl Pipeline {
             store_addresses_known: Event::default(),
             stores_done: Event::default(),
             tables,
-            table_latency: machine
-                .sbox_caches
-                .latency
-                .min(machine.max_latency.finite().unwrap_or(u32::MAX)),
             table_synced: Box::new([Event::default(); 256]),
             counters: Counters::default(),
             producers: Box::new([0; REGISTER_NUMBERS]),

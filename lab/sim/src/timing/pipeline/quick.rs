@@ -40,6 +40,7 @@ impl Pipeline {
                 execute,
                 address,
                 half,
+                ..
             } = self.plans[shape.plan as usize];
             let its_line = shape.address >> self.line_bits;
             let starts_line = line.replace(its_line) != Some(its_line);

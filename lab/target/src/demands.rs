@@ -1,0 +1,109 @@
+//! The unit and the cycles that an instruction needs, from its meaning, where its file names none.
+
+use cyclesmith_lang::isa::{Effect, Instruction, InstructionSet, Latency, Meaning, Op};
+use cyclesmith_lang::ops::{BinaryOp, Compute};
+
+use crate::delay::{self, Service};
+use crate::machine::{Machine, Model, Supply};
+
+/// The kinds of unit that could do an operation in place of new logic, the most fitting first.
+fn providers(machine: &Machine, meaning: &Meaning, op: &Op) -> &'static [&'static str] {
+    let constant = |id| meaning.constant(id);
+    use BinaryOp::{CarrylessMul, CarrylessMulHigh, Div, Mul, MulHigh, Rem};
+    match *op {
+        // Each slot of a VLIW has its S-box among its logic.
+        Op::TableLoad { .. } if machine.model == Model::Vliw => &[],
+        Op::Load { .. } | Op::TableLoad { .. } => &["memory"],
+        Op::Builtin { ref name, .. } => match name.strip_prefix("float_") {
+            Some("div" | "sqrt") => &["float_divider", "float"],
+            Some(_) => &["float"],
+            None => &[],
+        },
+        Op::Compute(Compute::Binary(Div | Rem, _, divisor))
+            if !constant(divisor).is_some_and(u128::is_power_of_two) =>
+        {
+            &["divider"]
+        }
+        Op::Compute(Compute::Binary(Mul | MulHigh | CarrylessMul | CarrylessMulHigh, a, b))
+            if constant(a).or(constant(b)).is_none() =>
+        {
+            match meaning.node(a).width {
+                ..=8 => &[],
+                9..=32 => &["multiplier32", "multiplier"],
+                _ => &["multiplier"],
+            }
+        }
+        _ => &[],
+    }
+}
+
+fn provider(machine: &Machine, meaning: &Meaning, op: &Op) -> Option<&'static str> {
+    let mut kinds = providers(machine, meaning, op).iter().copied();
+    kinds.find(|kind| machine.units.contains_key(*kind))
+}
+
+/// The kind of unit that runs an instruction on a machine.
+pub(crate) fn unit<'a>(instruction: &'a Instruction, machine: &Machine) -> &'a str {
+    const SCARCEST_FIRST: [&str; 7] = [
+        "memory",
+        "float_divider",
+        "divider",
+        "float",
+        "multiplier",
+        "multiplier32",
+        "branch",
+    ];
+    instruction.unit.as_deref().unwrap_or_else(|| {
+        let meaning = &instruction.meaning;
+        let by_effect = meaning.effects.iter().filter_map(|effect| match effect {
+            Effect::Store { .. } => Some("memory"),
+            Effect::Jump { .. } => Some("branch"),
+            _ => None,
+        });
+        let by_node =
+            (meaning.nodes.iter()).filter_map(|node| provider(machine, meaning, &node.op));
+        let needed = Vec::from_iter(by_effect.chain(by_node));
+        let mut kinds = SCARCEST_FIRST.into_iter();
+        (kinds.find(|kind| needed.contains(kind) && machine.units.contains_key(*kind)))
+            .unwrap_or("alu")
+    })
+}
+
+/// What the machine gives a unit, or the unit that it shares.
+pub(crate) fn unit_latency(machine: &Machine, name: &str) -> Option<u32> {
+    let unit = machine.units.get(name)?;
+    unit.latency.or_else(|| match &unit.supply {
+        Supply::Shared { unit, .. } => machine.units[unit].latency,
+        Supply::Own(_) => None,
+    })
+}
+
+/// The cycles of a unit's usual work: the machine's figure, or else the instruction set's.
+pub(crate) fn usual_latency(isa: &InstructionSet, machine: &Machine, name: &str) -> Option<u32> {
+    unit_latency(machine, name).or_else(|| {
+        let on_it = (isa.instructions.iter()).filter(|each| each.unit.as_deref() == Some(name));
+        let defaults = on_it.filter_map(|each| match each.latency? {
+            Latency::Default(cycles) => Some(cycles),
+            Latency::Stated(_) => None,
+        });
+        defaults.max()
+    })
+}
+
+/// The cycles from an instruction's operands to its results, where a load takes `load` cycles.
+pub(crate) fn cycles(
+    isa: &InstructionSet,
+    machine: &Machine,
+    meaning: &Meaning,
+    load: impl Fn() -> u32,
+) -> u32 {
+    delay::cycles(
+        isa,
+        meaning,
+        machine.logic_per_cycle,
+        |op| match provider(machine, meaning, op)? {
+            "memory" => Some(Service::Access(load())),
+            kind => usual_latency(isa, machine, kind).map(Service::Arithmetic),
+        },
+    )
+}
