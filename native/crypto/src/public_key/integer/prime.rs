@@ -2,7 +2,11 @@
 
 use alloc::vec::Vec;
 
-use super::{Limbs, Modulus, bit_len, difference, equal, reveal, shifted_right, trailing_zeros};
+use super::divide::remainder;
+use super::{
+    Limbs, Modulus, add_if, bit_len, bits_at, difference, equal, reveal, shifted_right,
+    trailing_zeros,
+};
 use crate::Backend;
 use crate::public_key::{Error, random};
 
@@ -20,9 +24,63 @@ fn passes(number: &Modulus, base: &[u64]) -> bool {
     reveal(passed)
 }
 
-/// Catches a damaged number, though not one that was built to pass.
+/// Jacobi's symbol, for an odd `n`.
+fn jacobi(mut a: u64, mut n: u64) -> i8 {
+    let mut sign = 1;
+    a %= n;
+    while a != 0 {
+        let twos = a.trailing_zeros();
+        a >>= twos;
+        if (twos % 2 == 1 && matches!(n % 8, 3 | 5)) != (a % 4 == 3 && n % 4 == 3) {
+            sign = -sign;
+        }
+        (a, n) = (n % a, a);
+    }
+    if n == 1 { sign } else { 0 }
+}
+
+/// The "almost extra strong" Lucas test, on the sequence V with Q = 1 and the least P that suits.
+fn passes_lucas(number: &Modulus) -> bool {
+    // A square has no such P, and a prime soon has.
+    let suits = |p: &u64| {
+        let discriminant = p * p - 4;
+        // The symbol depends only on the number modulo four times the discriminant.
+        jacobi(
+            discriminant,
+            remainder(number.value(), &[4 * discriminant])[0],
+        ) == -1
+    };
+    let Some(p) = (3..1000).find(suits) else {
+        return false;
+    };
+    let (p, two) = (
+        number.enter(&number.reduce(&[p])),
+        number.enter(&number.reduce(&[2])),
+    );
+    let step = |a: &[u64], b: &[u64], less: &[u64]| number.subtract(&number.montgomery(a, b), less);
+    let mut plus_one = Limbs::resized(number.value(), number.len() + 1);
+    add_if(!0, &mut plus_one, &[1]);
+    let twos = trailing_zeros(&plus_one);
+    let (mut value, mut next) = (two.clone(), p.clone());
+    for bit in (twos..bit_len(&plus_one)).rev() {
+        let between = step(&value, &next, &p);
+        (value, next) = match bits_at(&plus_one, bit, 1) {
+            0 => (step(&value, &value, &two), between),
+            _ => (between, step(&next, &next, &two)),
+        };
+    }
+    let is_zero = |value: &[u64]| bit_len(value) == 0;
+    let mut passed = is_zero(&number.subtract(&value, &two)) || is_zero(&number.add(&value, &two));
+    for _ in 1..twos {
+        passed |= is_zero(&value);
+        value = step(&value, &value, &two);
+    }
+    passed
+}
+
+/// The Baillie-PSW test, for a public number that someone else chose. No composite is known to pass it.
 pub(crate) fn looks_prime(number: &Modulus) -> bool {
-    passes(number, &[2])
+    passes(number, &[2]) && passes_lucas(number)
 }
 
 /// Tests random candidates.
@@ -80,6 +138,35 @@ impl Sieve {
             if self.is_prime(&candidate)? {
                 return Ok(candidate);
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn small_numbers_look_prime_only_if_they_are() {
+        // Among them are 2047, 3277, 4033 and others that pass the round with base 2.
+        for n in (1001..20_000_u64).step_by(2) {
+            let is_prime = (3..=n.isqrt()).all(|factor| !n.is_multiple_of(factor));
+            assert_eq!(
+                looks_prime(&Modulus::new(&[n], Backend::Scalar)),
+                is_prime,
+                "{n}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_composite_mersenne_number_passes_base_2_but_is_caught() {
+        for (exponent, is_prime) in [(1061, false), (1277, false), (1279, true)] {
+            let mut ones = alloc::vec![u64::MAX; exponent / 64];
+            ones.push((1 << (exponent % 64)) - 1);
+            let number = Modulus::new(&ones, Backend::Ifma);
+            assert!(passes(&number, &[2]));
+            assert_eq!(looks_prime(&number), is_prime);
         }
     }
 }
