@@ -49,6 +49,9 @@ pub(super) fn cost_columns(table: Table<'_, Cost>) -> Table<'_, Cost> {
     (table.text("design", |row| &row.design))
         .figure("delay ns", |row| rounded(row.delay_ns))
         .figure("in adders", |row| format!("{:.2}", row.delay_in_adders))
+        .figure("estimate", |row| {
+            format!("{:.2}", row.estimated_delay_in_adders)
+        })
         .figure("area mm2", |row| significant(row.area_mm2))
         .figure("kGE", |row| or_dash(row.area_kge, rounded))
         .figure("in adders", |row| format!("{:.2}", row.area_in_adders))

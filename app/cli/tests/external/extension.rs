@@ -172,3 +172,19 @@ fn every_operator_becomes_verilog_that_agrees_with_its_meaning() {
         .shell("verilator --lint-only -Wno-MULTITOP every.sv")
         .succeeds();
 }
+
+/// One of each kind of logic that is quick to synthesise.
+#[test]
+fn the_estimate_of_delay_is_within_a_quarter_of_synthesis() {
+    let command = "$CYCLESMITH synth --isa zba+zbb+zbkx+zknh --format json";
+    let rows = Folder::new().shell(command).rows();
+    let misses = Vec::from_iter(rows.iter().filter(|row| {
+        let [real, estimate] = ["delay_in_adders", "estimated_delay_in_adders"]
+            .map(|column| row[column].as_f64().unwrap());
+        (estimate - real).abs() > real / 4.0
+    }));
+    assert!(
+        rows.len() > 40 && 10 * misses.len() <= rows.len(),
+        "{misses:#?}"
+    );
+}

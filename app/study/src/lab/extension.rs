@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use cyclesmith_hardware::Datapath;
 use cyclesmith_hardware::synthesis::{self, Library};
 pub use cyclesmith_target::Extension;
+use cyclesmith_target::delay;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -62,6 +63,8 @@ pub struct Cost {
     pub delay_in_adders: f64,
     pub area_in_adders: f64,
     pub area_kge: Option<f64>,
+    /// What a default latency rests on.
+    pub estimated_delay_in_adders: f64,
 }
 
 /// The cells of Liberty files or the usual ones, or why nothing can be synthesised here.
@@ -79,7 +82,7 @@ pub fn costs(extension: &Extension, library: &Library) -> Result<Vec<Cost>, Erro
         .map(|(label, datapath)| Gates::of_circuit(label, &datapath.circuit()?, library))
         .collect::<Result<Vec<Gates>, Error>>()?;
     let adder = &gates[gates.len() - 1];
-    let cost = |gates: &Gates| Cost {
+    let cost = |(gates, (_, datapath)): (&Gates, &(String, Datapath))| Cost {
         design: gates.design.clone(),
         delay_ns: gates.delay_ns,
         area_mm2: gates.area_mm2,
@@ -87,6 +90,7 @@ pub fn costs(extension: &Extension, library: &Library) -> Result<Vec<Cost>, Erro
         delay_in_adders: gates.delay_ns / adder.delay_ns,
         area_in_adders: gates.area_mm2 / adder.area_mm2,
         area_kge: gates.area_kge,
+        estimated_delay_in_adders: delay::in_adders(extension.isa(), datapath.meaning()),
     };
-    Ok(gates.iter().map(cost).collect())
+    Ok(gates.iter().zip(&designs).map(cost).collect())
 }

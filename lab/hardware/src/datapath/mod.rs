@@ -91,11 +91,18 @@ impl Datapath {
             name: "adder".into(),
             meaning: Meaning {
                 nodes: ops.map(|op| Node { op, width }).into(),
-                effects: Vec::new(),
+                effects: vec![Effect::Write {
+                    operand: 2,
+                    value: sum,
+                }],
             },
             inputs: vec![("a_i".into(), a), ("b_i".into(), b)],
             outputs: vec![("sum_o".into(), sum)],
         }
+    }
+
+    pub fn meaning(&self) -> &Meaning {
+        &self.meaning
     }
 
     /// One SystemVerilog module, with a wire for each operation.
