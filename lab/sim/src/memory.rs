@@ -10,7 +10,7 @@ pub(crate) const MEMORY_LIMIT: u64 = 1 << 30;
 const GRANULE: usize = 1024;
 
 /// The least that is taken from the hole beyond what is needed, since taking any moves everything.
-const LEAST_SLACK: usize = 8 << 20;
+const LEAST_SLACK: usize = 64 << 10;
 
 /// What a program may do with a stretch of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +19,8 @@ pub struct Permissions(u8);
 const READ: u8 = 1;
 const WRITE: u8 = 2;
 const EXECUTE: u8 = 4;
+/// Kept beside a granule's permissions: it has had some, so it may hold more than zeros.
+const USED: u8 = 8;
 
 impl Permissions {
     pub(crate) const NONE: Self = Self(0);
@@ -56,7 +58,7 @@ struct TableStamps {
 pub struct Memory {
     base: u64,
     /// The offsets in the window that the host has no memory for, and that have no permissions. A
-    /// process uses only the two ends of its window, and the host's address space may be capped.
+    /// program mostly uses the two ends of its window, and the host's address space may be capped.
     hole: Range<usize>,
     /// The window, less the hole.
     bytes: Vec<u8>,
@@ -105,7 +107,7 @@ impl Memory {
             let offsets = start..start + length as usize;
             self.provide(&offsets);
             for granule in &mut self.permissions[granules(&offsets)] {
-                *granule |= permissions.0;
+                *granule |= permissions.0 | USED;
             }
         }
         Ok(())
@@ -124,7 +126,12 @@ impl Memory {
         }
         let granules = &mut self.permissions[granules(&span)];
         let held_code = granules.iter().any(|allowed| allowed & EXECUTE != 0);
-        granules.fill(permissions.0);
+        for granule in granules {
+            *granule = match permissions {
+                Permissions::NONE => *granule & USED,
+                some => some.0 | USED,
+            };
+        }
         held_code
     }
 
@@ -162,18 +169,17 @@ impl Memory {
         if length == self.length() {
             return Ok(());
         }
-        let mut permissions = vec![0; length / GRANULE];
         if self.permissions.is_empty() {
-            self.hole = 0..length;
-        } else {
-            let shift = (self.base - base) as usize;
-            permissions[shift / GRANULE..][..self.permissions.len()]
-                .copy_from_slice(&self.permissions);
-            self.hole = self.hole.start + shift..self.hole.end + shift;
-            self.insert_zeros(self.bytes.len(), length - self.length() - shift);
-            self.insert_zeros(0, shift);
+            self.base = base;
         }
-        (self.base, self.permissions) = (base, permissions);
+        let shift = (self.base - base) as usize;
+        let holes = [
+            0..shift,
+            self.hole.start + shift..self.hole.end + shift,
+            self.length() + shift..length,
+        ];
+        let widest = holes.into_iter().max_by_key(Range::len);
+        self.rearrange(base, length, widest.unwrap_or_default());
         Ok(())
     }
 
@@ -187,21 +193,42 @@ impl Memory {
         let slack = (self.bytes.len() / 4)
             .next_multiple_of(GRANULE)
             .max(LEAST_SLACK);
-        if end - hole.start <= hole.end - start {
-            self.hole.start = (end + slack).min(hole.end);
-        } else {
-            self.hole.end = start.saturating_sub(slack).max(hole.start);
-        }
-        self.insert_zeros(hole.start, hole.len() - self.hole.len());
+        let hole = match end - hole.start <= hole.end - start {
+            true => (end + slack).min(hole.end)..hole.end,
+            false => hole.start..start.saturating_sub(slack).max(hole.start),
+        };
+        self.rearrange(self.base, self.length(), hole);
     }
 
-    fn insert_zeros(&mut self, index: usize, count: usize) {
-        if count > 0 {
-            self.bytes = with_zeros(&self.bytes, index, count);
-            if let Some(stamps) = &mut self.stamps {
-                stamps.stored = with_zeros(&stamps.stored, index / 4, count / 4);
+    /// Moves everything to a window that is no smaller, and whose hole was never used.
+    fn rearrange(&mut self, base: u64, length: usize, hole: Range<usize>) {
+        let size = length - hole.len();
+        let mut new = Memory {
+            base,
+            hole,
+            bytes: vec![0; size],
+            permissions: vec![0; length / GRANULE],
+            stamps: None,
+        };
+        let mut stored = vec![0; if self.stamps.is_some() { size / 4 } else { 0 }];
+        let used = self.permissions.iter().enumerate();
+        for (granule, &allowed) in used.filter(|(_, allowed)| **allowed != 0) {
+            let offset = granule * GRANULE + (self.base - base) as usize;
+            new.permissions[offset / GRANULE] = allowed;
+            let (from, to) = (self.index(granule * GRANULE), new.index(offset));
+            copy_unless_zero::<_, GRANULE>(&self.bytes[from..], &mut new.bytes[to..]);
+            if let Some(stamps) = &self.stamps {
+                copy_unless_zero::<_, { GRANULE / 4 }>(
+                    &stamps.stored[from / 4..],
+                    &mut stored[to / 4..],
+                );
             }
         }
+        new.stamps = self.stamps.take();
+        if let Some(stamps) = &mut new.stamps {
+            stamps.stored = stored;
+        }
+        *self = new;
     }
 
     /// Of the window.
@@ -320,19 +347,11 @@ fn granules(offsets: &Range<usize>) -> Range<usize> {
     offsets.start / GRANULE..offsets.end.div_ceil(GRANULE)
 }
 
-/// A copy with `count` zeros put in at `index`. The host hands out zeroed pages only as they are
-/// touched, so stretches of zeros are not copied.
-fn with_zeros<T: Copy + Default + PartialEq>(old: &[T], index: usize, count: usize) -> Vec<T> {
-    let mut new = vec![T::default(); old.len() + count];
-    let zeros = [T::default(); GRANULE];
-    for (from, to) in [(0..index, 0), (index..old.len(), index + count)] {
-        for (chunk, to) in old[from].chunks(GRANULE).zip((to..).step_by(GRANULE)) {
-            if *chunk != zeros[..chunk.len()] {
-                new[to..][..chunk.len()].copy_from_slice(chunk);
-            }
-        }
+/// The host hands out zeroed pages only as they are written, so zeros are better left alone.
+fn copy_unless_zero<T: Copy + Default + PartialEq, const N: usize>(from: &[T], to: &mut [T]) {
+    if from[..N] != [T::default(); N] {
+        to[..N].copy_from_slice(&from[..N]);
     }
-    new
 }
 
 #[cfg(test)]
@@ -345,7 +364,7 @@ mod tests {
         let mut memory = Memory::new(true);
         memory.reserve(MIB..1000 * MIB).unwrap();
         // The hole narrows from each side in turn, the window widens both ways, and the hole closes.
-        let places = [1, 999, 20, 970, 0, 1010, 60, 900, 500, 300, 120].map(|at| at * MIB);
+        let places = [1, 999, 20, 970, 0, 1010, 60, 900, 500, 300, 120, 100].map(|at| at * MIB);
         for (step, &place) in places.iter().enumerate() {
             let hidden = places[0]..places[0] + 4096;
             memory.protect(hidden.clone(), Permissions::NONE);
@@ -369,5 +388,20 @@ mod tests {
             }
         }
         assert!(memory.hole.is_empty());
+    }
+
+    #[test]
+    fn the_widest_gap_between_mappings_takes_no_room() {
+        let mut memory = Memory::new(false);
+        let places = [0x2_0000, 0, 16 << 20, 272 << 20, (272 << 20) + 4096];
+        for place in places {
+            memory
+                .map(place, &place.to_le_bytes(), Permissions::DATA)
+                .unwrap();
+        }
+        assert!(memory.bytes.len() < 32 << 20);
+        for place in places {
+            assert_eq!(memory.load(place, 8), Some(place.into()));
+        }
     }
 }

@@ -26,6 +26,8 @@ fn ordinary_commands_work() {
     folder.write("plain", bytes(1, 50 << 20));
     let study = "algorithms = ['rc4', 'md5', 'rc6-cbc']\nmachines = '4w'\nbytes = 64\n[set]\nwindow = [8, 16]";
     folder.write("study.toml", study);
+    let study = "algorithms = ['rc4', 'bf-cbc']\nmachines = ['cm-2wc', 'cm-3wc', 'cm-4wc']\nbytes = [4096, 65536]";
+    folder.write("elements.toml", study);
     for command in [
         "list machines",
         "keygen -o key",
@@ -41,6 +43,7 @@ fn ordinary_commands_work() {
         "explain rc4 --machine 4w --bytes 256 --html page",
         "try x.isa chacha20 md5 sha1 --machine u74 --bytes 64",
         "sweep study.toml -o out",
+        "sweep elements.toml -o elements",
         "compile md5 --machine u74 --emit elf -o program",
         "run --machine u74 program < small",
         "plan --synthetic web --rate 100/s --requests 2000 --algorithm rc4 --processor 4w",
