@@ -25,6 +25,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("app/study", &["native/", "lab/", "app/files", "app/report"]),
     ("app/cli", &["native/crypto", "app/"]),
     ("bench/leakage", &["native/crypto", "native/measure"]),
+    ("bench/provider", &["native/provider", "native/measure"]),
     ("fuzz", &["native/", "lab/", "app/"]),
 ];
 
@@ -34,12 +35,13 @@ const OFFERED: [&str; 4] = [
     "native/provider",
     "app/cli",
 ];
-const MAY_BE_UNSAFE: [&str; 5] = [
+const MAY_BE_UNSAFE: [&str; 6] = [
     "native/crypto",
     "native/measure",
     "native/provider",
     "native/techniques",
     "bench/leakage",
+    "bench/provider",
 ];
 
 fn root() -> &'static Path {
