@@ -1,6 +1,8 @@
 //! Everything that handles a secret, on each backend that this CPU has.
 
 mod public_keys;
+#[cfg(target_arch = "x86_64")]
+mod rekeying;
 mod setups;
 
 use std::hint::black_box;
@@ -104,6 +106,8 @@ pub(crate) fn all() -> Vec<Operation> {
     ciphers(&mut list);
     hashes(&mut list);
     public_keys::add(&mut list);
+    #[cfg(target_arch = "x86_64")]
+    rekeying::add(&mut list);
     setups::add(&mut list);
     list.0
 }

@@ -1,6 +1,7 @@
 //! AES: the choice of backend, and the modes that only AES has.
 
 pub(crate) mod gcm;
+mod partial;
 mod rustcrypto;
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod x86;
@@ -39,14 +40,20 @@ pub(crate) enum Key<'a> {
 }
 
 impl<'a> Key<'a> {
+    #[inline(always)]
     fn new(key: &'a [u8]) -> Result<Self, Error> {
-        (key.try_into().map(Self::Aes128))
-            .or_else(|_| key.try_into().map(Self::Aes192))
-            .or_else(|_| key.try_into().map(Self::Aes256))
-            .map_err(|_| Error::KeyLength {
-                actual: key.len(),
-                expected: "16, 24 or 32",
-            })
+        if let Ok(key) = key.try_into() {
+            Ok(Self::Aes128(key))
+        } else if let Ok(key) = key.try_into() {
+            Ok(Self::Aes256(key))
+        } else {
+            key.try_into()
+                .map(Self::Aes192)
+                .map_err(|_| Error::KeyLength {
+                    actual: key.len(),
+                    expected: "16, 24 or 32",
+                })
+        }
     }
 }
 

@@ -94,17 +94,7 @@ impl AesXts {
     #[inline(always)]
     fn run(&self, direction: Direction, tweak: &[u8; BLOCK], data: Io<'_>) -> Result<(), Error> {
         let len = data.len();
-        if len < BLOCK {
-            return Err(Error::TooShort {
-                actual: len,
-                minimum: BLOCK,
-            });
-        }
-        if len > Self::MAX_LEN {
-            return Err(Error::TooLong {
-                maximum: Self::MAX_LEN as u64,
-            });
-        }
+        check_unit_len(len)?;
         let mut tweak = *tweak;
 
         if len.is_multiple_of(BLOCK) {
@@ -131,6 +121,20 @@ impl AesXts {
         self.kernel
             .run(direction, false, &mut tweaks[1], block.into());
         wipe(&mut tweaks);
+    }
+}
+
+#[inline(always)]
+pub(super) fn check_unit_len(len: usize) -> Result<(), Error> {
+    match len {
+        ..BLOCK => Err(Error::TooShort {
+            actual: len,
+            minimum: BLOCK,
+        }),
+        BLOCK..=AesXts::MAX_LEN => Ok(()),
+        _ => Err(Error::TooLong {
+            maximum: AesXts::MAX_LEN as u64,
+        }),
     }
 }
 

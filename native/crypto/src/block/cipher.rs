@@ -67,6 +67,7 @@ impl Cipher {
     pub const RC6: Self = Self::Rc6 { rounds: 20 };
 
     /// The bytes in a block.
+    #[inline]
     pub const fn block_len(self) -> usize {
         match self {
             Self::Aes => 16,

@@ -2,8 +2,7 @@
 
 use alloc::vec::Vec;
 
-use subtle::{ConstantTimeEq, ConstantTimeGreater};
-
+use super::kernel::MAX_BLOCK;
 use crate::verdict::publish;
 use crate::{Cipher, Error, reserve_secret};
 
@@ -33,19 +32,27 @@ pub(crate) fn padding_len(cipher: Cipher, data: &[u8]) -> usize {
 /// hazmat::pad(Cipher::Aes, &mut data);
 /// assert_eq!(hazmat::unpadded_len(Cipher::Aes, &data), Ok(11));
 /// ```
+#[inline(always)]
 pub fn unpadded_len(cipher: Cipher, data: &[u8]) -> Result<usize, Error> {
     let (actual, block) = (data.len(), cipher.block_len());
     if actual % block != 0 {
         return Err(Error::PartialBlock { actual, block });
     }
     let &count = data.last().ok_or(Error::Padding)?;
-    let mut valid = count.ct_gt(&0) & !count.ct_gt(&(block as u8));
-    for (from_end, byte) in (0..block as u8).zip(data.iter().rev()) {
-        valid &= !count.ct_gt(&from_end) | byte.ct_eq(&count);
+    // All ones if `left < right`, by the borrow.
+    let below = |left: u8, right: u8| (u16::from(left).wrapping_sub(right.into()) >> 8) as u8;
+    let mut faults = below(count, 1) | below(block as u8, count);
+    let mut is_padding = [0; MAX_BLOCK];
+    for (index, mask) in is_padding.iter_mut().enumerate() {
+        *mask = below((MAX_BLOCK - 1 - index) as u8, count);
     }
-    if publish(valid.unwrap_u8()) != 0 {
-        Ok(actual - usize::from(publish(count)))
-    } else {
-        Err(Error::Padding)
+    // Behind a barrier, so that the masks don't become branches.
+    let is_padding = &core::hint::black_box(&is_padding)[MAX_BLOCK - block..];
+    for (byte, mask) in data[actual - block..].iter().zip(is_padding) {
+        faults |= (byte ^ count) & mask;
+    }
+    match publish(core::hint::black_box(faults)) {
+        0 => Ok(actual - usize::from(publish(count))),
+        _ => Err(Error::Padding),
     }
 }

@@ -7,6 +7,7 @@ mod hash;
 #[cfg(feature = "legacy")]
 mod legacy;
 mod public_key;
+mod rekeying;
 mod support;
 mod traits;
 mod xts;

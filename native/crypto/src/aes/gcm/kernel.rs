@@ -2,7 +2,7 @@
 
 use core::panic::RefUnwindSafe;
 
-use crate::aes::{BLOCK, Direction};
+use crate::aes::{BLOCK, Direction, Key};
 use crate::buffer::Io;
 
 /// How far a message has got. Both blocks are in the standard's byte order.
@@ -27,7 +27,35 @@ pub(crate) trait GcmKernel: Send + Sync + RefUnwindSafe {
     /// Adds `data`, padded with zeros to whole blocks, to `hash`.
     fn absorb(&self, hash: &mut [u8; BLOCK], data: &[u8]);
 
+    /// Adds one little-endian block to `hash`.
+    fn absorb_block(&self, hash: &mut [u8; BLOCK], block: u128) {
+        self.absorb(hash, &block.to_le_bytes());
+    }
+
     fn encrypt_block(&self, block: [u8; BLOCK]) -> [u8; BLOCK];
+
+    /// Takes another key where it lies, if it can.
+    fn set_key(&mut self, _: Key<'_>) -> bool {
+        false
+    }
+
+    /// Sets `position` to the start of a message, and `mask` to what its tag will be masked with.
+    fn begin(&self, nonce: &[u8], position: &mut Position, mask: &mut [u8; BLOCK]) {
+        (position.counter, position.hash) = (first_counter(self, nonce), [0; BLOCK]);
+        self.next_keystream(position, mask);
+    }
+
+    /// Makes the keystream of the next counter block, and steps the counter.
+    fn next_keystream(&self, position: &mut Position, keystream: &mut [u8; BLOCK]) {
+        *keystream = self.encrypt_block(position.take_counter());
+    }
+
+    /// Adds the little-endian block `last`, if any, and the lengths to `hash`.
+    fn close(&self, hash: &mut [u8; BLOCK], last: Option<u128>, lengths: u128) {
+        for block in last.into_iter().chain([lengths.swap_bytes()]) {
+            self.absorb_block(hash, block);
+        }
+    }
 
     /// Applies the keystream, and absorbs the ciphertext padded to whole blocks.
     fn crypt(&self, direction: Direction, position: &mut Position, data: Io<'_>);

@@ -1,10 +1,12 @@
 //! GCM over a message that arrives in pieces.
 
+use alloc::sync::Arc;
 use core::fmt;
 
-use super::kernel::{Position, first_counter, lengths_block};
+use super::kernel::{Position, lengths_block};
 use super::{AesGcm, MAX_HASHED_LEN, check_lengths, check_tag, within};
-use crate::aes::{BLOCK, Direction};
+use crate::aes::{BLOCK, Direction, Key, gcm_kernel, partial};
+use crate::block::kernel::xor;
 use crate::buffer::Io;
 use crate::wipe::wipe;
 use crate::{Buffer, Error};
@@ -69,37 +71,72 @@ impl GcmSealer {
 #[derive(Clone)]
 pub struct GcmStream {
     key: AesGcm,
-    first_counter: [u8; BLOCK],
+    /// What the tag is masked with.
+    mask: [u8; BLOCK],
     position: Position,
     associated_len: u64,
     message_len: u64,
-    /// The start of a block that isn't hashed yet: associated data, or ciphertext.
-    pending: [u8; BLOCK],
+    /// The start of a block that isn't hashed yet: associated data, or ciphertext. It is
+    /// little-endian, and the rest of it is zero.
+    pending: u128,
     /// The keystream of the pending block.
     keystream: [u8; BLOCK],
 }
 
 impl GcmStream {
     /// Begins a message.
+    #[inline]
     pub fn new(key: AesGcm, nonce: &[u8]) -> Result<Self, Error> {
-        check_lengths(nonce, 0, 0)?;
-        let mut position = Position {
-            counter: first_counter(&*key.kernel, nonce),
-            hash: [0; BLOCK],
-        };
-        Ok(Self {
+        let mut stream = Self {
             key,
-            first_counter: position.take_counter(),
-            position,
+            mask: [0; BLOCK],
+            position: Position::default(),
             associated_len: 0,
             message_len: 0,
-            pending: [0; BLOCK],
+            pending: 0,
             keystream: [0; BLOCK],
-        })
+        };
+        stream.restart(nonce)?;
+        Ok(stream)
+    }
+
+    /// Drops the message, and begins another under the same key.
+    #[inline]
+    pub fn restart(&mut self, nonce: &[u8]) -> Result<(), Error> {
+        check_lengths(nonce, 0, 0)?;
+        (self.associated_len, self.message_len, self.pending) = (0, 0, 0);
+        self.key
+            .kernel
+            .begin(nonce, &mut self.position, &mut self.mask);
+        Ok(())
+    }
+
+    /// As [`GcmStream::restart`], under another key. That takes the old key's memory, unless a
+    /// clone shares it.
+    #[inline]
+    pub fn restart_with_key(&mut self, key: &[u8], nonce: &[u8]) -> Result<(), Error> {
+        check_lengths(nonce, 0, 0)?;
+        let (
+            AesGcm {
+                kernel, backend, ..
+            },
+            checked,
+        ) = (&mut self.key, Key::new(key)?);
+        if !Arc::get_mut(kernel).is_some_and(|kernel| kernel.set_key(checked)) {
+            *kernel = gcm_kernel(*backend, key)?;
+        }
+        self.restart(nonce)
+    }
+
+    /// The key, for whole messages.
+    #[inline]
+    pub fn key(&self) -> &AesGcm {
+        &self.key
     }
 
     /// Adds to the data that is authenticated but not encrypted. It all comes before the message.
-    pub fn add_associated_data(&mut self, data: &[u8]) -> Result<(), Error> {
+    #[inline]
+    pub fn add_associated_data(&mut self, mut data: &[u8]) -> Result<(), Error> {
         if self.message_len > 0 {
             return Err(Error::LateAssociatedData);
         }
@@ -108,34 +145,55 @@ impl GcmStream {
         let held = self.pending_len();
         self.associated_len = total;
 
-        let (head, data) = data.split_at(data.len().min((BLOCK - held) % BLOCK));
-        self.pending[held..][..head.len()].copy_from_slice(head);
-        if held + head.len() == BLOCK {
-            self.absorb_pending(BLOCK);
+        if held > 0 {
+            let head;
+            (head, data) = data.split_at(data.len().min(BLOCK - held));
+            self.pending |= partial::read(head) << (8 * held);
+            if held + head.len() < BLOCK {
+                return Ok(());
+            }
+            self.absorb_pending();
         }
         let (blocks, tail) = data.as_chunks::<BLOCK>();
-        if !blocks.is_empty() {
-            (self.key.kernel).absorb(&mut self.position.hash, blocks.as_flattened());
+        match blocks {
+            [] => {}
+            [block] => {
+                (self.key.kernel).absorb_block(&mut self.position.hash, u128::from_le_bytes(*block))
+            }
+            _ => (self.key.kernel).absorb(&mut self.position.hash, blocks.as_flattened()),
         }
-        self.pending[..tail.len()].copy_from_slice(tail);
+        self.pending = partial::read(tail);
         Ok(())
     }
 
     /// Encrypts the next piece.
+    #[inline(always)]
     pub fn encrypt<'a>(&mut self, data: impl Into<Buffer<'a>>) -> Result<(), Error> {
         self.crypt(Direction::Encrypt, data.into().0)
     }
 
     /// Decrypts the next piece, **without** authenticating it.
+    #[inline(always)]
     pub fn decrypt<'a>(&mut self, data: impl Into<Buffer<'a>>) -> Result<(), Error> {
         self.crypt(Direction::Decrypt, data.into().0)
     }
 
     /// Ends the message, and returns its tag.
-    pub fn finish(mut self) -> [u8; 16] {
-        self.absorb_pending(self.pending_len());
+    pub fn finish(self) -> [u8; 16] {
+        self.tag()
+    }
+
+    /// The tag of the message so far. To show two tags of one message reuses its nonce.
+    #[inline]
+    pub fn tag(&self) -> [u8; 16] {
+        let (mut hash, last) = (
+            self.position.hash,
+            (self.pending_len() > 0).then_some(self.pending),
+        );
         let lengths = lengths_block(self.associated_len, self.message_len);
-        (self.key.kernel).tag(self.first_counter, self.position.hash, lengths)
+        self.key.kernel.close(&mut hash, last, lengths);
+        xor(&mut hash, &self.mask);
+        hash
     }
 
     /// Ends the message, and checks a tag of the key's [`AesGcm::tag_len`].
@@ -144,47 +202,51 @@ impl GcmStream {
         check_tag(self.finish(), tag)
     }
 
-    fn crypt(&mut self, direction: Direction, data: Io<'_>) -> Result<(), Error> {
+    #[inline(always)]
+    fn crypt(&mut self, direction: Direction, mut data: Io<'_>) -> Result<(), Error> {
         let total = self.message_len.saturating_add(data.len() as u64);
         within(total, AesGcm::MAX_LEN)?;
-        if self.message_len == 0 && total > 0 {
-            self.absorb_pending(self.pending_len());
+        if self.message_len == 0 && total > 0 && self.pending_len() > 0 {
+            self.absorb_pending();
         }
         let held = (self.message_len % BLOCK as u64) as usize;
         self.message_len = total;
 
-        let head_len = data.len().min((BLOCK - held) % BLOCK);
-        let (head, data) = data.split_at(head_len);
-        self.crypt_pending(direction, held, head);
+        if held > 0 {
+            let head_len = data.len().min(BLOCK - held);
+            let head;
+            (head, data) = data.split_at(head_len);
+            self.crypt_pending(direction, held, head);
+            if held + head_len == BLOCK {
+                self.absorb_pending();
+            }
+        }
         let whole = data.len() / BLOCK * BLOCK;
         let (blocks, tail) = data.split_at(whole);
         if whole > 0 {
             self.key.kernel.crypt(direction, &mut self.position, blocks);
         }
         if !tail.is_empty() {
-            self.keystream = self.key.kernel.encrypt_block(self.position.take_counter());
+            (self.key.kernel).next_keystream(&mut self.position, &mut self.keystream);
             self.crypt_pending(direction, 0, tail);
         }
         Ok(())
     }
 
-    /// Runs `data` as the bytes of the pending block from `start` on.
+    /// Runs `data`, which is under a block, as the bytes of the pending block from `start` on.
+    #[inline(always)]
     fn crypt_pending(&mut self, direction: Direction, start: usize, mut data: Io<'_>) {
-        if data.is_empty() {
-            return;
-        }
-        let range = start..start + data.len();
-        let pending = &mut self.pending[range.clone()];
-        pending.copy_from_slice(data.get_in());
-        data.xor_in2out(&self.keystream[range.clone()]);
-        if direction == Direction::Encrypt {
-            pending.copy_from_slice(data.get_out());
-        }
-        if range.end == BLOCK {
-            self.absorb_pending(BLOCK);
-        }
+        let input = partial::read(data.get_in());
+        let output = input ^ partial::read(&self.keystream[start..][..data.len()]);
+        partial::write(output, data.get_out());
+        let ciphertext = match direction {
+            Direction::Encrypt => output,
+            Direction::Decrypt => input,
+        };
+        self.pending |= ciphertext << (8 * start);
     }
 
+    #[inline(always)]
     fn pending_len(&self) -> usize {
         let len = match self.message_len {
             0 => self.associated_len,
@@ -193,19 +255,20 @@ impl GcmStream {
         (len % BLOCK as u64) as usize
     }
 
-    fn absorb_pending(&mut self, len: usize) {
-        if len > 0 {
-            (self.key.kernel).absorb(&mut self.position.hash, &self.pending[..len]);
-        }
+    #[inline(always)]
+    fn absorb_pending(&mut self) {
+        let block = core::mem::take(&mut self.pending);
+        self.key.kernel.absorb_block(&mut self.position.hash, block);
     }
 }
 
 impl Drop for GcmStream {
+    #[inline]
     fn drop(&mut self) {
         wipe(core::slice::from_mut(&mut self.position));
-        wipe(&mut self.first_counter);
+        wipe(&mut self.mask);
         wipe(&mut self.keystream);
-        wipe(&mut self.pending);
+        wipe(core::slice::from_mut(&mut self.pending));
     }
 }
 

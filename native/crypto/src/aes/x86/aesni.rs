@@ -54,6 +54,31 @@ impl Xmm {
         // SAFETY: an `Xmm` exists only on a CPU with AES-NI.
         Self(unsafe { _mm_aesimc_si128(self.0) })
     }
+
+    /// Each byte of `order` says which of ours takes its place.
+    #[inline(always)]
+    pub(super) fn shuffle(self, order: Self) -> Self {
+        // SAFETY: an `Xmm` exists only on a CPU with SSSE3.
+        Self(unsafe { _mm_shuffle_epi8(self.0, order.0) })
+    }
+
+    /// Times x in XTS's field, which is quicker so than by a carry-less multiplication.
+    #[inline(always)]
+    pub(super) fn doubled(self) -> Self {
+        // SAFETY: SSE2 is part of x86-64.
+        unsafe {
+            let top_bits = _mm_srai_epi32::<31>(_mm_shuffle_epi32::<0b00_01_00_11>(self.0));
+            let carries = _mm_and_si128(top_bits, _mm_set_epi64x(1, 0x87));
+            Self(_mm_xor_si128(_mm_add_epi64(self.0, self.0), carries))
+        }
+    }
+
+    /// Our low half, and then the other's.
+    #[inline(always)]
+    pub(super) fn low_halves(self, other: Self) -> Self {
+        // SAFETY: SSE2 is part of x86-64.
+        Self(unsafe { _mm_unpacklo_epi64(self.0, other.0) })
+    }
 }
 
 impl BitXor for Xmm {

@@ -6,13 +6,15 @@ use super::ghash::HashKey;
 use super::lanes::{Lanes, Tier};
 use super::modes::finish_keystream;
 use super::parallel::{DEPTH, Mode, walk_tail, write_all};
-use super::partial;
 use super::rounds::RoundKeys;
 use crate::aes::gcm::{GcmKernel, Position, first_counter, lengths_block};
+use crate::aes::partial;
 use crate::aes::{BLOCK, Direction, Key};
 use crate::barrier::reloaded;
 use crate::buffer::Io;
+use crate::scrub::{Depth, scrubbed};
 
+#[repr(C)]
 pub(super) struct Gcm<T: Tier> {
     round_keys: RoundKeys,
     hash_key: HashKey<T::Vector>,
@@ -144,12 +146,27 @@ impl<T: Tier> Gcm<T> {
     }
 
     #[inline(always)]
-    fn whole_message<const ENCRYPT: bool>(&self, nonce: &[u8], aad: &[u8], data: Io<'_>) -> Xmm {
-        let (cpu, aesni) = (self.tier.cpu(), self.tier.aesni());
-        let first = match nonce.len() {
+    fn first_counter(&self, nonce: &[u8]) -> Xmm {
+        let aesni = self.tier.aesni();
+        match nonce.len() {
             12 => Xmm::new(aesni, partial::read(nonce) | 1 << 120),
             _ => Xmm::read(aesni, &first_counter(self, nonce)),
-        };
+        }
+    }
+
+    /// Encrypts `counter`, and leaves the one after it in `position`.
+    #[inline(always)]
+    fn spend(&self, counter: Xmm, position: &mut Position) -> [u8; BLOCK] {
+        let aesni = self.tier.aesni();
+        let next = counter.reverse_bytes().add_32(Xmm::new(aesni, 1));
+        position.counter = next.reverse_bytes().to_bytes();
+        self.round_keys.encrypt_block(aesni, counter).to_bytes()
+    }
+
+    #[inline(always)]
+    fn whole_message<const ENCRYPT: bool>(&self, nonce: &[u8], aad: &[u8], data: Io<'_>) -> Xmm {
+        let (cpu, aesni) = (self.tier.cpu(), self.tier.aesni());
+        let first = self.first_counter(nonce);
         let mut counter = Counter {
             keys: &self.round_keys,
             number: first.reverse_bytes().add_32(Xmm::new(aesni, 1)),
@@ -165,18 +182,42 @@ impl<T: Tier> Gcm<T> {
         hash.reverse_bytes() ^ mask
     }
 
+    /// A piece under a batch has a function of its own, which needs no frame. The buffer goes by
+    /// reference, for the reason given at [`Tier::enable_on`].
     #[inline(always)]
-    fn piece<const ENCRYPT: bool>(&self, position: &mut Position, data: Io<'_>) {
+    fn piece<const ENCRYPT: bool>(&self, position: &mut Position, data: &mut Io<'_>) {
+        match data.len() {
+            0 => {}
+            len if len < DEPTH * T::Vector::BYTES => self.tier.enable_on(
+                data,
+                #[inline(always)]
+                move |data| self.advance::<ENCRYPT, true>(position, data.reborrow()),
+            ),
+            _ => self.tier.enable_on(
+                data,
+                #[inline(always)]
+                move |data| self.advance::<ENCRYPT, false>(position, data.reborrow()),
+            ),
+        }
+    }
+
+    #[inline(always)]
+    fn advance<const ENCRYPT: bool, const SHORT: bool>(
+        &self,
+        position: &mut Position,
+        data: Io<'_>,
+    ) {
         let aesni = self.tier.aesni();
         let mut counter = Counter {
             keys: &self.round_keys,
             number: Xmm::read(aesni, &position.counter).reverse_bytes(),
         };
         let hash = Xmm::read(aesni, &position.hash).reverse_bytes();
-        position.hash = self
-            .run::<ENCRYPT>(&mut counter, hash, data)
-            .reverse_bytes()
-            .to_bytes();
+        let hash = match SHORT {
+            true => self.run_tail::<ENCRYPT>(&mut counter, hash, data),
+            false => self.run::<ENCRYPT>(&mut counter, hash, data),
+        };
+        position.hash = hash.reverse_bytes().to_bytes();
         position.counter = counter.number.reverse_bytes().to_bytes();
     }
 }
@@ -206,18 +247,65 @@ impl<T: Tier> GcmKernel for Gcm<T> {
         )
     }
 
-    fn crypt(&self, direction: Direction, position: &mut Position, data: Io<'_>) {
+    fn absorb_block(&self, hash: &mut [u8; BLOCK], block: u128) {
+        let aesni = self.tier.aesni();
+        self.tier.enable_on(
+            block,
+            #[inline(always)]
+            move |block| {
+                let sum = (Xmm::read(aesni, hash) ^ Xmm::new(aesni, block)).reverse_bytes();
+                let product = self.hash_key.multiply(aesni, sum, 1);
+                product.reduce(aesni).reverse_bytes().write(hash);
+            },
+        );
+    }
+
+    fn set_key(&mut self, key: Key<'_>) -> bool {
+        scrubbed(Depth::AES_KEY, || self.expand(key));
+        true
+    }
+
+    fn begin(&self, nonce: &[u8], position: &mut Position, mask: &mut [u8; BLOCK]) {
+        position.hash = [0; BLOCK];
+        self.tier.enable_on(
+            nonce,
+            #[inline(always)]
+            move |nonce| *mask = self.spend(self.first_counter(nonce), position),
+        );
+    }
+
+    fn next_keystream(&self, position: &mut Position, keystream: &mut [u8; BLOCK]) {
+        self.tier.enable_on(
+            keystream,
+            #[inline(always)]
+            move |keystream| {
+                *keystream = self.spend(Xmm::read(self.tier.aesni(), &position.counter), position);
+            },
+        );
+    }
+
+    /// Both blocks share one reduction.
+    fn close(&self, hash: &mut [u8; BLOCK], last: Option<u128>, lengths: u128) {
+        let Some(last) = last else {
+            return self.absorb_block(hash, lengths.swap_bytes());
+        };
+        let aesni = self.tier.aesni();
+        self.tier.enable_on(
+            (last, lengths),
+            #[inline(always)]
+            move |(last, lengths)| {
+                let first = (Xmm::read(aesni, hash) ^ Xmm::new(aesni, last)).reverse_bytes();
+                let mut sum = self.hash_key.multiply(aesni, Xmm::new(aesni, lengths), 1);
+                sum.add(self.hash_key.multiply(aesni, first, 2));
+                sum.reduce(aesni).reverse_bytes().write(hash);
+            },
+        );
+    }
+
+    fn crypt(&self, direction: Direction, position: &mut Position, mut data: Io<'_>) {
         match direction {
-            Direction::Encrypt => self.tier.enable_on(
-                data,
-                #[inline(always)]
-                move |data| self.piece::<true>(position, data),
-            ),
-            Direction::Decrypt => self.tier.enable_on(
-                data,
-                #[inline(always)]
-                move |data| self.piece::<false>(position, data),
-            ),
+            Direction::Encrypt => self.piece::<true>(position, &mut data),
+            Direction::Decrypt => self.piece::<false>(position, &mut data),
         }
     }
 

@@ -7,8 +7,8 @@
 use super::aesni::Xmm;
 use super::lanes::Lanes;
 use super::parallel::{DEPTH, nth};
-use super::partial;
 use crate::aes::BLOCK;
+use crate::aes::partial;
 use crate::barrier::reloaded;
 use crate::wipe::wipe;
 

@@ -7,30 +7,29 @@ mod aesni;
 mod cbc_chunks;
 mod cbc_few;
 mod cbc_lanes;
+mod expansion;
 mod gcm;
 mod gcm_counter;
 mod ghash;
 mod lanes;
 mod modes;
 mod parallel;
-mod partial;
 mod rounds;
+mod schedule;
 mod vaes;
 mod vaes512;
 mod xts;
 
 use alloc::sync::Arc;
 
-use self::aesni::Xmm;
 use self::gcm::Gcm;
-use self::lanes::{Lanes, Tier};
-use self::modes::{CbcDecrypt, Ecb};
-use self::parallel::walk_deep;
+use self::lanes::Tier;
 use self::rounds::RoundKeys;
+pub use self::schedule::AesSchedule;
 use self::xts::Xts;
-use super::Key;
 use super::gcm::GcmKernel;
 use super::xts::XtsKernel;
+use super::{BLOCK, Key};
 use crate::batch::CbcJob;
 use crate::block::kernel::BlockKernel;
 use crate::buffer::Io;
@@ -70,6 +69,8 @@ fn in_place<K>(empty: K, expand: impl FnOnce(&mut K)) -> Option<Arc<K>> {
     Some(kernel)
 }
 
+/// Each schedule fills four cache lines, and shares none with the count of clones.
+#[repr(C, align(64))]
 struct Aes<T> {
     encryption: RoundKeys,
     decryption: RoundKeys,
@@ -91,7 +92,8 @@ impl<T: Tier> Aes<T> {
             #[inline(always)]
             || {
                 self.encryption.expand(aesni, key);
-                self.decryption.invert(aesni, &self.encryption);
+                self.decryption.copy_from(&self.encryption);
+                self.decryption.reverse(aesni);
             },
         );
     }
@@ -99,34 +101,15 @@ impl<T: Tier> Aes<T> {
 
 impl<T: Tier> BlockKernel for Aes<T> {
     fn encrypt_ecb(&self, data: Io<'_>) {
-        self.tier.enable_on(
-            data,
-            #[inline(always)]
-            move |data| {
-                walk_deep::<T::Vector>(self.tier.cpu(), &mut Ecb::<true>(&self.encryption), data)
-            },
-        );
+        modes::ecb::<T, true>(self.tier, &self.encryption, data);
     }
 
     fn decrypt_ecb(&self, data: Io<'_>) {
-        self.tier.enable_on(
-            data,
-            #[inline(always)]
-            move |data| {
-                walk_deep::<T::Vector>(self.tier.cpu(), &mut Ecb::<false>(&self.decryption), data)
-            },
-        );
+        modes::ecb::<T, false>(self.tier, &self.decryption, data);
     }
 
     fn encrypt_cbc(&self, iv: &mut [u8], data: Io<'_>) {
-        let aesni = self.tier.aesni();
-        self.tier.enable_on(
-            data,
-            #[inline(always)]
-            move |data| {
-                modes::encrypt_cbc(aesni, &self.encryption, Xmm::read(aesni, iv), data).write(iv)
-            },
-        );
+        modes::encrypt_cbc(self.tier, &self.encryption, one_block(iv), data);
     }
 
     fn encrypt_cbc_batch(&self, jobs: &mut [&mut CbcJob<'_>]) {
@@ -150,27 +133,15 @@ impl<T: Tier> BlockKernel for Aes<T> {
     }
 
     fn decrypt_cbc(&self, iv: &mut [u8], data: Io<'_>) {
-        self.tier.enable_on(
-            data,
-            #[inline(always)]
-            move |data| {
-                let mut mode = CbcDecrypt {
-                    keys: &self.decryption,
-                    previous: Xmm::read(self.tier.aesni(), iv),
-                };
-                walk_deep::<T::Vector>(self.tier.cpu(), &mut mode, data);
-                mode.previous.write(iv);
-            },
-        );
+        modes::decrypt_cbc(self.tier, &self.decryption, one_block(iv), data);
     }
 
     fn apply_ctr(&self, counter: &mut [u8], data: Io<'_>) {
-        self.tier.enable_on(
-            data,
-            #[inline(always)]
-            move |data| {
-                modes::apply_ctr::<T::Vector>(self.tier.cpu(), &self.encryption, counter, data)
-            },
-        );
+        modes::ctr(self.tier, &self.encryption, one_block(counter), data);
     }
+}
+
+#[inline(always)]
+fn one_block(iv: &mut [u8]) -> &mut [u8; BLOCK] {
+    iv.try_into().expect("callers check the IV's length")
 }

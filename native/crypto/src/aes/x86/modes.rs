@@ -1,14 +1,109 @@
 //! ECB, CBC and CTR.
 
 use super::aesni::Xmm;
-use super::lanes::Lanes;
-use super::parallel::{Mode, nth, walk};
+use super::lanes::{Lanes, Tier};
+use super::parallel::{Mode, nth, step, walk, walk_deep};
 use super::rounds::{RoundKeys, last_round};
 use crate::aes::BLOCK;
 use crate::buffer::Io;
 use crate::cpu::Aesni;
 
-pub(super) struct Ecb<'a, const ENCRYPT: bool>(pub(super) &'a RoundKeys);
+/// This and the other entries take whole blocks, and the keys of their direction.
+#[inline(always)]
+pub(super) fn ecb<T: Tier, const ENCRYPT: bool>(tier: T, keys: &RoundKeys, data: Io<'_>) {
+    tier.enable_on(
+        data,
+        #[inline(always)]
+        move |data| {
+            let mode = &mut Ecb::<ENCRYPT>(keys);
+            // As two steps, three blocks are two chains in a row, which the CPU overlaps poorly.
+            if data.len() == 3 * BLOCK {
+                step::<Xmm, 3>(tier.aesni(), mode, data);
+            } else {
+                walk_deep::<T::Vector>(tier.cpu(), mode, data);
+            }
+        },
+    );
+}
+
+#[inline(always)]
+pub(super) fn encrypt_cbc<T: Tier>(tier: T, keys: &RoundKeys, iv: &mut [u8; BLOCK], data: Io<'_>) {
+    let aesni = tier.aesni();
+    tier.enable_on(
+        data,
+        #[inline(always)]
+        move |data| chain(aesni, keys, Xmm::read(aesni, iv), data).write(iv),
+    );
+}
+
+#[inline(always)]
+pub(super) fn decrypt_cbc<T: Tier>(tier: T, keys: &RoundKeys, iv: &mut [u8; BLOCK], data: Io<'_>) {
+    tier.enable_on(
+        data,
+        #[inline(always)]
+        move |data| {
+            let previous = Xmm::read(tier.aesni(), iv);
+            let mut mode = CbcDecrypt { keys, previous };
+            walk_deep::<T::Vector>(tier.cpu(), &mut mode, data);
+            mode.previous.write(iv);
+        },
+    );
+}
+
+/// All 128 bits count. The counter is public.
+#[inline(always)]
+pub(super) fn ctr<T: Tier>(tier: T, keys: &RoundKeys, counter: &mut [u8; BLOCK], mut data: Io<'_>) {
+    match data.len() / BLOCK < blocks_to_carry(counter) {
+        true => ctr_in_32_bits(tier, keys, counter, &mut data),
+        false => ctr_with_carries(tier, keys, counter, data.reborrow()),
+    }
+}
+
+#[inline(always)]
+fn blocks_to_carry(&[.., a, b, c, d]: &[u8; BLOCK]) -> usize {
+    (1 << 32) - u32::from_be_bytes([a, b, c, d]) as usize
+}
+
+#[cold]
+#[inline(never)]
+fn ctr_with_carries<T: Tier>(
+    tier: T,
+    keys: &RoundKeys,
+    counter: &mut [u8; BLOCK],
+    mut data: Io<'_>,
+) {
+    while !data.is_empty() {
+        let blocks = (data.len() / BLOCK).min(blocks_to_carry(counter));
+        let next = u128::from_be_bytes(*counter).wrapping_add(blocks as u128);
+        let (mut run, rest) = data.split_at(blocks * BLOCK);
+        ctr_in_32_bits(tier, keys, counter, &mut run);
+        (*counter, data) = (next.to_be_bytes(), rest);
+    }
+}
+
+#[inline(always)]
+fn ctr_in_32_bits<T: Tier>(
+    tier: T,
+    keys: &RoundKeys,
+    counter: &mut [u8; BLOCK],
+    data: &mut Io<'_>,
+) {
+    tier.enable_on(
+        data,
+        #[inline(always)]
+        move |data| {
+            let mut mode = Ctr {
+                keys,
+                counter: Xmm::read(tier.aesni(), counter),
+                last_byte: counter[BLOCK - 1],
+            };
+            walk::<T::Vector>(tier.cpu(), &mut mode, data.reborrow());
+            mode.counter.write(counter);
+        },
+    );
+}
+
+struct Ecb<'a, const ENCRYPT: bool>(&'a RoundKeys);
 
 impl<const ENCRYPT: bool> Mode for Ecb<'_, ENCRYPT> {
     #[inline(always)]
@@ -38,9 +133,9 @@ fn start<V: Lanes, const ENCRYPT: bool, const N: usize>(
     blocks
 }
 
-pub(super) struct CbcDecrypt<'a> {
-    pub(super) keys: &'a RoundKeys,
-    pub(super) previous: Xmm,
+struct CbcDecrypt<'a> {
+    keys: &'a RoundKeys,
+    previous: Xmm,
 }
 
 impl Mode for CbcDecrypt<'_> {
@@ -64,7 +159,7 @@ impl Mode for CbcDecrypt<'_> {
 /// Returns the last ciphertext block. The chain is only round instructions: the last round's key
 /// carries the next block's plaintext and first key, which are taken out again off the chain.
 #[inline(always)]
-pub(super) fn encrypt_cbc(cpu: Aesni, keys: &RoundKeys, iv: Xmm, mut data: Io<'_>) -> Xmm {
+pub(super) fn chain(cpu: Aesni, keys: &RoundKeys, iv: Xmm, mut data: Io<'_>) -> Xmm {
     if data.is_empty() {
         return iv;
     }
@@ -164,25 +259,4 @@ pub(super) fn finish_keystream<V: Lanes, const N: usize>(
         *block = block.encrypt_last_round(last ^ nth(cpu, input, index));
     }
     blocks
-}
-
-/// Counter mode on whole blocks, with all 128 bits counting. The counter is public.
-#[inline(always)]
-pub(super) fn apply_ctr<V: Lanes>(cpu: V::Cpu, keys: &RoundKeys, iv: &mut [u8], mut data: Io<'_>) {
-    let aesni = V::narrow(cpu);
-    let mut value = u128::from_be_bytes(Xmm::read(aesni, iv).to_bytes());
-    while !data.is_empty() {
-        let before_carry = (1 << 32) - value as u32 as usize;
-        let len = data.len().min(before_carry * BLOCK);
-        let (run, rest) = data.split_at(len);
-        let mut mode = Ctr {
-            keys,
-            counter: Xmm::new(aesni, value).reverse_bytes(),
-            last_byte: value as u8,
-        };
-        walk::<V>(cpu, &mut mode, run);
-        value = value.wrapping_add((len / BLOCK) as u128);
-        data = rest;
-    }
-    Xmm::new(aesni, value).reverse_bytes().write(iv);
 }

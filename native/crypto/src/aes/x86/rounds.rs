@@ -1,6 +1,7 @@
 //! The key schedule, and the rounds over several vectors at once.
 
 use super::aesni::Xmm;
+use super::expansion::{expand_128, expand_192, expand_256};
 use super::lanes::Lanes;
 use crate::aes::Key;
 use crate::barrier::reloaded;
@@ -11,7 +12,8 @@ pub(super) const LAST: usize = 14;
 
 /// Round keys, aligned to the end: a shorter key skips the first two or four slots. So one copy
 /// of a kernel serves all three sizes, with two well-predicted branches.
-#[repr(C, align(64))]
+#[derive(Clone)]
+#[repr(C, align(16))]
 pub(crate) struct RoundKeys {
     keys: [[u8; 16]; LAST + 1],
     pub(super) rounds: usize,
@@ -26,45 +28,59 @@ impl RoundKeys {
     /// Expands in place, so that no copy of the schedule is left behind.
     #[inline(always)]
     pub(super) fn expand(&mut self, cpu: Aesni, key: Key<'_>) {
+        self.expand_for::<true>(cpu, key);
+    }
+
+    /// Without `ENCRYPT`, it makes what [`RoundKeys::reverse`] would.
+    #[inline(always)]
+    pub(super) fn expand_for<const ENCRYPT: bool>(&mut self, cpu: Aesni, key: Key<'_>) {
         match key {
-            Key::Aes128(key) => self.expand_words::<4>(cpu, key),
-            Key::Aes192(key) => self.expand_words::<6>(cpu, key),
-            Key::Aes256(key) => self.expand_words::<8>(cpu, key),
+            Key::Aes128(key) => expand_128(cpu, key, self.filler::<ENCRYPT, 10>()),
+            Key::Aes192(key) => expand_192(cpu, key, self.filler::<ENCRYPT, 12>()),
+            Key::Aes256(key) => expand_256(cpu, key, self.filler::<ENCRYPT, 14>()),
         }
     }
 
-    /// FIPS 197, section 5.2.
+    /// Puts each round key in its slot. The slots that are skipped lose what a longer key left there.
     #[inline(always)]
-    fn expand_words<const N: usize>(&mut self, cpu: Aesni, key: &[u8]) {
-        self.rounds = N + 6;
-        let schedule = self.keys[LAST - self.rounds..].as_flattened_mut();
-        schedule[..4 * N].copy_from_slice(key);
-        let words = schedule.as_chunks_mut::<4>().0;
-        let mut word = u32::from_le_bytes(words[N - 1]);
-        let mut round_constant = 1u32;
-        for i in N..words.len() {
-            if i % N == 0 {
-                word = substitute(cpu, word).rotate_right(8) ^ round_constant;
-                round_constant = (round_constant << 1) ^ ((round_constant >> 7) * 0x11b);
-            } else if N == 8 && i % N == 4 {
-                word = substitute(cpu, word);
+    fn filler<const ENCRYPT: bool, const ROUNDS: usize>(&mut self) -> impl FnMut(usize, Xmm) {
+        if self.rounds > ROUNDS {
+            self.keys[..=LAST - ROUNDS].fill([0; 16]);
+        }
+        self.rounds = ROUNDS;
+        #[inline(always)]
+        move |number, key| {
+            let round = if ENCRYPT { number } else { ROUNDS - number };
+            let slot = if round == 0 { 0 } else { LAST - ROUNDS + round };
+            let is_mixed = !ENCRYPT && (1..ROUNDS).contains(&round);
+            self.keys[slot] = if is_mixed {
+                key.inverse_mix_columns()
+            } else {
+                key
             }
-            word ^= u32::from_le_bytes(words[i - N]);
-            words[i] = word.to_le_bytes();
+            .to_bytes();
         }
-        self.keys[0] = self.keys[LAST - self.rounds];
     }
 
-    /// Becomes the schedule of the equivalent inverse cipher.
     #[inline(always)]
-    pub(super) fn invert(&mut self, cpu: Aesni, forward: &Self) {
-        self.rounds = forward.rounds;
-        self.keys[0] = forward.keys[LAST];
-        for round in 1..self.rounds {
-            let key = forward.key::<Xmm>(cpu, LAST - round).inverse_mix_columns();
-            self.keys[LAST - self.rounds + round] = key.to_bytes();
-        }
-        self.keys[LAST] = forward.keys[0];
+    pub(super) fn copy_from(&mut self, source: &Self) {
+        self.keys = source.keys;
+        self.rounds = source.rounds;
+    }
+
+    /// Turns the schedule of the cipher into that of the equivalent inverse cipher.
+    #[inline(always)]
+    pub(super) fn reverse(&mut self, cpu: Aesni) {
+        let middle = LAST - self.rounds / 2;
+        crate::unroll!(SLOT in [7, 8, 9, 10, 11, 12, 13] {
+            if SLOT >= middle {
+                let opposite = 2 * middle - SLOT;
+                let (late, early): (Xmm, Xmm) = (self.key(cpu, SLOT), self.key(cpu, opposite));
+                self.keys[opposite] = late.inverse_mix_columns().to_bytes();
+                self.keys[SLOT] = early.inverse_mix_columns().to_bytes();
+            }
+        });
+        self.keys.swap(0, LAST);
     }
 
     /// The same keys, hidden from the optimiser. It would otherwise hoist their loads out of a
@@ -152,6 +168,7 @@ impl RoundKeys {
 }
 
 impl Drop for RoundKeys {
+    #[inline]
     fn drop(&mut self) {
         wipe(&mut self.keys);
     }
@@ -174,13 +191,4 @@ pub(super) fn last_round<V: Lanes, const ENCRYPT: bool>(block: V, key: V) -> V {
     } else {
         block.decrypt_last_round(key)
     }
-}
-
-/// The S-box on each byte. With four equal columns ShiftRows changes nothing, so the last round
-/// is SubBytes alone.
-#[inline(always)]
-fn substitute(cpu: Aesni, word: u32) -> u32 {
-    let pair = u128::from(word) << 32 | u128::from(word);
-    let columns = Xmm::new(cpu, pair << 64 | pair);
-    u128::from_le_bytes(columns.encrypt_last_round(Xmm::new(cpu, 0)).to_bytes()) as u32
 }

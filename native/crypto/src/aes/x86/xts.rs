@@ -1,17 +1,29 @@
-//! XTS on whole blocks.
+//! XTS.
 
 use super::Aes;
 use super::aesni::Xmm;
 use super::lanes::{Lanes, Tier};
-use super::parallel::{DEPTH, Mode, nth, walk_tail, write_all};
+use super::parallel::{DEPTH, Mode, nth, step, walk_tail, write_all};
 use super::rounds::{RoundKeys, last_round};
 use crate::aes::xts::XtsKernel;
-use crate::aes::{BLOCK, Direction, Key};
+use crate::aes::{BLOCK, Direction, Key, partial};
 use crate::barrier::flush;
 use crate::buffer::Io;
+use crate::cpu::Aesni;
 
 /// x^128 modulo the field's polynomial.
 const OVERFLOW: u128 = 0x87;
+
+/// For each length under a block, the shuffle that clears so many bytes and keeps the rest.
+static WITHOUT_START: [[u8; BLOCK]; BLOCK] = {
+    let (mut shuffles, mut len) = ([[0; BLOCK]; BLOCK], 0);
+    while len < BLOCK {
+        shuffles[len] =
+            (0x0f0e_0d0c_0b0a_0908_0706_0504_0302_0100u128 | ((1 << (8 * len)) - 1)).to_le_bytes();
+        len += 1;
+    }
+    shuffles
+};
 
 pub(super) struct Xts<T> {
     data_key: Aes<T>,
@@ -64,6 +76,86 @@ impl<T: Tier> XtsKernel for Xts<T> {
             Direction::Decrypt => self.run_with::<false>(fresh, tweak, data),
         }
     }
+}
+
+/// Runs a whole data unit, of at least a block, under its data key and its tweak key.
+#[inline(always)]
+pub(super) fn unit<T: Tier, const ENCRYPT: bool>(
+    tier: T,
+    keys: [&RoundKeys; 2],
+    tweak: &[u8; BLOCK],
+    data: Io<'_>,
+) {
+    // A unit under a batch has a function of its own, which needs no frame.
+    if data.len() < DEPTH * T::Vector::BYTES {
+        tier.enable_on(
+            data,
+            #[inline(always)]
+            move |data| run_unit::<T, ENCRYPT, true>(tier, keys, tweak, data),
+        );
+    } else {
+        tier.enable_on(
+            data,
+            #[inline(always)]
+            move |data| run_unit::<T, ENCRYPT, false>(tier, keys, tweak, data),
+        );
+    }
+}
+
+#[inline(always)]
+fn run_unit<T: Tier, const ENCRYPT: bool, const SHORT: bool>(
+    tier: T,
+    [keys, tweak_keys]: [&RoundKeys; 2],
+    tweak: &[u8; BLOCK],
+    data: Io<'_>,
+) {
+    let (aesni, len) = (tier.aesni(), data.len());
+    let stolen = if len % BLOCK == 0 {
+        0
+    } else {
+        BLOCK + len % BLOCK
+    };
+    let (body, end) = data.split_at(len - stolen);
+    let tweak = tweak_keys.encrypt_block(aesni, Xmm::read(aesni, tweak));
+    let mut tail = Tail::<ENCRYPT> { keys, tweak };
+    if SHORT {
+        // One step beats several, whose chains the CPU overlaps poorly. And two or three blocks would
+        // wait longer for a vector of tweaks than it saves them.
+        let rest = match body.len() / BLOCK {
+            2 => step::<Xmm, 2>(aesni, &mut tail, body),
+            3 => step::<Xmm, 3>(aesni, &mut tail, body),
+            6 | 7 if T::Vector::BLOCKS == 2 => step::<T::Vector, 3>(tier.cpu(), &mut tail, body),
+            _ => body,
+        };
+        walk_tail::<T::Vector>(tier.cpu(), &mut tail, rest);
+    } else {
+        tail.tweak = run::<T::Vector, ENCRYPT>(tier.cpu(), keys, tweak, body);
+    }
+    if stolen > 0 {
+        steal::<ENCRYPT>(aesni, keys, tail.tweak, end);
+    }
+}
+
+/// Runs the last whole block and the part of a block after it.
+#[inline(always)]
+fn steal<const ENCRYPT: bool>(cpu: Aesni, keys: &RoundKeys, tweak: Xmm, end: Io<'_>) {
+    let doubled = tweak.doubled();
+    let [first, second] = if ENCRYPT {
+        [tweak, doubled]
+    } else {
+        [doubled, tweak]
+    };
+    let (mut block, mut part) = end.split_at(BLOCK);
+    let [lender] = Tail::<ENCRYPT> { keys, tweak: first }.step::<Xmm, 1>(cpu, block.get_in());
+    let own = Xmm::new(cpu, partial::read(part.get_in()));
+    let filled = lender.shuffle(Xmm::read(cpu, &WITHOUT_START[part.len()])) ^ own;
+    partial::write(u128::from_le_bytes(lender.to_bytes()), part.get_out());
+    let [last] = Tail::<ENCRYPT> {
+        keys,
+        tweak: second,
+    }
+    .step::<Xmm, 1>(cpu, &filled.to_bytes());
+    last.write(block.get_out());
 }
 
 /// Returns the tweak of the block after `data`.
@@ -144,8 +236,16 @@ impl<const ENCRYPT: bool> Mode for Tail<'_, ENCRYPT> {
     #[inline(always)]
     fn step<V: Lanes, const N: usize>(&mut self, cpu: V::Cpu, input: &[u8]) -> [V; N] {
         let keys = self.keys.reloaded();
-        let tweaks = spread::<V, N>(cpu, self.tweak);
-        self.tweak = times_x(V::narrow(cpu), self.tweak, N * V::BLOCKS);
+        let mut tweaks = [V::splat(cpu, self.tweak); N];
+        if V::BLOCKS == 1 && N < 4 {
+            for tweak in &mut tweaks {
+                *tweak = V::splat(cpu, self.tweak);
+                self.tweak = self.tweak.doubled();
+            }
+        } else {
+            tweaks = spread::<V, N>(cpu, self.tweak);
+            self.tweak = times_x(V::narrow(cpu), self.tweak, N * V::BLOCKS);
+        }
         let mut blocks = mask(cpu, keys, &tweaks, input);
         keys.middle_rounds::<V, ENCRYPT>(cpu, &mut blocks);
         unmask::<V, ENCRYPT, N>(cpu, keys, &tweaks, blocks)
@@ -185,7 +285,9 @@ fn unmask<V: Lanes, const ENCRYPT: bool, const N: usize>(
 fn spread<V: Lanes, const N: usize>(cpu: V::Cpu, first: Xmm) -> [V; N] {
     let mut tweaks = [V::splat(cpu, first); N];
     for (index, tweak) in tweaks.iter_mut().enumerate() {
-        *tweak = times_x(cpu, *tweak, index * V::BLOCKS);
+        if index > 0 || V::BLOCKS > 1 {
+            *tweak = times_x(cpu, *tweak, index * V::BLOCKS);
+        }
     }
     tweaks
 }
