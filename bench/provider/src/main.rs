@@ -31,7 +31,7 @@ struct Arguments {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "16,17,31,32,48,64,100,128,255,256,1024",
+        default_value = "16,17,31,32,48,64,96,100,128,255,256,1024",
         value_parser = clap::value_parser!(u16).range(16..=LONG as i64),
     )]
     lengths: Vec<u16>,

@@ -9,14 +9,17 @@ use crate::side::Pair;
 const FIRST_PASS: Effort = Effort {
     rounds: 1,
     each: Duration::from_micros(1500),
+    calls: 2,
 };
 const SECOND_PASS: Effort = Effort {
     rounds: 3,
     each: Duration::from_millis(2),
+    calls: 8,
 };
 const LAST_PASS: Effort = Effort {
     rounds: 9,
     each: Duration::from_millis(4),
+    calls: 24,
 };
 
 #[derive(Clone, Copy)]
@@ -24,6 +27,8 @@ struct Effort {
     rounds: usize,
     /// For each side in each round.
     each: Duration,
+    /// The fewest calls in that time, which is lengthened for slow ones.
+    calls: u32,
 }
 
 /// The median of the rounds. Each has new contexts, since their addresses can move a short call.
@@ -38,7 +43,12 @@ fn ratio(pair: &Pair, case: &Case, effort: Effort) -> Result<f64, String> {
                 case.name, pair.version
             ));
         }
-        let mut timings = cyclesmith_measure::race(&mut [first.work, second.work], effort.each);
+        let mut work = [first.work, second.work];
+        let mut timings = cyclesmith_measure::race(&mut work, effort.each);
+        let needed = Duration::from_secs_f64(timings[0].seconds) * effort.calls;
+        if needed > effort.each {
+            timings = cyclesmith_measure::race(&mut work, needed);
+        }
         timings.rotate_left(index % 2);
         Ok(timings[0].seconds / timings[1].seconds)
     };

@@ -8,20 +8,25 @@ use crate::ffi::Core;
 pub(crate) struct Config {
     /// Offer Blowfish, IDEA and RC4.
     pub(crate) legacy: bool,
-    /// Offer RSA.
-    pub(crate) rsa: bool,
-    /// Offer algorithms even where OpenSSL's own may be faster.
-    pub(crate) always: bool,
+    /// Offer RSA or don't, whatever `algorithms = all` says.
+    pub(crate) rsa: Option<bool>,
+    /// The algorithms, and groups of them, to offer besides those that are faster.
+    pub(crate) algorithms: Vec<String>,
     /// The file that records the work done.
     pub(crate) trace: Option<String>,
 }
 
 impl Config {
     pub(crate) fn read(core: &Core) -> Result<Self> {
+        let listed = core.setting(c"algorithms").unwrap_or_default();
+        let words = listed
+            .split([',', ':', ' ', '\t'])
+            .filter(|word| !word.is_empty());
+        let all = (switch(core, c"always")? == Some(true)).then_some("all");
         Ok(Self {
             legacy: switch(core, c"legacy")?.unwrap_or(false),
-            rsa: switch(core, c"rsa")?.unwrap_or(true),
-            always: switch(core, c"always")?.unwrap_or(false),
+            rsa: switch(core, c"rsa")?,
+            algorithms: words.chain(all).map(String::from).collect(),
             trace: core.setting(c"trace"),
         })
     }

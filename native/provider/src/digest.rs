@@ -13,7 +13,7 @@ use crate::ffi::{
 use crate::offer::Offer;
 use crate::provider::Provider;
 use crate::saved_digest;
-use crate::trace::Meter;
+use crate::trace::{Meter, Operation};
 
 const HASHES: [(Hash, &CStr); 8] = [
     (Hash::Md5, c"MD5:SSL3-MD5:1.2.840.113549.2.5"),
@@ -49,7 +49,7 @@ pub(crate) fn hash_named(name: &[u8]) -> Option<Hash> {
     found.map(|&(hash, _)| hash)
 }
 
-pub(crate) fn algorithms(offer: &Offer) -> Vec<Algorithm> {
+pub(crate) fn algorithms(offer: &mut Offer) -> Vec<Algorithm> {
     let all: [_; HASHES.len()] = [
         algorithm::<0>(),
         algorithm::<1>(),
@@ -60,7 +60,7 @@ pub(crate) fn algorithms(offer: &Offer) -> Vec<Algorithm> {
         algorithm::<6>(),
         algorithm::<7>(),
     ];
-    let offered = (all.into_iter().zip(HASHES)).filter(|(_, (hash, _))| offer.hash(*hash));
+    let offered = (all.into_iter().zip(HASHES)).filter(|(_, (_, names))| offer.hash(names));
     let offered = offered.map(|(algorithm, _)| algorithm);
     offered.chain([Algorithm::END]).collect()
 }
@@ -121,7 +121,7 @@ extern "C" fn new<const INDEX: usize>(provider: &'static Provider) -> *mut Conte
         Ok(Digest {
             hasher: Hasher::new(hash),
             untouched: true,
-            meter: Meter::new(&provider.trace, names, "hash"),
+            meter: Meter::new(&provider.trace, names),
         })
     })
 }
@@ -147,7 +147,7 @@ unsafe extern "C" fn update(context: &mut Context<Digest>, data: *const u8, len:
         let data = unsafe { ffi::bytes(data, len) };
         digest.hasher.update(data.unwrap_or_default());
         digest.untouched = false;
-        digest.meter.add(len);
+        digest.meter.add(Operation::Hash, len);
         Ok(())
     })
 }

@@ -27,6 +27,8 @@ pub(crate) enum Reason {
     XtsUnitTooLarge = 148,
     XtsDuplicatedKeys = 149,
     InvalidConfig = 211,
+    /// `ERR_R_MALLOC_FAILURE`
+    OutOfMemory = 3 << 18 | 256,
     /// `ERR_R_INTERNAL_ERROR`
     Internal = 3 << 18 | 259,
 }
@@ -79,10 +81,10 @@ impl From<CryptoError> for Error {
     }
 }
 
-impl From<getrandom::Error> for Error {
+impl From<std::io::Error> for Error {
     #[cold]
     #[track_caller]
-    fn from(error: getrandom::Error) -> Self {
+    fn from(error: std::io::Error) -> Self {
         Reason::OperationFailed.because(format!("the system gave no random bytes: {error}"))
     }
 }

@@ -12,6 +12,10 @@ mod config;
 mod digest;
 mod error;
 mod ffi;
+#[cfg_attr(target_os = "linux", path = "host/linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "host/portable.rs")]
+mod host;
+mod memory;
 mod offer;
 mod provider;
 mod rsa;

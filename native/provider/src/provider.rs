@@ -1,7 +1,8 @@
 //! The entry point, and the functions of the provider as a whole.
 
 use std::ffi::{CStr, c_int};
-use std::ptr;
+use std::sync::Once;
+use std::{panic, ptr};
 
 use crate::config::Config;
 use crate::error::{Error, Result};
@@ -9,7 +10,7 @@ use crate::ffi::{Algorithm, Core, Dispatch, Opaque, Param, Sibling, contained, d
 use crate::offer::Offer;
 use crate::rsa::{self, Rsa};
 use crate::trace::Trace;
-use crate::{cipher, digest};
+use crate::{cipher, digest, host, memory};
 
 const DIGEST: c_int = 1;
 const CIPHER: c_int = 2;
@@ -44,26 +45,31 @@ unsafe extern "C" fn OSSL_provider_init(
     };
     let load = || -> Result<_> {
         let config = Config::read(&core)?;
-        let trace = Trace::open(config.trace.as_deref())?;
-        let offer = Offer::new(
-            &config,
-            &core.setting(c"openssl-version").unwrap_or_default(),
+        let version = core.setting(c"openssl-version").unwrap_or_default();
+        let mut offer = Offer::new(&config, &version);
+        let (digests, ciphers) = (
+            digest::algorithms(&mut offer),
+            cipher::algorithms(&mut offer),
         );
+        let offers_rsa = offer.rsa(rsa::NAMES)?;
+        offer.check_names()?;
         // SAFETY: by the contract.
-        let sibling = offer
-            .rsa()
-            .then(|| unsafe { Sibling::watch(handle, upcalls) });
-        Ok(Box::new(Provider {
+        let sibling = offers_rsa.then(|| unsafe { Sibling::watch(handle, upcalls) });
+        memory::keep(Box::new(Provider {
             core,
-            trace,
+            trace: Trace::open(config.trace.as_deref()),
             rsa: sibling.flatten().map(Rsa::new),
-            digests: digest::algorithms(&offer),
-            ciphers: cipher::algorithms(&offer),
+            digests,
+            ciphers,
         }))
     };
+    // The hook is this module's own. The usual one writes to whatever descriptor 2 has become.
+    static SILENCE: Once = Once::new();
+    SILENCE.call_once(|| panic::set_hook(Box::new(|_| {})));
     // OpenSSL clears the queue, and goes on without a word, when a configured provider fails.
-    let complain = |Error(failure): &Error| eprintln!("cyclesmith: not loaded: {}", failure.detail);
-    let Some(provider) = core.guard(|| load().inspect_err(complain)) else {
+    let complain =
+        |Error(failure): &Error| host::complain(&format!("not loaded: {}", failure.detail));
+    let Some(provider) = host::unnoticed(|| core.guard(|| load().inspect_err(complain))) else {
         return 0;
     };
     let table: &[Dispatch] = dispatch! {

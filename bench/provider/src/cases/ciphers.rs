@@ -57,7 +57,11 @@ pub(super) fn rows(lengths: &[usize]) -> Vec<Row> {
         for (encrypt, direction) in [(true, "encrypt"), (false, "decrypt")] {
             if encrypt || !family.ends_with("CTR") {
                 let cases = names.iter().flat_map(|name| cases(name, encrypt, lengths));
-                rows.push(Row::new(format!("{family} {direction}"), false, cases));
+                rows.push(Row::new(
+                    format!("{family} {direction}"),
+                    family.starts_with("3DES"),
+                    cases,
+                ));
             }
         }
     }

@@ -142,7 +142,11 @@ fn handshake(side: &'static Side, suite: Suite, key: &str) -> Entrant {
     let contexts = contexts(side, suite, key);
     Entrant::new(move || {
         // SAFETY: the contexts are never freed, and each end is freed once.
-        unsafe { for end in connect(side, contexts) { call!(side, SSL_free(end)); } }
+        unsafe {
+            for end in connect(side, contexts) {
+                call!(side, SSL_free(end));
+            }
+        }
         0
     })
 }

@@ -8,14 +8,13 @@ use crate::error::Result;
 use crate::ffi::{
     self, Algorithm, Context, Io, Opaque, Param, contained, dispatch, queries, settings,
 };
+use crate::memory;
 use crate::provider::Provider;
-use crate::trace::Meter;
+use crate::trace::{Meter, Operation};
 
-#[derive(Clone)]
 struct Metered<M> {
     mode: M,
-    /// By direction.
-    meters: [Meter; 2],
+    meter: Meter,
 }
 
 type Cipher<M> = Context<Metered<M>>;
@@ -25,11 +24,11 @@ pub(super) fn algorithm<M: Mode, N: Named>() -> Algorithm {
         1 => new::<M, N>,
         2 => init::<M, true>,
         3 => init::<M, false>,
-        4 => update::<M>,
+        4 => update::<M, false, true>,
         5 => finish::<M>,
-        6 => run_bare::<M>,
+        6 => update::<M, true, true>,
         7 => ffi::free::<Metered<M>>,
-        8 => ffi::duplicate::<Metered<M>>,
+        8 => duplicate::<M>,
         9 => get_params::<N>,
         10 => get_context_params::<M>,
         11 => set_context_params::<M>,
@@ -40,14 +39,58 @@ pub(super) fn algorithm<M: Mode, N: Named>() -> Algorithm {
     Algorithm::new(N::SPEC.names, functions)
 }
 
-extern "C" fn new<M: Mode, N: Named>(provider: &'static Provider) -> *mut Cipher<M> {
-    let meter = |operation| Meter::new(&provider.trace, N::SPEC.names, operation);
-    Context::create(provider, || {
-        Ok(Metered {
-            mode: M::new(N::SPEC),
-            meters: [meter("encrypt"), meter("decrypt")],
+/// A context is built where it will stay, field by field. Moving one there would take as long as a
+/// short message does, and leave its key on the stack.
+///
+/// # Safety
+/// `write_mode` writes a whole mode.
+#[inline(always)]
+unsafe fn create<M>(
+    provider: &'static Provider,
+    meter: Meter,
+    write_mode: impl FnOnce(*mut M),
+) -> *mut Cipher<M> {
+    let build = || {
+        let mut place = Box::<Cipher<M>>::new_uninit();
+        let context = place.as_mut_ptr();
+        // SAFETY: these are all of its fields.
+        memory::keep(unsafe {
+            write_mode(&raw mut (*context).state.mode);
+            (&raw mut (*context).state.meter).write(meter);
+            (&raw mut (*context).provider).write(provider);
+            place.assume_init()
         })
-    })
+    };
+    (provider.core.guard(build)).map_or(ptr::null_mut(), Box::into_raw)
+}
+
+extern "C" fn new<M: Mode, N: Named>(provider: &'static Provider) -> *mut Cipher<M> {
+    // SAFETY: the mode is written before it is used.
+    unsafe {
+        create(
+            provider,
+            Meter::new(&provider.trace, N::SPEC.names),
+            |mode: *mut M| {
+                mode.write(M::BLANK);
+                (*mode).specify(N::SPEC);
+            },
+        )
+    }
+}
+
+extern "C" fn duplicate<M: Mode>(source: &Cipher<M>) -> *mut Cipher<M> {
+    let Metered { mode, meter } = &source.state;
+    // SAFETY: either way writes a whole mode.
+    unsafe {
+        create(
+            source.provider,
+            meter.clone(),
+            |copy: *mut M| match M::IS_FLAT {
+                true => copy.copy_from_nonoverlapping(mode, 1),
+                false => copy.write(mode.clone()),
+            },
+        )
+    }
 }
 
 unsafe extern "C" fn init<M: Mode, const ENCRYPT: bool>(
@@ -71,24 +114,34 @@ unsafe extern "C" fn init<M: Mode, const ENCRYPT: bool>(
 
 /// # Safety
 /// `written` can be written.
-#[inline]
+#[inline(always)]
 unsafe fn transform<M: Mode>(
     context: &mut Cipher<M>,
     io: Io,
     written: *mut usize,
     step: impl FnOnce(&mut M, Io) -> Result<usize>,
 ) -> c_int {
-    context.call(|Metered { mode, meters }| {
-        let read = if io.has_output() { io.len() } else { 0 };
-        let count = step(mode, io)?;
-        meters[mode.direction() as usize].add(read);
-        // SAFETY: the caller's promise.
-        unsafe { written.write(count) };
-        Ok(())
-    })
+    context.call(
+        #[inline(always)]
+        |Metered { mode, meter }| {
+            let read = if io.has_output() { io.len() } else { 0 };
+            let count = step(mode, io)?;
+            let operation = match mode.direction() {
+                Direction::Encrypt => Operation::Encrypt,
+                Direction::Decrypt => Operation::Decrypt,
+            };
+            meter.add(operation, read);
+            // SAFETY: the caller's promise.
+            unsafe { written.write(count) };
+            Ok(())
+        },
+    )
 }
 
-unsafe extern "C" fn update<M: Mode>(
+/// `BARE` makes it `EVP_Cipher`. The `USUAL` form passes a null pointer on to the other, so that its own
+/// code knows that it has none.
+#[inline(never)]
+unsafe extern "C" fn update<M: Mode, const BARE: bool, const USUAL: bool>(
     context: &mut Cipher<M>,
     output: *mut u8,
     written: *mut usize,
@@ -98,11 +151,19 @@ unsafe extern "C" fn update<M: Mode>(
 ) -> c_int {
     // SAFETY: by the contract.
     unsafe {
+        if USUAL && (output.is_null() || input.is_null()) {
+            return update::<M, BARE, false>(context, output, written, room, input, len);
+        }
+        let io = Io::new(input, len, output, room);
         transform(
             context,
-            Io::new(input, len, output, room),
+            io,
             written,
-            M::update,
+            #[inline(always)]
+            |mode, io| match BARE {
+                true => mode.run_bare(io),
+                false => mode.update(io),
+            },
         )
     }
 }
@@ -120,25 +181,6 @@ unsafe extern "C" fn finish<M: Mode>(
             Io::new(ptr::null(), 0, output, room),
             written,
             M::finish,
-        )
-    }
-}
-
-unsafe extern "C" fn run_bare<M: Mode>(
-    context: &mut Cipher<M>,
-    output: *mut u8,
-    written: *mut usize,
-    room: usize,
-    input: *const u8,
-    len: usize,
-) -> c_int {
-    // SAFETY: by the contract.
-    unsafe {
-        transform(
-            context,
-            Io::new(input, len, output, room),
-            written,
-            M::run_bare,
         )
     }
 }

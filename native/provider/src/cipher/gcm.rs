@@ -1,16 +1,14 @@
 //! AES-GCM in OpenSSL's three ways of calling it: a message in pieces (TLS 1.3 too), pieces with
 //! IVs that the context counts (SSH), and a whole TLS 1.2 record at once.
 
-use std::mem;
-
 use cyclesmith_crypto::AesGcm;
 use cyclesmith_crypto::hazmat::GcmStream;
-use subtle::ConstantTimeEq;
-use zeroize::Zeroizing;
 
-use super::{Direction, Kind, Mode, Spec};
+use super::{Direction, Kind, Mode, Spec, short};
 use crate::error::{Reason, Result};
 use crate::ffi::{Io, Param, Query, Setting};
+use crate::host;
+use crate::memory;
 
 const TAG: usize = 16;
 const MAX_IV: usize = 128;
@@ -40,11 +38,13 @@ const SETTABLE: &[Param] = &[
     Param::END,
 ];
 
-#[derive(Clone)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Message {
     WithoutIv,
     Ready,
-    Running(GcmStream),
+    /// As `Ready`, and the stream is at the start of this IV's message.
+    Begun,
+    Running,
     /// The IV is spent, and nothing more runs without a new one.
     Ended,
 }
@@ -53,9 +53,8 @@ enum Message {
 pub(super) struct Gcm {
     key_len: usize,
     direction: Direction,
-    key: Option<AesGcm>,
-    /// Many programs give the same key with each message, and it need not be expanded again.
-    key_bytes: Zeroizing<[u8; 32]>,
+    /// It holds the key, and is restarted for each message.
+    stream: Option<GcmStream>,
     message: Message,
     iv: [u8; MAX_IV],
     iv_len: usize,
@@ -70,19 +69,31 @@ pub(super) struct Gcm {
 }
 
 impl Gcm {
+    #[inline(always)]
+    fn keyed(stream: &mut Option<GcmStream>) -> Result<&mut GcmStream> {
+        let missing = || Reason::NoKeySet.because("the cipher has no key yet");
+        stream.as_mut().ok_or_else(missing)
+    }
+
     fn key(&self) -> Result<&AesGcm> {
         let missing = || Reason::NoKeySet.because("the cipher has no key yet");
-        self.key.as_ref().ok_or_else(missing)
+        self.stream.as_ref().map(GcmStream::key).ok_or_else(missing)
     }
 
     fn set_key(&mut self, key: &[u8]) -> Result {
-        let pairs = key.iter().zip(&*self.key_bytes);
-        let difference = pairs.fold(0, |bits, (new, old)| bits | (new ^ old));
-        if self.key.is_none() || !bool::from(difference.ct_eq(&0)) {
-            self.key = Some(AesGcm::new(key)?);
-            self.key_bytes[..key.len()].copy_from_slice(key);
+        let fits = key.len() == self.key_len;
+        Reason::InvalidKeyLength.unless(fits, "the key's length isn't this cipher's")?;
+        let iv = &self.iv[..self.iv_len];
+        match &mut self.stream {
+            Some(stream) => stream.restart_with_key(key, iv)?,
+            None => self.stream = Some(GcmStream::new(AesGcm::new(key)?, iv)?),
         }
-        Ok(())
+        self.message = match self.message {
+            Message::Ready => Message::Begun,
+            Message::Running => Message::Ended,
+            other => other,
+        };
+        memory::keep(()).inspect_err(|_| self.stream = None)
     }
 
     fn iv(&self) -> &[u8] {
@@ -98,28 +109,38 @@ impl Gcm {
         if let Message::WithoutIv = self.message {
             let can_choose = self.direction == Direction::Encrypt && self.iv_len >= 12;
             Reason::OperationFailed.unless(can_choose, "the cipher has no IV yet")?;
-            getrandom::fill(&mut self.iv[..self.iv_len])?;
+            host::random(&mut self.iv[..self.iv_len])?;
             (self.message, self.iv_is_random) = (Message::Ready, true);
         }
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn begin(&mut self) -> Result {
-        self.message = Message::Running(GcmStream::new(self.key()?.clone(), self.iv())?);
+        Self::keyed(&mut self.stream)?.restart(&self.iv[..self.iv_len])?;
+        self.message = Message::Running;
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn stream(&mut self) -> Result<&mut GcmStream> {
-        self.ensure_iv()?;
-        if let Message::Ready = self.message {
-            self.begin()?;
+        if self.message != Message::Running {
+            self.start_running()?;
         }
-        match &mut self.message {
-            Message::Running(stream) => Ok(stream),
-            _ => Err(Reason::OperationFailed.because("each message needs a new IV")),
+        Self::keyed(&mut self.stream)
+    }
+
+    #[inline(never)]
+    fn start_running(&mut self) -> Result {
+        match self.message {
+            Message::Ready => self.begin()?,
+            Message::Begun | Message::Running => self.message = Message::Running,
+            Message::WithoutIv => self.ensure_iv().and_then(|()| self.begin())?,
+            Message::Ended => {
+                return Err(Reason::OperationFailed.because("each message needs a new IV"));
+            }
         }
+        Ok(())
     }
 
     /// Sets the fixed start of a counted IV, or all of it.
@@ -130,7 +151,7 @@ impl Gcm {
         self.iv[..fixed.len()].copy_from_slice(fixed);
         self.iv_is_random = !whole && self.direction == Direction::Encrypt;
         if self.iv_is_random {
-            getrandom::fill(&mut self.iv[fixed.len()..self.iv_len])?;
+            host::random(&mut self.iv[fixed.len()..self.iv_len])?;
         }
         (self.message, self.iv_is_counted) = (Message::Ready, true);
         Ok(())
@@ -185,6 +206,7 @@ impl Gcm {
         Ok(())
     }
 
+    #[inline(never)]
     fn run_record(&mut self, header: &[u8], mut io: Io) -> Result<usize> {
         self.message = Message::Ended;
         let record = io.record(0)?;
@@ -209,14 +231,18 @@ impl Gcm {
         Reason::TagNotSet.unless(made, "the tag comes after encryption's final")?;
         let len = query.room().unwrap_or(self.tag_len);
         Reason::InvalidTag.unless(matches!(len, 1..=TAG), "a tag has 1 to 16 bytes")?;
-        query.copy_octets(&self.tag[..len])
+        match len {
+            // A length that the compiler knows spares a call of `memmove`.
+            TAG => query.copy_octets(&self.tag),
+            _ => query.copy_octets(&self.tag[..len]),
+        }
     }
 
     fn set_tag(&mut self, tag: &[u8]) -> Result {
         let needed = self.direction == Direction::Decrypt;
         Reason::TagNotNeeded.unless(needed, "only decryption takes a tag")?;
         Reason::InvalidTag.unless(matches!(tag.len(), 1..=TAG), "a tag has 1 to 16 bytes")?;
-        self.tag[..tag.len()].copy_from_slice(tag);
+        short::copy(&mut self.tag, tag);
         self.tag_len = tag.len();
         Ok(())
     }
@@ -232,6 +258,26 @@ impl Gcm {
 }
 
 impl Mode for Gcm {
+    const IS_FLAT: bool = false;
+    const BLANK: Self = Self {
+        key_len: 0,
+        direction: Direction::Encrypt,
+        stream: None,
+        message: Message::WithoutIv,
+        iv: [0; MAX_IV],
+        iv_len: 0,
+        iv_is_counted: false,
+        iv_is_random: false,
+        tag: [0; TAG],
+        tag_len: 0,
+        tls_header: None,
+        tls_overhead: 0,
+    };
+
+    fn is_usable() -> bool {
+        true
+    }
+
     fn gettable(_: Kind) -> &'static [Param] {
         GETTABLE
     }
@@ -240,45 +286,26 @@ impl Mode for Gcm {
         SETTABLE
     }
 
-    fn new(spec: &'static Spec) -> Self {
-        Self {
-            key_len: spec.key_len,
-            direction: Direction::Encrypt,
-            key: None,
-            key_bytes: Zeroizing::default(),
-            message: Message::WithoutIv,
-            iv: [0; MAX_IV],
-            iv_len: spec.kind.iv_len(),
-            iv_is_counted: false,
-            iv_is_random: false,
-            tag: [0; TAG],
-            tag_len: 0,
-            tls_header: None,
-            tls_overhead: 0,
-        }
+    #[inline(always)]
+    fn specify(&mut self, spec: &Spec) {
+        (self.key_len, self.iv_len) = (spec.key_len, spec.kind.iv_len());
     }
 
+    #[inline(always)]
     fn direction(&self) -> Direction {
         self.direction
     }
 
+    #[inline(always)]
     fn init(&mut self, direction: Direction, key: Option<&[u8]>, iv: Option<&[u8]>) -> Result {
         self.direction = direction;
         if let Some(iv) = iv {
             Self::check_iv_len(iv.len())?;
-            self.iv[..iv.len()].copy_from_slice(iv);
+            short::copy(&mut self.iv, iv);
             (self.iv_len, self.iv_is_random) = (iv.len(), false);
             self.message = Message::Ready;
         }
-        if let Some(key) = key {
-            let fits = key.len() == self.key_len;
-            Reason::InvalidKeyLength.unless(fits, "the key's length isn't this cipher's")?;
-            self.set_key(key)?;
-            if let Message::Running(_) = self.message {
-                self.message = Message::Ended;
-            }
-        }
-        Ok(())
+        key.map_or(Ok(()), |key| self.set_key(key))
     }
 
     #[inline(always)]
@@ -293,18 +320,15 @@ impl Mode for Gcm {
         let in_tls = self.tls_header.take().is_some();
         Reason::OperationFailed.unless(!in_tls, "TLS records have no final")?;
         let encrypting = self.direction == Direction::Encrypt;
-        self.stream()?;
+        let tag = self.stream()?.tag();
         Reason::TagNotSet.unless(encrypting || self.tag_len > 0, "decryption needs the tag")?;
-        let Message::Running(stream) = mem::replace(&mut self.message, Message::Ended) else {
-            unreachable!("the stream was just found");
-        };
-        let tag = stream.finish();
+        self.message = Message::Ended;
         if encrypting {
             (self.tag, self.tag_len) = (tag, TAG);
         } else {
             // OpenSSL allows shorter tags than the library's `verify` does.
-            let authentic = tag[..self.tag_len].ct_eq(&self.tag[..self.tag_len]);
-            Reason::BadDecrypt.unless(authentic.into(), "the tag doesn't match")?;
+            let authentic = short::are_equal(&tag[..self.tag_len], &self.tag[..self.tag_len]);
+            Reason::BadDecrypt.unless(authentic, "the tag doesn't match")?;
         }
         Ok(0)
     }
@@ -312,7 +336,8 @@ impl Mode for Gcm {
     /// No input means the end of the message, and no output means associated data.
     #[inline(always)]
     fn run_bare(&mut self, mut io: Io) -> Result<usize> {
-        if let Some(header) = self.tls_header.take() {
+        if let Some(header) = self.tls_header {
+            self.tls_header = None;
             return self.run_record(&header, io);
         }
         match (io.has_input(), io.has_output(), self.direction) {

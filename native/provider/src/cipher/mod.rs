@@ -1,16 +1,25 @@
 //! The ciphers (provider-cipher(7)): which there are, and what every mode must do.
 
+#[cfg(target_arch = "x86_64")]
+mod aes_key;
 mod blocks;
 mod calls;
 mod gcm;
+mod key;
 mod plain;
+mod short;
 mod tls_cbc;
 
 use std::ffi::CStr;
 
 use cyclesmith_crypto::Cipher;
 
+#[cfg(target_arch = "x86_64")]
+use self::aes_key::{CbcKey, CtrKey, EcbKey, XtsKey};
 use self::gcm::Gcm;
+use self::key::AnyKey;
+#[cfg(not(target_arch = "x86_64"))]
+use self::key::{AnyKey as CbcKey, AnyKey as CtrKey, AnyKey as EcbKey, AnyKey as XtsKey};
 use self::plain::Plain;
 use crate::error::Result;
 use crate::ffi::{Algorithm, Io, Param, Query, Setting};
@@ -31,6 +40,7 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
+    #[inline(always)]
     pub(crate) fn cipher(self) -> Option<Cipher> {
         match self {
             Self::Ecb(cipher) | Self::Cbc(cipher) => Some(cipher),
@@ -58,6 +68,7 @@ impl Kind {
         }
     }
 
+    #[inline(always)]
     fn iv_len(self) -> usize {
         match self {
             Self::Ecb(_) | Self::Rc4 => 0,
@@ -68,6 +79,7 @@ impl Kind {
     }
 
     /// The most bytes of a key that count, for the ciphers that take any length.
+    #[inline(always)]
     fn variable_key_limit(self) -> Option<usize> {
         match self.cipher() {
             Some(Cipher::Blowfish) => Some(72),
@@ -76,6 +88,7 @@ impl Kind {
         }
     }
 
+    #[inline(always)]
     fn makes_keys(self) -> bool {
         self.cipher() == Some(Cipher::TripleDes)
     }
@@ -100,9 +113,16 @@ enum Direction {
 
 /// The calls that handle data return how many bytes they wrote.
 trait Mode: Clone {
+    /// Whether it owns no other memory, so that a copy of its bytes is a clone.
+    const IS_FLAT: bool;
+    /// A context before [`Mode::specify`].
+    const BLANK: Self;
+
+    /// Whether this CPU can run it.
+    fn is_usable() -> bool;
     fn gettable(kind: Kind) -> &'static [Param];
     fn settable(kind: Kind) -> &'static [Param];
-    fn new(spec: &'static Spec) -> Self;
+    fn specify(&mut self, spec: &Spec);
     fn direction(&self) -> Direction;
     /// The key and the IV may come together, or apart in either order.
     fn init(&mut self, direction: Direction, key: Option<&[u8]>, iv: Option<&[u8]>) -> Result;
@@ -115,7 +135,7 @@ trait Mode: Clone {
     fn set(&mut self, setting: Setting) -> Result;
 }
 
-pub(crate) fn algorithms(offer: &Offer) -> Vec<Algorithm> {
+pub(crate) fn algorithms(offer: &mut Offer) -> Vec<Algorithm> {
     use Cipher::{Aes, Blowfish, Idea, TripleDes};
     use Kind::{Cbc, Ctr, Ecb, Rc4, Xts};
 
@@ -126,8 +146,11 @@ pub(crate) fn algorithms(offer: &Offer) -> Vec<Algorithm> {
             impl Named for This {
                 const SPEC: &'static Spec = &Spec { kind: $kind, key_len: $key_len, names: $names };
             }
-            if offer.cipher($kind) {
-                list.push(calls::algorithm::<$mode, This>());
+            if offer.cipher($kind, $names) {
+                list.push(match <$mode>::is_usable() {
+                    true => calls::algorithm::<$mode, This>(),
+                    false => calls::algorithm::<Plain<AnyKey>, This>(),
+                });
             }
         })*};
     }
@@ -135,26 +158,26 @@ pub(crate) fn algorithms(offer: &Offer) -> Vec<Algorithm> {
         Gcm, Kind::Gcm, 16, c"AES-128-GCM:id-aes128-GCM:2.16.840.1.101.3.4.1.6";
         Gcm, Kind::Gcm, 24, c"AES-192-GCM:id-aes192-GCM:2.16.840.1.101.3.4.1.26";
         Gcm, Kind::Gcm, 32, c"AES-256-GCM:id-aes256-GCM:2.16.840.1.101.3.4.1.46";
-        Plain, Ctr, 16, c"AES-128-CTR";
-        Plain, Ctr, 24, c"AES-192-CTR";
-        Plain, Ctr, 32, c"AES-256-CTR";
-        Plain, Cbc(Aes), 16, c"AES-128-CBC:AES128:2.16.840.1.101.3.4.1.2";
-        Plain, Cbc(Aes), 24, c"AES-192-CBC:AES192:2.16.840.1.101.3.4.1.22";
-        Plain, Cbc(Aes), 32, c"AES-256-CBC:AES256:2.16.840.1.101.3.4.1.42";
-        Plain, Ecb(Aes), 16, c"AES-128-ECB:2.16.840.1.101.3.4.1.1";
-        Plain, Ecb(Aes), 24, c"AES-192-ECB:2.16.840.1.101.3.4.1.21";
-        Plain, Ecb(Aes), 32, c"AES-256-ECB:2.16.840.1.101.3.4.1.41";
-        Plain, Xts, 32, c"AES-128-XTS:1.3.111.2.1619.0.1.1";
-        Plain, Xts, 64, c"AES-256-XTS:1.3.111.2.1619.0.1.2";
-        Plain, Cbc(TripleDes), 24, c"DES-EDE3-CBC:DES3:1.2.840.113549.3.7";
-        Plain, Ecb(TripleDes), 24, c"DES-EDE3-ECB:DES-EDE3";
-        Plain, Cbc(TripleDes), 16, c"DES-EDE-CBC";
-        Plain, Ecb(TripleDes), 16, c"DES-EDE-ECB:DES-EDE:1.3.14.3.2.17";
-        Plain, Cbc(Blowfish), 16, c"BF-CBC:BF:BLOWFISH:1.3.6.1.4.1.3029.1.2";
-        Plain, Ecb(Blowfish), 16, c"BF-ECB";
-        Plain, Cbc(Idea), 16, c"IDEA-CBC:IDEA:1.3.6.1.4.1.188.7.1.1.2";
-        Plain, Ecb(Idea), 16, c"IDEA-ECB";
-        Plain, Rc4, 16, c"RC4:1.2.840.113549.3.4";
+        Plain<CtrKey>, Ctr, 16, c"AES-128-CTR";
+        Plain<CtrKey>, Ctr, 24, c"AES-192-CTR";
+        Plain<CtrKey>, Ctr, 32, c"AES-256-CTR";
+        Plain<CbcKey>, Cbc(Aes), 16, c"AES-128-CBC:AES128:2.16.840.1.101.3.4.1.2";
+        Plain<CbcKey>, Cbc(Aes), 24, c"AES-192-CBC:AES192:2.16.840.1.101.3.4.1.22";
+        Plain<CbcKey>, Cbc(Aes), 32, c"AES-256-CBC:AES256:2.16.840.1.101.3.4.1.42";
+        Plain<EcbKey>, Ecb(Aes), 16, c"AES-128-ECB:2.16.840.1.101.3.4.1.1";
+        Plain<EcbKey>, Ecb(Aes), 24, c"AES-192-ECB:2.16.840.1.101.3.4.1.21";
+        Plain<EcbKey>, Ecb(Aes), 32, c"AES-256-ECB:2.16.840.1.101.3.4.1.41";
+        Plain<XtsKey>, Xts, 32, c"AES-128-XTS:1.3.111.2.1619.0.1.1";
+        Plain<XtsKey>, Xts, 64, c"AES-256-XTS:1.3.111.2.1619.0.1.2";
+        Plain<AnyKey>, Cbc(TripleDes), 24, c"DES-EDE3-CBC:DES3:1.2.840.113549.3.7";
+        Plain<AnyKey>, Ecb(TripleDes), 24, c"DES-EDE3-ECB:DES-EDE3";
+        Plain<AnyKey>, Cbc(TripleDes), 16, c"DES-EDE-CBC";
+        Plain<AnyKey>, Ecb(TripleDes), 16, c"DES-EDE-ECB:DES-EDE:1.3.14.3.2.17";
+        Plain<AnyKey>, Cbc(Blowfish), 16, c"BF-CBC:BF:BLOWFISH:1.3.6.1.4.1.3029.1.2";
+        Plain<AnyKey>, Ecb(Blowfish), 16, c"BF-ECB";
+        Plain<AnyKey>, Cbc(Idea), 16, c"IDEA-CBC:IDEA:1.3.6.1.4.1.188.7.1.1.2";
+        Plain<AnyKey>, Ecb(Idea), 16, c"IDEA-ECB";
+        Plain<AnyKey>, Rc4, 16, c"RC4:1.2.840.113549.3.4";
     }
     list.push(Algorithm::END);
     list

@@ -1,14 +1,16 @@
 //! The modes that don't authenticate: ECB, CBC, CTR, XTS, and RC4.
 
-use cyclesmith_crypto::{AesXts, BlockCipher, Buffer, Cipher, Rc4};
-use subtle::ConstantTimeEq;
+use cyclesmith_crypto::{AesXts, Buffer, Cipher};
 use zeroize::Zeroizing;
 
 use super::blocks::{Framing, Pending};
+use super::key::Key;
+use super::short::{self, Secret};
 use super::tls_cbc::Records;
 use super::{Direction, Kind, MAX_BLOCK, Mode, Spec};
 use crate::error::{Reason, Result};
 use crate::ffi::{Io, Param, Query, Setting};
+use crate::host;
 
 /// Only some ciphers have the first of each list.
 const GETTABLE: &[Param] = &[
@@ -32,115 +34,88 @@ const SETTABLE: &[Param] = &[
 ];
 
 #[derive(Clone)]
-pub(super) struct Plain {
-    chain: Chain,
+pub(super) struct Plain<K> {
+    chain: Chain<K>,
     key_len: usize,
-    /// The IV as it was given, if it was.
-    first_iv: Option<[u8; MAX_BLOCK]>,
+    /// The IV as it was given, if `has_iv`.
+    first_iv: [u8; MAX_BLOCK],
+    has_iv: bool,
     padded: bool,
     pending: Pending,
     records: Records,
 }
 
-#[derive(Clone)]
-enum Key {
-    Unset,
-    Block(BlockCipher),
-    Xts(AesXts),
-    Rc4(Rc4),
-}
-
 /// The key, and what carries over from one block to the next.
 #[derive(Clone)]
-struct Chain {
+struct Chain<K> {
+    key: K,
+    has_key: bool,
     kind: Kind,
     direction: Direction,
-    key: Key,
     iv: [u8; MAX_BLOCK],
     /// CTR's last block of keystream, and how much of it is spent: OpenSSL's `num`.
-    keystream: Zeroizing<[u8; MAX_BLOCK]>,
+    keystream: Secret,
     spent: usize,
 }
 
-impl Chain {
-    /// Runs whole blocks, or one XTS data unit, or any piece of RC4.
+impl<K: Key> Chain<K> {
     #[inline(always)]
-    fn run(&mut self, data: Buffer) -> Result {
-        use Direction::{Decrypt, Encrypt};
-        let iv = &mut self.iv[..self.kind.iv_len()];
-        match (&mut self.key, self.kind, self.direction) {
-            (Key::Block(key), Kind::Ctr, _) => key.apply_ctr(iv, data)?,
-            (Key::Block(key), Kind::Cbc(_), Encrypt) => key.encrypt_cbc(iv, data)?,
-            (Key::Block(key), Kind::Cbc(_), Decrypt) => key.decrypt_cbc(iv, data)?,
-            (Key::Block(key), _, Encrypt) => key.encrypt_ecb(data)?,
-            (Key::Block(key), _, Decrypt) => key.decrypt_ecb(data)?,
-            (Key::Xts(key), _, Encrypt) => key.encrypt(&self.iv, data)?,
-            (Key::Xts(key), _, Decrypt) => key.decrypt(&self.iv, data)?,
-            (Key::Rc4(key), ..) => key.apply(data),
-            (Key::Unset, ..) => self.check_key()?,
-        }
-        Ok(())
+    fn kind(&self) -> Kind {
+        K::KIND.unwrap_or(self.kind)
     }
 
-    #[inline]
+    #[inline(always)]
+    fn run(&mut self, data: Buffer) -> Result {
+        self.key
+            .run(self.kind(), self.direction, &mut self.iv, data)
+    }
+
+    #[inline(always)]
     fn check_key(&self) -> Result {
-        Reason::NoKeySet.unless(!matches!(self.key, Key::Unset), "the cipher has no key yet")
+        Reason::NoKeySet.unless(self.has_key, "the cipher has no key yet")
     }
 
     /// The library's `Ctr` would do, but that OpenSSL shows the counter and the place in the block.
     #[inline(always)]
-    fn run_ctr(&mut self, io: &mut Io) -> Result {
-        let head = io.len().min((MAX_BLOCK - self.spent) % MAX_BLOCK);
-        let tail = (io.len() - head) % MAX_BLOCK;
-        if head + tail == 0 {
-            return self.run(io.whole()?);
+    fn run_ctr_in_pieces(&mut self, mut io: Io) -> Result {
+        io.align()?;
+        let (len, spent) = (io.len(), self.spent % MAX_BLOCK);
+        let head = len.min((MAX_BLOCK - spent) % MAX_BLOCK);
+        let tail = (len - head) % MAX_BLOCK;
+        io.xor(0, &self.keystream[spent..][..head]);
+        if len > head + tail {
+            self.run(io.part(head, head, len - head - tail)?)?;
         }
-        // The output may lie over the input, so both ends are read before anything is written.
-        let (len, mut ends) = (io.len(), Zeroizing::new([[0; MAX_BLOCK]; 2]));
-        let [first, last] = &mut *ends;
-        self.spend_keystream(&io.input()[..head], first);
-        last[..tail].copy_from_slice(&io.input()[len - tail..]);
-        self.run(io.part(head, head, len - head - tail)?)?;
-        let output = io.output(len)?;
-        output[..head].copy_from_slice(&first[..head]);
         if tail > 0 {
-            let mut keystream = Zeroizing::new([0; MAX_BLOCK]);
-            self.run((&mut *keystream).into())?;
-            self.keystream = keystream;
-            self.spend_keystream(&last[..tail], &mut output[len - tail..]);
+            let keystream = Buffer::separate(&[0; MAX_BLOCK], &mut *self.keystream)?;
+            self.key
+                .run(Kind::Ctr, self.direction, &mut self.iv, keystream)?;
+            io.xor(len - tail, &self.keystream[..tail]);
         }
+        self.spent = (spent + len) % MAX_BLOCK;
         Ok(())
-    }
-
-    fn spend_keystream(&mut self, input: &[u8], output: &mut [u8]) {
-        let keystream = &self.keystream[self.spent..];
-        for ((output, input), key) in output.iter_mut().zip(input).zip(keystream) {
-            *output = input ^ key;
-        }
-        self.spent = (self.spent + input.len()) % MAX_BLOCK;
     }
 }
 
-impl Plain {
-    fn expand(&self, key: &[u8]) -> Result<Key> {
-        let kind = self.chain.kind;
+impl<K: Key> Plain<K> {
+    #[inline(always)]
+    fn set_key(&mut self, key: &[u8]) -> Result {
+        let (kind, direction) = (self.chain.kind(), self.chain.direction);
         let limit = kind.variable_key_limit();
         let fits = limit.is_some() || key.len() == self.key_len;
         Reason::InvalidKeyLength.unless(fits, "the key's length isn't this cipher's")?;
-        let key = &key[..key.len().min(limit.unwrap_or(usize::MAX))];
-        Ok(match kind.cipher() {
-            None => Key::Rc4(Rc4::new(key)?),
-            Some(_) if kind == Kind::Xts => {
-                let (data_key, tweak_key) = key.split_at(key.len() / 2);
-                let weak = self.chain.direction == Direction::Encrypt
-                    && bool::from(data_key.ct_eq(tweak_key));
-                Reason::XtsDuplicatedKeys.unless(!weak, "the key's halves must differ")?;
-                Key::Xts(AesXts::new(key)?)
-            }
-            Some(cipher) => Key::Block(BlockCipher::new(cipher, key)?),
-        })
+        if kind == Kind::Xts && direction == Direction::Encrypt {
+            let (data_key, tweak_key) = key.split_at(key.len() / 2);
+            let weak = short::are_equal(data_key, tweak_key);
+            Reason::XtsDuplicatedKeys.unless(!weak, "the key's halves must differ")?;
+        }
+        let used = &key[..key.len().min(limit.unwrap_or(usize::MAX))];
+        self.chain.key.set(kind, direction, used)?;
+        (self.key_len, self.chain.has_key) = (key.len(), true);
+        Ok(())
     }
 
+    #[inline(always)]
     fn framing(&self, cipher: Cipher) -> Framing {
         Framing {
             cipher,
@@ -150,6 +125,7 @@ impl Plain {
     }
 
     /// In TLS, each update is a whole record.
+    #[inline(never)]
     fn run_record(&mut self, block: usize, mut io: Io) -> Result<usize> {
         Reason::OperationFailed.unless(self.padded, "TLS records need padding")?;
         let len = io.len();
@@ -168,7 +144,7 @@ impl Plain {
     /// A triple DES key, with odd parity in every byte.
     fn random_key(&self, query: Query) -> Result {
         let mut key = Zeroizing::new(vec![0; self.key_len]);
-        getrandom::fill(&mut key)?;
+        host::random(&mut key)?;
         for byte in key.iter_mut() {
             *byte ^= !byte.count_ones() as u8 & 1;
         }
@@ -177,7 +153,30 @@ impl Plain {
     }
 }
 
-impl Mode for Plain {
+impl<K: Key> Mode for Plain<K> {
+    const IS_FLAT: bool = K::IS_FLAT;
+    const BLANK: Self = Self {
+        chain: Chain {
+            key: K::UNSET,
+            has_key: false,
+            kind: Kind::Ctr,
+            direction: Direction::Encrypt,
+            iv: [0; MAX_BLOCK],
+            keystream: Secret::ZERO,
+            spent: 0,
+        },
+        key_len: 0,
+        first_iv: [0; MAX_BLOCK],
+        has_iv: false,
+        padded: true,
+        pending: Pending::EMPTY,
+        records: Records::NONE,
+    };
+
+    fn is_usable() -> bool {
+        K::is_usable()
+    }
+
     fn gettable(kind: Kind) -> &'static [Param] {
         &GETTABLE[usize::from(!kind.makes_keys())..]
     }
@@ -186,63 +185,55 @@ impl Mode for Plain {
         &SETTABLE[usize::from(kind.variable_key_limit().is_none())..]
     }
 
-    fn new(spec: &'static Spec) -> Self {
-        Self {
-            chain: Chain {
-                kind: spec.kind,
-                direction: Direction::Encrypt,
-                key: Key::Unset,
-                iv: [0; MAX_BLOCK],
-                keystream: Zeroizing::default(),
-                spent: 0,
-            },
-            key_len: spec.key_len,
-            first_iv: None,
-            padded: true,
-            pending: Pending::default(),
-            records: Records::NONE,
-        }
+    #[inline(always)]
+    fn specify(&mut self, spec: &Spec) {
+        (self.chain.kind, self.key_len) = (spec.kind, spec.key_len);
     }
 
+    #[inline(always)]
     fn direction(&self) -> Direction {
         self.chain.direction
     }
 
+    #[inline(always)]
     fn init(&mut self, direction: Direction, key: Option<&[u8]>, iv: Option<&[u8]>) -> Result {
         let chain = &mut self.chain;
         (chain.direction, chain.spent) = (direction, 0);
         self.pending.clear();
-        match (iv, chain.kind) {
+        match (iv, chain.kind()) {
             (_, Kind::Ecb(_) | Kind::Rc4) => {}
             (Some(iv), kind) => {
                 let fits = iv.len() == kind.iv_len();
                 Reason::InvalidIvLength.unless(fits, "the IV's length isn't this cipher's")?;
-                chain.iv[..iv.len()].copy_from_slice(iv);
-                self.first_iv = Some(chain.iv);
+                chain.iv[..kind.iv_len()].copy_from_slice(iv);
+                (self.first_iv, self.has_iv) = (chain.iv, true);
             }
             // CBC starts over. CTR goes on, for to start over would repeat its keystream.
-            (None, Kind::Cbc(_)) => chain.iv = self.first_iv.unwrap_or(chain.iv),
+            (None, Kind::Cbc(_)) if self.has_iv => chain.iv = self.first_iv,
             (None, _) => {}
         }
-        if let Some(key) = key {
-            self.chain.key = self.expand(key)?;
-            self.key_len = key.len();
+        match key {
+            Some(key) => self.set_key(key),
+            None => Ok(()),
         }
-        Ok(())
     }
 
     #[inline(always)]
     fn update(&mut self, mut io: Io) -> Result<usize> {
         self.chain.check_key()?;
         let in_tls = self.records.version != 0;
-        match self.chain.kind {
+        match self.chain.kind() {
             Kind::Ecb(cipher) | Kind::Cbc(cipher) if in_tls => {
                 self.run_record(cipher.block_len(), io)
             }
             Kind::Ecb(cipher) | Kind::Cbc(cipher) => {
                 let framing = self.framing(cipher);
-                self.pending
-                    .update(framing, io, |data| self.chain.run(data))
+                self.pending.update(
+                    framing,
+                    io,
+                    #[inline(always)]
+                    |data| self.chain.run(data),
+                )
             }
             Kind::Rc4 if in_tls && self.chain.direction == Direction::Decrypt && io.len() > 0 => {
                 self.chain.run(io.whole()?)?;
@@ -252,25 +243,33 @@ impl Mode for Plain {
         }
     }
 
+    #[inline(always)]
     fn finish(&mut self, io: Io) -> Result<usize> {
         self.chain.check_key()?;
-        let (Kind::Ecb(cipher) | Kind::Cbc(cipher)) = self.chain.kind else {
+        let (Kind::Ecb(cipher) | Kind::Cbc(cipher)) = self.chain.kind() else {
             return Ok(0);
         };
         Reason::OperationFailed.unless(self.records.version == 0, "TLS records have no final")?;
         let framing = self.framing(cipher);
-        self.pending
-            .finish(framing, io, |data| self.chain.run(data))
+        self.pending.finish(
+            framing,
+            io,
+            #[inline(always)]
+            |data| self.chain.run(data),
+        )
     }
 
     #[inline(always)]
     fn run_bare(&mut self, mut io: Io) -> Result<usize> {
         self.chain.check_key()?;
-        io.check_room(io.len())?;
-        match self.chain.kind {
-            Kind::Ctr => self.chain.run_ctr(&mut io)?,
+        let len = io.len();
+        io.check_room(len)?;
+        match self.chain.kind() {
+            Kind::Ctr if !(self.chain.spent | len).is_multiple_of(MAX_BLOCK) => {
+                self.chain.run_ctr_in_pieces(io)?
+            }
             Kind::Xts => {
-                Reason::OperationFailed.unless(self.first_iv.is_some(), "XTS has no tweak yet")?;
+                Reason::OperationFailed.unless(self.has_iv, "XTS has no tweak yet")?;
                 let fits = io.len() <= AesXts::MAX_LEN;
                 Reason::XtsUnitTooLarge.unless(fits, "a data unit has at most 16 MiB")?;
                 self.chain.run(io.whole()?)?;
@@ -282,29 +281,30 @@ impl Mode for Plain {
             }
             _ => self.chain.run(io.whole()?)?,
         }
-        Ok(io.len())
+        Ok(len)
     }
 
     fn get(&mut self, query: Query) -> Result {
-        let iv_len = self.chain.kind.iv_len();
+        let iv_len = self.chain.kind().iv_len();
         match query.key() {
             b"keylen" => query.number(self.key_len),
             b"ivlen" => query.number(iv_len),
             b"padding" => query.number(self.padded),
             b"num" => query.number(self.chain.spent),
-            b"iv" => query.octets(&self.first_iv.as_ref().unwrap_or(&[0; MAX_BLOCK])[..iv_len]),
+            b"iv" => query.octets(&self.first_iv[..iv_len]),
             b"updated-iv" => query.octets(&self.chain.iv[..iv_len]),
             b"tls-mac" => query.octets(self.records.mac()),
-            b"randkey" if self.chain.kind.makes_keys() => self.random_key(query),
+            b"randkey" if self.chain.kind().makes_keys() => self.random_key(query),
             _ => Ok(()),
         }
     }
 
     fn set(&mut self, setting: Setting) -> Result {
-        let any_key_len = self.chain.kind.variable_key_limit().is_some();
+        let any_key_len = self.chain.kind().variable_key_limit().is_some();
         match setting.key() {
             b"keylen" if any_key_len && setting.number()? != self.key_len => {
-                (self.key_len, self.chain.key) = (setting.number()?, Key::Unset);
+                self.key_len = setting.number()?;
+                (self.chain.key, self.chain.has_key) = (K::UNSET, false);
             }
             b"padding" => self.padded = setting.number()? != 0,
             b"num" => {

@@ -6,6 +6,7 @@
 use std::hint::black_box;
 
 use crate::error::{Reason, Result};
+use crate::host;
 
 const SSL_3: usize = 0x300;
 const TLS_1_0: usize = 0x301;
@@ -38,7 +39,7 @@ impl Records {
 
     pub(super) fn set_mac_len(&mut self, len: usize) -> Result {
         Reason::FailedToGetParameter.unless(len <= MAX_MAC, "a MAC has at most 64 bytes")?;
-        getrandom::fill(&mut self.false_mac[..len])?;
+        host::random(&mut self.false_mac[..len])?;
         self.mac_len = len;
         Ok(())
     }

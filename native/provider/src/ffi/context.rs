@@ -5,10 +5,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 
 use crate::error::{Reason, Result};
+use crate::memory;
 use crate::provider::Provider;
 
 /// Runs `work`; a panic becomes an error.
-#[inline]
+#[inline(always)]
 pub(crate) fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work))
         .unwrap_or_else(|_| Err(Reason::Internal.because("the provider panicked")))
@@ -27,12 +28,17 @@ impl<T> Context<T> {
         provider: &'static Provider,
         make: impl FnOnce() -> Result<T>,
     ) -> *mut Self {
-        let boxed = || make().map(|state| Box::new(Self { provider, state }));
+        let boxed = || {
+            memory::keep(Box::new(Self {
+                provider,
+                state: make()?,
+            }))
+        };
         (provider.core.guard(boxed)).map_or(ptr::null_mut(), Box::into_raw)
     }
 
     /// Runs `work`, and returns OpenSSL's 1 or 0.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn call(&mut self, work: impl FnOnce(&mut T) -> Result) -> c_int {
         let outcome = self.provider.core.guard(|| work(&mut self.state));
         outcome.is_some().into()

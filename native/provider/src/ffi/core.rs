@@ -36,9 +36,15 @@ impl Core {
     }
 
     /// Runs `work`. An error or a panic goes to this thread's error queue.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn guard<T>(&self, work: impl FnOnce() -> Result<T>) -> Option<T> {
-        contained(work).map_err(|error| self.raise(error)).ok()
+        match contained(work) {
+            Ok(value) => Some(value),
+            Err(error) => {
+                self.raise(error);
+                None
+            }
+        }
     }
 
     #[cold]

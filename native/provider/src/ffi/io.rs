@@ -36,10 +36,12 @@ impl Io<'_> {
         self.len
     }
 
+    #[inline]
     pub(crate) fn has_input(&self) -> bool {
         !self.input.is_null()
     }
 
+    #[inline]
     pub(crate) fn has_output(&self) -> bool {
         !self.output.is_null()
     }
@@ -80,6 +82,33 @@ impl Io<'_> {
         self.output(self.len + extra)
     }
 
+    /// Moves an input that lies partly under the output into the output's place, so that the pieces
+    /// can then be run in order.
+    #[inline(always)]
+    pub(crate) fn align(&mut self) -> Result {
+        self.check_room(self.len)?;
+        if (1..self.len).contains(&self.input.addr().abs_diff(self.output.addr())) {
+            // SAFETY: both are good for `len` bytes.
+            unsafe { move_over(self.input, self.output, self.len) };
+            self.input = self.output;
+        }
+        Ok(())
+    }
+
+    /// Writes the input XOR `mask` to the output, from `at` on in both.
+    #[inline(always)]
+    pub(crate) fn xor(&mut self, at: usize, mask: &[u8]) {
+        assert!(at + mask.len() <= self.len.min(self.room));
+        for (index, mask) in (at..).zip(mask) {
+            // SAFETY: the index was just checked. Volatile keeps so short a loop from being vectorised.
+            unsafe {
+                self.output
+                    .add(index)
+                    .write(self.input.add(index).read_volatile() ^ mask)
+            };
+        }
+    }
+
     /// All of the input, and as much of the output.
     #[inline(always)]
     pub(crate) fn whole(&mut self) -> Result<Buffer<'_>> {
@@ -106,9 +135,18 @@ impl Io<'_> {
                 )?);
             }
             if distance != 0 {
-                ptr::copy(input, output, len);
+                move_over(input, output, len);
             }
             Ok(slice::from_raw_parts_mut(output, len).into())
         }
     }
+}
+
+/// # Safety
+/// As for [`ptr::copy`].
+#[cold]
+#[inline(never)]
+unsafe fn move_over(input: *const u8, output: *mut u8, len: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { ptr::copy(input, output, len) };
 }

@@ -126,10 +126,12 @@ impl<'a> Setting<'a> {
         unsafe { self.0.key() }
     }
 
+    #[cold]
     fn wrong(self) -> Error {
         self.0.refuse(Reason::FailedToGetParameter)
     }
 
+    #[inline(always)]
     fn data(self, kind: c_uint, len: usize) -> Result<&'a [u8]> {
         if self.0.kind != kind || len > self.0.size || len > isize::MAX as usize {
             return Err(self.wrong());
@@ -142,6 +144,12 @@ impl<'a> Setting<'a> {
     pub(crate) fn number(self) -> Result<usize> {
         let Param { kind, size, .. } = *self.0;
         let bytes = self.data(if kind == INTEGER { INTEGER } else { UNSIGNED }, size)?;
+        if let (UNSIGNED, Ok(word)) = (kind, bytes.try_into()) {
+            return Ok(usize::from_ne_bytes(word));
+        }
+        if let (UNSIGNED, Ok(word)) = (kind, bytes.try_into()) {
+            return Ok(u32::from_ne_bytes(word) as usize);
+        }
         let append = |sum: u128, byte: &u8| sum << 8 | u128::from(*byte);
         let value = match cfg!(target_endian = "little") {
             true => bytes.iter().rev().fold(0, append),
@@ -156,6 +164,7 @@ impl<'a> Setting<'a> {
         self.data(UNSIGNED, self.0.size)
     }
 
+    #[inline(always)]
     pub(crate) fn octets(self) -> Result<&'a [u8]> {
         self.data(OCTETS, self.0.size)
     }
@@ -181,15 +190,17 @@ impl<'a> Query<'a> {
     }
 
     /// The bytes that the caller has room for, if it gave a place.
+    #[inline(always)]
     pub(crate) fn room(&self) -> Option<usize> {
         (!self.0.data.is_null()).then_some(self.0.size)
     }
 
+    #[cold]
     fn wrong(&self) -> Error {
         self.0.refuse(Reason::FailedToSetParameter)
     }
 
-    #[inline]
+    #[inline(always)]
     fn copy(self, bytes: &[u8]) -> Result {
         self.0.return_size = bytes.len();
         match self.room() {
@@ -210,6 +221,7 @@ impl<'a> Query<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     pub(crate) fn number(self, value: impl Into<usize>) -> Result {
         match (self.0.kind, self.room(), i32::try_from(value.into())) {
             (INTEGER | UNSIGNED, Some(8) | None, Ok(n)) => self.copy(&i64::from(n).to_ne_bytes()),
@@ -226,6 +238,7 @@ impl<'a> Query<'a> {
         }
     }
 
+    #[inline(always)]
     pub(crate) fn copy_octets(self, bytes: &[u8]) -> Result {
         match self.0.kind {
             OCTETS => self.copy(bytes),

@@ -1,12 +1,13 @@
 //! An RSA key: the default provider's, and from its first signature on, ours beside it.
 
 use std::ffi::c_int;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, PoisonError, RwLock};
 
 use cyclesmith_crypto::public_key::PrivateKey;
 use zeroize::Zeroizing;
 
 use crate::ffi::{Opaque, Param, contained, foreign_functions, settings};
+use crate::memory;
 use crate::provider::Provider;
 
 /// `OSSL_KEYMGMT_SELECT_KEYPAIR`
@@ -39,7 +40,7 @@ foreign_functions! {
 pub(super) struct Key {
     pub(super) provider: &'static Provider,
     pub(super) stock: Opaque,
-    ours: Mutex<Ours>,
+    ours: RwLock<Ours>,
 }
 
 // SAFETY: OpenSSL's keys may be shared by threads, and so may the provider.
@@ -60,38 +61,45 @@ impl Key {
         if stock.is_null() {
             return std::ptr::null();
         }
-        Arc::into_raw(Arc::new(Self {
-            provider,
-            stock,
-            ours: Mutex::new(Ours::Untried),
-        }))
+        let ours = RwLock::new(Ours::Untried);
+        let make = || {
+            memory::keep(Arc::new(Self {
+                provider,
+                stock,
+                ours,
+            }))
+        };
+        (provider.core.guard(make)).map_or(std::ptr::null(), Arc::into_raw)
     }
 
     pub(super) fn functions(&self) -> &'static KeyFunctions {
         &self.provider.stock().key
     }
 
-    fn lock(&self) -> MutexGuard<'_, Ours> {
-        self.ours.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// For when the numbers have changed.
+    /// For when the numbers have changed, which no other thread may be using.
     pub(super) fn forget_ours(&self) {
-        *self.lock() = Ours::Untried;
+        *self.ours.write().unwrap_or_else(PoisonError::into_inner) = Ours::Untried;
     }
 
+    /// It never waits: after a fork, the thread that holds the lock may be gone. OpenSSL signs instead.
     pub(super) fn ours(&self) -> Option<Arc<PrivateKey>> {
-        let mut ours = self.lock();
-        if let Ours::Untried = *ours {
-            *ours = Ours::Unfit;
-            let place = (&raw mut *ours).cast();
-            // SAFETY: the key is live, and `take_numbers` gets the type that it expects.
-            unsafe { (self.functions().export)(self.stock, KEY_PAIR, Some(take_numbers), place) };
+        match &*self.ours.try_read().ok()? {
+            Ours::Ready(key) => return Some(key.clone()),
+            Ours::Unfit => return None,
+            Ours::Untried => {}
         }
-        match &*ours {
+        let mut made = Ours::Unfit;
+        let place = (&raw mut made).cast();
+        // SAFETY: the key is live, and `take_numbers` gets the type that it expects.
+        unsafe { (self.functions().export)(self.stock, KEY_PAIR, Some(take_numbers), place) };
+        let key = match &made {
             Ours::Ready(key) => Some(key.clone()),
             _ => None,
+        };
+        if let Ok(mut ours) = self.ours.try_write() {
+            *ours = made;
         }
+        key
     }
 }
 
@@ -122,9 +130,9 @@ unsafe extern "C" fn take_numbers(params: *const Param, ours: Opaque) -> c_int {
         )
         .ok()
     };
-    if let Ok(Some(key)) = contained(|| Ok(assemble())) {
-        // SAFETY: `Key::ours` passed this, and holds its lock.
-        unsafe { *ours.cast() = Ours::Ready(Arc::new(key)) };
+    if let Ok(Some(key)) = contained(|| memory::keep(assemble().map(Arc::new))) {
+        // SAFETY: `Key::ours` passed this, and waits for it.
+        unsafe { *ours.cast() = Ours::Ready(key) };
     }
     1
 }

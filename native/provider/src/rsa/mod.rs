@@ -20,7 +20,7 @@ use crate::provider::Provider;
 pub(crate) const KEY_MANAGEMENT: c_int = 10;
 pub(crate) const SIGNATURE: c_int = 12;
 
-const NAMES: &CStr = c"RSA:rsaEncryption:1.2.840.113549.1.1.1";
+pub(crate) const NAMES: &CStr = c"RSA:rsaEncryption:1.2.840.113549.1.1.1";
 
 pub(crate) struct Rsa {
     sibling: Box<Sibling>,

@@ -13,6 +13,7 @@ use crate::digest;
 use crate::ffi::{
     self, Context, Dispatch, Io, Opaque, Param, dispatch, foreign_functions, settings,
 };
+use crate::host;
 use crate::provider::Provider;
 
 foreign_functions! {
@@ -158,7 +159,8 @@ unsafe fn sign_natively(
         unsafe { written.write(len) };
         Some(())
     };
-    provider.core.guard(|| Ok(attempt())).flatten().is_some()
+    // Blinding and salts take system calls.
+    host::unnoticed(|| provider.core.guard(|| Ok(attempt())).flatten().is_some())
 }
 
 unsafe extern "C" fn new(provider: &'static Provider, properties: *const c_char) -> *mut Signature {

@@ -33,6 +33,33 @@ fn enc_gives_the_same_bytes_for_any_buffer_size() {
 }
 
 #[test]
+fn aes_gives_the_same_bytes_on_every_backend() {
+    let (key, iv) = ("0123456789abcdef".repeat(2), "fe".repeat(16));
+    for site in Site::both() {
+        site.write("data", message(1001));
+        let modes = ["ecb", "cbc", "ctr"]
+            .map(|mode| format!("enc -aes-128-{mode} -K {key} -iv {iv} -bufsize 99 -in data"));
+        let gmac = format!(
+            "mac -cipher aes-128-gcm -macopt hexkey:{key} -macopt hexiv:{iv} -in data GMAC"
+        );
+        for command in modes.iter().chain([&gmac]) {
+            let expected = site.run(Stock, command);
+            for mask in ["avx512", "vaes", "avx", "all"] {
+                let output = site
+                    .command(Ours, command)
+                    .env("CYCLESMITH_DISABLE", mask)
+                    .output();
+                assert!(
+                    output.unwrap().stdout == expected,
+                    "{command} without {mask}"
+                );
+            }
+        }
+        assert_eq!(site.take_work().bytes("AES-128-CTR encrypt"), 4 * 1001);
+    }
+}
+
+#[test]
 fn a_wrong_password_is_reported_in_openssls_words() {
     for site in Site::both() {
         site.write("sealed", message(32));

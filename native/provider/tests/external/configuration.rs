@@ -1,5 +1,7 @@
 //! Loading the provider, and its settings.
 
+use cyclesmith_crypto::Backend;
+
 use crate::support::Side::{Ours, Stock};
 use crate::support::{Openssl, Site, module};
 
@@ -29,6 +31,58 @@ fn the_legacy_ciphers_and_rsa_follow_their_switches() {
 }
 
 #[test]
+fn the_defaults_offer_aes_alone_and_only_with_vaes() {
+    for openssl in Openssl::both() {
+        let offered = offered(&Site::new(openssl, "").text(Ours, LIST));
+        assert_eq!(
+            offered.contains("AES-128-CTR"),
+            Backend::Vaes.is_available()
+        );
+        for name in ["DES", "MD5", "SHA", "RSA", "RC4"] {
+            assert!(!offered.contains(name), "{name}");
+        }
+    }
+}
+
+#[test]
+fn settings_add_what_they_name_and_no_more() {
+    let probes = [
+        "AES-128-XTS",
+        "AES-256-CTR",
+        "DES-EDE3-CBC",
+        "RC4",
+        "MD5",
+        "SHA2-256",
+        "RSA",
+    ];
+    for (settings, expected) in [
+        ("algorithms = sha256, rsaEncryption", "SHA2-256 RSA"),
+        ("algorithms = hashes:3des", "DES-EDE3-CBC MD5 SHA2-256"),
+        ("algorithms = AES-128-XTS rc4", "AES-128-XTS RC4"),
+        ("algorithms = AES", "AES-128-XTS AES-256-CTR"),
+        (
+            "algorithms = all\nrsa = no",
+            "AES-128-XTS AES-256-CTR DES-EDE3-CBC MD5 SHA2-256",
+        ),
+        ("rsa = yes\nlegacy = yes", "RC4 RSA"),
+    ] {
+        for openssl in Openssl::both() {
+            let site = Site::new(openssl, settings);
+            let output = site
+                .command(Ours, LIST)
+                .env("CYCLESMITH_DISABLE", "vaes")
+                .output();
+            let offered = offered(&String::from_utf8(output.unwrap().stdout).unwrap());
+            let found: Vec<_> = probes
+                .into_iter()
+                .filter(|name| offered.contains(name))
+                .collect();
+            assert_eq!(found.join(" "), expected, "{settings}");
+        }
+    }
+}
+
+#[test]
 fn a_cpu_without_our_kernels_is_left_to_openssl() {
     for openssl in Openssl::both() {
         let site = Site::new(openssl, "");
@@ -49,6 +103,11 @@ fn a_cpu_without_our_kernels_is_left_to_openssl() {
 fn a_bad_setting_is_named() {
     for (setting, complaint) in [
         ("legacy = 100%s", "`legacy = 100%s`: write yes or no"),
+        (
+            "algorithms = AES, SHA3-256",
+            "`algorithms` names `SHA3-256`, which",
+        ),
+        ("algorithms = RSA\nrsa = no", "names RSA, but `rsa = no`"),
         (
             "trace = no/such/folder",
             "`trace = no/such/folder`: No such file",

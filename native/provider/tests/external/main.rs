@@ -7,6 +7,7 @@ mod ciphers;
 mod commands;
 mod configuration;
 mod digests;
+mod harm;
 mod libcrypto;
 mod nginx;
 mod rsa;

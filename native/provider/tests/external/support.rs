@@ -7,7 +7,7 @@ use std::{env, fs};
 use tempfile::TempDir;
 
 /// Offers everything, so that the tests don't depend on the CPU.
-pub(crate) const EVERYTHING: &str = "legacy = yes\nalways = yes";
+pub(crate) const EVERYTHING: &str = "legacy = yes\nalgorithms = all";
 
 pub(crate) const CIPHERS: &str = "AES-128-GCM AES-192-GCM AES-256-GCM AES-128-CTR AES-192-CTR \
     AES-256-CTR AES-128-CBC AES-192-CBC AES-256-CBC AES-128-ECB AES-192-ECB AES-256-ECB \
