@@ -12,7 +12,7 @@ await withPage(file, async (page) => {
   });
   await shown(/^Instructions 0 to \d+ of 100000\./);
   assert.equal(await page.textContent("h1"), title);
-  assert.match(await page.textContent("#summary"), /limited by/);
+  assert.match(await page.textContent("#summary"), /times as fast/);
   assert.match(await page.textContent("#report"), /BOTTLENECKS/);
 
   await page.fill("#go", "50000");

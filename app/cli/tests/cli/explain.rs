@@ -243,6 +243,13 @@ fn limits_that_hide_each_other_are_named_together() {
         explain(&folder, "k.kernel --machine 4w")[0]["item"],
         "issue+resources"
     );
+    let narrow = explain(&folder, "chacha20 --machine cva6 --bytes 1KiB");
+    assert!(
+        narrow[0]["detail"]
+            .as_str()
+            .unwrap()
+            .contains("Lifting both")
+    );
     folder
         .run("explain rc4 --machine cm-4wc")
         .fails(2, "is a VLIW");

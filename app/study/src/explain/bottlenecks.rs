@@ -12,6 +12,8 @@ use crate::lab::{Build, Job};
 const NEAR_DATAFLOW: f64 = 1.10;
 /// A smaller gain means that another limit stands right behind those that were lifted.
 const WORTHWHILE: f64 = 1.05;
+/// After such a gain from one limit, the fifteen runs that find the best pair are spared.
+const DECISIVE: f64 = 1.25;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bottleneck {
@@ -184,33 +186,42 @@ pub(super) struct Change {
 }
 
 impl Bottlenecks {
-    /// The one limit whose lifting gains most. Where limits hide each other so that none gains much,
-    /// it is the best pair, and failing that all of them. `None` if only dependences matter.
-    pub(super) fn best_change(&self, workload: &dyn Workload) -> Result<Option<Change>, Error> {
-        if self.cycles as f64 <= NEAR_DATAFLOW * self.dataflow_cycles as f64 {
-            return Ok(None);
+    /// What is worth lifting: the one limit that gains most, and the best pair if that gains much more.
+    /// Where neither gains, it is all of them. Nothing is if only the dependences matter.
+    pub(super) fn best_changes(&self, workload: &dyn Workload) -> Result<Vec<Change>, Error> {
+        let gains = |before: u64, after: u64, ratio: f64| before as f64 >= ratio * after as f64;
+        if !gains(self.cycles, self.dataflow_cycles, NEAR_DATAFLOW) {
+            return Ok(Vec::new());
         }
         let alone = |one: Bottleneck| Change {
             limits: vec![one],
             cycles: self.each[one as usize].without,
         };
-        let best = |changes: Vec<Change>| {
-            let best = changes.into_iter().min_by_key(|change| change.cycles);
-            best.filter(|change| self.cycles as f64 >= WORTHWHILE * change.cycles as f64)
+        let single = Bottleneck::singles()
+            .map(alone)
+            .min_by_key(|change| change.cycles);
+        let single = single.filter(|change| gains(self.cycles, change.cycles, WORTHWHILE));
+        let so_far = single.as_ref().map_or(self.cycles, |change| change.cycles);
+        let pair = match gains(self.cycles, so_far, DECISIVE) {
+            true => None,
+            false => best_pair(workload)?.filter(|change| gains(so_far, change.cycles, WORTHWHILE)),
         };
-        if let Some(single) = best(Bottleneck::singles().map(alone).collect()) {
-            return Ok(Some(single));
-        }
-        let pairs = Bottleneck::singles()
-            .enumerate()
-            .flat_map(|(place, first)| {
-                (Bottleneck::singles().skip(place + 1)).map(move |second| vec![first, second])
-            });
-        let pairs = Vec::from_iter(pairs).into_par_iter().map(|limits| {
-            let cycles = cycles_without(workload, limits.iter().copied())?;
-            Ok(Change { limits, cycles })
-        });
-        let pair = best(pairs.collect::<Result<_, Error>>()?);
-        Ok(pair.or_else(|| Some(alone(Bottleneck::All))))
+        let mut changes = Vec::from_iter(single.into_iter().chain(pair));
+        changes.extend(changes.is_empty().then(|| alone(Bottleneck::All)));
+        Ok(changes)
     }
+}
+
+fn best_pair(workload: &dyn Workload) -> Result<Option<Change>, Error> {
+    let pairs = Bottleneck::singles()
+        .enumerate()
+        .flat_map(|(place, first)| {
+            (Bottleneck::singles().skip(place + 1)).map(move |second| vec![first, second])
+        });
+    let pairs = Vec::from_iter(pairs).into_par_iter().map(|limits| {
+        let cycles = cycles_without(workload, limits.iter().copied())?;
+        Ok(Change { limits, cycles })
+    });
+    let pairs = pairs.collect::<Result<Vec<Change>, Error>>()?;
+    Ok(pairs.into_iter().min_by_key(|change| change.cycles))
 }

@@ -22,16 +22,17 @@ pub(super) fn opening(
     };
     let (dataflow_gain, dataflow) = (gain(found.dataflow_cycles), cost(found.dataflow_cycles));
     let opening = format!(
-        "{} takes {} on {} with {}, limited by",
+        "{} takes {} on {} with {}",
         run.algorithm,
         cost(found.cycles),
         run.machine,
         run.isa
     );
-    let Some(change) = found.best_change(workload)? else {
+    let changes = found.best_changes(workload)?;
+    let Some(first) = changes.first() else {
         let advice = shorter_chain(profile).unwrap_or_default();
         let text = format!(
-            "{opening} its own chain of dependences. \
+            "{opening}, limited by its own chain of dependences. \
              A machine with the same latencies and no other limit would be only {dataflow_gain:.2} times as fast.{advice}"
         );
         return Ok(("dependences".into(), text));
@@ -42,23 +43,26 @@ pub(super) fn opening(
         let detail = pool.map(|pool| format!(" (`{pool}` most of all)"));
         format!("{}{}", limit.describe(), detail.unwrap_or_default())
     };
-    let gain = gain(change.cycles);
-    let lifting = match change.limits[..] {
-        [first, second] => format!(
-            "{} together with {}. Lifting both would make it {gain:.2} times as fast, and either alone gains little",
-            describe(first),
-            describe(second)
-        ),
-        [only] if only != Bottleneck::All => format!(
-            "{}. Lifting that limit is the best single change, and would make it {gain:.2} times as fast",
-            describe(only)
-        ),
-        _ => "several limits at once, so that lifting any one or two gains little".into(),
-    };
-    let names = Vec::from_iter(change.limits.iter().map(|limit| limit.name()));
+    let sentences = changes.iter().map(|change| {
+        let gain = gain(change.cycles);
+        match change.limits[..] {
+            [first, second] => format!(
+                "Two limits hide each other: {}, and {}. Lifting both would make it {gain:.2} times as fast.",
+                describe(first),
+                describe(second)
+            ),
+            [only] if only != Bottleneck::All => format!(
+                "The best single change is to lift {}, which would make it {gain:.2} times as fast.",
+                describe(only)
+            ),
+            _ => "Several limits hide each other, so that lifting any one or two gains little.".into(),
+        }
+    });
     let text = format!(
-        "{opening} {lifting}. With no limit but its dependences it would take {dataflow}, {dataflow_gain:.2} times as fast."
+        "{opening}. {} With no limit but its dependences it would take {dataflow}, {dataflow_gain:.2} times as fast.",
+        Vec::from_iter(sentences).join(" ")
     );
+    let names = Vec::from_iter(first.limits.iter().map(|limit| limit.name()));
     Ok((names.join("+"), text))
 }
 
