@@ -36,7 +36,13 @@ fn ratio(pair: &Pair, case: &Case, effort: Effort) -> Result<f64, String> {
     let round = |index: usize| {
         let mut sides = [pair.alone, pair.with_provider];
         sides.rotate_left(index % 2);
-        let [first, second] = sides.map(&case.enter);
+        let [first, second] = sides.map(|side| {
+            // Without a gap, the heap may repeat one unlucky layout in every round.
+            if index > 0 {
+                std::hint::black_box(Vec::<u8>::with_capacity(40_000 + 464 * index).leak());
+            }
+            (case.enter)(side)
+        });
         if first.output != second.output {
             return Err(format!(
                 "{}: OpenSSL {} and the provider disagree",

@@ -85,6 +85,18 @@ pub(super) fn expand_128(cpu: Aesni, key: &[u8; 16], mut put: impl FnMut(usize, 
     });
 }
 
+/// As [`expand_128`], with a longer chain but fewer instructions. It is the faster where each key also
+/// goes through InvMixColumns.
+#[inline(always)]
+pub(super) fn expand_128_plainly(cpu: Aesni, key: &[u8; 16], mut put: impl FnMut(usize, Xmm)) {
+    let mut words = Xmm::read(cpu, key);
+    put(0, words);
+    unroll!(STEP in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9] {
+        words = running_xor(words) ^ substitute(cpu, words, LAST_WORD_ROTATED, ROUND_CONSTANTS[STEP]);
+        put(STEP + 1, words);
+    });
+}
+
 /// Two steps of six words make three round keys. Each is stored whole, since a load can't take its
 /// bytes from two stores without waiting for both to land.
 #[inline(always)]

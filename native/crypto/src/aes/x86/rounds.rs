@@ -1,7 +1,7 @@
 //! The key schedule, and the rounds over several vectors at once.
 
 use super::aesni::Xmm;
-use super::expansion::{expand_128, expand_192, expand_256};
+use super::expansion::{expand_128, expand_128_plainly, expand_192, expand_256};
 use super::lanes::Lanes;
 use crate::aes::Key;
 use crate::barrier::reloaded;
@@ -35,7 +35,8 @@ impl RoundKeys {
     #[inline(always)]
     pub(super) fn expand_for<const ENCRYPT: bool>(&mut self, cpu: Aesni, key: Key<'_>) {
         match key {
-            Key::Aes128(key) => expand_128(cpu, key, self.filler::<ENCRYPT, 10>()),
+            Key::Aes128(key) if ENCRYPT => expand_128(cpu, key, self.filler::<true, 10>()),
+            Key::Aes128(key) => expand_128_plainly(cpu, key, self.filler::<false, 10>()),
             Key::Aes192(key) => expand_192(cpu, key, self.filler::<ENCRYPT, 12>()),
             Key::Aes256(key) => expand_256(cpu, key, self.filler::<ENCRYPT, 14>()),
         }
