@@ -68,6 +68,10 @@ fn parse_parameter(text: &str) -> Result<(String, i128), String> {
 }
 
 impl KernelOptions {
+    pub(crate) fn shapes_a_kernel(&self) -> bool {
+        self.optimal || !self.param.is_empty()
+    }
+
     /// The path, if what was named in a kernel's place is an ELF file.
     pub(crate) fn elf_file(&self) -> Result<Option<&Path>, Failure> {
         let (path, mut magic) = (Path::new(&self.kernel), [0; 4]);
@@ -77,7 +81,7 @@ impl KernelOptions {
                 .and_then(|mut file| file.read_exact(&mut magic))
                 .is_ok()
             && magic == *b"\x7fELF";
-        if is_elf && (self.optimal || !self.param.is_empty()) {
+        if is_elf && self.shapes_a_kernel() {
             return Err(Failure::Usage(
                 "`--param` and `--optimal` are for a kernel, and this is an ELF file".into(),
             ));

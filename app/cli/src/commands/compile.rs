@@ -97,6 +97,14 @@ impl Arguments {
             target,
             ..
         } = &self.kernel;
+        if self.kernel.shapes_a_kernel() {
+            return Err(Failure::Usage(
+                "`--param` and `--optimal` are for a kernel, and a header has none".into(),
+            ));
+        }
+        if target.machine.is_empty() && !target.set.is_empty() {
+            return Err(Failure::Usage("`--set` needs a `--machine`".into()));
+        }
         let machine =
             (!target.machine.is_empty()).then(|| extension::machine(&target.machine, &target.set));
         let (machine, isa) = (machine.transpose()?, target.isa.as_deref());

@@ -139,3 +139,30 @@ fn a_study_may_give_its_machine_a_unit_for_one_of_its_sets() {
             .contains("no effect")
     );
 }
+
+#[test]
+fn a_flag_that_would_do_nothing_is_refused() {
+    let folder = Folder::new();
+    folder.write("x.isa", XORROT);
+    for (call, message) in [
+        (
+            "compile rc4 --machine u74 --decrypt",
+            "are for `--emit elf`",
+        ),
+        (
+            "compile x.isa --emit header --key-bytes 5",
+            "are for `--emit elf`",
+        ),
+        (
+            "compile x.isa --emit header --param n=3",
+            "a header has none",
+        ),
+        (
+            "compile x.isa --emit header --set window=3",
+            "needs a `--machine`",
+        ),
+        ("explain rc4 --machine u74 --trace-instructions 9", "--html"),
+    ] {
+        folder.run(call).fails(2, message);
+    }
+}
