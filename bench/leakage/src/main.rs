@@ -1,4 +1,4 @@
-//! Four searches for secrets where they should not be. `docs/security.md` describes them.
+//! Four searches for secrets where they should not be. `docs/systems/security.md` describes them.
 //! Internal to Cyclesmith.
 
 mod heap;

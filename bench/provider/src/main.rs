@@ -1,5 +1,5 @@
 //! Races OpenSSL 3.0 and 4 with the provider against themselves without it, and prints the tables
-//! of `docs/openssl.md`.
+//! of `docs/systems/openssl.md`.
 
 #![allow(unsafe_code)]
 

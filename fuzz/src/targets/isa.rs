@@ -29,7 +29,7 @@ insn beq(ra, #offset: s9) where ra != 0 syntax "beq {ra}, .{offset}"
 const START: u64 = 0x1_0000;
 
 pub(super) fn seeds() -> Vec<Vec<u8>> {
-    let mut seeds = examples(&["isa-files", "tutorial"], "rust");
+    let mut seeds = examples(&["processors/isa-files", "ciphers/start"], "rust");
     seeds.extend(built_in(Kind::Isa));
     seeds.push(SMALL.into());
     seeds

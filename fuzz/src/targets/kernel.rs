@@ -25,7 +25,7 @@ static TARGET: LazyLock<Target> =
 
 /// Whole ciphers take too long to compile, so the seeds are the quoted texts of the language's tests.
 pub(super) fn seeds() -> Vec<Vec<u8>> {
-    let mut seeds = examples(&["kernel-language", "tutorial"], "rust");
+    let mut seeds = examples(&["ciphers/kernel-language", "ciphers/start"], "rust");
     let tests =
         ["kernels", "errors"].map(|name| own_file(&format!("lab/lang/tests/languages/{name}.rs")));
     let quoted = tests

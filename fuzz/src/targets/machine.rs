@@ -22,7 +22,7 @@ static TARGETS: LazyLock<Vec<Target>> = LazyLock::new(|| {
 });
 
 pub(super) fn seeds() -> Vec<Vec<u8>> {
-    let mut seeds = examples(&["machine-files"], "toml");
+    let mut seeds = examples(&["processors/machine-files"], "toml");
     seeds.extend(built_in(Kind::Machine));
     seeds
 }

@@ -15,7 +15,7 @@ set.l1d = { size = ['8KiB', 'unlimited'], latency = 2.5 }
 
 pub(super) fn seeds() -> Vec<Vec<u8>> {
     let wide = format!("\u{feff}{EVERY_KEY}");
-    let mut seeds = examples(&["sweep"], "toml");
+    let mut seeds = examples(&["processors/sweep"], "toml");
     seeds.push(EVERY_KEY.into());
     seeds.push(wide.encode_utf16().flat_map(u16::to_le_bytes).collect());
     seeds

@@ -1,5 +1,5 @@
 //! Compiles a kernel for a target, choosing instructions by their meaning.
-//! `docs/compiler.md` describes the passes.
+//! `docs/ciphers/compiler.md` describes the passes.
 //!
 //! This crate is internal to Cyclesmith: its interface may change in any release.
 
@@ -197,7 +197,7 @@ fn unsupported(program: &Program, target: &Target, function: &Function, id: Id) 
     ))
     .at(program.origin(node.mark.origin).location.clone())
     .label(format!("needs {what}"))
-    .help("add one in an extension: docs/compiler.md lists what the compiler needs")
+    .help("add one in an extension: docs/ciphers/compiler.md lists what the compiler needs")
 }
 
 /// An entry point that writes a table ends by telling the caches that others read it through.

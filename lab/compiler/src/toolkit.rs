@@ -123,7 +123,7 @@ fn lacks(target: &Target, what: &str) -> Diagnostic {
         "`{}` has no instruction that {what}",
         target.isa_name()
     ))
-    .help("docs/compiler.md lists what an instruction set needs for the compiler to use it")
+    .help("docs/ciphers/compiler.md lists what an instruction set needs for the compiler to use it")
 }
 
 impl<'a> Toolkit<'a> {

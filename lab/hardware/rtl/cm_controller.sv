@@ -1,5 +1,5 @@
 // Moves requests from the input queue to the elements and the keystore, and results to the output
-// queue, a word a cycle and one transfer at a time. docs/cryptomaniac.md gives the formats.
+// queue, a word a cycle and one transfer at a time. docs/papers/cryptomaniac.md gives the formats.
 module cm_controller #(
     parameter int ELEMENTS = 4,
     parameter int SESSION_BITS = 4,

@@ -1,5 +1,5 @@
 //! The host's side of the co-processor: requests for its input queue, and results from its output
-//! queue. `docs/cryptomaniac.md` gives the formats.
+//! queue. `docs/papers/cryptomaniac.md` gives the formats.
 
 use std::fmt::Write;
 

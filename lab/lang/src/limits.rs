@@ -1,5 +1,5 @@
 //! Bounds on what a file may ask for, so that no input exhausts time, memory or the stack.
-//! `docs/kernel-language.md` lists them.
+//! `docs/ciphers/kernel-language.md` lists them.
 
 pub(crate) const FILE_BYTES: usize = 4 << 20;
 /// Depth of one expression or block, where each operator in a chain counts as a level.

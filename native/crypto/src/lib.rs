@@ -65,7 +65,7 @@ pub use crate::wipe::reserve_secret;
 /// The manual's Rust examples.
 #[cfg(all(doctest, feature = "legacy"))]
 #[doc = include_str!("../../../README.md")]
-#[doc = include_str!("../../../docs/legacy.md")]
-#[doc = include_str!("../../../docs/library.md")]
-#[doc = include_str!("../../../docs/public-key.md")]
+#[doc = include_str!("../../../docs/systems/legacy.md")]
+#[doc = include_str!("../../../docs/systems/library.md")]
+#[doc = include_str!("../../../docs/systems/public-key.md")]
 struct Manual;

@@ -1,4 +1,4 @@
-//! The OpenSSL provider `cyclesmith`; `docs/openssl.md` is its manual. As a Rust library this crate
+//! The OpenSSL provider `cyclesmith`; `docs/systems/openssl.md` is its manual. As a Rust library this crate
 //! is internal: all that it offers is the entry point that OpenSSL looks for.
 //!
 //! It does not link to libcrypto, so one file serves every OpenSSL from 3.0 on. A function that

@@ -1,5 +1,5 @@
 //! Which algorithms to offer. By default, those that beat OpenSSL's own on long messages on this
-//! CPU, and are within 5% of them in every case of `bench/provider`. `docs/openssl.md` has the figures.
+//! CPU, and are within 5% of them in every case of `bench/provider`. `docs/systems/openssl.md` has the figures.
 
 use std::ffi::CStr;
 

@@ -152,7 +152,7 @@ impl Arguments {
         )];
         if rows.iter().all(|row| row.used_at.is_none()) {
             notes.push(
-                "No kernel used it: docs/own-instruction.md says what the compiler can match."
+                "No kernel used it: docs/processors/start.md says what the compiler can match."
                     .into(),
             );
         }

@@ -2,13 +2,13 @@
 //! are left to the long test.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::support::Folder;
-use crate::support::manual::{self, Block};
+use crate::support::manual::{self, Block, pages, root};
 
 /// The first tier follows these, and checks what they claim.
-const FIRST_TIER: [&str; 2] = ["tutorial.md", "sweep.md"];
+const FIRST_TIER: [&str; 2] = ["ciphers/start.md", "processors/sweep.md"];
 
 /// A block with one of these builds the project, or needs something that does.
 const BUILDS: [&str; 3] = ["cargo ", "run.sh", "race.sh"];
@@ -25,19 +25,6 @@ const ARGUMENTS_ONLY: &str = r#"cyclesmith() {
 const STAND_INS: &str = r#"sudo() { :; }
 apt-get() { command apt-get --simulate "$@"; }
 sbatch() { SLURM_ARRAY_TASK_ID=1 bash -c "${*: -1}" >&2 && echo 1; }"#;
-
-fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
-}
-
-fn pages() -> Vec<PathBuf> {
-    let docs = fs::read_dir(root().join("docs")).unwrap();
-    let mut pages = Vec::from_iter(docs.map(|entry| entry.unwrap().path()));
-    pages.retain(|page| page.extension().is_some_and(|end| end == "md"));
-    pages.push(root().join("README.md"));
-    pages.sort();
-    pages
-}
 
 fn is_command(line: &str) -> bool {
     let words: Vec<&str> = line.split(' ').take(2).collect();
@@ -65,7 +52,7 @@ fn follow(page: &Path, long: bool) -> Option<String> {
     let copy = "git ls-files -z | tar -c --null -T -";
     let setup = format!("(cd {:?} && {copy}) | tar -x", root());
     folder.shell(&setup).succeeds();
-    let name = page.file_name().unwrap().to_str().unwrap();
+    let name = page.strip_prefix(root()).unwrap_or(page).display();
     println!("{name}");
     for block in manual::blocks(&fs::read_to_string(page).unwrap()) {
         let script = match block {
@@ -73,7 +60,7 @@ fn follow(page: &Path, long: bool) -> Option<String> {
                 folder.write(name, text);
                 continue;
             }
-            Block::Console(_) if FIRST_TIER.contains(&name) => continue,
+            Block::Console(_) if FIRST_TIER.iter().any(|end| page.ends_with(end)) => continue,
             Block::Console(lines) => lines.join("\n"),
             Block::Script(script) => script.to_owned(),
             Block::Other(text) => {
@@ -102,7 +89,7 @@ fn follow_all(long: bool) {
     let wanted = std::env::var("CYCLESMITH_PAGE").unwrap_or_default();
     let mut pages = pages();
     pages.retain(|page| {
-        page.file_name()
+        page.strip_prefix(root())
             .unwrap()
             .to_string_lossy()
             .contains(&wanted)
@@ -121,24 +108,4 @@ fn the_quick_commands_run() {
 #[ignore = "it builds the project several times; see docs/contributing.md"]
 fn every_command_runs() {
     follow_all(true);
-}
-
-#[test]
-fn every_link_leads_somewhere_and_every_page_is_listed() {
-    let readme = fs::read_to_string(root().join("README.md")).unwrap();
-    for page in pages() {
-        let name = page.file_name().unwrap().to_str().unwrap();
-        assert!(
-            name == "README.md" || readme.contains(&format!("docs/{name}")),
-            "{name}"
-        );
-        let text = fs::read_to_string(&page).unwrap();
-        let prose = text.split('`').step_by(2);
-        for link in prose.flat_map(|prose| prose.split("](").skip(1)) {
-            let file = link.split([')', '#']).next().unwrap();
-            let exists =
-                file.contains("://") || file.is_empty() || page.with_file_name(file).exists();
-            assert!(exists, "{name} links to {file}");
-        }
-    }
 }

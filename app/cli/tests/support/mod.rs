@@ -27,7 +27,7 @@ pub(crate) const BURKE_CIPHERS: [(&str, usize, usize); 8] = [
     ("twofish-cbc", 16, 16),
 ];
 
-/// The instruction of `docs/own-instruction.md`.
+/// The instruction of `docs/processors/start.md`.
 pub(crate) const XORROT: &str =
     "insn xorrot(rd: out, a, b, #n: u5) { rd = ((a.u32 ^ b.u32) <<< n).word }\n";
 

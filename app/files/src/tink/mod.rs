@@ -1,4 +1,4 @@
-//! Tink's streaming AES-GCM-HKDF format and its JSON keysets. `docs/files.md` describes both.
+//! Tink's streaming AES-GCM-HKDF format and its JSON keysets. `docs/systems/files.md` describes both.
 
 mod keyset;
 mod pipeline;

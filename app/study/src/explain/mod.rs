@@ -1,4 +1,4 @@
-//! Why a kernel takes the cycles that it does. `docs/explain.md` defines each figure.
+//! Why a kernel takes the cycles that it does. `docs/processors/explain.md` defines each figure.
 
 mod bottlenecks;
 mod functions;

@@ -1,4 +1,4 @@
-//! `plan`: how many processors some traffic needs. `docs/planner.md` describes the model.
+//! `plan`: how many processors some traffic needs. `docs/capacity/planner.md` describes the model.
 
 mod engine;
 mod goal;

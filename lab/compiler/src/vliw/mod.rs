@@ -1,5 +1,5 @@
 //! The back half of the compiler for the base `cryptomaniac`, whose tables are bound to slots and
-//! whose key setup runs on the host. `docs/cryptomaniac.md` describes the passes.
+//! whose key setup runs on the host. `docs/papers/cryptomaniac.md` describes the passes.
 
 mod addresses;
 mod arithmetic;

@@ -10,7 +10,7 @@ use cyclesmith_lang::isa::{self, InstructionSet};
 use cyclesmith_lang::kernel::{self, Options, Program};
 use cyclesmith_lang::{Diagnostic, Source};
 
-const MANUAL: &str = include_str!("../../../../docs/kernel-language.md");
+const MANUAL: &str = include_str!("../../../../docs/ciphers/kernel-language.md");
 
 const TOY: &str = r#"
 base toy;

@@ -1,5 +1,5 @@
 //! The discrete-event model of CryptoManiac's request system: one queue, a scheduler, processing
-//! elements, a keystore, and a pool of public-key units. `docs/planner.md` gives its rules.
+//! elements, a keystore, and a pool of public-key units. `docs/capacity/planner.md` gives its rules.
 
 mod cost;
 mod demand;

@@ -1,4 +1,4 @@
-//! Turns executed instructions into cycles. `docs/simulator.md` states the rules.
+//! Turns executed instructions into cycles. `docs/processors/simulator.md` states the rules.
 
 mod caches;
 mod pipeline;

@@ -1,4 +1,4 @@
-//! Programs whose cycles follow by hand from the rules in `docs/simulator.md`. The first
+//! Programs whose cycles follow by hand from the rules in `docs/processors/simulator.md`. The first
 //! instruction is fetched in cycle 0 and issues in cycle 2.
 
 use crate::rig::run;

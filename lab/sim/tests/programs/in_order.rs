@@ -1,4 +1,4 @@
-//! The in-order model's cycles, by hand from `docs/simulator.md`. The first issue is in cycle 2.
+//! The in-order model's cycles, by hand from `docs/processors/simulator.md`. The first issue is in cycle 2.
 
 use crate::cycles::check;
 

@@ -1,4 +1,4 @@
-//! A machine: the widths, units, caches and clock of a core. `docs/machine-files.md` lists the keys.
+//! A machine: the widths, units, caches and clock of a core. `docs/processors/machine-files.md` lists the keys.
 
 mod fields;
 mod idle;

@@ -1,4 +1,4 @@
-//! Ciphers for old data and for study. `docs/legacy.md` gives each one's technique and timing
+//! Ciphers for old data and for study. `docs/systems/legacy.md` gives each one's technique and timing
 //! behaviour.
 
 // Away from x86-64, what only the vector kernels use is left over.

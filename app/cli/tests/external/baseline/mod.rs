@@ -1,5 +1,5 @@
 //! A speedup means nothing over a weak baseline, so our code for a plain base is held to GCC's.
-//! With `--nocapture`, this prints the tables in `docs/burke.md` and `docs/compiler.md`.
+//! With `--nocapture`, this prints the tables in `docs/papers/burke.md` and `docs/ciphers/compiler.md`.
 
 use std::process::Command;
 

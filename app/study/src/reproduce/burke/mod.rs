@@ -1,4 +1,4 @@
-//! Burke, McDonald and Austin, ASPLOS 2000. `docs/burke.md` discusses the results.
+//! Burke, McDonald and Austin, ASPLOS 2000. `docs/papers/burke.md` discusses the results.
 
 mod analysis;
 mod measure;

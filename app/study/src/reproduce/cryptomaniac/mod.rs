@@ -1,4 +1,4 @@
-//! Wu, Weaver and Austin, ISCA 2001. `docs/cryptomaniac.md` discusses the results.
+//! Wu, Weaver and Austin, ISCA 2001. `docs/papers/cryptomaniac.md` discusses the results.
 
 mod alpha;
 mod designs;

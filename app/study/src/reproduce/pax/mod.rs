@@ -1,4 +1,4 @@
-//! The paper that introduces the mCrypt suite on PAX. `docs/pax.md` discusses the results.
+//! The paper that introduces the mCrypt suite on PAX. `docs/papers/pax.md` discusses the results.
 
 mod cores;
 mod handshakes;
