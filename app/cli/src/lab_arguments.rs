@@ -8,7 +8,7 @@ use std::time::Duration;
 use cyclesmith_files::Input;
 use cyclesmith_study::lab::{self, Build, Job, Message, Request, Subject, Target};
 use cyclesmith_study::registry;
-use cyclesmith_study::units::parse_bytes;
+use cyclesmith_text::units::parse_bytes;
 
 use crate::arguments::hex_value;
 use crate::failure::Failure;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use cyclesmith_crypto::{Hash, HashOutput};
 
+use crate::Input;
 use crate::input::STANDARD_INPUT;
-use crate::{Input, text};
 
 const MAX_LIST: u64 = 256 << 20;
 /// With this many bad lines, it is some other kind of file.
@@ -88,7 +88,7 @@ pub fn read(input: &mut Input, hash: Option<Hash>) -> io::Result<List> {
 }
 
 fn parse(name: &str, bytes: &[u8], hash: Option<Hash>) -> List {
-    let text = text::normalise(bytes);
+    let text = cyclesmith_text::decode(bytes);
     let line_end = if text.contains(&b'\n') { b'\n' } else { b'\r' };
     let mut list = List {
         entries: Vec::new(),

@@ -16,7 +16,7 @@ pub mod raw_key;
 pub mod results;
 pub mod salted;
 pub mod signature;
-pub mod text;
+mod text;
 pub mod tink;
 
 pub use crate::input::Input;

@@ -6,7 +6,7 @@ use std::path::Path;
 use zeroize::Zeroizing;
 
 use crate::error::invalid;
-use crate::{Input, text, write_secret};
+use crate::{Input, write_secret};
 
 /// A file of nothing but hex digits and white space is hex. One that is nearly hex or base64 is
 /// refused, since its text would make a key that its owner never meant. Any other is the key itself.
@@ -18,7 +18,7 @@ pub fn read(path: &Path) -> io::Result<Zeroizing<Vec<u8>>> {
 fn parse(bytes: Zeroizing<Vec<u8>>) -> Result<Zeroizing<Vec<u8>>, String> {
     const AS_IT_IS: &str = "If the text itself is the key, \
         `(umask 077; od -An -v -tx1 KEY > NEW)` writes it in hex";
-    let text = Zeroizing::new(text::normalise(&bytes));
+    let text = cyclesmith_text::decode(&bytes);
     let fits = |byte: &u8| byte.is_ascii_hexdigit() || byte.is_ascii_whitespace();
     let Some(stray) = text.iter().position(|byte| !fits(byte)) else {
         let mut digits = text;
@@ -26,7 +26,10 @@ fn parse(bytes: Zeroizing<Vec<u8>>) -> Result<Zeroizing<Vec<u8>>, String> {
         let key = hex::decode(&*digits).map_err(|_| "has an odd number of hex digits");
         return Ok(Zeroizing::new(key?));
     };
-    let trimmed = text.trim_ascii();
+    // A zero byte can't be seen in an editor, so it doesn't stop a file from looking like text.
+    let mut visible = text.clone();
+    visible.retain(|&byte| byte != 0);
+    let trimmed = visible.trim_ascii();
     if trimmed.starts_with(b"{") && trimmed.windows(5).any(|part| part == b"\"key\"") {
         Err("is a keyset for `encrypt` and `decrypt`; \
              `cyclesmith keygen ALG -o NEW` makes a raw cipher's key"
@@ -77,7 +80,7 @@ fn is_nearly_base64(text: &[u8]) -> bool {
     };
     let is_slip = |byte: &&u8| !is_digit(byte) && !b"\r\n\"'".contains(byte);
     let whole = match text.iter().filter(is_slip).count() {
-        0 => text.len() >= SHORT_KEY || text.ends_with(b"="),
+        0 => text.len() >= SHORT_KEY || (text.len() >= 4 && text.ends_with(b"=")),
         1 | 2 => text.len() >= SHORT_KEY && is_mixed(text),
         _ => false,
     };
@@ -124,6 +127,7 @@ mod tests {
                 "# the key of the nightly backups\n2b 7e 15 16 28 ae d2 a6\n",
                 "column 1",
             ),
+            ("2\x00b\x007\x00e\x001\x005\x001\x006\x00", "column 2"),
             ("key=2B7E151628AED2A6ABF7158809CF", "column 1"),
         ] {
             let message = key(text).unwrap_err();
@@ -161,6 +165,7 @@ mod tests {
             "Sixteen byte key",
             "correct horse battery staple 123",
             "Secret",
+            "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0",
         ] {
             assert_eq!(key(text).unwrap(), text.as_bytes());
         }

@@ -15,7 +15,7 @@ const SHORTEST: usize = 48;
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     let mut input = Input::open(Some(path))?;
     let bytes = input.read_whole("a signature", MAX_FILE)?;
-    let text = text::normalise(&bytes);
+    let text = cyclesmith_text::decode(&bytes);
     let text = String::from_utf8_lossy(&text);
     // `openssl dgst -hex` puts the algorithm and the message's name first.
     let digits = text.rsplit_once(")= ").map_or(&*text, |(_, digits)| digits);

@@ -34,6 +34,12 @@ impl From<cyclesmith_crypto::public_key::Error> for Error {
     }
 }
 
+impl From<cyclesmith_text::units::Error> for Error {
+    fn from(error: cyclesmith_text::units::Error) -> Self {
+        Self::Usage(error.to_string())
+    }
+}
+
 /// The error for a name that isn't among `known`: it offers the nearest, or else `advice`.
 pub fn unknown<'a>(
     what: &str,
@@ -41,14 +47,6 @@ pub fn unknown<'a>(
     known: impl IntoIterator<Item = &'a str>,
     advice: &str,
 ) -> Error {
-    let lower = name.to_lowercase();
-    let distances = known
-        .into_iter()
-        .map(|known| (strsim::damerau_levenshtein(&lower, known), known));
-    Error::Usage(match distances.min_by_key(|(distance, _)| *distance) {
-        Some((distance, nearest)) if distance <= 1 + name.len() / 4 => {
-            format!("unknown {what} `{name}`; did you mean `{nearest}`?")
-        }
-        _ => format!("unknown {what} `{name}`; {advice}"),
-    })
+    let advice = cyclesmith_text::did_you_mean(name, known).unwrap_or_else(|| advice.to_owned());
+    Error::Usage(format!("unknown {what} `{name}`; {advice}"))
 }

@@ -19,6 +19,5 @@ pub mod sweep;
 pub mod threads;
 pub mod transform;
 mod trial;
-pub mod units;
 
 pub use crate::error::{Error, unknown};

@@ -169,8 +169,8 @@ impl Diagnostic {
     /// Adds "did you mean" if one of `known` is a near miss for `name`.
     #[must_use]
     pub fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
-        match closest(name, known) {
-            Some(near) => self.help(format!("did you mean `{near}`?")),
+        match cyclesmith_text::did_you_mean(name, known) {
+            Some(question) => self.help(question),
             None => self,
         }
     }
@@ -236,16 +236,3 @@ impl fmt::Display for Diagnostic {
 }
 
 impl std::error::Error for Diagnostic {}
-
-/// The one of `known` that `name` is most likely a slip for.
-pub fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let lower = name.to_lowercase();
-    let allowed = (name.len() + 1) / 3;
-    known
-        .into_iter()
-        .filter(|other| *other != name && other.len().abs_diff(name.len()) <= allowed)
-        .map(|other| (strsim::osa_distance(&lower, &other.to_lowercase()), other))
-        .filter(|&(distance, _)| distance <= allowed)
-        .min()
-        .map(|(_, other)| other)
-}

@@ -15,7 +15,7 @@ mod syntax;
 
 use std::sync::Arc;
 
-pub use diagnostic::{Diagnostic, Location, Source, closest};
+pub use diagnostic::{Diagnostic, Location, Source};
 
 /// Finds the files that `import` and `include` name.
 pub trait Resolver: Sync {

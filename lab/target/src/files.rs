@@ -6,7 +6,8 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use cyclesmith_catalog::{self as catalog, Kind};
-use cyclesmith_lang::{Resolver, Source, closest};
+use cyclesmith_lang::{Resolver, Source};
+use cyclesmith_text::{decode, did_you_mean};
 
 /// No description is this long, and a device such as `/dev/zero` never ends.
 const MAX_BYTES: u64 = 4 << 20;
@@ -50,8 +51,8 @@ pub fn open(kind: Kind, name: &str, from: Option<&Source>) -> Result<Arc<Source>
         Kind::Machine => "machine",
     };
     let names: Vec<&str> = catalog::files(kind).map(|file| file.name).collect();
-    Err(match closest(name, names.iter().copied()) {
-        Some(near) => format!("there is no built-in {what} `{name}`: did you mean `{near}`?"),
+    Err(match did_you_mean(name, names.iter().copied()) {
+        Some(question) => format!("there is no built-in {what} `{name}`: {question}"),
         None => format!(
             "there is no built-in {what} `{name}`: give a file's path, or one of {}",
             names.join(", ")
@@ -105,17 +106,9 @@ pub fn read(path: &Path) -> Result<Arc<Source>, String> {
             MAX_BYTES >> 20
         ));
     }
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16(&units).ok()
-    };
-    let text = match bytes.as_slice() {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest).ok().map(str::to_owned),
-    };
-    text.map(|text| Source::new(&name, with_line_feeds(&text)))
-        .ok_or_else(|| format!("`{name}` is not UTF-8 text: save it as UTF-8"))
+    str::from_utf8(&decode(&bytes))
+        .map(|text| Source::new(&name, with_line_feeds(text)))
+        .map_err(|_| format!("`{name}` is not UTF-8 text: save it as UTF-8"))
 }
 
 /// A carriage return alone ends a line too. Left as it is, the first comment would take in the file.

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use cyclesmith_files::Input;
 use cyclesmith_report::figures::{self, or_dash};
-use cyclesmith_study::units::parse_bytes;
 use cyclesmith_study::{compare, lab};
+use cyclesmith_text::units::parse_bytes;
 
 use crate::failure::Failure;
 use crate::progress;

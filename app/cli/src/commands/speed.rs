@@ -1,7 +1,8 @@
 //! `speed`.
 
 use cyclesmith_report::figures::{self, or_dash};
-use cyclesmith_study::{speed, units};
+use cyclesmith_study::speed;
+use cyclesmith_text::units;
 use indicatif::ProgressIterator;
 
 use crate::failure::Failure;

@@ -4,7 +4,7 @@ use cyclesmith_report::Table;
 use cyclesmith_report::figures::{or_dash, percent, rounded};
 use cyclesmith_study::lab::extension;
 use cyclesmith_study::lab::speedup::{self, Charge, Speedup};
-use cyclesmith_study::units::parse_bytes;
+use cyclesmith_text::units::parse_bytes;
 use serde::Serialize;
 
 use super::synth::cost_columns;

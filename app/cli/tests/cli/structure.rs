@@ -14,6 +14,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("native/provider", &["native/crypto"]),
     ("native/techniques", &["native/crypto", "native/measure"]),
     ("lab/catalog", &[]),
+    ("lab/text", &[]),
     ("lab/lang", &[]),
     ("lab/planner", &[]),
     ("lab/target", &["lab/lang", "lab/catalog"]),
@@ -101,7 +102,8 @@ fn dependencies_run_one_way() {
                     "{folder}'s tests use {used}"
                 );
             } else {
-                let fits = allowed.iter().any(|start| used.starts_with(start));
+                let reads_text = used == "lab/text" && half != "native";
+                let fits = reads_text || allowed.iter().any(|start| used.starts_with(start));
                 assert!(fits, "{folder} may not depend on {used}");
                 assert_ne!(
                     dependency["req"], "*",

@@ -57,7 +57,7 @@ impl Key {
 impl Keyset {
     pub fn read(path: &Path) -> io::Result<Self> {
         let bytes = Input::read_key(path)?;
-        Self::parse(&Zeroizing::new(text::normalise(&bytes)))
+        Self::parse(&cyclesmith_text::decode(&bytes))
             .map_err(|cause| invalid(path.display(), cause))
     }
 

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use cyclesmith_planner::{Noise, Outcome, Responses, Status};
 
-use crate::units;
+use cyclesmith_text::units;
 
 const MOST_ELEMENTS: usize = 1024;
 
@@ -116,7 +116,7 @@ impl FromStr for Goal {
         };
         Ok(Self {
             quantile,
-            seconds: units::parse_seconds(time)?,
+            seconds: units::parse_seconds(time).map_err(|error| error.to_string())?,
             text: text.into(),
         })
     }

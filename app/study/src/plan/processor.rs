@@ -6,7 +6,7 @@ use cyclesmith_report::figures::scaled;
 use super::host;
 use crate::lab::{self, Build, Job, Message, Request, Subject, Target};
 use crate::registry::{self, Algorithm};
-use crate::{Error, speed, units};
+use crate::{Error, speed};
 
 /// Costs are a line through this size and a full packet.
 pub(super) const SHORT_PACKET: u64 = 64;
@@ -58,7 +58,7 @@ impl Processor {
         } else if name.starts_with(|c: char| c.is_ascii_digit() || c == '.') && has_rate_unit {
             Ok(Self::Fixed(
                 name.into(),
-                units::parse_rate(name).map_err(Error::Usage)?,
+                cyclesmith_text::units::parse_rate(name)?,
             ))
         } else {
             match lab::target(name, isa, overrides) {

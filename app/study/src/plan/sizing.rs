@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::Processor;
 use super::processor::Call;
-use crate::{Error, registry, units, unknown};
+use crate::{Error, registry, unknown};
 
 /// What a cipher and a hash are timed on: a full TLS record.
 const RECORD: u64 = 16 << 10;
@@ -156,10 +156,9 @@ fn link(name: &str) -> Result<(String, f64), Error> {
         .find(|(known, _)| known.eq_ignore_ascii_case(name))
     {
         Some(&(name, rate)) => Ok((name.into(), rate)),
-        None if name.ends_with('s') => Ok((
-            name.into(),
-            8.0 * units::parse_rate(name).map_err(Error::Usage)?,
-        )),
+        None if name.ends_with('s') => {
+            Ok((name.into(), 8.0 * cyclesmith_text::units::parse_rate(name)?))
+        }
         None => {
             let known: Vec<&str> = LINKS.iter().map(|&(name, _)| name).collect();
             Err(unknown(

@@ -10,7 +10,7 @@ use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::{Error, units};
+use crate::Error;
 
 const KEYS: [&str; 8] = [
     "title",
@@ -277,7 +277,9 @@ fn value(role: Role, item: &DeValue<'_>) -> Result<Value, String> {
     };
     match (role, &value) {
         (_, Value::Null) => Err("a list holds plain numbers, or text in quotes".into()),
-        (Role::Bytes, _) => match units::parse_bytes(&text(&value))? {
+        (Role::Bytes, _) => match cyclesmith_text::units::parse_bytes(&text(&value))
+            .map_err(|error| error.to_string())?
+        {
             0 => Err("a message needs at least one byte".into()),
             bytes => Ok(bytes.into()),
         },

@@ -7,7 +7,7 @@ mod syntax;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use flate2::bufread::MultiGzDecoder;
@@ -68,10 +68,13 @@ pub(crate) struct Cell {
 
 fn statements(path: &Path) -> io::Result<Result<Vec<Statement>, Mistake>> {
     let mut input = BufReader::new(File::open(path)?);
-    Ok(match input.fill_buf()?.starts_with(GZIP_MAGIC) {
-        true => syntax::parse(BufReader::new(MultiGzDecoder::new(input))),
-        false => syntax::parse(input),
-    })
+    let unpacked: Box<dyn Read> = match input.fill_buf()?.starts_with(GZIP_MAGIC) {
+        true => Box::new(MultiGzDecoder::new(input)),
+        false => Box::new(input),
+    };
+    Ok(syntax::parse(BufReader::new(cyclesmith_text::decoder(
+        unpacked,
+    ))))
 }
 
 impl Library {

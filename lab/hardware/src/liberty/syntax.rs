@@ -135,9 +135,6 @@ pub(super) fn parse(input: impl BufRead) -> Result<Vec<Statement>, Mistake> {
         line: 1,
     };
     parser.skip_blanks()?;
-    for byte in "\u{feff}".bytes() {
-        parser.eat(byte)?;
-    }
     let statements = parser.statements(0)?;
     match parser.ahead[0] {
         None => Ok(statements),

@@ -58,19 +58,8 @@ pub(super) fn unpacked<'a>(input: Box<dyn Read + 'a>) -> Result<Peeked<'a>, Erro
     }
 }
 
-/// Text in UTF-16 becomes UTF-8, and any other passes as it is.
-pub(super) fn decoded(input: Peeked<'_>) -> Result<Peeked<'_>, Error> {
-    let unit: fn([u8; 2]) -> u16 = match input.head[..] {
-        [0xff, 0xfe, ..] | [1..=127, 0, 1..=127, 0, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] | [0, 1..=127, 0, 1..=127, ..] => u16::from_be_bytes,
-        _ => return Ok(input),
-    };
-    Ok(Peeked::new(Box::new(Utf16 {
-        input: input.whole(),
-        unit,
-        wide: Vec::new(),
-        text: Cursor::default(),
-    }))?)
+pub(super) fn decoded(input: Peeked<'_>) -> io::Result<Peeked<'_>> {
+    Peeked::new(Box::new(cyclesmith_text::decoder(input.whole())))
 }
 
 struct Gzip<R>(MultiGzDecoder<R>);
@@ -85,37 +74,5 @@ impl<R: Read> Read for Gzip<R> {
             }
             _ => error,
         })
-    }
-}
-
-struct Utf16<R> {
-    input: R,
-    unit: fn([u8; 2]) -> u16,
-    wide: Vec<u8>,
-    text: Cursor<String>,
-}
-
-impl<R: Read> Read for Utf16<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.text.position() == self.text.get_ref().len() as u64 {
-            let fresh = self
-                .input
-                .by_ref()
-                .take(1 << 16)
-                .read_to_end(&mut self.wide)?;
-            let mut units: Vec<u16> = self
-                .wide
-                .as_chunks()
-                .0
-                .iter()
-                .copied()
-                .map(self.unit)
-                .collect();
-            // The first half of a surrogate pair waits for the second.
-            units.pop_if(|unit| fresh == 1 << 16 && (0xd800..0xdc00).contains(unit));
-            self.wide.drain(..2 * units.len());
-            self.text = Cursor::new(String::from_utf16_lossy(&units));
-        }
-        self.text.read(buffer)
     }
 }

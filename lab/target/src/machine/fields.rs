@@ -4,7 +4,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
-use cyclesmith_lang::{Diagnostic, Location, closest};
+use cyclesmith_lang::{Diagnostic, Location};
+use cyclesmith_text::{did_you_mean, units};
 
 use super::Limit;
 use super::layers::{Layer, Origin, Settings};
@@ -15,38 +16,16 @@ pub(super) struct Fields {
     mistake: Option<Diagnostic>,
 }
 
-/// The mend for a name that is not one of `known`.
+/// The advice for a name that is not one of `known`.
 pub(crate) fn unknown_name<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
     let known: Vec<&str> = known.collect();
-    match closest(name, known.iter().copied()) {
-        Some(near) => format!("did you mean `{near}`?"),
-        None => format!("use one of: {}", known.join(", ")),
-    }
-}
-
-/// A number followed by one of `units`, in any letter case.
-fn with_unit(text: &str, units: &[(&str, f64)]) -> Option<f64> {
-    let text = text.replace('_', "");
-    let digits = text.trim_end_matches(char::is_alphabetic);
-    let (_, scale) = units
-        .iter()
-        .find(|(unit, _)| unit.eq_ignore_ascii_case(&text[digits.len()..]))?;
-    Some(digits.trim().parse::<f64>().ok()? * scale)
+    did_you_mean(name, known.iter().copied())
+        .unwrap_or_else(|| format!("use one of: {}", known.join(", ")))
 }
 
 fn whole_number(text: &str, range: &RangeInclusive<u32>) -> Option<u32> {
-    const KIB: f64 = 1024.0;
-    let units = [
-        ("", 1.0),
-        ("B", 1.0),
-        ("KiB", KIB),
-        ("MiB", KIB * KIB),
-        ("GiB", KIB * KIB * KIB),
-    ];
-    let value = with_unit(text, &units)?;
-    let fits = value.fract() == 0.0
-        && (f64::from(*range.start())..=f64::from(*range.end())).contains(&value);
-    fits.then_some(value as u32)
+    let value = units::parse_bytes(text).ok()?.try_into().ok()?;
+    range.contains(&value).then_some(value)
 }
 
 fn describe(range: &RangeInclusive<u32>) -> String {
@@ -131,10 +110,9 @@ impl Fields {
     }
 
     pub(super) fn frequency(&mut self, key: &str) -> Option<f64> {
-        let units = [("Hz", 1.0), ("kHz", 1e3), ("MHz", 1e6), ("GHz", 1e9)];
         self.parsed(
             key,
-            |text| with_unit(text, &units).filter(|hertz| (1.0..=1e12).contains(hertz)),
+            |text| units::parse_hertz(text).ok(),
             |_| "give a frequency with its unit, such as \"600MHz\" or \"1.5GHz\"".to_owned(),
         )
     }
@@ -298,8 +276,8 @@ impl Fields {
             .filter_map(|key| key[table.len() + 1..].split('.').next())
             .collect();
         if siblings.is_empty() {
-            if let Some(near) = closest(key, known()) {
-                return format!("did you mean `{near}`?");
+            if let Some(question) = did_you_mean(key, known()) {
+                return question;
             }
             siblings = known()
                 .filter_map(|key| key.split('.').next())

@@ -164,8 +164,8 @@ fn units(fields: &mut Fields) -> BTreeMap<String, Unit> {
             },
             (None, None) => {
                 let others = names.iter().filter(|other| *other != name);
-                let help = match cyclesmith_lang::closest(name, others.map(String::as_str)) {
-                    Some(near) => format!("did you mean `{near}`?"),
+                let help = match cyclesmith_text::did_you_mean(name, others.map(String::as_str)) {
+                    Some(question) => question,
                     None => format!("set `{}` or `{}`", key("count"), key("shares")),
                 };
                 let message = format!("unit `{name}` has no count and shares no other unit");

@@ -2,7 +2,7 @@
 
 use cyclesmith_report::figures::{duration, or_dash, percent, rounded, scaled};
 use cyclesmith_study::plan::{Processor, sizing};
-use cyclesmith_study::units;
+use cyclesmith_text::units;
 
 use crate::failure::Failure;
 use crate::rows::FormatOption;

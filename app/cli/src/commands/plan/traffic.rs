@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use cyclesmith_files::{Input, Output};
 use cyclesmith_study::plan::{self, Synthetic, TraceOptions, Traffic, Workload};
-use cyclesmith_study::units;
+use cyclesmith_text::units;
 
 use super::at_least_one;
 use crate::failure::Failure;
@@ -89,15 +89,18 @@ enum Rate {
     Bytes(f64),
 }
 
-fn rate(text: &str) -> Result<Rate, String> {
+/// What the argument parser shows beside the flag's name.
+type Refusal = Box<dyn std::error::Error + Send + Sync>;
+
+fn rate(text: &str) -> Result<Rate, Refusal> {
     match text.strip_suffix("/s").unwrap_or(text).parse() {
         Ok(requests @ 1e-6..=1e12) => Ok(Rate::Requests(requests)),
         Ok(_) => Err("give from 0.000001 to 1e12 requests a second".into()),
-        Err(_) => units::parse_rate(text).map(Rate::Bytes),
+        Err(_) => Ok(Rate::Bytes(units::parse_rate(text)?)),
     }
 }
 
-fn nanoseconds(unit: &str) -> Result<i64, String> {
+fn nanoseconds(unit: &str) -> Result<i64, Refusal> {
     let seconds = match unit {
         "days" => 86_400.0,
         _ if unit.starts_with(char::is_alphabetic) => units::parse_seconds(&format!("1{unit}"))?,
@@ -110,7 +113,7 @@ fn nanoseconds(unit: &str) -> Result<i64, String> {
     }
 }
 
-fn size_unit(text: &str) -> Result<u64, String> {
+fn size_unit(text: &str) -> Result<u64, Refusal> {
     match units::parse_bytes(text)? {
         0 => Err("give at least 1 byte".into()),
         bytes => Ok(bytes),

@@ -10,11 +10,13 @@ use zeroize::Zeroizing;
 
 use crate::public_key::Error;
 
-/// The text of a file, if it holds PEM. Dropping all but ASCII turns UTF-16 into it too.
+/// The text of a file, if it holds PEM. A byte-order mark gives its encoding.
 pub(super) fn text(file: &[u8]) -> Option<Zeroizing<String>> {
-    let mut text = Zeroizing::new(String::with_capacity(file.len()));
-    let kept = file.iter().filter(|byte| (1..0x80).contains(*byte));
-    text.extend(kept.map(|&byte| char::from(byte)));
+    // Unlike `Encoding::decode`, this never moves the text, which would leave a copy of the key.
+    let mut decoder = encoding_rs::UTF_8.new_decoder();
+    let room = decoder.max_utf8_buffer_length(file.len())?;
+    let mut text = Zeroizing::new(String::with_capacity(room));
+    let _ = decoder.decode_to_string(file, &mut text, true);
     text.contains(BEGIN).then_some(text)
 }
 
@@ -43,7 +45,7 @@ impl Block<'_> {
             return Err(Error::EncryptedKey);
         }
         let mut bytes = Zeroizing::new(Vec::with_capacity(body.len()));
-        bytes.extend(body.bytes().filter(|byte| !byte.is_ascii_whitespace()));
+        bytes.extend(body.split_whitespace().flat_map(str::bytes));
         let decoded = Base64::decode_in_place(&mut bytes).map(<[u8]>::len);
         let len = decoded.map_err(|_| Error::MalformedKey("its PEM block is not base64"))?;
         bytes.truncate(len);

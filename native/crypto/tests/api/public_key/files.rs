@@ -41,6 +41,7 @@ fn pem_loads_as_people_keep_it() {
         windows.clone(),
         format!("Bag Attributes\n    friendlyName: café\n{certificate}{pem}{certificate}bye"),
         pem.replace('\n', " \n    "),
+        pem.replace('\n', "\n\u{a0}\u{a0}"),
         pem.replace('\n', ""),
         pem.replace('\n', "\r"),
     ];
