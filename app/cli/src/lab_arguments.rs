@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use cyclesmith_files::Input;
-use cyclesmith_study::lab::{self, Build, Job, Message, Request, Subject, Target};
 use cyclesmith_study::registry;
+use cyclesmith_study::sim::{self, Build, Job, Message, Request, Subject, Target};
 use cyclesmith_text::units::parse_bytes;
 
 use crate::arguments::hex_value;
@@ -28,7 +28,7 @@ pub(crate) struct TargetOptions {
 
 impl TargetOptions {
     pub(crate) fn load(&self) -> Result<Target, Failure> {
-        Ok(lab::target(&self.machine, self.isa.as_deref(), &self.set)?)
+        Ok(sim::target(&self.machine, self.isa.as_deref(), &self.set)?)
     }
 }
 
@@ -136,7 +136,7 @@ impl JobOptions {
             return Err(Failure::Usage("an ELF program takes no message, key or operation: give it `--input`, and its arguments after `--`".into()));
         }
         Ok(match &self.input {
-            Some(path) => Input::open(Some(path))?.read_whole("a simulation", lab::MAX_BYTES)?,
+            Some(path) => Input::open(Some(path))?.read_whole("a simulation", sim::MAX_BYTES)?,
             None => Vec::new(),
         })
     }
@@ -153,7 +153,7 @@ impl JobOptions {
             iv: hex("--iv", &self.iv)?,
             input: match (&self.input, self.bytes) {
                 (Some(path), _) => Message::Given(
-                    Input::open(Some(path))?.read_whole("a simulation", lab::MAX_BYTES)?,
+                    Input::open(Some(path))?.read_whole("a simulation", sim::MAX_BYTES)?,
                 ),
                 (None, Some(bytes)) => Message::Seeded(bytes),
                 (None, None) => Message::default(),

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use cyclesmith_files::Input;
-use cyclesmith_study::lab::program::Invocation;
+use cyclesmith_study::run::Invocation;
 
 use crate::failure::Failure;
 use crate::lab_arguments::TargetOptions;

@@ -7,8 +7,8 @@ use cyclesmith_measure::Work;
 use serde::Serialize;
 
 use crate::Error;
-use crate::lab::Subject;
 use crate::registry::{self, Algorithm, Kind};
+use crate::sim::Subject;
 use crate::speed::BUDGET;
 use crate::trial::{Trial, seeded};
 

@@ -3,21 +3,24 @@
 
 #![forbid(unsafe_code)]
 
+pub mod catalog;
 pub mod compare;
+pub mod compare_machines;
 mod error;
 pub mod explain;
-pub mod lab;
-mod memo;
-pub mod plan;
+pub mod memo;
 mod public_key;
 pub mod reads;
 pub mod registry;
-pub mod reproduce;
-mod sessions;
+pub mod run;
+pub mod sessions;
+pub mod sim;
 pub mod speed;
 pub mod sweep;
+pub mod synth;
 pub mod threads;
 pub mod transform;
-mod trial;
+pub mod trial;
+pub mod try_extension;
 
 pub use crate::error::{Error, unknown};

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 const MOST_REMEMBERED: usize = 256;
 
 /// Works each key's value out once, however many threads ask.
-pub(crate) struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
+pub struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
 
 impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {
@@ -17,7 +17,7 @@ impl<K, V> Default for Memo<K, V> {
 }
 
 impl<K: Hash + Eq, V: Clone> Memo<K, V> {
-    pub(crate) fn get(&self, key: K, make: impl FnOnce() -> V) -> V {
+    pub fn get(&self, key: K, make: impl FnOnce() -> V) -> V {
         let mut cells = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if cells.len() >= MOST_REMEMBERED && !cells.contains_key(&key) {
             cells.clear();

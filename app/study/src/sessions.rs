@@ -11,14 +11,14 @@ use crate::trial::{Aligned, Trial, fitted, seeded};
 type Step = Box<dyn FnMut() -> Result<(), Error>>;
 
 /// A batch that can be run again and again.
-pub(crate) struct Sessions {
+pub struct Sessions {
     step: Step,
     /// The bytes in each session's message.
     pub(crate) len: usize,
 }
 
 /// The backends for `count` sessions at once, fastest first.
-pub(crate) fn backends(algorithm: &Algorithm, operation: &str, count: usize) -> Vec<Backend> {
+pub fn backends(algorithm: &Algorithm, operation: &str, count: usize) -> Vec<Backend> {
     match algorithm.kind {
         Kind::Hash(hash) | Kind::Hmac(hash) if count > 1 => BatchHasher::backends(hash),
         Kind::PublicKey(_) if count > 1 && operation.starts_with("sign") => {
@@ -32,7 +32,7 @@ pub(crate) fn backends(algorithm: &Algorithm, operation: &str, count: usize) -> 
 
 impl Sessions {
     /// `backend` is one of [`backends`].
-    pub(crate) fn new(
+    pub fn new(
         algorithm: &Algorithm,
         operation: &str,
         backend: Backend,
@@ -103,7 +103,7 @@ impl Sessions {
     }
 
     #[inline]
-    pub(crate) fn run(&mut self) -> Result<(), Error> {
+    pub fn run(&mut self) -> Result<(), Error> {
         (self.step)()
     }
 }

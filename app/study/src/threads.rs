@@ -48,7 +48,7 @@ pub(crate) fn native_stack_bytes(count: usize) -> Result<usize, Error> {
 }
 
 /// Refuses more threads with the usual stack than there is room for.
-pub(crate) fn check_room(count: usize) -> Result<(), Error> {
+pub fn check_room(count: usize) -> Result<(), Error> {
     stack_bytes(count, USUAL_STACK_BYTES).map(drop)
 }
 

@@ -108,7 +108,7 @@ fn keep(slot: &mut Vec<u8>, tag: &[u8]) -> Result<(), Error> {
 }
 
 /// The same bytes on every run, for keys and messages that only have to look random.
-pub(crate) fn seeded(seed: u64, len: usize) -> Vec<u8> {
+pub fn seeded(seed: u64, len: usize) -> Vec<u8> {
     let mut bytes = vec![0; len];
     fastrand::Rng::with_seed(seed).fill(&mut bytes);
     bytes

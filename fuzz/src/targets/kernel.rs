@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use cyclesmith_study::Error;
-use cyclesmith_study::lab::{Build, Job, Message, Request, Subject};
+use cyclesmith_study::sim::{Build, Job, Message, Request, Subject};
 use cyclesmith_target::Target;
 
 use crate::support::{accepted, examples, file_of, own_file};

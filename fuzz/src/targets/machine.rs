@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use cyclesmith_catalog::{self as catalog, Kind};
-use cyclesmith_study::lab::Build;
+use cyclesmith_study::sim::Build;
 use cyclesmith_target::{Machine, Target};
 
 use super::kernel;

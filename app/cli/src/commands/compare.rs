@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use cyclesmith_files::Input;
 use cyclesmith_report::figures::{self, or_dash};
-use cyclesmith_study::{compare, lab};
+use cyclesmith_study::{compare, compare_machines};
 use cyclesmith_text::units::parse_bytes;
 
 use crate::failure::Failure;
@@ -41,7 +41,7 @@ impl Arguments {
         }?;
         if self.sim_bytes > 0 {
             let _spinner = progress::spinner("simulating");
-            lab::add_simulated_rows(&mut comparison, self.sim_bytes)?;
+            compare_machines::add_simulated_rows(&mut comparison, self.sim_bytes)?;
         }
         let timed = comparison.rows.iter().find(|row| row.note.is_none());
         let Some(first) = timed.or(comparison.rows.first()) else {

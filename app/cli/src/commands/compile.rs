@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use cyclesmith_files::Output;
-use cyclesmith_study::lab::{Build, Subject, extension};
+use cyclesmith_study::sim::{self, Build, Subject};
 
 use crate::failure::Failure;
 use crate::lab_arguments::KernelOptions;
@@ -106,7 +106,7 @@ impl Arguments {
             return Err(Failure::Usage("`--set` needs a `--machine`".into()));
         }
         let machine =
-            (!target.machine.is_empty()).then(|| extension::machine(&target.machine, &target.set));
+            (!target.machine.is_empty()).then(|| sim::machine(&target.machine, &target.set));
         let (machine, isa) = (machine.transpose()?, target.isa.as_deref());
         // A kernel has no say in a header.
         let names_extension =
@@ -120,7 +120,7 @@ impl Arguments {
                 ));
             }
         };
-        Ok(extension::header(&extension::load(
+        Ok(sim::header(&sim::extension(
             parts,
             over,
             machine.as_ref(),

@@ -2,7 +2,7 @@
 
 use cyclesmith_crypto::Backend;
 use cyclesmith_report::figures;
-use cyclesmith_study::lab::catalog;
+use cyclesmith_study::catalog;
 use cyclesmith_study::registry;
 use serde::Serialize;
 

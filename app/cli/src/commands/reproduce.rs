@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use cyclesmith_study::reproduce::{self, PAPERS, Row};
+use cyclesmith_reproduce::{self as reproduce, PAPERS, Row};
 
 use crate::failure::Failure;
 use crate::progress;

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use cyclesmith_files::Output;
 use cyclesmith_report::Table;
 use cyclesmith_report::figures::{self, or_dash};
-use cyclesmith_study::lab::Row;
-use cyclesmith_study::lab::program::{Invocation, Program, ProgramRow, Streams};
+use cyclesmith_study::run::{Invocation, Program, ProgramRow, Streams};
+use cyclesmith_study::sim::Row;
 
 use crate::failure::Failure;
 use crate::lab_arguments::TargetOptions;

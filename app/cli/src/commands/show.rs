@@ -1,6 +1,6 @@
 //! `show`.
 
-use cyclesmith_study::lab::catalog;
+use cyclesmith_study::catalog;
 
 use crate::failure::Failure;
 use crate::rows::print;

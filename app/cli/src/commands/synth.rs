@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use cyclesmith_files::Output;
 use cyclesmith_report::Table;
 use cyclesmith_report::figures::{or_dash, rounded};
-use cyclesmith_study::lab::extension::{self, Cost, Extension};
-use cyclesmith_study::lab::hardware::{self, DEFAULT_FEATURE_NM, Gates};
-use cyclesmith_study::lab::{self, Target};
+use cyclesmith_study::sim::{self, Extension, Target};
+use cyclesmith_study::synth::{self, Cost, DEFAULT_FEATURE_NM, Gates};
 
 use crate::failure::Failure;
 use crate::progress;
@@ -67,18 +66,16 @@ impl Arguments {
         (self.liberty.iter()).try_for_each(|path| cyclesmith_files::ledger::protect(path))?;
         let machine = self.machine.as_deref();
         let described = machine
-            .map(|name| extension::machine(name, &self.set))
+            .map(|name| sim::machine(name, &self.set))
             .transpose()?;
         match &self.isa {
             Some(isa)
                 if self.verilog.is_some()
-                    || !described
-                        .as_ref()
-                        .is_some_and(hardware::is_synthesised_whole) =>
+                    || !described.as_ref().is_some_and(synth::is_synthesised_whole) =>
             {
-                self.instructions(&extension::load(isa, None, described.as_ref())?)
+                self.instructions(&sim::extension(isa, None, described.as_ref())?)
             }
-            isa => self.whole(&lab::target(
+            isa => self.whole(&sim::target(
                 machine.unwrap_or_default(),
                 isa.as_deref(),
                 &self.set,
@@ -93,17 +90,17 @@ impl Arguments {
             ));
         }
         if let Some(path) = &self.verilog {
-            Output::write_whole(Some(path), extension::verilog(extension)?.as_bytes())?;
+            Output::write_whole(Some(path), synth::verilog(extension)?.as_bytes())?;
         }
-        let library = extension::library(&self.liberty)?;
+        let library = synth::library(&self.liberty)?;
         let spinner = progress::spinner("synthesising");
-        let costs = extension::costs(extension, &library)?;
+        let costs = synth::costs(extension, &library)?;
         drop(spinner);
         self.format.print(&costs, cost_columns)
     }
 
     fn whole(&self, target: &Target) -> Result<(), Failure> {
-        let library = hardware::library(target, &self.liberty)?;
+        let library = synth::machine_library(target, &self.liberty)?;
         let feature_nm = self.feature_nm.map(f64::from);
         let spinner = progress::spinner("synthesising");
         let gates = Gates::of_machine(target, &library, feature_nm)?;

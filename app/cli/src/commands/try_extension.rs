@@ -2,8 +2,8 @@
 
 use cyclesmith_report::Table;
 use cyclesmith_report::figures::{or_dash, percent, rounded};
-use cyclesmith_study::lab::extension;
-use cyclesmith_study::lab::speedup::{self, Charge, Speedup};
+use cyclesmith_study::try_extension::{self, Charge, Speedup};
+use cyclesmith_study::{sim, synth};
 use cyclesmith_text::units::parse_bytes;
 use serde::Serialize;
 
@@ -100,20 +100,19 @@ fn charge_table(charges: &[Charge]) -> Table<'_, Charge> {
 
 impl Arguments {
     pub(super) fn run(mut self) -> Result<(), Failure> {
-        let machine = extension::machine(&self.target.machine, &self.target.set)?;
+        let machine = sim::machine(&self.target.machine, &self.target.set)?;
         let extension =
-            extension::load(&self.extension, self.target.isa.as_deref(), Some(&machine))?;
+            sim::extension(&self.extension, self.target.isa.as_deref(), Some(&machine))?;
         if self.algorithms.is_empty() {
-            self.algorithms = speedup::usual_algorithms();
+            self.algorithms = try_extension::usual_algorithms();
         }
         let spinner = progress::spinner("simulating");
         let (rows, charges) =
-            speedup::speedups(&extension, &machine, &self.algorithms, self.bytes)?;
+            try_extension::speedups(&extension, &machine, &self.algorithms, self.bytes)?;
         spinner.set_message("synthesising");
         // The speedups are worth having even if there can be no gates.
-        let costs = (!self.no_gates).then(|| {
-            extension::library(&[]).and_then(|library| extension::costs(&extension, &library))
-        });
+        let costs = (!self.no_gates)
+            .then(|| synth::library(&[]).and_then(|library| synth::costs(&extension, &library)));
         drop(spinner);
 
         if self.format.format != Format::Table {

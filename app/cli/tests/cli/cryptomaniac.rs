@@ -1,6 +1,6 @@
 //! The CryptoManiac's machines, without the hardware tools.
 
-use cyclesmith_study::lab::{self, Build, Job, Subject};
+use cyclesmith_study::sim::{self, Build, Job, Subject};
 
 use crate::support::{BURKE_CIPHERS, Folder};
 
@@ -21,13 +21,13 @@ const TABLE_1: [(u64, u64, [u64; 4]); 8] = [
 fn every_cipher_runs_both_ways_in_no_more_cycles_than_the_papers() {
     let mut lower = 0;
     for ((name, ..), (rounds, looped, published)) in BURKE_CIPHERS.into_iter().zip(TABLE_1) {
-        let first = lab::target("cm-4wc", None, &[]).unwrap();
-        let kernel = lab::Kernel::load(&Subject::find(name).unwrap(), &first).unwrap();
+        let first = sim::target("cm-4wc", None, &[]).unwrap();
+        let kernel = sim::Kernel::load(&Subject::find(name).unwrap(), &first).unwrap();
         for (machine, published) in ["cm-4wc", "cm-3wc", "cm-2wc", "cm-4wnc"]
             .into_iter()
             .zip(published)
         {
-            let target = lab::target(machine, None, &[]).unwrap();
+            let target = sim::target(machine, None, &[]).unwrap();
             let build = match (name, machine) {
                 // Only the longer search finds this one's schedule.
                 ("rc6-cbc", "cm-2wc") => {

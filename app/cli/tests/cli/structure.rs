@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-/// Each crate's folder, and the starts of the folders that it may depend on.
+/// Each crate's folder, and the folders, or their starts, that it may depend on.
 const ALLOWED: &[(&str, &[&str])] = &[
     ("native/crypto", &[]),
     ("native/measure", &[]),
@@ -23,7 +23,45 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("lab/hardware", &["lab/lang", "lab/target", "lab/sim"]),
     ("app/files", &["native/crypto"]),
     ("app/report", &[]),
-    ("app/study", &["native/", "lab/", "app/files", "app/report"]),
+    (
+        "app/study",
+        &[
+            "native/crypto",
+            "native/measure",
+            "lab/catalog",
+            "lab/lang",
+            "lab/target",
+            "lab/compiler",
+            "lab/sim",
+            "lab/hardware",
+            "app/files",
+            "app/report",
+        ],
+    ),
+    (
+        "app/plan",
+        &[
+            "native/crypto",
+            "native/engine",
+            "native/measure",
+            "lab/planner",
+            "app/report",
+            "app/study",
+        ],
+    ),
+    (
+        "app/reproduce",
+        &[
+            "native/crypto",
+            "native/techniques",
+            "lab/lang",
+            "lab/hardware",
+            "app/files",
+            "app/report",
+            "app/study",
+            "app/plan",
+        ],
+    ),
     ("app/cli", &["native/crypto", "app/"]),
     ("bench/leakage", &["native/crypto", "native/measure"]),
     ("bench/provider", &["native/provider", "native/measure"]),
@@ -36,6 +74,7 @@ const OFFERED: [&str; 4] = [
     "native/provider",
     "app/cli",
 ];
+const MAY_PRINT: [&str; 2] = ["app/files", "app/cli"];
 const MAY_BE_UNSAFE: [&str; 6] = [
     "native/crypto",
     "native/measure",
@@ -103,7 +142,10 @@ fn dependencies_run_one_way() {
                 );
             } else {
                 let reads_text = used == "lab/text" && half != "native";
-                let fits = reads_text || allowed.iter().any(|start| used.starts_with(start));
+                let fits = reads_text
+                    || allowed
+                        .iter()
+                        .any(|start| Path::new(&used).starts_with(start));
                 assert!(fits, "{folder} may not depend on {used}");
                 assert_ne!(
                     dependency["req"], "*",
@@ -140,7 +182,9 @@ fn unsafe_code_and_printing_stay_where_they_belong() {
             forbids || MAY_BE_UNSAFE.contains(&folder.as_str()),
             "{folder}"
         );
-        if folder.starts_with("lab/") || folder == "app/study" {
+        if folder.starts_with("lab/")
+            || (folder.starts_with("app/") && !MAY_PRINT.contains(&&*folder))
+        {
             for (path, text) in sources {
                 let prints = ["println!", "print!", "io::stdout", "io::stderr"];
                 assert!(

@@ -2,7 +2,7 @@
 
 use cyclesmith_hardware::Design;
 use cyclesmith_hardware::system::{self, Host, Reply, Request, Status};
-use cyclesmith_study::lab::{self, Build, Job, Subject};
+use cyclesmith_study::sim::{self, Build, Job, Subject};
 
 use crate::support::{BURKE_CIPHERS, Folder};
 
@@ -12,7 +12,7 @@ const CYCLES: u32 = 2_000_000;
 fn build(name: &str) -> Build {
     Build::new(
         &Subject::find(name).unwrap(),
-        &lab::target("cm-4wc", None, &[]).unwrap(),
+        &sim::target("cm-4wc", None, &[]).unwrap(),
     )
     .unwrap()
 }
@@ -30,12 +30,12 @@ fn serve(build: &Build, host: Host, requests: &[Request]) -> Vec<Reply> {
 
 #[test]
 fn every_cipher_runs_in_lockstep_on_every_machine() {
-    let first = lab::target("cm-4wc", None, &[]).unwrap();
+    let first = sim::target("cm-4wc", None, &[]).unwrap();
     for (name, ..) in BURKE_CIPHERS {
-        let kernel = lab::Kernel::load(&Subject::find(name).unwrap(), &first).unwrap();
+        let kernel = sim::Kernel::load(&Subject::find(name).unwrap(), &first).unwrap();
         for machine in ["cm-4wc", "cm-3wc", "cm-2wc", "cm-4wnc"] {
             let build =
-                Build::compile(kernel.clone(), &lab::target(machine, None, &[]).unwrap()).unwrap();
+                Build::compile(kernel.clone(), &sim::target(machine, None, &[]).unwrap()).unwrap();
             for decrypt in [false, true] {
                 let ran = build.run_on_rtl(&Job::standard(&kernel, 48, decrypt).unwrap());
                 let (run, bundles) =

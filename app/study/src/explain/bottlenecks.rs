@@ -6,7 +6,7 @@ use cyclesmith_target::machine::{Limit, LoadOrdering, Machine, Model, Predictor,
 use rayon::prelude::*;
 
 use crate::Error;
-use crate::lab::{Build, Job};
+use crate::sim::{Build, Job};
 
 /// A kernel this close to its dataflow limit is held back by its own dependences.
 const NEAR_DATAFLOW: f64 = 1.10;

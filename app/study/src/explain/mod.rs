@@ -25,11 +25,11 @@ pub use self::setup::{SetupShare, setup_shares};
 pub use self::sites::{Line, Site, Sites};
 pub use self::values::ValuePrediction;
 use crate::Error;
-use crate::lab::{self, Build, Job};
+use crate::sim::{self, Build, Job};
 
 pub struct Explanation {
     /// What `sim` would report.
-    pub run: lab::Row,
+    pub run: sim::Row,
     /// Two or three sentences: what limits the kernel, and what lifting that would gain.
     pub summary: String,
     /// The name of a [`Bottleneck`], two joined by `+`, or `dependences`.

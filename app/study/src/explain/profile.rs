@@ -10,7 +10,7 @@ use super::functions::{FunctionProfile, by_function};
 use super::sites::{Line, Sites};
 use super::values::{Predictor, ValuePrediction};
 use crate::Error;
-use crate::lab::{Build, Job, Watcher};
+use crate::sim::{Build, Job, Watcher};
 
 /// The trace and the critical path cover at most this many instructions from the start.
 pub const MAX_TRACE: usize = 1_000_000;

@@ -13,7 +13,7 @@ use super::functions::FunctionProfile;
 use super::profile::Profiler;
 use super::{Explanation, Line, Site, Sites, summary};
 use crate::Error;
-use crate::lab::program::{Finished, Program};
+use crate::run::{Finished, Program};
 
 /// A program with its standard input, which every run gets afresh.
 struct Rerun<'a> {

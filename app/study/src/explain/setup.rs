@@ -1,7 +1,7 @@
 //! Key setup's share of a session, by the session's length.
 
 use crate::Error;
-use crate::lab::{Build, Job};
+use crate::sim::{Build, Job};
 
 const SIZES: [u64; 9] = [
     16,

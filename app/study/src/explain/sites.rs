@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use cyclesmith_compiler::Class;
 
-use crate::lab::Build;
+use crate::sim::Build;
 
 #[derive(Clone, Debug)]
 pub struct Line {

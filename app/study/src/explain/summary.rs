@@ -5,7 +5,7 @@ use cyclesmith_target::{Limit, Target};
 use super::bottlenecks::Workload;
 use super::{Bottleneck, Bottlenecks, Profile, Spent};
 use crate::Error;
-use crate::lab::Row;
+use crate::sim::Row;
 
 /// The name of what limits the work, and the sentences.
 pub(super) fn opening(

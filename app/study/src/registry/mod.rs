@@ -150,7 +150,7 @@ impl Algorithm {
     }
 
     /// The cipher whose whole blocks it needs, if it does.
-    pub(crate) fn padded_cipher(&self) -> Option<Cipher> {
+    pub fn padded_cipher(&self) -> Option<Cipher> {
         match self.kind {
             Kind::Block {
                 mode: Mode::Ecb | Mode::Cbc,

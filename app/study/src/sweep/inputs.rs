@@ -13,8 +13,8 @@ use toml::de::DeTable;
 
 use super::study::{Point, Role, Study, text};
 use crate::Error;
-use crate::lab::{Build, Job, Kernel, Message, Request, Subject};
 use crate::memo::Memo;
+use crate::sim::{Build, Job, Kernel, Message, Request, Subject};
 
 /// Keys that an out-of-order core acts on as it runs, and that the compiler never reads. Points that
 /// differ only in these share their code.

@@ -22,7 +22,7 @@ pub use self::page::columns;
 pub use self::study::Study;
 use self::study::{Point, Role, text};
 use crate::Error;
-use crate::lab::Build;
+use crate::sim::Build;
 
 /// The columns of `sim`, one for each other axis, and then where the row came from.
 pub type Row = serde_json::Map<String, Value>;

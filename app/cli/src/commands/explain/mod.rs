@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use cyclesmith_files::Output;
 use cyclesmith_report::pipeline::{Code, Pipeline, Step};
 use cyclesmith_study::explain::{self, Explanation, MAX_TRACE, Profile, Timing, Traced};
-use cyclesmith_study::lab::program::Program;
+use cyclesmith_study::run::Program;
 
 use crate::failure::Failure;
 use crate::lab_arguments::{JobOptions, KernelOptions};

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use clap::builder::RangedU64ValueParser;
 use cyclesmith_files::{Input, Output};
-use cyclesmith_study::plan::{self, Counts, Goal, Processor, Study};
+use cyclesmith_plan::{self as plan, Counts, Goal, Processor, Study};
 use cyclesmith_text::units;
 
 use crate::failure::Failure;

@@ -1,7 +1,7 @@
 //! `plan --sizing`.
 
+use cyclesmith_plan::{Processor, sizing};
 use cyclesmith_report::figures::{duration, or_dash, percent, rounded, scaled};
-use cyclesmith_study::plan::{Processor, sizing};
 use cyclesmith_text::units;
 
 use crate::failure::Failure;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use cyclesmith_files::{Input, Output};
-use cyclesmith_study::plan::{self, Synthetic, TraceOptions, Traffic, Workload};
+use cyclesmith_plan::{self as plan, Synthetic, TraceOptions, Traffic, Workload};
 use cyclesmith_text::units;
 
 use super::at_least_one;

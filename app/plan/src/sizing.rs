@@ -1,0 +1,214 @@
+//! Sizing without a trace, from any processor's cycles.
+
+use cyclesmith_planner::sizing::{self, Family, LINKS, Operation};
+pub use cyclesmith_planner::sizing::{Side, link_clock};
+use serde::Serialize;
+
+use super::Processor;
+use super::processor::Call;
+use cyclesmith_study::{Error, registry, unknown};
+
+/// What a cipher and a hash are timed on: a full TLS record.
+const RECORD: u64 = 16 << 10;
+
+/// What a public-key operation is timed on.
+const DIGEST: u64 = 32;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct HandshakeRow {
+    pub processor: String,
+    pub algorithm: String,
+    /// `server` or `client`.
+    pub side: &'static str,
+    pub client_authentication: bool,
+    pub operations: String,
+    pub cycles: f64,
+    pub clock_hz: f64,
+    /// On one core at `clock_hz`.
+    pub handshakes_per_second: f64,
+    pub delay_us: Option<f64>,
+    /// The clock at which its cycles take `delay_us`.
+    pub required_clock_hz: Option<f64>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct LinkRow {
+    pub processor: String,
+    pub algorithm: String,
+    pub hash: Option<String>,
+    pub link: String,
+    pub bits_per_second: f64,
+    pub cycles_per_byte: f64,
+    pub clock_hz: f64,
+    pub required_clock_hz: f64,
+}
+
+/// The family that `name` belongs to, and the algorithms that exchange a key and that sign.
+fn suite(name: &str) -> Result<(Family, String, String), Error> {
+    let name = &registry::find(name)?.name;
+    match name.split_once('-') {
+        None if name.starts_with("rsa") => Ok((Family::Rsa, name.clone(), name.clone())),
+        Some(("ecdh" | "ecdsa", curve)) => Ok((
+            Family::Ecc,
+            format!("ecdh-{curve}"),
+            format!("ecdsa-{curve}"),
+        )),
+        _ => Err(Error::Usage(format!(
+            "a handshake takes RSA or a curve, such as rsa2048 or ecdh-b163, and {name} is neither"
+        ))),
+    }
+}
+
+/// One public-key operation of a handshake.
+pub struct Step {
+    pub algorithm: String,
+    /// The operation that is timed for it.
+    pub operation: &'static str,
+    name: &'static str,
+}
+
+/// The public-key operations of one side of a handshake.
+pub fn steps(algorithm: &str, side: Side, client_authentication: bool) -> Result<Vec<Step>, Error> {
+    let (family, exchange, signature) = suite(algorithm)?;
+    let step = |operation| {
+        let (algorithm, operation, name) = match operation {
+            Operation::Sign => (&signature, "sign", "sign"),
+            Operation::Verify => (&signature, "verify", "verify"),
+            Operation::Encrypt => (&exchange, "encrypt", "encrypt"),
+            Operation::Decrypt => (&exchange, "decrypt", "decrypt"),
+            Operation::Agree => (&exchange, "agree", "agree"),
+            // Either is one multiplication of a point.
+            Operation::Generate => (&exchange, "agree", "generate"),
+        };
+        Step {
+            algorithm: algorithm.clone(),
+            operation,
+            name,
+        }
+    };
+    let operations = sizing::handshake(family, side, client_authentication);
+    Ok(operations.into_iter().map(step).collect())
+}
+
+fn handshake(
+    processor: &Processor,
+    algorithm: &str,
+    side: Side,
+    client_authentication: bool,
+) -> Result<HandshakeRow, Error> {
+    let steps = steps(algorithm, side, client_authentication)?;
+    let call = |step: &Step| processor.call(&step.algorithm, Some(step.operation), DIGEST);
+    let calls: Vec<Call> = steps.iter().map(call).collect::<Result<_, _>>()?;
+    let names: Vec<&str> = steps.iter().map(|step| step.name).collect();
+    let cycles: f64 = calls.iter().map(|call| call.cycles).sum();
+    let seconds: f64 = calls.iter().map(Call::seconds).sum();
+    Ok(HandshakeRow {
+        processor: processor.name(),
+        algorithm: suite(algorithm)?.1,
+        side: if side == Side::Server {
+            "server"
+        } else {
+            "client"
+        },
+        client_authentication,
+        operations: names.join(" + "),
+        cycles,
+        clock_hz: cycles / seconds,
+        handshakes_per_second: seconds.recip(),
+        delay_us: None,
+        required_clock_hz: None,
+    })
+}
+
+pub fn server(
+    processor: &Processor,
+    algorithm: &str,
+    client_authentication: bool,
+) -> Result<HandshakeRow, Error> {
+    handshake(processor, algorithm, Side::Server, client_authentication)
+}
+
+/// A row for each of `delays`, in seconds.
+pub fn client(
+    processor: &Processor,
+    algorithm: &str,
+    client_authentication: bool,
+    delays: &[f64],
+) -> Result<Vec<HandshakeRow>, Error> {
+    if delays.contains(&0.0) {
+        return Err(Error::Usage("a delay must be above zero".into()));
+    }
+    let row = handshake(processor, algorithm, Side::Client, client_authentication)?;
+    let within = |&delay: &f64| HandshakeRow {
+        delay_us: Some(delay * 1e6),
+        required_clock_hz: Some(row.cycles / delay),
+        ..row.clone()
+    };
+    Ok(delays.iter().map(within).collect())
+}
+
+/// A link's name and its bits a second.
+fn link(name: &str) -> Result<(String, f64), Error> {
+    match LINKS
+        .iter()
+        .find(|(known, _)| known.eq_ignore_ascii_case(name))
+    {
+        Some(&(name, rate)) => Ok((name.into(), rate)),
+        None if name.ends_with('s') => {
+            Ok((name.into(), 8.0 * cyclesmith_text::units::parse_rate(name)?))
+        }
+        None => {
+            let known: Vec<&str> = LINKS.iter().map(|&(name, _)| name).collect();
+            Err(unknown(
+                "link",
+                name,
+                known.clone(),
+                &format!(
+                    "give a rate such as 54Mbit/s, or one of {}",
+                    known.join(", ")
+                ),
+            ))
+        }
+    }
+}
+
+/// A row for each of the links that are named, or else for all that are built in.
+pub fn links(
+    processor: &Processor,
+    algorithm: &str,
+    hash: Option<&str>,
+    names: &[String],
+) -> Result<Vec<LinkRow>, Error> {
+    let links: Vec<(String, f64)> = match names {
+        [] => LINKS
+            .iter()
+            .map(|&(name, rate)| (name.into(), rate))
+            .collect(),
+        _ => names
+            .iter()
+            .map(|name| link(name))
+            .collect::<Result<_, _>>()?,
+    };
+    let (mut cycles_per_byte, mut clock_hz) = (0.0, 0.0);
+    for name in std::iter::once(algorithm).chain(hash) {
+        let call = processor.call(name, None, RECORD)?;
+        if call.bytes < RECORD / 2 {
+            return Err(Error::Usage(format!(
+                "a link takes a cipher and a hash, and {name} is neither"
+            )));
+        }
+        cycles_per_byte += call.cycles / call.bytes as f64;
+        clock_hz = call.clock_hz;
+    }
+    let row = |(link, bits_per_second)| LinkRow {
+        processor: processor.name(),
+        algorithm: algorithm.into(),
+        hash: hash.map(Into::into),
+        link,
+        bits_per_second,
+        cycles_per_byte,
+        clock_hz,
+        required_clock_hz: link_clock(cycles_per_byte, bits_per_second),
+    };
+    Ok(links.into_iter().map(row).collect())
+}

@@ -1,0 +1,212 @@
+//! `run`: a user's ELF program on a modelled machine.
+
+mod isa;
+mod messages;
+
+use std::path::PathBuf;
+
+pub use cyclesmith_sim::Streams;
+use cyclesmith_sim::{Counters, Observer, Process, Sandbox, Simulator, Symbol};
+use cyclesmith_target::Target;
+use serde::Serialize;
+
+use crate::sim::Row;
+use crate::{Error, unknown};
+
+/// A program, and how to run it.
+pub struct Invocation<'a> {
+    pub name: &'a str,
+    pub file: &'a [u8],
+    /// Those after the program's name.
+    pub arguments: Vec<Vec<u8>>,
+    pub machine: &'a str,
+    pub isa: Option<&'a str>,
+    pub overrides: &'a [String],
+    /// Besides the working folder.
+    pub readable: &'a [PathBuf],
+    pub writable: &'a [PathBuf],
+    /// The one function to measure.
+    pub function: Option<&'a str>,
+    pub max_instructions: u64,
+}
+
+/// A checked invocation, which can be run any number of times.
+pub struct Program<'a> {
+    pub(crate) invocation: Invocation<'a>,
+    pub(crate) target: Target,
+    isa_warning: Option<String>,
+    /// By address.
+    symbols: Vec<Symbol>,
+    entries: Vec<u64>,
+    sandbox: Sandbox,
+}
+
+/// The whole run, the measured function with all that it calls, or the code of one symbol.
+#[derive(Serialize)]
+pub struct ProgramRow {
+    #[serde(flatten)]
+    pub run: Row,
+    pub function: Option<String>,
+    pub calls: Option<u64>,
+    pub symbol: Option<String>,
+}
+
+pub struct Finished {
+    /// The program's exit status, unless it went wrong.
+    pub status: Result<u8, Error>,
+    pub total: ProgramRow,
+    /// The dearest first.
+    pub symbols: Vec<ProgramRow>,
+    pub warnings: Vec<String>,
+}
+
+const NO_SYMBOL: &str = "(no symbol)";
+
+impl<'a> Program<'a> {
+    pub fn new(invocation: Invocation<'a>) -> Result<Self, Error> {
+        let parsed = cyclesmith_sim::Program::parse(invocation.file)
+            .map_err(|error| Error::Failed(format!("{} {error}", invocation.name)))?;
+        let entries = invocation
+            .function
+            .map(|function| entries(&parsed.symbols, function, invocation.name));
+        let (target, isa_warning) = isa::target(&parsed, &invocation)?;
+        Ok(Program {
+            target,
+            isa_warning,
+            entries: entries.transpose()?.unwrap_or_default(),
+            sandbox: sandbox(&invocation)?,
+            symbols: parsed.symbols,
+            invocation,
+        })
+    }
+
+    /// The symbol that an address lies in, and how far in.
+    pub(crate) fn locate(&self, address: u64) -> (&str, u64) {
+        let before = &self.symbols[..self
+            .symbols
+            .partition_point(|symbol| symbol.address <= address)];
+        let start = before.last().map_or(0, |symbol| symbol.address);
+        let first = before.get(before.partition_point(|symbol| symbol.address < start));
+        (
+            first.map_or(NO_SYMBOL, |symbol| &symbol.name),
+            address - start,
+        )
+    }
+
+    pub(crate) fn load<'t>(&self, simulator: Simulator<'t>) -> Result<Process<'t>, Error> {
+        let Invocation {
+            name,
+            file,
+            arguments,
+            ..
+        } = &self.invocation;
+        let arguments = [&[name.as_bytes().to_vec()], &arguments[..]].concat();
+        let mut process = Process::load(simulator, file, &arguments)
+            .map_err(|error| Error::Failed(format!("{name} {error}")))?;
+        process.confine(self.sandbox.clone());
+        process.measure(self.entries.clone());
+        Ok(process)
+    }
+
+    /// A functional run counts only instructions.
+    pub fn run(&self, functional: bool, streams: Streams) -> Result<Finished, Error> {
+        let mut process = self.load(match functional {
+            true => Simulator::functional(&self.target)?,
+            false => Simulator::timed(&self.target)?,
+        })?;
+        Ok(self.finish(&mut process, !functional, streams, &mut ()))
+    }
+
+    pub(crate) fn finish(
+        &self,
+        process: &mut Process,
+        timed: bool,
+        streams: Streams,
+        observer: &mut impl Observer,
+    ) -> Finished {
+        let Invocation {
+            name,
+            function,
+            max_instructions,
+            ..
+        } = self.invocation;
+        let status = process.run(streams, max_instructions, observer);
+        let (bytes, calls) = (process.bytes_read(), function.map(|_| process.calls()));
+        let mut warnings = Vec::from_iter(self.isa_warning.clone());
+        warnings.extend(process.notices().iter().map(messages::warning));
+        if let (Some(function), Some(0), Ok(_)) = (function, calls, &status) {
+            warnings.push(format!("`{function}` was never called; {KEEP_IT}"));
+        }
+        let row = |counters: &Counters, calls, symbol: Option<&str>| ProgramRow {
+            run: Row::new(name, &self.target, bytes, counters, timed),
+            function: function.map(str::to_owned),
+            calls,
+            symbol: symbol.map(str::to_owned),
+        };
+        let mut parts = process.by_symbol();
+        parts.sort_by_key(|(_, part)| std::cmp::Reverse((part.cycles, part.instructions)));
+        let total = parts
+            .iter()
+            .fold(Counters::default(), |total, &(_, part)| total + part);
+        let symbols = parts.iter().map(|(symbol, part)| {
+            row(
+                part,
+                None,
+                Some(symbol.map_or(NO_SYMBOL, |symbol| &symbol.name)),
+            )
+        });
+        Finished {
+            status: status.map_err(|fault| messages::failure(self, &fault)),
+            total: row(&total, calls, None),
+            symbols: symbols.collect(),
+            warnings,
+        }
+    }
+}
+
+const KEEP_IT: &str = "if the compiler inlined it, mark it `__attribute__((noinline))`";
+
+/// Where a function starts: every symbol of that name, and GCC's specialised copies of it.
+fn entries(symbols: &[Symbol], function: &str, program: &str) -> Result<Vec<u64>, Error> {
+    if symbols.is_empty() {
+        return Err(Error::Failed(format!(
+            "{program} has no symbols, so `{function}` can't be found: don't strip it"
+        )));
+    }
+    let is_it = |symbol: &&Symbol| {
+        symbol.name.strip_prefix(function).is_some_and(|rest| {
+            rest.is_empty()
+                || [".constprop.", ".isra.", ".part."]
+                    .iter()
+                    .any(|copy| rest.starts_with(copy))
+        })
+    };
+    let entries: Vec<u64> = symbols
+        .iter()
+        .filter(is_it)
+        .map(|symbol| symbol.address)
+        .collect();
+    if entries.is_empty() {
+        let names = symbols.iter().map(|symbol| symbol.name.as_str());
+        return Err(unknown("function", function, names, KEEP_IT));
+    }
+    Ok(entries)
+}
+
+fn sandbox(invocation: &Invocation) -> Result<Sandbox, Error> {
+    let mut sandbox = Sandbox::new(".".as_ref())
+        .map_err(|error| Error::Failed(format!("can't find the working folder: {error}")))?;
+    let refuse =
+        |flag, path: &PathBuf, error| Error::Usage(format!("`{flag} {}`: {error}", path.display()));
+    for path in invocation.readable {
+        sandbox
+            .allow_reading(path)
+            .map_err(|error| refuse("--allow-read", path, error))?;
+    }
+    for path in invocation.writable {
+        sandbox
+            .allow_writing(path)
+            .map_err(|error| refuse("--allow-write", path, error))?;
+    }
+    Ok(sandbox)
+}

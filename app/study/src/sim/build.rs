@@ -1,0 +1,230 @@
+//! A kernel compiled for a target, and checked runs of it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use cyclesmith_compiler::{Compiled, ElfOptions};
+use cyclesmith_sim::{Counters, Observer, Permissions, Simulator};
+use cyclesmith_target::{Machine, Target};
+
+use super::job::entries;
+use super::{Job, Kernel, Row, Subject};
+use crate::Error;
+
+/// The interpreter has already finished each call, so only wrong code could reach this limit.
+const BASE_INSTRUCTIONS: u64 = 4_000_000_000;
+const INSTRUCTIONS_PER_BYTE: u64 = 200_000;
+
+pub struct Build {
+    pub kernel: Arc<Kernel>,
+    pub target: Target,
+    pub compiled: Compiled,
+}
+
+/// A run whose output was right.
+pub struct Run {
+    pub output: Vec<u8>,
+    pub setup: Counters,
+    pub message: Counters,
+}
+
+/// An observer of the message's run that is first told where the message lies.
+pub(crate) trait Watcher: Observer {
+    fn message_at(&mut self, _: Range<u64>) {}
+}
+
+impl Watcher for () {}
+
+impl Build {
+    pub fn new(subject: &Subject, target: &Target) -> Result<Self, Error> {
+        Self::compile(Kernel::load(subject, target)?, target)
+    }
+
+    /// Compiles a kernel that was loaded for this instruction set.
+    pub fn compile(kernel: Arc<Kernel>, target: &Target) -> Result<Self, Error> {
+        let compiled = cyclesmith_compiler::compile(&kernel.program, target)?;
+        Self::check(kernel, target, compiled)
+    }
+
+    /// Compiles with an exact search of each loop's schedule, for up to `limit` in each entry point.
+    pub fn optimal(
+        subject: &Subject,
+        target: &Target,
+        limit: std::time::Duration,
+    ) -> Result<Self, Error> {
+        let kernel = Kernel::load(subject, target)?;
+        let compiled = cyclesmith_compiler::compile_optimally(&kernel.program, target, limit)?;
+        Self::check(kernel, target, compiled)
+    }
+
+    /// Runs the kernel's tests on its code.
+    pub(crate) fn check(
+        kernel: Arc<Kernel>,
+        target: &Target,
+        compiled: Compiled,
+    ) -> Result<Self, Error> {
+        let build = Build {
+            kernel,
+            target: target.clone(),
+            compiled,
+        };
+        for test in &build.kernel.program.tests {
+            let mut simulator = build.load(Simulator::functional(target)?)?;
+            test.run(|entry, inputs| {
+                build
+                    .call(&mut simulator, entry, inputs, &mut ())
+                    .map(|(outputs, _)| outputs)
+            })
+            .map_err(|error| {
+                Error::Failed(format!(
+                    "on {}, though not in the interpreter: {error}",
+                    target.isa_name()
+                ))
+            })?;
+        }
+        Ok(build)
+    }
+
+    pub fn assembly(&self) -> String {
+        self.compiled.assembly(&self.target)
+    }
+
+    /// A static Linux program that reads the key, the IV and the data, and writes the result.
+    pub fn elf(&self, operation: Option<&str>, key_bytes: Option<usize>) -> Result<Vec<u8>, Error> {
+        let algorithm = self.kernel.subject.algorithm;
+        let key_bytes = key_bytes.or(algorithm.map(|algorithm| algorithm.key_len()));
+        // With one key setup and one other entry point left, the program runs those.
+        let (setup, main) = entries(&self.kernel, operation)?;
+        let mut compiled = self.compiled.clone();
+        compiled.entries.retain_mut(|entry| {
+            let is_setup = setup.is_some_and(|setup| setup.name == entry.name);
+            if is_setup {
+                entry.name = "setup".into();
+            }
+            is_setup || entry.name == main.name
+        });
+        let options = ElfOptions {
+            decrypt: false,
+            key_bytes,
+        };
+        Ok(compiled.elf(&self.target, options)?)
+    }
+
+    pub fn run(&self, job: &Job) -> Result<Run, Error> {
+        self.watch(&self.target, job, &mut ())
+    }
+
+    /// Runs the same code on another machine.
+    pub fn run_on(&self, machine: &Machine, job: &Job) -> Result<Run, Error> {
+        self.watch(&self.target.with_machine(machine.clone())?, job, &mut ())
+    }
+
+    pub(crate) fn watch(
+        &self,
+        target: &Target,
+        job: &Job,
+        watcher: &mut impl Watcher,
+    ) -> Result<Run, Error> {
+        let mut simulator = self.load(Simulator::timed(target)?)?;
+        let mut setup = Counters::default();
+        if let Some((entry, arguments)) = &job.setup {
+            let arguments: Vec<&[u8]> = arguments.iter().map(Vec::as_slice).collect();
+            setup = self.call(&mut simulator, entry, &arguments, &mut ())?.1;
+        }
+        let (outputs, message) =
+            self.call(&mut simulator, &job.operation, &job.inputs(), watcher)?;
+        let output = outputs.concat();
+        match output
+            .iter()
+            .zip(&job.expected)
+            .position(|(ours, expected)| ours != expected)
+        {
+            None if output.len() == job.expected.len() => Ok(Run {
+                output,
+                setup,
+                message,
+            }),
+            byte => Err(Error::Failed(format!(
+                "the code for {} and the interpreter disagree on {}, from byte {}; this is a fault in Cyclesmith",
+                target.isa_name(),
+                self.kernel.subject.name,
+                byte.unwrap_or(output.len().min(job.expected.len())),
+            ))),
+        }
+    }
+
+    pub fn row(&self, job: &Job, run: &Run) -> Row {
+        Row {
+            setup_cycles: Some(run.setup.cycles),
+            operation: Some(job.operation.clone()),
+            ..Row::new(
+                &self.kernel.subject.label(),
+                &self.target,
+                job.bytes(),
+                &run.message,
+                true,
+            )
+        }
+    }
+
+    fn load<'a>(&self, mut simulator: Simulator<'a>) -> Result<Simulator<'a>, Error> {
+        let Compiled {
+            code_address,
+            code,
+            data_address,
+            data,
+            ..
+        } = &self.compiled;
+        map(&mut simulator, *code_address, code, Permissions::CODE)?;
+        map(&mut simulator, *data_address, data, Permissions::DATA)?;
+        simulator.preload(*data_address..data_address + data.len() as u64, false);
+        Ok(simulator)
+    }
+
+    fn call(
+        &self,
+        simulator: &mut Simulator,
+        entry: &str,
+        inputs: &[&[u8]],
+        watcher: &mut impl Watcher,
+    ) -> Result<(Vec<Vec<u8>>, Counters), Error> {
+        let call = self.compiled.call(entry, inputs)?;
+        for buffer in &call.buffers {
+            map(simulator, buffer.address, &buffer.bytes, Permissions::DATA)?;
+            if inputs.first() == Some(&buffer.bytes.as_slice()) {
+                watcher.message_at(buffer.address..buffer.address + buffer.bytes.len() as u64);
+            }
+        }
+        for &(register, value) in &call.registers {
+            simulator.set_register(register, value);
+        }
+        if let Some(code) = self.compiled.entry(entry) {
+            simulator.preload(code.address..code.end, true);
+        }
+        let bytes: u64 = inputs.iter().map(|input| input.len() as u64).sum();
+        let counters = simulator.call(
+            call.start,
+            call.stop,
+            BASE_INSTRUCTIONS + INSTRUCTIONS_PER_BYTE * bytes,
+            watcher,
+        )?;
+        let outputs = call.outputs.iter().map(|output| {
+            simulator
+                .memory()
+                .read(output.address, output.length)
+                .unwrap_or_default()
+                .to_vec()
+        });
+        Ok((outputs.collect(), counters))
+    }
+}
+
+fn map(
+    simulator: &mut Simulator,
+    address: u64,
+    bytes: &[u8],
+    permissions: Permissions,
+) -> Result<(), Error> {
+    let mapped = simulator.memory_mut().map(address, bytes, permissions);
+    mapped.map_err(|reason| Error::Failed(format!("the kernel can't be loaded: {reason}")))
+}

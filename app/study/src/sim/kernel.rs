@@ -1,0 +1,137 @@
+//! From a name to a checked kernel.
+
+use std::sync::Arc;
+
+use cyclesmith_catalog::{self as catalog, Kind};
+use cyclesmith_lang::Source;
+use cyclesmith_lang::kernel::{self, Options, Program, Test};
+use cyclesmith_target::{Target, files};
+
+use crate::Error;
+use crate::registry::{self, Algorithm};
+
+/// What `ALG|FILE` names.
+#[derive(Clone, Debug)]
+pub struct Subject {
+    pub name: String,
+    source: Arc<Source>,
+    parameters: Vec<(String, i128)>,
+    /// The registry's entry, if it is built in.
+    pub(crate) algorithm: Option<&'static Algorithm>,
+}
+
+impl Subject {
+    /// An algorithm of the registry, another built-in kernel, or a file.
+    pub fn find(name: &str) -> Result<Self, Error> {
+        let is_kernel =
+            catalog::find(Kind::Kernel, name).is_some() || std::path::Path::new(name).is_file();
+        match registry::find(name) {
+            Ok(algorithm) => Self::built_in(algorithm),
+            Err(unknown) if !is_kernel && !files::is_path(name) => Err(unknown),
+            Err(_) => Ok(Subject {
+                name: name.to_owned(),
+                source: files::open(Kind::Kernel, name, None).map_err(Error::Failed)?,
+                parameters: Vec::new(),
+                algorithm: None,
+            }),
+        }
+    }
+
+    pub fn built_in(algorithm: &'static Algorithm) -> Result<Self, Error> {
+        let name = &algorithm.name;
+        let file = catalog::find(Kind::Kernel, name).ok_or_else(|| {
+            let others = registry::all().iter().map(|other| other.name.as_str());
+            let others: Vec<&str> = others
+                .filter(|other| catalog::find(Kind::Kernel, other).is_some())
+                .collect();
+            Error::Usage(format!(
+                "{name} has no kernel to simulate; these have: {}",
+                others.join(" ")
+            ))
+        })?;
+        Ok(Subject {
+            name: name.clone(),
+            source: Source::new(file.path, file.text),
+            parameters: Vec::new(),
+            algorithm: Some(algorithm),
+        })
+    }
+
+    /// Sets one of the kernel's `param` items.
+    #[must_use]
+    pub fn with_parameter(mut self, name: &str, value: i128) -> Self {
+        self.parameters.retain(|(other, _)| other != name);
+        self.parameters.push((name.to_owned(), value));
+        self
+    }
+
+    /// The native algorithm that must give the same bytes. A parameter may make it another one.
+    pub(crate) fn reference(&self) -> Option<&'static Algorithm> {
+        self.algorithm.filter(|_| self.parameters.is_empty())
+    }
+
+    /// The name, with any parameters: `rc6-cbc(rounds=18)`.
+    pub fn label(&self) -> String {
+        let parameters: Vec<String> = self
+            .parameters
+            .iter()
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect();
+        match parameters.is_empty() {
+            true => self.name.clone(),
+            false => format!("{}({})", self.name, parameters.join(",")),
+        }
+    }
+}
+
+/// A subject, checked for one instruction set, that has passed its own tests on the interpreter.
+/// It serves every machine that runs that instruction set.
+pub struct Kernel {
+    pub subject: Subject,
+    pub program: Program,
+    /// Its own file, and all that it imports.
+    pub sources: Vec<Arc<Source>>,
+    /// The same with its tables in memory, if they are on chip and the library can't check it.
+    pub(super) off_chip: Option<Program>,
+}
+
+impl Kernel {
+    pub fn load(subject: &Subject, target: &Target) -> Result<Arc<Self>, Error> {
+        let resolver = files::Recorder::new(Kind::Kernel);
+        let options = Options {
+            isa: Some(target.isa()),
+            parameters: &subject.parameters,
+        };
+        let program = kernel::load(&subject.source, &resolver, options)?;
+        program.run_tests()?;
+        let sources = [vec![subject.source.clone()], resolver.finish()].concat();
+        let on_chip = !program.instructions.is_empty()
+            && sources
+                .iter()
+                .any(|source| source.name() == "kernels/onchip.kernel");
+        let mut off_chip = None;
+        if on_chip && subject.reference().is_none() {
+            let parameters = &subject.clone().with_parameter("on_chip", 0).parameters;
+            let options = Options {
+                isa: Some(target.isa()),
+                parameters,
+            };
+            off_chip = Some(kernel::load(
+                &subject.source,
+                &files::Recorder::new(Kind::Kernel),
+                options,
+            )?);
+        }
+        Ok(Arc::new(Kernel {
+            off_chip,
+            subject: subject.clone(),
+            program,
+            sources,
+        }))
+    }
+
+    /// The test that gives the usual key and inputs, of a kernel that random bytes don't suit.
+    pub(crate) fn sample(&self) -> Option<&Test> {
+        (self.program.tests.iter()).find(|test| test.name.starts_with("sample:"))
+    }
+}

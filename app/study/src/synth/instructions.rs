@@ -1,0 +1,75 @@
+//! An extension's instructions by themselves: their Verilog and their gates.
+
+use std::path::PathBuf;
+
+use cyclesmith_hardware::Datapath;
+use cyclesmith_hardware::synthesis::{self, Library};
+use cyclesmith_target::{Extension, delay};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::Gates;
+use crate::Error;
+
+/// Each instruction that computes something, with its label.
+fn datapaths(extension: &Extension) -> Vec<(String, Datapath)> {
+    let named = extension.instructions().iter().zip(extension.identifiers());
+    named
+        .filter_map(|(instruction, name)| {
+            Some((
+                extension.label(instruction),
+                Datapath::of(instruction, &name)?,
+            ))
+        })
+        .collect()
+}
+
+/// A module for each instruction.
+pub fn verilog(extension: &Extension) -> Result<String, Error> {
+    let modules = datapaths(extension)
+        .into_iter()
+        .map(|(_, datapath)| datapath.verilog());
+    Ok(modules.collect::<Result<Vec<_>, _>>()?.join("\n"))
+}
+
+/// One synthesised instruction, or the adder that the others are measured against.
+#[derive(Clone, Debug, Serialize)]
+pub struct Cost {
+    pub design: String,
+    pub delay_ns: f64,
+    pub area_mm2: f64,
+    pub power_mw: f64,
+    pub delay_in_adders: f64,
+    pub area_in_adders: f64,
+    pub area_kge: Option<f64>,
+    /// What a default latency rests on.
+    pub estimated_delay_in_adders: f64,
+}
+
+/// The cells of Liberty files or the usual ones, or why nothing can be synthesised here.
+pub fn library(liberty: &[PathBuf]) -> Result<Library, Error> {
+    synthesis::check_tools()?;
+    Ok(Library::open(liberty)?)
+}
+
+/// Each instruction's gates, and last those of an adder of one word.
+pub fn costs(extension: &Extension, library: &Library) -> Result<Vec<Cost>, Error> {
+    let bits = extension.isa().word_bits;
+    let mut designs = datapaths(extension);
+    designs.push((format!("{bits}-bit adder"), Datapath::adder(bits)));
+    let gates = (designs.par_iter())
+        .map(|(label, datapath)| Gates::of_circuit(label, &datapath.circuit()?, library))
+        .collect::<Result<Vec<Gates>, Error>>()?;
+    let adder = &gates[gates.len() - 1];
+    let cost = |(gates, (_, datapath)): (&Gates, &(String, Datapath))| Cost {
+        design: gates.design.clone(),
+        delay_ns: gates.delay_ns,
+        area_mm2: gates.area_mm2,
+        power_mw: gates.power_mw,
+        delay_in_adders: gates.delay_ns / adder.delay_ns,
+        area_in_adders: gates.area_mm2 / adder.area_mm2,
+        area_kge: gates.area_kge,
+        estimated_delay_in_adders: delay::in_adders(extension.isa(), datapath.meaning()),
+    };
+    Ok(gates.iter().zip(&designs).map(cost).collect())
+}
