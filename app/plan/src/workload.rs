@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use cyclesmith_planner::Request;
-use cyclesmith_planner::trace::Trace;
+use cyclesmith_planner::trace::{self, Trace};
 use cyclesmith_report::figures::{duration, rounded, scaled};
 
 use super::{Spread, Synthetic, TraceOptions, Traffic};
@@ -28,15 +28,20 @@ pub struct Workload<'a> {
     longest_pause: f64,
 }
 
-fn refusal(name: &str, error: impl ToString) -> Error {
-    match error.to_string() {
-        text if text.starts_with("can't read") => Error::Failed(text),
-        text => Error::Failed(format!("{name}: {text}")),
-    }
+fn refusal(name: &str, error: trace::Error) -> Error {
+    Error::Failed(match error {
+        trace::Error::Read(error) => error.to_string(),
+        trace::Error::Content(cause) => format!("{name}: {cause}"),
+    })
 }
 
 impl<'a> Workload<'a> {
-    pub fn trace(name: &str, input: impl Read + 'a, options: TraceOptions) -> Result<Self, Error> {
+    /// The errors of `input` must name it.
+    pub fn trace(
+        name: &str,
+        input: Box<dyn Read + 'a>,
+        options: TraceOptions,
+    ) -> Result<Self, Error> {
         let trace = Trace::open(input, options).map_err(|error| refusal(name, error))?;
         Ok(Self::new(
             name,

@@ -53,7 +53,7 @@ pub(super) fn unpacked<'a>(input: Box<dyn Read + 'a>) -> Result<Peeked<'a>, Erro
         .iter()
         .find(|(magic, _)| input.head.starts_with(magic))
     {
-        Some((_, what)) => Err(Error(format!("it is {what}"))),
+        Some((_, what)) => Err(Error::Content(format!("it is {what}"))),
         None => Ok(input),
     }
 }
@@ -70,7 +70,8 @@ impl<R: Read> Read for Gzip<R> {
             io::ErrorKind::UnexpectedEof
             | io::ErrorKind::InvalidInput
             | io::ErrorKind::InvalidData => {
-                io::Error::other(format!("its gzip data is cut short or damaged ({error})"))
+                let cause = format!("its gzip data is cut short or damaged ({error})");
+                io::Error::other(Error::Content(cause))
             }
             _ => error,
         })

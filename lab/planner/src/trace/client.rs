@@ -55,7 +55,7 @@ pub(super) struct Clients {
     /// In the first line, which numbers the columns for the user.
     before_time: Option<usize>,
     taken: Option<Seen>,
-    rivals: BTreeMap<Place, Seen>,
+    others: BTreeMap<Place, Seen>,
     lines: u64,
     /// Lines in which the client is a guess, or the user's column is empty.
     doubtful: u64,
@@ -106,8 +106,8 @@ impl Clients {
             .filter(|(_, text)| list(text).any(|item| bare_address(item).is_some()))
             .map(|(place, text)| (Place::AfterRequest(place), text));
         for (place, text) in earlier.chain(later) {
-            let rival = self.rivals.entry(place);
-            rival.or_insert_with(|| Seen::new(place, text)).add(text);
+            let other = self.others.entry(place);
+            other.or_insert_with(|| Seen::new(place, text)).add(text);
         }
     }
 
@@ -116,7 +116,7 @@ impl Clients {
         let Some(taken) = &self.taken else {
             return match self.column {
                 Some(column) if self.lines > 0 && self.doubtful == self.lines => {
-                    Err(Error(format!(
+                    Err(Error::Content(format!(
                         "no line has a client in column {column}; `--client-column` counts from 1, \
                          and text in quotation marks or brackets is one column"
                     )))
@@ -132,19 +132,19 @@ impl Clients {
             let (count, text) = (seen.sessions.len(), &seen.first.1);
             format!("column {} has {count} (`{text}`)", number(seen))
         };
-        let rival = (self.rivals.values())
-            .max_by_key(|rival| rival.sessions.len())
-            .filter(|rival| rival.sessions.len() > taken.sessions.len());
-        match rival {
-            Some(rival) => Err(Error(format!(
+        let other = (self.others.values())
+            .max_by_key(|other| other.sessions.len())
+            .filter(|other| other.sessions.len() > taken.sessions.len());
+        match other {
+            Some(other) => Err(Error::Content(format!(
                 "two columns may hold the clients, as behind a proxy: {} and {}; pass \
                  `--client-column {}` or `--client-column {}`",
-                describe(rival),
+                describe(other),
                 describe(taken),
-                number(rival),
+                number(other),
                 number(taken)
             ))),
-            None if 2 * self.doubtful > self.lines => Err(Error(format!(
+            None if 2 * self.doubtful > self.lines => Err(Error::Content(format!(
                 "its lines don't show which column holds the client (column {} has `{}`); pass \
                  `--client-column N`, counting from 1",
                 number(taken),

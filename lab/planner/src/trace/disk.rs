@@ -1,6 +1,6 @@
 //! Block traces: DiskSim's two formats, and MSR-Cambridge's.
 
-use super::fields::{Fields, SEPARATORS};
+use super::cells::{SEPARATORS, Splitter};
 use super::number::Number;
 use super::stamp::Stamp;
 use super::{Flag, Flaw, LineFormat, Options, Record};
@@ -26,7 +26,10 @@ enum Disk {
         size_unit: Option<u64>,
     },
     /// `time,host,disk,Read|Write,offset,bytes,response`.
-    Cambridge { time_unit: Option<i64> },
+    Cambridge {
+        time_unit: Option<i64>,
+        splitters: Vec<Splitter>,
+    },
 }
 
 pub(super) fn formats(
@@ -35,7 +38,8 @@ pub(super) fn formats(
 ) -> impl Iterator<Item = Box<dyn LineFormat>> {
     let lines = || sample.iter().map(|(_, line)| line.as_str());
     let may_be_bytes = (lines().filter_map(ascii)).all(|(_, size)| size.is_multiple_of(SECTOR));
-    let has_windows_times = (lines().filter_map(|line| cambridge(line).ok()?))
+    let mut splitters = Vec::from(SEPARATORS.map(Splitter::new));
+    let has_windows_times = (lines().filter_map(|line| cambridge(line, &mut splitters).ok()?))
         .any(|(time, _)| WINDOWS_TIMES.contains(&time));
     let formats = [
         Disk::Validation { next: 0 },
@@ -45,6 +49,7 @@ pub(super) fn formats(
         },
         Disk::Cambridge {
             time_unit: options.time_unit.or(has_windows_times.then_some(TICK)),
+            splitters,
         },
     ];
     formats.into_iter().map(|format| Box::new(format) as _)
@@ -89,8 +94,11 @@ impl LineFormat for Disk {
                 let time = time.times(time_unit).filter(|&time| time >= 0);
                 (time.ok_or(BAD_TIME)?, size.saturating_mul(size_unit))
             }
-            Self::Cambridge { time_unit } => {
-                let Some((time, bytes)) = cambridge(line)? else {
+            Self::Cambridge {
+                time_unit,
+                splitters,
+            } => {
+                let Some((time, bytes)) = cambridge(line, splitters)? else {
                     return Ok(None);
                 };
                 let unit = time_unit.ok_or_else(|| {
@@ -141,7 +149,7 @@ fn ask_for_units(time_unit: Option<i64>, size_unit: Option<u64>) -> Flaw {
         (Some(_), _) => sizes.into(),
     };
     Flaw::Ambiguous(format!(
-        "five bare columns don't say their units; pass {flags}"
+        "its five columns have no header to give their units; pass {flags}"
     ))
 }
 
@@ -169,11 +177,9 @@ fn ascii(line: &str) -> Option<(Number, u64)> {
 }
 
 /// The time, in its own unit, and the bytes.
-fn cambridge(line: &str) -> Result<Option<(i64, u64)>, Flaw> {
+fn cambridge(line: &str, splitters: &mut [Splitter]) -> Result<Option<(i64, u64)>, Flaw> {
     const SHAPE: &str = "it is not `Timestamp,Hostname,DiskNumber,Type,Offset,Size,ResponseTime`";
-    let cells = SEPARATORS
-        .iter()
-        .find_map(|&separator| all(Fields::new(line, separator)));
+    let cells = (splitters.iter_mut()).find_map(|splitter| all(splitter.split(line).cells()));
     let [ticks, _, _, kind, _, size, _] = cells.ok_or(SHAPE)?;
     match kind {
         _ if ticks.is_empty() && size.is_empty() || kind.eq_ignore_ascii_case("type") => {

@@ -33,7 +33,7 @@ impl<'a> Lines<'a> {
     /// The next line that isn't blank, and its number. One that `continues` is joined to the next.
     pub(super) fn next(
         &mut self,
-        continues: impl Fn(&str) -> bool,
+        mut continues: impl FnMut(&str) -> bool,
     ) -> Result<Option<(u64, &str)>, Error> {
         self.text.clear();
         while self.text.trim_start().is_empty() {
@@ -51,7 +51,7 @@ impl<'a> Lines<'a> {
                 break;
             }
             if !more || self.number - first > MOST_JOINED as u64 {
-                return Err(Error(format!(
+                return Err(Error::Content(format!(
                     "line {first}: a quotation mark opens here and isn't closed"
                 )));
             }

@@ -2,9 +2,9 @@
 
 mod access_log;
 mod bytes;
+mod cells;
 mod client;
 mod disk;
-mod fields;
 mod lines;
 mod number;
 mod options;
@@ -29,21 +29,30 @@ use crate::{MAX_REQUEST, Request, Traffic};
 /// So few lines may be amiss in a sound file.
 const FEW_LINES: u64 = 10;
 
-/// Why a file can't be used. It reads well after the file's name and a colon.
+/// Why a file can't be used.
 #[derive(Debug)]
-pub struct Error(String);
+pub enum Error {
+    /// The input's own error.
+    Read(io::Error),
+    /// What is wrong with its content. It reads well after the file's name and a colon.
+    Content(String),
+}
 
 impl std::fmt::Display for Error {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
+        match self {
+            Self::Read(error) => error.fmt(f),
+            Self::Content(cause) => f.write_str(cause),
+        }
     }
 }
 
 impl std::error::Error for Error {}
 
 impl From<io::Error> for Error {
+    /// A reader that unpacks the input reports damage inside an `io::Error`.
     fn from(error: io::Error) -> Self {
-        Self(error.to_string())
+        error.downcast().unwrap_or_else(Self::Read)
     }
 }
 
@@ -80,7 +89,7 @@ trait LineFormat {
     fn parse(&mut self, line: &str, number: u64) -> Result<Option<Record>, Flaw>;
 
     /// Whether `line` goes on in the next.
-    fn continues(&self, _line: &str) -> bool {
+    fn continues(&mut self, _line: &str) -> bool {
         false
     }
 
@@ -137,7 +146,11 @@ pub struct Trace<'a> {
 impl<'a> Trace<'a> {
     /// Recognises the format by content.
     pub fn open(input: impl Read + 'a, options: Options) -> Result<Self, Error> {
-        let input = bytes::unpacked(Box::new(input))?;
+        Self::open_boxed(Box::new(input), options)
+    }
+
+    fn open_boxed(input: Box<dyn Read + 'a>, options: Options) -> Result<Self, Error> {
+        let input = bytes::unpacked(input)?;
         let source = if world_cup::recognise(&input.head) {
             Source::WorldCup(WorldCup::new(input.whole()))
         } else {
@@ -159,8 +172,8 @@ impl<'a> Trace<'a> {
         let is_taken = |flag| matches!(&trace.source, Source::Text(_, text) if text.takes(flag));
         let idle_flag = options.flags().find(|&flag| !is_taken(flag));
         match idle_flag {
-            Some(flag) => Err(Error(format!(
-                "read as {}, it leaves nothing for `{flag}` to settle; leave that out",
+            Some(flag) => Err(Error::Content(format!(
+                "read as {}, it has no use for `{flag}`; leave that option out",
                 trace.format()
             ))),
             None => Ok(trace),
@@ -209,7 +222,7 @@ impl<'a> Trace<'a> {
                 Ok(None) => continue,
                 Err(Flaw::Unreadable(cause)) => cause,
                 Err(Flaw::Ambiguous(cause)) => {
-                    return Err(Error(format!("{unit} {number}: {cause}")));
+                    return Err(Error::Content(format!("{unit} {number}: {cause}")));
                 }
             };
             let describe = || match &self.source {
@@ -255,26 +268,28 @@ impl<'a> Trace<'a> {
         let (records, unreadable, late) = (self.records, self.summary.unreadable, self.order.late);
         match (&self.summary.first_unreadable, &self.first_lost) {
             (Some(first), _) if records == 0 || unreadable > records.max(FEW_LINES) => {
-                Err(Error(format!(
+                Err(Error::Content(format!(
                     "read as {}, {unreadable} of its {} lines can't be used; the first is {first}",
                     self.format(),
                     records + unreadable
                 )))
             }
-            (_, Some(first)) if self.lost > (records / 100).max(FEW_LINES) => Err(Error(format!(
-                "read as {}, {} of its {} requests can't be used, which would understate the load; \
+            (_, Some(first)) if self.lost > (records / 100).max(FEW_LINES) => {
+                Err(Error::Content(format!(
+                    "read as {}, {} of its {} requests can't be used, which would understate the load; \
                  correct or remove them. The first is {first}",
-                self.format(),
-                self.lost,
-                records + self.lost
-            ))),
-            _ if records == 0 => Err(Error("it holds no requests".into())),
-            _ if !self.has_sizes && records > FEW_LINES => Err(Error(format!(
+                    self.format(),
+                    self.lost,
+                    records + self.lost
+                )))
+            }
+            _ if records == 0 => Err(Error::Content("it holds no requests".into())),
+            _ if !self.has_sizes && records > FEW_LINES => Err(Error::Content(format!(
                 "read as {}, none of its {records} requests has a size; record the bytes of each \
                  response, with 0 for an empty one",
                 self.format()
             ))),
-            _ if late > records / 100 => Err(Error(format!(
+            _ if late > records / 100 => Err(Error::Content(format!(
                 "{late} of its {records} requests are over {} lines out of order; sort it by time",
                 order::WINDOW
             ))),
@@ -331,8 +346,8 @@ fn recognise(sample: &[(u64, String)], options: &Options) -> Result<Box<dyn Line
     match (best, no_table, sample.first()) {
         (Some(best), ..) => Ok(formats().swap_remove(best)),
         (None, Some(cause), _) => Err(cause),
-        (None, None, None) => Err(Error("it holds no requests".into())),
-        (None, None, Some((number, line))) => Err(Error(format!(
+        (None, None, None) => Err(Error::Content("it holds no requests".into())),
+        (None, None, Some((number, line))) => Err(Error::Content(format!(
             "it is not an access log (Common or Combined), a WorldCup98, DiskSim or MSR-Cambridge \
              trace, or CSV with a header that names `time`, `session` and `bytes`; line {number} is: {}",
             shown(line)

@@ -85,7 +85,7 @@ impl Calendar {
             .ok_or_else(unreadable)?;
         if *self.zoned.get_or_insert(written.zone.is_some()) != written.zone.is_some() {
             return Err(Flaw::Ambiguous(format!(
-                "some times have a zone and some, here from `{}`, differ in that; give all of them one",
+                "some times have a time zone and others don't, starting at `{}`; give them all a zone",
                 shown(text)
             )));
         }

@@ -1,6 +1,6 @@
 //! CSV with the columns `time`, `session` and `bytes`.
 
-use super::fields::{Fields, SEPARATORS};
+use super::cells::{SEPARATORS, Splitter};
 use super::number::{Number, decimal_mark};
 use super::stamp::{Calendar, DAY, SECOND, Stamp};
 use super::units::{check_disk_bytes, check_seconds};
@@ -32,16 +32,21 @@ const MOST_TITLES: usize = 100;
 
 pub(super) struct Table {
     header_line: u64,
-    separator: u8,
+    splitter: Splitter,
     /// The places of the time, the session and the size.
     places: [usize; 3],
+    reading: Reading,
+    /// Whether the headings leave these units unsaid.
+    bare_time: bool,
+    bare_size: bool,
+}
+
+/// How the cells of a row become a record.
+struct Reading {
     width: usize,
     times: Times,
     size_mark: char,
     size_unit: u64,
-    /// Whether the headings leave these units unsaid.
-    bare_time: bool,
-    bare_size: bool,
 }
 
 enum Times {
@@ -87,10 +92,11 @@ impl Table {
         sample: &[(u64, String)],
         options: &Options,
     ) -> Result<Self, Option<Error>> {
-        let mut near_miss = None;
+        let (mut near_miss, mut splitters) = (None, SEPARATORS.map(Splitter::new));
         for (index, (number, line)) in sample.iter().enumerate().take(MOST_TITLES) {
-            for separator in SEPARATORS {
-                let headings: Vec<String> = Fields::new(line, separator).map(bare).collect();
+            for splitter in &mut splitters {
+                let separator = splitter.separator();
+                let headings: Vec<String> = splitter.split(line).cells().map(bare).collect();
                 let found = COLUMNS.map(|names| find(&headings, names));
                 let named = |count: fn(usize) -> bool| {
                     (0..3)
@@ -98,8 +104,12 @@ impl Table {
                         .map(|column| COLUMNS[column][0])
                         .collect::<Vec<_>>()
                 };
-                let refusal =
-                    |cause: String| Some(Error(format!("line {number}: {cause}: {}", shown(line))));
+                let refusal = |cause: String| {
+                    Some(Error::Content(format!(
+                        "line {number}: {cause}: {}",
+                        shown(line)
+                    )))
+                };
                 match (
                     &named(|count| count == 0)[..],
                     &named(|count| count > 1)[..],
@@ -134,12 +144,16 @@ impl Table {
         rows: &[(u64, String)],
         options: &Options,
     ) -> Result<Self, Error> {
-        let column = |place| {
-            rows.iter()
-                .filter_map(|(_, line)| Fields::new(line, separator).nth(place))
-                .collect::<Vec<_>>()
-        };
-        let (times, sizes) = (column(places[0]), column(places[2]));
+        let mut splitter = Splitter::new(separator);
+        let columns = [places[0], places[2]].map(|place| {
+            let cell = |(_, line): &(u64, String)| {
+                splitter.split(line).cells().nth(place).map(String::from)
+            };
+            Vec::from_iter(rows.iter().filter_map(cell))
+        });
+        let [times, sizes] = columns
+            .each_ref()
+            .map(|cells| Vec::from_iter(cells.iter().map(String::as_str)));
         let unit = COLUMNS[0]
             .iter()
             .find_map(|name| unit_after(&headings[places[0]], name))
@@ -180,12 +194,14 @@ impl Table {
         }
         Ok(Self {
             header_line,
-            separator,
+            splitter,
             places,
-            width: headings.len(),
-            times,
-            size_mark,
-            size_unit: options.size_unit.unwrap_or(1),
+            reading: Reading {
+                width: headings.len(),
+                times,
+                size_mark,
+                size_unit: options.size_unit.unwrap_or(1),
+            },
             bare_time,
             bare_size,
         })
@@ -200,7 +216,7 @@ fn time_mark(times: &[&str], separator: u8) -> Result<char, Error> {
         (Some(mark), _) => Ok(mark),
         (None, None) => Ok('.'),
         (None, Some(_)) if separator == b';' => Ok(','),
-        (None, Some(time)) => Err(Error(format!(
+        (None, Some(time)) => Err(Error::Content(format!(
             "the comma in the time `{time}` may be a decimal mark or stand between thousands; write times with a point and no groups"
         ))),
     }
@@ -215,10 +231,8 @@ impl LineFormat for Table {
         Traffic::Web
     }
 
-    fn continues(&self, line: &str) -> bool {
-        line.contains('"')
-            && !line.starts_with('#')
-            && Fields::new(line, self.separator).ends_in_quotes()
+    fn continues(&mut self, line: &str) -> bool {
+        line.contains('"') && !line.starts_with('#') && self.splitter.split(line).is_open
     }
 
     fn takes(&self, flag: Flag) -> bool {
@@ -230,12 +244,12 @@ impl LineFormat for Table {
     }
 
     fn is_request(&self, line: &str) -> bool {
-        Fields::new(line, self.separator).nth(1).is_some()
+        line.as_bytes().contains(&self.splitter.separator())
     }
 
     fn parse(&mut self, line: &str, number: u64) -> Result<Option<Record>, Flaw> {
         let (mut cells, mut filled) = ([None; 3], 0);
-        for (place, cell) in Fields::new(line, self.separator).enumerate() {
+        for (place, cell) in self.splitter.split(line).cells().enumerate() {
             if let Some(column) = self.places.iter().position(|&wanted| wanted == place) {
                 cells[column] = Some(cell);
             }
@@ -246,7 +260,7 @@ impl LineFormat for Table {
         if number <= self.header_line || (filled == 0 && cells[0].is_some()) {
             return Ok(None);
         }
-        match self.record(cells, filled) {
+        match self.reading.record(cells, filled) {
             // Files that were joined repeat their header.
             Err(_)
                 if line.starts_with('#')
@@ -259,7 +273,7 @@ impl LineFormat for Table {
     }
 }
 
-impl Table {
+impl Reading {
     fn record(&mut self, cells: [Option<&str>; 3], filled: usize) -> Result<Record, Flaw> {
         let [Some(time), Some(session), Some(size)] = cells else {
             return Err("it has too few cells".into());

@@ -40,7 +40,7 @@ pub(super) fn check_seconds(times: &[&str], mark: char) -> Result<(), Error> {
     } else {
         return Ok(());
     };
-    Err(Error(format!(
+    Err(Error::Content(format!(
         "times such as `{}` {doubt}; pass `--time-unit`, or call the column `time_s`, `time_ms`, \
          `time_us`, `time_ns` or `time_days`",
         shown(times[times.len() / 2])
@@ -53,7 +53,7 @@ pub(super) fn check_disk_bytes(sizes: &[&str], mark: char) -> Result<(), Error> 
         .iter()
         .filter_map(|size| Number::parse(size, mark)?.count());
     match sizes.find(|size| !size.is_multiple_of(Traffic::Disk.packet_bytes())) {
-        Some(size) => Err(Error(format!(
+        Some(size) => Err(Error::Content(format!(
             "a disk's size of {size} may be in bytes or in sectors; pass `--size-unit` (1 or 512), \
              or call the column `bytes`"
         ))),

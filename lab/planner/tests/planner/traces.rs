@@ -92,6 +92,8 @@ fn tables_as_spreadsheets_save_them() {
     for table in [
         "Traffic, by time\n\n;;\nBytes;Note;Time (s);Session ID\n1.500;\"x;\ny\";10,0;a\n-;;12;b\n;;;\n1.234.567;;12,5;a\n",
         "sep=,\n\"time\", \"session\", \"bytes\"\n0,a,\"1,500\"\n2E0,b,\ntime,session,bytes\n25e-1,\"a\",1234567.0\n# end",
+        "note,time,session,bytes\r\n\"a \"\"b\"\",\r\nc\",0,\"x,\"\"y\",1500\r\n,=\"2\",x,0\r\n5\" disk,2.5, \"x,\"\"y\" ,1234567\r\n",
+        "time,session,bytes\n0,\"a\"\"b\",1500\n2,b,0\n2.5,a\"b,1234567",
         "time_ms\tsession\tbytes\n1700000002000\tb\t0\n1700000000000\ta\t1 500\n1700000002500\ta\t1'234'567",
         "timestamp|client|size\n2024-02-29T23:59:59Z|a|1500\n2024-03-01 01:00:01+01:00|b|0\n2024-03-01T00:00:01.5 UTC|a|1234567",
         "time,session,bytes\n12/31/2023 11:59:59 PM,a,1500\n1/1/2024 12:00:01 AM,b,0\n1/1/2024 12:00:01 AM,a,1234567",

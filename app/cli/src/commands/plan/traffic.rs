@@ -152,7 +152,7 @@ impl Options {
             size_unit: self.size_unit,
         };
         let name = input.name().to_owned();
-        let mut workload = Workload::trace(&name, progress::reading(input), options)?;
+        let mut workload = Workload::trace(&name, Box::new(progress::reading(input)), options)?;
         workload.most_requests =
             self.requests
                 .unwrap_or(if replay { REPLAYED_REQUESTS } else { u64::MAX });
