@@ -28,6 +28,14 @@ pub struct List {
     pub faults: Vec<String>,
 }
 
+/// What a check found of one file.
+#[derive(Clone, Copy)]
+pub enum Verdict {
+    Matches,
+    Differs,
+    Unreadable,
+}
+
 /// The forms of a line that `sha256sum` has flags for.
 #[derive(Clone, Copy, Default)]
 pub struct Style {
@@ -54,7 +62,12 @@ impl Entry {
     }
 
     /// The line that reports `verdict` on it.
-    pub fn report(&self, verdict: &str) -> Vec<u8> {
+    pub fn report(&self, verdict: Verdict) -> Vec<u8> {
+        let verdict = match verdict {
+            Verdict::Matches => "OK",
+            Verdict::Differs => "FAILED",
+            Verdict::Unreadable => "FAILED open or read",
+        };
         let (mark, name) = match self.name.contains(&b'\n') {
             true => escape(&self.name),
             false => ("", self.name.clone()),

@@ -23,31 +23,27 @@ type File = (Hash, PathBuf);
 /// The digest of each file, in order. `-` is standard input.
 pub fn digests(files: &[File]) -> impl Iterator<Item = io::Result<HashOutput>> {
     files.chunks(GROUP).flat_map(|group| {
-        let regular_size = |(_, path): &File| {
-            let metadata = path.metadata().ok().filter(|_| path.as_os_str() != "-")?;
-            metadata.is_file().then_some(metadata.len())
-        };
-        let sizes: Vec<_> = group.par_iter().map(regular_size).collect();
-        let mut results: Vec<_> = group.iter().map(|_| None).collect();
-        let run = |job: Vec<usize>| {
-            job.iter()
-                .copied()
-                .zip(digest_together(group, &job))
-                .collect::<Vec<_>>()
-        };
-        let done: Vec<_> = jobs(group, &sizes)
-            .into_par_iter()
-            .with_max_len(1)
-            .flat_map_iter(run)
-            .collect();
-        done.into_iter()
-            .for_each(|(index, result)| results[index] = Some(result));
         // A pipe may be named twice, or be written only after the one before it, so these go in order.
-        results
-            .into_iter()
-            .zip(group)
-            .map(|(result, file)| result.unwrap_or_else(|| digest_alone(file)))
+        let results = digest_regular_files(group).into_iter().zip(group);
+        results.map(|(result, file)| result.unwrap_or_else(|| digest_alone(file)))
     })
+}
+
+/// A result for each of `files` that is a regular file.
+fn digest_regular_files(files: &[File]) -> Vec<Option<io::Result<HashOutput>>> {
+    let regular_size = |(_, path): &File| {
+        let metadata = path.metadata().ok().filter(|_| path.as_os_str() != "-")?;
+        metadata.is_file().then_some(metadata.len())
+    };
+    let sizes: Vec<_> = files.par_iter().map(regular_size).collect();
+    let jobs = jobs(files, &sizes);
+    let done = jobs.par_iter().with_max_len(1);
+    let done: Vec<_> = done.map(|job| digest_together(files, job)).collect();
+    let mut results: Vec<_> = files.iter().map(|_| None).collect();
+    for (&index, result) in jobs.iter().flatten().zip(done.into_iter().flatten()) {
+        results[index] = Some(result);
+    }
+    results
 }
 
 /// The regular files' indices, as jobs for the pool: a large file alone, small ones by their hash.
@@ -105,7 +101,11 @@ fn open(path: &Path) -> io::Result<Input> {
 }
 
 /// The digest of all that is left in `input`.
-pub fn digest_of(hash: Hash, input: impl io::Read) -> io::Result<HashOutput> {
+pub fn digest_of(hash: Hash, mut input: impl io::Read) -> io::Result<HashOutput> {
+    digest_of_any(hash, &mut input)
+}
+
+fn digest_of_any(hash: Hash, input: &mut dyn io::Read) -> io::Result<HashOutput> {
     let mut hasher = Hasher::new(hash);
     io::copy(&mut BufReader::with_capacity(128 << 10, input), &mut hasher)?;
     Ok(hasher.finish())

@@ -5,33 +5,61 @@ use std::io;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+/// Rows of any type. Going through this keeps what is compiled for each type small.
+struct Data(Vec<Map<String, Value>>);
+
 /// One array of flat objects. A figure that doesn't apply is `null`.
 pub fn json<R: Serialize>(rows: &[R]) -> io::Result<String> {
-    Ok(serde_json::to_string_pretty(rows)? + "\n")
+    Data::new(rows)?.json()
 }
 
 /// A header and a line for each row. A figure that doesn't apply is empty.
 pub fn csv<R: Serialize>(rows: &[R]) -> io::Result<String> {
-    let rows: Vec<Map<String, Value>> = serde_json::from_value(serde_json::to_value(rows)?)?;
-    let mut columns: Vec<&String> = Vec::new();
-    for name in rows.iter().flat_map(Map::keys) {
-        if !columns.contains(&name) {
-            columns.push(name);
+    Data::new(rows)?.csv()
+}
+
+impl Data {
+    fn new<R: Serialize>(rows: &[R]) -> io::Result<Self> {
+        Self::from_values(rows.len(), &|row| serde_json::to_value(&rows[row]))
+    }
+
+    fn from_values(
+        count: usize,
+        value: &dyn Fn(usize) -> serde_json::Result<Value>,
+    ) -> io::Result<Self> {
+        let object = |row| match value(row)? {
+            Value::Object(columns) => Ok(columns),
+            _ => Err(io::Error::other("a row must have named columns")),
+        };
+        (0..count).map(object).collect::<Result<_, _>>().map(Self)
+    }
+
+    fn json(self) -> io::Result<String> {
+        Ok(serde_json::to_string_pretty(&self.0)? + "\n")
+    }
+
+    fn csv(self) -> io::Result<String> {
+        let rows = self.0;
+        let mut columns: Vec<&String> = Vec::new();
+        for name in rows.iter().flat_map(Map::keys) {
+            if !columns.contains(&name) {
+                columns.push(name);
+            }
         }
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        if !columns.is_empty() {
+            writer.write_record(columns.iter().map(|name| inert(name)))?;
+        }
+        for row in &rows {
+            writer.write_record(columns.iter().map(|&name| match row.get(name) {
+                None | Some(Value::Null) => String::new(),
+                Some(Value::String(text)) => inert(text),
+                Some(other) => other.to_string(),
+            }))?;
+        }
+        let bytes = writer.into_inner().map_err(|error| error.into_error())?;
+        String::from_utf8(bytes).map_err(io::Error::other)
     }
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    if !columns.is_empty() {
-        writer.write_record(columns.iter().map(|name| inert(name)))?;
-    }
-    for row in &rows {
-        writer.write_record(columns.iter().map(|&name| match row.get(name) {
-            None | Some(Value::Null) => String::new(),
-            Some(Value::String(text)) => inert(text),
-            Some(other) => other.to_string(),
-        }))?;
-    }
-    let bytes = writer.into_inner().map_err(|error| error.into_error())?;
-    String::from_utf8(bytes).map_err(io::Error::other)
 }
 
 /// A column of labels, then columns of figures, each under its name.

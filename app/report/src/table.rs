@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use comfy_table::{CellAlignment, presets};
+use unicode_width::UnicodeWidthStr;
 
 use crate::markup::escape;
 
@@ -11,23 +11,36 @@ const BAR_WIDTH: f64 = 30.0;
 /// A table of `rows`, built a column at a time and shown with `Display`.
 pub struct Table<'a, R> {
     rows: &'a [R],
+    grid: Grid,
+}
+
+/// A table's text. It is apart from the rows' type so that its code is compiled only once.
+struct Grid {
+    height: usize,
     columns: Vec<Column>,
     notes: Vec<String>,
 }
 
 struct Column {
     heading: String,
-    alignment: CellAlignment,
+    alignment: Alignment,
     cells: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+enum Alignment {
+    Left,
+    Right,
 }
 
 impl<'a, R> Table<'a, R> {
     pub fn new(rows: &'a [R]) -> Self {
-        Self {
-            rows,
+        let grid = Grid {
+            height: rows.len(),
             columns: Vec::new(),
             notes: Vec::new(),
-        }
+        };
+        Self { rows, grid }
     }
 
     pub fn rows(&self) -> &'a [R] {
@@ -35,47 +48,81 @@ impl<'a, R> Table<'a, R> {
     }
 
     /// A column aligned to the left.
-    pub fn text<T: ToString>(self, heading: &str, cell: impl Fn(&'a R) -> T) -> Self {
-        self.column(heading, CellAlignment::Left, cell)
+    pub fn text<T: fmt::Display>(mut self, heading: &str, cell: impl Fn(&'a R) -> T) -> Self {
+        let cell = |row: usize| show(&cell(&self.rows[row]));
+        self.grid.add(heading, Alignment::Left, &cell);
+        self
     }
 
     /// A column aligned to the right.
-    pub fn figure<T: ToString>(self, heading: &str, cell: impl Fn(&'a R) -> T) -> Self {
-        self.column(heading, CellAlignment::Right, cell)
+    pub fn figure<T: fmt::Display>(mut self, heading: &str, cell: impl Fn(&'a R) -> T) -> Self {
+        let cell = |row: usize| show(&cell(&self.rows[row]));
+        self.grid.add(heading, Alignment::Right, &cell);
+        self
     }
 
     /// A bar for each row, from zero on a linear scale.
-    pub fn bars(self, length: impl Fn(&'a R) -> Option<f64>) -> Self {
-        let longest = self.rows.iter().filter_map(&length).fold(0.0, f64::max);
-        self.text("", |row| match length(row) {
-            Some(length) if length > 0.0 => bar(length / longest),
-            _ => String::new(),
-        })
+    pub fn bars(mut self, length: impl Fn(&'a R) -> Option<f64>) -> Self {
+        self.grid.add_bars(&|row| length(&self.rows[row]));
+        self
     }
 
     /// Lines to follow the table.
-    pub fn notes(mut self, notes: impl IntoIterator<Item = impl ToString>) -> Self {
-        self.notes
-            .extend(notes.into_iter().map(|note| note.to_string()));
+    pub fn notes(mut self, notes: impl IntoIterator<Item = impl fmt::Display>) -> Self {
+        for note in notes {
+            self.grid.notes.push(show(&note));
+        }
         self
     }
 
     pub(crate) fn html(&self) -> String {
+        self.grid.html()
+    }
+}
+
+impl<R> fmt::Display for Table<'_, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.grid.write(f)
+    }
+}
+
+#[inline(never)]
+fn show(value: &dyn fmt::Display) -> String {
+    value.to_string()
+}
+
+impl Grid {
+    fn add(&mut self, heading: &str, alignment: Alignment, cell: &dyn Fn(usize) -> String) {
+        // Names come from users' files, and must not drive the terminal.
+        let shown = |text: &str| text.replace(char::is_control, " ");
+        self.columns.push(Column {
+            heading: shown(heading),
+            alignment,
+            cells: (0..self.height).map(|row| shown(&cell(row))).collect(),
+        });
+    }
+
+    fn add_bars(&mut self, length: &dyn Fn(usize) -> Option<f64>) {
+        let longest = (0..self.height).filter_map(length).fold(0.0, f64::max);
+        self.add("", Alignment::Left, &|row| match length(row) {
+            Some(length) if length > 0.0 => bar(length / longest),
+            _ => String::new(),
+        });
+    }
+
+    fn html(&self) -> String {
         let line = |tag: &str, text: &dyn Fn(&Column) -> &str| {
             let cells = self.columns.iter().map(|column| {
                 let class = match column.alignment {
-                    CellAlignment::Right => " class=\"figure\"",
-                    _ => "",
+                    Alignment::Right => " class=\"figure\"",
+                    Alignment::Left => "",
                 };
                 format!("<{tag}{class}>{}</{tag}>", escape(text(column)))
             });
             format!("<tr>{}</tr>\n", cells.collect::<String>())
         };
-        let rows = (0..self.rows.len()).map(|row| line("td", &|column| &column.cells[row]));
-        let notes = self
-            .notes
-            .iter()
-            .map(|note| format!("<p>{}</p>\n", escape(note)));
+        let rows = (0..self.height).map(|row| line("td", &|column| &column.cells[row]));
+        let notes = (self.notes.iter()).map(|note| format!("<p>{}</p>\n", escape(note)));
         format!(
             "<div class=\"rows\"><table>\n{}{}</table></div>\n{}",
             line("th", &|column| &column.heading),
@@ -84,38 +131,22 @@ impl<'a, R> Table<'a, R> {
         )
     }
 
-    fn column<T: ToString>(
-        mut self,
-        heading: &str,
-        alignment: CellAlignment,
-        cell: impl Fn(&'a R) -> T,
-    ) -> Self {
-        // Names come from users' files, and must not drive the terminal.
-        let shown = |row| cell(row).to_string().replace(char::is_control, " ");
-        let cells = self.rows.iter().map(shown).collect();
-        self.columns.push(Column {
-            heading: heading.into(),
-            alignment,
-            cells,
-        });
-        self
-    }
-}
-
-impl<R> fmt::Display for Table<'_, R> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut table = comfy_table::Table::new();
-        table.load_preset(presets::NOTHING);
-        table.set_header(self.columns.iter().map(|column| &column.heading));
-        for row in 0..self.rows.len() {
-            table.add_row(self.columns.iter().map(|column| &column.cells[row]));
+    fn write(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut lines = vec![String::new(); 1 + self.height];
+        for column in &self.columns {
+            let texts = || std::iter::once(&column.heading).chain(&column.cells);
+            let width = texts().map(|text| text.width()).fold(1, usize::max);
+            for (line, text) in lines.iter_mut().zip(texts()) {
+                let padding = " ".repeat(width - text.width());
+                line.extend(match column.alignment {
+                    Alignment::Left => [text, &padding, "  "],
+                    Alignment::Right => [&padding, text, "  "],
+                });
+            }
         }
-        for (shown, column) in table.column_iter_mut().zip(&self.columns) {
-            shown
-                .set_padding((0, 2))
-                .set_cell_alignment(column.alignment);
+        for line in lines {
+            writeln!(f, "{}", line.trim_end())?;
         }
-        writeln!(f, "{}", table.trim_fmt())?;
         if !self.notes.is_empty() {
             writeln!(f, "\n{}", self.notes.join("\n"))?;
         }

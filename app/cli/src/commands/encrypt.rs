@@ -32,7 +32,7 @@ impl Arguments {
         tink::encrypt(
             &keyset,
             self.associated_data.as_bytes(),
-            progress::reading(input),
+            &mut progress::reading(input),
             &mut output,
         )?;
         Ok(output.commit()?)
@@ -46,7 +46,7 @@ impl Arguments {
             &keyset,
             self.associated_data.as_bytes(),
             &name,
-            progress::reading(input),
+            &mut progress::reading(input),
             &mut output,
         )?;
         Ok(output.commit()?)

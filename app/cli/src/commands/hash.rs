@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
 use cyclesmith_crypto::Hash;
-use cyclesmith_files::checksums::{self, List, MAX_FAULTS, Style};
+use cyclesmith_files::checksums::{self, List, MAX_FAULTS, Style, Verdict};
 use cyclesmith_files::{Input, Output, hashing};
 
 use crate::Cli;
@@ -193,18 +193,18 @@ impl Arguments {
                     if self.quiet {
                         continue;
                     }
-                    "OK"
+                    Verdict::Matches
                 }
                 Ok(_) => {
                     mismatches += 1;
-                    "FAILED"
+                    Verdict::Differs
                 }
                 Err(error) if self.ignore_missing && error.kind() == ErrorKind::NotFound => {
                     continue;
                 }
                 Err(error) => {
                     report.fail(error)?;
-                    "FAILED open or read"
+                    Verdict::Unreadable
                 }
             };
             if !self.status {

@@ -11,6 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use zeroize::{Zeroize, Zeroizing};
 
+use super::proto::{KeyProto, ParametersProto};
 use crate::error::invalid;
 use crate::raw_key::random;
 use crate::{Input, text, write_secret};
@@ -238,30 +239,4 @@ impl Drop for KeyDataJson {
     fn drop(&mut self) {
         self.value.zeroize();
     }
-}
-
-#[derive(Message)]
-struct KeyProto {
-    #[prost(uint32, tag = 1)]
-    version: u32,
-    #[prost(message, tag = 2)]
-    parameters: Option<ParametersProto>,
-    #[prost(bytes = "vec", tag = 3)]
-    secret: Vec<u8>,
-}
-
-impl Drop for KeyProto {
-    fn drop(&mut self) {
-        self.secret.zeroize();
-    }
-}
-
-#[derive(Message, Clone, Copy)]
-struct ParametersProto {
-    #[prost(uint32, tag = 1)]
-    segment_len: u32,
-    #[prost(uint32, tag = 2)]
-    derived_len: u32,
-    #[prost(uint32, tag = 3)]
-    hash: u32,
 }

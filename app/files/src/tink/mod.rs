@@ -2,6 +2,7 @@
 
 mod keyset;
 mod pipeline;
+mod proto;
 mod stream;
 
 pub use self::keyset::Keyset;

@@ -28,11 +28,11 @@ pub(super) struct Sizes {
 /// short, and only a lone one empty. The first error in the stream's order ends the output there.
 /// `header` goes out with the first chunk, so an input that can't be read gives no output at all.
 pub(super) fn run(
-    input: impl Read + Send,
-    output: impl Write + Send,
+    input: &mut (dyn Read + Send),
+    output: &mut (dyn Write + Send),
     header: &[u8],
     sizes: &Sizes,
-    work: impl Fn(Chunk<'_>) -> io::Result<usize> + Sync,
+    work: &(dyn Fn(Chunk<'_>) -> io::Result<usize> + Sync),
 ) -> io::Result<()> {
     let source = Mutex::new(Source {
         input,

@@ -15,14 +15,14 @@ use crate::salted;
 pub fn encrypt(
     keyset: &Keyset,
     associated_data: &[u8],
-    input: impl Read + Send,
-    output: impl Write + Send,
+    input: &mut (dyn Read + Send),
+    output: &mut (dyn Write + Send),
 ) -> io::Result<()> {
     let key = &keyset.keys[0];
     let mut header = random(key.header_len())?;
     header[0] = key.header_len() as u8;
     let file = FileKey::derive(key, &header, associated_data)?;
-    pipeline::run(input, output, &header, &sizes(key, TAG_LEN), |chunk| {
+    pipeline::run(input, output, &header, &sizes(key, TAG_LEN), &|chunk| {
         let nonce = file.nonce(&chunk)?;
         let (data, rest) = chunk.buffer.split_at_mut(chunk.len);
         rest[..TAG_LEN]
@@ -37,8 +37,8 @@ pub fn decrypt(
     keyset: &Keyset,
     associated_data: &[u8],
     name: &str,
-    mut input: impl Read + Send,
-    output: impl Write + Send,
+    input: &mut (dyn Read + Send),
+    output: &mut (dyn Write + Send),
 ) -> io::Result<()> {
     let longest = keyset
         .keys
@@ -46,15 +46,12 @@ pub fn decrypt(
         .map(|key| key.segment_len)
         .fold(0, usize::max);
     let mut start = Vec::new();
-    input
-        .by_ref()
-        .take(longest as u64 + 1)
-        .read_to_end(&mut start)?;
+    Read::take(&mut *input, longest as u64 + 1).read_to_end(&mut start)?;
     let (key, file) =
         choose_key(keyset, associated_data, &start)?.map_err(|cause| invalid(name, cause))?;
 
-    let input = start[key.header_len()..].chain(input);
-    pipeline::run(input, output, &[], &sizes(key, 0), |chunk| {
+    let input = &mut start[key.header_len()..].chain(input);
+    pipeline::run(input, output, &[], &sizes(key, 0), &|chunk| {
         let offset = chunk.index * key.segment_len as u64;
         let cause = match chunk.last {
             true => "the file was cut short, extended or altered",
@@ -182,7 +179,13 @@ mod tests {
 
     fn sealed(plain: &[u8]) -> Vec<u8> {
         let mut sealed = Vec::new();
-        encrypt(&Keyset { keys: vec![key(1)] }, b"aad", plain, &mut sealed).unwrap();
+        encrypt(
+            &Keyset { keys: vec![key(1)] },
+            b"aad",
+            &mut { plain },
+            &mut sealed,
+        )
+        .unwrap();
         sealed
     }
 
@@ -194,7 +197,7 @@ mod tests {
             Vec::new(),
         );
         (
-            decrypt(&keyset, b"aad", "file", sealed, &mut plain).is_ok(),
+            decrypt(&keyset, b"aad", "file", &mut { sealed }, &mut plain).is_ok(),
             plain,
         )
     }

@@ -57,11 +57,21 @@ impl Chart {
         (x_label, categories): (&str, impl IntoIterator<Item = impl ToString>),
         y_label: &str,
     ) -> Self {
+        let mut categories = categories.into_iter().map(|name| name.to_string());
+        Self::with_categories(style, title.into(), (x_label, &mut categories), y_label)
+    }
+
+    fn with_categories(
+        style: Style,
+        title: String,
+        (x_label, categories): (&str, &mut dyn Iterator<Item = String>),
+        y_label: &str,
+    ) -> Self {
         Self {
-            title: title.into(),
+            title,
             style,
             x_label: x_label.into(),
-            categories: categories.into_iter().map(|c| c.to_string()).collect(),
+            categories: categories.collect(),
             y_label: y_label.into(),
             series: Vec::new(),
             published: Vec::new(),
@@ -72,16 +82,20 @@ impl Chart {
 
     /// Adds a value, or a gap, for each category in order.
     pub fn series(
-        mut self,
-        name: impl Into<String>,
+        self,
+        name: impl AsRef<str>,
         values: impl IntoIterator<Item = impl Into<Option<f64>>>,
     ) -> Self {
-        let mut values: Vec<_> = (values.into_iter())
-            .map(|value| value.into().filter(|value| value.is_finite()))
-            .collect();
-        values.resize(self.categories.len(), None);
-        let name = name.into();
-        self.series.push(Series { name, values });
+        let mut values = values.into_iter();
+        self.with_series(name.as_ref(), &mut || values.next()?.into())
+    }
+
+    fn with_series(mut self, name: &str, next: &mut dyn FnMut() -> Option<f64>) -> Self {
+        let values = (self.categories.iter()).map(|_| next().filter(|value| value.is_finite()));
+        self.series.push(Series {
+            name: name.into(),
+            values: values.collect(),
+        });
         self
     }
 
