@@ -57,8 +57,11 @@ impl From<io::Error> for Failure {
 impl From<cyclesmith_study::Error> for Failure {
     fn from(error: cyclesmith_study::Error) -> Self {
         match error {
-            cyclesmith_study::Error::Usage(message) => Self::Usage(message),
-            cyclesmith_study::Error::Failed(message) => Self::Failed(message),
+            cyclesmith_study::Error::Io(cause) if cause.kind() == io::ErrorKind::BrokenPipe => {
+                Self::ClosedPipe
+            }
+            _ if error.is_usage() => Self::Usage(error.to_string()),
+            _ => Self::Failed(error.to_string()),
         }
     }
 }

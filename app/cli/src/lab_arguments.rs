@@ -1,13 +1,12 @@
 //! Arguments that the lab's commands share.
 
-use std::fs::File;
-use std::io::Read;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use cyclesmith_files::Input;
-use cyclesmith_study::registry;
-use cyclesmith_study::sim::{self, Build, Job, Message, Request, Subject, Target};
+use cyclesmith_study::run;
+use cyclesmith_study::sim::{self, Build, Job, Message, Request, Subject, TargetNames};
 use cyclesmith_text::units::parse_bytes;
 
 use crate::arguments::hex_value;
@@ -17,18 +16,22 @@ use crate::failure::Failure;
 pub(crate) struct TargetOptions {
     /// A machine from `list machines`, or a .toml file
     #[arg(long, value_name = "NAME|FILE")]
-    pub(crate) machine: String,
+    pub(crate) machine: OsString,
     /// A base and its extensions, each from `list isas` or a file; with no base, they add to the machine's [default: the machine's, or what an ELF file declares]
     #[arg(long, value_name = "[BASE+]EXT...")]
-    pub(crate) isa: Option<String>,
+    isa: Option<OsString>,
     /// Override a key of the machine, as in window=64 or units.alu.count=unlimited
     #[arg(long, value_name = "KEY=VALUE")]
-    pub(crate) set: Vec<String>,
+    set: Vec<String>,
 }
 
 impl TargetOptions {
-    pub(crate) fn load(&self) -> Result<Target, Failure> {
-        Ok(sim::target(&self.machine, self.isa.as_deref(), &self.set)?)
+    pub(crate) fn names(&self) -> TargetNames<'_> {
+        TargetNames {
+            machine: &self.machine,
+            isa: self.isa.as_deref(),
+            overrides: &self.set,
+        }
     }
 }
 
@@ -36,7 +39,7 @@ impl TargetOptions {
 pub(crate) struct KernelOptions {
     /// An algorithm from `list algorithms`, such as bf-cbc, or a .kernel file
     #[arg(value_name = "ALG|FILE")]
-    pub(crate) kernel: String,
+    pub(crate) kernel: OsString,
     #[command(flatten)]
     pub(crate) target: TargetOptions,
     /// Set one of the kernel's parameters, as in rounds=18
@@ -74,19 +77,13 @@ impl KernelOptions {
 
     /// The path, if what was named in a kernel's place is an ELF file.
     pub(crate) fn elf_file(&self) -> Result<Option<&Path>, Failure> {
-        let (path, mut magic) = (Path::new(&self.kernel), [0; 4]);
-        let is_elf = registry::find(&self.kernel).is_err()
-            && path.is_file()
-            && File::open(path)
-                .and_then(|mut file| file.read_exact(&mut magic))
-                .is_ok()
-            && magic == *b"\x7fELF";
+        let is_elf = run::is_program(&self.kernel);
         if is_elf && self.shapes_a_kernel() {
             return Err(Failure::Usage(
                 "`--param` and `--optimal` are for a kernel, and this is an ELF file".into(),
             ));
         }
-        Ok(is_elf.then_some(path))
+        Ok(is_elf.then_some(Path::new(&self.kernel)))
     }
 
     pub(crate) fn build(&self) -> Result<Build, Failure> {
@@ -94,7 +91,7 @@ impl KernelOptions {
         let subject = self.param.iter().fold(subject, |subject, (name, value)| {
             subject.with_parameter(name, *value)
         });
-        let target = self.target.load()?;
+        let target = self.target.names().target()?;
         Ok(match self.optimal {
             true => Build::optimal(
                 &subject,

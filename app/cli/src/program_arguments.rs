@@ -27,6 +27,8 @@ pub(crate) struct ProgramOptions {
 
 pub(crate) struct ProgramFile {
     name: String,
+    /// What the program is told that it is called.
+    path: OsString,
     bytes: Vec<u8>,
 }
 
@@ -38,6 +40,10 @@ impl ProgramFile {
         Ok(ProgramFile {
             bytes: input.read_whole("a program", 256 << 20)?,
             name: input.name().to_owned(),
+            path: match path.to_str() {
+                Some(_) => input.name().into(),
+                None => path.into(),
+            },
         })
     }
 }
@@ -59,13 +65,11 @@ impl ProgramOptions {
         Invocation {
             name: &file.name,
             file: &file.bytes,
-            arguments: arguments
-                .iter()
+            arguments: std::iter::once(&file.path)
+                .chain(arguments)
                 .map(|argument| argument.as_encoded_bytes().to_vec())
                 .collect(),
-            machine: &target.machine,
-            isa: target.isa.as_deref(),
-            overrides: &target.set,
+            target: target.names(),
             readable: &self.allow_read,
             writable: &[],
             function: self.function.as_deref(),

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use cyclesmith_planner::{Noise, Outcome, Responses, Status};
 
+use cyclesmith_study::Error;
 use cyclesmith_text::units;
 
 const MOST_ELEMENTS: usize = 1024;
@@ -20,9 +21,9 @@ impl Counts {
 }
 
 impl FromStr for Counts {
-    type Err = String;
+    type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, Error> {
         let (first, last) = text
             .split_once("..=")
             .or(text.split_once(".."))
@@ -31,9 +32,9 @@ impl FromStr for Counts {
             (Ok(first @ 1..), Ok(last @ ..=MOST_ELEMENTS)) if first <= last => {
                 Ok(Self(first, last))
             }
-            _ => Err(format!(
+            _ => Err(Error::Usage(format!(
                 "give a count from 1 to {MOST_ELEMENTS}, or a rising range such as 1..8"
-            )),
+            ))),
         }
     }
 }
@@ -93,10 +94,11 @@ impl Goal {
 }
 
 impl FromStr for Goal {
-    type Err = String;
+    type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let wrong = || "give mean, max or a percentile, and a time, as in p99=1ms".to_owned();
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let wrong =
+            || Error::Usage("give mean, max or a percentile, and a time, as in p99=1ms".into());
         let (statistic, time) = text.split_once('=').ok_or_else(wrong)?;
         let quantile = match statistic.trim().to_lowercase().as_str() {
             "mean" => None,
@@ -116,7 +118,7 @@ impl FromStr for Goal {
         };
         Ok(Self {
             quantile,
-            seconds: units::parse_seconds(time).map_err(|error| error.to_string())?,
+            seconds: units::parse_seconds(time)?,
             text: text.into(),
         })
     }

@@ -12,12 +12,14 @@ mod report;
 pub mod sizing;
 mod workload;
 
-pub use cyclesmith_planner::Traffic;
+use std::ffi::OsStr;
+
 pub use cyclesmith_planner::synthetic::{Sizes, Synthetic};
 pub use cyclesmith_planner::trace::{Options as TraceOptions, Spread};
 use cyclesmith_planner::{
-    Limit, Model, Outcome, Request, Responses, SessionCount, SessionTime, Status, System,
+    Limit, Model, Outcome, Request, Responses, SessionCount, SessionTime, System,
 };
+pub use cyclesmith_planner::{Status, Traffic};
 use serde::Serialize;
 
 use self::goal::Verdict;
@@ -33,11 +35,11 @@ const CHUNK: usize = 1 << 15;
 pub struct Study<'a> {
     pub processors: &'a [Processor],
     /// A fixed rate needs none.
-    pub algorithm: Option<&'a str>,
+    pub algorithm: Option<&'a OsStr>,
     pub counts: Counts,
     pub handshake: f64,
-    /// The host has none: its cores make the handshakes.
-    pub handshake_units: usize,
+    /// Two unless given. The host has none: its cores make the handshakes.
+    pub handshake_units: Option<usize>,
     pub context_load: f64,
     pub idle: f64,
     pub speed_up: f64,
@@ -56,8 +58,8 @@ pub struct Row {
     pub mean_response_us: Option<f64>,
     pub p99_response_us: Option<f64>,
     pub utilization: f64,
-    /// `held`, `saturated` or `overloaded`.
-    pub status: &'static str,
+    #[serde(serialize_with = "cyclesmith_report::as_text")]
+    pub status: Status,
     pub meets_target: Option<bool>,
     pub p50_response_us: Option<f64>,
     pub p999_response_us: Option<f64>,
@@ -165,7 +167,21 @@ impl Study<'_> {
         })
     }
 
-    fn check(&self) -> Result<(), Error> {
+    fn handshake_units(&self) -> usize {
+        self.handshake_units.unwrap_or(2)
+    }
+
+    /// Refuses options that contradict each other. [`Study::run`] does this too, but later than a
+    /// caller who must first open a trace may want.
+    pub fn check(&self) -> Result<(), Error> {
+        let is_host = |processor| matches!(processor, &Processor::Host);
+        if self.handshake_units.is_some() && self.processors.iter().all(is_host) {
+            return Err(Error::Usage(
+                "`host` has no public-key units, and makes handshakes on the cores that `--count` \
+                 gives; leave out `--handshake-units`"
+                    .into(),
+            ));
+        }
         match self.processors {
             _ if !self.replay => Ok(()),
             [Processor::Host] if self.handshake == 0.0 && self.context_load == 0.0 => Ok(()),
@@ -178,7 +194,7 @@ impl Study<'_> {
         let system = processor.system(self.algorithm, traffic)?;
         Ok(System {
             handshake: self.handshake,
-            handshake_units: system.handshake_units.map(|_| self.handshake_units),
+            handshake_units: system.handshake_units.map(|_| self.handshake_units()),
             context_load: self.context_load,
             idle: self.idle,
             speed_up: self.speed_up,
@@ -197,8 +213,9 @@ impl Study<'_> {
         let ended = outcome.status != Status::Overloaded;
         let responses = &outcome.responses;
         let microseconds = |seconds: f64| ended.then_some((seconds * 1e12).round() / 1e6);
-        let known_name = |name: &str| {
-            registry::find(name).map_or(name.into(), |algorithm| algorithm.name.clone())
+        let known_name = |name: &OsStr| {
+            let name = name.to_string_lossy();
+            registry::find(&name).map_or(name.to_string(), |algorithm| algorithm.name.clone())
         };
         Row {
             processor: processor.name(),
@@ -207,11 +224,7 @@ impl Study<'_> {
             mean_response_us: microseconds(responses.mean()),
             p99_response_us: microseconds(responses.quantile(0.99)),
             utilization: outcome.utilization,
-            status: match outcome.status {
-                Status::Held => "held",
-                Status::Saturated => "saturated",
-                Status::Overloaded => "overloaded",
-            },
+            status: outcome.status,
             meets_target: None,
             p50_response_us: microseconds(responses.quantile(0.5)),
             p999_response_us: microseconds(responses.quantile(0.999)),
@@ -235,7 +248,7 @@ impl Study<'_> {
     }
 
     fn replay(&self, system: &System, count: usize, requests: &[Request]) -> Result<Replay, Error> {
-        let algorithm = registry::find(processor::needed(self.algorithm)?)?;
+        let algorithm = registry::find(&processor::needed(self.algorithm)?.to_string_lossy())?;
         let mut driver = engine::Driver::new(algorithm, system.traffic, count, requests)?;
         // The host's costs were timed at saturation, with its pauses in them.
         let busy = System {

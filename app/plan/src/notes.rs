@@ -1,6 +1,6 @@
 //! What is said under a plan's table: the costs, the limits and the answer.
 
-use cyclesmith_planner::{Limit, System};
+use cyclesmith_planner::{Limit, Status, System};
 use cyclesmith_report::figures::{duration, percent};
 
 use super::goal::Verdict;
@@ -46,7 +46,7 @@ fn handshakes(study: &Study<'_>, systems: &[System], rows: &[Row]) -> Vec<String
         }
     }
     notes.extend(busiest_pool.map(|busy| {
-        let (units, busy) = (study.handshake_units, percent(busy));
+        let (units, busy) = (study.handshake_units(), percent(busy));
         format!("Handshakes take {each} on {units} public-key units, which are {busy} busy.")
     }));
     notes
@@ -76,8 +76,11 @@ fn limits(study: &Study<'_>, rows: &[Row]) -> Vec<String> {
         "the run stopped with over {} requests in the queue",
         study.max_queue
     );
-    let statuses = [("saturated", None), ("overloaded", Some(stopped))];
-    let note = |(status, ending): (&str, Option<String>)| {
+    let statuses = [
+        (Status::Saturated, None),
+        (Status::Overloaded, Some(stopped)),
+    ];
+    let note = |(status, ending): (Status, Option<String>)| {
         let rows = || rows.iter().filter(|row| row.status == status);
         rows().next()?;
         let met = (causes.iter())
@@ -91,7 +94,7 @@ fn limits(study: &Study<'_>, rows: &[Row]) -> Vec<String> {
                 .chain(ending),
         );
         Some(format!(
-            "The load can't be held where a row says {status}: {}.",
+            "In the rows marked {status}, the system can't keep up with the load: {}.",
             parts.join(", and ")
         ))
     };
@@ -110,11 +113,11 @@ fn answer(goal: &Goal, rows: &[Row]) -> String {
         }
         None => match last.verdict {
             Some(Verdict::BrokenByNoise(seconds)) => format!(
-                " This machine's own noise can make it {}.",
+                " Delays from this machine's operating system alone can reach {}.",
                 duration(seconds)
             ),
             Some(Verdict::BrokenInReplay(seconds)) => format!(
-                " The predicted times do, but the replay measured {}.",
+                " The predicted times meet it, but the replay measured {}.",
                 duration(seconds)
             ),
             _ => where_time_goes(last).unwrap_or_default(),
@@ -139,7 +142,7 @@ fn where_time_goes(row: &Row) -> Option<String> {
     let share = |seconds: f64| percent(seconds / total);
     let others = (others.iter().filter(|(seconds, _)| *seconds > 0.0))
         .map(|(seconds, what)| format!(" {} {what},", share(*seconds)));
-    (total > 0.0 && row.status != "overloaded").then(|| {
+    (total > 0.0 && row.status != Status::Overloaded).then(|| {
         format!(
             " With {}, busy sessions spend {} of their time waiting for a processor,{} and {} on their \
              own packets, which only a faster processor shortens.",

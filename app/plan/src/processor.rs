@@ -1,11 +1,13 @@
 //! What `--processor` names, and where its costs come from.
 
+use std::ffi::{OsStr, OsString};
+
 use cyclesmith_planner::{self as planner, Cost, System, Traffic};
 use cyclesmith_report::figures::scaled;
 
 use super::host;
 use cyclesmith_study::registry::{self, Algorithm};
-use cyclesmith_study::sim::{self, Build, Job, Message, Request, Subject, Target};
+use cyclesmith_study::sim::{Build, Job, Message, Request, Subject, Target, TargetNames};
 use cyclesmith_study::{Error, speed};
 
 /// Costs are a line through this size and a full packet.
@@ -31,10 +33,10 @@ impl Call {
     }
 }
 
-pub(super) fn needed(algorithm: Option<&str>) -> Result<&str, Error> {
+pub(super) fn needed(algorithm: Option<&OsStr>) -> Result<&OsStr, Error> {
     algorithm.ok_or_else(|| {
         Error::Usage(
-            "only a fixed rate needs no algorithm; pass `--algorithm`, as in aes-128-cbc".into(),
+            "this processor's speed depends on the algorithm; pass `--algorithm`, as in aes-128-cbc".into(),
         )
     })
 }
@@ -50,8 +52,27 @@ pub(super) fn block(algorithm: &Algorithm) -> u64 {
 }
 
 impl Processor {
+    /// Each of `names`. There must be a machine among them for any `isa` or `overrides` to change.
+    pub fn find_all(
+        names: &[OsString],
+        isa: Option<&OsStr>,
+        overrides: &[String],
+    ) -> Result<Vec<Self>, Error> {
+        let all = names.iter().map(|name| Self::find(name, isa, overrides));
+        let all: Vec<Self> = all.collect::<Result<_, _>>()?;
+        let has_machine = all.iter().any(|one| matches!(one, Self::Machine(_)));
+        if !has_machine && (isa.is_some() || !overrides.is_empty()) {
+            return Err(Error::Usage(
+                "`--isa` and `--set` change a machine, and `--processor` names none".into(),
+            ));
+        }
+        Ok(all)
+    }
+
     /// `isa` and `overrides` are for a machine.
-    pub fn find(name: &str, isa: Option<&str>, overrides: &[String]) -> Result<Self, Error> {
+    pub fn find(given: &OsStr, isa: Option<&OsStr>, overrides: &[String]) -> Result<Self, Error> {
+        let machine = given.to_str().map_or(given, |name| name.trim().as_ref());
+        let name = &*machine.to_string_lossy();
         let has_rate_unit = name.ends_with("/s") || name.ends_with("ps");
         if name.eq_ignore_ascii_case("host") {
             Ok(Self::Host)
@@ -61,12 +82,18 @@ impl Processor {
                 cyclesmith_text::units::parse_rate(name)?,
             ))
         } else {
-            match sim::target(name, isa, overrides) {
+            match (TargetNames {
+                machine,
+                isa,
+                overrides,
+            })
+            .target()
+            {
                 Ok(target) => Ok(Self::Machine(Box::new(target))),
-                Err(Error::Usage(cause)) if isa.is_none() && overrides.is_empty() => {
+                Err(cause) if cause.is_usage() && isa.is_none() && overrides.is_empty() => {
                     Err(Error::Usage(format!(
                         "{}\nA processor is a machine, `host`, or a rate such as 10.375MB/s.",
-                        cause.trim_end()
+                        cause.to_string().trim_end()
                     )))
                 }
                 Err(error) => Err(error),
@@ -98,7 +125,7 @@ impl Processor {
     /// Its costs, and how its elements share their work.
     pub(super) fn system(
         &self,
-        algorithm: Option<&str>,
+        algorithm: Option<&OsStr>,
         traffic: Traffic,
     ) -> Result<System, Error> {
         match self {
@@ -106,14 +133,18 @@ impl Processor {
                 // The rate stands for any algorithm, but a misspelt one is still a mistake.
                 algorithm
                     .filter(|name| Subject::find(name).is_err())
-                    .map(registry::find)
+                    .map(|name| registry::find(&name.to_string_lossy()))
                     .transpose()?;
                 Ok(System::new(planner::Processor::fixed_rate(*rate), traffic))
             }
-            Self::Host => host::system(registry::find(needed(algorithm)?)?, traffic),
+            Self::Host => host::system(
+                registry::find(&needed(algorithm)?.to_string_lossy())?,
+                traffic,
+            ),
             Self::Machine(target) => {
-                let name = needed(algorithm)?;
-                let build = Build::new(&Subject::find(name)?, target)?;
+                let given = needed(algorithm)?;
+                let name = &*given.to_string_lossy();
+                let build = Build::new(&Subject::find(given)?, target)?;
                 let timing =
                     |bytes| simulate(&build, None, bytes).map(|call| (call.bytes, call.seconds()));
                 let (short, long) = (timing(SHORT_PACKET)?, timing(traffic.packet_bytes())?);
@@ -132,7 +163,7 @@ impl Processor {
     /// One call of `operation`, or of the usual one, on a message of about `bytes`.
     pub fn call(
         &self,
-        algorithm: &str,
+        algorithm: &OsStr,
         operation: Option<&str>,
         bytes: u64,
     ) -> Result<Call, Error> {
@@ -147,7 +178,7 @@ impl Processor {
             ),
             Self::Host => {
                 let points = speed::plan(&speed::Request {
-                    algorithms: &[algorithm.into()],
+                    algorithms: &[algorithm.to_string_lossy().into()],
                     sizes: &[bytes],
                     operation,
                     backend: None,

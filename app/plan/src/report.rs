@@ -3,7 +3,7 @@
 use cyclesmith_report::figures::{duration, or_dash, percent, rounded};
 use cyclesmith_report::{Chart, Page, Style, Table};
 
-use super::{Plan, Replay, Row};
+use super::{Plan, Replay, Row, Status};
 
 fn time(microseconds: Option<f64>) -> String {
     or_dash(microseconds, |value| duration(value / 1e6))
@@ -48,8 +48,8 @@ pub fn columns<'a>(table: Table<'a, Row>, rows: &[Row]) -> Table<'a, Row> {
             .figure("longest queue", |row| row.longest_queue),
     };
     table.text("load", |row| match row.meets_target {
-        Some(true) => "held, meets the target",
-        _ => row.status,
+        Some(true) => format!("{}, meets the target", row.status),
+        _ => row.status.to_string(),
     })
 }
 
@@ -76,7 +76,7 @@ impl Plan {
                 chart.series(
                     &rows[0].processor,
                     rows.iter()
-                        .map(|row| value(row).filter(|_| row.status == "held")),
+                        .map(|row| value(row).filter(|_| row.status == Status::Held)),
                 )
             },
         )

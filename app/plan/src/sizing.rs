@@ -1,5 +1,7 @@
 //! Sizing without a trace, from any processor's cycles.
 
+use std::ffi::OsStr;
+
 use cyclesmith_planner::sizing::{self, Family, LINKS, Operation};
 pub use cyclesmith_planner::sizing::{Side, link_clock};
 use serde::Serialize;
@@ -18,8 +20,8 @@ const DIGEST: u64 = 32;
 pub struct HandshakeRow {
     pub processor: String,
     pub algorithm: String,
-    /// `server` or `client`.
-    pub side: &'static str,
+    #[serde(serialize_with = "cyclesmith_report::as_text")]
+    pub side: Side,
     pub client_authentication: bool,
     pub operations: String,
     pub cycles: f64,
@@ -97,7 +99,7 @@ fn handshake(
     client_authentication: bool,
 ) -> Result<HandshakeRow, Error> {
     let steps = steps(algorithm, side, client_authentication)?;
-    let call = |step: &Step| processor.call(&step.algorithm, Some(step.operation), DIGEST);
+    let call = |step: &Step| processor.call(step.algorithm.as_ref(), Some(step.operation), DIGEST);
     let calls: Vec<Call> = steps.iter().map(call).collect::<Result<_, _>>()?;
     let names: Vec<&str> = steps.iter().map(|step| step.name).collect();
     let cycles: f64 = calls.iter().map(|call| call.cycles).sum();
@@ -105,11 +107,7 @@ fn handshake(
     Ok(HandshakeRow {
         processor: processor.name(),
         algorithm: suite(algorithm)?.1,
-        side: if side == Side::Server {
-            "server"
-        } else {
-            "client"
-        },
+        side,
         client_authentication,
         operations: names.join(" + "),
         cycles,
@@ -175,8 +173,8 @@ fn link(name: &str) -> Result<(String, f64), Error> {
 /// A row for each of the links that are named, or else for all that are built in.
 pub fn links(
     processor: &Processor,
-    algorithm: &str,
-    hash: Option<&str>,
+    algorithm: &OsStr,
+    hash: Option<&OsStr>,
     names: &[String],
 ) -> Result<Vec<LinkRow>, Error> {
     let links: Vec<(String, f64)> = match names {
@@ -194,7 +192,8 @@ pub fn links(
         let call = processor.call(name, None, RECORD)?;
         if call.bytes < RECORD / 2 {
             return Err(Error::Usage(format!(
-                "a link takes a cipher and a hash, and {name} is neither"
+                "a link takes a cipher and a hash, and {} is neither",
+                name.display()
             )));
         }
         cycles_per_byte += call.cycles / call.bytes as f64;
@@ -202,8 +201,8 @@ pub fn links(
     }
     let row = |(link, bits_per_second)| LinkRow {
         processor: processor.name(),
-        algorithm: algorithm.into(),
-        hash: hash.map(Into::into),
+        algorithm: algorithm.display().to_string(),
+        hash: hash.map(|name| name.display().to_string()),
         link,
         bits_per_second,
         cycles_per_byte,

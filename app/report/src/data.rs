@@ -1,12 +1,26 @@
 //! Rows for programs: JSON and CSV with the same columns.
 
+use std::fmt::Display;
 use std::io;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
 /// Rows of any type. Going through this keeps what is compiled for each type small.
 struct Data(Vec<Map<String, Value>>);
+
+/// A row's values, each under its column's name.
+pub fn columns(row: &impl Serialize) -> io::Result<Map<String, Value>> {
+    match serde_json::to_value(row)? {
+        Value::Object(columns) => Ok(columns),
+        _ => Err(io::Error::other("a row must have named columns")),
+    }
+}
+
+/// For `#[serde(serialize_with)]`: a column that holds a value as it is displayed.
+pub fn as_text<S: Serializer>(value: &dyn Display, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(value)
+}
 
 /// One array of flat objects. A figure that doesn't apply is `null`.
 pub fn json<R: Serialize>(rows: &[R]) -> io::Result<String> {
@@ -20,18 +34,14 @@ pub fn csv<R: Serialize>(rows: &[R]) -> io::Result<String> {
 
 impl Data {
     fn new<R: Serialize>(rows: &[R]) -> io::Result<Self> {
-        Self::from_values(rows.len(), &|row| serde_json::to_value(&rows[row]))
+        Self::from_values(rows.len(), &|row| columns(&rows[row]))
     }
 
     fn from_values(
         count: usize,
-        value: &dyn Fn(usize) -> serde_json::Result<Value>,
+        row: &dyn Fn(usize) -> io::Result<Map<String, Value>>,
     ) -> io::Result<Self> {
-        let object = |row| match value(row)? {
-            Value::Object(columns) => Ok(columns),
-            _ => Err(io::Error::other("a row must have named columns")),
-        };
-        (0..count).map(object).collect::<Result<_, _>>().map(Self)
+        (0..count).map(row).collect::<Result<_, _>>().map(Self)
     }
 
     fn json(self) -> io::Result<String> {

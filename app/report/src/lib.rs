@@ -15,6 +15,6 @@ pub mod pipeline;
 mod table;
 
 pub use crate::chart::{Chart, Style};
-pub use crate::data::{csv, json};
+pub use crate::data::{as_text, columns, csv, json};
 pub use crate::page::Page;
 pub use crate::table::Table;

@@ -3,6 +3,8 @@
 use cyclesmith_report::figures::rounded;
 use serde::Serialize;
 
+use crate::{Bound, Verdict};
+
 const TOLERANCE: f64 = 0.10;
 
 /// Units in which 1 means no effect. Such a figure is judged by its distance from 1.
@@ -25,11 +27,9 @@ pub struct Row {
     pub published: Option<f64>,
     /// None if the experiment can't be run here.
     pub ours: Option<f64>,
-    /// `agrees`, `higher`, `lower`, `not run`, or `unpublished` where the paper's text gives no
-    /// figure. A paper with a rule of its own has more.
-    pub verdict: &'static str,
-    /// `at most` or `at least`, if `published` is a bound.
-    pub bound: Option<&'static str>,
+    #[serde(serialize_with = "cyclesmith_report::as_text")]
+    pub verdict: Verdict,
+    pub bound: Option<Bound>,
     /// Why ours differs, or that this is unknown.
     pub note: Option<String>,
     /// Of a timing: how much slower the median sample was than the best, as a fraction.
@@ -44,11 +44,11 @@ pub(super) enum Published {
 }
 
 impl Published {
-    fn value_and_bound(self) -> (f64, Option<&'static str>) {
+    fn value_and_bound(self) -> (f64, Option<Bound>) {
         match self {
             Self::About(value) => (value, None),
-            Self::AtMost(value) => (value, Some("at most")),
-            Self::AtLeast(value) => (value, Some("at least")),
+            Self::AtMost(value) => (value, Some(Bound::AtMost)),
+            Self::AtLeast(value) => (value, Some(Bound::AtLeast)),
         }
     }
 
@@ -143,14 +143,18 @@ impl Finding {
 
     pub(super) fn judged(self, paper: &'static str) -> Row {
         let (verdict, note) = match (&self.ours, self.published) {
-            (Err(reason), _) => ("not run", Some(reason.clone())),
-            (_, None) => ("unpublished", None),
+            (Err(reason), _) => (Verdict::NotRun, Some(reason.clone())),
+            (_, None) => (Verdict::Unpublished, None),
             (&Ok(ours), Some(published)) if published.is_met_by(ours, self.unit) => {
-                ("agrees", None)
+                (Verdict::Agrees, None)
             }
             (&Ok(ours), Some(published)) => {
                 let is_higher = ours > published.value_and_bound().0;
-                let verdict = if is_higher { "higher" } else { "lower" };
+                let verdict = if is_higher {
+                    Verdict::Higher
+                } else {
+                    Verdict::Lower
+                };
                 (verdict, Some(self.explanation(published)))
             }
         };
@@ -177,22 +181,22 @@ mod tests {
     #[test]
     fn the_rule_holds_at_its_edges_and_judges_a_ratio_by_its_gain() {
         for (ours, unit, published, verdict) in [
-            (110.0, "cycles", Some(About(100.0)), "agrees"),
-            (110.1, "cycles", Some(About(100.0)), "higher"),
-            (89.9, "cycles", Some(About(100.0)), "lower"),
-            (0.0, "ciphers", Some(About(0.0)), "agrees"),
-            (1.0, "ciphers", Some(About(0.0)), "higher"),
-            (1.0, "percent", Some(AtMost(10.0)), "agrees"),
-            (10.1, "percent", Some(AtMost(10.0)), "higher"),
-            (9.9, "percent", Some(AtLeast(10.0)), "lower"),
-            (1.0, "percent", None, "unpublished"),
-            (1.10, "speedup", Some(About(1.43)), "lower"),
-            (1.38, "speedup", Some(About(1.43)), "lower"),
-            (1.39, "speedup", Some(About(1.43)), "agrees"),
-            (1.47, "speedup", Some(About(1.43)), "agrees"),
-            (1.48, "slowdown", Some(About(1.43)), "higher"),
-            (0.79, "speedup", Some(About(0.8)), "agrees"),
-            (0.75, "speedup", Some(About(0.8)), "lower"),
+            (110.0, "cycles", Some(About(100.0)), Verdict::Agrees),
+            (110.1, "cycles", Some(About(100.0)), Verdict::Higher),
+            (89.9, "cycles", Some(About(100.0)), Verdict::Lower),
+            (0.0, "ciphers", Some(About(0.0)), Verdict::Agrees),
+            (1.0, "ciphers", Some(About(0.0)), Verdict::Higher),
+            (1.0, "percent", Some(AtMost(10.0)), Verdict::Agrees),
+            (10.1, "percent", Some(AtMost(10.0)), Verdict::Higher),
+            (9.9, "percent", Some(AtLeast(10.0)), Verdict::Lower),
+            (1.0, "percent", None, Verdict::Unpublished),
+            (1.10, "speedup", Some(About(1.43)), Verdict::Lower),
+            (1.38, "speedup", Some(About(1.43)), Verdict::Lower),
+            (1.39, "speedup", Some(About(1.43)), Verdict::Agrees),
+            (1.47, "speedup", Some(About(1.43)), Verdict::Agrees),
+            (1.48, "slowdown", Some(About(1.43)), Verdict::Higher),
+            (0.79, "speedup", Some(About(0.8)), Verdict::Agrees),
+            (0.75, "speedup", Some(About(0.8)), Verdict::Lower),
         ] {
             let row = Finding::new("", unit, ours, published).judged("");
             assert_eq!(row.verdict, verdict, "{ours}");

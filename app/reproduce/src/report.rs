@@ -1,22 +1,21 @@
 //! A paper's rows, page and charts, gathered a section at a time.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use cyclesmith_files::results;
 use cyclesmith_report::figures::{or_dash, percent, rounded};
 use cyclesmith_report::{Chart, Page, Table};
 
-use super::Paper;
 use super::finding::{Finding, RULE, Row};
+use super::{Paper, Verdict};
 use cyclesmith_study::Error;
 
-pub struct Report {
+pub(crate) struct Report {
     paper: &'static str,
     title: &'static str,
     /// How the verdicts were reached.
-    pub rule: &'static str,
-    pub rows: Vec<Row>,
+    pub(crate) rule: &'static str,
+    pub(crate) rows: Vec<Row>,
     pub(super) page: Page,
     /// Each chart's name in a file, and its SVG.
     charts: Vec<(String, String)>,
@@ -76,21 +75,19 @@ fn is_a_result(text: &str) -> bool {
 }
 
 fn write_files(folder: &Path, files: &[(String, String)]) -> Result<(), Error> {
-    let written = results::Folder::new(folder, is_a_result).write(files);
-    written.map_err(|error| Error::Failed(error.to_string()))
+    Ok(results::Folder::new(folder, is_a_result).write(files)?)
 }
 
 /// Finds a file of the user's that is in the way of a page or of rows, before the long work.
-pub fn check_folder(papers: &[Paper], folder: &Path) -> Result<(), Error> {
+pub(crate) fn check_folder(papers: &[Paper], folder: &Path) -> Result<(), Error> {
     let names = |paper: &Paper| ["csv", "html"].map(|end| format!("{}.{end}", paper.name));
     let for_all = (papers.len() > 1).then(|| PAGE_FOR_ALL.to_owned());
     let names = papers.iter().flat_map(names).chain(for_all);
-    let checked = results::Folder::new(folder, is_a_result).check(names);
-    checked.map_err(|error| Error::Failed(error.to_string()))
+    Ok(results::Folder::new(folder, is_a_result).check(names)?)
 }
 
 /// Writes one page that holds all of `reports`, and returns its path.
-pub fn write_together(reports: &[Report], folder: &Path) -> Result<PathBuf, Error> {
+pub(crate) fn write_together(reports: &[Report], folder: &Path) -> Result<PathBuf, Error> {
     write_files(folder, &[(PAGE_FOR_ALL.into(), together(reports).html())])?;
     Ok(folder.join(PAGE_FOR_ALL))
 }
@@ -119,13 +116,14 @@ impl Report {
 
     /// How many rows got each verdict.
     fn tally(&self) -> String {
-        let mut counts = BTreeMap::<_, usize>::new();
-        for row in &self.rows {
-            *counts.entry(row.verdict).or_default() += 1;
-        }
-        let counts = counts
-            .iter()
-            .map(|(name, count)| format!("{name}: {count}"));
+        let counts = Verdict::ALL.into_iter().filter_map(|verdict| {
+            let count = self
+                .rows
+                .iter()
+                .filter(|row| row.verdict == verdict)
+                .count();
+            (count > 0).then(|| format!("{verdict}: {count}"))
+        });
         Vec::from_iter(counts).join(", ")
     }
 
@@ -137,9 +135,11 @@ impl Report {
 
     /// Adds a row for each, and puts on the page those that the paper has a figure for.
     pub(super) fn findings(&mut self, findings: impl IntoIterator<Item = Finding>) {
-        let rows = findings
-            .into_iter()
-            .map(|finding| finding.judged(self.paper));
+        self.add_findings(&mut findings.into_iter());
+    }
+
+    fn add_findings(&mut self, findings: &mut dyn Iterator<Item = Finding>) {
+        let rows = findings.map(|finding| finding.judged(self.paper));
         let rows: Vec<Row> = rows.collect();
         let published = rows.iter().filter(|row| row.published.is_some());
         let published: Vec<Row> = published.cloned().collect();
@@ -151,10 +151,9 @@ impl Report {
     }
 
     /// Writes the page, the rows and each chart, and returns the page's path.
-    pub fn write(&self, folder: &Path) -> Result<PathBuf, Error> {
+    pub(crate) fn write(&self, folder: &Path) -> Result<PathBuf, Error> {
         let name = |end: &str| format!("{}{end}", self.paper);
-        let csv =
-            cyclesmith_report::csv(&self.rows).map_err(|error| Error::Failed(error.to_string()))?;
+        let csv = cyclesmith_report::csv(&self.rows)?;
         let mut files = vec![(name(".csv"), csv)];
         let charts = self.charts.iter();
         files.extend(charts.map(|(chart, svg)| (name(&format!("-{chart}.svg")), svg.clone())));

@@ -1,5 +1,6 @@
 //! Runs one input through every backend of this CPU, checks that they agree, and times them.
 
+use std::ffi::OsStr;
 use std::io::Read;
 
 use cyclesmith_crypto::{AesXts, Backend};
@@ -90,15 +91,16 @@ pub struct Comparison {
 
 /// Times `name` on this CPU. A kernel that the native library has no twin of gets no rows here.
 pub fn measure(
-    name: &str,
+    given: &OsStr,
     operation: Option<&str>,
     mut input: impl Read,
 ) -> Result<Comparison, Error> {
+    let name = &*given.to_string_lossy();
     if let Ok(algorithm) = registry::find(name) {
         return measure_native(algorithm, algorithm.operation(operation)?, input);
     }
     Ok(Comparison {
-        subject: Some(Subject::find(name)?),
+        subject: Some(Subject::find(given)?),
         name: name.into(),
         operation: operation.map(Into::into),
         rows: Vec::new(),
@@ -187,7 +189,7 @@ fn run_and_check(
             .first_mut()
             .is_some_and(|first| first.output() != trial.output())
         {
-            return Err(Error::Failed(format!(
+            return Err(Error::Mismatch(format!(
                 "the {} and {backend} backends disagree on {}; this is a fault in Cyclesmith or in the CPU",
                 backends[0], algorithm.name
             )));

@@ -1,20 +1,21 @@
 //! The simulated rows of `compare`.
 
-use std::collections::HashMap;
 use std::sync::Arc;
-
-use rayon::prelude::*;
 
 use cyclesmith_catalog::{self as catalog, Kind};
 use cyclesmith_target::Target;
 
-use crate::Error;
 use crate::compare::{Comparison, Row};
 use crate::sim::job::{fitted, operations};
 use crate::sim::{Build, Job, Kernel, Message, Request, Subject};
+use crate::{Error, parallel};
 
-/// A kernel and its job, which serve every machine of one instruction set; or why there are none.
-type Prepared = Result<(Arc<Kernel>, Job), String>;
+/// What serves every machine of one instruction set.
+enum Prepared {
+    Ready(Arc<Kernel>, Job),
+    NoKernel,
+    NoEntryPoint,
+}
 
 fn prepare(
     subject: Option<&Subject>,
@@ -23,13 +24,13 @@ fn prepare(
     message: &[u8],
 ) -> Result<Prepared, Error> {
     let Some(subject) = subject else {
-        return Ok(Err("no kernel".into()));
+        return Ok(Prepared::NoKernel);
     };
     let kernel = Kernel::load(subject, target)?;
     if let (Some(_), Some(operation)) = (subject.algorithm, operation)
         && operations(&kernel.program).all(|entry| entry.name != operation)
     {
-        return Ok(Err(format!("no kernel for {operation}")));
+        return Ok(Prepared::NoEntryPoint);
     }
     let request = Request {
         input: match kernel.sample() {
@@ -40,27 +41,28 @@ fn prepare(
         ..Request::default()
     };
     let job = Job::new(&kernel, request)?;
-    Ok(Ok((kernel, job)))
+    Ok(Prepared::Ready(kernel, job))
 }
 
 fn simulate(row: Row, target: &Target, prepared: &Prepared) -> Result<Row, Error> {
-    // A kernel that doesn't fit the machine is a note, but a wrong result is always an error.
-    let compiled = prepared
-        .as_ref()
-        .map_err(Clone::clone)
-        .and_then(|(kernel, job)| {
-            cyclesmith_compiler::compile(&kernel.program, target)
-                .map(|compiled| (kernel, job, compiled))
-                .map_err(|error| format!("no kernel: {}", error.message()))
-        });
-    let (kernel, job, compiled) = match compiled {
-        Ok(found) => found,
-        Err(note) => {
-            let note = Some(note);
-            return Ok(Row { note, ..row });
-        }
+    let noted = |note: String, row| {
+        Ok(Row {
+            note: Some(note),
+            ..row
+        })
     };
-    let run = Build::check(Arc::clone(kernel), target, compiled)?.run(job)?;
+    let (kernel, job) = match prepared {
+        Prepared::Ready(kernel, job) => (kernel, job),
+        Prepared::NoKernel => return noted("no kernel".into(), row),
+        Prepared::NoEntryPoint => return noted(format!("no kernel for {}", row.operation), row),
+    };
+    // A kernel that doesn't fit the machine is a note, but a wrong result is always an error.
+    let run = match Build::compile(Arc::clone(kernel), target) {
+        Err(Error::DoesNotFit(cause)) => {
+            return noted(format!("no kernel: {}", cause.message()), row);
+        }
+        build => build?.run(job)?,
+    };
     let operation = job.operation.clone();
     let cycles = run.message.cycles as f64;
     Ok(Row { operation, ..row }.taking(job.bytes(), cycles, target.machine().clock_hz))
@@ -72,27 +74,33 @@ pub fn add_simulated_rows(comparison: &mut Comparison, most_bytes: u64) -> Resul
     let (subject, operation) = (comparison.subject.as_ref(), comparison.operation.as_deref());
     let targets = catalog::files(Kind::Machine).map(|file| Target::load(file.name, None, &[]));
     let targets: Vec<Target> = targets.collect::<Result<_, _>>()?;
-    let isas: HashMap<&str, &Target> = (targets.iter())
-        .map(|target| (target.isa_name(), target))
-        .collect();
-    let prepared = (isas.into_par_iter())
-        .map(|(isa, target)| Ok((isa, prepare(subject, target, operation, message)?)))
-        .collect::<Result<HashMap<&str, Prepared>, Error>>()?;
+    let first_with_isa = |target: &Target| {
+        (targets
+            .iter()
+            .position(|other| other.isa_name() == target.isa_name()))
+        .unwrap_or_default()
+    };
+    let isas = crate::sort::distinct(targets.iter().map(first_with_isa).collect());
+    let prepared = parallel::map(&isas, |&first| {
+        prepare(subject, &targets[first], operation, message)
+    })?;
     let row = |target: &Target| {
         let (machine, operation) = (target.machine(), operation.unwrap_or_default());
         let row = Row {
             isa: Some(machine.isa.clone()),
             ..Row::new(&comparison.name, operation, &machine.name, "simulated")
         };
-        simulate(row, target, &prepared[target.isa_name()])
+        let isa = isas.partition_point(|&first| first < first_with_isa(target));
+        simulate(row, target, &prepared[isa])
     };
-    let rows: Vec<Row> = targets.par_iter().map(row).collect::<Result<_, Error>>()?;
+    let rows = parallel::map(&targets, row)?;
 
     let judge = match subject.and_then(Subject::reference) {
         Some(_) => "agree with the native library",
         None => "agree with the interpreter and the kernel's own tests; there is no native code",
     };
-    let is_sampled = (prepared.values().flatten()).any(|(_, job)| job.is_sampled);
+    let is_sampled =
+        (prepared.iter()).any(|each| matches!(each, Prepared::Ready(_, job) if job.is_sampled));
     let note = match rows.iter().find(|row| row.note.is_none()) {
         Some(_) if is_sampled => format!(
             "Simulated rows take the kernel's sample key and input, and {judge}. They leave out \

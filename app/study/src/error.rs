@@ -1,5 +1,8 @@
 //! Why a study stopped.
 
+use std::io;
+use std::sync::Arc;
+
 use cyclesmith_lang::Diagnostic;
 use cyclesmith_sim::Fault;
 
@@ -8,9 +11,55 @@ pub enum Error {
     /// The request itself is wrong.
     #[error("{0}")]
     Usage(String),
-    /// The data is bad, or a check failed.
+    /// The data is bad, or a check of it failed.
     #[error("{0}")]
     Failed(String),
+    /// A mistake in a kernel, an instruction set, a machine or a study, or in what names one.
+    #[error("{}", without_label(.0))]
+    Description(Diagnostic),
+    /// The kernel is sound, but can't be compiled for this target.
+    #[error("{}", without_label(.0))]
+    DoesNotFit(Diagnostic),
+    /// Two things that must give the same result did not, so the fault is ours.
+    #[error("{0}")]
+    Mismatch(String),
+    /// An outside program or file is not installed.
+    #[error("{0}")]
+    NotInstalled(String),
+    /// Its message names the file.
+    #[error("{0}")]
+    Io(Arc<io::Error>),
+}
+
+fn without_label(diagnostic: &Diagnostic) -> String {
+    let report = diagnostic.to_string();
+    report.strip_prefix("error: ").unwrap_or(&report).to_owned()
+}
+
+impl Error {
+    /// Whether the call was wrong, and not the data. A mistake in a file is bad data, and one in a
+    /// name or an override is a wrong call.
+    pub fn is_usage(&self) -> bool {
+        match self {
+            Self::Usage(_) => true,
+            Self::Description(mistake) | Self::DoesNotFit(mistake) => match mistake.location() {
+                Some(location) => location.source().name() == "--set",
+                None => !mistake.is_unreadable(),
+            },
+            Self::Failed(_) | Self::Mismatch(_) | Self::NotInstalled(_) | Self::Io(_) => false,
+        }
+    }
+
+    /// For a file that holds a command's data, where any failure to open it is bad data.
+    pub(crate) fn unopened(cause: Diagnostic) -> Self {
+        Self::Failed(cause.message().to_owned())
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::Io(Arc::new(error))
+    }
 }
 
 impl From<cyclesmith_crypto::Error> for Error {
@@ -44,15 +93,8 @@ impl From<cyclesmith_text::units::Error> for Error {
 }
 
 impl From<Diagnostic> for Error {
-    /// A mistake in a file is bad data; one in a name or an override is a wrong call.
     fn from(diagnostic: Diagnostic) -> Self {
-        let report = diagnostic.to_string();
-        let text = report.strip_prefix("error: ").unwrap_or(&report).to_owned();
-        match diagnostic.location() {
-            Some(location) if location.source().name() != "--set" => Self::Failed(text),
-            None if text.starts_with("can't read") => Self::Failed(text),
-            _ => Self::Usage(text),
-        }
+        Self::Description(diagnostic)
     }
 }
 
@@ -64,9 +106,12 @@ impl From<Fault> for Error {
 
 impl From<cyclesmith_hardware::Error> for Error {
     fn from(error: cyclesmith_hardware::Error) -> Self {
+        use cyclesmith_hardware::Error::*;
         match error {
-            cyclesmith_hardware::Error::Unsupported(message) => Self::Usage(message),
-            error => Self::Failed(error.to_string()),
+            Unsupported(message) => Self::Usage(message),
+            Missing { .. } => Self::NotInstalled(error.to_string()),
+            Mismatch(_) => Self::Mismatch(error.to_string()),
+            _ => Self::Failed(error.to_string()),
         }
     }
 }

@@ -1,16 +1,18 @@
 //! `try`: what an extension gains. It runs each algorithm on one machine, without it and with it.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 
 use cyclesmith_catalog::{self as catalog, Kind};
 use cyclesmith_sim::{Observer, Retired, Timing};
-use cyclesmith_target::{Basis, Extension, delay};
-use rayon::prelude::*;
+pub use cyclesmith_target::Basis;
+use cyclesmith_target::{Extension, delay};
 use serde::Serialize;
 
-use crate::Error;
-use crate::sim::{Build, Job, Kernel, Machine, Message, Request, Subject, Target, Watcher};
+use crate::sim::{self, Build, Job, Message, Subject, Target, TargetNames, Watcher};
+use crate::sort::{distinct, sorted_by};
+use crate::synth::{self, Cost};
+use crate::{Error, parallel};
 
 /// One of each family of ciphers and hashes.
 const USUAL: [&str; 16] = [
@@ -31,6 +33,76 @@ const USUAL: [&str; 16] = [
     "sha256",
     "sha512",
 ];
+
+pub struct Request<'a> {
+    /// `[BASE+]EXTENSION+...`.
+    pub extension: &'a OsStr,
+    /// Its instruction set is what the extension lies over.
+    pub target: TargetNames<'a>,
+    /// Algorithms or kernel files. With none, the usual ones are tried.
+    pub algorithms: &'a [OsString],
+    /// About the length of each message.
+    pub bytes: u64,
+    pub synthesise: bool,
+}
+
+pub struct Outcome {
+    pub speedups: Vec<Speedup>,
+    pub charges: Vec<Charge>,
+    /// If they were asked for. The speedups are worth having even if there can be no gates.
+    pub gates: Option<Result<Vec<Cost>, Error>>,
+}
+
+/// A speedup beside its price: the slowest instruction's latency and delay, and the area of them all.
+#[derive(Serialize)]
+pub struct Row<'a> {
+    #[serde(flatten)]
+    speedup: &'a Speedup,
+    delay_ns: Option<f64>,
+    area_mm2: Option<f64>,
+    area_kge: Option<f64>,
+    latency: Option<u32>,
+}
+
+impl Outcome {
+    pub fn rows(&self) -> Vec<Row<'_>> {
+        let costs = self.gates.as_ref().and_then(|gates| gates.as_ref().ok());
+        let own = (costs.and_then(|costs| costs.split_last())).map_or(&[][..], |(_adder, own)| own);
+        let row = |speedup| Row {
+            speedup,
+            latency: self.charges.iter().map(|charge| charge.latency).max(),
+            delay_ns: own.iter().map(|cost| cost.delay_ns).reduce(f64::max),
+            area_mm2: own.iter().map(|cost| cost.area_mm2).reduce(|a, b| a + b),
+            area_kge: (own.iter().flat_map(|cost| cost.area_kge)).reduce(|a, b| a + b),
+        };
+        self.speedups.iter().map(row).collect()
+    }
+}
+
+impl Request<'_> {
+    /// Calls `before_synthesis` when the simulations are done.
+    pub fn run(&self, before_synthesis: &dyn Fn()) -> Result<Outcome, Error> {
+        let machine = self.target.machine()?;
+        let extension = Extension::load(self.extension, self.target.isa, Some(&machine))?;
+        let targets = extension.targets(&machine)?;
+        let built_in = |name: &&str| catalog::find(Kind::Kernel, name).is_some();
+        let names: Vec<&OsStr> = match self.algorithms {
+            [] => USUAL.into_iter().filter(built_in).map(OsStr::new).collect(),
+            names => names.iter().map(OsString::as_os_str).collect(),
+        };
+        let subjects: Vec<Subject> = names.iter().map(Subject::find).collect::<Result<_, _>>()?;
+        let speedups = speedups(&subjects, &targets, extension.first(), self.bytes)?;
+        let gates = self.synthesise.then(|| {
+            before_synthesis();
+            synth::costs(&extension, &[])
+        });
+        Ok(Outcome {
+            speedups,
+            charges: charges(&extension, &targets[1]),
+            gates,
+        })
+    }
+}
 
 /// An algorithm's cycles, without key setup. The last row is the geometric mean of the speedups.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -58,8 +130,8 @@ pub struct Charge {
     pub instruction: String,
     pub unit: String,
     pub latency: u32,
-    /// What decided the latency, in words.
-    pub basis: &'static str,
+    /// What decided the latency.
+    pub basis: Basis,
     pub estimated_delay_in_adders: f64,
 }
 
@@ -68,12 +140,7 @@ fn charges(extension: &Extension, target: &Target) -> Vec<Charge> {
         instruction: extension.label(instruction),
         unit: target.unit(index).into(),
         latency: target.charged_latency(index),
-        basis: match target.costs()[index].basis {
-            Basis::Mnemonic => "the machine's [latencies]",
-            Basis::Clause => "its clause",
-            Basis::Unit => "its unit",
-            Basis::Meaning => "its meaning",
-        },
+        basis: target.costs()[index].basis,
         estimated_delay_in_adders: delay::in_adders(target.isa(), &instruction.meaning),
     };
     (extension.first()..)
@@ -97,7 +164,7 @@ impl Watcher for Counts {}
 impl Counts {
     /// How often the instructions from number `first` ran, and where.
     fn uses(&self, build: &Build, first: usize) -> (u64, String) {
-        let mut sites = BTreeMap::<&str, BTreeMap<(&str, usize), u64>>::new();
+        let mut uses = Vec::new();
         for (&address, &count) in &self.0 {
             let placed = build.compiled.instruction_at(address);
             if let Some(placed) = placed.filter(|placed| placed.instruction >= first) {
@@ -108,40 +175,22 @@ impl Counts {
                     location.line(),
                 );
                 let mnemonic = &build.target.isa().instructions[placed.instruction].mnemonic;
-                *sites.entry(mnemonic).or_default().entry(line).or_default() += count;
+                uses.push((mnemonic.as_str(), line, count));
             }
         }
-        let total = sites.values().flat_map(BTreeMap::values).sum();
-        let mut sites = Vec::from_iter(sites);
-        sites.sort_by_key(|(_, lines)| Reverse(lines.values().sum::<u64>()));
-        let described = sites.into_iter().map(|(mnemonic, lines)| {
-            let files = Vec::from_iter(lines.into_keys());
-            let files = files.chunk_by(|a, b| a.0 == b.0).map(|lines| {
+        let uses = sorted_by(uses, |a, b| a.0.cmp(b.0));
+        let total = |uses: &[(_, _, u64)]| uses.iter().map(|each| each.2).sum::<u64>();
+        let by_mnemonic = Vec::from_iter(uses.chunk_by(|a, b| a.0 == b.0));
+        let by_mnemonic = sorted_by(by_mnemonic, |a, b| total(b).cmp(&total(a)));
+        let described = by_mnemonic.into_iter().map(|uses| {
+            let lines = distinct(uses.iter().map(|each| each.1).collect());
+            let files = lines.chunk_by(|a, b| a.0 == b.0).map(|lines| {
                 let numbers = Vec::from_iter(lines.iter().map(|(_, line)| line.to_string()));
                 format!("{}:{}", lines[0].0, numbers.join(","))
             });
-            format!("{mnemonic} at {}", Vec::from_iter(files).join(" "))
+            format!("{} at {}", uses[0].0, Vec::from_iter(files).join(" "))
         });
-        (total, Vec::from_iter(described).join("; "))
-    }
-}
-
-/// The algorithms that are tried when none is named.
-pub fn usual_algorithms() -> Vec<String> {
-    let built_in = |name: &&str| catalog::find(Kind::Kernel, name).is_some();
-    USUAL
-        .into_iter()
-        .filter(built_in)
-        .map(String::from)
-        .collect()
-}
-
-/// The code for `target`, or why the kernel doesn't fit it.
-fn build(subject: &Subject, target: &Target) -> Result<Result<Build, String>, Error> {
-    let kernel = Kernel::load(subject, target)?;
-    match cyclesmith_compiler::compile(&kernel.program, target) {
-        Ok(compiled) => Build::check(kernel, target, compiled).map(Ok),
-        Err(error) => Ok(Err(error.message().to_owned())),
+        (total(&uses), Vec::from_iter(described).join("; "))
     }
 }
 
@@ -152,21 +201,23 @@ fn measure(
     bytes: u64,
     row: Speedup,
 ) -> Result<Speedup, Error> {
-    let (before, after) = match (build(subject, beneath)?, build(subject, whole)?) {
+    let fitting = |target| match Build::new(subject, target) {
+        Err(Error::DoesNotFit(cause)) => Ok(Err(cause)),
+        build => build.map(Ok),
+    };
+    let (before, after) = match (fitting(beneath)?, fitting(whole)?) {
         (Ok(before), Ok(after)) => (before, after),
-        (Err(note), _) | (_, Err(note)) => {
-            return Ok(Speedup {
-                note: Some(note),
-                ..row
-            });
+        (Err(cause), _) | (_, Err(cause)) => {
+            let note = Some(cause.message().to_owned());
+            return Ok(Speedup { note, ..row });
         }
     };
     // One job serves both, so a variant that gives other bytes is an error.
     let job = Job::new(
         &before.kernel,
-        Request {
+        sim::Request {
             input: Message::About(bytes),
-            ..Request::default()
+            ..sim::Request::default()
         },
     )?;
     let mut counts = Counts::default();
@@ -188,35 +239,23 @@ fn measure(
     })
 }
 
-/// A row for each algorithm or kernel file, on a message of about `bytes`, and then their mean;
-/// and what each instruction was charged.
-pub fn speedups(
-    extension: &Extension,
-    machine: &Machine,
-    algorithms: &[String],
+/// A row for each subject, and then their mean. The extension's instructions start at number `first`.
+fn speedups(
+    subjects: &[Subject],
+    targets: &[Target; 2],
+    first: usize,
     bytes: u64,
-) -> Result<(Vec<Speedup>, Vec<Charge>), Error> {
-    let targets = extension.targets(machine)?;
-    let subjects = algorithms.iter().map(|name| Subject::find(name));
-    let subjects: Vec<Subject> = subjects.collect::<Result<_, _>>()?;
+) -> Result<Vec<Speedup>, Error> {
     let row = |algorithm: String| Speedup {
         algorithm,
-        machine: machine.name.clone(),
+        machine: targets[0].machine().name.clone(),
         base_isa: targets[0].isa_name().into(),
         isa: targets[1].isa_name().into(),
         ..Speedup::default()
     };
-    let mut rows = (subjects.par_iter())
-        .map(|subject| {
-            measure(
-                subject,
-                &targets,
-                extension.first(),
-                bytes,
-                row(subject.label()),
-            )
-        })
-        .collect::<Result<Vec<Speedup>, Error>>()?;
+    let mut rows = parallel::map(subjects, |subject| {
+        measure(subject, targets, first, bytes, row(subject.label()))
+    })?;
     let logarithms: Vec<f64> = rows
         .iter()
         .filter_map(|row| Some(row.speedup?.ln()))
@@ -226,5 +265,5 @@ pub fn speedups(
         speedup: (!logarithms.is_empty()).then(|| mean.exp()),
         ..row("geometric mean".into())
     });
-    Ok((rows, charges(extension, &targets[1])))
+    Ok(rows)
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use cyclesmith_crypto::Hash;
 use cyclesmith_files::Input;
-use cyclesmith_files::checksums::{self, List, Style};
+use cyclesmith_files::checksums::{self, List, Style, Verdict};
 
 use crate::support::file_of;
 
@@ -36,7 +36,7 @@ pub(super) fn check(input: &[u8]) -> bool {
     let list = read(input, Hash::ALL.get(input.len() % 32).copied());
     for entry in &list.entries {
         assert_eq!(entry.digest.len(), entry.hash.output_len());
-        assert!(entry.report("OK").ends_with(b": OK\n"));
+        assert!(entry.report(Verdict::Matches).ends_with(b": OK\n"));
     }
     let name = list
         .entries

@@ -17,14 +17,20 @@ fn keyset(text: &[u8]) -> Option<Keyset> {
 /// Each byte of the plaintext is its length, so that one cut short can be told from a whole one.
 fn encrypt(keyset: &Keyset, length: u8) -> Vec<u8> {
     let (plain, mut file) = (vec![length; length.into()], Vec::new());
-    tink::encrypt(keyset, b"", &plain[..], &mut file).expect("any key that loads can encrypt");
+    tink::encrypt(keyset, b"", &mut &plain[..], &mut file).expect("any key that loads can encrypt");
     file
 }
 
 /// The plaintext's length, if the file is whole.
 fn decrypt(keyset: &Keyset, file: &[u8]) -> Option<usize> {
     let mut plain = Vec::new();
-    let whole = accepted(tink::decrypt(keyset, b"", "input", file, &mut plain));
+    let whole = accepted(tink::decrypt(
+        keyset,
+        b"",
+        "input",
+        &mut { file },
+        &mut plain,
+    ));
     let length = whole.map_or(plain.first().map_or(0, |&b| b.into()), |()| plain.len());
     assert!(plain.iter().all(|&byte| usize::from(byte) == length));
     whole.map(|()| length)

@@ -70,9 +70,5 @@ pub(super) fn run(build: &Build) -> bool {
 }
 
 fn blames_the_input(error: &Error) {
-    // Later lines quote the input, which can say anything.
-    let message = error.to_string();
-    let first = message.lines().next().unwrap_or_default();
-    let ours = ["a fault in Cyclesmith", "though not in the interpreter"];
-    assert!(!ours.iter().any(|sign| first.contains(sign)), "{message}");
+    assert!(!matches!(error, Error::Mismatch(_)), "{error}");
 }

@@ -2,23 +2,32 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-/// A file's text, and the name that errors call it by.
+/// A file's text, its path, and the name that errors call it by.
 #[derive(PartialEq, Eq)]
 pub struct Source {
+    path: PathBuf,
     name: String,
     text: String,
 }
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self {
-            name: name.into(),
-            text: text.into(),
-        })
+        Self::of_file(name.into().into(), text.into())
+    }
+
+    pub fn of_file(path: PathBuf, text: String) -> Arc<Self> {
+        let name = path.display().to_string();
+        Arc::new(Self { path, name, text })
+    }
+
+    /// Unlike its name, this is exact even if it is not UTF-8.
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     pub fn name(&self) -> &str {
@@ -109,6 +118,7 @@ struct Details {
     primary: Option<(Location, String)>,
     related: Vec<(Location, String)>,
     help: Vec<String>,
+    is_unreadable: bool,
 }
 
 impl Diagnostic {
@@ -118,7 +128,19 @@ impl Diagnostic {
             primary: None,
             related: Vec::new(),
             help: Vec::new(),
+            is_unreadable: false,
         }))
+    }
+
+    /// The error for a file that the system could not read.
+    pub fn unreadable(message: String) -> Self {
+        let mut error = Self::new(message);
+        error.0.is_unreadable = true;
+        error
+    }
+
+    pub fn is_unreadable(&self) -> bool {
+        self.0.is_unreadable
     }
 
     /// Puts the carets under `location`.

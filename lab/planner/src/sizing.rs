@@ -1,5 +1,7 @@
 //! Sizing without a trace: what a handshake counts, and the usual links.
 
+use std::fmt;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
     /// The client encrypts a secret to the server's certified key.
@@ -12,6 +14,15 @@ pub enum Family {
 pub enum Side {
     Server,
     Client,
+}
+
+impl fmt::Display for Side {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Server => "server",
+            Self::Client => "client",
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,7 @@
 //! Extensions under study, and the instruction set that they are laid over.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::sync::Arc;
 
 use cyclesmith_catalog::Kind;
@@ -21,16 +22,39 @@ impl Extension {
     /// Loads `[BASE+]EXTENSION+...`. With no base of its own, it lies over what `--isa over` means
     /// on the machine, or else over `rv64`.
     pub fn load(
-        parts: &str,
-        over: Option<&str>,
+        parts: impl AsRef<OsStr>,
+        over: Option<&OsStr>,
         machine: Option<&Machine>,
     ) -> Result<Self, Diagnostic> {
-        let laid = Parts::given(parts)?;
+        Self::of_parts(Parts::given(parts.as_ref())?, over, machine)
+    }
+
+    /// The extensions that a machine's own `isa` names.
+    pub fn of_machine(machine: &Machine) -> Result<Self, Diagnostic> {
+        let none = || {
+            Diagnostic::new(format!(
+                "machine `{}` names no instruction set",
+                machine.name
+            ))
+        };
+        Self::of_parts(
+            Parts::chosen(None, Some(machine))?.ok_or_else(none)?,
+            None,
+            Some(machine),
+        )
+    }
+
+    fn of_parts(
+        laid: Parts,
+        over: Option<&OsStr>,
+        machine: Option<&Machine>,
+    ) -> Result<Self, Diagnostic> {
+        let parts = laid.name.clone();
         let (beneath, whole) = if over.is_none() && laid.has_base()? {
             (laid.base(), laid)
         } else {
             let chosen = Parts::chosen(over, machine)?;
-            let beneath = chosen.map_or_else(|| Parts::given(USUAL_BASE), Ok)?;
+            let beneath = chosen.map_or_else(|| Parts::given(USUAL_BASE.as_ref()), Ok)?;
             let whole = beneath.with(&laid);
             (beneath, whole)
         };

@@ -20,6 +20,7 @@ mod products;
 mod text;
 mod unused;
 
+use std::ffi::OsStr;
 use std::sync::Arc;
 
 use cyclesmith_catalog::Kind;
@@ -60,6 +61,15 @@ impl Target {
     pub fn load(
         machine: &str,
         isa: Option<&str>,
+        overrides: &[String],
+    ) -> Result<Target, Diagnostic> {
+        Self::open(machine.as_ref(), isa.map(OsStr::new), overrides)
+    }
+
+    /// As [`Target::load`], for paths that need not be UTF-8.
+    pub fn open(
+        machine: &OsStr,
+        isa: Option<&OsStr>,
         overrides: &[String],
     ) -> Result<Target, Diagnostic> {
         let machine = Machine::load(machine, overrides)?;

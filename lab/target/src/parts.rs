@@ -1,7 +1,9 @@
 //! `BASE+EXTENSION+...`, from the text of `--isa` or of a machine to the files that it names.
 
+use std::ffi::OsStr;
 use std::sync::Arc;
 
+use clap_lex::OsStrExt;
 use cyclesmith_catalog::Kind;
 use cyclesmith_lang::isa::{self, InstructionSet};
 use cyclesmith_lang::{Diagnostic, Location, Source};
@@ -18,13 +20,13 @@ pub(crate) struct Parts {
 
 impl Parts {
     /// What a user typed, which may start with `+`.
-    pub(crate) fn given(text: &str) -> Result<Self, Diagnostic> {
-        Self::open(text.strip_prefix('+').unwrap_or(text), None)
+    pub(crate) fn given(text: &OsStr) -> Result<Self, Diagnostic> {
+        Self::open(text.strip_prefix("+").unwrap_or(text), None)
     }
 
     /// What `--isa` means on a machine: it adds to the machine's set, unless it starts with a base.
     pub(crate) fn chosen(
-        isa: Option<&str>,
+        isa: Option<&OsStr>,
         machine: Option<&Machine>,
     ) -> Result<Option<Self>, Diagnostic> {
         let given = isa.map(Self::given).transpose()?;
@@ -33,7 +35,7 @@ impl Parts {
         let Some((name, origin)) = own.filter(|_| !has_base) else {
             return Ok(given);
         };
-        let own = Self::open(name, Some(&origin.value))?;
+        let own = Self::open(name.as_ref(), Some(&origin.value))?;
         Ok(Some(match given {
             Some(given) => own.with(&given),
             None => own,
@@ -41,13 +43,16 @@ impl Parts {
     }
 
     /// Each part is a built-in name, or a path relative to `origin`'s file.
-    pub(crate) fn open(text: &str, origin: Option<&Location>) -> Result<Self, Diagnostic> {
+    pub(crate) fn open(text: &OsStr, origin: Option<&Location>) -> Result<Self, Diagnostic> {
         let from = origin.map(|origin| origin.source().as_ref());
-        let open = |part: &str| files::open(Kind::Isa, part.trim(), from);
-        let files = text.split('+').map(open).collect::<Result<_, _>>();
+        let open = |part: &OsStr| match part.to_str() {
+            Some(part) => files::open(Kind::Isa, part.trim(), from),
+            None => files::open(Kind::Isa, part, from),
+        };
+        let files = text.split("+").map(open).collect::<Result<_, _>>();
         Ok(Self {
-            name: text.to_owned(),
-            files: files.map_err(|message| placed(Diagnostic::new(message), origin))?,
+            name: text.display().to_string(),
+            files: files.map_err(|error| placed(error, origin))?,
             origin: origin.cloned(),
         })
     }

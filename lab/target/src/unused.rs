@@ -140,7 +140,9 @@ pub(crate) fn check(isa: &InstructionSet, machine: &Machine) -> Result<(), Diagn
             break;
         }
         let included = files::Recorder::new(Kind::Isa);
-        if let Ok(other) = Parts::open(name, Some(origin)).and_then(|parts| parts.load(&included)) {
+        if let Ok(other) =
+            Parts::open(name.as_ref(), Some(origin)).and_then(|parts| parts.load(&included))
+        {
             let uses = uses(&other, machine);
             unmet.retain(|(origin, wanted)| origin.kind != Layer::File || !uses.contains(wanted));
         }

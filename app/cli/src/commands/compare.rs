@@ -1,6 +1,7 @@
 //! `compare`.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use cyclesmith_files::Input;
@@ -16,7 +17,7 @@ use crate::rows::FormatOption;
 pub(crate) struct Arguments {
     /// An algorithm from `list algorithms`, such as aes-128-gcm, or a .kernel file
     #[arg(value_name = "ALG|FILE")]
-    algorithm: String,
+    algorithm: OsString,
     /// The data to run [default: 16 KiB of random bytes]
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
@@ -46,7 +47,8 @@ impl Arguments {
         let timed = comparison.rows.iter().find(|row| row.note.is_none());
         let Some(first) = timed.or(comparison.rows.first()) else {
             return Err(Failure::Usage(format!(
-                "{name} runs only on the modelled machines, which `--sim-bytes 0` leaves out"
+                "{} runs only on the modelled machines, which `--sim-bytes 0` leaves out",
+                name.display()
             )));
         };
         self.format.print(&comparison.rows, |table| {

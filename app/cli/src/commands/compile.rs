@@ -4,7 +4,8 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use cyclesmith_files::Output;
-use cyclesmith_study::sim::{self, Build, Subject};
+use cyclesmith_study::header::header;
+use cyclesmith_study::sim::Build;
 
 use crate::failure::Failure;
 use crate::lab_arguments::KernelOptions;
@@ -92,39 +93,15 @@ impl Arguments {
     }
 
     fn header(&self) -> Result<String, Failure> {
-        let KernelOptions {
-            kernel: file,
-            target,
-            ..
-        } = &self.kernel;
         if self.kernel.shapes_a_kernel() {
             return Err(Failure::Usage(
                 "`--param` and `--optimal` are for a kernel, and a header has none".into(),
             ));
         }
-        if target.machine.is_empty() && !target.set.is_empty() {
-            return Err(Failure::Usage("`--set` needs a `--machine`".into()));
-        }
-        let machine =
-            (!target.machine.is_empty()).then(|| sim::machine(&target.machine, &target.set));
-        let (machine, isa) = (machine.transpose()?, target.isa.as_deref());
-        // A kernel has no say in a header.
-        let names_extension =
-            !file.is_empty() && (file.ends_with(".isa") || Subject::find(file).is_err());
-        let (parts, over) = match isa.or(machine.as_ref().map(|machine| machine.isa.as_str())) {
-            _ if names_extension => (file.as_str(), isa),
-            Some(parts) => (parts, None),
-            None => {
-                return Err(Failure::Usage(
-                    "name an extension, as in `compile mine.isa --emit header`".into(),
-                ));
-            }
-        };
-        Ok(sim::header(&sim::extension(
-            parts,
-            over,
-            machine.as_ref(),
-        )?)?)
+        let target = self.kernel.target.names();
+        let [file, machine] =
+            [&*self.kernel.kernel, target.machine].map(|name| (!name.is_empty()).then_some(name));
+        Ok(header(file, machine, target.isa, target.overrides)?)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use cyclesmith_reproduce::{self as reproduce, PAPERS, Row};
+use cyclesmith_reproduce::{self as reproduce, Outcome, Verdict};
 
 use crate::failure::Failure;
 use crate::progress;
@@ -21,34 +21,19 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
-        let papers = match &self.paper {
-            Some(name) => std::slice::from_ref(reproduce::find(name)?),
-            None => PAPERS,
-        };
-        if let Some(folder) = &self.output {
-            reproduce::check_folder(papers, folder)?;
-        }
+        let papers = reproduce::papers(self.paper.as_deref())?;
         let bar = progress::steps(papers.iter().map(|paper| paper.steps).sum());
-        let (mut reports, mut written) = (Vec::new(), Vec::new());
-        for paper in papers {
-            let report = paper.run(&|| bar.inc(1))?;
-            if let Some(folder) = &self.output {
-                written.push(report.write(folder)?);
-            }
-            reports.push(report);
-        }
+        let Outcome {
+            mut rows,
+            rules,
+            pages,
+        } = reproduce::run(papers, self.output.as_deref(), &|| bar.inc(1))?;
         drop(bar);
-        if let (None, Some(folder)) = (&self.paper, &self.output) {
-            written.push(reproduce::write_together(&reports, folder)?);
-        }
-        let written = (written.iter()).map(|page| format!("Wrote {}.", page.display()));
-        let mut rules = Vec::from_iter(reports.iter().map(|report| report.rule));
-        rules.dedup();
-        let mut rows: Vec<Row> = (reports.into_iter().flat_map(|report| report.rows)).collect();
 
+        let written = (pages.iter()).map(|page| format!("Wrote {}.", page.display()));
         // A person came to compare. The figures that only we have stay in the data.
         if self.format.format == Format::Table {
-            rows.retain(|row| row.verdict != "unpublished");
+            rows.retain(|row| row.verdict != Verdict::Unpublished);
         }
         let causes = reproduce::causes(&rows);
         self.format.print(&rows, |table| {

@@ -34,20 +34,14 @@ impl Arguments {
         let outcome = sweep.run(&|| bar.inc(1))?;
         drop(bar);
 
-        let (points, reused) = (outcome.rows.len(), outcome.reused);
-        let failed = outcome.rows.iter().filter(|row| !row["error"].is_null());
-        let failed = failed.count();
+        let (points, reused, failed) = (outcome.rows.len(), outcome.reused, outcome.failed);
         let counts = format!(
             "{} simulated, {reused} from earlier runs, {failed} failed.",
             points - reused - failed
         );
-        let next = match self.shard {
-            Some(_) => "When every shard is done, run again without --shard to merge them.".into(),
-            None => format!(
-                "Wrote {} and {}.",
-                self.output.join("results.csv").display(),
-                self.output.join("index.html").display()
-            ),
+        let next = match &outcome.written {
+            Some([rows, page]) => format!("Wrote {} and {}.", rows.display(), page.display()),
+            None => "When every shard is done, run again without --shard to merge them.".into(),
         };
         let printed = self.format.print(&outcome.rows, |table| {
             sweep::columns(&study, table).notes([counts, next])

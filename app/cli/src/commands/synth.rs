@@ -1,12 +1,11 @@
 //! `synth`.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use cyclesmith_files::Output;
 use cyclesmith_report::Table;
 use cyclesmith_report::figures::{or_dash, rounded};
-use cyclesmith_study::sim::{self, Extension, Target};
-use cyclesmith_study::synth::{self, Cost, DEFAULT_FEATURE_NM, Gates};
+use cyclesmith_study::synth::{Cost, DEFAULT_FEATURE_NM, Gates, Outcome, Request};
 
 use crate::failure::Failure;
 use crate::progress;
@@ -16,10 +15,10 @@ use crate::rows::FormatOption;
 pub(crate) struct Arguments {
     /// A CryptoManiac from `list machines`, or a .toml file; or the machine that --isa extends
     #[arg(long, value_name = "NAME|FILE", required_unless_present = "isa")]
-    machine: Option<String>,
+    machine: Option<OsString>,
     /// Extensions to synthesise instruction by instruction, over rv64 unless a base comes first
     #[arg(long, value_name = "[BASE+]EXT...")]
-    isa: Option<String>,
+    isa: Option<OsString>,
     /// Override a key of the machine, as in issue_width=3
     #[arg(long, value_name = "KEY=VALUE", requires = "machine")]
     set: Vec<String>,
@@ -63,48 +62,24 @@ pub(super) fn cost_columns(table: Table<'_, Cost>) -> Table<'_, Cost> {
 
 impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
-        (self.liberty.iter()).try_for_each(|path| cyclesmith_files::ledger::protect(path))?;
-        let machine = self.machine.as_deref();
-        let described = machine
-            .map(|name| sim::machine(name, &self.set))
-            .transpose()?;
-        match &self.isa {
-            Some(isa)
-                if self.verilog.is_some()
-                    || !described.as_ref().is_some_and(synth::is_synthesised_whole) =>
-            {
-                self.instructions(&sim::extension(isa, None, described.as_ref())?)
-            }
-            isa => self.whole(&sim::target(
-                machine.unwrap_or_default(),
-                isa.as_deref(),
-                &self.set,
-            )?),
+        let request = Request {
+            machine: self.machine.as_deref(),
+            isa: self.isa.as_deref(),
+            overrides: &self.set,
+            verilog: self.verilog.as_deref(),
+            liberty: &self.liberty,
+            feature_nm: self.feature_nm.map(f64::from),
+        };
+        let spinner = progress::spinner("synthesising");
+        let outcome = request.run()?;
+        drop(spinner);
+        match outcome {
+            Outcome::Instructions(costs) => self.format.print(&costs, cost_columns),
+            Outcome::Machine(gates) => self.print_machine(gates, request.feature_nm),
         }
     }
 
-    fn instructions(&self, extension: &Extension) -> Result<(), Failure> {
-        if self.feature_nm.is_some() {
-            return Err(Failure::Usage(
-                "--feature-nm scales only a whole machine's RAM, and instructions have none; leave it out".into(),
-            ));
-        }
-        if let Some(path) = &self.verilog {
-            Output::write_whole(Some(path), synth::verilog(extension)?.as_bytes())?;
-        }
-        let library = synth::library(&self.liberty)?;
-        let spinner = progress::spinner("synthesising");
-        let costs = synth::costs(extension, &library)?;
-        drop(spinner);
-        self.format.print(&costs, cost_columns)
-    }
-
-    fn whole(&self, target: &Target) -> Result<(), Failure> {
-        let library = synth::machine_library(target, &self.liberty)?;
-        let feature_nm = self.feature_nm.map(f64::from);
-        let spinner = progress::spinner("synthesising");
-        let gates = Gates::of_machine(target, &library, feature_nm)?;
-        drop(spinner);
+    fn print_machine(&self, gates: Gates, feature_nm: Option<f64>) -> Result<(), Failure> {
         let notes = [
             format!("Critical path: {}.", gates.critical_path),
             format!(

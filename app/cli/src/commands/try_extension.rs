@@ -1,15 +1,16 @@
 //! `try`.
 
+use std::ffi::OsString;
+
 use cyclesmith_report::Table;
 use cyclesmith_report::figures::{or_dash, percent, rounded};
-use cyclesmith_study::try_extension::{self, Charge, Speedup};
-use cyclesmith_study::{sim, synth};
+use cyclesmith_study::try_extension::{Basis, Charge, Request, Speedup};
 use cyclesmith_text::units::parse_bytes;
-use serde::Serialize;
 
 use super::synth::cost_columns;
 use crate::failure::Failure;
 use crate::lab_arguments::TargetOptions;
+use crate::program_arguments::warn;
 use crate::progress;
 use crate::rows::{Format, FormatOption, print};
 
@@ -18,10 +19,10 @@ use crate::rows::{Format, FormatOption, print};
 pub(crate) struct Arguments {
     /// An .isa file, or an extension from `list isas`
     #[arg(value_name = "FILE")]
-    extension: String,
+    extension: OsString,
     /// Algorithms or .kernel files [default: one of each family of ciphers and hashes]
     #[arg(value_name = "ALG|FILE")]
-    algorithms: Vec<String>,
+    algorithms: Vec<OsString>,
     #[command(flatten)]
     target: TargetOptions,
     /// The length of each message
@@ -32,17 +33,6 @@ pub(crate) struct Arguments {
     no_gates: bool,
     #[command(flatten)]
     format: FormatOption,
-}
-
-/// A speedup beside its price: the slowest instruction's latency and delay, and the area of them all.
-#[derive(Serialize)]
-struct Row<'a> {
-    #[serde(flatten)]
-    speedup: &'a Speedup,
-    delay_ns: Option<f64>,
-    area_mm2: Option<f64>,
-    area_kge: Option<f64>,
-    latency: Option<u32>,
 }
 
 /// Cut at a space to fit a terminal. JSON and CSV have it whole.
@@ -92,53 +82,37 @@ fn charge_table(charges: &[Charge]) -> Table<'_, Charge> {
     (Table::new(charges).text("instruction", |row| &row.instruction))
         .text("unit", |row| &row.unit)
         .figure("latency", |row| row.latency)
-        .text("from", |row| row.basis)
+        .text("from", |row| match row.basis {
+            Basis::Mnemonic => "the machine's [latencies]",
+            Basis::Clause => "its clause",
+            Basis::Unit => "its unit",
+            Basis::Meaning => "its meaning",
+        })
         .figure("estimated delay in adders", |row| {
             format!("{:.2}", row.estimated_delay_in_adders)
         })
 }
 
 impl Arguments {
-    pub(super) fn run(mut self) -> Result<(), Failure> {
-        let machine = sim::machine(&self.target.machine, &self.target.set)?;
-        let extension =
-            sim::extension(&self.extension, self.target.isa.as_deref(), Some(&machine))?;
-        if self.algorithms.is_empty() {
-            self.algorithms = try_extension::usual_algorithms();
-        }
+    pub(super) fn run(self) -> Result<(), Failure> {
+        let request = Request {
+            extension: &self.extension,
+            target: self.target.names(),
+            algorithms: &self.algorithms,
+            bytes: self.bytes,
+            synthesise: !self.no_gates,
+        };
         let spinner = progress::spinner("simulating");
-        let (rows, charges) =
-            try_extension::speedups(&extension, &machine, &self.algorithms, self.bytes)?;
-        spinner.set_message("synthesising");
-        // The speedups are worth having even if there can be no gates.
-        let costs = (!self.no_gates)
-            .then(|| synth::library(&[]).and_then(|library| synth::costs(&extension, &library)));
+        let outcome = request.run(&|| spinner.set_message("synthesising"))?;
         drop(spinner);
 
         if self.format.format != Format::Table {
-            let costs = costs.and_then(|costs| {
-                costs
-                    .inspect_err(|error| eprintln!("warning: no gates: {error}"))
-                    .ok()
-            });
-            let own = costs
-                .as_deref()
-                .and_then(<[_]>::split_last)
-                .map_or(&[][..], |(_adder, own)| own);
-            let row = |speedup| Row {
-                speedup,
-                latency: charges.iter().map(|charge| charge.latency).max(),
-                delay_ns: own.iter().map(|cost| cost.delay_ns).reduce(f64::max),
-                area_mm2: own.iter().map(|cost| cost.area_mm2).reduce(|a, b| a + b),
-                area_kge: own
-                    .iter()
-                    .flat_map(|cost| cost.area_kge)
-                    .reduce(|a, b| a + b),
-            };
-            return self
-                .format
-                .print(&Vec::from_iter(rows.iter().map(row)), |table| table);
+            if let Some(Err(error)) = &outcome.gates {
+                warn(&[format!("no gates: {error}")])?;
+            }
+            return self.format.print(&outcome.rows(), |table| table);
         }
+        let rows = &outcome.speedups;
         let Speedup {
             machine,
             base_isa,
@@ -155,12 +129,15 @@ impl Arguments {
                     .into(),
             );
         }
-        let gates = match costs {
-            Some(Ok(costs)) => format!("\n{}", cost_columns(Table::new(&costs))),
+        let gates = match &outcome.gates {
+            Some(Ok(costs)) => format!("\n{}", cost_columns(Table::new(costs))),
             Some(Err(error)) => format!("No gates: {error}.\n"),
             None => String::new(),
         };
-        let (speedups, charges) = (speedup_table(&rows).notes(notes), charge_table(&charges));
+        let (speedups, charges) = (
+            speedup_table(rows).notes(notes),
+            charge_table(&outcome.charges),
+        );
         print(format!("{speedups}\n{charges}{gates}"))
     }
 }

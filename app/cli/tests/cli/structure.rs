@@ -55,7 +55,6 @@ const ALLOWED: &[(&str, &[&str])] = &[
             "native/crypto",
             "native/techniques",
             "lab/lang",
-            "lab/hardware",
             "app/files",
             "app/report",
             "app/study",

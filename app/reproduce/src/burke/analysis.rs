@@ -147,8 +147,8 @@ pub(super) fn setup(report: &mut Report, ciphers: &[Measured]) {
             findings.push(Finding::new(item, "percent", share, AtMost(10.0)).observed(cost));
             continue;
         }
-        let dearer = (ciphers.iter()).filter(|c| setup_percent(c, SESSION_BYTES) > share);
-        let rank = dearer.count() as f64 + 1.0;
+        let costlier = (ciphers.iter()).filter(|c| setup_percent(c, SESSION_BYTES) > share);
+        let rank = costlier.count() as f64 + 1.0;
         let long = setup_percent(cipher, 64 << 10);
         findings.extend([
             Finding::new(

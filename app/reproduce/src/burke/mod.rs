@@ -6,9 +6,9 @@ mod session;
 mod speedup;
 
 use cyclesmith_report::{Chart, Style};
-use rayon::prelude::*;
+use cyclesmith_study::parallel;
 
-use self::measure::{CIPHERS, Measured};
+use self::measure::CIPHERS;
 use super::{Paper, Progress, Report};
 use cyclesmith_study::Error;
 
@@ -20,8 +20,9 @@ pub(super) const PAPER: Paper = Paper {
 };
 
 fn fill(report: &mut Report, progress: Progress<'_>) -> Result<(), Error> {
-    let ciphers = CIPHERS.into_par_iter().map(measure::measure);
-    let ciphers: Vec<Measured> = (ciphers.inspect(|_| progress())).collect::<Result<_, _>>()?;
+    let ciphers = parallel::map(&CIPHERS, |&cipher| {
+        measure::measure(cipher).inspect(|_| progress())
+    })?;
     session::shares(report)?;
     report.page.heading("The simulated figures");
     report.page.paragraph("Each cipher encrypts 4 KiB, in CBC mode but for RC4, under a 128-bit key (168 for 3DES). \

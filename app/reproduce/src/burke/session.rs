@@ -29,12 +29,12 @@ const SUITES: [(&str, &[&str]); 2] = [
 /// The percentage of a session's cycles that are symmetric, at each of [`LENGTHS`].
 fn symmetric_shares(public_key: &str, symmetric: &[&str]) -> Result<Vec<f64>, Error> {
     let handshake = Processor::Host
-        .call(public_key, Some("decrypt"), 32)?
+        .call(public_key.as_ref(), Some("decrypt"), 32)?
         .cycles;
     let share = |bytes| {
         let calls = symmetric
             .iter()
-            .map(|name| Ok(Processor::Host.call(name, None, bytes)?.cycles));
+            .map(|name| Ok(Processor::Host.call(name.as_ref(), None, bytes)?.cycles));
         let records = calls.sum::<Result<f64, Error>>()?;
         Ok(100.0 * records / (records + handshake))
     };

@@ -1,13 +1,12 @@
 //! Section 4.2: the four designs' clocks and areas.
 
-use cyclesmith_hardware::synthesis;
-use rayon::prelude::*;
+use cyclesmith_study::parallel;
 
 use super::measure::MACHINES;
 use crate::finding::Finding;
 use crate::finding::Published::About;
 use crate::{Progress, Report};
-use cyclesmith_study::synth::{Gates, Library};
+use cyclesmith_study::synth::{self, Gates};
 use cyclesmith_study::{Error, sim};
 
 /// A design's period in ns, area in mm2 and power in mW.
@@ -22,22 +21,19 @@ pub(super) const PUBLISHED: [Figures; 4] = [
 ];
 
 /// Ours, or what is missing.
-pub(super) struct Designs(Result<Vec<Gates>, String>);
+pub(super) struct Designs(Result<Vec<Gates>, Error>);
 
 impl Designs {
     pub(super) fn synthesise(progress: Progress<'_>) -> Result<Self, Error> {
-        let library = match synthesis::check_tools().and_then(|()| Library::open(&[])) {
-            Err(missing @ cyclesmith_hardware::Error::Missing { .. }) => {
-                return Ok(Designs(Err(missing.to_string())));
-            }
+        let library = match synth::library(&[]) {
+            Err(missing @ Error::NotInstalled(_)) => return Ok(Designs(Err(missing))),
             library => library?,
         };
-        let gates = MACHINES
-            .par_iter()
-            .map(|(_, name)| Gates::of_machine(&sim::target(name, None, &[])?, &library, None));
-        Ok(Designs(Ok(gates
-            .inspect(|_| progress())
-            .collect::<Result<_, _>>()?)))
+        let gates = parallel::map(&MACHINES, |(_, name)| {
+            Gates::of_machine(&sim::target(name, None, &[])?, &library, None)
+                .inspect(|_| progress())
+        })?;
+        Ok(Designs(Ok(gates)))
     }
 
     /// For each of [`MACHINES`], with RAM in the area. They are the paper's if we have none.

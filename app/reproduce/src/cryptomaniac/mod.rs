@@ -7,10 +7,10 @@ mod speed;
 mod system;
 
 use cyclesmith_report::{Chart, Style};
-use rayon::prelude::*;
+use cyclesmith_study::parallel;
 
 use self::designs::Designs;
-use self::measure::{CIPHERS, MACHINES, Measured};
+use self::measure::{CIPHERS, MACHINES};
 use super::{Paper, Progress, Report};
 use cyclesmith_study::Error;
 
@@ -22,8 +22,9 @@ pub(super) const PAPER: Paper = Paper {
 };
 
 fn fill(report: &mut Report, progress: Progress<'_>) -> Result<(), Error> {
-    let ciphers = CIPHERS.par_iter().map(measure::measure);
-    let ciphers: Vec<Measured> = (ciphers.inspect(|_| progress())).collect::<Result<_, _>>()?;
+    let ciphers = parallel::map(&CIPHERS, |cipher| {
+        measure::measure(cipher).inspect(|_| progress())
+    })?;
     let designs = Designs::synthesise(progress)?;
     report.page.paragraph(
         "Each cipher encrypts 4 KiB, in CBC mode but for RC4, and RC6 has the paper's 18 rounds. The \

@@ -5,7 +5,7 @@ use cyclesmith_report::{Chart, Style};
 use crate::Report;
 use crate::finding::Finding;
 use crate::finding::Published::{self, About, AtMost};
-use cyclesmith_plan::{Counts, Plan, Processor, Study, Synthetic, Traffic, Workload};
+use cyclesmith_plan::{Counts, Plan, Processor, Status, Study, Synthetic, Traffic, Workload};
 use cyclesmith_study::Error;
 
 const MOST: usize = 8;
@@ -21,10 +21,10 @@ const PROCESSORS: [(&str, &str, Option<&str>); 4] = [
 fn plan(algorithm: &str, processors: &[Processor], traffic: &Synthetic) -> Result<Plan, Error> {
     let study = Study {
         processors,
-        algorithm: Some(algorithm),
+        algorithm: Some(algorithm.as_ref()),
         counts: Counts(1, MOST),
         handshake: 3.2e-3,
-        handshake_units: 2,
+        handshake_units: Some(2),
         context_load: 720e-9,
         idle: f64::INFINITY,
         speed_up: 1.0,
@@ -56,7 +56,7 @@ pub(super) fn response_times(report: &mut Report) -> Result<(), Error> {
     };
     let processors = PROCESSORS
         .iter()
-        .map(|(_, name, isa)| Processor::find(name, *isa, &[]));
+        .map(|(_, name, isa)| Processor::find(name.as_ref(), isa.map(AsRef::as_ref), &[]));
     let processors: Vec<Processor> = processors.collect::<Result<_, _>>()?;
     report
         .page
@@ -84,7 +84,7 @@ pub(super) fn response_times(report: &mut Report) -> Result<(), Error> {
             for ((name, ..), rows) in PROCESSORS.iter().zip(plan.rows.chunks(MOST)) {
                 let means = rows
                     .iter()
-                    .map(|row| row.mean_response_us.filter(|_| row.status == "held"));
+                    .map(|row| row.mean_response_us.filter(|_| row.status == Status::Held));
                 chart = chart.series(*name, means.clone());
                 let enough = means
                     .zip(1..)

@@ -5,9 +5,9 @@ use cyclesmith_techniques::{Figure, Kind, Lack, Unit};
 
 use super::PAPER;
 use super::measure::{Found, Measured, find};
-use crate::Row;
 use crate::finding::Published::About;
 use crate::finding::{Finding, UNKNOWN};
+use crate::{Row, Verdict};
 use cyclesmith_study::Error;
 
 const TIE: f64 = 1.05;
@@ -46,7 +46,11 @@ pub(super) fn measured(
         unit,
         published,
         ours: ours.ok().map(|figure| figure.value),
-        verdict: if ours.is_ok() { "measured" } else { "not run" },
+        verdict: if ours.is_ok() {
+            Verdict::Measured
+        } else {
+            Verdict::NotRun
+        },
         bound: None,
         note: ours.err().map(|Lack(feature)| format!("Needs {feature}.")),
         spread: ours.ok().map(|figure| figure.spread),
@@ -74,9 +78,9 @@ fn judged(item: String, published: Option<f64>, fast: Found, slow: Found) -> Row
         derived(fast, slow, Unit::speedup),
     );
     let verdict = match row.ours {
-        Some(speedup) if speedup > TIE => "holds",
-        Some(speedup) if speedup < TIE.recip() => "reversed",
-        Some(_) => "tie",
+        Some(speedup) if speedup > TIE => Verdict::Holds,
+        Some(speedup) if speedup < TIE.recip() => Verdict::Reversed,
+        Some(_) => Verdict::Tie,
         None => row.verdict,
     };
     Row { verdict, ..row }
@@ -98,15 +102,15 @@ impl Claim {
         let speedup = pair.map(|(a, b)| (100.0 * a.max(b) / a.min(b)).round() / 100.0);
         let (fast, slow) = (find(experiments, self.fast)?, find(experiments, self.slow)?);
         let mut row = judged(self.says.into(), speedup, fast, slow);
-        if matches!(row.verdict, "tie" | "reversed") {
+        if matches!(row.verdict, Verdict::Tie | Verdict::Reversed) {
             row.note = Some(UNKNOWN.into());
         }
         Ok(row)
     }
 }
 
-/// Our own claim: that the library's `backend` beats each rival that it could adopt. That is the
-/// backend with the rivals' instructions, since a wider vector would win whatever its form.
+/// Our own claim: that the library's `backend` beats each alternative that it could adopt. That is the
+/// backend with the alternatives' instructions, since a wider vector would win whatever its form.
 pub(super) fn against_the_library(experiment: &Measured, backend: Backend) -> Option<Row> {
     let of_kind = |kind| {
         experiment
@@ -115,14 +119,15 @@ pub(super) fn against_the_library(experiment: &Measured, backend: Backend) -> Op
             .filter(move |form| form.kind == kind)
     };
     let (unit, library) = (experiment.unit, of_kind(Kind::Library(backend)).next()?);
-    let rivals = of_kind(Kind::Rival).filter_map(|form| form.figure.ok());
-    let best = rivals.max_by(|a, b| unit.speedup(a.value, b.value).total_cmp(&1.0))?;
+    let alternatives = of_kind(Kind::Rival).filter_map(|form| form.figure.ok());
+    let best = alternatives.max_by(|a, b| unit.speedup(a.value, b.value).total_cmp(&1.0))?;
     let item = format!("{}: {} beats the best rival", experiment.name, library.name);
     let library = library.figure.map(|figure| (unit, figure));
     let mut row = judged(item, None, library, Ok((unit, best)));
-    if cfg!(debug_assertions) && row.verdict == "reversed" {
-        row.note =
-            Some("This is a debug build, in which only the rivals are fully optimised.".into());
+    if cfg!(debug_assertions) && row.verdict == Verdict::Reversed {
+        row.note = Some(
+            "This is a debug build, in which only the alternatives are fully optimised.".into(),
+        );
     }
     Some(row)
 }
@@ -135,12 +140,12 @@ mod tests {
     fn the_rule_holds_at_its_edges_in_both_kinds_of_unit() {
         let (cycles, rate) = (Unit::Cycles("", 1), Unit::CallsASecond(""));
         for (unit, fast, slow, verdict) in [
-            (cycles, 100.0, 105.1, "holds"),
-            (cycles, 100.0, 104.9, "tie"),
-            (cycles, 104.9, 100.0, "tie"),
-            (cycles, 105.1, 100.0, "reversed"),
-            (rate, 105.1, 100.0, "holds"),
-            (rate, 100.0, 105.1, "reversed"),
+            (cycles, 100.0, 105.1, Verdict::Holds),
+            (cycles, 100.0, 104.9, Verdict::Tie),
+            (cycles, 104.9, 100.0, Verdict::Tie),
+            (cycles, 105.1, 100.0, Verdict::Reversed),
+            (rate, 105.1, 100.0, Verdict::Holds),
+            (rate, 100.0, 105.1, Verdict::Reversed),
         ] {
             let found = |value, spread| Ok((unit, Figure { value, spread }));
             let row = judged(String::new(), None, found(fast, 0.1), found(slow, 0.2));
@@ -151,10 +156,14 @@ mod tests {
     #[test]
     fn a_claim_can_hold_by_a_gain_that_does_not_agree() {
         let found = |value| Ok((Unit::Cycles("", 1), Figure { value, spread: 0.1 }));
-        for (slow, size) in [(110.0, "lower"), (141.0, "agrees"), (150.0, "higher")] {
+        for (slow, size) in [
+            (110.0, Verdict::Lower),
+            (141.0, Verdict::Agrees),
+            (150.0, Verdict::Higher),
+        ] {
             let claim = judged(String::new(), Some(1.43), found(100.0), found(slow));
             let gain = compared(String::new(), &claim).unwrap();
-            assert_eq!((claim.verdict, gain.verdict), ("holds", size));
+            assert_eq!((claim.verdict, gain.verdict), (Verdict::Holds, size));
         }
     }
 
@@ -165,7 +174,7 @@ mod tests {
         let row = row.unwrap();
         assert_eq!(
             (row.verdict, row.ours, row.published),
-            ("not run", None, Some(1.5))
+            (Verdict::NotRun, None, Some(1.5))
         );
         assert_eq!(row.note.unwrap(), "Needs x86-64.");
     }

@@ -7,7 +7,7 @@ use cyclesmith_techniques::{Experiment, Figure, Kind, Lack, Topic, Unit};
 use crate::Progress;
 use cyclesmith_study::Error;
 
-/// A neighbour on the same core can slow a whole race, so each is run at several different times.
+/// A neighbour on the same core can slow a whole benchmark, so each is run at several different times.
 pub(super) const PASSES: usize = 5;
 /// For one form in one pass.
 const BUDGET: Duration = Duration::from_millis(16);

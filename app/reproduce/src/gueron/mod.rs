@@ -1,4 +1,4 @@
-//! Gueron, Indocrypt 2011: rival forms of each kernel, timed on this CPU. `docs/papers/techniques.md`
+//! Gueron, Indocrypt 2011: alternative forms of each kernel, timed on this CPU. `docs/papers/techniques.md`
 //! discusses the results.
 
 mod claim;

@@ -1,7 +1,7 @@
 //! Figures 5 and 6: a server's handshakes a second, and the clock that a client needs.
 
 use cyclesmith_report::{Chart, Style};
-use rayon::prelude::*;
+use cyclesmith_study::parallel;
 
 use super::cores::{Core, ECDH, RSA, Runs};
 use super::measure::WORD_SIZES;
@@ -36,9 +36,9 @@ pub(super) fn server(report: &mut Report, runs: &Runs) -> Result<(), Error> {
     for (family, algorithm) in FAMILIES {
         for (results, two_results) in [("one result", false), ("two results", true)] {
             let core = |shape| Core::wide(shape, two_results);
-            let rates: Vec<f64> = (SHAPES.into_par_iter())
-                .map(|shape| Ok(SERVER_HZ / cycles(runs, algorithm, Side::Server, &core(shape))?))
-                .collect::<Result<_, Error>>()?;
+            let rates = parallel::map(&SHAPES, |&shape| {
+                Ok(SERVER_HZ / cycles(runs, algorithm, Side::Server, &core(shape))?)
+            })?;
             let name = format!("{family}, {results}");
             findings.extend(shapes.iter().zip(&rates).map(|(shape, &rate)| {
                 Finding::new(

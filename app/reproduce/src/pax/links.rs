@@ -2,7 +2,7 @@
 
 use cyclesmith_plan::sizing::link_clock;
 use cyclesmith_report::{Chart, Style};
-use rayon::prelude::*;
+use cyclesmith_study::parallel;
 
 use super::lookups::AES_CYCLES;
 use super::measure::{self, AES, HASHES};
@@ -57,10 +57,7 @@ pub(super) fn throughput(report: &mut Report, aes: [f64; 4]) -> Result<(), Error
     let hash = |(_, isa, _)| {
         measure::cycles_per_block(&measure::build(sha1, "pax", isa, &[])?, block_bytes)
     };
-    let hashed: Vec<f64> = PROCESSORS
-        .into_par_iter()
-        .map(hash)
-        .collect::<Result<_, _>>()?;
+    let hashed = parallel::map(&PROCESSORS, |&processor| hash(processor))?;
     let per_byte = |(aes, sha1): (f64, &f64)| aes / AES.2 as f64 + sha1 / block_bytes as f64;
     let costs: Vec<f64> = aes.into_iter().zip(&hashed).map(per_byte).collect();
     let hashing = PROCESSORS

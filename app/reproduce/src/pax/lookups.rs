@@ -2,7 +2,7 @@
 
 use cyclesmith_report::figures::rounded;
 use cyclesmith_report::{Chart, Style};
-use rayon::prelude::*;
+use cyclesmith_study::parallel;
 
 use super::measure::{self, AES, Measured, Operation, WORD_SIZES};
 use super::workload::{published_share, share};
@@ -155,10 +155,7 @@ pub(super) fn against_sbox(
     report: &mut Report,
     [_, with_ptlu @ ..]: [f64; 4],
 ) -> Result<(), Error> {
-    let with_sbox: Vec<f64> = ISSUE_WIDTHS
-        .into_par_iter()
-        .map(with_sbox)
-        .collect::<Result<_, _>>()?;
+    let with_sbox = parallel::map(&ISSUE_WIDTHS, |&width| with_sbox(width))?;
     let title = "AES with sbox on a wider machine, and with ptlu on a wider word";
     let mut chart = Chart::new(
         Style::LogLines,

@@ -8,7 +8,7 @@ mod measure;
 mod public_key;
 mod workload;
 
-use rayon::prelude::*;
+use cyclesmith_study::parallel;
 
 use self::cores::Runs;
 use self::measure::{CIPHERS, HASHES, Measured};
@@ -33,8 +33,10 @@ const PUBLIC_KEY: [Section; 5] = [
 ];
 
 fn fill(report: &mut Report, progress: Progress<'_>) -> Result<(), Error> {
-    let all = CIPHERS.par_iter().chain(&HASHES).map(measure::measure);
-    let all: Vec<Measured> = (all.inspect(|_| progress())).collect::<Result<_, _>>()?;
+    let algorithms = [&CIPHERS[..], &HASHES].concat();
+    let all = parallel::map(&algorithms, |each| {
+        measure::measure(each).inspect(|_| progress())
+    })?;
     report.page.paragraph(
         "The paper does not give its base instructions, its latencies or its code, so ours stand in: \
          the machine pax, whose memory never misses, and one compiled kernel for each algorithm. A \

@@ -1,7 +1,7 @@
 //! Section 4: where public-key time goes, and what wider words, wider issue and two results gain.
 
 use cyclesmith_report::{Chart, Style};
-use rayon::prelude::*;
+use cyclesmith_study::parallel;
 
 use super::cores::{Core, ECDH, RSA, Runs};
 use super::measure::WORD_SIZES;
@@ -78,8 +78,7 @@ pub(super) fn time_in_multiplication(report: &mut Report, runs: &Runs) -> Result
         let item = format!("Table 8: {name} time in {kind} multiplication");
         Ok(Finding::new(item, "%", share_of(all), About(published)).tried(without_the_other))
     };
-    let findings = TABLE_8.into_par_iter().map(finding);
-    let findings: Vec<Finding> = findings.collect::<Result<_, Error>>()?;
+    let findings = parallel::map(&TABLE_8, |&row| finding(row))?;
     report.page.heading("Table 8: public-key time");
     report.page.paragraph(
         "On the single-issue machine with 32-bit words. A multiplication includes its reduction, and \
@@ -105,7 +104,7 @@ impl Followed {
                 mix.find_map(|(class, count)| (class == Class::Multiply).then_some(count));
             Ok((self.cycles(runs, &core)?, multiplies.unwrap_or(0) as f64))
         };
-        WORD_SIZES.into_par_iter().map(measure).collect()
+        parallel::map(&WORD_SIZES, |&bits| measure(bits))
     }
 
     fn eight_way(&self, runs: &Runs) -> Result<Vec<Finding>, Error> {
@@ -201,9 +200,9 @@ pub(super) fn word_size(report: &mut Report, runs: &Runs) -> Result<(), Error> {
 }
 
 pub(super) fn wider_issue(report: &mut Report, runs: &Runs) -> Result<(), Error> {
-    let (eight_way, two_results): (Vec<_>, Vec<_>) = (FOLLOWED.par_iter())
-        .map(|followed| Ok((followed.eight_way(runs)?, followed.two_results(runs)?)))
-        .collect::<Result<_, Error>>()?;
+    let both = |followed: &Followed| Ok((followed.eight_way(runs)?, followed.two_results(runs)?));
+    let (eight_way, two_results): (Vec<_>, Vec<_>) =
+        parallel::map(&FOLLOWED, both)?.into_iter().unzip();
     report
         .page
         .heading("Section 4.2 and Table 10: wider issue, and two results");

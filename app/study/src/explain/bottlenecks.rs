@@ -3,10 +3,9 @@
 
 use cyclesmith_target::Target;
 use cyclesmith_target::machine::{Limit, LoadOrdering, Machine, Model, Predictor, Supply};
-use rayon::prelude::*;
 
-use crate::Error;
 use crate::sim::{Build, Job};
+use crate::{Error, parallel};
 
 /// A kernel this close to its dataflow limit is held back by its own dependences.
 const NEAR_DATAFLOW: f64 = 1.10;
@@ -109,6 +108,23 @@ impl Bottleneck {
     }
 }
 
+/// What holds the work back most.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum LimitedBy {
+    Dependences,
+    /// One, or two that hide each other.
+    Bottlenecks(Vec<Bottleneck>),
+}
+
+impl LimitedBy {
+    pub fn name(&self) -> String {
+        match self {
+            Self::Dependences => "dependences".into(),
+            Self::Bottlenecks(each) => Vec::from_iter(each.iter().map(|one| one.name())).join("+"),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Effect {
     pub bottleneck: Bottleneck,
@@ -158,7 +174,7 @@ pub fn bottlenecks(build: &Build, job: &Job) -> Result<Bottlenecks, Error> {
 }
 
 pub(super) fn bottlenecks_of(workload: &dyn Workload) -> Result<Bottlenecks, Error> {
-    let effect = |bottleneck: Bottleneck| {
+    let effect = |&bottleneck: &Bottleneck| {
         let others = Bottleneck::singles()
             .filter(|&other| other != bottleneck && bottleneck != Bottleneck::All);
         Ok(Effect {
@@ -167,10 +183,7 @@ pub(super) fn bottlenecks_of(workload: &dyn Workload) -> Result<Bottlenecks, Err
             without: cycles_without(workload, [bottleneck])?,
         })
     };
-    let each: Vec<Effect> = Bottleneck::ALL
-        .into_par_iter()
-        .map(effect)
-        .collect::<Result<_, Error>>()?;
+    let each = parallel::map(&Bottleneck::ALL, effect)?;
     let all = each[Bottleneck::All as usize];
     Ok(Bottlenecks {
         cycles: all.alone,
@@ -218,10 +231,12 @@ fn best_pair(workload: &dyn Workload) -> Result<Option<Change>, Error> {
         .flat_map(|(place, first)| {
             (Bottleneck::singles().skip(place + 1)).map(move |second| vec![first, second])
         });
-    let pairs = Vec::from_iter(pairs).into_par_iter().map(|limits| {
+    let pairs = parallel::map(&Vec::from_iter(pairs), |limits| {
         let cycles = cycles_without(workload, limits.iter().copied())?;
-        Ok(Change { limits, cycles })
-    });
-    let pairs = pairs.collect::<Result<Vec<Change>, Error>>()?;
+        Ok(Change {
+            limits: limits.clone(),
+            cycles,
+        })
+    })?;
     Ok(pairs.into_iter().min_by_key(|change| change.cycles))
 }

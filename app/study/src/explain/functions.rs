@@ -1,8 +1,10 @@
 //! Cycles by function. Every call is inlined, but each instruction remembers the calls above it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use cyclesmith_compiler::Compiled;
+
+use crate::sort::sorted_by;
 
 #[derive(Clone, Debug)]
 pub struct FunctionProfile {
@@ -14,7 +16,7 @@ pub struct FunctionProfile {
     pub cycles: u64,
 }
 
-/// The dearest first, from each instruction's cycles.
+/// The most expensive first, from each instruction's cycles.
 pub(super) fn by_function(
     compiled: &Compiled,
     cycles: impl Iterator<Item = u64>,
@@ -27,14 +29,15 @@ pub(super) fn by_function(
         let calls = std::iter::successors(Some(compiled.origin(placed.origin)), |origin| {
             origin.caller.map(|caller| compiled.origin(caller))
         });
-        let mut counted = BTreeSet::new();
+        let mut counted = Vec::new();
         for origin in calls {
             let function = (origin.location.source().name(), &*origin.function);
             let (own, all) = totals.entry(function).or_default();
             if counted.is_empty() {
                 *own += cycles;
             }
-            if counted.insert(function) {
+            if !counted.contains(&function) {
+                counted.push(function);
                 *all += cycles;
             }
         }
@@ -45,7 +48,8 @@ pub(super) fn by_function(
         own_cycles,
         cycles,
     };
-    let mut functions: Vec<FunctionProfile> = totals.into_iter().map(profile).collect();
-    functions.sort_by_key(|function| (std::cmp::Reverse(function.cycles), function.own_cycles));
-    functions
+    let functions = totals.into_iter().map(profile).collect();
+    sorted_by(functions, |a: &FunctionProfile, b| {
+        (b.cycles, a.own_cycles).cmp(&(a.cycles, b.own_cycles))
+    })
 }

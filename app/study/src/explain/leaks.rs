@@ -1,10 +1,9 @@
 //! The lines of a kernel whose time may depend on a secret.
 
-use std::collections::BTreeSet;
-
 use cyclesmith_lang::kernel::Program;
 
 use super::{Line, Sites};
+use crate::sort::distinct;
 
 /// What a secret may decide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,7 +46,7 @@ pub(super) fn leaks(program: &Program, sites: &Sites) -> Vec<Leak> {
             site.secret_branch.then_some((site.line, Channel::Branch)),
         ]
     });
-    let compiled = BTreeSet::from_iter(flags.flatten());
+    let compiled = distinct(flags.flatten().collect());
     let compiled =
         (compiled.into_iter()).map(|(line, channel)| (sites.lines[line].clone(), channel));
     let divisions = program.secret_divisions().into_iter().map(|origin| {
@@ -58,7 +57,7 @@ pub(super) fn leaks(program: &Program, sites: &Sites) -> Vec<Leak> {
             location.line_text(),
         )
     });
-    let divisions = BTreeSet::from_iter(divisions).into_iter();
+    let divisions = distinct(divisions.collect()).into_iter();
     let divisions = divisions.map(|place| (Line::new(place), Channel::Division));
     let all = compiled.chain(divisions);
     all.map(|(line, channel)| Leak { line, channel }).collect()

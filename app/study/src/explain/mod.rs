@@ -3,6 +3,7 @@
 mod bottlenecks;
 mod functions;
 mod leaks;
+mod pipeline;
 mod profile;
 mod program;
 mod rows;
@@ -12,10 +13,9 @@ mod summary;
 mod values;
 
 pub use cyclesmith_compiler::Class;
-pub use cyclesmith_sim::Timing;
 use cyclesmith_target::machine::Model;
 
-pub use self::bottlenecks::{Bottleneck, Bottlenecks, Effect, bottlenecks};
+pub use self::bottlenecks::{Bottleneck, Bottlenecks, Effect, LimitedBy, bottlenecks};
 pub use self::functions::FunctionProfile;
 pub use self::leaks::{Channel, Leak};
 pub use self::profile::{LineProfile, MAX_TRACE, Profile, Spent, Traced, profile};
@@ -32,8 +32,7 @@ pub struct Explanation {
     pub run: sim::Row,
     /// Two or three sentences: what limits the kernel, and what lifting that would gain.
     pub summary: String,
-    /// The name of a [`Bottleneck`], two joined by `+`, or `dependences`.
-    pub limit: String,
+    pub limit: LimitedBy,
     pub bottlenecks: Bottlenecks,
     pub profile: Profile,
     pub setup_shares: Vec<SetupShare>,

@@ -11,6 +11,7 @@ use super::sites::{Line, Sites};
 use super::values::{Predictor, ValuePrediction};
 use crate::Error;
 use crate::sim::{Build, Job, Watcher};
+use crate::sort::sorted_by;
 
 /// The trace and the critical path cover at most this many instructions from the start.
 pub const MAX_TRACE: usize = 1_000_000;
@@ -54,9 +55,9 @@ pub struct Profile {
     pub sites: Sites,
     /// Executed instructions in each of the nine classes.
     pub mix: Vec<(Class, u64)>,
-    /// The lines that ran, the dearest first.
+    /// The lines that ran, the most expensive first.
     pub lines: Vec<LineProfile>,
-    /// The functions that ran, the dearest first.
+    /// The functions that ran, the most expensive first.
     pub functions: Vec<FunctionProfile>,
     /// Shares of the critical path, the largest first.
     pub critical_path: Vec<(Spent, f64)>,
@@ -179,10 +180,10 @@ impl Profiler {
                 .entry(link.cause.map_or(Spent::Latency(site.class), Spent::Stall))
                 .or_insert(0.0) += share;
         }
-        let mut critical_path: Vec<(Spent, f64)> = spent.into_iter().collect();
-        critical_path.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let spent: Vec<(Spent, f64)> = spent.into_iter().collect();
+        let critical_path = sorted_by(spent, |a, b| b.1.total_cmp(&a.1));
         lines.retain(|line| line.instructions > 0);
-        lines.sort_by_key(|line| std::cmp::Reverse(line.cycles));
+        let lines = sorted_by(lines, |a, b| b.cycles.cmp(&a.cycles));
         Profile {
             sites,
             mix,

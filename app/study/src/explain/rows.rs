@@ -39,7 +39,7 @@ impl Explanation {
             });
         };
         let count = |count: u64| Some(count as f64);
-        add("limit", &self.limit, None, "", &self.summary);
+        add("limit", &self.limit.name(), None, "", &self.summary);
         add("run", "bytes", count(run.bytes), "bytes", "");
         add(
             "run",

@@ -1,10 +1,11 @@
 //! Each instruction of the compiled code, with the source line that it comes from.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use cyclesmith_compiler::Class;
 
 use crate::sim::Build;
+use crate::sort::distinct;
 
 #[derive(Clone, Debug)]
 pub struct Line {
@@ -58,15 +59,11 @@ impl Sites {
                 )
             });
         }
-        let lines: Vec<_> = places
-            .values()
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .collect();
+        let lines = distinct(places.values().copied().collect());
         let all = compiled.instructions.iter().map(|placed| Site {
             address: placed.address,
             text: target.format(placed.instruction, &placed.fields, placed.address),
-            line: lines.partition_point(|&line| *line < places[&placed.origin]),
+            line: lines.partition_point(|line| *line < places[&placed.origin]),
             class: placed.class,
             instruction: placed.instruction,
             reads_table: target.isa().instructions[placed.instruction]
@@ -77,7 +74,7 @@ impl Sites {
         });
         Sites {
             all: all.collect(),
-            lines: lines.iter().map(|&&place| Line::new(place)).collect(),
+            lines: lines.iter().map(|&place| Line::new(place)).collect(),
         }
     }
 

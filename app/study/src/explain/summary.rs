@@ -3,18 +3,18 @@
 use cyclesmith_target::{Limit, Target};
 
 use super::bottlenecks::Workload;
-use super::{Bottleneck, Bottlenecks, Profile, Spent};
+use super::{Bottleneck, Bottlenecks, LimitedBy, Profile, Spent};
 use crate::Error;
 use crate::sim::Row;
 
-/// The name of what limits the work, and the sentences.
+/// What limits the work, and the sentences.
 pub(super) fn opening(
     workload: &dyn Workload,
     operation: &str,
     run: &Row,
     found: &Bottlenecks,
     profile: &Profile,
-) -> Result<(String, String), Error> {
+) -> Result<(LimitedBy, String), Error> {
     let gain = |cycles: u64| found.cycles as f64 / cycles as f64;
     let cost = |cycles: u64| match run.bytes {
         0 => format!("{cycles} cycles to {operation}"),
@@ -35,7 +35,7 @@ pub(super) fn opening(
             "{opening}, limited by its own chain of dependences. \
              A machine with the same latencies and no other limit would be only {dataflow_gain:.2} times as fast.{advice}"
         );
-        return Ok(("dependences".into(), text));
+        return Ok((LimitedBy::Dependences, text));
     };
     let describe = |limit: Bottleneck| {
         let pool =
@@ -62,8 +62,7 @@ pub(super) fn opening(
         "{opening}. {} With no limit but its dependences it would take {dataflow}, {dataflow_gain:.2} times as fast.",
         Vec::from_iter(sentences).join(" ")
     );
-    let names = Vec::from_iter(first.limits.iter().map(|limit| limit.name()));
-    Ok((names.join("+"), text))
+    Ok((LimitedBy::Bottlenecks(first.limits.clone()), text))
 }
 
 /// Names the class of operation and the line that the chain spends most on.
@@ -75,16 +74,16 @@ fn shorter_chain(profile: &Profile) -> Option<String> {
             Spent::Latency(class) => Some((class, share)),
             Spent::Stall(_) => None,
         })?;
-    let dearest = profile
+    let costliest = profile
         .lines
         .iter()
         .max_by(|a, b| a.critical.total_cmp(&b.critical))?;
     Some(format!(
-        " To gain more, shorten the chain: {} operations are {:.0}% of it, so halving their latency would give up to {:.2} times, and its dearest line is {}.",
+        " To gain more, shorten the chain: {} operations are {:.0}% of it, so halving their latency would make it up to {:.2} times as fast, and the line with the largest share of it is {}.",
         class.name(),
         100.0 * share,
         1.0 / (1.0 - share / 2.0),
-        dearest.line.place,
+        costliest.line.place,
     ))
 }
 

@@ -9,6 +9,7 @@ use cyclesmith_target::{Machine, Target, files};
 
 use super::Invocation;
 use crate::Error;
+use crate::sim::TargetNames;
 
 /// `--isa`, or else what the file declares. The machine's own set serves if the file declares none,
 /// or if it has an extension of a kind that no file can declare.
@@ -17,15 +18,11 @@ pub(super) fn target(
     program: &Program,
     invocation: &Invocation,
 ) -> Result<(Target, Option<String>), Error> {
-    let Invocation {
-        machine,
-        isa,
-        overrides,
-        ..
-    } = *invocation;
+    let names = invocation.target;
+    let machine = names.machine.display();
     let Machine {
         isa: own, model, ..
-    } = Machine::load(machine, overrides)?;
+    } = names.machine()?;
     if model == Model::Vliw {
         return Err(Error::Usage(format!(
             "`{machine}` is a VLIW, and a Linux program has no bundles: choose an in-order or out-of-order machine"
@@ -44,8 +41,9 @@ pub(super) fn target(
             names.as_deref().unwrap_or_default(),
         )),
     };
-    let target = Target::load(machine, isa.or(declared.as_deref()), overrides)?;
-    let lacking = match (isa, declared) {
+    let isa = names.isa.or(declared.as_deref().map(AsRef::as_ref));
+    let target = TargetNames { isa, ..names }.target()?;
+    let lacking = match (names.isa, declared) {
         (None, Some(declared)) if declared != own => lacking(&target)?,
         _ => Vec::new(),
     };

@@ -25,7 +25,7 @@ pub(super) fn warning(notice: &Notice) -> String {
 }
 
 pub(super) fn failure(program: &Program, fault: &Fault) -> Error {
-    let mend = match fault.reason {
+    let advice = match fault.reason {
         Reason::InstructionLimit(_) => Some("`--max-instructions` raises it".into()),
         Reason::IllegalInstruction { bits, .. } => {
             isa::identify(&program.target, bits, fault.address)
@@ -42,6 +42,6 @@ pub(super) fn failure(program: &Program, fault: &Fault) -> Error {
     let place = place.map_or(String::new(), |(name, offset)| {
         format!("in {name}+{offset:#x}: ")
     });
-    let mend = mend.map_or(String::new(), |mend| format!("; {mend}"));
-    Error::Failed(format!("{place}{fault}{mend}"))
+    let advice = advice.map_or(String::new(), |advice| format!("; {advice}"));
+    Error::Failed(format!("{place}{fault}{advice}"))
 }

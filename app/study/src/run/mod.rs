@@ -3,25 +3,27 @@
 mod isa;
 mod messages;
 
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
 pub use cyclesmith_sim::Streams;
 use cyclesmith_sim::{Counters, Observer, Process, Sandbox, Simulator, Symbol};
 use cyclesmith_target::Target;
 use serde::Serialize;
 
-use crate::sim::Row;
+use crate::sim::{Row, TargetNames};
+use crate::sort::sorted_by;
 use crate::{Error, unknown};
 
 /// A program, and how to run it.
 pub struct Invocation<'a> {
     pub name: &'a str,
     pub file: &'a [u8],
-    /// Those after the program's name.
+    /// The program's own name comes first.
     pub arguments: Vec<Vec<u8>>,
-    pub machine: &'a str,
-    pub isa: Option<&'a str>,
-    pub overrides: &'a [String],
+    pub target: TargetNames<'a>,
     /// Besides the working folder.
     pub readable: &'a [PathBuf],
     pub writable: &'a [PathBuf],
@@ -55,12 +57,23 @@ pub struct Finished {
     /// The program's exit status, unless it went wrong.
     pub status: Result<u8, Error>,
     pub total: ProgramRow,
-    /// The dearest first.
+    /// The most expensive first.
     pub symbols: Vec<ProgramRow>,
     pub warnings: Vec<String>,
 }
 
 const NO_SYMBOL: &str = "(no symbol)";
+
+/// Whether what was named in a kernel's place is an ELF file.
+pub fn is_program(name: &OsStr) -> bool {
+    let mut magic = [0; 4];
+    crate::registry::find(&name.to_string_lossy()).is_err()
+        && Path::new(name).is_file()
+        && File::open(name)
+            .and_then(|mut file| file.read_exact(&mut magic))
+            .is_ok()
+        && magic == *b"\x7fELF"
+}
 
 impl<'a> Program<'a> {
     pub fn new(invocation: Invocation<'a>) -> Result<Self, Error> {
@@ -100,8 +113,7 @@ impl<'a> Program<'a> {
             arguments,
             ..
         } = &self.invocation;
-        let arguments = [&[name.as_bytes().to_vec()], &arguments[..]].concat();
-        let mut process = Process::load(simulator, file, &arguments)
+        let mut process = Process::load(simulator, file, arguments)
             .map_err(|error| Error::Failed(format!("{name} {error}")))?;
         process.confine(self.sandbox.clone());
         process.measure(self.entries.clone());
@@ -143,8 +155,8 @@ impl<'a> Program<'a> {
             calls,
             symbol: symbol.map(str::to_owned),
         };
-        let mut parts = process.by_symbol();
-        parts.sort_by_key(|(_, part)| std::cmp::Reverse((part.cycles, part.instructions)));
+        let cost = |part: &Counters| (part.cycles, part.instructions);
+        let parts = sorted_by(process.by_symbol(), |a, b| cost(&b.1).cmp(&cost(&a.1)));
         let total = parts
             .iter()
             .fold(Counters::default(), |total, &(_, part)| total + part);

@@ -42,7 +42,8 @@ impl Build {
 
     /// Compiles a kernel that was loaded for this instruction set.
     pub fn compile(kernel: Arc<Kernel>, target: &Target) -> Result<Self, Error> {
-        let compiled = cyclesmith_compiler::compile(&kernel.program, target)?;
+        let compiled =
+            cyclesmith_compiler::compile(&kernel.program, target).map_err(Error::DoesNotFit)?;
         Self::check(kernel, target, compiled)
     }
 
@@ -53,16 +54,13 @@ impl Build {
         limit: std::time::Duration,
     ) -> Result<Self, Error> {
         let kernel = Kernel::load(subject, target)?;
-        let compiled = cyclesmith_compiler::compile_optimally(&kernel.program, target, limit)?;
+        let compiled = cyclesmith_compiler::compile_optimally(&kernel.program, target, limit)
+            .map_err(Error::DoesNotFit)?;
         Self::check(kernel, target, compiled)
     }
 
     /// Runs the kernel's tests on its code.
-    pub(crate) fn check(
-        kernel: Arc<Kernel>,
-        target: &Target,
-        compiled: Compiled,
-    ) -> Result<Self, Error> {
+    fn check(kernel: Arc<Kernel>, target: &Target, compiled: Compiled) -> Result<Self, Error> {
         let build = Build {
             kernel,
             target: target.clone(),
@@ -76,7 +74,7 @@ impl Build {
                     .map(|(outputs, _)| outputs)
             })
             .map_err(|error| {
-                Error::Failed(format!(
+                Error::Mismatch(format!(
                     "on {}, though not in the interpreter: {error}",
                     target.isa_name()
                 ))
@@ -144,7 +142,7 @@ impl Build {
                 setup,
                 message,
             }),
-            byte => Err(Error::Failed(format!(
+            byte => Err(Error::Mismatch(format!(
                 "the code for {} and the interpreter disagree on {}, from byte {}; this is a fault in Cyclesmith",
                 target.isa_name(),
                 self.kernel.subject.name,

@@ -205,7 +205,7 @@ impl Job {
             )));
         }
         if native.is_some_and(|native| native != output) {
-            return Err(Error::Failed(format!(
+            return Err(Error::Mismatch(format!(
                 "the kernel and the native library disagree on {}; this is a fault in Cyclesmith",
                 kernel.subject.name
             )));

@@ -1,5 +1,6 @@
 //! From a name to a checked kernel.
 
+use std::ffi::OsStr;
 use std::sync::Arc;
 
 use cyclesmith_catalog::{self as catalog, Kind};
@@ -22,15 +23,17 @@ pub struct Subject {
 
 impl Subject {
     /// An algorithm of the registry, another built-in kernel, or a file.
-    pub fn find(name: &str) -> Result<Self, Error> {
+    pub fn find(given: impl AsRef<OsStr>) -> Result<Self, Error> {
+        let given = given.as_ref();
+        let name = &*given.to_string_lossy();
         let is_kernel =
-            catalog::find(Kind::Kernel, name).is_some() || std::path::Path::new(name).is_file();
+            catalog::find(Kind::Kernel, name).is_some() || std::path::Path::new(given).is_file();
         match registry::find(name) {
             Ok(algorithm) => Self::built_in(algorithm),
             Err(unknown) if !is_kernel && !files::is_path(name) => Err(unknown),
             Err(_) => Ok(Subject {
                 name: name.to_owned(),
-                source: files::open(Kind::Kernel, name, None).map_err(Error::Failed)?,
+                source: files::open(Kind::Kernel, given, None).map_err(Error::unopened)?,
                 parameters: Vec::new(),
                 algorithm: None,
             }),

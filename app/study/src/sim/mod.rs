@@ -10,8 +10,10 @@ mod row;
 mod rtl;
 mod sample;
 
+use std::ffi::OsStr;
+
 pub use cyclesmith_sim::Counters;
-pub use cyclesmith_target::{Extension, Machine, Target};
+pub use cyclesmith_target::{Machine, Target};
 
 pub(crate) use self::build::Watcher;
 pub use self::build::{Build, Run};
@@ -20,26 +22,25 @@ pub use self::kernel::{Kernel, Subject};
 pub use self::row::Row;
 use crate::Error;
 
-/// The target that `--machine`, `--isa` and each `--set` name.
+/// The target that a built-in machine, an instruction set and overrides name.
 pub fn target(machine: &str, isa: Option<&str>, overrides: &[String]) -> Result<Target, Error> {
     Ok(Target::load(machine, isa, overrides)?)
 }
 
-/// The machine that `--machine` and each `--set` name.
-pub fn machine(name: &str, overrides: &[String]) -> Result<Machine, Error> {
-    Ok(Machine::load(name, overrides)?)
+/// What `--machine`, `--isa` and each `--set` say.
+#[derive(Clone, Copy)]
+pub struct TargetNames<'a> {
+    pub machine: &'a OsStr,
+    pub isa: Option<&'a OsStr>,
+    pub overrides: &'a [String],
 }
 
-/// `[BASE+]EXTENSION+...`, over `over` or the machine's instruction set if it names no base.
-pub fn extension(
-    parts: &str,
-    over: Option<&str>,
-    machine: Option<&Machine>,
-) -> Result<Extension, Error> {
-    Ok(Extension::load(parts, over, machine)?)
-}
+impl TargetNames<'_> {
+    pub fn target(&self) -> Result<Target, Error> {
+        Ok(Target::open(self.machine, self.isa, self.overrides)?)
+    }
 
-/// C wrappers on `.insn`.
-pub fn header(extension: &Extension) -> Result<String, Error> {
-    Ok(cyclesmith_compiler::c_header(extension)?)
+    pub(crate) fn machine(&self) -> Result<Machine, Error> {
+        Ok(Machine::load(self.machine, self.overrides)?)
+    }
 }

@@ -68,7 +68,7 @@ impl Build {
             },
         )?;
         if rtl.result != run.output || rtl.cycles != run.message.cycles {
-            return Err(Error::Failed(
+            return Err(Error::Mismatch(
                 "the RTL's result is not the simulator's; this is a fault in Cyclesmith".into(),
             ));
         }

@@ -1,6 +1,6 @@
 //! Loads what a study names, and notes every file of the user's that went into it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cyclesmith_catalog::{self as catalog, Kind};
@@ -35,7 +35,7 @@ const RUN_TIME_KEYS: [&str; 12] = [
 
 type Files = Vec<Arc<Source>>;
 /// An instruction set's name, and the file that gives it.
-type IsaKey = (String, String);
+type IsaKey = (String, PathBuf);
 /// A kernel's name with its parameters, and the instruction set that it is checked for.
 type KernelKey = (String, IsaKey);
 /// A kernel, and what it is compiled for.
@@ -61,15 +61,11 @@ pub(super) struct Design {
 
 pub(super) struct Loader<'a> {
     study: &'a Study,
-    isas: Memo<IsaKey, Result<(Arc<InstructionSet>, Files), String>>,
-    kernels: Memo<KernelKey, Result<Arc<Kernel>, String>>,
-    code: Memo<CodeKey, Result<Arc<Compiled>, String>>,
+    isas: Memo<IsaKey, Result<(Arc<InstructionSet>, Files), Error>>,
+    kernels: Memo<KernelKey, Result<Arc<Kernel>, Error>>,
+    code: Memo<CodeKey, Result<Arc<Compiled>, Error>>,
     /// The interpreter's result serves every machine.
-    jobs: Memo<JobKey, Result<Arc<Job>, String>>,
-}
-
-pub(super) fn message(error: impl Into<Error>) -> String {
-    error.into().to_string()
+    jobs: Memo<JobKey, Result<Arc<Job>, Error>>,
 }
 
 impl<'a> Loader<'a> {
@@ -83,13 +79,13 @@ impl<'a> Loader<'a> {
         }
     }
 
-    pub(super) fn design(&self, point: &Point<'_>) -> Result<Design, String> {
+    pub(super) fn design(&self, point: &Point<'_>) -> Result<Design, Error> {
         let machine_name = point.name(Role::Machine).unwrap_or_default();
         let fields = point.all(Role::Field);
         let fields: Vec<_> =
             (fields.map(|(key, value)| format!("{key}={}", text(value)))).collect();
-        let machine = Machine::load(&self.located(Kind::Machine, machine_name), &fields);
-        let mut machine = machine.map_err(message)?;
+        let machine = Machine::load(self.located(Kind::Machine, machine_name), &fields);
+        let mut machine = machine?;
         let (mut files, names_isa) = self.machine_files(machine_name)?;
 
         let affects_code = |field: &&String| {
@@ -105,12 +101,12 @@ impl<'a> Loader<'a> {
             (Some(name), _) => (name.to_owned(), &self.study.source),
             (None, Some(from)) => (machine.isa.clone(), from),
             (None, None) => {
-                return Err(format!(
+                return Err(Error::Failed(format!(
                     "machine `{machine_name}` names no instruction set; add `isas` to the study"
-                ));
+                )));
             }
         };
-        let isa_key = (isa_name.clone(), from.name().to_owned());
+        let isa_key = (isa_name.clone(), from.path().to_owned());
         let (isa, isa_files) = self.isa(&isa_name, from)?;
         files.extend(isa_files);
         let compared = self.study.axes.iter().filter(|axis| axis.role == Role::Isa);
@@ -122,7 +118,7 @@ impl<'a> Loader<'a> {
             Kind::Kernel,
             point.name(Role::Algorithm).unwrap_or_default(),
         );
-        let mut subject = Subject::find(&name).map_err(message)?;
+        let mut subject = Subject::find(&name)?;
         for (name, value) in point.all(Role::Parameter) {
             subject = subject.with_parameter(name, value.as_i64().unwrap_or_default().into());
         }
@@ -130,7 +126,7 @@ impl<'a> Loader<'a> {
             key: (subject.label(), isa_key),
             compiled_for,
             subject,
-            target: Target::new(isa, machine).map_err(message)?,
+            target: Target::new(isa, machine)?,
             isa: isa_name,
             files,
         };
@@ -143,20 +139,20 @@ impl<'a> Loader<'a> {
         Ok(design)
     }
 
-    fn isa(&self, name: &str, from: &Source) -> Result<(Arc<InstructionSet>, Files), String> {
-        let key = (name.to_owned(), from.name().to_owned());
+    fn isa(&self, name: &str, from: &Source) -> Result<(Arc<InstructionSet>, Files), Error> {
+        let key = (name.to_owned(), from.path().to_owned());
         self.isas.get(key, || load_isa(name, from))
     }
 
-    fn kernel(&self, design: &Design) -> Result<Arc<Kernel>, String> {
-        let load = || Kernel::load(&design.subject, &design.target).map_err(message);
+    fn kernel(&self, design: &Design) -> Result<Arc<Kernel>, Error> {
+        let load = || Kernel::load(&design.subject, &design.target);
         self.kernels.get(design.key.clone(), load)
     }
 
-    pub(super) fn build(&self, design: &Design) -> Result<Build, String> {
+    pub(super) fn build(&self, design: &Design) -> Result<Build, Error> {
         let (kernel, target) = (self.kernel(design)?, design.target.clone());
         let compile = || {
-            let build = Build::compile(Arc::clone(&kernel), &target).map_err(message)?;
+            let build = Build::compile(Arc::clone(&kernel), &target)?;
             Ok(Arc::new(build.compiled))
         };
         let key = (design.key.clone(), design.compiled_for.clone());
@@ -168,7 +164,7 @@ impl<'a> Loader<'a> {
         })
     }
 
-    pub(super) fn job(&self, design: &Design, point: &Point<'_>) -> Result<Arc<Job>, String> {
+    pub(super) fn job(&self, design: &Design, point: &Point<'_>) -> Result<Arc<Job>, Error> {
         let (operation, bytes) = (
             point.name(Role::Operation).map(str::to_owned),
             point.bytes(),
@@ -184,7 +180,7 @@ impl<'a> Loader<'a> {
                 ..Request::default()
             };
             let job = Job::new(&kernel, request);
-            job.map(Arc::new).map_err(message)
+            job.map(Arc::new)
         };
         if bytes > LONGEST_KEPT {
             return make();
@@ -193,26 +189,27 @@ impl<'a> Loader<'a> {
     }
 
     /// `name` as seen from the working folder: a study's paths start at the study.
-    fn located(&self, kind: Kind, name: &str) -> String {
-        let folder = Path::new(self.study.source.name()).parent();
+    fn located(&self, kind: Kind, name: &str) -> PathBuf {
+        let folder = self.study.source.path().parent();
         let folder = folder.filter(|folder| !folder.as_os_str().is_empty());
         let path = folder.unwrap_or(Path::new(".")).join(name);
         if catalog::find(kind, name).is_none() && (files::is_path(name) || path.is_file()) {
-            path.display().to_string()
+            path
         } else {
-            name.to_owned()
+            name.into()
         }
     }
 
     /// The files of a machine that is known to load, and the one that names its instruction set.
-    fn machine_files(&self, name: &str) -> Result<(Files, Option<Arc<Source>>), String> {
+    fn machine_files(&self, name: &str) -> Result<(Files, Option<Arc<Source>>), Error> {
         let mut chain = Vec::new();
         let (mut next, mut from) = (Some(name.to_owned()), Arc::clone(&self.study.source));
         let mut names_isa = None;
         while let Some(name) = next {
             from = files::open(Kind::Machine, &name, Some(&from))?;
             chain.push(Arc::clone(&from));
-            let table = DeTable::parse(from.text()).map_err(|error| error.to_string())?;
+            let table =
+                DeTable::parse(from.text()).map_err(|error| Error::Failed(error.to_string()))?;
             let table = table.get_ref();
             if table.contains_key("isa") {
                 names_isa.get_or_insert_with(|| Arc::clone(&from));
@@ -227,10 +224,10 @@ fn is_built_in(source: &Source) -> bool {
     (catalog::all().iter()).any(|file| file.path == source.name() && file.text == source.text())
 }
 
-fn load_isa(name: &str, from: &Source) -> Result<(Arc<InstructionSet>, Files), String> {
+fn load_isa(name: &str, from: &Source) -> Result<(Arc<InstructionSet>, Files), Error> {
     let open = |part: &str| files::open(Kind::Isa, part.trim(), Some(from));
     let named: Files = name.split('+').map(open).collect::<Result<_, _>>()?;
     let included = files::Recorder::new(Kind::Isa);
-    let isa = isa::load(&named, &included).map_err(message)?;
+    let isa = isa::load(&named, &included)?;
     Ok((Arc::new(isa), [named, included.finish()].concat()))
 }

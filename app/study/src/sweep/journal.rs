@@ -48,7 +48,7 @@ fn failed(verb: &str, path: &Path, error: &io::Error) -> Error {
 
 impl Journal {
     pub(super) fn open(folder: PathBuf, stem: String) -> Result<Self, Error> {
-        disk::make_folder(&folder).map_err(|error| Error::Failed(error.to_string()))?;
+        disk::make_folder(&folder)?;
         let file = Mutex::new(None);
         Ok(Self { folder, stem, file })
     }

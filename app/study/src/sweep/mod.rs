@@ -9,20 +9,19 @@ mod study;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::panic::{self, AssertUnwindSafe};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use cyclesmith_files::results;
-use rayon::prelude::*;
 use serde_json::Value;
 
-use self::inputs::{Design, Loader, message};
+use self::inputs::{Design, Loader};
 use self::journal::Journal;
 pub use self::page::columns;
 pub use self::study::Study;
 use self::study::{Point, Role, text};
-use crate::Error;
 use crate::sim::Build;
+use crate::{Error, parallel};
 
 /// The columns of `sim`, one for each other axis, and then where the row came from.
 pub type Row = serde_json::Map<String, Value>;
@@ -57,15 +56,17 @@ pub struct Shard {
 }
 
 impl FromStr for Shard {
-    type Err = String;
+    type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, Error> {
         let numbers = (text.split_once('/')).map(|(i, n)| (i.trim().parse(), n.trim().parse()));
         match numbers {
             Some((Ok(number), Ok(count))) if (1..=count).contains(&number) => {
                 Ok(Self { number, count })
             }
-            _ => Err("write I/N with I from 1 to N, as in 1/4".into()),
+            _ => Err(Error::Usage(
+                "write I/N with I from 1 to N, as in 1/4".into(),
+            )),
         }
     }
 }
@@ -75,6 +76,9 @@ pub struct Outcome {
     pub rows: Vec<Row>,
     /// How many of them the folder held already.
     pub reused: usize,
+    pub failed: usize,
+    /// The CSV and the page, which a shard does not write.
+    pub written: Option<[PathBuf; 2]>,
     /// Each different error, with the points that it stopped.
     pub failures: Vec<String>,
 }
@@ -97,8 +101,7 @@ impl<'a> Sweep<'a> {
             format!("shard-{number}-of-{count}-run")
         });
         if shard.is_none() {
-            let checked = results::Folder::new(folder, is_a_result).check([ROWS_FILE, PAGE_FILE]);
-            checked.map_err(|error| Error::Failed(error.to_string()))?;
+            results::Folder::new(folder, is_a_result).check([ROWS_FILE, PAGE_FILE])?;
         }
         let journal = Journal::open(folder.join("journal"), stem)?;
         Ok(Self {
@@ -138,23 +141,26 @@ impl<'a> Sweep<'a> {
 
     /// Calls `progress` after each point. Unless this is a shard, writes the CSV and the page.
     pub fn run(&self, progress: &(dyn Fn() + Sync)) -> Result<Outcome, Error> {
-        let groups = self.groups().into_par_iter().with_max_len(1);
-        let found = groups.map(|points| self.group(&points, progress));
-        let found = found.collect::<Result<Vec<_>, _>>()?.concat();
+        let found = parallel::map(&self.groups(), |points| self.group(points, progress))?;
+        let found = Vec::from_iter(found.into_iter().flatten());
         self.journal.finish()?;
         let reused = found.iter().filter(|(_, reused)| *reused).count();
         let rows = self.aligned(found.into_iter().map(|(row, _)| row).collect());
         let outcome = Outcome {
             failures: self.failures(&rows),
+            failed: rows.iter().filter(|row| !row["error"].is_null()).count(),
+            written: (self.shard.is_none())
+                .then(|| [ROWS_FILE, PAGE_FILE].map(|name| self.folder.join(name))),
             rows,
             reused,
         };
         if self.shard.is_none() {
             let page = (PAGE_FILE.into(), page::page(self.study, &outcome).html());
             let folder = results::Folder::new(self.folder, is_a_result);
-            cyclesmith_report::csv(&outcome.rows)
-                .and_then(|csv| folder.write(&[(ROWS_FILE.into(), csv), page]))
-                .map_err(|error| Error::Failed(error.to_string()))?;
+            folder.write(&[
+                (ROWS_FILE.into(), cyclesmith_report::csv(&outcome.rows)?),
+                page,
+            ])?;
         }
         Ok(outcome)
     }
@@ -171,12 +177,12 @@ impl<'a> Sweep<'a> {
 
         // Nothing is compiled for a group that is done.
         let wanted = fingerprints.iter().any(|key| !self.done.contains_key(key));
-        let build = wanted.then(|| guarded(|| self.loader.build(design.as_ref()?)));
-        let found = |(point, fingerprint): (&Point<'_>, &String)| {
+        let build = wanted.then(|| guarded(|| self.loader.build(borrowed(&design)?)));
+        let found = |point: &Point<'_>, fingerprint: &String| {
             let (Some(build), None) = (&build, self.done.get(fingerprint)) else {
                 return Ok((self.done[fingerprint].clone(), true));
             };
-            let measured = guarded(|| self.measure(design.as_ref()?, build.as_ref()?, point));
+            let measured = guarded(|| self.measure(borrowed(&design)?, borrowed(build)?, point));
             let mut row = measured.clone().unwrap_or_default();
             if let Ok(design) = &design {
                 row.insert("isa".into(), design.isa.clone().into());
@@ -187,7 +193,10 @@ impl<'a> Sweep<'a> {
                     row.insert(axis.column(), (*value).clone());
                 }
             }
-            row.insert("error".into(), measured.as_ref().err().cloned().into());
+            row.insert(
+                "error".into(),
+                measured.as_ref().err().map(Error::to_string).into(),
+            );
             row.insert("cyclesmith".into(), provenance::PROGRAM.clone().into());
             row.insert("sources".into(), sources.clone().into());
             row.insert("point".into(), fingerprint.clone().into());
@@ -197,16 +206,16 @@ impl<'a> Sweep<'a> {
             }
             Ok((row, false))
         };
-        let each = points.par_iter().zip(&fingerprints);
-        each.map(found).inspect(|_| progress()).collect()
+        let each = Vec::from_iter(points.iter().zip(&fingerprints));
+        parallel::map(&each, |(point, fingerprint)| {
+            found(point, fingerprint).inspect(|_| progress())
+        })
     }
 
-    fn measure(&self, design: &Design, build: &Build, point: &Point<'_>) -> Result<Row, String> {
+    fn measure(&self, design: &Design, build: &Build, point: &Point<'_>) -> Result<Row, Error> {
         let job = self.loader.job(design, point)?;
-        let run = build.run(&job).map_err(message)?;
-        serde_json::to_value(build.row(&job, &run))
-            .and_then(serde_json::from_value)
-            .map_err(|error| error.to_string())
+        let run = build.run(&job)?;
+        Ok(cyclesmith_report::columns(&build.row(&job, &run))?)
     }
 
     /// Gives every row the same columns, in the order of the study as it now stands.
@@ -255,8 +264,15 @@ impl<'a> Sweep<'a> {
     }
 }
 
+fn borrowed<T>(result: &Result<T, Error>) -> Result<&T, Error> {
+    result.as_ref().map_err(Error::clone)
+}
+
 /// A fault in the program itself should cost one point, not a night's work.
-fn guarded<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
-    panic::catch_unwind(AssertUnwindSafe(work))
-        .unwrap_or_else(|_| Err("Cyclesmith itself failed here; please report it".into()))
+fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        Err(Error::Failed(
+            "Cyclesmith itself failed here; please report it".into(),
+        ))
+    })
 }

@@ -27,7 +27,7 @@ pub(super) fn page(study: &Study, outcome: &Outcome) -> Page {
         "{} simulated points, {} of which failed. Cycles leave out key setup, and fewer is faster. \
          results.csv, beside this page, has every column.",
         rows.len(),
-        rows.iter().filter(|row| !row["error"].is_null()).count(),
+        outcome.failed,
     ));
     let varying = (0..study.axes.len()).filter(|&axis| study.axes[axis].values.len() > 1);
     let varying: Vec<usize> = varying.collect();

@@ -10,6 +10,7 @@ use cyclesmith_lang::Source;
 
 use super::study::{Point, text};
 use crate::Error;
+use crate::sort::sorted_by;
 
 /// The version and a digest of the executable, which holds the compiler, the models and the catalog.
 pub(super) static PROGRAM: LazyLock<String> = LazyLock::new(|| {
@@ -44,10 +45,10 @@ pub(super) fn sources(files: &[Arc<Source>]) -> String {
 
 /// The same for the same work, wherever the point stands in its study.
 pub(super) fn fingerprint(point: &Point<'_>, sources: &str) -> String {
-    let mut values: Vec<_> = (point.0.iter())
+    let values: Vec<_> = (point.0.iter())
         .map(|(axis, value)| format!("{}={}", axis.column(), text(value)))
         .collect();
-    values.sort();
+    let values = sorted_by(values, String::cmp);
     let all = serde_json::json!([*PROGRAM, sources, values]);
     digest(all.to_string().as_bytes())[..32].into()
 }
@@ -59,5 +60,5 @@ pub(super) fn keep_copies(files: &[Arc<Source>], folder: &Path) -> Result<(), Er
     let keep = |file: &Arc<Source>| {
         results::keep_copy(&folder.join(copy_name(file)), file.text().as_bytes())
     };
-    (files.iter().try_for_each(keep)).map_err(|error| Error::Failed(error.to_string()))
+    Ok(files.iter().try_for_each(keep)?)
 }

@@ -11,6 +11,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::Error;
+use crate::sort::sorted_by;
 
 const KEYS: [&str; 8] = [
     "title",
@@ -91,7 +92,7 @@ impl<'a> Point<'a> {
 
 impl Study {
     pub fn load(path: &Path) -> Result<Self, Error> {
-        Ok(Self::parse(files::read(path).map_err(Error::Failed)?)?)
+        Ok(Self::parse(files::read(path).map_err(Error::unopened)?)?)
     }
 
     pub(super) fn parse(source: Arc<Source>) -> Result<Self, Diagnostic> {
@@ -213,8 +214,8 @@ impl Reader<'_> {
                 .error(item.span(), "this must be a table of keys and their values")
                 .help("write `[set]` or `[parameters]`, then lines such as `window = [32, 64]`"));
         };
-        let mut entries: Vec<_> = table.iter().collect();
-        entries.sort_by_key(|(key, _)| key.span().start);
+        let entries = Vec::from_iter(table.iter());
+        let entries = sorted_by(entries, |a, b| a.0.span().start.cmp(&b.0.span().start));
         for (key, item) in entries {
             let name = format!("{prefix}{}", key.get_ref());
             if let DeValue::Table(_) = item.get_ref() {

@@ -3,13 +3,11 @@
 use std::path::PathBuf;
 
 use cyclesmith_hardware::Datapath;
-use cyclesmith_hardware::synthesis::{self, Library};
 use cyclesmith_target::{Extension, delay};
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Gates;
-use crate::Error;
+use crate::{Error, parallel};
 
 /// Each instruction that computes something, with its label.
 fn datapaths(extension: &Extension) -> Vec<(String, Datapath)> {
@@ -25,7 +23,7 @@ fn datapaths(extension: &Extension) -> Vec<(String, Datapath)> {
 }
 
 /// A module for each instruction.
-pub fn verilog(extension: &Extension) -> Result<String, Error> {
+pub(super) fn verilog(extension: &Extension) -> Result<String, Error> {
     let modules = datapaths(extension)
         .into_iter()
         .map(|(_, datapath)| datapath.verilog());
@@ -46,20 +44,16 @@ pub struct Cost {
     pub estimated_delay_in_adders: f64,
 }
 
-/// The cells of Liberty files or the usual ones, or why nothing can be synthesised here.
-pub fn library(liberty: &[PathBuf]) -> Result<Library, Error> {
-    synthesis::check_tools()?;
-    Ok(Library::open(liberty)?)
-}
-
-/// Each instruction's gates, and last those of an adder of one word.
-pub fn costs(extension: &Extension, library: &Library) -> Result<Vec<Cost>, Error> {
+/// Each instruction's gates, and last those of an adder of one word. With no Liberty files, the cells
+/// are the usual ones.
+pub fn costs(extension: &Extension, liberty: &[PathBuf]) -> Result<Vec<Cost>, Error> {
+    let library = super::library(liberty)?;
     let bits = extension.isa().word_bits;
     let mut designs = datapaths(extension);
     designs.push((format!("{bits}-bit adder"), Datapath::adder(bits)));
-    let gates = (designs.par_iter())
-        .map(|(label, datapath)| Gates::of_circuit(label, &datapath.circuit()?, library))
-        .collect::<Result<Vec<Gates>, Error>>()?;
+    let gates = parallel::map(&designs, |(label, datapath)| {
+        Gates::of_circuit(label, &datapath.circuit()?, &library)
+    })?;
     let adder = &gates[gates.len() - 1];
     let cost = |(gates, (_, datapath)): (&Gates, &(String, Datapath))| Cost {
         design: gates.design.clone(),

@@ -1,26 +1,12 @@
 //! The gates of a whole machine, or of any one circuit.
 
-use std::path::PathBuf;
-
 use cyclesmith_hardware::Design;
 use cyclesmith_hardware::synthesis::{self, ACTIVITY, Circuit, Library};
 use cyclesmith_report::figures::rounded;
-use cyclesmith_target::machine::Model;
-use cyclesmith_target::{Machine, Target};
+use cyclesmith_target::Target;
 use serde::Serialize;
 
 use crate::Error;
-
-/// Whether `synth` takes a machine as one design, whatever its instruction set.
-pub fn is_synthesised_whole(machine: &Machine) -> bool {
-    machine.model == Model::Vliw
-}
-
-/// The cells for a machine's gates. A machine that has no RTL is refused first.
-pub fn machine_library(target: &Target, liberty: &[PathBuf]) -> Result<Library, Error> {
-    Design::of(target)?;
-    Ok(Library::open(liberty)?)
-}
 
 /// One synthesised design.
 #[derive(Clone, Debug, Serialize)]

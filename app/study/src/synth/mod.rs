@@ -3,7 +3,76 @@
 mod instructions;
 mod machine;
 
-pub use cyclesmith_hardware::synthesis::{DEFAULT_FEATURE_NM, Library};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 
-pub use self::instructions::{Cost, costs, library, verilog};
-pub use self::machine::{Gates, is_synthesised_whole, machine_library};
+use cyclesmith_files::{Output, ledger};
+use cyclesmith_hardware::Design;
+pub use cyclesmith_hardware::synthesis::{DEFAULT_FEATURE_NM, Library};
+use cyclesmith_target::machine::Model;
+use cyclesmith_target::{Extension, Machine, Target};
+
+pub use self::instructions::{Cost, costs};
+pub use self::machine::Gates;
+use crate::Error;
+
+/// It names a machine, an instruction set, or both.
+pub struct Request<'a> {
+    pub machine: Option<&'a OsStr>,
+    pub isa: Option<&'a OsStr>,
+    pub overrides: &'a [String],
+    /// Where to write the instructions' SystemVerilog.
+    pub verilog: Option<&'a Path>,
+    pub liberty: &'a [PathBuf],
+    pub feature_nm: Option<f64>,
+}
+
+pub enum Outcome {
+    Instructions(Vec<Cost>),
+    Machine(Gates),
+}
+
+/// The cells of Liberty files or the usual ones, or why nothing can be synthesised here.
+pub fn library(liberty: &[PathBuf]) -> Result<Library, Error> {
+    cyclesmith_hardware::synthesis::check_tools()?;
+    Ok(Library::open(liberty)?)
+}
+
+impl Request<'_> {
+    pub fn run(&self) -> Result<Outcome, Error> {
+        (self.liberty.iter()).try_for_each(|path| ledger::protect(path))?;
+        let machine = self.machine.map(|name| Machine::load(name, self.overrides));
+        let machine = machine.transpose()?;
+        // A VLIW is one design, whatever its instruction set.
+        let is_vliw = (machine.as_ref()).is_some_and(|machine| machine.model == Model::Vliw);
+        match self.isa {
+            Some(isa) if self.verilog.is_some() || !is_vliw => {
+                self.instructions(&Extension::load(isa, None, machine.as_ref())?)
+            }
+            isa => self.whole(&Target::open(
+                self.machine.unwrap_or_default(),
+                isa,
+                self.overrides,
+            )?),
+        }
+    }
+
+    fn instructions(&self, extension: &Extension) -> Result<Outcome, Error> {
+        if self.feature_nm.is_some() {
+            return Err(Error::Usage(
+                "--feature-nm scales only a whole machine's RAM, and instructions have none; leave it out".into(),
+            ));
+        }
+        if let Some(path) = self.verilog {
+            Output::write_whole(Some(path), instructions::verilog(extension)?.as_bytes())?;
+        }
+        costs(extension, self.liberty).map(Outcome::Instructions)
+    }
+
+    fn whole(&self, target: &Target) -> Result<Outcome, Error> {
+        // A machine that has no RTL is refused before the library is read.
+        Design::of(target)?;
+        let library = Library::open(self.liberty)?;
+        Gates::of_machine(target, &library, self.feature_nm).map(Outcome::Machine)
+    }
+}

@@ -23,7 +23,7 @@ pub(crate) fn alpha(isa: &str) -> Target {
 pub(crate) fn custom(base: &str, extension: &str, model: &str) -> Target {
     let resolve = |name: &str, from: &Source| match name {
         "small" => Ok(Source::new("small.isa", include_str!("small.isa"))),
-        _ => files::open(Kind::Isa, name, Some(from)),
+        _ => files::open(Kind::Isa, name, Some(from)).map_err(|error| error.message().into()),
     };
     let isa = passes(isa::load(
         &[
@@ -63,7 +63,7 @@ pub(crate) fn wide() -> Target {
 }
 
 pub(crate) fn load(source: &Arc<Source>, target: &Target) -> Result<Program, Diagnostic> {
-    let resolve = |name: &str, from: &Source| files::open(Kind::Kernel, name, Some(from));
+    let resolve = files::Recorder::new(Kind::Kernel);
     kernel::load(
         source,
         &resolve,

@@ -16,7 +16,7 @@ use cyclesmith_target::{Target, files};
 
 fn build(isa: &str, source: &Arc<Source>, options: ElfOptions) -> (Program, Vec<u8>) {
     let target = Target::load("4w", Some(isa), &[]).unwrap();
-    let resolve = |name: &str, from: &Source| files::open(Kind::Kernel, name, Some(from));
+    let resolve = files::Recorder::new(Kind::Kernel);
     let program = kernel::load(
         source,
         &resolve,

@@ -1,5 +1,7 @@
 //! What a run found.
 
+use std::fmt;
+
 use hdrhistogram::Histogram;
 
 const PICOSECONDS: f64 = 1e12;
@@ -68,6 +70,16 @@ pub enum Status {
     Saturated,
     /// The queue passed its limit, and the run stopped.
     Overloaded,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Held => "held",
+            Self::Saturated => "saturated",
+            Self::Overloaded => "overloaded",
+        })
+    }
 }
 
 /// What couldn't keep up.

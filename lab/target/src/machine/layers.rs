@@ -42,8 +42,11 @@ pub(super) struct Settings {
     pub(super) sources: Vec<Arc<Source>>,
 }
 
-pub(super) fn load(name_or_path: &str, overrides: &[String]) -> Result<Settings, Diagnostic> {
-    let source = files::open(Kind::Machine, name_or_path, None).map_err(Diagnostic::new)?;
+pub(super) fn load(
+    name_or_path: &std::ffi::OsStr,
+    overrides: &[String],
+) -> Result<Settings, Diagnostic> {
+    let source = files::open(Kind::Machine, name_or_path, None)?;
     flatten(&source, overrides)
 }
 
@@ -80,7 +83,8 @@ impl Settings {
                     .help("end the chain at a machine with no `extends`"));
             }
             self.add_file(
-                &files::open(Kind::Machine, name, Some(source)).map_err(error)?,
+                &files::open(Kind::Machine, name, Some(source))
+                    .map_err(|error| error.at(source.at(parent.span())))?,
                 depth + 1,
             )?;
             self.values.remove("description");

@@ -189,8 +189,12 @@ pub struct Machine {
 
 impl Machine {
     /// Reads a built-in machine or a file, and then applies each `KEY=VALUE` of `overrides`.
-    pub fn load(name_or_path: &str, overrides: &[String]) -> Result<Machine, Diagnostic> {
-        read::machine(name_or_path, layers::load(name_or_path, overrides)?)
+    pub fn load(
+        name_or_path: impl AsRef<std::ffi::OsStr>,
+        overrides: &[String],
+    ) -> Result<Machine, Diagnostic> {
+        let name = name_or_path.as_ref();
+        read::machine(&name.to_string_lossy(), layers::load(name, overrides)?)
     }
 
     /// Reads a machine from text, as if it were the file `name`.

@@ -7,8 +7,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use cyclesmith_files::Output;
-use cyclesmith_report::pipeline::{Code, Pipeline, Step};
-use cyclesmith_study::explain::{self, Explanation, MAX_TRACE, Profile, Timing, Traced};
+use cyclesmith_study::explain::{self, Explanation, MAX_TRACE};
 use cyclesmith_study::run::Program;
 
 use crate::failure::Failure;
@@ -79,7 +78,11 @@ impl Arguments {
         drop(spinner);
         warn(&warnings)?;
         let sections = text::sections(&explanation);
-        let pipeline = || pipeline(&explanation.profile, self.trace_instructions as usize);
+        let pipeline = || {
+            explanation
+                .profile
+                .pipeline(self.trace_instructions as usize)
+        };
         if let Some(output) = html {
             let run = &explanation.run;
             let title = format!("{} on {} with {}", run.algorithm, run.machine, run.isa);
@@ -111,47 +114,4 @@ impl Arguments {
 fn write(mut output: Output, text: &str) -> Result<(), Failure> {
     output.write_all(text.as_bytes())?;
     Ok(output.commit()?)
-}
-
-/// The first `most` instructions of the trace, with cycles counted from the first fetch.
-fn pipeline(profile: &Profile, most: usize) -> Pipeline {
-    let sites = &profile.sites;
-    let code = sites.all.iter().map(|site| Code {
-        address: format!("{:#x}", site.address),
-        text: site.text.clone(),
-        place: sites.lines[site.line].place.clone(),
-        source: sites.lines[site.line].text.clone(),
-    });
-    let first = profile
-        .trace
-        .first()
-        .map(|traced| traced.timing)
-        .unwrap_or_default();
-    let step = |&Traced {
-                    site,
-                    ref timing,
-                    critical,
-                }: &Traced| {
-        let producer = timing.late_data.or(timing.input_wait.map(|wait| wait.on));
-        Step {
-            code: site,
-            fetch: timing.fetch - first.fetch,
-            dispatched: timing.fetch + Timing::FRONT_END - first.fetch,
-            issue: timing.start() - first.fetch,
-            complete: timing.complete - first.fetch,
-            commit: timing.commit - first.fetch,
-            waited_for: producer
-                .and_then(|sequence| sequence.checked_sub(first.sequence))
-                .map(|index| index as usize),
-            critical,
-            stalls: timing
-                .stalls()
-                .map(|(cause, cycles)| (cause.describe(), cycles))
-                .collect(),
-        }
-    };
-    Pipeline {
-        code: code.collect(),
-        steps: profile.trace.iter().take(most).map(step).collect(),
-    }
 }

@@ -3,6 +3,7 @@
 mod sizing;
 mod traffic;
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -24,13 +25,13 @@ pub(crate) struct Arguments {
         value_delimiter = ',',
         default_value = "host"
     )]
-    processor: Vec<String>,
+    processor: Vec<OsString>,
     /// An algorithm from `list algorithms`, or for a machine a .kernel file
     #[arg(long, value_name = "ALG")]
-    algorithm: Option<String>,
+    algorithm: Option<OsString>,
     /// The machines' instruction set [default: each one's own]
     #[arg(long, value_name = "BASE+EXT...")]
-    isa: Option<String>,
+    isa: Option<OsString>,
     /// Override a key of the machines, as in clock=1GHz
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
@@ -92,19 +93,7 @@ fn factor(text: &str) -> Result<f64, String> {
 
 impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
-        let processors = self
-            .processor
-            .iter()
-            .map(|name| Processor::find(name.trim(), self.isa.as_deref(), &self.set));
-        let processors: Vec<Processor> = processors.collect::<Result<_, _>>()?;
-        let has_machine = processors
-            .iter()
-            .any(|processor| matches!(processor, Processor::Machine(_)));
-        if !has_machine && (self.isa.is_some() || !self.set.is_empty()) {
-            return Err(Failure::Usage(
-                "`--isa` and `--set` change a machine, and `--processor` names none".into(),
-            ));
-        }
+        let processors = Processor::find_all(&self.processor, self.isa.as_deref(), &self.set)?;
         match self.sizing.sizing {
             Some(question) => self.sizing.run(
                 question,
@@ -118,14 +107,22 @@ impl Arguments {
 
     fn queue(&self, processors: &[Processor]) -> Result<(), Failure> {
         let system = &self.system;
-        let is_host = |processor| matches!(processor, &Processor::Host);
-        if system.handshake_units.is_some() && processors.iter().all(is_host) {
-            return Err(Failure::Usage(
-                "`host` has no public-key units, and makes handshakes on the cores that `--count` \
-                 gives; leave out `--handshake-units`"
-                    .into(),
-            ));
-        }
+        let study = Study {
+            processors,
+            algorithm: self.algorithm.as_deref(),
+            counts: system
+                .count
+                .unwrap_or(Counts(1, if system.replay { 1 } else { 8 })),
+            handshake: system.handshake,
+            handshake_units: system.handshake_units,
+            context_load: system.context_load,
+            idle: system.idle,
+            speed_up: system.speed_up,
+            max_queue: system.max_queue,
+            goal: system.target.clone(),
+            replay: system.replay,
+        };
+        study.check()?;
         let input = self
             .traffic
             .trace
@@ -137,21 +134,6 @@ impl Arguments {
             .as_deref()
             .map(|path| self.traffic.page(path))
             .transpose()?;
-        let study = Study {
-            processors,
-            algorithm: self.algorithm.as_deref(),
-            counts: system
-                .count
-                .unwrap_or(Counts(1, if system.replay { 1 } else { 8 })),
-            handshake: system.handshake,
-            handshake_units: system.handshake_units.unwrap_or(2),
-            context_load: system.context_load,
-            idle: system.idle,
-            speed_up: system.speed_up,
-            max_queue: system.max_queue,
-            goal: system.target.clone(),
-            replay: system.replay,
-        };
         let plan = study.run(self.traffic.workload(input, system.replay)?)?;
         if let Some(mut page) = page {
             page.write_all(plan.page().as_bytes())?;

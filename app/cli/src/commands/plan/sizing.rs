@@ -1,5 +1,7 @@
 //! `plan --sizing`.
 
+use std::ffi::{OsStr, OsString};
+
 use cyclesmith_plan::{Processor, sizing};
 use cyclesmith_report::figures::{duration, or_dash, percent, rounded, scaled};
 use cyclesmith_text::units;
@@ -23,7 +25,7 @@ pub(super) struct Options {
     delay: Vec<f64>,
     /// The hash or HMAC that a link runs beside its cipher
     #[arg(long, value_name = "ALG")]
-    hash: Option<String>,
+    hash: Option<OsString>,
     /// Links such as 802.11g or 10gbe, or rates such as 54Mbit/s [default: all that are built in]
     #[arg(long, value_name = "NAME|RATE,...", value_delimiter = ',')]
     link: Vec<String>,
@@ -48,7 +50,7 @@ impl Options {
         &self,
         question: Question,
         processors: &[Processor],
-        algorithm: Option<&str>,
+        algorithm: Option<&OsStr>,
         format: &FormatOption,
     ) -> Result<(), Failure> {
         for (given, fits, flag, owner) in [
@@ -92,7 +94,7 @@ impl Options {
             .ok_or_else(|| Failure::Usage(format!("pass `--algorithm`, as in {example}")))?;
         match question {
             Question::Link => self.links(processors, algorithm, format),
-            _ => self.handshakes(question, processors, algorithm, format),
+            _ => self.handshakes(question, processors, &algorithm.to_string_lossy(), format),
         }
     }
 
@@ -143,7 +145,7 @@ impl Options {
     fn links(
         &self,
         processors: &[Processor],
-        algorithm: &str,
+        algorithm: &OsStr,
         format: &FormatOption,
     ) -> Result<(), Failure> {
         let mut rows = Vec::new();
