@@ -2,9 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use cyclesmith_crypto::Hash;
 use cyclesmith_files::{Input, Output};
-use cyclesmith_study::registry::{self, Kind};
 use zeroize::Zeroizing;
 
 use crate::failure::Failure;
@@ -82,17 +80,4 @@ pub(crate) fn hex_value(flag: &str, digits: &str) -> Result<Zeroizing<Vec<u8>>, 
                 _ => format!("{flag} has an odd number of hex digits"),
             })
         })
-}
-
-pub(crate) fn hash_named(name: &str) -> Result<Hash, Failure> {
-    match registry::find(name)?.kind {
-        Kind::Hash(hash) => Ok(hash),
-        _ => {
-            let names: Vec<_> = Hash::ALL.iter().map(|hash| hash.name()).collect();
-            Err(Failure::Usage(format!(
-                "{name} is not a hash; choose from {}",
-                names.join(", ")
-            )))
-        }
-    }
 }

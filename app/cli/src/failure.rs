@@ -65,3 +65,9 @@ impl From<cyclesmith_study::Error> for Failure {
         }
     }
 }
+
+impl From<cyclesmith_registry::Error> for Failure {
+    fn from(error: cyclesmith_registry::Error) -> Self {
+        cyclesmith_study::Error::from(error).into()
+    }
+}

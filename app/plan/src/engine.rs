@@ -3,13 +3,12 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use cyclesmith_crypto::{AesGcm, AesXts, BlockCipher, Hmac, Rc4};
-use cyclesmith_engine::{self as engine, Completion, Config, Engine, Key, SessionId};
+use cyclesmith_engine::{self as engine, Completion, Config, Engine, SessionId};
 use cyclesmith_planner::{Request, Traffic};
 
 use super::processor::block;
+use cyclesmith_registry::{Algorithm, Family};
 use cyclesmith_study::Error;
-use cyclesmith_study::registry::{Algorithm, Kind, Mode};
 use cyclesmith_study::trial::seeded;
 
 /// The most packets in the engine at once.
@@ -59,30 +58,6 @@ struct Cursor {
     sent_bytes: u64,
 }
 
-fn key(algorithm: &Algorithm, seed: u64) -> Result<Key, Error> {
-    let key = seeded(seed, algorithm.key_len());
-    Ok(match algorithm.kind {
-        Kind::Block { cipher, mode, .. } => {
-            let cipher = BlockCipher::new(cipher, &key)?;
-            match mode {
-                Mode::Ecb => Key::Ecb(cipher),
-                Mode::Cbc => Key::Cbc(cipher),
-                Mode::Ctr => Key::Ctr(cipher),
-            }
-        }
-        Kind::Xts { .. } => Key::Xts(AesXts::new(&key)?),
-        Kind::Gcm { .. } => Key::Gcm(AesGcm::new(&key)?),
-        Kind::Rc4 => Key::Rc4(Box::new(Rc4::new(&key)?)),
-        Kind::Hmac(hash) => Key::Hmac(Hmac::new(hash, &key)),
-        _ => {
-            return Err(Error::Usage(format!(
-                "packets take a cipher or an HMAC, and {} is neither",
-                algorithm.name
-            )));
-        }
-    })
-}
-
 fn failed(error: impl std::fmt::Display) -> Error {
     Error::Failed(format!("the engine failed: {error}"))
 }
@@ -127,7 +102,8 @@ impl<'a> Driver<'a> {
         for owner in owners {
             let session = match known.get(&owner) {
                 Some(&session) => session,
-                None => engine.create_session(key(algorithm, owner)?),
+                None => engine
+                    .create_session(algorithm.engine_key(&seeded(owner, algorithm.key_len()))?),
             };
             known.insert(owner, session);
             sessions.push(session);
@@ -263,8 +239,8 @@ impl<'a> Driver<'a> {
             Traffic::Disk => self.sessions[self.made / SECTORS_A_TURN % self.sessions.len()],
         };
         let tag = (request * self.spare.len() + class) as u64;
-        match self.algorithm.kind {
-            Kind::Hmac(_) => engine::Request::mac(tag, session, data),
+        match self.algorithm.family {
+            Family::Digest(_) => engine::Request::mac(tag, session, data),
             _ => engine::Request::encrypt(tag, session, &self.iv, data),
         }
     }

@@ -3,15 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use cyclesmith_measure::Work;
 use cyclesmith_planner::{Cost, Noise, Probes, Processor, Request, System, Traffic};
 
 use super::engine::{self, Driver};
 use super::processor::{SHORT_PACKET, block};
+use cyclesmith_registry::Algorithm;
 use cyclesmith_study::Error;
-use cyclesmith_study::registry::Algorithm;
-use cyclesmith_study::sessions::{self, Sessions};
-use cyclesmith_study::trial::seeded;
+use cyclesmith_study::trial::{Trial, seeded};
 
 const BATCHES: [usize; 6] = [1, 2, 4, 8, 16, 32];
 const BUDGET: Duration = Duration::from_millis(10);
@@ -101,14 +99,8 @@ fn uniform(bytes: u64, gap: f64, count: u64) -> Vec<Request> {
 /// The seconds for each packet in a batch of `count`.
 fn batch_call(algorithm: &Algorithm, count: usize, bytes: u64) -> Result<f64, Error> {
     let operation = algorithm.operations()[0];
-    let backend = sessions::backends(algorithm, operation, count)[0];
-    let mut batch = Sessions::new(
-        algorithm,
-        operation,
-        backend,
-        &seeded(3, bytes as usize),
-        count,
-    )?;
-    batch.run()?;
-    Ok(cyclesmith_measure::time(Work::new(|| batch.run().is_ok()), BUDGET).seconds / count as f64)
+    let backend = algorithm.backends_for(operation, count)[0];
+    let message = seeded(3, bytes as usize);
+    let timing = Trial::new(algorithm, operation, backend, &message, count)?.time(BUDGET)?;
+    Ok(timing.seconds / count as f64)
 }

@@ -27,7 +27,8 @@ pub use self::goal::{Counts, Goal};
 pub use self::processor::{Call, Processor};
 pub use self::report::columns;
 pub use self::workload::Workload;
-use cyclesmith_study::{Error, registry};
+use cyclesmith_registry as registry;
+use cyclesmith_study::Error;
 
 /// The requests that are read between turns of the models.
 const CHUNK: usize = 1 << 15;

@@ -6,7 +6,7 @@ use cyclesmith_planner::{self as planner, Cost, System, Traffic};
 use cyclesmith_report::figures::scaled;
 
 use super::host;
-use cyclesmith_study::registry::{self, Algorithm};
+use cyclesmith_registry::{self as registry, Algorithm};
 use cyclesmith_study::sim::{Build, Job, Message, Request, Subject, Target, TargetNames};
 use cyclesmith_study::{Error, speed};
 
@@ -43,12 +43,7 @@ pub(super) fn needed(algorithm: Option<&OsStr>) -> Result<&OsStr, Error> {
 
 /// The bytes that a packet is padded to a multiple of.
 pub(super) fn block(algorithm: &Algorithm) -> u64 {
-    match algorithm.kind {
-        registry::Kind::Xts { .. } => 16,
-        _ => algorithm
-            .padded_cipher()
-            .map_or(1, |cipher| cipher.block_len() as u64),
-    }
+    algorithm.packet_multiple() as u64
 }
 
 impl Processor {

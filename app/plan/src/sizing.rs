@@ -8,7 +8,8 @@ use serde::Serialize;
 
 use super::Processor;
 use super::processor::Call;
-use cyclesmith_study::{Error, registry, unknown};
+use cyclesmith_registry as registry;
+use cyclesmith_study::{Error, unknown};
 
 /// What a cipher and a hash are timed on: a full TLS record.
 const RECORD: u64 = 16 << 10;

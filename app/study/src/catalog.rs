@@ -4,7 +4,7 @@ use cyclesmith_catalog::{self as catalog, File, Kind};
 use cyclesmith_target::Machine;
 use serde::Serialize;
 
-use crate::{Error, registry, unknown};
+use crate::{Error, unknown};
 
 #[derive(Serialize)]
 pub struct MachineRow {
@@ -86,7 +86,7 @@ pub fn show(name: &str) -> Result<String, Error> {
     match found[..] {
         [file] => Ok(file.text.to_owned()),
         [] => {
-            let by_alias = registry::find(name)
+            let by_alias = cyclesmith_registry::find(name)
                 .ok()
                 .and_then(|algorithm| catalog::find(Kind::Kernel, &algorithm.name));
             if let Some(file) = by_alias {

@@ -23,6 +23,8 @@ pub enum Error {
     /// Two things that must give the same result did not, so the fault is ours.
     #[error("{0}")]
     Mismatch(String),
+    #[error(transparent)]
+    Algorithm(#[from] cyclesmith_registry::Error),
     /// An outside program or file is not installed.
     #[error("{0}")]
     NotInstalled(String),
@@ -42,6 +44,7 @@ impl Error {
     pub fn is_usage(&self) -> bool {
         match self {
             Self::Usage(_) => true,
+            Self::Algorithm(error) => error.is_usage(),
             Self::Description(mistake) | Self::DoesNotFit(mistake) => match mistake.location() {
                 Some(location) => location.source().name() == "--set",
                 None => !mistake.is_unreadable(),
@@ -59,30 +62,6 @@ impl Error {
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         Self::Io(Arc::new(error))
-    }
-}
-
-impl From<cyclesmith_crypto::Error> for Error {
-    fn from(error: cyclesmith_crypto::Error) -> Self {
-        use cyclesmith_crypto::Error::*;
-        match error {
-            KeyLength { .. }
-            | IvLength { .. }
-            | EqualKeyHalves
-            | Parameter(_)
-            | BackendUnavailable(_) => Self::Usage(error.to_string()),
-            _ => Self::Failed(error.to_string()),
-        }
-    }
-}
-
-impl From<cyclesmith_crypto::public_key::Error> for Error {
-    fn from(error: cyclesmith_crypto::public_key::Error) -> Self {
-        use cyclesmith_crypto::public_key::Error::*;
-        match error {
-            KeySize { .. } | BackendUnavailable(_) => Self::Usage(error.to_string()),
-            _ => Self::Failed(error.to_string()),
-        }
     }
 }
 

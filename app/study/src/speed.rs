@@ -4,14 +4,11 @@ use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
 use cyclesmith_crypto::Backend;
-use cyclesmith_measure::Work;
+use cyclesmith_registry::{self as registry, Algorithm, Operation};
 use serde::Serialize;
 
-use crate::Error;
-use crate::registry::{self, Algorithm, Kind};
-use crate::sessions::{self, Sessions};
-use crate::threads;
-use crate::trial::seeded;
+use crate::trial::{Trial, seeded};
+use crate::{Error, threads};
 
 /// The time spent on each figure.
 pub(crate) const BUDGET: Duration = Duration::from_millis(60);
@@ -24,18 +21,6 @@ const MAX_SESSIONS: u64 = 1 << 16;
 
 /// How long several threads are timed together.
 const THREADED_BUDGET: Duration = Duration::from_millis(300);
-
-const DEFAULT_ALGORITHMS: &[&str] = &[
-    "aes-128-gcm",
-    "aes-256-gcm",
-    "aes-128-ctr",
-    "aes-128-cbc",
-    "aes-128-xts",
-    "sha1",
-    "sha256",
-    "sha512",
-    "md5",
-];
 
 /// What to time. Each empty list means the usual choice.
 pub struct Request<'a> {
@@ -52,7 +37,7 @@ pub struct Request<'a> {
 /// One figure to take.
 pub struct Point {
     algorithm: &'static Algorithm,
-    operation: &'static str,
+    operation: Operation,
     backend: Backend,
     bytes: usize,
     sessions: usize,
@@ -78,16 +63,11 @@ pub struct Row {
 /// Checks the whole request before anything is timed.
 pub fn plan(request: &Request<'_>) -> Result<Vec<Point>, Error> {
     let named = !request.algorithms.is_empty();
-    let algorithms: Result<Vec<_>, _> = match named {
-        true => request
-            .algorithms
-            .iter()
+    let algorithms = match named {
+        true => (request.algorithms.iter())
             .map(|name| registry::find(name))
-            .collect(),
-        false => DEFAULT_ALGORITHMS
-            .iter()
-            .map(|name| registry::find(name))
-            .collect(),
+            .collect::<Result<_, _>>()?,
+        false => registry::common(),
     };
     let sizes = if request.sizes.is_empty() {
         &[64, 1 << 10, 16 << 10]
@@ -100,7 +80,7 @@ pub fn plan(request: &Request<'_>) -> Result<Vec<Point>, Error> {
     let messages = (sessions as u64).saturating_mul(threads as u64);
     if !(1..=MAX_SESSIONS).contains(&messages) || threads > 1024 {
         return Err(Error::Usage(format!(
-            "sessions times threads must be from 1 to {MAX_SESSIONS}, with at most 1024 threads"
+            "`--sessions` times `--threads` must be from 1 to {MAX_SESSIONS}, with at most 1024 threads"
         )));
     }
     if sizes
@@ -108,20 +88,22 @@ pub fn plan(request: &Request<'_>) -> Result<Vec<Point>, Error> {
         .any(|&size| size.saturating_mul(messages) > MAX_BYTES)
     {
         return Err(Error::Usage(
-            "the messages of one timing can have at most 1 GiB in all".into(),
+            "the messages of all sessions and threads can add up to at most 1 GiB; \
+             lower `--bytes`, `--sessions` or `--threads`"
+                .into(),
         ));
     }
     threads::native_stack_bytes(threads)?;
     let (mut points, mut refusal) = (Vec::new(), None);
-    for algorithm in algorithms? {
-        let choice = algorithm.operation(request.operation);
+    for algorithm in algorithms {
+        let choice = algorithm.operation(request.operation).map_err(Error::from);
         match choice.and_then(|operation| Ok((operation, backends(algorithm, operation, request)?)))
         {
             Ok((operation, backends)) => {
                 // A public-key operation takes a digest, whatever the message's size.
-                let sizes = match algorithm.kind {
-                    Kind::PublicKey(_) => &[0],
-                    _ => sizes,
+                let sizes = match algorithm.is_symmetric() {
+                    true => sizes,
+                    false => &[0],
                 };
                 for backend in backends {
                     points.extend(sizes.iter().map(|&size| Point {
@@ -147,10 +129,10 @@ pub fn plan(request: &Request<'_>) -> Result<Vec<Point>, Error> {
 
 fn backends(
     algorithm: &Algorithm,
-    operation: &str,
+    operation: Operation,
     request: &Request<'_>,
 ) -> Result<Vec<Backend>, Error> {
-    let available = sessions::backends(algorithm, operation, request.sessions);
+    let available = algorithm.backends_for(operation, request.sessions);
     let wanted = match request.backend {
         None => available[0],
         Some("all") => return Ok(available),
@@ -161,7 +143,7 @@ fn backends(
     }
     let names: Vec<_> = available.iter().map(|backend| backend.name()).collect();
     Err(Error::Usage(format!(
-        "{} can't run on the {wanted} backend here; choose from {}",
+        "{} can't run on the {wanted} backend on this CPU; choose from {}",
         algorithm.name,
         names.join(", ")
     )))
@@ -169,10 +151,9 @@ fn backends(
 
 impl Point {
     pub fn measure(&self) -> Result<Row, Error> {
-        let mut batch = self.prepare()?;
-        let bytes = batch.len as u64;
-        let timing = cyclesmith_measure::time(Work::new(|| batch.run().is_ok()), BUDGET);
-        drop(batch);
+        let mut trial = self.prepare()?;
+        let (bytes, timing) = (trial.message_len() as u64, trial.time(BUDGET)?);
+        drop(trial);
         let batches_per_second = match self.threads {
             1 => timing.seconds.recip(),
             _ => self.rate_together()?,
@@ -185,7 +166,7 @@ impl Point {
         let message = (bytes > 0).then_some(bytes as f64);
         Ok(Row {
             algorithm: &self.algorithm.name,
-            operation: self.operation,
+            operation: self.operation.name(),
             backend: self.backend.name(),
             bytes,
             sessions: self.sessions as u64,
@@ -198,18 +179,18 @@ impl Point {
         })
     }
 
-    /// A batch that has run once without fault.
-    fn prepare(&self) -> Result<Sessions, Error> {
+    /// A trial that has run once without an error.
+    fn prepare(&self) -> Result<Trial, Error> {
         let message = seeded(3, self.bytes);
-        let mut batch = Sessions::new(
+        let mut trial = Trial::new(
             self.algorithm,
             self.operation,
             self.backend,
             &message,
             self.sessions,
         )?;
-        batch.run()?;
-        Ok(batch)
+        trial.runner()()?;
+        Ok(trial)
     }
 
     /// The batches a second of all threads, over one span of the wall clock. A sum of each thread's
@@ -224,16 +205,17 @@ impl Point {
             // A thread that found memory gone while it was starting would abort.
             drop(alive);
             may_prepare.wait();
-            let batch = self.prepare();
+            let trial = self.prepare();
             drop(ready);
-            let (mut batch, start, mut count) = (batch?, *start.wait(), 0u64);
+            let mut trial = trial?;
             // Reading the clock after each short batch would show in the result.
-            let repeats = match self.algorithm.kind {
-                Kind::PublicKey(_) => 1,
-                _ => ((64 << 10) / ((batch.len + 1024) * self.sessions)).max(1),
+            let repeats = match self.algorithm.is_symmetric() {
+                true => ((64 << 10) / ((trial.message_len() + 1024) * self.sessions)).max(1),
+                false => 1,
             };
+            let (mut run, start, mut count) = (trial.runner(), *start.wait(), 0u64);
             while start.elapsed() < THREADED_BUDGET {
-                (0..repeats).try_for_each(|_| batch.run())?;
+                (0..repeats).try_for_each(|_| run())?;
                 count += repeats as u64;
             }
             Ok((count, start.elapsed()))

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 
 use cyclesmith_catalog::{self as catalog, Kind};
+use cyclesmith_registry::{self as registry, Algorithm, Family};
 use cyclesmith_sim::{Observer, Retired, Timing};
 pub use cyclesmith_target::Basis;
 use cyclesmith_target::{Extension, delay};
@@ -14,25 +15,19 @@ use crate::sort::{distinct, sorted_by};
 use crate::synth::{self, Cost};
 use crate::{Error, parallel};
 
-/// One of each family of ciphers and hashes.
-const USUAL: [&str; 16] = [
-    "aes-128-cbc",
-    "aes-128-gcm",
-    "bf-cbc",
-    "chacha20",
-    "des-ede3-cbc",
-    "idea-cbc",
-    "mars-cbc",
-    "rc4",
-    "rc5-cbc",
-    "rc6-cbc",
-    "serpent-cbc",
-    "twofish-cbc",
-    "md5",
-    "sha1",
-    "sha256",
-    "sha512",
-];
+/// One mode and size of each cipher, and then one of each kind of hash, where it has a kernel.
+fn usual() -> Vec<&'static OsStr> {
+    let chosen = registry::all().iter().filter(|algorithm| {
+        let has_kernel = catalog::find(Kind::Kernel, &algorithm.name).is_some();
+        algorithm.representative && algorithm.is_symmetric() && has_kernel
+    });
+    let place = |algorithm: &'static Algorithm| {
+        let is_hash = matches!(algorithm.family, Family::Digest(_));
+        (is_hash, OsStr::new(&algorithm.name))
+    };
+    let ordered = std::collections::BTreeSet::from_iter(chosen.map(place));
+    ordered.into_iter().map(|(_, name)| name).collect()
+}
 
 pub struct Request<'a> {
     /// `[BASE+]EXTENSION+...`.
@@ -85,9 +80,8 @@ impl Request<'_> {
         let machine = self.target.machine()?;
         let extension = Extension::load(self.extension, self.target.isa, Some(&machine))?;
         let targets = extension.targets(&machine)?;
-        let built_in = |name: &&str| catalog::find(Kind::Kernel, name).is_some();
         let names: Vec<&OsStr> = match self.algorithms {
-            [] => USUAL.into_iter().filter(built_in).map(OsStr::new).collect(),
+            [] => usual(),
             names => names.iter().map(OsString::as_os_str).collect(),
         };
         let subjects: Vec<Subject> = names.iter().map(Subject::find).collect::<Result<_, _>>()?;

@@ -4,8 +4,7 @@ use std::io::{Read, Write};
 use std::path::PathBuf;
 
 use cyclesmith_files::{raw_key, salted};
-use cyclesmith_study::registry;
-use cyclesmith_study::transform::Transform;
+use cyclesmith_registry::{self as registry, Direction, Transform};
 
 use crate::arguments::{Making, Streams, hex_value};
 use crate::failure::Failure;
@@ -26,7 +25,7 @@ pub(crate) struct Arguments {
     /// The IV, the first counter block, or the XTS tweak
     #[arg(long, value_name = "HEX")]
     iv: Option<String>,
-    /// Decrypt instead of encrypting, past the `Salted__` header of `openssl enc` if there is one
+    /// Decrypt instead of encrypting, and skip the `Salted__` header of `openssl enc` if there is one
     #[arg(short, long)]
     decrypt: bool,
     /// Neither add nor remove PKCS#7 padding in ECB and CBC
@@ -44,7 +43,11 @@ impl Arguments {
             None => hex_value("--key-hex", self.key_hex.as_deref().unwrap_or_default())?,
         };
         let iv = hex_value("--iv", self.iv.as_deref().unwrap_or_default())?;
-        let transform = Transform::new(algorithm, None, &key, &iv, self.decrypt)?;
+        let direction = match self.decrypt {
+            true => Direction::Decrypt,
+            false => Direction::Encrypt,
+        };
+        let transform = Transform::new(algorithm, &key, &iv, direction)?;
         let making = match self.decrypt {
             true => Making::Plaintext,
             false if transform.is_its_own_inverse() => Making::Either,
@@ -52,11 +55,13 @@ impl Arguments {
         };
         let (input, mut output) = self.streams.open(self.key.as_deref(), making)?;
         let name = input.name().to_owned();
-        let input: Box<dyn Read> = match self.decrypt {
+        let mut input: Box<dyn Read> = match self.decrypt {
             true => Box::new(salted::skip_header(&name, progress::reading(input))?),
             false => Box::new(progress::reading(input)),
         };
-        transform.stream::<Failure>(!self.no_pad, input, |bytes| output.write_all(bytes))?;
+        transform.stream::<Failure>(!self.no_pad, &mut input, &mut |bytes| {
+            output.write_all(bytes)
+        })?;
         Ok(output.commit()?)
     }
 }

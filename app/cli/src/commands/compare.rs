@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use cyclesmith_files::Input;
 use cyclesmith_report::figures::{self, or_dash};
-use cyclesmith_study::{compare, compare_machines};
+use cyclesmith_study::compare::{self, Absence};
 use cyclesmith_text::units::parse_bytes;
 
 use crate::failure::Failure;
@@ -24,7 +24,7 @@ pub(crate) struct Arguments {
     /// The operation, such as decrypt [default: the algorithm's first]
     #[arg(long, value_name = "OP")]
     operation: Option<String>,
-    /// How much of the input the modelled machines take; 0 leaves them out
+    /// How much of the input to simulate on the modelled machines; 0 leaves them out
     #[arg(long, value_name = "N", value_parser = parse_bytes, default_value = "4KiB")]
     sim_bytes: u64,
     #[command(flatten)]
@@ -35,14 +35,16 @@ impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
         let (name, operation) = (&self.algorithm, self.operation.as_deref());
         let mut comparison = match &self.input {
-            Some(path) => {
-                compare::measure(name, operation, progress::reading(Input::open(Some(path))?))
-            }
-            None => compare::measure(name, operation, compare::default_input().as_slice()),
+            Some(path) => compare::measure(
+                name,
+                operation,
+                &mut progress::reading(Input::open(Some(path))?),
+            ),
+            None => compare::measure(name, operation, &mut compare::default_input().as_slice()),
         }?;
         if self.sim_bytes > 0 {
             let _spinner = progress::spinner("simulating");
-            compare_machines::add_simulated_rows(&mut comparison, self.sim_bytes)?;
+            compare::add_simulated_rows(&mut comparison, self.sim_bytes)?;
         }
         let timed = comparison.rows.iter().find(|row| row.note.is_none());
         let Some(first) = timed.or(comparison.rows.first()) else {
@@ -55,7 +57,7 @@ impl Arguments {
             let title = format!("{} {}", first.algorithm, first.operation);
             let table = (table.text(&title, |row| &row.target))
                 .text("kind", |row| {
-                    row.note.as_ref().map_or(row.kind, |_| "no kernel")
+                    row.note.as_ref().map_or(row.kind.name(), |_| "no kernel")
                 })
                 .text("isa", |row| row.isa.as_deref().unwrap_or_default())
                 .figure("clock", |row| {
@@ -84,7 +86,7 @@ impl Arguments {
 fn causes(rows: &[compare::Row]) -> Vec<String> {
     let mut machines: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for row in rows {
-        if let Some((_, cause)) = row.note.as_ref().and_then(|note| note.split_once(": ")) {
+        if let Some(Absence::DoesNotFit(cause)) = &row.note {
             machines.entry(cause).or_default().push(&row.target);
         }
     }

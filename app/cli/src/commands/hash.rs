@@ -8,17 +8,17 @@ use clap::CommandFactory;
 use cyclesmith_crypto::Hash;
 use cyclesmith_files::checksums::{self, List, MAX_FAULTS, Style, Verdict};
 use cyclesmith_files::{Input, Output, hashing};
+use cyclesmith_registry::find_hash;
 
 use crate::Cli;
-use crate::arguments::hash_named;
 use crate::failure::{Failure, complain};
 use crate::program_arguments::warn;
 
-// The flags are those of `sha256sum`, where the last of several rivals holds.
+// The flags are those of `sha256sum`, where the last of several that conflict wins.
 #[derive(clap::Args)]
 #[command(version, args_override_self = true, infer_long_args = true)]
 pub(crate) struct Arguments {
-    /// The hash [default: sha256, or with --check whichever each line has]
+    /// The hash [default: sha256; with --check, the one that each line's tag or length gives]
     #[arg(short, long, value_name = "ALG")]
     algorithm: Option<String>,
     /// Read lists of checksums from the files, and check them
@@ -30,25 +30,25 @@ pub(crate) struct Arguments {
     /// Put a space before each name, as is the default
     #[arg(short, long)]
     text: bool,
-    /// Write BSD's lines, which name the hash
+    /// Write lines in the BSD format, which names the hash
     #[arg(long)]
     tag: bool,
-    /// End each line with a zero byte, and escape no names
+    /// End each line with a zero byte, and don't escape file names
     #[arg(short, long)]
     zero: bool,
-    /// With --check, pass over files that don't exist
+    /// With --check, skip files that don't exist
     #[arg(long)]
     ignore_missing: bool,
     /// With --check, don't print OK for each file
     #[arg(long, overrides_with_all = ["status", "warn"])]
     quiet: bool,
-    /// With --check, print no verdicts: the exit status tells
+    /// With --check, print nothing, and give the result in the exit status
     #[arg(long, overrides_with = "warn")]
     status: bool,
     /// With --check, fail on any line that is not a checksum
     #[arg(long)]
     strict: bool,
-    /// With --check, name each line that is not a checksum
+    /// With --check, warn about each line that is not a checksum
     #[arg(short, long)]
     warn: bool,
     /// The files; `-` is standard input
@@ -61,7 +61,7 @@ impl Arguments {
         // `sha256sum` gives these wrong calls the status 1.
         self.misplaced_flag()
             .map_or(Ok(()), |message| Err(Failure::Failed(message)))?;
-        let hash = self.algorithm.as_deref().map(hash_named).transpose()?;
+        let hash = self.algorithm.as_deref().map(find_hash).transpose()?;
         let mut report = Report {
             output: BufWriter::new(Output::create(None)?),
             failed: false,
@@ -108,7 +108,7 @@ impl Arguments {
         match others.iter().find(|(_, given)| *given) {
             Some((flag, _)) => Some(format!("--{flag} has no meaning {place} --check")),
             None if self.tag && self.text && text_after_tag() => {
-                Some("--tag has no form for --text".into())
+                Some("--tag does not support --text".into())
             }
             None => None,
         }

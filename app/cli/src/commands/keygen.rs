@@ -4,15 +4,15 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use cyclesmith_files::{Output, raw_key, tink, write_secret};
-use cyclesmith_study::registry::{self, Kind, Suite};
+use cyclesmith_registry::{self as registry, Family, KeyFile, KeyPairs};
 
 use crate::failure::Failure;
 use crate::progress;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// aes-256-gcm or aes-128-gcm makes a keyset for `encrypt`; another cipher, a key for `cipher`;
-    /// rsa2048, ecdsa-b283 and the like, a private key in PEM
+    /// aes-256-gcm and aes-128-gcm make a keyset for `encrypt`. Another cipher makes a key for
+    /// `cipher`, and a public-key algorithm such as rsa2048 makes a private key in PEM
     #[arg(value_name = "ALG", default_value = "aes-256-gcm")]
     algorithm: String,
     /// The file to make, readable only by you; it must not exist
@@ -29,23 +29,25 @@ pub(crate) struct Arguments {
 impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
         let algorithm = registry::find(&self.algorithm)?;
-        match (algorithm.kind, algorithm.key_len()) {
-            (Kind::PublicKey(suite), _) => self.key_pair(&algorithm.name, suite),
+        let (name, len) = (&algorithm.name, algorithm.key_len());
+        match &algorithm.family {
+            Family::PublicKey(suite) => self.key_pair(name, &*suite.keys),
             _ if self.public.is_some() => Err(Failure::Usage(format!(
-                "a key for {} has no public half",
-                algorithm.name
+                "a key for {name} has no public half"
             ))),
-            (Kind::Gcm { .. }, 24) => Err(Failure::Usage(
-                "Tink's format has no 192-bit keys; use aes-256-gcm".into(),
-            )),
-            (Kind::Gcm { .. }, len) => Ok(tink::Keyset::generate(&self.output, len)?),
-            (_, 0) => Err(Failure::Usage(format!("{} takes no key", algorithm.name))),
-            (_, len) => Ok(raw_key::generate(&self.output, len)?),
+            _ if len == 0 => Err(Failure::Usage(format!("{name} takes no key"))),
+            Family::Aead(aead) if aead.key_file() == KeyFile::Keyset => match len {
+                24 => Err(Failure::Usage(
+                    "Tink's format has no 192-bit keys; use aes-256-gcm".into(),
+                )),
+                _ => Ok(tink::Keyset::generate(&self.output, len)?),
+            },
+            _ => Ok(raw_key::generate(&self.output, len)?),
         }
     }
 
-    fn key_pair(&self, name: &str, suite: Suite) -> Result<(), Failure> {
-        if suite.is_short() && !self.legacy {
+    fn key_pair(&self, name: &str, keys: &dyn KeyPairs) -> Result<(), Failure> {
+        if keys.is_weak() && !self.legacy {
             return Err(Failure::Usage(format!(
                 "{name} is weak, with under 2048 bits; for old systems or study, add --legacy"
             )));
@@ -70,7 +72,7 @@ impl Arguments {
             .map(|path| Output::create(Some(path)));
         let public = public.transpose()?;
         let spinner = progress::spinner("making the key");
-        let key = suite.generate().map_err(cyclesmith_study::Error::from)?;
+        let key = keys.generate().map_err(registry::Error::from)?;
         drop(spinner);
         write_secret(&self.output, key.to_pem().as_bytes())?;
         if let Some(mut public) = public {

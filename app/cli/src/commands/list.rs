@@ -1,9 +1,9 @@
 //! `list`.
 
 use cyclesmith_crypto::Backend;
+use cyclesmith_registry::{self as registry, Operation};
 use cyclesmith_report::figures;
 use cyclesmith_study::catalog;
-use cyclesmith_study::registry;
 use serde::Serialize;
 
 use crate::failure::Failure;
@@ -19,13 +19,13 @@ pub(crate) struct Arguments {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Subject {
-    /// Each with its operations, and the backends that run it on this CPU
+    /// The algorithms, with their operations and the backends that run them on this CPU
     Algorithms,
-    /// The techniques that this CPU can run
+    /// The backends (implementations for one set of CPU features) that this CPU can run
     Backends,
     /// The modelled machines
     Machines,
-    /// The base instruction sets, and the extensions that go over them
+    /// The base instruction sets, and their extensions
     Isas,
 }
 
@@ -59,7 +59,8 @@ impl Arguments {
 fn algorithms(format: &FormatOption) -> Result<(), Failure> {
     let rows = registry::all().iter().map(|algorithm| AlgorithmRow {
         algorithm: &algorithm.name,
-        operations: algorithm.operations().join(" "),
+        operations: Vec::from_iter(algorithm.operations().into_iter().map(Operation::name))
+            .join(" "),
         backends: algorithm
             .backends()
             .iter()

@@ -4,10 +4,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use cyclesmith_crypto::Hash;
-use cyclesmith_crypto::public_key::{self, KeyKind, PrivateKey, PublicKey, Scheme};
+use cyclesmith_crypto::public_key::{self, PrivateKey, PublicKey, Scheme};
 use cyclesmith_files::{Input, hashing, signature};
+use cyclesmith_registry::{Operation, find_hash, find_signature};
 
-use crate::arguments::{binary_output, hash_named};
+use crate::arguments::binary_output;
 use crate::failure::Failure;
 use crate::progress;
 use crate::rows::print;
@@ -32,7 +33,7 @@ struct Common {
 pub(crate) struct Sign {
     #[command(flatten)]
     common: Common,
-    /// The file for the signature, in binary as `openssl dgst` has it [default: standard output]
+    /// The file for the signature, in binary as `openssl dgst` writes it [default: standard output]
     #[arg(short, long, value_name = "SIG")]
     output: Option<PathBuf>,
 }
@@ -86,22 +87,23 @@ impl Common {
                 "only one file can come from standard input".into(),
             ));
         }
-        hash_named(&self.algorithm)
+        Ok(find_hash(&self.algorithm)?)
     }
 
     fn scheme(&self, key: &PublicKey, hash: Hash) -> Result<Scheme, Failure> {
         let (kind, file) = (key.kind(), self.key.display());
-        match (kind, self.pss) {
-            (KeyKind::Rsa, false) => Ok(Scheme::Pkcs1v15(hash)),
-            (KeyKind::Rsa, true) => Ok(Scheme::Pss(hash)),
-            (KeyKind::Dsa | KeyKind::Ec, false) => Ok(Scheme::Dsa(hash)),
-            (KeyKind::Dsa | KeyKind::Ec, true) => Err(Failure::Usage(format!(
-                "--pss is for RSA keys, and the key in {file} is {kind}"
-            ))),
-            _ => Err(Failure::Failed(format!(
-                "{file}: {kind} keys can't be used for signatures"
-            ))),
-        }
+        let usual = find_signature(kind, Operation::Sign).ok_or_else(|| {
+            Failure::Failed(format!("{file}: {kind} keys can't be used for signatures"))
+        })?;
+        let signature = match self.pss {
+            false => usual,
+            true => find_signature(kind, Operation::SignPss).ok_or_else(|| {
+                Failure::Usage(format!(
+                    "--pss is for RSA keys, and the key in {file} is {kind}"
+                ))
+            })?,
+        };
+        Ok(signature.scheme(hash))
     }
 }
 

@@ -23,6 +23,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("lab/hardware", &["lab/lang", "lab/target", "lab/sim"]),
     ("app/files", &["native/crypto"]),
     ("app/report", &[]),
+    ("app/registry", &["native/crypto", "native/engine"]),
     (
         "app/study",
         &[
@@ -35,16 +36,16 @@ const ALLOWED: &[(&str, &[&str])] = &[
             "lab/sim",
             "lab/hardware",
             "app/files",
+            "app/registry",
             "app/report",
         ],
     ),
     (
         "app/plan",
         &[
-            "native/crypto",
             "native/engine",
-            "native/measure",
             "lab/planner",
+            "app/registry",
             "app/report",
             "app/study",
         ],

@@ -67,7 +67,7 @@ const NO_SYMBOL: &str = "(no symbol)";
 /// Whether what was named in a kernel's place is an ELF file.
 pub fn is_program(name: &OsStr) -> bool {
     let mut magic = [0; 4];
-    crate::registry::find(&name.to_string_lossy()).is_err()
+    cyclesmith_registry::find(&name.to_string_lossy()).is_err()
         && Path::new(name).is_file()
         && File::open(name)
             .and_then(|mut file| file.read_exact(&mut magic))

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use cyclesmith_catalog::{self as catalog, Kind};
 use cyclesmith_lang::Source;
 use cyclesmith_lang::kernel::{self, Options, Program, Test};
+use cyclesmith_registry::{self as registry, Algorithm};
 use cyclesmith_target::{Target, files};
 
 use crate::Error;
-use crate::registry::{self, Algorithm};
 
 /// What `ALG|FILE` names.
 #[derive(Clone, Debug)]
@@ -30,7 +30,7 @@ impl Subject {
             catalog::find(Kind::Kernel, name).is_some() || std::path::Path::new(given).is_file();
         match registry::find(name) {
             Ok(algorithm) => Self::built_in(algorithm),
-            Err(unknown) if !is_kernel && !files::is_path(name) => Err(unknown),
+            Err(unknown) if !is_kernel && !files::is_path(name) => Err(unknown.into()),
             Err(_) => Ok(Subject {
                 name: name.to_owned(),
                 source: files::open(Kind::Kernel, given, None).map_err(Error::unopened)?,
@@ -48,7 +48,8 @@ impl Subject {
                 .filter(|other| catalog::find(Kind::Kernel, other).is_some())
                 .collect();
             Error::Usage(format!(
-                "{name} has no kernel to simulate; these have: {}",
+                "{name} has no kernel to simulate, though `speed` and `compare` can time it on this \
+                 CPU. These algorithms have a kernel: {}",
                 others.join(" ")
             ))
         })?;

@@ -2,37 +2,37 @@
 
 mod public_key;
 
-use cyclesmith_crypto::{AesGcm, Hmac};
+use cyclesmith_registry::{Algorithm, Direction, Error, Family, Transform};
 
-use crate::Error;
-use crate::registry::{Algorithm, Kind};
-use crate::transform::Transform;
-
-/// The outputs that `operation` must give, joined, after key setup with `setup`.
+/// The outputs that the entry point `entry` must give, joined, after key setup with `setup`.
 pub(super) fn output(
     algorithm: &Algorithm,
-    operation: &str,
+    entry: &str,
     setup: &[&[u8]],
     inputs: &[&[u8]],
 ) -> Result<Vec<u8>, Error> {
+    let operation = algorithm.operation(Some(entry))?;
     let [key, iv] = [0, 1].map(|place| setup.get(place).copied().unwrap_or_default());
-    let decrypt = operation == "decrypt";
-    let mut data = inputs.concat();
-    match algorithm.kind {
-        Kind::Hash(hash) => return Ok(hash.digest(&data).to_vec()),
-        Kind::Hmac(hash) => return Ok(Hmac::new(hash, key).tag(&data).to_vec()),
-        Kind::PublicKey(suite) => return Ok(public_key::output(suite, operation, setup, inputs)?),
-        // Either direction gives the data, and then the ciphertext's tag.
-        Kind::Gcm { .. } => {
-            let gcm = AesGcm::new(key)?;
-            let mut tag = gcm.seal(iv, &[], &mut data[..])?;
-            if decrypt {
-                // Sealing a ciphertext gave its plaintext, and sealing that gives the tag.
-                tag = gcm.seal(iv, &[], &mut data.clone()[..])?;
-            }
-            data.extend(tag);
+    let (mut data, mut tag) = (inputs.concat(), [0; 64]);
+    match &algorithm.family {
+        Family::Cipher(_) => {
+            Transform::new(algorithm, key, iv, Direction::of(operation))?.apply(&mut data)?;
         }
-        _ => Transform::new(algorithm, None, key, iv, decrypt)?.apply(&mut data)?,
+        // Either direction gives the data, and then the ciphertext's tag.
+        Family::Aead(aead) => {
+            let key = aead.key(None, key)?;
+            key.seal(iv, &[], (&mut data).into(), &mut tag)?;
+            if Direction::of(operation) == Direction::Decrypt {
+                // Sealing a ciphertext gave its plaintext, and sealing that gives the tag.
+                key.seal(iv, &[], (&mut data.clone()).into(), &mut tag)?;
+            }
+            data.extend(&tag[..aead.tag_len()]);
+        }
+        Family::Digest(digest) => {
+            digest.key(None, key)?.digest(&data, &mut tag);
+            data = tag[..digest.output_len()].into();
+        }
+        Family::PublicKey(suite) => data = public_key::output(suite, operation, setup, inputs)?,
     }
     Ok(data)
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use cyclesmith_catalog::{self as catalog, Kind};
+use cyclesmith_catalog as catalog;
 use cyclesmith_target::Target;
 
-use crate::compare::{Comparison, Row};
+use super::{Absence, Comparison, Kind, Row};
 use crate::sim::job::{fitted, operations};
 use crate::sim::{Build, Job, Kernel, Message, Request, Subject};
 use crate::{Error, parallel};
@@ -45,7 +45,7 @@ fn prepare(
 }
 
 fn simulate(row: Row, target: &Target, prepared: &Prepared) -> Result<Row, Error> {
-    let noted = |note: String, row| {
+    let noted = |note, row| {
         Ok(Row {
             note: Some(note),
             ..row
@@ -53,13 +53,13 @@ fn simulate(row: Row, target: &Target, prepared: &Prepared) -> Result<Row, Error
     };
     let (kernel, job) = match prepared {
         Prepared::Ready(kernel, job) => (kernel, job),
-        Prepared::NoKernel => return noted("no kernel".into(), row),
-        Prepared::NoEntryPoint => return noted(format!("no kernel for {}", row.operation), row),
+        Prepared::NoKernel => return noted(Absence::NoKernel, row),
+        Prepared::NoEntryPoint => return noted(Absence::NoEntryPoint(row.operation.clone()), row),
     };
     // A kernel that doesn't fit the machine is a note, but a wrong result is always an error.
     let run = match Build::compile(Arc::clone(kernel), target) {
         Err(Error::DoesNotFit(cause)) => {
-            return noted(format!("no kernel: {}", cause.message()), row);
+            return noted(Absence::DoesNotFit(cause.message().into()), row);
         }
         build => build?.run(job)?,
     };
@@ -72,7 +72,8 @@ fn simulate(row: Row, target: &Target, prepared: &Prepared) -> Result<Row, Error
 pub fn add_simulated_rows(comparison: &mut Comparison, most_bytes: u64) -> Result<(), Error> {
     let message = &comparison.message[..comparison.message.len().min(most_bytes as usize)];
     let (subject, operation) = (comparison.subject.as_ref(), comparison.operation.as_deref());
-    let targets = catalog::files(Kind::Machine).map(|file| Target::load(file.name, None, &[]));
+    let targets =
+        catalog::files(catalog::Kind::Machine).map(|file| Target::load(file.name, None, &[]));
     let targets: Vec<Target> = targets.collect::<Result<_, _>>()?;
     let first_with_isa = |target: &Target| {
         (targets
@@ -88,7 +89,7 @@ pub fn add_simulated_rows(comparison: &mut Comparison, most_bytes: u64) -> Resul
         let (machine, operation) = (target.machine(), operation.unwrap_or_default());
         let row = Row {
             isa: Some(machine.isa.clone()),
-            ..Row::new(&comparison.name, operation, &machine.name, "simulated")
+            ..Row::new(&comparison.name, operation, &machine.name, Kind::Simulated)
         };
         let isa = isas.partition_point(|&first| first < first_with_isa(target));
         simulate(row, target, &prepared[isa])
@@ -110,7 +111,14 @@ pub fn add_simulated_rows(comparison: &mut Comparison, most_bytes: u64) -> Resul
             "Simulated rows take the first {} bytes, and {judge}.",
             row.bytes
         ),
-        None => format!("No modelled machine runs this for {}.", comparison.name),
+        None if subject.is_none() => format!(
+            "No modelled machine runs {}, because it has no kernel.",
+            comparison.name
+        ),
+        None => format!(
+            "No modelled machine runs this operation of {}.",
+            comparison.name
+        ),
     };
     comparison.notes.push(note);
     comparison.rows.extend(rows);

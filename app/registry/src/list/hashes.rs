@@ -1,0 +1,40 @@
+//! The hashes, and HMAC over each.
+
+use cyclesmith_crypto::Hash;
+
+use crate::digest::HmacOver;
+use crate::{Algorithm, Family};
+
+/// Each hash, its specification's name, and whether it is representative and benchmarked.
+const HASHES: &[(Hash, &str, bool)] = &[
+    (Hash::Md5, "MD5", true),
+    (Hash::Sha1, "SHA-1", true),
+    (Hash::Sha224, "SHA-224", false),
+    (Hash::Sha256, "SHA-256", true),
+    (Hash::Sha384, "SHA-384", false),
+    (Hash::Sha512, "SHA-512", true),
+    (Hash::Sha512_224, "SHA-512/224", false),
+    (Hash::Sha512_256, "SHA-512/256", false),
+];
+
+pub(super) fn algorithms() -> Vec<Algorithm> {
+    let plain = HASHES.iter().map(|&(hash, primitive, leads)| {
+        let algorithm = Algorithm {
+            representative: leads,
+            benchmarked: leads,
+            ..Algorithm::new(hash.name(), primitive, Family::Digest(Box::new(hash)))
+        };
+        match primitive.strip_prefix("SHA-") {
+            None | Some("1") => algorithm,
+            Some(_) => algorithm.alias(hash.name().replace("sha", "sha2-")),
+        }
+    });
+    let keyed = HASHES.iter().map(|&(hash, primitive, leads)| {
+        let family = Family::Digest(Box::new(HmacOver(hash)));
+        Algorithm {
+            benchmarked: leads,
+            ..Algorithm::new(format!("hmac-{}", hash.name()), primitive, family)
+        }
+    });
+    plain.chain(keyed).collect()
+}
