@@ -69,13 +69,11 @@ impl Cipher {
     /// The bytes in a block.
     #[inline]
     pub const fn block_len(self) -> usize {
-        match self {
-            Self::Aes => 16,
-            #[cfg(feature = "legacy")]
-            Self::Mars | Self::Rc6 { .. } | Self::Twofish | Self::Serpent => 16,
-            #[cfg(feature = "legacy")]
-            Self::Des | Self::TripleDes | Self::Blowfish | Self::Idea | Self::Rc5 { .. } => 8,
+        #[cfg(feature = "legacy")]
+        if let Some(legacy) = crate::legacy::described(self) {
+            return legacy.block_len;
         }
+        16
     }
 
     /// The backends that can run it on this CPU, fastest first.
@@ -84,11 +82,11 @@ impl Cipher {
     }
 
     pub(super) fn ranking(self) -> Ranking {
-        match self {
-            Self::Aes => aes::RANKING,
-            #[cfg(feature = "legacy")]
-            _ => crate::legacy::ranking(self),
+        #[cfg(feature = "legacy")]
+        if let Some(legacy) = crate::legacy::described(self) {
+            return legacy.ranking;
         }
+        aes::RANKING
     }
 
     /// `backend` is one of [`Cipher::backends`].
@@ -97,10 +95,10 @@ impl Cipher {
         backend: Backend,
         key: &[u8],
     ) -> Result<Arc<dyn BlockKernel>, Error> {
-        match self {
-            Self::Aes => aes::block_kernel(backend, key),
-            #[cfg(feature = "legacy")]
-            _ => crate::legacy::block_kernel(self, backend, key),
+        #[cfg(feature = "legacy")]
+        if let Some(legacy) = crate::legacy::described(self) {
+            return (legacy.kernel)(self, backend, key);
         }
+        aes::block_kernel(backend, key)
     }
 }

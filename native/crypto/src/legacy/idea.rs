@@ -3,7 +3,8 @@
 use core::array::from_fn;
 use core::hint::select_unpredictable;
 
-use super::scalar::{Block, Rounds, Tier, each_way};
+use super::description::describe;
+use super::scalar::{Block, InLanes, Rounds, Sets, Tier, each_way};
 use super::word::pin_64;
 use crate::wipe::wipe;
 
@@ -70,6 +71,21 @@ impl Block for Quarters {
     fn xor(self, other: Self) -> Self {
         Self(from_fn(|i| self.0[i] ^ other.0[i]))
     }
+}
+
+describe! {
+    Idea: Cipher::Idea => Idea::EMPTY,
+    keys: 16 => "16",
+    x86: [Avx512 => x86::avx512::kernel, Avx2 => x86::avx2::kernel],
+    rustcrypto: [
+        (#[doc = "IDEA."] Idea "Idea" = Cipher::Idea, block U8, key U16, fits 16),
+    ],
+}
+
+impl InLanes for Idea {
+    type Shape = Sets<3, 4>;
+    const FEWEST_BYTES: usize = 32;
+    const FEWEST_JOBS: usize = 5;
 }
 
 impl Idea {

@@ -4,11 +4,27 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::array::from_fn;
 
-use super::scalar::{Rounds, WordRounds, each_way, run_on_words};
+use super::description::describe;
+use super::scalar::{InLanes, Rounds, Sets, WordRounds, each_way, run_on_words};
 use super::word::{Key, Word, pack_key};
 use crate::wipe::wipe;
 
 pub(super) struct Rc5(Vec<u32>);
+
+describe! {
+    Rc5: Cipher::Rc5 { rounds: rounds @ 1.. } => Rc5::empty(rounds),
+    keys: 1..=255 => "1 to 255",
+    x86: [Avx512 => x86::avx512::kernel, Avx2 => x86::avx2::kernel],
+    rustcrypto: [
+        (#[doc = "RC5 with 32-bit words and 12 rounds."] Rc5 "Rc5" = Cipher::RC5, block U8, key U16, fits 1..=255),
+    ],
+}
+
+impl InLanes for Rc5 {
+    type Shape = Sets<4, 2>;
+    const FEWEST_BYTES: usize = 40;
+    const FEWEST_JOBS: usize = 6;
+}
 
 impl Rc5 {
     pub(super) fn empty(rounds: u8) -> Self {

@@ -3,12 +3,28 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
+use super::description::describe;
 use super::rc5::{pairs, schedule};
-use super::scalar::{Rounds, WordRounds, each_way, run_on_words};
+use super::scalar::{InLanes, Rounds, Sets, WordRounds, each_way, run_on_words};
 use super::word::{Key, Word};
 use crate::wipe::wipe;
 
 pub(super) struct Rc6(Vec<u32>);
+
+describe! {
+    Rc6: Cipher::Rc6 { rounds: rounds @ 1.. } => Rc6::empty(rounds),
+    keys: 1..=255 => "1 to 255",
+    x86: [Avx512 => x86::avx512::kernel, Avx2 => x86::avx2::kernel],
+    rustcrypto: [
+        (#[doc = "RC6 with 20 rounds."] Rc6 "Rc6" = Cipher::RC6, block U16, key U16, fits 1..=255),
+    ],
+}
+
+impl InLanes for Rc6 {
+    type Shape = Sets<3, 4>;
+    const FEWEST_BYTES: usize = 64;
+    const FEWEST_JOBS: usize = 4;
+}
 
 impl Rc6 {
     pub(super) fn empty(rounds: u8) -> Self {

@@ -70,6 +70,20 @@ pub(super) trait WordRounds<const WORDS: usize> {
     );
 }
 
+/// A cipher whose vector kernel has a block in each lane, and so one vector for each word of a block.
+pub(super) trait InLanes: Rounds {
+    /// Its [`Sets`].
+    type Shape;
+
+    /// For fewer bytes than this, the integer code beats a padded group.
+    const FEWEST_BYTES: usize;
+    /// A batch of fewer messages than this is faster one by one.
+    const FEWEST_JOBS: usize;
+}
+
+/// `N` sets of lanes go through the rounds together, each of `WORDS` vectors.
+pub(super) struct Sets<const N: usize, const WORDS: usize>;
+
 /// Runs a step on each of up to five blocks, with its key. A loop's body would be past the size
 /// that the optimiser unrolls, and the blocks would then live in memory.
 macro_rules! each_way {

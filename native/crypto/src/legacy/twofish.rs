@@ -3,6 +3,7 @@
 
 use core::array::from_fn;
 
+use super::description::describe;
 use super::scalar::{Rounds, Tier, each_way};
 use super::word::Word;
 use crate::unroll;
@@ -102,6 +103,15 @@ fn h_term(byte: usize, mut x: u8, key: &[[u8; 4]]) -> u32 {
 pub(super) struct Twofish {
     tables: [[u32; 256]; 4],
     pub(super) round_keys: [u32; 40],
+}
+
+describe! {
+    Twofish: Cipher::Twofish => Twofish::EMPTY,
+    keys: 16 | 24 | 32 => "16, 24 or 32",
+    x86: [Avx512 => x86::avx512::kernel, Avx2 => x86::Tabled::<_, 2>::kernel],
+    rustcrypto: [
+        (#[doc = "Twofish."] Twofish "Twofish" = Cipher::Twofish, block U16, key U32, fits 16..=32),
+    ],
 }
 
 impl Twofish {

@@ -113,7 +113,7 @@ macro_rules! block_cipher {
     };
 }
 #[cfg(feature = "legacy")]
-pub(super) use block_cipher;
+pub(crate) use block_cipher;
 
 block_cipher!(#[doc = "AES with a 16-byte key."] Aes128 "Aes128" = Cipher::Aes, block U16, key U16, fits 16);
 block_cipher!(#[doc = "AES with a 24-byte key."] Aes192 "Aes192" = Cipher::Aes, block U16, key U24, fits 24);

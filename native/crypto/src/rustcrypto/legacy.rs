@@ -1,25 +1,14 @@
-//! The `cipher` traits for the legacy ciphers.
+//! The `cipher` traits for RC4, and the types that each legacy block cipher defines.
 
-use cipher::consts::{U1, U8, U16, U24, U32, U56};
+use cipher::consts::{U1, U32};
 use cipher::{
     BlockSizeUser, InOutBuf, InvalidLength, Key, KeyInit, KeySizeUser, StreamCipher,
     StreamCipherError,
 };
 
 use super::LENGTH_IS_FIXED;
-use super::block::block_cipher;
-use crate::{Buffer, Cipher};
-
-block_cipher!(#[doc = "DES."] Des "Des" = Cipher::Des, block U8, key U8, fits 8);
-block_cipher!(#[doc = "Triple DES with two keys."] TdesEde2 "TdesEde2" = Cipher::TripleDes, block U8, key U16, fits 16);
-block_cipher!(#[doc = "Triple DES with three keys."] TdesEde3 "TdesEde3" = Cipher::TripleDes, block U8, key U24, fits 24);
-block_cipher!(#[doc = "Blowfish."] Blowfish "Blowfish<BE>" = Cipher::Blowfish, block U8, key U56, fits 4..=56);
-block_cipher!(#[doc = "IDEA."] Idea "Idea" = Cipher::Idea, block U8, key U16, fits 16);
-block_cipher!(#[doc = "MARS."] Mars "Mars" = Cipher::Mars, block U16, key U16, fits 16..=56);
-block_cipher!(#[doc = "RC5 with 32-bit words and 12 rounds."] Rc5 "Rc5" = Cipher::RC5, block U8, key U16, fits 1..=255);
-block_cipher!(#[doc = "RC6 with 20 rounds."] Rc6 "Rc6" = Cipher::RC6, block U16, key U16, fits 1..=255);
-block_cipher!(#[doc = "Serpent."] Serpent "Serpent" = Cipher::Serpent, block U16, key U16, fits 16..=32);
-block_cipher!(#[doc = "Twofish."] Twofish "Twofish" = Cipher::Twofish, block U16, key U32, fits 16..=32);
+use crate::Buffer;
+pub use crate::legacy::rustcrypto::*;
 
 /// RC4. `new_from_slice` takes a key of 1 to 256 bytes.
 ///

@@ -10,7 +10,7 @@
 //! # Ok::<(), aead::Error>(())
 //! ```
 
-mod block;
+pub(crate) mod block;
 mod gcm;
 mod hash;
 #[cfg(feature = "legacy")]
@@ -36,7 +36,7 @@ macro_rules! named {
         impl ::zeroize::ZeroizeOnDrop for $name {}
     };
 }
-use named;
+pub(crate) use named;
 
 /// For the traits' constructors, which can't fail because their types fix every length.
-const LENGTH_IS_FIXED: &str = "the type fixes a valid length";
+pub(crate) const LENGTH_IS_FIXED: &str = "the type fixes a valid length";

@@ -2,6 +2,7 @@
 
 mod pi;
 
+use super::description::describe;
 use super::scalar::{Block, Portable, Rounds, Tier, each_way};
 use super::word::Word;
 use crate::unroll;
@@ -33,6 +34,15 @@ impl Block for Halves {
     fn xor(self, other: Self) -> Self {
         Self(self.0.xor(other.0))
     }
+}
+
+describe! {
+    Blowfish: Cipher::Blowfish => Blowfish::EMPTY,
+    keys: 1..=72 => "1 to 72",
+    x86: [Avx2 => x86::Tabled::<_, 4>::kernel],
+    rustcrypto: [
+        (#[doc = "Blowfish."] Blowfish "Blowfish<BE>" = Cipher::Blowfish, block U8, key U56, fits 4..=56),
+    ],
 }
 
 impl Blowfish {

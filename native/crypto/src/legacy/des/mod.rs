@@ -9,6 +9,7 @@ mod sboxes;
 pub(super) mod tables;
 
 use self::tables::{KEY_CHOICE, PERMUTATION, ROTATIONS, ROUND_KEY_CHOICE};
+use super::description::describe;
 use super::scalar::{Block, Rounds, Tier, each_way};
 use super::word::pin_64;
 use crate::unroll;
@@ -114,6 +115,29 @@ pub(super) struct Des {
     /// A half carries its next round key with it. So for each pass this holds the first round key,
     /// then the XOR of the keys on either side of each round, then the last.
     key_changes: [[u64; 18]; 3],
+}
+
+describe! {
+    Des: Cipher::Des => Des::EMPTY,
+    keys: 8 => "8",
+    x86: [Avx512 => x86::avx512::kernel, Avx2 => x86::avx2::kernel],
+    rustcrypto: [
+        (#[doc = "DES."] Des "Des" = Cipher::Des, block U8, key U8, fits 8),
+    ],
+}
+
+pub(super) mod triple {
+    use super::{Des, describe};
+
+    describe! {
+        Des: Cipher::TripleDes => Des::EMPTY,
+        keys: 16 | 24 => "16 or 24",
+        x86: [Avx512 => x86::avx512::kernel, Avx2 => x86::avx2::kernel],
+        rustcrypto: [
+            (#[doc = "Triple DES with two keys."] TdesEde2 "TdesEde2" = Cipher::TripleDes, block U8, key U16, fits 16),
+            (#[doc = "Triple DES with three keys."] TdesEde3 "TdesEde3" = Cipher::TripleDes, block U8, key U24, fits 24),
+        ],
+    }
 }
 
 impl Des {

@@ -3,7 +3,8 @@
 mod sbox;
 
 use self::sbox::SBOX;
-use super::scalar::{Rounds, WordRounds, each_way, run_on_words};
+use super::description::describe;
+use super::scalar::{InLanes, Rounds, Sets, WordRounds, each_way, run_on_words};
 use super::word::{Key, Word, pack_key};
 use crate::unroll;
 use crate::wipe::wipe;
@@ -11,6 +12,21 @@ use crate::wipe::wipe;
 const KEYS: usize = 40;
 
 pub(super) struct Mars([u32; KEYS]);
+
+describe! {
+    Mars: Cipher::Mars => Mars::EMPTY,
+    keys: 16 | 20 | 24 | 28 | 32 | 36 | 40 | 44 | 48 | 52 | 56 => "a multiple of 4 from 16 to 56",
+    x86: [Avx512 => x86::avx512::kernel, Avx2 => x86::avx2::kernel],
+    rustcrypto: [
+        (#[doc = "MARS."] Mars "Mars" = Cipher::Mars, block U16, key U16, fits 16..=56),
+    ],
+}
+
+impl InLanes for Mars {
+    type Shape = Sets<2, 4>;
+    const FEWEST_BYTES: usize = 128;
+    const FEWEST_JOBS: usize = 9;
+}
 
 impl Mars {
     pub(super) const EMPTY: Self = Self([0; KEYS]);

@@ -5,7 +5,8 @@ mod circuits;
 mod sboxes;
 
 use self::circuits::*;
-use super::scalar::{Rounds, WordRounds, each_way, run_on_words};
+use super::description::describe;
+use super::scalar::{InLanes, Rounds, Sets, WordRounds, each_way, run_on_words};
 use super::word::{Key, Word, pack_key};
 use crate::unroll;
 use crate::wipe::wipe;
@@ -13,6 +14,21 @@ use crate::wipe::wipe;
 const KEYS: usize = 4 * 33;
 
 pub(super) struct Serpent([u32; KEYS]);
+
+describe! {
+    Serpent: Cipher::Serpent => Serpent::EMPTY,
+    keys: 16..=32 => "16 to 32",
+    x86: [Avx512 => x86::avx512::kernel, Avx2 => x86::avx2::kernel],
+    rustcrypto: [
+        (#[doc = "Serpent."] Serpent "Serpent" = Cipher::Serpent, block U16, key U16, fits 16..=32),
+    ],
+}
+
+impl InLanes for Serpent {
+    type Shape = Sets<2, 4>;
+    const FEWEST_BYTES: usize = 48;
+    const FEWEST_JOBS: usize = 3;
+}
 
 impl Serpent {
     pub(super) const EMPTY: Self = Self([0; KEYS]);

@@ -7,7 +7,7 @@ use core::arch::asm;
 use core::arch::x86_64::*;
 use core::mem::transmute;
 
-pub(super) use self::wide::kernel;
+pub(in crate::legacy) use self::wide::kernel;
 use crate::cpu::Avx2 as Cpu;
 use crate::legacy::word::Word;
 

@@ -14,44 +14,17 @@ macro_rules! instructions {
     )*};
 }
 
-mod avx2;
-mod avx512;
+pub(super) mod avx2;
+pub(super) mod avx512;
 mod batch;
 mod tables;
 
-use alloc::sync::Arc;
 use core::arch::asm;
 
-use self::tables::Tabled;
+pub(super) use self::tables::Tabled;
 use super::scalar::{Portable, Tier};
-use super::{Blowfish, Des, Idea, Mars, Rc5, Rc6, Serpent, Twofish};
-use crate::Backend;
 use crate::barrier::pin_word;
-use crate::block::kernel::BlockKernel;
 use crate::cpu::{Avx2, Avx512};
-
-/// The way from a cipher with no key yet to its kernel on a backend.
-pub(super) trait Tuned {
-    fn kernel(self, backend: Backend, key: &[u8]) -> Option<Arc<dyn BlockKernel>>;
-}
-
-macro_rules! tuned {
-    ($($cipher:ident),+ => $kernels:tt) => {$(tuned!(@one $cipher $kernels);)+};
-    (@one $cipher:ident { $($backend:ident: $kernel:expr),+ }) => {
-        impl Tuned for $cipher {
-            fn kernel(self, backend: Backend, key: &[u8]) -> Option<Arc<dyn BlockKernel>> {
-                match backend {
-                    $(Backend::$backend => $kernel(self, $backend::get()?, key),)+
-                    _ => None,
-                }
-            }
-        }
-    };
-}
-
-tuned!(Blowfish => { Avx2: Tabled::<_, 4>::kernel });
-tuned!(Twofish => { Avx2: Tabled::<_, 2>::kernel, Avx512: avx512::kernel });
-tuned!(Des, Idea, Mars, Rc5, Rc6, Serpent => { Avx2: avx2::kernel, Avx512: avx512::kernel });
 
 /// Defines [`Tier::enable`] for a list of target features.
 macro_rules! enable {

@@ -10,13 +10,17 @@ use crate::batch::CbcJob;
 use crate::block::kernel::BlockKernel;
 use crate::buffer::Io;
 use crate::cpu::Avx2;
-use crate::legacy::expand;
+use crate::legacy::description::expand;
 use crate::legacy::scalar::{Block, Rounds, Scalar, Tier};
 
-pub(super) struct Tabled<C, const SESSIONS: usize>(Scalar<C, Bmi, true>);
+pub(in crate::legacy) struct Tabled<C, const SESSIONS: usize>(Scalar<C, Bmi, true>);
 
 impl<C: Rounds, const SESSIONS: usize> Tabled<C, SESSIONS> {
-    pub(super) fn kernel(empty: C, cpu: Avx2, key: &[u8]) -> Option<Arc<dyn BlockKernel>> {
+    pub(in crate::legacy) fn kernel(
+        empty: C,
+        cpu: Avx2,
+        key: &[u8],
+    ) -> Option<Arc<dyn BlockKernel>> {
         expand(Self(Scalar::new(empty, Bmi(cpu))), |k| &mut k.0.cipher, key)
     }
 }

@@ -8,7 +8,7 @@ mod wide;
 use core::arch::x86_64::*;
 use core::mem::transmute;
 
-pub(super) use self::wide::kernel;
+pub(in crate::legacy) use self::wide::kernel;
 use crate::cpu::Avx512 as Cpu;
 use crate::legacy::word::Word;
 

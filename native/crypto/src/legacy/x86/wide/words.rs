@@ -10,12 +10,7 @@ use super::{Vector, align_spills};
 use crate::BlockCipher;
 use crate::barrier::flush;
 use crate::batch::CbcJob;
-use crate::legacy::idea::Idea;
-use crate::legacy::mars::Mars;
-use crate::legacy::rc5::Rc5;
-use crate::legacy::rc6::Rc6;
-use crate::legacy::scalar::{Block, Tier, WordRounds, each_way};
-use crate::legacy::serpent::Serpent;
+use crate::legacy::scalar::{Block, InLanes, Sets, Tier, WordRounds, each_way};
 use crate::legacy::word::Key;
 use crate::legacy::x86::batch::{self, Lanes};
 
@@ -147,33 +142,37 @@ impl<C, const WORDS: usize, const N: usize> Drop for LaneKeys<C, WORDS, N> {
     }
 }
 
-macro_rules! wide {
-    ($cipher:ty: $ways:literal sets of $words:literal, from $fewest:literal bytes or $jobs:literal jobs) => {
-        impl Wide for $cipher {
-            const GROUP: usize = $ways * $words * Vector::BYTES;
-            const FEWEST: usize = $fewest;
-            type Scratch = [u8; Self::GROUP];
-            const SCRATCH: Self::Scratch = [0; Self::GROUP];
-            type Extra = ();
+/// Room for one group.
+#[derive(Clone, Copy)]
+pub(crate) struct Scratch<const WORDS: usize, const N: usize>([[[u8; Vector::BYTES]; WORDS]; N]);
 
-            #[inline(always)]
-            fn run_group<const ENCRYPT: bool>(&self, _: &(), group: Group<'_>) {
-                run_group::<ENCRYPT, Self, $words, $ways>([self.keys(ENCRYPT); $ways], group);
-            }
-
-            fn encrypt_batch(&self, cpu: Cpu, jobs: &mut [&mut CbcJob<'_>]) {
-                batch::encrypt(jobs, $jobs, || LaneKeys::<Self, $words, $ways> {
-                    keys: vec![Vector::zero(cpu); $ways * self.keys(true).len()],
-                    cpu,
-                    cipher: PhantomData,
-                });
-            }
-        }
-    };
+impl<const WORDS: usize, const N: usize> AsMut<[u8]> for Scratch<WORDS, N> {
+    #[inline(always)]
+    fn as_mut(&mut self) -> &mut [u8] {
+        self.0.as_flattened_mut().as_flattened_mut()
+    }
 }
 
-wide!(Idea: 3 sets of 4, from 32 bytes or 5 jobs);
-wide!(Mars: 2 sets of 4, from 128 bytes or 9 jobs);
-wide!(Rc5: 4 sets of 2, from 40 bytes or 6 jobs);
-wide!(Rc6: 3 sets of 4, from 64 bytes or 4 jobs);
-wide!(Serpent: 2 sets of 4, from 48 bytes or 3 jobs);
+impl<C, const WORDS: usize, const N: usize> Wide for C
+where
+    C: InLanes<Shape = Sets<N, WORDS>> + LaneRounds<WORDS>,
+{
+    const GROUP: usize = N * WORDS * Vector::BYTES;
+    const FEWEST: usize = C::FEWEST_BYTES;
+    type Scratch = Scratch<WORDS, N>;
+    const SCRATCH: Self::Scratch = Scratch([[[0; Vector::BYTES]; WORDS]; N]);
+    type Extra = ();
+
+    #[inline(always)]
+    fn run_group<const ENCRYPT: bool>(&self, _: &(), group: Group<'_>) {
+        run_group::<ENCRYPT, Self, WORDS, N>([self.keys(ENCRYPT); N], group);
+    }
+
+    fn encrypt_batch(&self, cpu: Cpu, jobs: &mut [&mut CbcJob<'_>]) {
+        batch::encrypt(jobs, C::FEWEST_JOBS, || LaneKeys::<Self, WORDS, N> {
+            keys: vec![Vector::zero(cpu); N * self.keys(true).len()],
+            cpu,
+            cipher: PhantomData,
+        });
+    }
+}
