@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cyclesmith_catalog::{self as catalog, Kind};
 use cyclesmith_lang::{Source, isa};
 use cyclesmith_sim::{Permissions, Simulator};
-use cyclesmith_target::{Machine, Target, files};
+use cyclesmith_target::{Descriptor, Machine, Target, files};
 
 use crate::support::{accepted, built_in, examples};
 
@@ -58,10 +58,10 @@ fn load(input: &[u8]) -> Option<Target> {
     let base = base.map(|name| files::open(Kind::Isa, name, None).expect("built in"));
     let files = Vec::from_iter(base.into_iter().chain([input]));
     let isa = accepted(isa::load(&files, &catalog_only))?;
-    let machine = match isa.base.as_str() {
-        "rv64" => "u74",
+    let machine = match accepted(Descriptor::of(&isa))?.family.as_str() {
+        "riscv" => "u74",
         "cryptomaniac" => "cm-2wc",
-        base if base.starts_with("pax") => "pax",
+        "pax" => "pax",
         _ => "4w",
     };
     accepted(Target::new(

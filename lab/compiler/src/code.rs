@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use cyclesmith_target::Convention;
 use rustc_hash::FxHashMap;
 
 use crate::function::{Access, Edge};
-use crate::graph::{Id, Mark};
+use crate::graph::{Graph, Id, Mark};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Operand {
@@ -20,6 +21,17 @@ pub(crate) enum Operand {
     Immediate(u64),
     /// A branch's displacement.
     Label,
+}
+
+impl Operand {
+    /// The operand that reads `id`.
+    pub(crate) fn reading(id: Id, convention: &Convention) -> Self {
+        match (id, convention.zero) {
+            (Graph::BASE, _) => Self::Register(convention.data),
+            (Graph::ZERO, Some(zero)) => Self::Register(zero),
+            _ => Self::Read(id),
+        }
+    }
 }
 
 /// What an instruction must stay in order with, its registers aside.

@@ -5,9 +5,8 @@ use std::fmt::Write;
 
 use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::kernel::{self, Length, Origin, OriginId, Parameter};
-use cyclesmith_target::Target;
+use cyclesmith_target::{Convention, Target};
 
-use crate::bases::Convention;
 use crate::{Class, Element};
 
 /// The code does not depend on its address, nor the data on its own.

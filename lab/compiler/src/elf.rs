@@ -2,7 +2,7 @@
 
 use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::kernel::Length;
-use cyclesmith_target::Target;
+use cyclesmith_target::{Abi, Architecture, Target};
 
 use crate::{Compiled, EntryPoint, bases};
 
@@ -22,15 +22,6 @@ pub struct ElfOptions {
     /// The length of a key that may have several. The default is 16 bytes, or else the shortest.
     pub key_bytes: Option<usize>,
 }
-
-pub(crate) struct Platform {
-    pub machine: u16,
-    pub address: u64,
-    pub start_up: StartUp,
-}
-
-/// Gives the code for a script, to lie at an address, and the address at which it is entered.
-type StartUp = fn(&Target, &Script, u64) -> Result<(Vec<u8>, u64), Diagnostic>;
 
 /// What the start-up code does. A step that fails prints the complaint and exits with 1.
 pub(crate) struct Script {
@@ -174,7 +165,10 @@ impl Compiled {
     /// # Errors
     /// If the base has no Linux, or the kernel has no entry point to run.
     pub fn elf(&self, target: &Target, options: ElfOptions) -> Result<Vec<u8>, Diagnostic> {
-        let Some(platform) = bases::platform(target.isa()).filter(|_| target.bundle_width() == 1)
+        let Some(abi) = target
+            .descriptor()
+            .abi
+            .filter(|_| target.bundle_width() == 1)
         else {
             return Err(Diagnostic::new(format!(
                 "`{}` on `{}` cannot run Linux programs",
@@ -210,7 +204,7 @@ impl Compiled {
         let start_up = CODE_OFFSET + self.code.len() as u64;
         // A page is left for the start-up code, which must know where the data is.
         let data_offset = (start_up + PAGE).next_multiple_of(PAGE);
-        let free = platform.address + data_offset + (self.data.len() as u64).next_multiple_of(PAGE);
+        let free = abi.load_address + data_offset + (self.data.len() as u64).next_multiple_of(PAGE);
         let mut planner = Planner {
             steps: Vec::new(),
             expected: Vec::new(),
@@ -224,7 +218,7 @@ impl Compiled {
         {
             planner.call(
                 entry,
-                platform.address + CODE_OFFSET + (entry.address - self.code_address),
+                abi.load_address + CODE_OFFSET + (entry.address - self.code_address),
                 rest,
             )?;
         }
@@ -236,31 +230,35 @@ impl Compiled {
         complaint.truncate(CODE_OFFSET as usize - MESSAGE_OFFSET - 1);
         complaint.push(b'\n');
         let script = Script {
-            data_pointer: platform.address + data_offset + (self.data_pointer - self.data_address),
-            complaint: (platform.address + MESSAGE_OFFSET as u64, complaint.len()),
+            data_pointer: abi.load_address + data_offset + (self.data_pointer - self.data_address),
+            complaint: (abi.load_address + MESSAGE_OFFSET as u64, complaint.len()),
             steps: planner.steps,
         };
+        let write_start_up = match abi.architecture {
+            Architecture::Alpha => bases::alpha::start_up,
+            Architecture::RiscV => bases::rv64::start_up,
+        };
         let (start_up_code, entry) =
-            (platform.start_up)(target, &script, platform.address + start_up)?;
+            write_start_up(target, abi, &script, abi.load_address + start_up)?;
         let text_bytes = start_up + start_up_code.len() as u64;
-        let memory_bytes = planner.free - platform.address - data_offset;
+        let memory_bytes = planner.free - abi.load_address - data_offset;
         if text_bytes > data_offset || memory_bytes > 1 << 30 {
             return Err(Diagnostic::new(
                 "this kernel's parameters are too many or too long for a program",
             ));
         }
 
-        let mut file = header(platform, entry);
+        let mut file = header(abi, entry);
         file.extend(segment(
             READ | EXECUTE,
-            platform.address,
+            abi.load_address,
             0,
             text_bytes,
             text_bytes,
         ));
         file.extend(segment(
             READ | WRITE,
-            platform.address,
+            abi.load_address,
             data_offset,
             self.data.len() as u64,
             memory_bytes,
@@ -283,11 +281,11 @@ const WRITE: u32 = 2;
 const READ: u32 = 4;
 
 /// The header of a 64-bit little-endian executable with two segments and no sections.
-fn header(platform: &Platform, entry: u64) -> Vec<u8> {
+fn header(abi: &Abi, entry: u64) -> Vec<u8> {
     const EXECUTABLE: u16 = 2;
     let mut header = b"\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0".to_vec();
     header.extend(
-        [EXECUTABLE, platform.machine]
+        [EXECUTABLE, abi.elf_machine]
             .map(u16::to_le_bytes)
             .as_flattened(),
     );

@@ -27,7 +27,7 @@ use std::collections::BTreeSet;
 
 use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::kernel::{Entry, Program};
-use cyclesmith_target::{Target, cryptomaniac};
+use cyclesmith_target::{BackEnd, Convention, Target};
 
 pub use bases::header::c_header;
 pub use class::Class;
@@ -35,7 +35,6 @@ pub use compiled::{Buffer, Call, Compiled, EntryPoint, Output, Placed};
 pub use elf::ElfOptions;
 pub use vliw::{Element, Handler, Loop};
 
-use bases::Convention;
 use code::{Instruction, Ordering, Routine};
 use compiled::{CODE_ADDRESS, GAP};
 use function::Function;
@@ -52,10 +51,10 @@ use toolkit::Toolkit;
 /// If the target lacks an instruction that the kernel cannot do without, or a limit is passed.
 pub fn compile(program: &Program, target: &Target) -> Result<Compiled, Diagnostic> {
     check_loaded_for(program, target)?;
-    if target.isa().base == cryptomaniac::BASE {
+    if target.descriptor().back_end == BackEnd::CryptoManiac {
         return vliw::compile(program, target, None);
     }
-    let convention = Convention::of(target.isa())?;
+    let convention = bases::convention(target)?.clone();
     let mut products = ModularProducts::default();
     let patterns = Patterns::new(target, &mut products);
     let abilities = Abilities::new(&patterns, target);
@@ -135,7 +134,7 @@ pub fn compile_optimally(
     limit: std::time::Duration,
 ) -> Result<Compiled, Diagnostic> {
     check_loaded_for(program, target)?;
-    if target.isa().base != cryptomaniac::BASE {
+    if target.descriptor().back_end != BackEnd::CryptoManiac {
         return Err(Diagnostic::new(format!(
             "there is no exact search for `{}`",
             target.isa_name()

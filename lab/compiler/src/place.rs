@@ -284,7 +284,7 @@ impl Placer<'_> {
                 }
                 OperandKind::Register {
                     access: Access::In, ..
-                } => toolkit.convention.read(self.resolve(arguments.next()?)),
+                } => Operand::reading(self.resolve(arguments.next()?), toolkit.convention),
                 OperandKind::Register {
                     access: Access::Out,
                     ..

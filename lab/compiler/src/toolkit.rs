@@ -3,9 +3,8 @@
 use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::isa::{self, Access, Effect, OperandKind};
 use cyclesmith_lang::ops::{BinaryOp, mask};
-use cyclesmith_target::Target;
+use cyclesmith_target::{Convention, Target};
 
-use crate::bases::Convention;
 use crate::code::{Instruction, Operand};
 use crate::graph::{Graph, Id, Mark, Op};
 use crate::layout::page_of;
@@ -105,7 +104,7 @@ pub(crate) fn operands(
                 from: resolve(id),
                 to: result,
             },
-            (_, Binding::Value { id, .. }) => convention.read(resolve(id)),
+            (_, Binding::Value { id, .. }) => Operand::reading(resolve(id), convention),
             (
                 OperandKind::Register {
                     access: Access::In, ..
@@ -400,7 +399,8 @@ fn jump(target: &Target, convention: &Convention, direct: bool) -> Result<Templa
                     .iter()
                     .map(|operand| operand.kind.field_bits())
                     .sum();
-                let preferred = Some(instruction.mnemonic.as_str()) == convention.return_mnemonic;
+                let preferred =
+                    Some(instruction.mnemonic.as_str()) == convention.return_mnemonic.as_deref();
                 works.then_some((
                     std::cmp::Reverse((preferred, reach)),
                     Template(index, operands),

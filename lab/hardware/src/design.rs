@@ -1,8 +1,8 @@
 //! The RTL's sources, and its parameters for a machine.
 
-use cyclesmith_target::cryptomaniac::{BASE, MOST_CODE_BYTES, MOST_DATA_BYTES, MOST_SLOTS};
+use cyclesmith_target::cryptomaniac::{self, MOST_CODE_BYTES, MOST_DATA_BYTES, MOST_SLOTS};
 use cyclesmith_target::machine::Model;
-use cyclesmith_target::{Limit, Target};
+use cyclesmith_target::{BackEnd, Limit, Target};
 
 use crate::Error;
 
@@ -48,8 +48,11 @@ impl Design {
                 "there is no RTL for `{name}`: {why}"
             )))
         };
-        if machine.model != Model::Vliw || target.isa_name() != BASE {
+        if machine.model != Model::Vliw || target.descriptor().back_end != BackEnd::CryptoManiac {
             return refuse("only the CryptoManiac has any; try `--machine cm-4wc`");
+        }
+        if !cryptomaniac::has_original_instructions(target.isa()) {
+            return refuse("it has the built-in CryptoManiac's instructions, and these differ");
         }
         if width > MOST_SLOTS {
             return refuse("it is 1 to 8 wide");

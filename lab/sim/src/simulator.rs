@@ -11,7 +11,6 @@ use crate::execute::{Block, BlockCache, Clock, State, SystemAction};
 use crate::fault::{Fault, Reason};
 use crate::memory::{Memory, Permissions};
 use crate::meter::{Meter, Moment};
-use crate::process::Abi;
 use crate::record::{Access, Counters, Observer, RegisterValue, Retired, Timing};
 use crate::timing::{Pipeline, REGISTER_NUMBERS, Vliw};
 
@@ -157,7 +156,7 @@ impl<'a> Simulator<'a> {
 
     #[inline(never)]
     fn update_meter(&mut self) {
-        let abi = Abi::of(&self.target.isa().base);
+        let abi = self.target.descriptor().abi;
         let register =
             |number: Option<u32>| number.map_or(0, |number| self.register(number) as u64);
         let now = Moment {

@@ -9,13 +9,14 @@ use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::isa::{Instruction, InstructionSet};
 
 use crate::parts::Parts;
-use crate::{Machine, Target, encoding, files, opcodes};
+use crate::{Descriptor, Machine, Target, encoding, files, opcodes};
 
 const USUAL_BASE: &str = "rv64";
 
 pub struct Extension {
     /// The set beneath, and the whole, each with its name for `--isa`.
     sets: [(String, Arc<InstructionSet>); 2],
+    descriptor: Descriptor,
 }
 
 impl Extension {
@@ -61,11 +62,14 @@ impl Extension {
         let included = files::Recorder::new(Kind::Isa);
         let load = |parts: &Parts| {
             let mut isa = parts.load(&included)?;
-            opcodes::assign(&mut isa)?;
+            let descriptor = Descriptor::of(&isa)?;
+            opcodes::assign(&mut isa, &descriptor)?;
             encoding::check(&isa).map(|_| (parts.name.clone(), Arc::new(isa)))
         };
+        let sets = [load(&beneath)?, load(&whole)?];
         let extension = Self {
-            sets: [load(&beneath)?, load(&whole)?],
+            descriptor: Descriptor::of(&sets[0].1)?,
+            sets,
         };
         if extension.instructions().is_empty() {
             return Err(Diagnostic::new(format!("`{parts}` adds no instruction to `{}`", beneath.name))
@@ -77,6 +81,10 @@ impl Extension {
     /// The whole instruction set, which has every encoding.
     pub fn isa(&self) -> &InstructionSet {
         &self.sets[1].1
+    }
+
+    pub fn descriptor(&self) -> &Descriptor {
+        &self.descriptor
     }
 
     /// The whole instruction set, as `--isa` names it.

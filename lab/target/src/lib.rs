@@ -9,6 +9,7 @@ mod costs;
 pub mod cryptomaniac;
 pub mod delay;
 mod demands;
+mod descriptor;
 mod encoding;
 mod extension;
 pub mod files;
@@ -28,9 +29,11 @@ use cyclesmith_lang::isa::{InstructionSet, OperandKind};
 use cyclesmith_lang::{Diagnostic, Source};
 
 pub use costs::{Basis, Cost, Pool, Step};
+pub use descriptor::{Abi, Architecture, BackEnd, Convention, Descriptor};
 pub use encoding::Decoded;
 pub use extension::Extension;
 pub use machine::{Limit, Machine};
+pub use opcodes::FreeOpcodes;
 pub use products::ProductHalf;
 
 use crate::encoding::Encodings;
@@ -39,6 +42,7 @@ use crate::parts::Parts;
 #[derive(Clone, Debug)]
 pub struct Target {
     isa: Arc<InstructionSet>,
+    descriptor: Descriptor,
     isa_name: String,
     isa_sources: Vec<Arc<Source>>,
     machine: Machine,
@@ -73,7 +77,21 @@ impl Target {
         overrides: &[String],
     ) -> Result<Target, Diagnostic> {
         let machine = Machine::load(machine, overrides)?;
-        let parts = Parts::chosen(isa, Some(&machine))?.ok_or_else(|| {
+        Self::of_parts(Parts::chosen(isa, Some(&machine))?, machine)
+    }
+
+    /// A machine with these built-in extensions over its own base, in place of its own extensions.
+    pub fn with_extensions(machine: Machine, extensions: &[&str]) -> Result<Target, Diagnostic> {
+        let mut parts = Parts::chosen(None, Some(&machine))?.map(|own| own.base());
+        for extension in extensions {
+            let extension = Parts::given(extension.as_ref())?;
+            parts = parts.map(|parts| parts.with(&extension));
+        }
+        Self::of_parts(parts, machine)
+    }
+
+    fn of_parts(parts: Option<Parts>, machine: Machine) -> Result<Target, Diagnostic> {
+        let parts = parts.ok_or_else(|| {
             Diagnostic::new(format!(
                 "machine `{}` names no instruction set",
                 machine.name
@@ -95,8 +113,9 @@ impl Target {
         machine: Machine,
     ) -> Result<Target, Diagnostic> {
         let mut isa = isa.into();
+        let descriptor = Descriptor::of(&isa)?;
         if isa.instructions.iter().any(|each| each.encoding.is_none()) {
-            opcodes::assign(Arc::make_mut(&mut isa))?;
+            opcodes::assign(Arc::make_mut(&mut isa), &descriptor)?;
         }
         let encodings = encoding::check(&isa)?.into();
         let (pools, costs) = costs::resolve(&isa, &machine)?;
@@ -104,6 +123,7 @@ impl Target {
             isa_name: isa_name(&isa),
             isa_sources: Vec::new(),
             isa,
+            descriptor,
             machine,
             encodings,
             pools,
@@ -124,6 +144,11 @@ impl Target {
 
     pub fn isa(&self) -> &InstructionSet {
         &self.isa
+    }
+
+    /// All that depends on which base it is.
+    pub fn descriptor(&self) -> &Descriptor {
+        &self.descriptor
     }
 
     /// The instruction set as it was asked for: `alpha+burke`.

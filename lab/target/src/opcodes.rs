@@ -6,32 +6,18 @@ use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::isa::{Access, Encoding, Field, Instruction, InstructionSet, OperandKind};
 use cyclesmith_lang::ops::mask;
 
+use crate::Descriptor;
 use crate::encoding::Encodings;
 
 /// The 32-bit words that a base leaves to extensions.
-struct Space {
-    base: &'static str,
-    /// In the order tried. Those that built-in extensions use come last, so that laying one moves nothing.
-    opcodes: &'static [u128],
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FreeOpcodes {
+    /// In the order tried.
+    opcodes: Vec<u128>,
     opcode_mask: u128,
     /// Where the base keeps registers' numbers: the result's, and then the sources'.
-    registers: [u32; 4],
+    registers: Vec<u32>,
 }
-
-const SPACES: [Space; 2] = [
-    Space {
-        base: "rv64",
-        opcodes: &[0x7b, 0x5b, 0x2b, 0x0b],
-        opcode_mask: 0x7f,
-        registers: [7, 15, 20, 27],
-    },
-    Space {
-        base: "alpha",
-        opcodes: &[7 << 26, 6 << 26, 5 << 26, 4 << 26],
-        opcode_mask: 0x3f << 26,
-        registers: [0, 21, 16, 11],
-    },
-];
 
 const WIDTH: u32 = 32;
 const REGISTER_BITS: u32 = 5;
@@ -39,8 +25,8 @@ const REGISTER_BITS: u32 = 5;
 const FUNCTION_BITS: u32 = 12;
 
 /// Leaves alone a base that has no such space.
-pub(crate) fn assign(isa: &mut InstructionSet) -> Result<(), Diagnostic> {
-    let Some(space) = SPACES.iter().find(|space| space.base == isa.base) else {
+pub(crate) fn assign(isa: &mut InstructionSet, descriptor: &Descriptor) -> Result<(), Diagnostic> {
+    let Some(space) = &descriptor.free_opcodes else {
         return Ok(());
     };
     let mut taken: Encodings = (isa.instructions.iter())
@@ -70,7 +56,28 @@ fn deposit(value: u128, places: u128) -> u128 {
     (places.enumerate()).fold(0, |word, (bit, place)| word | (value >> bit & 1) << place)
 }
 
-impl Space {
+impl FreeOpcodes {
+    /// `None` unless there are fields for registers, each with bits of its own.
+    pub(crate) fn new(opcodes: &[u32], opcode_mask: u32, registers: &[u32]) -> Option<Self> {
+        let mut used = u128::from(opcode_mask);
+        for &position in registers {
+            let field =
+                (position <= WIDTH - REGISTER_BITS).then(|| mask(REGISTER_BITS) << position);
+            used |= field.filter(|field| used & field == 0)?;
+        }
+        (!registers.is_empty()).then(|| Self {
+            opcodes: opcodes.iter().map(|&opcode| opcode.into()).collect(),
+            opcode_mask: opcode_mask.into(),
+            registers: registers.to_vec(),
+        })
+    }
+
+    /// Whether an instruction with these bits has one of the opcodes.
+    pub fn contains(&self, bits: u32) -> bool {
+        self.opcodes
+            .contains(&(u128::from(bits) & self.opcode_mask))
+    }
+
     /// The first code that clashes with nothing. A code that is taken stays taken, so `tried` counts
     /// them for each mask of fixed bits, and the next search with that mask starts after them.
     fn free_encoding(
@@ -191,11 +198,17 @@ mod tests {
                 insn "c{n}"(rd: out) { rd = 1 }
                 if n % 4 == 0 { insn "d{n}"(rd: out, a, b, c) { rd = a ^ b ^ c } }
             }"#;
-        for space in &SPACES {
-            let mut isa = over(space.base, shapes);
+        for (base, opcodes) in [
+            ("rv64", [0x7b, 0x5b, 0x2b, 0x0b]),
+            ("alpha", [7 << 26, 6 << 26, 5 << 26, 4 << 26]),
+        ] {
+            let mut isa = over(base, shapes);
+            let descriptor = Descriptor::of(&isa).unwrap();
+            let space = descriptor.free_opcodes.as_ref().unwrap();
+            assert_eq!(space.opcodes, opcodes);
             let is_stated = |each: &&Instruction| each.encoding.is_some();
             let stated = isa.instructions.iter().take_while(is_stated).count();
-            assign(&mut isa).unwrap();
+            assign(&mut isa, &descriptor).unwrap();
             let encodings = isa.instructions.into_iter().flat_map(|each| each.encoding);
             let encodings: Vec<Encoding> = encodings.collect();
             assert_eq!(encodings.len(), stated + 196);
@@ -208,7 +221,7 @@ mod tests {
                     (encodings[..place].iter())
                         .all(|other| (other.bits ^ bits) & other.mask & given.mask != 0)
                 });
-                assert_eq!(Some(given.bits), first_free, "{} {place}", space.base);
+                assert_eq!(Some(given.bits), first_free, "{base} {place}");
             }
         }
     }

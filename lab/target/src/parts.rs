@@ -8,7 +8,7 @@ use cyclesmith_catalog::Kind;
 use cyclesmith_lang::isa::{self, InstructionSet};
 use cyclesmith_lang::{Diagnostic, Location, Source};
 
-use crate::{Machine, files};
+use crate::{Descriptor, Machine, files};
 
 pub(crate) struct Parts {
     /// As `--isa` would take it.
@@ -90,6 +90,13 @@ impl Machine {
         let included = files::Recorder::new(Kind::Isa);
         let parts = Parts::chosen(None, Some(self))?;
         parts.map(|parts| parts.load(&included)).transpose()
+    }
+
+    /// The descriptor of that set's base.
+    pub fn own_descriptor(&self) -> Result<Option<Descriptor>, Diagnostic> {
+        let included = files::Recorder::new(Kind::Isa);
+        let describe = |parts: Parts| Descriptor::of(&parts.base().load(&included)?);
+        Parts::chosen(None, Some(self))?.map(describe).transpose()
     }
 }
 

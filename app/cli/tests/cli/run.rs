@@ -42,3 +42,26 @@ fn wider_risc_v_machines_take_fewer_cycles_for_the_same_bytes() {
         .run("explain rc4 --machine u74 --function main")
         .fails(2, "are for an ELF file");
 }
+
+#[test]
+fn a_renamed_base_runs_the_same_programs_in_the_same_cycles() {
+    let folder = Folder::new();
+    let base = folder.run("show rv64").text();
+    folder.write("mine.isa", base.replace("base rv64;", "base mine;"));
+    folder.write(
+        "mine.toml",
+        "extends = \"u74\"\nisa = \"./mine.isa+zba+zbb\"",
+    );
+    folder
+        .run("compile rc4 --machine mine.toml --emit elf -o program")
+        .succeeds();
+    let [copy, original] = ["mine.toml", "u74"].map(|machine| {
+        let arguments = format!("run --machine {machine} --stats stats.json program");
+        let ran = folder.pipe(&arguments, bytes(1, 80));
+        assert!(!ran.errors().contains("lacks"), "{}", ran.errors());
+        let output = ran.bytes();
+        let rows: serde_json::Value = serde_json::from_slice(&folder.read("stats.json")).unwrap();
+        (output, rows[0]["cycles"].as_u64().unwrap())
+    });
+    assert_eq!(copy, original);
+}

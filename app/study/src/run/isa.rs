@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use cyclesmith_catalog::{self as catalog, Kind};
 use cyclesmith_sim::Program;
 use cyclesmith_target::machine::Model;
-use cyclesmith_target::{Machine, Target, files};
+use cyclesmith_target::{Architecture, Descriptor, Target, files};
 
 use super::Invocation;
 use crate::Error;
@@ -19,33 +19,35 @@ pub(super) fn target(
     invocation: &Invocation,
 ) -> Result<(Target, Option<String>), Error> {
     let names = invocation.target;
-    let machine = names.machine.display();
-    let Machine {
-        isa: own, model, ..
-    } = names.machine()?;
-    if model == Model::Vliw {
+    let (machine, loaded) = (names.machine.display(), names.machine()?);
+    if loaded.model == Model::Vliw {
         return Err(Error::Usage(format!(
             "`{machine}` is a VLIW, and a Linux program has no bundles: choose an in-order or out-of-order machine"
         )));
     }
-    let mut parts = own.split('+').map(str::trim);
-    let same_base = parts
-        .next()
-        .is_some_and(|base| base == program.base() || files::is_path(base));
+    if names.isa.is_some() {
+        return Ok((names.target()?, None));
+    }
+    let own = loaded.isa.clone();
+    let same_abi = loaded.own_descriptor()?.and_then(|own| own.abi) == Some(program.abi);
+    let mut parts = own.split('+').map(str::trim).skip(1);
     let custom = parts.any(|part| !part.starts_with('z') || files::is_path(part));
-    let declared = match &program.extensions {
-        _ if same_base && custom => None,
-        None if same_base => None,
-        names => Some(with_extensions(
-            program.base(),
-            names.as_deref().unwrap_or_default(),
-        )),
+    if same_abi && (custom || program.extensions.is_none()) {
+        return Ok((names.target()?, None));
+    }
+    let extensions = built_in(program.extensions.as_deref().unwrap_or_default());
+    let target = if same_abi {
+        Target::with_extensions(loaded, &extensions)?
+    } else {
+        let isa = [&[program.abi.usual_base], &extensions[..]]
+            .concat()
+            .join("+");
+        let isa = Some(isa.as_ref());
+        TargetNames { isa, ..names }.target()?
     };
-    let isa = names.isa.or(declared.as_deref().map(AsRef::as_ref));
-    let target = TargetNames { isa, ..names }.target()?;
-    let lacking = match (names.isa, declared) {
-        (None, Some(declared)) if declared != own => lacking(&target)?,
-        _ => Vec::new(),
+    let lacking = match target.isa_name() == own {
+        true => Vec::new(),
+        false => lacking(&target)?,
     };
     let warning = (!lacking.is_empty()).then(|| {
         format!(
@@ -62,7 +64,7 @@ fn lacking(target: &Target) -> Result<Vec<String>, Error> {
     let (given, Some(own)) = (target.isa(), target.machine().own_isa()?) else {
         return Ok(Vec::new());
     };
-    if own.base != given.base {
+    if Descriptor::of(&own)?.abi != target.descriptor().abi {
         return Ok(vec![given.base.clone()]);
     }
     let has = HashSet::<&String>::from_iter(own.instructions.iter().map(|each| &each.mnemonic));
@@ -75,8 +77,8 @@ fn lacking(target: &Target) -> Result<Vec<String>, Error> {
     Ok(names)
 }
 
-/// The base with each of these that is built in, but for those that another of them includes.
-fn with_extensions(base: &str, names: &[String]) -> String {
+/// Each of these extensions that is built in, but for those that another of them includes.
+fn built_in(names: &[String]) -> Vec<&'static str> {
     let files: Vec<_> = names
         .iter()
         .filter_map(|name| catalog::find(Kind::Isa, name))
@@ -86,20 +88,17 @@ fn with_extensions(base: &str, names: &[String]) -> String {
             .iter()
             .any(|file| file.text.contains(&format!("\ninclude {name};")))
     };
-    let names = files
+    files
         .iter()
         .map(|file| file.name)
-        .filter(|name| !included(*name));
-    [base]
-        .into_iter()
-        .chain(names)
-        .collect::<Vec<_>>()
-        .join("+")
+        .filter(|name| !included(*name))
+        .collect()
 }
 
 /// What is known of bits that the target has no instruction for.
 pub(super) fn identify(target: &Target, bits: u32, address: u64) -> Option<String> {
-    let base = &target.isa().base;
+    let descriptor = target.descriptor();
+    let base = descriptor.abi?.usual_base;
     let owners = catalog::files(Kind::Isa).filter_map(|file| {
         // One that was written for another base fails to load.
         let wider = Target::load("dataflow", Some(&format!("{base}+{}", file.name)), &[]).ok()?;
@@ -107,11 +106,12 @@ pub(super) fn identify(target: &Target, bits: u32, address: u64) -> Option<Strin
         let is_extension = file.text.contains("\nextension ");
         is_extension.then(|| (wider.isa().instructions.len(), file.name, text))
     });
-    let (isa, is_riscv) = (target.isa_name(), base == "rv64");
+    let isa = target.isa_name();
+    let is_riscv = descriptor.architecture() == Some(Architecture::RiscV);
     let found = owners.min().map(|(_, extension, text)| {
         format!("it is `{text}` of the extension `{extension}`: pass `--isa {isa}+{extension}`")
     });
-    if is_riscv && [0x0b, 0x2b, 0x5b, 0x7b].contains(&(bits & 0x7f)) {
+    if (descriptor.free_opcodes.as_ref()).is_some_and(|free| free.contains(bits)) {
         let own = format!(
             "its opcode is a custom one: name the file that defines it, as in `--isa {isa}+./mine.isa`"
         );

@@ -1,13 +1,11 @@
-//! Alpha's calling convention, and the start-up code of its Linux programs.
+//! Alpha's start-up code for Linux programs.
 
 use cyclesmith_lang::Diagnostic;
-use cyclesmith_lang::isa::InstructionSet;
-use cyclesmith_target::Target;
+use cyclesmith_target::{Abi, Target};
 
-use super::Convention;
 use super::assembler::Operand::{I, R};
 use super::assembler::{Assembled, Assembler};
-use crate::elf::{Argument, Platform, Script, Step};
+use crate::elf::{Argument, Script, Step};
 
 const RESULT: i64 = 0;
 const LINK: i64 = 26;
@@ -15,41 +13,9 @@ const ARGUMENT: [i64; 4] = [16, 17, 18, 19];
 const TEMPORARY: i64 = 1;
 const CURSOR: i64 = 9;
 const LEFT: i64 = 10;
-const DATA: i64 = 29;
 /// The stack pointer, which compiled code leaves alone. Here it keeps the input's length.
 const LENGTH: i64 = 30;
 const ZERO: i64 = 31;
-
-const EXIT: i64 = 1;
-const READ: i64 = 3;
-const WRITE: i64 = 4;
-
-pub(super) const PLATFORM: Platform = Platform {
-    machine: 0x9026,
-    address: 0x1_2000_0000,
-    start_up,
-};
-
-pub(super) fn is_alpha(isa: &InstructionSet) -> bool {
-    let file = &isa.register_files[0];
-    isa.base == "alpha"
-        && isa.word_bits == 64
-        && file.names.len() == 32
-        && file.zero == Some(ZERO as u32)
-}
-
-pub(super) fn convention() -> Convention {
-    Convention {
-        data: DATA as u32,
-        link: LINK as u32,
-        scratch: 28,
-        far: None,
-        zero: Some(ZERO as u32),
-        arguments: (16..26).chain(0..16).collect(),
-        allocatable: (0..28).collect(),
-        return_mnemonic: Some("ret"),
-    }
-}
 
 struct Alpha;
 
@@ -73,14 +39,15 @@ impl Assembler<'_, Alpha> {
         self.add(register, register, address.wrapping_sub(self.here()) as i64)
     }
 
-    fn system_call(&mut self, number: i64, first: i64) -> Assembled {
+    fn system_call(&mut self, call: u64, first: i64) -> Assembled {
+        let number = self.abi.own_call(call) as i64;
         self.put("lda", &[R(RESULT), I(number), R(ZERO)])?;
         self.put("lda", &[R(ARGUMENT[0]), I(first), R(ZERO)])?;
         self.put("callsys", &[])
     }
 
     /// Reads or writes up to `LEFT` bytes at `address`, and leaves in `LEFT` what it could not.
-    fn transfer(&mut self, call: i64, stream: i64, address: u64, failed: u64) -> Assembled {
+    fn transfer(&mut self, call: u64, stream: i64, address: u64, failed: u64) -> Assembled {
         self.address(CURSOR, address)?;
         let again = self.here();
         self.put("bis", &[R(CURSOR), R(CURSOR), R(ARGUMENT[1])])?;
@@ -105,7 +72,7 @@ impl Assembler<'_, Alpha> {
         match *step {
             Step::ReadExactly { address, bytes } => {
                 self.add(LEFT, ZERO, bytes as i64)?;
-                self.transfer(READ, 0, address, failed)?;
+                self.transfer(Abi::READ, 0, address, failed)?;
                 self.branch("bne", LEFT, failed)
             }
             Step::ReadRest {
@@ -116,7 +83,7 @@ impl Assembler<'_, Alpha> {
             } => {
                 self.add(LEFT, ZERO, max as i64 + 1)?;
                 self.put("bis", &[R(LEFT), R(LEFT), R(LENGTH)])?;
-                self.transfer(READ, 0, address, failed)?;
+                self.transfer(Abi::READ, 0, address, failed)?;
                 self.branch("beq", LEFT, failed)?;
                 self.put("subq", &[R(LENGTH), R(LEFT), R(LENGTH)])?;
                 self.add(TEMPORARY, LENGTH, -(min as i64))?;
@@ -136,15 +103,16 @@ impl Assembler<'_, Alpha> {
                 address,
                 ref arguments,
             } => {
-                for (&register, &argument) in convention().arguments.iter().zip(arguments) {
+                for (&register, &argument) in self.convention.arguments.iter().zip(arguments) {
                     self.argument(register.into(), argument)?;
                 }
-                self.address(27, address)?;
-                self.put("jsr", &[R(LINK), R(27)])
+                let callee = self.abi.callee.into();
+                self.address(callee, address)?;
+                self.put("jsr", &[R(LINK), R(callee)])
             }
             Step::Write { address, length } => {
                 self.argument(LEFT, length)?;
-                self.transfer(WRITE, 1, address, failed)?;
+                self.transfer(Abi::WRITE, 1, address, failed)?;
                 self.branch("bne", LEFT, failed)
             }
         }
@@ -152,18 +120,23 @@ impl Assembler<'_, Alpha> {
 }
 
 /// The code for `script`, to lie at `start`, and the address at which it is entered.
-fn start_up(target: &Target, script: &Script, start: u64) -> Result<(Vec<u8>, u64), Diagnostic> {
-    let mut assembler = Assembler::<Alpha>::new(target, start);
+pub(crate) fn start_up(
+    target: &Target,
+    abi: &Abi,
+    script: &Script,
+    start: u64,
+) -> Result<(Vec<u8>, u64), Diagnostic> {
+    let mut assembler = Assembler::<Alpha>::new(target, abi, start)?;
     assembler.address(ARGUMENT[1], script.complaint.0)?;
     assembler.add(ARGUMENT[2], ZERO, script.complaint.1 as i64)?;
-    assembler.system_call(WRITE, 2)?;
-    assembler.system_call(EXIT, 1)?;
+    assembler.system_call(Abi::WRITE, 2)?;
+    assembler.system_call(Abi::EXIT, 1)?;
     let entry = assembler.here();
-    assembler.address(DATA, script.data_pointer)?;
+    assembler.address(abi.global_pointer.into(), script.data_pointer)?;
     script
         .steps
         .iter()
         .try_for_each(|step| assembler.step(step, start))?;
-    assembler.system_call(EXIT, 0)?;
+    assembler.system_call(Abi::EXIT, 0)?;
     Ok((assembler.code, entry))
 }

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::isa::OperandKind;
 use cyclesmith_lang::ops::mask;
-use cyclesmith_target::Target;
+use cyclesmith_target::{Abi, Convention, Target};
 
 /// An operand: a register's number, or an immediate.
 #[derive(Clone, Copy)]
@@ -19,6 +19,8 @@ use Operand::{I, R};
 /// Each base adds its own methods, for its own `Base`.
 pub(super) struct Assembler<'a, Base> {
     target: &'a Target,
+    pub abi: &'a Abi,
+    pub convention: &'a Convention,
     start: u64,
     pub code: Vec<u8>,
     base: PhantomData<Base>,
@@ -27,13 +29,15 @@ pub(super) struct Assembler<'a, Base> {
 pub(super) type Assembled = Result<(), Diagnostic>;
 
 impl<'a, Base> Assembler<'a, Base> {
-    pub(super) fn new(target: &'a Target, start: u64) -> Self {
-        Self {
+    pub(super) fn new(target: &'a Target, abi: &'a Abi, start: u64) -> Result<Self, Diagnostic> {
+        Ok(Self {
             target,
+            abi,
+            convention: super::convention(target)?,
             start,
             code: Vec::new(),
             base: PhantomData,
-        }
+        })
     }
 
     pub(super) fn here(&self) -> u64 {

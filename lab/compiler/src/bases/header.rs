@@ -5,9 +5,7 @@ use std::fmt::Write;
 use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::isa::{Access, Effect, Encoding, Instruction, Op, OperandKind};
 use cyclesmith_lang::ops::mask;
-use cyclesmith_target::Extension;
-
-use super::rv64::is_rv64;
+use cyclesmith_target::{Architecture, Extension};
 
 /// Where `.insn r4` puts its registers. `.insn r` has the first three.
 const REGISTER_PLACES: [u32; 4] = [7, 15, 20, 27];
@@ -16,10 +14,10 @@ const FRAME_POINTER: u32 = 8;
 /// A C header with a wrapper for each instruction of `extension`.
 ///
 /// # Errors
-/// If the base is not `rv64`, or no instruction can be wrapped.
+/// If the base is not RISC-V, or no instruction can be wrapped.
 pub fn c_header(extension: &Extension) -> Result<String, Diagnostic> {
     let isa = extension.isa_name();
-    if !is_rv64(extension.isa()) {
+    if extension.descriptor().architecture() != Some(Architecture::RiscV) {
         return Err(Diagnostic::new(format!("there is no C header for `{isa}`"))
             .help("only RISC-V's assembler has `.insn`: use the base `rv64`"));
     }

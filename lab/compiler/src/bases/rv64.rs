@@ -1,59 +1,23 @@
-//! RISC-V's calling convention, and the start-up code of its Linux programs.
+//! RISC-V's start-up code for Linux programs.
 
 use cyclesmith_lang::Diagnostic;
-use cyclesmith_lang::isa::InstructionSet;
-use cyclesmith_target::Target;
+use cyclesmith_target::{Abi, Target};
 
-use super::Convention;
 use super::assembler::Operand::{I, R};
 use super::assembler::{Assembled, Assembler};
-use crate::elf::{Argument, Platform, Script, Step};
+use crate::elf::{Argument, Script, Step};
 use crate::layout::page_of;
 
 const ZERO: i64 = 0;
 const LINK: i64 = 1;
 /// The stack pointer, which compiled code leaves alone. Here it keeps the input's length.
 const LENGTH: i64 = 2;
-const DATA: i64 = 3;
 const TEMPORARY: i64 = 5;
-const CALLEE: i64 = 6;
 const CURSOR: i64 = 8;
 const LEFT: i64 = 9;
 const ARGUMENT: [i64; 3] = [10, 11, 12];
 const RESULT: i64 = 10;
 const CALL_NUMBER: i64 = 17;
-
-const READ: i64 = 63;
-const WRITE: i64 = 64;
-const EXIT: i64 = 93;
-
-/// The whole program lies below 2 GiB, where two instructions make any address.
-pub(super) const PLATFORM: Platform = Platform {
-    machine: 243,
-    address: 0x1_0000,
-    start_up,
-};
-
-pub(super) fn is_rv64(isa: &InstructionSet) -> bool {
-    let file = &isa.register_files[0];
-    isa.base == "rv64"
-        && isa.word_bits == 64
-        && file.names.len() == 32
-        && file.zero == Some(ZERO as u32)
-}
-
-pub(super) fn convention() -> Convention {
-    Convention {
-        data: DATA as u32,
-        link: LINK as u32,
-        scratch: 31,
-        far: Some(4),
-        zero: Some(ZERO as u32),
-        arguments: (10..31).collect(),
-        allocatable: (5..31).chain([LINK as u32]).collect(),
-        return_mnemonic: Some("jalr"),
-    }
-}
 
 struct Rv64;
 
@@ -84,14 +48,15 @@ impl Assembler<'_, Rv64> {
         self.put("addi", &[R(register), R(from), I(0)])
     }
 
-    fn system_call(&mut self, number: i64, first: i64) -> Assembled {
+    fn system_call(&mut self, call: u64, first: i64) -> Assembled {
+        let number = self.abi.own_call(call) as i64;
         self.put("addi", &[R(CALL_NUMBER), R(ZERO), I(number)])?;
         self.put("addi", &[R(ARGUMENT[0]), R(ZERO), I(first)])?;
         self.put("ecall", &[])
     }
 
     /// Reads or writes up to `LEFT` bytes at `address`, and leaves in `LEFT` what it could not.
-    fn transfer(&mut self, call: i64, stream: i64, address: u64, failed: u64) -> Assembled {
+    fn transfer(&mut self, call: u64, stream: i64, address: u64, failed: u64) -> Assembled {
         self.set(CURSOR, address as i64)?;
         let again = self.here();
         self.copy(ARGUMENT[1], CURSOR)?;
@@ -116,7 +81,7 @@ impl Assembler<'_, Rv64> {
         match *step {
             Step::ReadExactly { address, bytes } => {
                 self.set(LEFT, bytes as i64)?;
-                self.transfer(READ, 0, address, failed)?;
+                self.transfer(Abi::READ, 0, address, failed)?;
             }
             Step::ReadRest {
                 address,
@@ -126,7 +91,7 @@ impl Assembler<'_, Rv64> {
             } => {
                 self.set(LEFT, max as i64 + 1)?;
                 self.copy(LENGTH, LEFT)?;
-                self.transfer(READ, 0, address, failed)?;
+                self.transfer(Abi::READ, 0, address, failed)?;
                 self.require("bne", [LEFT, ZERO], failed)?;
                 self.put("sub", &[R(LENGTH), R(LENGTH), R(LEFT)])?;
                 self.set(TEMPORARY, min as i64)?;
@@ -139,15 +104,16 @@ impl Assembler<'_, Rv64> {
                 address,
                 ref arguments,
             } => {
-                for (&register, &argument) in convention().arguments.iter().zip(arguments) {
+                for (&register, &argument) in self.convention.arguments.iter().zip(arguments) {
                     self.argument(register.into(), argument)?;
                 }
-                self.set(CALLEE, address as i64)?;
-                return self.put("jalr", &[R(LINK), I(0), R(CALLEE)]);
+                let callee = self.abi.callee.into();
+                self.set(callee, address as i64)?;
+                return self.put("jalr", &[R(LINK), I(0), R(callee)]);
             }
             Step::Write { address, length } => {
                 self.argument(LEFT, length)?;
-                self.transfer(WRITE, 1, address, failed)?;
+                self.transfer(Abi::WRITE, 1, address, failed)?;
             }
         }
         self.require("beq", [LEFT, ZERO], failed)
@@ -155,18 +121,23 @@ impl Assembler<'_, Rv64> {
 }
 
 /// The code for `script`, to lie at `start`, and the address at which it is entered.
-fn start_up(target: &Target, script: &Script, start: u64) -> Result<(Vec<u8>, u64), Diagnostic> {
-    let mut assembler = Assembler::<Rv64>::new(target, start);
+pub(crate) fn start_up(
+    target: &Target,
+    abi: &Abi,
+    script: &Script,
+    start: u64,
+) -> Result<(Vec<u8>, u64), Diagnostic> {
+    let mut assembler = Assembler::<Rv64>::new(target, abi, start)?;
     assembler.set(ARGUMENT[1], script.complaint.0 as i64)?;
     assembler.set(ARGUMENT[2], script.complaint.1 as i64)?;
-    assembler.system_call(WRITE, 2)?;
-    assembler.system_call(EXIT, 1)?;
+    assembler.system_call(Abi::WRITE, 2)?;
+    assembler.system_call(Abi::EXIT, 1)?;
 
     let entry = assembler.here();
-    assembler.set(DATA, script.data_pointer as i64)?;
+    assembler.set(abi.global_pointer.into(), script.data_pointer as i64)?;
     for step in &script.steps {
         assembler.step(step, start)?;
     }
-    assembler.system_call(EXIT, 0)?;
+    assembler.system_call(Abi::EXIT, 0)?;
     Ok((assembler.code, entry))
 }

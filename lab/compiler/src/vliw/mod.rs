@@ -30,7 +30,6 @@ use cyclesmith_target::cryptomaniac::{
 
 pub use element::{Element, Handler, Loop};
 
-use crate::bases::Convention;
 use crate::graph::Mark;
 use crate::layout::Layout;
 use crate::lower::{self, ModularProducts, Survey};
@@ -322,7 +321,7 @@ pub(crate) fn compile(
         instructions: placed.concat(),
         origins: program.origins.clone(),
         data_pointer: 0,
-        convention: Convention::of(target.isa())?,
+        convention: crate::bases::convention(target)?.clone(),
         element: Some(Arc::new(element)),
     })
 }

@@ -1,5 +1,6 @@
 //! Compiled code, run on the simulator.
 
+mod bases;
 mod catalog;
 mod cryptomaniac;
 mod generator;

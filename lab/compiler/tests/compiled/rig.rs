@@ -87,7 +87,14 @@ pub(crate) struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     pub(crate) fn new(compiled: &'a Compiled, target: &'a Target) -> Self {
-        let mut simulator = passes(Simulator::functional(target));
+        Self::on(compiled, passes(Simulator::functional(target)))
+    }
+
+    pub(crate) fn cycles(&self) -> u64 {
+        self.simulator.counters().cycles
+    }
+
+    pub(crate) fn on(compiled: &'a Compiled, mut simulator: Simulator<'a>) -> Self {
         simulator
             .memory_mut()
             .map(compiled.code_address, &compiled.code, Permissions::CODE)

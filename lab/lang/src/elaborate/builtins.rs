@@ -19,6 +19,8 @@ const SHARED: &[&str] = &[
     "int",
     "word_bits",
     "base_name",
+    "base_family",
+    "base_tuning",
     "uint",
     "concat",
     "assert",
@@ -64,6 +66,8 @@ impl Elaborator<'_> {
             "int" => Type::Int,
             "word_bits" => return Ok(Scalar::Int(self.word_bits(name.span)?.into()).into()),
             "base_name" => return Ok(Value::Text(self.isa.base.as_str().into())),
+            "base_family" => return self.descriptor_text("family"),
+            "base_tuning" => return self.descriptor_text("tuning"),
             "pc" if self.language == Language::Instructions => {
                 let width = self.word_bits(name.span)?;
                 return Ok(Scalar::Dynamic(

@@ -46,6 +46,8 @@ pub(crate) struct Elaborator<'a> {
     pub overrides: Vec<(String, i128, bool)>,
     /// The instruction set that a kernel is checked for, or the one being read.
     pub isa: std::borrow::Cow<'a, InstructionSet>,
+    /// Whether the base being read has declared its descriptor, or something has depended on it.
+    pub descriptor_is_settled: bool,
     pub program: ProgramParts,
     pub sink: Sink,
     pub scope: Scope,
@@ -112,6 +114,7 @@ impl<'a> Elaborator<'a> {
             loading: Vec::new(),
             overrides: Vec::new(),
             isa,
+            descriptor_is_settled: false,
             program: ProgramParts::default(),
             sink: Sink::Constant,
             scope: Scope::default(),

@@ -197,6 +197,7 @@ impl Elaborator<'_> {
             ItemKind::Entry(_) | ItemKind::Test(_) => Language::Kernel,
             ItemKind::Base(_)
             | ItemKind::Extension(_)
+            | ItemKind::Descriptor(_)
             | ItemKind::Word(_)
             | ItemKind::Registers(_)
             | ItemKind::Instruction(_) => Language::Instructions,
@@ -266,6 +267,7 @@ impl Elaborator<'_> {
                 .push((module, Rc::clone(function))),
             ItemKind::Test(test) => self.modules[module].tests.push((module, Rc::clone(test))),
             ItemKind::Base(_) | ItemKind::Extension(_) => {}
+            ItemKind::Descriptor(settings) => self.declare_descriptor(settings, item.span)?,
             ItemKind::Word(bits) => self.set_word(bits)?,
             ItemKind::Registers(registers) => self.add_registers(registers)?,
             ItemKind::Instruction(instruction) => self.add_instruction(instruction)?,

@@ -20,22 +20,28 @@ pub fn load(files: &[Arc<Source>], resolver: &dyn Resolver) -> Result<Instructio
         .split_first()
         .ok_or_else(|| Diagnostic::new("no instruction set is named"))?;
     on_deep_stack(|| {
-        let mut elaborator = Elaborator::new(
-            Language::Instructions,
-            resolver,
-            Cow::Owned(InstructionSet::empty(0)),
-        );
-        elaborator.load_root(base, Role::Root)?;
-        if elaborator.isa.register_files.is_empty() {
-            return Err(Diagnostic::new("this base has no registers")
-                .at(base.at(0..0))
-                .help("declare them, as in `word 64; registers r: [word; 32];`"));
-        }
+        let mut elaborator = read_base(base, resolver)?;
+        elaborator.settle_descriptor()?;
         for extension in extensions {
             elaborator.load_root(extension, Role::Extension)?;
         }
         Ok(elaborator.isa.into_owned())
     })
+}
+
+pub(super) fn read_base<'a>(
+    base: &Arc<Source>,
+    resolver: &'a dyn Resolver,
+) -> Checked<Elaborator<'a>> {
+    let empty = Cow::Owned(InstructionSet::empty(0));
+    let mut elaborator = Elaborator::new(Language::Instructions, resolver, empty);
+    elaborator.load_root(base, Role::Root)?;
+    if elaborator.isa.register_files.is_empty() {
+        return Err(Diagnostic::new("this base has no registers")
+            .at(base.at(0..0))
+            .help("declare them, as in `word 64; registers r: [word; 32];`"));
+    }
+    Ok(elaborator)
 }
 
 /// Whether a file calls itself a base.

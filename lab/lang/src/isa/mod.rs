@@ -1,10 +1,13 @@
 //! A checked instruction set: what a base's `.isa` file and its extensions come to.
 
+mod descriptor;
 mod encoding;
 mod instruction;
 mod load;
 mod meaning;
+mod released;
 
+pub use descriptor::{Setting, SettingValue};
 pub use load::{is_base, load};
 pub use meaning::{Effect, Meaning, Node, Op};
 
@@ -16,8 +19,10 @@ pub(crate) const IGNORED: &str = "ignored";
 /// A base with its extensions laid over it. Memory is little-endian and addressed by the byte.
 #[derive(Clone, Debug)]
 pub struct InstructionSet {
-    /// The base's name, which picks the calling convention and the ELF format.
+    /// The base's name, which is only for people to read.
     pub base: String,
+    /// What the base declares about itself.
+    pub descriptor: Vec<Setting>,
     /// The extensions' names in the order laid, those that others include among them.
     pub extensions: Vec<String>,
     /// The width of `word`, of addresses and of the program counter: 32, 64 or 128.
@@ -35,6 +40,7 @@ impl InstructionSet {
     pub(crate) fn empty(word_bits: u32) -> Self {
         Self {
             base: String::new(),
+            descriptor: Vec::new(),
             extensions: Vec::new(),
             word_bits,
             parameters: Vec::new(),

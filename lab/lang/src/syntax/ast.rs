@@ -30,6 +30,7 @@ pub(crate) enum ItemKind {
     Test(Rc<Test>),
     Base(Name),
     Extension(Name),
+    Descriptor(Vec<(Name, Expr)>),
     Word(Expr),
     Registers(Box<Registers>),
     Instruction(Box<Instruction>),

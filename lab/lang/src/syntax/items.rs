@@ -24,6 +24,7 @@ const ITEM_WORDS: &[&str] = &[
     "assert",
     "base",
     "extension",
+    "descriptor",
     "word",
     "registers",
     "insn",
@@ -70,6 +71,8 @@ impl Parser<'_> {
             ItemKind::Test(Rc::new(self.test()?))
         } else if self.eat("insn") {
             ItemKind::Instruction(Box::new(self.instruction()?))
+        } else if self.eat("descriptor") {
+            ItemKind::Descriptor(self.settings()?)
         } else if self.eat("if") {
             let (condition, then) = (self.condition()?, self.items_in_braces()?);
             let otherwise = self.after("else", |parser| {
@@ -181,6 +184,18 @@ impl Parser<'_> {
         let name = self.name()?;
         self.advance();
         Ok((name, self.expression()?))
+    }
+
+    fn settings(&mut self) -> Parsed<Vec<(Name, Expr)>> {
+        let open = self.expect("{")?;
+        let mut settings = Vec::new();
+        while !self.closes(open)? {
+            let key = self.name()?;
+            self.expect("=")?;
+            settings.push((key, self.expression()?));
+            self.expect(";")?;
+        }
+        Ok(settings)
     }
 
     fn import(&mut self) -> Parsed<Import> {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use cyclesmith_lang::isa::Latency;
-use cyclesmith_target::{Decoded, Target};
+use cyclesmith_target::{Architecture, Decoded, Target};
 
 use super::emit::{Code, Emitter};
 use super::lower::Lowering;
@@ -159,7 +159,7 @@ impl BlockCache {
         let mut footprints = Vec::new();
         for (place, lowering) in (first_place..).zip(lowerings) {
             emitter.place = place;
-            footprints.push(lowering.write(&mut emitter));
+            footprints.push(lowering.write(target.descriptor().link_registers(), &mut emitter));
         }
         if first_place > 0 && footprints.iter().any(|footprint| footprint.barrier) {
             return Ok(false);
@@ -194,6 +194,7 @@ impl BlockCache {
 }
 
 fn decode_bundle(mut address: u64, target: &Target, state: &State) -> Result<Vec<Decoded>, Reason> {
+    let is_riscv = target.descriptor().architecture() == Some(Architecture::RiscV);
     let decode = |_| {
         let bytes = state.memory.code(address, 16);
         if bytes.is_empty() || !address.is_multiple_of(target.alignment().into()) {
@@ -205,11 +206,7 @@ fn decode_bundle(mut address: u64, target: &Target, state: &State) -> Result<Vec
                 bits: bytes
                     .iter()
                     // RISC-V's low two bits tell a compressed instruction.
-                    .take(if target.isa().base == "rv64" && bytes[0] & 3 != 3 {
-                        2
-                    } else {
-                        4
-                    })
+                    .take(if is_riscv && bytes[0] & 3 != 3 { 2 } else { 4 })
                     .rev()
                     .fold(0, |bits, &byte| bits << 8 | u32::from(byte)),
                 isa: target.isa_name().to_owned(),

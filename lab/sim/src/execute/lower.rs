@@ -8,7 +8,6 @@ use super::micro::{Action, Kind};
 use super::slots::{NEXT_PC, Numbering, register_slot};
 use super::state::SystemAction;
 use crate::float;
-use crate::process::link_registers;
 use crate::record::Control;
 use crate::timing::Footprint;
 
@@ -302,14 +301,14 @@ impl<'a> Lowering<'a> {
         Some([low, ZERO])
     }
 
-    /// Emits the instruction's effects, and returns what timing needs to know of it.
-    pub(super) fn write(mut self, emitter: &mut Emitter) -> Footprint {
+    /// Emits the instruction's effects, and returns what timing needs to know of it. `links` are
+    /// the registers that hold return addresses.
+    pub(super) fn write(mut self, links: &[u16], emitter: &mut Emitter) -> Footprint {
         for effect in &self.instruction.meaning.effects {
             self.effect(effect, emitter);
         }
         if let Some(control) = &mut self.footprint.control {
             // A jump that links is a call, and a computed one through a link register is a return.
-            let links = link_registers(&self.isa.base);
             control.calls = self
                 .footprint
                 .results

@@ -1,5 +1,7 @@
 //! Linux's generic system calls, by number.
 
+use cyclesmith_target::Abi;
+
 use super::descriptors::MOST_DESCRIPTORS;
 use super::errno::{Answer, EAGAIN, ENOSYS, ENOTTY, ESRCH};
 use super::start::STACK_BYTES;
@@ -23,8 +25,8 @@ const OPENAT: u64 = 56;
 const CLOSE: u64 = 57;
 const GETDENTS64: u64 = 61;
 const LSEEK: u64 = 62;
-pub(super) const READ: u64 = 63;
-pub(super) const WRITE: u64 = 64;
+const READ: u64 = Abi::READ;
+const WRITE: u64 = Abi::WRITE;
 const READV: u64 = 65;
 const WRITEV: u64 = 66;
 const PREAD64: u64 = 67;
@@ -34,8 +36,8 @@ const NEWFSTATAT: u64 = 79;
 const FSTAT: u64 = 80;
 const FSYNC: u64 = 82;
 const FDATASYNC: u64 = 83;
-pub(super) const EXIT: u64 = 93;
-pub(super) const EXIT_GROUP: u64 = 94;
+const EXIT: u64 = Abi::EXIT;
+const EXIT_GROUP: u64 = Abi::EXIT_GROUP;
 const SET_TID_ADDRESS: u64 = 96;
 const FUTEX: u64 = 98;
 const SET_ROBUST_LIST: u64 = 99;
@@ -60,7 +62,7 @@ const GETUID: u64 = 174;
 const GETEGID: u64 = 177;
 const GETTID: u64 = 178;
 const SYSINFO: u64 = 179;
-pub(super) const BRK: u64 = 214;
+const BRK: u64 = Abi::BRK;
 const MUNMAP: u64 = 215;
 const MREMAP: u64 = 216;
 const MMAP: u64 = 222;

@@ -1,5 +1,6 @@
 //! Reads a static Linux program.
 
+use cyclesmith_target::Abi;
 use object::LittleEndian;
 use object::elf::{
     ELFCLASS64, ELFDATA2MSB, ET_DYN, ET_EXEC, FileHeader64, PF_W, PF_X, PT_GNU_STACK, PT_INTERP,
@@ -7,7 +8,6 @@ use object::elf::{
 };
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, SectionTable};
 
-use super::abi::{ABIS, Abi};
 use super::symbols::{self, Symbol};
 use crate::memory::Permissions;
 
@@ -60,7 +60,7 @@ pub(super) struct Headers {
 }
 
 pub struct Program<'a> {
-    pub(super) abi: &'static Abi,
+    pub abi: &'static Abi,
     pub(super) entry: u64,
     pub(super) segments: Vec<Segment<'a>>,
     pub(super) headers: Headers,
@@ -78,7 +78,7 @@ fn identify(file: &[u8]) -> Result<&'static Abi, ElfError> {
     }
     let start: &[u8; 20] = file.first_chunk().ok_or(ElfError::Damaged)?;
     let machine = u16::from_le_bytes([start[18], start[19]]);
-    let abi = ABIS.iter().find(|abi| abi.elf_machine == machine);
+    let abi = Abi::ALL.iter().find(|abi| abi.elf_machine == machine);
     Err(ElfError::Foreign(match (abi, machine) {
         _ if start[5] == ELFDATA2MSB => "a big-endian processor".into(),
         (Some(abi), _) if start[4] == ELFCLASS64 => return Ok(abi),
@@ -153,11 +153,6 @@ impl<'a> Program<'a> {
                 _ => None,
             },
         })
-    }
-
-    /// The instruction set's base.
-    pub fn base(&self) -> &'static str {
-        self.abi.base
     }
 }
 

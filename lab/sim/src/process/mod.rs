@@ -1,6 +1,5 @@
 //! Runs a static Linux program.
 
-mod abi;
 mod address_space;
 mod calls;
 mod clock;
@@ -20,7 +19,8 @@ use std::io::{Read, Write};
 use std::path::PathBuf;
 use std::rc::Rc;
 
-pub(crate) use abi::{Abi, link_registers};
+use cyclesmith_target::Abi;
+
 use address_space::AddressSpace;
 use descriptors::Open;
 pub use elf::{ElfError, Program};
@@ -79,9 +79,9 @@ impl<'a> Process<'a> {
     ) -> Result<Self, ElfError> {
         let program = Program::parse(file)?;
         let target = simulator.target();
-        if program.base() != target.isa().base {
+        if target.descriptor().abi != Some(program.abi) {
             return Err(ElfError::WrongBase {
-                program: program.base(),
+                program: program.abi.usual_base,
                 target: target.isa_name().to_owned(),
             });
         }
