@@ -2,10 +2,11 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
-use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 use std::rc::Rc;
+
+use cap_std::fs::{Dir, File};
 
 use super::errno::{Answer, EBADF, EFAULT, EINVAL, EISDIR, EMFILE, ENOTDIR, ESPIPE};
 use super::{Process, Streams};
@@ -25,8 +26,15 @@ pub(super) enum Object {
     Zeros,
     Random,
     File(File),
-    /// With the entries that are still to be listed, once that has begun.
-    Folder(PathBuf, RefCell<Option<VecDeque<Vec<u8>>>>),
+    Folder(Folder),
+}
+
+pub(super) struct Folder {
+    pub(super) handle: Dir,
+    /// Where it was when it was opened. A path that starts from it may lead out of it again.
+    pub(super) path: PathBuf,
+    /// The entries that are still to be listed, once that has begun.
+    pub(super) unlisted: RefCell<Option<VecDeque<Vec<u8>>>>,
 }
 
 pub(super) struct Open {
@@ -118,7 +126,7 @@ impl Process<'_> {
             Object::File(file) => &mut &*file,
             Object::Zeros => &mut io::repeat(0),
             Object::Random => return self.random_bytes(address, length),
-            Object::Folder(..) => return Err(EISDIR),
+            Object::Folder(_) => return Err(EISDIR),
             Object::Null | Object::Output | Object::Errors => return Ok(0),
         };
         let count = io::copy(&mut source.take(length), &mut buffer)?;
@@ -190,7 +198,7 @@ impl Process<'_> {
         };
         let open = self.opened(descriptor)?;
         match &open.object {
-            Object::Folder(_, unlisted) if to == SeekFrom::Start(0) => _ = unlisted.take(),
+            Object::Folder(folder) if to == SeekFrom::Start(0) => _ = folder.unlisted.take(),
             Object::Null | Object::Zeros | Object::Random => {}
             _ => return Ok(open.file()?.seek(to)?),
         }
@@ -205,10 +213,13 @@ impl Process<'_> {
 
     pub(super) fn list(&mut self, descriptor: u64, address: u64, length: u64) -> Answer {
         let open = self.opened(descriptor)?;
-        let Object::Folder(path, unlisted) = &open.object else {
+        let Object::Folder(Folder {
+            handle, unlisted, ..
+        }) = &open.object
+        else {
             return Err(ENOTDIR);
         };
-        let mut entries = unlisted.take().map_or_else(|| self.entries(path), Ok)?;
+        let mut entries = unlisted.take().map_or_else(|| self.entries(handle), Ok)?;
         let mut listed = Vec::new();
         while let Some(entry) =
             entries.pop_front_if(|entry| (listed.len() + entry.len()) as u64 <= length)

@@ -46,6 +46,8 @@ impl From<io::Error> for Errno {
             ErrorKind::BrokenPipe => Errno(32),
             ErrorKind::InvalidFilename => ENAMETOOLONG,
             ErrorKind::DirectoryNotEmpty => Errno(39),
+            // `ErrorKind` has no stable name for this one.
+            _ if rustix::io::Errno::from_io_error(&error) == Some(rustix::io::Errno::LOOP) => ELOOP,
             _ => EIO,
         }
     }

@@ -5,10 +5,10 @@ pub(super) use system::{create_with_mode, identity, mode, path_from_bytes};
 #[cfg(unix)]
 mod system {
     use std::ffi::OsStr;
-    use std::fs::{Metadata, OpenOptions};
     use std::os::unix::ffi::OsStrExt;
-    use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
     use std::path::PathBuf;
+
+    use cap_std::fs::{Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
 
     pub(in crate::process) fn path_from_bytes(bytes: &[u8]) -> PathBuf {
         OsStr::from_bytes(bytes).into()
@@ -29,8 +29,9 @@ mod system {
 
 #[cfg(not(unix))]
 mod system {
-    use std::fs::{Metadata, OpenOptions};
     use std::path::PathBuf;
+
+    use cap_std::fs::{Metadata, OpenOptions};
 
     pub(in crate::process) fn path_from_bytes(bytes: &[u8]) -> PathBuf {
         String::from_utf8_lossy(bytes).into_owned().into()

@@ -1,14 +1,15 @@
 //! The calls that name a file, each of which goes through the sandbox.
 
-use std::fs::{self, OpenOptions};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::descriptors::{ACCESS_MODE, Object, Open, READ_ONLY, WRITE_ONLY};
+use cap_std::fs::OpenOptions;
+
+use super::descriptors::{ACCESS_MODE, Folder, Object, Open, READ_ONLY, WRITE_ONLY};
 use super::errno::{
     Answer, EACCES, EEXIST, EINVAL, EISDIR, ELOOP, ENOENT, ENOTDIR, EOPNOTSUPP, ERANGE, Errno,
 };
-use super::sandbox::{LastLink, Need, Refusal};
+use super::sandbox::{LastLink, Need, Place, Refusal};
 use super::{Notice, Process, host};
 
 const WORKING_FOLDER: i32 = -100;
@@ -50,7 +51,7 @@ fn last_link(keep: bool) -> LastLink {
 }
 
 impl Process<'_> {
-    fn place(&mut self, [folder, path]: Named, need: Need, last: LastLink) -> Answer<PathBuf> {
+    fn place(&mut self, [folder, path]: Named, need: Need, last: LastLink) -> Answer<Place> {
         let path = self.path(path)?;
         if path.as_os_str().is_empty() {
             return Err(ENOENT);
@@ -58,14 +59,14 @@ impl Process<'_> {
         let whole = match path.is_absolute() || folder as i32 == WORKING_FOLDER {
             true => self.sandbox.working_folder.join(&path),
             false => match &self.opened(folder)?.object {
-                Object::Folder(folder, _) => folder.join(&path),
+                Object::Folder(folder) => folder.path.join(&path),
                 _ => return Err(ENOTDIR),
             },
         };
+        let names_folder = path.as_os_str().as_encoded_bytes().ends_with(b"/");
+        let whole: PathBuf = whole.components().collect();
         match self.sandbox.resolve(&whole, need, last) {
-            Ok(place) if path.as_os_str().as_encoded_bytes().ends_with(b"/") && place.is_file() => {
-                Err(ENOTDIR)
-            }
+            Ok(place) if names_folder && place.folder.is_file(&place.path) => Err(ENOTDIR),
             Ok(place) => Ok(place),
             Err(Refusal::Failed(error)) => Err(error),
             Err(Refusal::Forbidden) => {
@@ -96,13 +97,19 @@ impl Process<'_> {
         let need = if writes { Need::Write } else { Need::Read };
         let must_be_new = has(CREATE | EXCLUSIVE);
         let place = self.place(named, need, last_link(must_be_new || has(NO_FOLLOW)))?;
-        match fs::symlink_metadata(&place).map_err(Errno::from) {
+        match place.status().map_err(Errno::from) {
             Err(ENOENT) if has(CREATE) => {}
             Err(error) => return Err(error),
             Ok(_) if must_be_new => return Err(EEXIST),
             Ok(found) if found.is_symlink() => return Err(ELOOP),
             Ok(found) if found.is_dir() && writes => return Err(EISDIR),
-            Ok(found) if found.is_dir() => return Ok(Object::Folder(place, None.into())),
+            Ok(found) if found.is_dir() => {
+                return Ok(Object::Folder(Folder {
+                    handle: place.folder.open_dir(place.path)?,
+                    path: place.absolute,
+                    unlisted: None.into(),
+                }));
+            }
             Ok(_) if has(FOLDER_ONLY) => return Err(ENOTDIR),
             Ok(found) if found.is_file() => {}
             // A pipe or a device would not repeat, and might never answer.
@@ -110,17 +117,17 @@ impl Process<'_> {
         }
         if flags & ACCESS_MODE != WRITE_ONLY {
             // The program may read it all the same: it is the output that gives way.
-            let _ = cyclesmith_target::files::announce(&place);
+            let _ = cyclesmith_target::files::announce(&place.absolute);
         }
         let mut options = OpenOptions::new();
         host::create_with_mode(&mut options, mode as u32 & 0o777);
-        let file = options
+        options
             .read(flags & ACCESS_MODE != WRITE_ONLY)
             .write(writes)
             .append(writes && has(APPEND))
             .create(has(CREATE))
-            .truncate(false)
-            .open(place)?;
+            .truncate(false);
+        let file = place.folder.open_with(place.path, &options)?;
         if has(TRUNCATE) {
             file.set_len(0)?;
         }
@@ -137,7 +144,7 @@ impl Process<'_> {
             return self.describe(&device, address);
         }
         let place = self.place(named, Need::Read, last_link(flags & AT_NO_FOLLOW != 0))?;
-        self.describe_file(&fs::symlink_metadata(place)?, address)
+        self.describe_file(&place.status()?, address)
     }
 
     pub(super) fn access(&mut self, named: Named, wanted: u64) -> Answer {
@@ -146,8 +153,8 @@ impl Process<'_> {
             return Ok(0);
         }
         let place = self.place(named, Need::Read, LastLink::Follow)?;
-        let mut allowed = u64::from(host::mode(&fs::symlink_metadata(&place)?) >> 6);
-        if !self.sandbox.allows(&place, Need::Write) {
+        let mut allowed = u64::from(host::mode(&place.status()?) >> 6);
+        if !self.sandbox.allows(&place.absolute, Need::Write) {
             allowed &= !WRITABLE;
         }
         if wanted & !allowed & 7 == 0 {
@@ -159,22 +166,24 @@ impl Process<'_> {
 
     pub(super) fn read_link(&mut self, named: Named, address: u64, length: u64) -> Answer {
         let place = self.place(named, Need::Read, LastLink::Keep)?;
-        let mut text = fs::read_link(place)?.into_os_string().into_encoded_bytes();
+        let target = place.folder.read_link_contents(place.path)?;
+        let mut text = target.into_os_string().into_encoded_bytes();
         text.truncate(length as usize);
         self.put(address, &text)?;
         Ok(text.len() as u64)
     }
 
     pub(super) fn make_folder(&mut self, named: Named) -> Answer {
-        fs::create_dir(self.place(named, Need::Write, LastLink::Keep)?)?;
+        let place = self.place(named, Need::Write, LastLink::Keep)?;
+        place.folder.create_dir(place.path)?;
         Ok(0)
     }
 
     pub(super) fn remove(&mut self, named: Named, flags: u64) -> Answer {
         let place = self.place(named, Need::Write, LastLink::Keep)?;
         match flags & AT_REMOVE_FOLDER {
-            0 => fs::remove_file(place)?,
-            _ => fs::remove_dir(place)?,
+            0 => place.folder.remove_file(place.path)?,
+            _ => place.folder.remove_dir(place.path)?,
         }
         Ok(0)
     }
@@ -185,22 +194,16 @@ impl Process<'_> {
         }
         let old = self.place(old, Need::Write, LastLink::Keep)?;
         let new = self.place(new, Need::Write, LastLink::Keep)?;
-        // An open folder is kept by its path, which a link that moves there could lead astray.
-        for open in self.descriptors.iter().flatten() {
-            if matches!(&open.object, Object::Folder(path, _) if path.starts_with(&new)) {
-                return Err(EACCES);
-            }
-        }
-        fs::rename(old, new)?;
+        old.folder.rename(old.path, &new.folder, new.path)?;
         Ok(0)
     }
 
     pub(super) fn change_folder(&mut self, path: u64) -> Answer {
         let place = self.place([WORKING_FOLDER as u64, path], Need::Read, LastLink::Follow)?;
-        if !fs::symlink_metadata(&place)?.is_dir() {
+        if !place.status()?.is_dir() {
             return Err(ENOTDIR);
         }
-        self.sandbox.working_folder = place;
+        self.sandbox.working_folder = place.absolute;
         Ok(0)
     }
 

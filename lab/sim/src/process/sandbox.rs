@@ -1,16 +1,17 @@
 //! Decides which of the host's files a program can reach.
 //!
-//! A path is followed one name at a time, through every symbolic link and `..`, and it is the place
-//! where it ends that must be allowed. The host is then given that place, with no link left in it.
+//! Every use of a file goes through a `cap-std` handle of an allowed folder, which no path can leave.
+//! A link may lead from one allowed folder into another, so the host first says where a path ends,
+//! and that chooses the handle.
 
-use std::ffi::OsString;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
-use super::errno::{Answer, EACCES, ELOOP, ENOENT, ENOTDIR, Errno};
+use cap_std::ambient_authority;
+use cap_std::fs::{Dir, Metadata};
 
-/// Linux's own limit.
-const MOST_LINKS: u32 = 40;
+use super::errno::Errno;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Need {
@@ -31,61 +32,87 @@ pub(super) enum Refusal {
     Failed(Errno),
 }
 
+/// A file, or a folder with all that is under it. It need not exist.
+#[derive(Clone, Debug)]
+struct Grant {
+    path: PathBuf,
+    /// The folder that holds it, and its name there.
+    parent: Arc<Dir>,
+    name: PathBuf,
+    writable: bool,
+}
+
+/// Where a path ends, in an allowed place.
+pub(super) struct Place {
+    pub(super) folder: Arc<Dir>,
+    /// Relative to `folder`.
+    pub(super) path: PathBuf,
+    pub(super) absolute: PathBuf,
+}
+
 /// The default allows nothing.
 #[derive(Clone, Debug, Default)]
 pub struct Sandbox {
     pub(super) working_folder: PathBuf,
-    readable: Vec<PathBuf>,
-    writable: Vec<PathBuf>,
-    /// The allowed places as they were spelt, whose folders a path may pass through.
-    spellings: Vec<PathBuf>,
+    grants: Vec<Grant>,
+    /// The folders on the way to the grants, which a path may pass through.
+    approaches: Vec<PathBuf>,
 }
 
 impl Sandbox {
     /// Lets a program that starts in `folder` read what is under it.
     pub fn new(folder: &Path) -> io::Result<Self> {
-        let working_folder = fs::canonicalize(folder)?;
-        Ok(Sandbox {
-            readable: vec![working_folder.clone()],
-            working_folder,
+        let mut sandbox = Sandbox {
+            working_folder: fs::canonicalize(folder)?,
             ..Sandbox::default()
-        })
+        };
+        sandbox.allow_reading(Path::new("."))?;
+        Ok(sandbox)
     }
 
     /// Lets it read a file, or all that is under a folder.
     pub fn allow_reading(&mut self, path: &Path) -> io::Result<()> {
-        let path = self.working_folder.join(path);
-        self.readable.push(fs::canonicalize(&path)?);
-        self.spellings.push(path);
-        Ok(())
+        let given = self.working_folder.join(path);
+        self.allow(&given, fs::canonicalize(&given)?, false)
     }
 
     /// Lets it write there too. The path need not exist, but its folder must.
     pub fn allow_writing(&mut self, path: &Path) -> io::Result<()> {
-        let path = self.working_folder.join(path);
-        let real = match (fs::canonicalize(&path), path.parent().zip(path.file_name())) {
+        let given = self.working_folder.join(path);
+        let real = match (
+            fs::canonicalize(&given),
+            given.parent().zip(given.file_name()),
+        ) {
             (Err(error), Some((folder, name))) if error.kind() == io::ErrorKind::NotFound => {
                 fs::canonicalize(folder)?.join(name)
             }
             (real, _) => real?,
         };
-        self.readable.push(real.clone());
-        self.writable.push(real);
-        self.spellings.push(path);
+        self.allow(&given, real, true)
+    }
+
+    fn allow(&mut self, given: &Path, path: PathBuf, writable: bool) -> io::Result<()> {
+        self.approaches
+            .extend(folders_passed(given).chain(folders_passed(&path)));
+        let parent = Dir::open_ambient_dir(path.parent().unwrap_or(&path), ambient_authority())?;
+        self.grants.push(Grant {
+            parent: Arc::new(parent),
+            name: path.file_name().unwrap_or(".".as_ref()).into(),
+            path,
+            writable,
+        });
         Ok(())
     }
 
-    pub(super) fn allows(&self, place: &Path, need: Need) -> bool {
-        let roots = match need {
-            Need::Read => &self.readable,
-            Need::Write => &self.writable,
-        };
-        roots.iter().any(|root| place.starts_with(root))
+    fn grant(&self, absolute: &Path, need: Need) -> Option<&Grant> {
+        let mut grants = self.grants.iter();
+        grants.find(|grant| {
+            absolute.starts_with(&grant.path) && (grant.writable || need == Need::Read)
+        })
     }
 
-    fn is_on_the_way(&self, place: &Path) -> bool {
-        let mut ends = self.readable.iter().chain(&self.spellings);
-        self.allows(place, Need::Read) || ends.any(|end| end.starts_with(place))
+    pub(super) fn allows(&self, absolute: &Path, need: Need) -> bool {
+        self.grant(absolute, need).is_some()
     }
 
     /// Where an absolute path ends, which need not exist. A failure outside the allowed places is
@@ -95,57 +122,93 @@ impl Sandbox {
         path: &Path,
         need: Need,
         last: LastLink,
-    ) -> Result<PathBuf, Refusal> {
-        let mut place = PathBuf::from("/");
-        match self.walk(path, last, &mut place) {
-            Ok(()) if self.allows(&place, need) => Ok(place),
-            Err(error) if self.allows(&place, Need::Read) => Err(Refusal::Failed(error)),
-            _ => Err(Refusal::Forbidden),
+    ) -> Result<Place, Refusal> {
+        // `../private/../work` would otherwise tell whether `private` exists.
+        let may_pass =
+            |folder: PathBuf| self.approaches.contains(&folder) || self.allows(&folder, Need::Read);
+        if !folders_passed(path).all(may_pass) {
+            return Err(Refusal::Forbidden);
         }
-    }
-
-    fn walk(&self, path: &Path, last: LastLink, place: &mut PathBuf) -> Answer<()> {
-        let mut ahead = names_backwards(path);
-        let mut links = 0;
-        while let Some(name) = ahead.pop() {
-            match name.to_str() {
-                Some("/") => *place = "/".into(),
-                Some("..") => _ = place.pop(),
-                _ => place.push(name),
-            }
-            let is_last = ahead.is_empty();
-            if !self.is_on_the_way(place) {
-                return Err(EACCES);
-            }
-            let kind = match fs::symlink_metadata(&*place).map_err(Errno::from) {
-                Err(ENOENT) if is_last => break,
-                found => found?.file_type(),
-            };
-            if kind.is_symlink() && (!is_last || last == LastLink::Follow) {
-                links += 1;
-                if links > MOST_LINKS {
-                    return Err(ELOOP);
-                }
-                ahead.extend(names_backwards(&fs::read_link(&*place)?));
-                place.pop();
-            } else if !is_last && !kind.is_dir() {
-                return Err(ENOTDIR);
-            }
+        let absolute = match (last, path.parent().zip(path.file_name())) {
+            (LastLink::Keep, Some((folder, name))) => end_of(folder).join(name),
+            _ => end_of(path),
+        };
+        let grant = self.grant(&absolute, need).ok_or(Refusal::Forbidden)?;
+        let place = grant.place(absolute)?;
+        let found = match last {
+            LastLink::Follow => place.folder.metadata(&place.path),
+            LastLink::Keep => place.status(),
+        };
+        match found {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
+            _ => Ok(place),
         }
-        Ok(())
     }
 }
 
-fn names_backwards(path: &Path) -> Vec<OsString> {
-    let names = path.components().filter(|name| *name != Component::CurDir);
-    names.rev().map(|name| name.as_os_str().into()).collect()
+impl Grant {
+    fn place(&self, absolute: PathBuf) -> io::Result<Place> {
+        let (folder, path) = match absolute.strip_prefix(&self.path) {
+            Ok(inner) if inner != "" => (Arc::new(self.parent.open_dir(&self.name)?), inner.into()),
+            _ => (self.parent.clone(), self.name.clone()),
+        };
+        Ok(Place {
+            folder,
+            path,
+            absolute,
+        })
+    }
+}
+
+impl Place {
+    pub(super) fn status(&self) -> io::Result<Metadata> {
+        self.folder.symlink_metadata(&self.path)
+    }
+}
+
+impl From<io::Error> for Refusal {
+    fn from(error: io::Error) -> Self {
+        // `cap-std` reports a path that leaves its folder with an error of its own making.
+        match (error.kind(), error.raw_os_error()) {
+            (io::ErrorKind::PermissionDenied, None) => Refusal::Forbidden,
+            _ => Refusal::Failed(error.into()),
+        }
+    }
+}
+
+fn folders_passed(path: &Path) -> impl Iterator<Item = PathBuf> {
+    path.ancestors().skip(1).flat_map(fs::canonicalize)
+}
+
+/// [`fs::canonicalize`] for as much of a path as exists, with the rest as it is written.
+fn end_of(path: &Path) -> PathBuf {
+    let existing = |start| {
+        Some((
+            fs::canonicalize(start).ok()?,
+            path.strip_prefix(start).ok()?,
+        ))
+    };
+    let Some((real, rest)) = path.ancestors().find_map(existing) else {
+        return path.into();
+    };
+    let mut names = rest.iter();
+    let next = real.join(names.next().unwrap_or_default());
+    // A link to a file that is still to be made ends there. A loop of links gives another error.
+    let dangles = next.try_exists().is_ok_and(|exists| !exists);
+    match fs::read_link(&next) {
+        Ok(target) if dangles => end_of(&real.join(target)).iter().chain(names).collect(),
+        _ => real.iter().chain(rest).collect(),
+    }
 }
 
 #[cfg(all(test, unix))]
 mod tests {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
     use std::os::unix::fs::symlink;
 
     use super::*;
+    use crate::process::errno::{ELOOP, ENOENT, ENOTDIR};
 
     #[test]
     fn a_path_counts_where_it_ends() {
@@ -163,6 +226,9 @@ mod tests {
             ("work/to-table", "../data/table".into()),
             ("work/out/to-in", "../in".into()),
             ("work/out/dangling", "../../secret/new".into()),
+            ("work/to-new", top.join("work/out/new")),
+            ("work/to-absent", "../secret/absent".into()),
+            ("work/through-key", "../secret/key/x".into()),
             ("work/loop", "loop".into()),
             ("links/data", "../data".into()),
         ] {
@@ -172,7 +238,8 @@ mod tests {
         sandbox.allow_reading(&top.join("links/data")).unwrap();
         sandbox.allow_writing(Path::new("out")).unwrap();
         sandbox.allow_writing(Path::new("log")).unwrap();
-        let resolve = |path, need, last| sandbox.resolve(&top.join("work").join(path), need, last);
+        let place = |path, need, last| sandbox.resolve(&top.join("work").join(path), need, last);
+        let resolve = |path, need, last| place(path, need, last).map(|place| place.absolute);
 
         use {LastLink::*, Need::*};
         for (path, need, last, end) in [
@@ -181,6 +248,7 @@ mod tests {
             ("to-table", Read, Follow, "data/table"),
             ("../links/data/table", Read, Follow, "data/table"),
             ("out/new", Write, Follow, "work/out/new"),
+            ("to-new", Write, Follow, "work/out/new"),
             ("log", Write, Follow, "work/log"),
             ("out/to-in", Write, Keep, "work/out/to-in"),
         ] {
@@ -193,7 +261,10 @@ mod tests {
             ("../secret/key", Read),
             ("../secret/absent", Read),
             ("../secret/../work/in", Read),
+            ("../absent/../work/in", Read),
             ("to-key", Read),
+            ("to-absent", Read),
+            ("through-key", Read),
             ("to-deep/../key", Read),
             ("out/../in", Write),
             ("out/to-in", Write),
@@ -206,14 +277,25 @@ mod tests {
                 "{path}"
             );
         }
-        for (path, error) in [("loop", ELOOP), ("in/x", ENOTDIR), ("absent/../in", ENOENT)] {
+        for (path, error) in [("loop", ELOOP), ("in/x", ENOTDIR)] {
             assert_eq!(
                 resolve(path, Read, Follow),
                 Err(Refusal::Failed(error)),
                 "{path}"
             );
         }
+        for (path, need) in [("absent/../in", Read), ("out/absent/../../in", Write)] {
+            let found = place(path, need, Follow).unwrap().status();
+            assert_eq!(found.map_err(Errno::from).err(), Some(ENOENT), "{path}");
+        }
+        let latin = Path::new(OsStr::from_bytes(b"caf\xe9"));
+        sandbox.allow_writing(latin).unwrap();
+        let latin = top.join("work").join(latin);
+        assert_eq!(
+            sandbox.resolve(&latin, Write, Follow).unwrap().absolute,
+            latin
+        );
         let closed = Sandbox::default().resolve(&top, Read, Follow);
-        assert_eq!(closed, Err(Refusal::Forbidden));
+        assert_eq!(closed.err(), Some(Refusal::Forbidden));
     }
 }

@@ -2,8 +2,8 @@
 //! owners, inode numbers, the order of a folder, and what the standard streams are joined to.
 
 use std::collections::VecDeque;
-use std::fs::{self, Metadata};
-use std::path::Path;
+
+use cap_std::fs::{Dir, Metadata};
 
 use super::calls::USER;
 use super::clock::START_SECONDS;
@@ -43,17 +43,17 @@ impl Process<'_> {
     pub(super) fn describe(&mut self, object: &Object, address: u64) -> Answer {
         match object {
             Object::File(file) => self.describe_file(&file.metadata()?, address),
-            Object::Folder(path, _) => self.describe_file(&fs::symlink_metadata(path)?, address),
+            Object::Folder(folder) => self.describe_file(&folder.handle.dir_metadata()?, address),
             Object::Input | Object::Output | Object::Errors => self.put_status(address, 1, PIPE, 0),
             Object::Null | Object::Zeros | Object::Random => self.put_status(address, 1, DEVICE, 0),
         }
     }
 
     /// A folder's entries by name, as `getdents64` lays them out.
-    pub(super) fn entries(&mut self, folder: &Path) -> Answer<VecDeque<Vec<u8>>> {
-        let own = fs::symlink_metadata(folder)?;
+    pub(super) fn entries(&mut self, folder: &Dir) -> Answer<VecDeque<Vec<u8>>> {
+        let own = folder.dir_metadata()?;
         let mut found = vec![(".".into(), own.clone()), ("..".into(), own)];
-        for entry in fs::read_dir(folder)? {
+        for entry in folder.entries()? {
             let entry = entry?;
             found.push((entry.file_name(), entry.metadata()?));
         }
