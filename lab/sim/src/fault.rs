@@ -2,6 +2,10 @@
 
 use std::fmt;
 
+use cyclesmith_target::Target;
+
+use crate::memory::Memory;
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Reason {
@@ -43,13 +47,30 @@ fn came_from(from: Option<u64>) -> String {
         .unwrap_or_default()
 }
 
-/// A reason, with the instruction that it befell.
+/// A reason, with the place in its block of the instruction that caused it.
+pub(crate) type BlockFault = (usize, Reason);
+
+/// A reason, with the instruction that caused it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
     pub address: u64,
     /// The instruction's text, if there is one at the address.
     pub instruction: Option<String>,
     pub reason: Reason,
+}
+
+impl Fault {
+    #[cold]
+    pub(crate) fn at(address: u64, reason: Reason, target: &Target, memory: &Memory) -> Self {
+        let instruction = target
+            .disassemble(memory.code(address, 16), address)
+            .filter(|_| !matches!(reason, Reason::NoCode { .. }));
+        Fault {
+            address,
+            instruction,
+            reason,
+        }
+    }
 }
 
 impl fmt::Display for Fault {

@@ -1,25 +1,31 @@
 //! Executes machine code for a [`Target`](cyclesmith_target::Target), and counts its cycles.
 //!
+//! A [`Hart`] runs code on a [`Memory`], which other harts may share. A [`Simulator`] is one hart with
+//! a memory of its own, and a [`Process`] puts Linux around that.
+//!
 //! This crate is internal to Cyclesmith: its interface may change in any release.
 
 #![forbid(unsafe_code)]
 
+mod counters;
 mod critical_path;
 mod execute;
 mod fault;
 mod float;
+mod hart;
 mod memory;
-mod meter;
+mod observer;
 mod process;
 mod record;
 mod simulator;
 mod timing;
 
+pub use counters::Counters;
 pub use critical_path::{Link, critical_path};
 pub use fault::{Fault, Reason};
+pub use hart::{Hart, Pause};
 pub use memory::{Memory, Permissions};
+pub use observer::Observer;
 pub use process::{ElfError, Notice, Process, Program, Sandbox, Streams, Symbol};
-pub use record::{
-    Access, AccessKind, Cause, Counters, Observer, RegisterValue, Retired, Timing, Wait,
-};
+pub use record::{Access, AccessKind, Cause, RegisterValue, Retired, Timing, Wait};
 pub use simulator::Simulator;

@@ -1,6 +1,5 @@
 //! Decodes straight runs of code when they are first reached, and keeps them.
 
-use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -9,10 +8,12 @@ use cyclesmith_target::{Architecture, Decoded, Target};
 
 use super::emit::{Code, Emitter};
 use super::lower::Lowering;
+use super::micro::Action;
 use super::slots::Constants;
 use super::state::State;
 use crate::fault::Reason;
-use crate::timing::{Footprint, Quick, Shape};
+use crate::memory::Memory;
+use crate::timing::Outline;
 
 const MAX_BUNDLES: usize = 256;
 const RECENT: usize = 1024;
@@ -20,15 +21,10 @@ const RECENT: usize = 1024;
 /// Bundles of which only the last can jump. A barrier has a block to itself.
 #[derive(Default)]
 pub(crate) struct Block {
-    pub(crate) start: u64,
-    pub(crate) end: u64,
     pub(super) code: Code,
-    /// For each instruction.
-    pub(crate) shapes: Vec<Shape>,
-    pub(crate) quick: OnceCell<Box<[Quick]>>,
-    pub(crate) footprints: Vec<Footprint>,
-    /// For each access that the block logs, the place of its instruction.
-    pub(crate) access_places: Vec<u16>,
+    pub(crate) outline: Outline,
+    /// Whether the state's clock has to be up to date before it runs.
+    pub(crate) reads_clock: bool,
 }
 
 /// What decides where blocks end, besides the code.
@@ -81,13 +77,14 @@ impl BlockCache {
         pc: u64,
         target: &Target,
         state: &mut State,
+        memory: &Memory,
     ) -> Result<&Block, Reason> {
         let index = (pc / 2) as usize % RECENT;
         if self.recent[index]
             .as_ref()
-            .is_none_or(|block| block.start != pc)
+            .is_none_or(|block| block.outline.start != pc)
         {
-            self.recent[index] = Some(self.find_or_decode(pc, target, state)?);
+            self.recent[index] = Some(self.find_or_decode(pc, target, state, memory)?);
         }
         self.recent[index]
             .as_deref()
@@ -100,6 +97,7 @@ impl BlockCache {
         pc: u64,
         target: &Target,
         state: &mut State,
+        memory: &Memory,
     ) -> Result<Rc<Block>, Reason> {
         if let Some(block) = self.blocks.get(&pc) {
             return Ok(block.clone());
@@ -108,25 +106,28 @@ impl BlockCache {
             self.flush();
         }
         let mut block = Block {
-            start: pc,
-            end: pc,
+            outline: Outline::at(pc),
             ..Block::default()
         };
-        let mut open = self.add_bundle(&mut block, target, state)?;
+        let mut open = self.add_bundle(&mut block, target, state, memory)?;
         let most = if self.boundaries.every_bundle {
             1
         } else {
             MAX_BUNDLES.min(usize::from(u16::MAX) / target.bundle_width())
         };
         for _ in 1..most {
-            let cut = Some(block.end) == self.boundaries.stop
-                || self.cuts.binary_search(&block.end).is_ok();
+            let cut = Some(block.outline.end) == self.boundaries.stop
+                || self.cuts.binary_search(&block.outline.end).is_ok();
             if !open || cut || self.constants.nearly_full() {
                 break;
             }
             // Bad code is a fault only if execution gets there.
-            open = self.add_bundle(&mut block, target, state).unwrap_or(false);
+            open = self
+                .add_bundle(&mut block, target, state, memory)
+                .unwrap_or(false);
         }
+        let mut generals = block.code.generals.iter();
+        block.reads_clock = generals.any(|general| matches!(general.action, Action::Builtin(_)));
         let block = Rc::new(block);
         self.blocks.insert(pc, block.clone());
         Ok(block)
@@ -138,10 +139,11 @@ impl BlockCache {
         block: &mut Block,
         target: &Target,
         state: &mut State,
+        memory: &Memory,
     ) -> Result<bool, Reason> {
-        let bundle = decode_bundle(block.end, target, state)?;
+        let bundle = decode_bundle(block.outline.end, target, memory)?;
         let isa = target.isa();
-        let first_place = block.shapes.len() as u16;
+        let first_place = block.outline.shapes.len() as u16;
         let mut emitter = Emitter::default();
         let mut lowerings = Vec::new();
         for (place, decoded) in (first_place..).zip(&bundle) {
@@ -152,7 +154,7 @@ impl BlockCache {
                 &state.numbering,
                 instruction,
                 &decoded.fields,
-                block.end,
+                block.outline.end,
                 &mut emitter,
             ));
         }
@@ -174,29 +176,26 @@ impl BlockCache {
         let open = footprints
             .iter()
             .all(|footprint| footprint.control.is_none() && !footprint.barrier);
-        for ((place, decoded), mut footprint) in (first_place..).zip(&bundle).zip(footprints) {
+        for ((place, decoded), mut footprint) in (first_place..).zip(bundle).zip(footprints) {
             let count = accesses.iter().filter(|&&owner| owner == place).count();
             footprint.accesses = u8::try_from(count).map_err(|_| Reason::TooComplex)?;
             let latency = isa.instructions[decoded.instruction].latency;
             footprint.does_nothing = does_nothing && !matches!(latency, Some(Latency::Stated(_)));
-            block.shapes.push(Shape::new(
-                block.end,
-                decoded.length as u8,
-                decoded.instruction,
-                &footprint,
-            ));
-            block.footprints.push(footprint);
-            block.end += decoded.length as u64;
+            block.outline.push(decoded, footprint);
         }
-        block.access_places.extend(accesses);
+        block.outline.access_places.extend(accesses);
         Ok(open)
     }
 }
 
-fn decode_bundle(mut address: u64, target: &Target, state: &State) -> Result<Vec<Decoded>, Reason> {
+fn decode_bundle(
+    mut address: u64,
+    target: &Target,
+    memory: &Memory,
+) -> Result<Vec<Decoded>, Reason> {
     let is_riscv = target.descriptor().architecture() == Some(Architecture::RiscV);
     let decode = |_| {
-        let bytes = state.memory.code(address, 16);
+        let bytes = memory.code(address, 16);
         if bytes.is_empty() || !address.is_multiple_of(target.alignment().into()) {
             return Err(Reason::NoCode { from: None });
         }

@@ -2,11 +2,15 @@
 //! meaning is lowered to flat micro-operations on numbered 64-bit slots.
 
 mod blocks;
+mod clock;
 mod emit;
+mod general;
+mod interpret;
 mod lower;
 mod micro;
 mod slots;
 mod state;
 
 pub(crate) use blocks::{Block, BlockCache};
-pub(crate) use state::{Clock, State, SystemAction};
+pub(crate) use clock::Clock;
+pub(crate) use state::{State, SystemAction};

@@ -88,7 +88,7 @@ impl Process<'_> {
 
     fn occupy(&mut self, pages: Range<u64>, permissions: Permissions) {
         self.space.take(&pages);
-        self.simulator.protect(pages, permissions);
+        self.simulator.memory_mut().protect(pages, permissions);
     }
 
     fn release(&mut self, pages: Range<u64>) {
@@ -96,7 +96,9 @@ impl Process<'_> {
         let pages = pages.start.max(arena.start)..pages.end.min(arena.end);
         if !pages.is_empty() {
             self.simulator.memory_mut().clear(pages.clone());
-            self.simulator.protect(pages.clone(), Permissions::NONE);
+            self.simulator
+                .memory_mut()
+                .protect(pages.clone(), Permissions::NONE);
             self.space.give_back(pages);
         }
     }
@@ -167,6 +169,7 @@ impl Process<'_> {
                 .inspect_err(|_| self.release(pages.clone()))?;
         }
         self.simulator
+            .memory_mut()
             .protect(pages.clone(), Permissions::from_protection(protection));
         Ok(pages.start)
     }
@@ -186,6 +189,7 @@ impl Process<'_> {
     pub(super) fn protect(&mut self, address: u64, length: u64, protection: u64) -> Answer {
         let pages = self.mapped_pages(address, length)?;
         self.simulator
+            .memory_mut()
             .protect(pages, Permissions::from_protection(protection));
         Ok(0)
     }

@@ -122,7 +122,7 @@ impl Process<'_> {
             MPROTECT => self.protect(a, b, c),
             MADVISE => self.advise(a, b, c),
             RISCV_FLUSH_ICACHE => {
-                self.simulator.forget_code();
+                self.simulator.memory_mut().invalidate_code();
                 Ok(0)
             }
 

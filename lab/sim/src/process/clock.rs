@@ -1,4 +1,4 @@
-//! Time and chance, both simulated, so that a run repeats exactly.
+//! Time and random numbers, both simulated, so that a run repeats exactly.
 
 use super::Process;
 use super::errno::{Answer, EFAULT, EINVAL};
@@ -15,10 +15,10 @@ impl Process<'_> {
         const PROCESS_TIME: u64 = 2;
         const THREAD_TIME: u64 = 3;
         const COARSE_REAL_TIME: u64 = 5;
-        let passed = self.simulator.clock().nanoseconds();
+        let passed = self.simulator.hart.clock().nanoseconds();
         match clock {
             REAL_TIME | COARSE_REAL_TIME => Ok(passed.saturating_add(START_SECONDS * SECOND)),
-            PROCESS_TIME | THREAD_TIME => Ok(self.simulator.clock().busy_nanoseconds()),
+            PROCESS_TIME | THREAD_TIME => Ok(self.simulator.hart.clock().busy_nanoseconds()),
             // The monotonic clocks.
             1 | 4 | 6 | 7 => Ok(passed),
             _ => Err(EINVAL),
@@ -39,13 +39,18 @@ impl Process<'_> {
         let ticks = |nanoseconds| nanoseconds / (SECOND / TICKS_PER_SECOND);
         self.offer_words(
             address,
-            &[ticks(self.simulator.clock().busy_nanoseconds()), 0, 0, 0],
+            &[
+                ticks(self.simulator.hart.clock().busy_nanoseconds()),
+                0,
+                0,
+                0,
+            ],
         )?;
         self.nanoseconds(REAL_TIME).map(ticks)
     }
 
     pub(super) fn usage(&mut self, address: u64) -> Answer {
-        let busy = self.simulator.clock().busy_nanoseconds();
+        let busy = self.simulator.hart.clock().busy_nanoseconds();
         let mut usage = [0; 18];
         usage[..2].copy_from_slice(&[busy / SECOND, busy % SECOND / 1000]);
         self.put_words(address, &usage)
@@ -59,7 +64,7 @@ impl Process<'_> {
         };
         let time = seconds.saturating_mul(SECOND).saturating_add(nanoseconds);
         let from = self.nanoseconds(clock)? * (flags & 1);
-        self.simulator.sleep(time.saturating_sub(from));
+        self.simulator.hart.sleep(time.saturating_sub(from));
         Ok(0)
     }
 

@@ -28,8 +28,9 @@ use errno::Errno;
 pub use sandbox::Sandbox;
 pub use symbols::Symbol;
 
+use crate::counters::Counters;
 use crate::fault::Fault;
-use crate::record::{Counters, Observer};
+use crate::observer::Observer;
 use crate::simulator::Simulator;
 
 const MOST_NOTICES: usize = 32;
@@ -114,7 +115,7 @@ impl<'a> Process<'a> {
     /// that they call. With none, it is the whole run.
     pub fn measure(&mut self, entries: Vec<u64>) {
         let starts = self.symbols.iter().map(|symbol| symbol.address).collect();
-        self.simulator.divide(starts, entries);
+        self.simulator.hart.divide(starts, entries);
     }
 
     pub fn simulator(&self) -> &Simulator<'a> {
@@ -139,13 +140,13 @@ impl<'a> Process<'a> {
 
     /// How often the measured function was called, leaving out calls from within it.
     pub fn calls(&self) -> u64 {
-        self.simulator.measured_calls()
+        self.simulator.hart.measured_calls()
     }
 
     /// What was measured in the code of each symbol that ran, and in code before the first.
     pub fn by_symbol(&mut self) -> Vec<(Option<&Symbol>, Counters)> {
         let symbols = [None].into_iter().chain(self.symbols.iter().map(Some));
-        let all = symbols.zip(self.simulator.measured().iter().copied());
+        let all = symbols.zip(self.simulator.hart.measured().iter().copied());
         all.filter(|(_, counters)| counters.instructions > 0)
             .collect()
     }
@@ -155,14 +156,15 @@ impl<'a> Process<'a> {
         &mut self,
         mut streams: Streams,
         limit: u64,
-        observer: &mut impl Observer,
+        observer: &mut dyn Observer,
     ) -> Result<u8, Fault> {
         let abi = self.abi;
         loop {
             if let Some(status) = self.status {
                 return Ok(status);
             }
-            self.simulator.resume(None, 0, limit, observer)?;
+            let used = self.simulator.counters().instructions;
+            self.simulator.resume(None, used, limit, observer)?;
             let register = |number| self.simulator.register(number) as u64;
             let (number, arguments) = (register(abi.call_number), abi.arguments.map(register));
             let answer = abi

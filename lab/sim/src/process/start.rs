@@ -38,7 +38,7 @@ pub(super) fn lay_out(
     let (stack_pointer, stack) = initial_stack(program, arguments, random, stack_top)?;
 
     let memory = simulator.memory_mut();
-    memory.reserve(start..stack_top).ok()?;
+    memory.widen(start..stack_top).ok()?;
     for segment in &program.segments {
         let pages = pages(segment);
         memory
@@ -65,7 +65,7 @@ pub(super) fn lay_out(
         }
     }
     simulator.set_register(program.abi.stack_pointer, stack_pointer.into());
-    simulator.jump(program.entry);
+    simulator.hart.jump(program.entry);
     Some(AddressSpace::new(start, end..arena_end))
 }
 

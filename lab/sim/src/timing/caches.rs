@@ -8,7 +8,7 @@ use std::ops::Range;
 use cyclesmith_target::machine::{Geometry, MemorySystem};
 
 use super::reservations::{Need, Reservations};
-use crate::record::Counters;
+use crate::counters::Counters;
 
 #[derive(Clone, Copy)]
 struct Line {

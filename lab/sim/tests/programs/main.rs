@@ -4,6 +4,7 @@ mod bundles;
 mod clauses;
 mod cycles;
 mod faults;
+mod harts;
 mod in_order;
 mod keys;
 mod meanings;

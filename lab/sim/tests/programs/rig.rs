@@ -20,22 +20,23 @@ pub(crate) fn target(machine: &str) -> Target {
     Target::load(name, isa, &overrides).unwrap_or_else(|error| panic!("{error}"))
 }
 
-fn fields(instruction: &Instruction, mut line: &str) -> Option<Vec<u64>> {
-    let mut fields = vec![0; instruction.operands.len()];
+fn fields(target: &Target, instruction: &Instruction, mut line: &str) -> Option<Vec<u64>> {
+    let mut fields = Vec::new();
     for piece in &instruction.syntax {
         match piece {
             SyntaxPiece::Text(text) => line = line.strip_prefix(text.as_str())?,
             SyntaxPiece::Operand(operand) => {
-                let kind = instruction.operands[*operand].kind;
-                if matches!(kind, OperandKind::Register { .. }) {
-                    line = line.strip_prefix(['$', 'r'])?;
-                }
-                let end = line
-                    .find(|c: char| !c.is_ascii_digit() && c != '-')
-                    .unwrap_or(line.len());
-                fields[*operand] =
-                    line[..end].parse::<i64>().ok()? as u64 & mask(kind.field_bits()) as u64;
-                line = &line[end..];
+                let end = line.find([' ', ',', '(', ')', '.']).unwrap_or(line.len());
+                let word;
+                (word, line) = line.split_at(end);
+                fields.resize(instruction.operands.len(), 0);
+                fields[*operand] = match instruction.operands[*operand].kind {
+                    OperandKind::Register { file, first, .. } => {
+                        let names = &target.isa().register_files[file].names[first as usize..];
+                        names.iter().position(|name| name == word)? as u64
+                    }
+                    kind => word.parse::<i64>().ok()? as u64 & mask(kind.field_bits()) as u64,
+                };
             }
         }
     }
@@ -51,8 +52,8 @@ pub(crate) fn assemble(target: &Target, text: &str) -> Vec<u8> {
         .filter(|line| !line.is_empty())
     {
         let mut instructions = target.isa().instructions.iter().enumerate();
-        let found =
-            instructions.find_map(|(index, instruction)| Some((index, fields(instruction, line)?)));
+        let found = instructions
+            .find_map(|(index, instruction)| Some((index, fields(target, instruction, line)?)));
         let (index, fields) = found.unwrap_or_else(|| panic!("can't assemble `{line}`"));
         target.encode(index, &fields, &mut code).unwrap();
     }
@@ -62,7 +63,7 @@ pub(crate) fn assemble(target: &Target, text: &str) -> Vec<u8> {
 pub(crate) fn run_on(
     simulator: &mut Simulator,
     text: &str,
-    observer: &mut impl Observer,
+    observer: &mut dyn Observer,
 ) -> Result<Counters, Fault> {
     let code = assemble(simulator.target(), text);
     let end = CODE + code.len() as u64;

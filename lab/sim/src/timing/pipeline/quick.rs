@@ -33,7 +33,8 @@ pub(crate) struct Quick {
 }
 
 impl Pipeline {
-    pub(crate) fn prepare(&self, shapes: &[Shape]) -> Box<[Quick]> {
+    #[cold]
+    pub(super) fn prepare(&self, shapes: &[Shape]) -> Box<[Quick]> {
         let mut line = None;
         let quick = |shape: &Shape| {
             let Plan {

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use crate::record::Counters;
+use crate::counters::Counters;
 
 /// What execution looks like to the meter.
-pub(crate) struct Moment {
-    pub(crate) pc: u64,
-    pub(crate) stack_pointer: u64,
-    pub(crate) return_address: u64,
-    pub(crate) counters: Counters,
+pub(super) struct Moment {
+    pub(super) pc: u64,
+    pub(super) stack_pointer: u64,
+    pub(super) return_address: u64,
+    pub(super) counters: Counters,
 }
 
 /// The outermost running call of the function.
@@ -19,7 +19,7 @@ struct Frame {
 }
 
 #[derive(Default)]
-pub(crate) struct Meter {
+pub(super) struct Meter {
     /// In order. Stretch `n` lies before `starts[n]`.
     starts: Vec<u64>,
     totals: Vec<Counters>,
@@ -31,11 +31,11 @@ pub(crate) struct Meter {
     /// The function's entry points. With none, everything is measured.
     entries: Vec<u64>,
     frame: Option<Frame>,
-    pub(crate) calls: u64,
+    pub(super) calls: u64,
 }
 
 impl Meter {
-    pub(crate) fn new(starts: Vec<u64>, entries: Vec<u64>) -> Self {
+    pub(super) fn new(starts: Vec<u64>, entries: Vec<u64>) -> Self {
         Meter {
             totals: vec![Counters::default(); starts.len() + 1],
             starts,
@@ -45,16 +45,16 @@ impl Meter {
     }
 
     #[inline(always)]
-    pub(crate) fn is_calm(&self, pc: u64) -> bool {
+    pub(super) fn is_calm(&self, pc: u64) -> bool {
         self.calm.contains(&pc)
     }
 
-    pub(crate) fn is_measuring(&self) -> bool {
+    pub(super) fn is_measuring(&self) -> bool {
         self.entries.is_empty() || self.frame.is_some()
     }
 
     /// Takes note of execution that is about to go on outside the calm stretch.
-    pub(crate) fn look(&mut self, now: &Moment) {
+    pub(super) fn look(&mut self, now: &Moment) {
         self.settle(now.counters);
         // A stack that has unwound past the call means `longjmp` or an exception.
         self.frame.take_if(|frame| {
@@ -88,7 +88,7 @@ impl Meter {
     }
 
     /// What was measured in each stretch, given the run's counters.
-    pub(crate) fn totals(&mut self, counters: Counters) -> &[Counters] {
+    pub(super) fn totals(&mut self, counters: Counters) -> &[Counters] {
         self.settle(counters);
         &self.totals
     }

@@ -1,7 +1,17 @@
 //! Guest memory: one window of the address space, with permissions for each KiB of it.
 
+mod permissions;
+mod sharing;
+mod tables;
+
 use std::ops::Range;
 
+use cyclesmith_target::Target;
+
+pub use self::permissions::Permissions;
+use self::permissions::{EXECUTE, READ, UNRESERVED, USED, WRITE};
+use self::sharing::Sharing;
+use self::tables::TableStamps;
 use crate::fault::Reason;
 
 /// The distance from the lowest mapped address to the highest can be at most this.
@@ -11,48 +21,6 @@ const GRANULE: usize = 1024;
 
 /// The least that is taken from the hole beyond what is needed, since taking any moves everything.
 const LEAST_SLACK: usize = 64 << 10;
-
-/// What a program may do with a stretch of memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Permissions(u8);
-
-const READ: u8 = 1;
-const WRITE: u8 = 2;
-const EXECUTE: u8 = 4;
-/// Kept beside a granule's permissions: it has had some, so it may hold more than zeros.
-const USED: u8 = 8;
-
-impl Permissions {
-    pub(crate) const NONE: Self = Self(0);
-    pub(crate) const CONSTANT: Self = Self(READ);
-    pub const DATA: Self = Self(READ | WRITE);
-    pub const CODE: Self = Self(READ | EXECUTE);
-
-    /// From the bits that `mmap` takes. Whatever may be used may be read.
-    pub(crate) fn from_protection(bits: u64) -> Self {
-        match bits as u8 & (READ | WRITE | EXECUTE) {
-            0 => Self::NONE,
-            some => Self(some | READ),
-        }
-    }
-}
-
-impl std::ops::BitOr for Permissions {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-/// Tells whether a table load would read a word stored since that table's last sync.
-struct TableStamps {
-    /// For each 4-byte word, the period in which it was last stored.
-    stored: Vec<u32>,
-    /// For each table, the period that its last sync ended.
-    synced: [u32; 256],
-    period: u32,
-}
 
 #[derive(Default)]
 pub struct Memory {
@@ -64,17 +32,17 @@ pub struct Memory {
     bytes: Vec<u8>,
     permissions: Vec<u8>,
     stamps: Option<Box<TableStamps>>,
+    sharing: Sharing,
 }
 
 impl Memory {
-    pub(crate) fn new(has_table_loads: bool) -> Self {
-        let stamps = TableStamps {
-            stored: Vec::new(),
-            synced: [0; 256],
-            period: 1,
-        };
+    /// An empty memory for harts with the target's instruction set.
+    pub fn new(target: &Target) -> Self {
+        let instructions = target.isa().instructions.iter();
+        let mut meanings = instructions.map(|instruction| &instruction.meaning);
+        let has_tables = meanings.any(|meaning| meaning.loads_from_table());
         Memory {
-            stamps: has_table_loads.then(|| Box::new(stamps)),
+            stamps: has_tables.then(|| Box::new(TableStamps::new())),
             ..Memory::default()
         }
     }
@@ -102,10 +70,11 @@ impl Memory {
         permissions: Permissions,
     ) -> Result<(), Reason> {
         if length > 0 {
-            self.reserve(address..address.checked_add(length).ok_or(Reason::MemoryLimit)?)?;
+            self.widen(address..address.checked_add(length).ok_or(Reason::MemoryLimit)?)?;
             let start = (address - self.base) as usize;
             let offsets = start..start + length as usize;
             self.provide(&offsets);
+            self.break_reservations(whole_granules(&(address..address + length)));
             for granule in &mut self.permissions[granules(&offsets)] {
                 *granule |= permissions.0 | USED;
             }
@@ -118,8 +87,9 @@ impl Memory {
             .unwrap_or(0..0)
     }
 
-    /// Sets the permissions of a stretch of the window, and says whether it held code.
-    pub(crate) fn protect(&mut self, range: Range<u64>, permissions: Permissions) -> bool {
+    /// Sets the permissions of a stretch of the window. If it held code, every hart decodes afresh.
+    pub(crate) fn protect(&mut self, range: Range<u64>, permissions: Permissions) {
+        self.break_reservations(whole_granules(&range));
         let span = self.span(&range);
         if permissions != Permissions::NONE {
             self.provide(&span);
@@ -132,12 +102,15 @@ impl Memory {
                 some => some.0 | USED,
             };
         }
-        held_code
+        if held_code {
+            self.invalidate_code();
+        }
     }
 
     /// Zeroes a stretch of the window, without making the host find memory for untouched pages.
     pub(crate) fn clear(&mut self, range: Range<u64>) {
         let span = self.indices(&self.span(&range));
+        self.break_reservations(range);
         for chunk in self.bytes[span].chunks_mut(GRANULE) {
             if *chunk != [0; GRANULE][..chunk.len()] {
                 chunk.fill(0);
@@ -146,6 +119,7 @@ impl Memory {
     }
 
     pub(crate) fn copy(&mut self, from: Range<u64>, to: u64) {
+        self.break_reservations(to..to + (from.end - from.start));
         let (from, to) = (
             self.indices(&self.span(&from)),
             self.index((to - self.base) as usize),
@@ -154,7 +128,7 @@ impl Memory {
     }
 
     /// Widens the window to take in `range`.
-    pub(crate) fn reserve(&mut self, range: Range<u64>) -> Result<(), Reason> {
+    pub(crate) fn widen(&mut self, range: Range<u64>) -> Result<(), Reason> {
         let old = match self.length() {
             0 => range.clone(),
             length => self.base..self.base + length as u64,
@@ -209,6 +183,7 @@ impl Memory {
             bytes: vec![0; size],
             permissions: vec![0; length / GRANULE],
             stamps: None,
+            sharing: std::mem::take(&mut self.sharing),
         };
         let mut stored = vec![0; if self.stamps.is_some() { size / 4 } else { 0 }];
         let used = self.permissions.iter().enumerate();
@@ -280,6 +255,7 @@ impl Memory {
     /// The bytes at `address`, if the program could write them.
     pub fn writable(&mut self, address: u64, length: usize) -> Option<&mut [u8]> {
         let range = self.allowed(address, length, WRITE)?;
+        self.break_reservations(address..address + length as u64);
         Some(&mut self.bytes[range])
     }
 
@@ -310,41 +286,42 @@ impl Memory {
         Some(u128::from_le_bytes(word))
     }
 
+    /// Fails also if a hart has reserved a line nearby, which [`store`](Self::store) allows for.
     #[inline(always)]
+    pub(crate) fn store_unreserved(
+        &mut self,
+        address: u64,
+        length: usize,
+        value: u128,
+    ) -> Option<()> {
+        self.put(self.locate(address, length, UNRESERVED)?, length, value)
+    }
+
     pub(crate) fn store(&mut self, address: u64, length: usize, value: u128) -> Option<()> {
         let start = self.locate(address, length, WRITE)?;
+        self.break_reservations(address..address + length as u64);
+        self.put(start, length, value)
+    }
+
+    #[inline(always)]
+    fn put(&mut self, start: usize, length: usize, value: u128) -> Option<()> {
         self.bytes
             .get_mut(start..start + length)?
             .copy_from_slice(&value.to_le_bytes()[..length]);
         if let Some(stamps) = &mut self.stamps {
-            stamps.stored[start / 4..(start + length).div_ceil(4)].fill(stamps.period);
+            stamps.stamp(start, length);
         }
         Some(())
-    }
-
-    /// Whether some of a readable stretch was stored after the last sync of `table`.
-    #[inline(always)]
-    pub(crate) fn is_stale(&self, address: u64, length: usize, table: u8) -> bool {
-        let start = self.index((address - self.base) as usize);
-        self.stamps.as_ref().is_some_and(|stamps| {
-            let synced = stamps.synced[usize::from(table)];
-            stamps.stored[start / 4..(start + length).div_ceil(4)]
-                .iter()
-                .any(|&period| period > synced)
-        })
-    }
-
-    pub(crate) fn sync_table(&mut self, table: u8) {
-        if let Some(stamps) = &mut self.stamps {
-            stamps.synced[usize::from(table)] = stamps.period;
-            // After 2^32 syncs nothing counts as stale any more, which errs on the quiet side.
-            stamps.period = stamps.period.saturating_add(1);
-        }
     }
 }
 
 fn granules(offsets: &Range<usize>) -> Range<usize> {
     offsets.start / GRANULE..offsets.end.div_ceil(GRANULE)
+}
+
+fn whole_granules(addresses: &Range<u64>) -> Range<u64> {
+    let within = GRANULE as u64 - 1;
+    addresses.start & !within..addresses.end.saturating_add(within) & !within
 }
 
 /// The host hands out zeroed pages only as they are written, so zeros are better left alone.
@@ -361,8 +338,11 @@ mod tests {
     #[test]
     fn a_window_takes_room_only_at_its_ends_and_keeps_everything_as_they_grow() {
         const MIB: u64 = 1 << 20;
-        let mut memory = Memory::new(true);
-        memory.reserve(MIB..1000 * MIB).unwrap();
+        let mut memory = Memory {
+            stamps: Some(Box::new(TableStamps::new())),
+            ..Memory::default()
+        };
+        memory.widen(MIB..1000 * MIB).unwrap();
         // The hole narrows from each side in turn, the window widens both ways, and the hole closes.
         let places = [1, 999, 20, 970, 0, 1010, 60, 900, 500, 300, 120, 100].map(|at| at * MIB);
         for (step, &place) in places.iter().enumerate() {
@@ -392,7 +372,7 @@ mod tests {
 
     #[test]
     fn the_widest_gap_between_mappings_takes_no_room() {
-        let mut memory = Memory::new(false);
+        let mut memory = Memory::default();
         let places = [0x2_0000, 0, 16 << 20, 272 << 20, (272 << 20) + 4096];
         for place in places {
             memory

@@ -1,0 +1,126 @@
+//! The loop that runs a hart's blocks, and times them or shows them to an observer.
+
+use super::Hart;
+use super::loop_watch::LoopWatch;
+use super::meter::Moment;
+use super::records::Records;
+use crate::execute::SystemAction;
+use crate::fault::{Fault, Reason};
+use crate::memory::Memory;
+use crate::observer::Observer;
+
+/// Why a hart's turn ended. It can run on after any of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pause {
+    /// It reached the address to stop at.
+    Stop,
+    SystemCall,
+    /// It has used its budget of instructions.
+    Budget,
+    /// It is in a loop that changes nothing, which only another hart's store could end.
+    Spinning,
+}
+
+impl Hart<'_> {
+    /// Takes one turn. Blocks run whole, so it can pass `budget` instructions by the rest of a block.
+    pub fn run(
+        &mut self,
+        memory: &mut Memory,
+        stop: Option<u64>,
+        budget: u64,
+        observer: &mut dyn Observer,
+    ) -> Result<Pause, Fault> {
+        if std::mem::replace(&mut self.code_version, memory.code_version()) != self.code_version {
+            self.blocks.flush();
+        }
+        if self.left_reservation && !memory.release_reservation(self.number) {
+            self.state.lose_reservation();
+        }
+        let outcome = self.run_blocks(memory, stop, budget, Records::wanted_by(observer));
+        let reservation = self.state.reservation().filter(|_| memory.is_shared());
+        self.left_reservation = reservation.is_some();
+        if let Some(address) = reservation {
+            memory.hold_reservation(self.number, address);
+        }
+        outcome.map_err(|(address, reason)| Fault::at(address, reason, self.target, memory))
+    }
+
+    /// A fault comes with its instruction's address.
+    fn run_blocks(
+        &mut self,
+        memory: &mut Memory,
+        stop: Option<u64>,
+        budget: u64,
+        mut records: Option<Records>,
+    ) -> Result<Pause, (u64, Reason)> {
+        let timing = self.timing.as_ref();
+        let single_bundles = timing.is_some_and(|timing| timing.needs_single_bundles());
+        self.blocks
+            .end_blocks(stop, single_bundles || records.is_some());
+        let mut watch = LoopWatch::default();
+        let started = self.instructions;
+        while Some(self.pc) != stop {
+            let executed = self.instructions - started;
+            if executed >= budget {
+                return Ok(Pause::Budget);
+            }
+            if watch.repeats(self.pc, executed, &mut self.state) {
+                return Ok(Pause::Spinning);
+            }
+            if !self.meter.is_calm(self.pc) {
+                self.update_meter();
+            }
+            let block = match self
+                .blocks
+                .at(self.pc, self.target, &mut self.state, memory)
+            {
+                Ok(block) => block,
+                Err(Reason::NoCode { .. }) => {
+                    let from = self.came_from;
+                    return Err((self.pc, Reason::NoCode { from }));
+                }
+                Err(reason) => return Err((self.pc, reason)),
+            };
+            let (state, outline) = (&mut self.state, &block.outline);
+            if block.reads_clock {
+                state.clock = state.clock.at(self.instructions, self.timing.as_deref());
+            }
+            let located = |(place, reason): (usize, _)| (outline.shapes[place].address, reason);
+            self.pc = match (&mut records, self.timing.as_deref_mut()) {
+                (None, None) => state.run::<false>(block, memory).map_err(located)?,
+                (None, Some(timing)) => {
+                    let next = state.run::<true>(block, memory).map_err(located)?;
+                    timing
+                        .time(outline, &state.accesses, next)
+                        .map_err(located)?;
+                    next
+                }
+                (Some(records), timing) => records
+                    .run(block, state, memory, timing, self.meter.is_measuring())
+                    .map_err(located)?,
+            };
+            self.instructions += outline.shapes.len() as u64;
+            self.came_from = outline.shapes.last().map(|shape| shape.address);
+            match state.request.take() {
+                Some(SystemAction::SystemCall) => return Ok(Pause::SystemCall),
+                Some(SystemAction::SyncInstructions) => self.blocks.flush(),
+                _ => {}
+            }
+        }
+        Ok(Pause::Stop)
+    }
+
+    #[inline(never)]
+    fn update_meter(&mut self) {
+        let abi = self.target.descriptor().abi;
+        let register =
+            |number: Option<u32>| number.map_or(0, |number| self.register(number) as u64);
+        let now = Moment {
+            pc: self.pc,
+            stack_pointer: register(abi.map(|abi| abi.stack_pointer)),
+            return_address: register(abi.map(|abi| abi.link_registers[0].into())),
+            counters: self.counters(),
+        };
+        self.meter.look(&now);
+    }
+}

@@ -1,0 +1,38 @@
+//! The bits that memory keeps for each granule.
+
+/// What a program may do with a stretch of memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Permissions(pub(super) u8);
+
+pub(super) const READ: u8 = 1;
+pub(super) const WRITE: u8 = 2;
+pub(super) const EXECUTE: u8 = 4;
+/// Kept beside a granule's permissions: it has had some, so it may hold more than zeros.
+pub(super) const USED: u8 = 8;
+/// Comes with `WRITE`, except while a hart has reserved a line of the granule. A store tests only
+/// this bit, so it costs nothing to look for reservations where there are none.
+pub(super) const UNRESERVED: u8 = 16;
+
+impl Permissions {
+    pub(crate) const NONE: Self = Self(0);
+    pub(crate) const CONSTANT: Self = Self(READ);
+    pub const DATA: Self = Self(READ | WRITE | UNRESERVED);
+    pub const CODE: Self = Self(READ | EXECUTE);
+
+    /// From the bits that `mmap` takes. Whatever may be used may be read.
+    pub(crate) fn from_protection(bits: u64) -> Self {
+        match bits as u8 & (READ | WRITE | EXECUTE) {
+            0 => Self::NONE,
+            some if some & WRITE != 0 => Self(some) | Self::DATA,
+            some => Self(some | READ),
+        }
+    }
+}
+
+impl std::ops::BitOr for Permissions {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}

@@ -1,0 +1,130 @@
+//! What a timing model is told of a block of code, apart from what changes between executions.
+
+use std::cell::OnceCell;
+
+use cyclesmith_target::Decoded;
+
+use super::pipeline::Quick;
+use crate::record::Control;
+
+/// Registers are numbered below this, with the last two numbers set aside.
+pub(crate) const REGISTER_NUMBERS: usize = 1024;
+/// A source that is always ready.
+pub(super) const NO_SOURCE: u16 = REGISTER_NUMBERS as u16 - 1;
+/// A result that nothing reads.
+pub(super) const NO_RESULT: u16 = REGISTER_NUMBERS as u16 - 2;
+
+/// A straight run of instructions, of which only the last bundle can jump.
+#[derive(Default)]
+pub(crate) struct Outline {
+    pub(crate) start: u64,
+    pub(crate) end: u64,
+    /// These three have an entry for each instruction.
+    pub(crate) shapes: Vec<Shape>,
+    pub(crate) footprints: Vec<Footprint>,
+    pub(super) decoded: Vec<Decoded>,
+    /// For each access that the block logs, the place of its instruction.
+    pub(crate) access_places: Vec<u16>,
+    /// The pipeline works these out when it first times the block.
+    pub(super) quick: OnceCell<Box<[Quick]>>,
+}
+
+impl Outline {
+    pub(crate) fn at(start: u64) -> Self {
+        Outline {
+            start,
+            end: start,
+            ..Outline::default()
+        }
+    }
+
+    pub(crate) fn push(&mut self, decoded: Decoded, footprint: Footprint) {
+        let length = decoded.length as u8;
+        self.shapes.push(Shape::new(
+            self.end,
+            length,
+            decoded.instruction,
+            &footprint,
+        ));
+        self.end += u64::from(length);
+        self.footprints.push(footprint);
+        self.decoded.push(decoded);
+    }
+}
+
+/// An instruction's [`Footprint`] in the compact form that the pipeline reads.
+#[derive(Clone, Debug)]
+pub(crate) struct Shape {
+    pub(crate) address: u64,
+    pub(crate) instruction: u32,
+    /// Its place in a model's list of costs, where 0 stands for a no-op, which needs no unit.
+    pub(super) plan: u32,
+    pub(crate) length: u8,
+    /// How many entries it adds to the log of accesses.
+    pub(crate) accesses: u8,
+    pub(crate) control: Option<Control>,
+    /// Runs alone, with nothing older or younger in flight.
+    pub(super) barrier: bool,
+    /// Has no access, no barrier and no more registers than the arrays below hold.
+    pub(super) plain: bool,
+    pub(super) sources: [u16; 3],
+    /// A source that a store needs only for its data, and not to issue.
+    pub(super) store_data: u16,
+    pub(super) result: u16,
+    pub(super) more: Option<Box<MoreRegisters>>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct MoreRegisters {
+    pub(super) sources: Vec<u16>,
+    pub(super) results: Vec<u16>,
+}
+
+/// The registers and effects of one decoded instruction.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Footprint {
+    pub(crate) sources: Vec<u16>,
+    /// One of `sources`, if the instruction only stores it.
+    pub(crate) store_data: Option<u16>,
+    pub(crate) results: Vec<u16>,
+    pub(crate) accesses: u8,
+    pub(crate) control: Option<Control>,
+    pub(crate) barrier: bool,
+    pub(crate) does_nothing: bool,
+}
+
+impl Shape {
+    fn new(address: u64, length: u8, instruction: usize, footprint: &Footprint) -> Self {
+        let mut early = footprint
+            .sources
+            .iter()
+            .copied()
+            .filter(|&s| Some(s) != footprint.store_data);
+        let mut results = footprint.results.iter().copied();
+        let sources = [(); 3].map(|()| early.next().unwrap_or(NO_SOURCE));
+        let result = results.next().unwrap_or(NO_RESULT);
+        let more = MoreRegisters {
+            sources: early.collect(),
+            results: results.collect(),
+        };
+        let more = (more.sources.len() + more.results.len() > 0).then(|| Box::new(more));
+        Shape {
+            address,
+            instruction: instruction as u32,
+            plan: if footprint.does_nothing {
+                0
+            } else {
+                instruction as u32 + 1
+            },
+            length,
+            accesses: footprint.accesses,
+            control: footprint.control,
+            barrier: footprint.barrier,
+            plain: footprint.accesses == 0 && !footprint.barrier && more.is_none(),
+            sources,
+            store_data: footprint.store_data.unwrap_or(NO_SOURCE),
+            result,
+            more,
+        }
+    }
+}

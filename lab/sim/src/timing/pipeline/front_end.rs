@@ -1,0 +1,128 @@
+//! When each instruction is fetched, and what a branch or a barrier does to the next fetch.
+
+use super::{Cursor, Pipeline};
+use crate::record::{Cause, Control, Timing, Wait};
+use crate::timing::Shape;
+use crate::timing::caches::Shared;
+
+impl Pipeline {
+    #[inline(always)]
+    pub(super) fn fetch<const TRACE: bool>(
+        &mut self,
+        cursor: &mut Cursor,
+        shape: &Shape,
+        timing: &mut Timing,
+    ) {
+        let previous = cursor.sequence.wrapping_sub(1);
+        if TRACE {
+            let in_order = (cursor.sequence > 0).then_some(Wait {
+                cause: Cause::FetchWidth,
+                on: previous,
+            });
+            timing.fetch_wait = self.redirect.take().or(in_order);
+        }
+        let mut fetch = cursor.fetch;
+        if self.in_order {
+            let in_turn = self.fetch_in_turn(cursor, shape);
+            // Keeping step with the instruction before is no fault of the front end's.
+            if let Some(wait) = timing
+                .fetch_wait
+                .as_mut()
+                .filter(|_| TRACE && in_turn >= fetch)
+            {
+                (wait.cause, wait.on) = (Cause::IssueWidth, previous);
+            }
+            fetch = fetch.max(in_turn);
+        }
+        let mut hold = |fetch: &mut u64, until: u64, cause: Cause, on: u64| {
+            if TRACE && until > *fetch {
+                timing.fetch_wait = Some(Wait { cause, on });
+            }
+            *fetch = until.max(*fetch);
+        };
+        hold(
+            &mut fetch,
+            self.look_back(cursor, self.fetch_width).after_fetch,
+            Cause::FetchWidth,
+            previous,
+        );
+        // An entry that a commit frees can be filled in the same cycle, one after the fetch.
+        let window_has_room = self
+            .look_back(cursor, self.window)
+            .after_commit
+            .saturating_sub(2);
+        hold(
+            &mut fetch,
+            window_has_room,
+            Cause::Window,
+            cursor.sequence.wrapping_sub(self.window.distance),
+        );
+        if shape.accesses > 0
+            && let Some(oldest) = self.queue.get(self.queue_oldest)
+        {
+            hold(
+                &mut fetch,
+                oldest.cycle.saturating_sub(1),
+                Cause::LoadStoreQueue,
+                oldest.sequence,
+            );
+        }
+        let line = shape.address >> self.line_bits;
+        if line != cursor.line {
+            cursor.line = line;
+            let core = Shared {
+                reservations: &mut self.reservations,
+                floor: fetch,
+                counters: &mut self.counters,
+            };
+            let arrives = self.hierarchy.instruction(shape.address, fetch, core);
+            hold(&mut fetch, arrives, Cause::InstructionMiss, previous);
+        }
+        (cursor.fetch, timing.fetch) = (fetch, fetch);
+        if TRACE {
+            timing.fetch_gap = fetch - std::mem::replace(&mut self.previous_fetch, fetch);
+        }
+    }
+
+    /// Sends fetch after a jump, or past a branch that was not taken.
+    #[inline(always)]
+    pub(super) fn follow(&mut self, shape: &Shape, timing: &Timing, next: u64) {
+        if let Some(control) = shape.control {
+            self.branch(control, shape, timing, next);
+        }
+        if shape.barrier {
+            self.cursor.fetch = timing.complete;
+            self.redirect = Some(Wait {
+                cause: Cause::Barrier,
+                on: timing.sequence,
+            });
+        }
+    }
+
+    fn branch(&mut self, control: Control, shape: &Shape, timing: &Timing, next: u64) {
+        let fall_through = shape.address + u64::from(shape.length);
+        self.counters.branches += 1;
+        if !self
+            .predictor
+            .predict(control, shape.address, fall_through, next)
+        {
+            self.counters.mispredictions += 1;
+            self.cursor.fetch = timing.complete + self.penalty - Timing::FRONT_END;
+            self.redirect = Some(Wait {
+                cause: Cause::Misprediction,
+                on: timing.sequence,
+            });
+        } else if next != fall_through {
+            let (cycle, taken) = self.taken_in_cycle;
+            let taken = if cycle == timing.fetch {
+                taken.saturating_add(1)
+            } else {
+                1
+            };
+            self.taken_in_cycle = (timing.fetch, taken);
+            if taken == self.fetch_blocks {
+                self.cursor.fetch = timing.fetch + 1;
+            }
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Builds the pipeline that a machine file describes.
+
+use cyclesmith_target::machine::{Limit, LoadOrdering, Model};
+use cyclesmith_target::{Step, Target};
+
+use super::quick::LONGEST_RUN;
+use super::{Cursor, Event, LookBack, NO_UNIT, Past, Pipeline, Plan, Stage};
+use crate::counters::Counters;
+use crate::timing::REGISTER_NUMBERS;
+use crate::timing::caches::Hierarchy;
+use crate::timing::predictor::BranchPredictor;
+use crate::timing::reservations::{Lanes, Need, Reservations};
+use crate::timing::sbox::SectorCache;
+use crate::timing::stores::RecentStores;
+
+impl LookBack {
+    fn new(limit: Limit) -> Self {
+        match limit {
+            Limit::Finite(distance) => LookBack {
+                distance: distance.into(),
+                keep: u64::MAX,
+            },
+            Limit::Unlimited => LookBack {
+                distance: 1,
+                keep: 0,
+            },
+        }
+    }
+}
+
+impl Pipeline {
+    /// `None` if the machine has more limited resources than the reservation table can count.
+    pub(crate) fn new(target: &Target) -> Option<Self> {
+        let machine = target.machine();
+        let mut lanes = Lanes::default();
+        let issue_slot = lanes.add(machine.issue_width.finite())?;
+        let bus = lanes.add((machine.memory.bus_cycles > 0).then_some(1))?;
+        let tables = match machine.sbox_caches.count {
+            Limit::Finite(count) => Some(
+                (0..count)
+                    .map(|_| SectorCache::new(&machine.sbox_caches, &mut lanes))
+                    .collect::<Option<_>>()?,
+            ),
+            Limit::Unlimited => None,
+        };
+        let pools: Vec<Need> = target
+            .pools()
+            .iter()
+            .map(|pool| lanes.add(pool.slots.finite()))
+            .collect::<Option<_>>()?;
+        let stage = |step: Step| Stage {
+            need: pools[step.pool] * Need::from(step.slots),
+            latency: step.latency,
+            interval: step.interval,
+        };
+        let plans = target.costs().iter().map(|cost| Plan {
+            execute: stage(cost.execute),
+            address: cost.address.map(stage),
+            table_latency: cost.table_latency,
+            store_delay: cost.store_delay,
+            half: cost.half,
+        });
+        let plans = [Plan {
+            execute: NO_UNIT,
+            address: None,
+            table_latency: 1,
+            store_delay: 0,
+            half: None,
+        }]
+        .into_iter()
+        .chain(plans)
+        .collect();
+        let [fetch_width, commit_width, window] =
+            [machine.fetch_width, machine.commit_width, machine.window].map(LookBack::new);
+        let history = fetch_width
+            .distance
+            .max(commit_width.distance)
+            .max(window.distance);
+        let ring = (history.next_power_of_two() as usize).max(2 * LONGEST_RUN);
+        let hierarchy = Hierarchy::new(&machine.memory, bus);
+        let queue_entries = machine.load_store_queue.finite();
+        Some(Pipeline {
+            cursor: Cursor {
+                sequence: 0,
+                fetch: 0,
+                issue: 0,
+                commit: 0,
+                line: u64::MAX,
+            },
+            in_order: machine.model == Model::InOrder,
+            product: None,
+            plans,
+            issue_slot,
+            reservations: Reservations::new(&lanes),
+            ready: Box::new([0; REGISTER_NUMBERS]),
+            past: vec![Past::default(); ring + LONGEST_RUN],
+            past_mask: ring - 1,
+            fetch_width,
+            commit_width,
+            window,
+            predictor: BranchPredictor::new(&machine.branch, target.alignment().ilog2()),
+            penalty: machine.branch.penalty.into(),
+            fetch_blocks: machine.fetch_blocks.finite().unwrap_or(u32::MAX),
+            taken_in_cycle: (0, 0),
+            line_bits: hierarchy.fetch_line_bits(),
+            hierarchy,
+            queue: vec![Event::default(); queue_entries.unwrap_or(0) as usize],
+            queue_oldest: 0,
+            stores: RecentStores::new(queue_entries),
+            loads_wait_for_addresses: machine.load_ordering == LoadOrdering::AfterStoreAddresses,
+            store_addresses_known: Event::default(),
+            stores_done: Event::default(),
+            tables,
+            table_synced: Box::new([Event::default(); 256]),
+            counters: Counters::default(),
+            producers: Box::new([0; REGISTER_NUMBERS]),
+            redirect: None,
+            previous_fetch: 0,
+        })
+    }
+}
