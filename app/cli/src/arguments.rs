@@ -12,7 +12,7 @@ pub(crate) struct Streams {
     /// The file to read [default: standard input]
     #[arg(value_name = "IN")]
     input: Option<PathBuf>,
-    /// The file to write, whole or not at all; it may be the input [default: standard output]
+    /// The file to write, which appears only once it is complete; it may be the input [default: standard output]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
 }

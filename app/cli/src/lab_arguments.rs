@@ -17,7 +17,7 @@ pub(crate) struct TargetOptions {
     /// A machine from `list machines`, or a .toml file
     #[arg(long, value_name = "NAME|FILE")]
     pub(crate) machine: OsString,
-    /// A base and its extensions, each from `list isas` or a file; with no base, they add to the machine's [default: the machine's, or what an ELF file declares]
+    /// A base and its extensions, each from `list isas` or a file; extensions without a base are added to the machine's set [default: the machine's, or what an ELF file declares]
     #[arg(long, value_name = "[BASE+]EXT...")]
     isa: Option<OsString>,
     /// Override a key of the machine, as in window=64 or units.alu.count=unlimited
@@ -45,10 +45,10 @@ pub(crate) struct KernelOptions {
     /// Set one of the kernel's parameters, as in rounds=18
     #[arg(long, value_name = "NAME=N", value_parser = parse_parameter)]
     param: Vec<(String, i128)>,
-    /// On a CryptoManiac, search for each loop's shortest schedule and try to prove it
+    /// On a CryptoManiac, search for each loop's shortest schedule and try to prove that it is the shortest
     #[arg(long)]
     optimal: bool,
-    /// How long that proof may take for each entry point
+    /// How long --optimal may search for each entry point
     #[arg(
         long,
         value_name = "SECONDS",
@@ -105,22 +105,22 @@ impl KernelOptions {
 
 #[derive(clap::Args)]
 pub(crate) struct JobOptions {
-    /// The length of a seeded random message [default: 4KiB]
+    /// The length of a pseudorandom message [default: 4KiB]
     #[arg(long, value_name = "N", value_parser = parse_bytes, conflicts_with = "input")]
     bytes: Option<u64>,
-    /// The message itself, which is not padded; - is standard input
+    /// A file with the message, which is not padded; - is standard input
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
-    /// The key [default: seeded, and the same in every run]
+    /// The key [default: pseudorandom, and the same in every run]
     #[arg(long, value_name = "HEX")]
     key_hex: Option<String>,
-    /// The IV or the first counter block [default: seeded, if the key is]
+    /// The IV or the first counter block [default: pseudorandom, unless you give a key]
     #[arg(long, value_name = "HEX")]
     iv: Option<String>,
     /// Decrypt instead of encrypting
     #[arg(short, long, conflicts_with = "operation")]
     decrypt: bool,
-    /// The kernel's entry point to run [default: encrypt, its only one, or its sample's first]
+    /// The kernel's entry point to run [default: encrypt, the only one, or the first that its sample test calls]
     #[arg(long, value_name = "OP")]
     operation: Option<String>,
 }

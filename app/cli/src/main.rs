@@ -26,8 +26,8 @@ static ALLOCATOR: RefusingAllocator = RefusingAllocator;
 #[command(
     name = "cyclesmith",
     version,
-    after_help = "Exit status: 0 on success, 1 for a failed check or bad data, 2 for a wrong call.\n\
-                  CYCLESMITH_DISABLE=vaes,avx2,... masks CPU features."
+    after_help = "Exit status: 0 on success, 1 for a failed check or bad data, 2 for a usage error.\n\
+                  CYCLESMITH_DISABLE=vaes,avx2,... turns off the use of those CPU features."
 )]
 struct Cli {
     #[command(subcommand)]
@@ -53,7 +53,7 @@ fn check_environment() -> Result<(), Failure> {
     match cyclesmith_crypto::unknown_cpu_feature(&list.to_string_lossy()) {
         None => Ok(()),
         Some(name) => Err(Failure::Usage(format!(
-            "CYCLESMITH_DISABLE names `{name}`, which is no CPU feature; choose from \
+            "CYCLESMITH_DISABLE names `{name}`, which is not a CPU feature; choose from \
              avx512, ifma, vaes, vpclmulqdq, aesni, pclmul, shani, avx2, avx, bmi2, adx, sse4.1 and all"
         ))),
     }

@@ -69,7 +69,7 @@ fn limits(study: &Study<'_>, rows: &[Row]) -> Vec<String> {
         ),
         (
             Limit::Queue,
-            "over a tenth of the requests were in the queue at once",
+            "more than a tenth of the requests were in the queue at once",
         ),
     ];
     let stopped = format!(
@@ -161,7 +161,7 @@ fn costs(processor: &Processor, system: &System) -> Option<String> {
     }
     let shown = |cost: cyclesmith_planner::Cost| {
         format!(
-            "{} a packet and {} a byte",
+            "{} per packet and {} per byte",
             duration(cost.per_packet),
             duration(cost.per_byte)
         )

@@ -103,9 +103,9 @@ impl Plan {
             match self.goal.as_ref().filter(|goal| goal.quantile == quantile) {
                 Some(goal) => page.chart(
                     &chart.level(goal.seconds * 1e6),
-                    "The dashed line is the target. A gap is a count that can't hold the load.",
+                    "The dashed line is the target. A gap marks a count that can't keep up with the load.",
                 ),
-                None => page.chart(&chart, "A gap is a count that can't hold the load."),
+                None => page.chart(&chart, "A gap marks a count that can't keep up with the load."),
             }
         }
         let busy = self.chart(Style::Lines, "Utilisation", "percent", |row| {

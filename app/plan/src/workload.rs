@@ -170,13 +170,13 @@ impl<'a> Workload<'a> {
                 "at random"
             };
             notes.push(format!(
-                "{} requests share a whole-second stamp, and were spread {how} across that second.",
+                "{} requests share a whole-second timestamp, and were spread {how} across that second.",
                 summary.spread
             ));
         }
         if summary.late > 0 {
             notes.push(format!(
-                "{} requests were too far out of order to put back, and arrive late.",
+                "{} requests were too far out of order to be sorted, so they are treated as arriving late.",
                 summary.late
             ));
         }

@@ -17,7 +17,7 @@ pub(super) const UNKNOWN: &str = "The cause is unknown.";
 
 pub(super) const RULE: &str = "A figure agrees if it is within 10% of the published value or, where the \
     paper gives only a bound, inside that bound. Otherwise it is higher or lower. A speedup is judged by \
-    its gain, so 1.43 is met by 1.39 to 1.47. A cause is named only if the figure agrees without it.";
+     its gain, so 1.43 is met by 1.39 to 1.47. A cause is named only if the figure agrees without it.";
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Row {

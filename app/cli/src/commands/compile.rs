@@ -32,7 +32,7 @@ pub(crate) struct Arguments {
     /// Make the ELF program decrypt
     #[arg(short, long, conflicts_with = "operation")]
     decrypt: bool,
-    /// The entry point that the ELF program runs [default: as in `sim`]
+    /// The entry point that the ELF program runs [default: the one that `sim` runs]
     #[arg(long, value_name = "OP")]
     operation: Option<String>,
     /// The length of the key that the ELF program reads [default: the algorithm's usual one]

@@ -13,7 +13,7 @@ pub(crate) struct Arguments {
     /// A Tink JSON keyset, such as `keygen` makes
     #[arg(long, value_name = "FILE")]
     key: PathBuf,
-    /// Text that the file is bound to but doesn't hold; decrypting needs the same
+    /// Text that is authenticated but not stored in the file; decryption needs the same text
     #[arg(
         long,
         value_name = "TEXT",

@@ -28,7 +28,7 @@ pub(crate) enum Command {
     Compare(compare::Arguments),
     /// Time algorithms on this CPU
     Speed(speed::Arguments),
-    /// List what Cyclesmith has
+    /// List the algorithms, backends, machines or instruction sets
     List(list::Arguments),
     /// Make a key file
     Keygen(keygen::Arguments),
@@ -38,7 +38,7 @@ pub(crate) enum Command {
     Decrypt(encrypt::Arguments),
     /// Run a raw cipher with no authentication, as `openssl enc -K -iv` does
     Cipher(cipher::Arguments),
-    /// Write or check the lines of sha256sum and its kin
+    /// Compute or check checksums, as sha256sum and similar programs do
     Hash(hash::Arguments),
     /// Sign a file with a private key, as `openssl dgst -sign` does
     Sign(sign::Sign),
@@ -48,17 +48,17 @@ pub(crate) enum Command {
     Sim(sim::Arguments),
     /// Show what limits a kernel on a machine, and where its cycles go
     Explain(explain::Arguments),
-    /// Price an instruction of your own: each algorithm's speedup, where it is used, and its gates
+    /// Evaluate your own instruction: each algorithm's speedup, where it is used, and its area and delay
     Try(try_extension::Arguments),
     /// Simulate every combination in a study file, and chart the results
     Sweep(sweep::Arguments),
-    /// Compute a paper's figures afresh, beside the published ones
+    /// Recompute a paper's figures and show them beside the published ones
     Reproduce(reproduce::Arguments),
     /// Compile a kernel to assembly text or a Linux program, or an extension to a C header
     Compile(compile::Arguments),
     /// Run a static Linux program on a modelled machine
     Run(run::Arguments),
-    /// Find how many processors some traffic needs, or the clock for a handshake or a link
+    /// Find how many processors a workload needs, or the clock rate that a handshake or a link needs
     Plan(Box<plan::Arguments>),
     /// Synthesise a CryptoManiac, or an extension's instructions, for delay, area and power
     Synth(synth::Arguments),

@@ -12,7 +12,7 @@ use crate::rows::{Format, FormatOption};
 pub(crate) struct Arguments {
     /// A paper, such as burke [default: all]
     paper: Option<String>,
-    /// A folder for each paper's page, rows and charts, and with no paper named, one page for all
+    /// Write each paper's page, rows and charts to this folder, and a combined page if no paper is named
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
     #[command(flatten)]

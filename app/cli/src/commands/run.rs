@@ -27,10 +27,10 @@ pub(crate) struct Arguments {
     /// Write the statistics here [default: standard error]
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
-    /// The form of the statistics [default: a table; with --stats, JSON, or CSV for a .csv file]
+    /// The format of the statistics [default: a table; with --stats, JSON, or CSV for a .csv file]
     #[arg(long, value_enum)]
     format: Option<Format>,
-    /// Give every symbol's row after the total [default: a table shows the dearest few]
+    /// Add a row for every symbol after the total [default: a table shows the eight that take longest]
     #[arg(long)]
     by_symbol: bool,
     #[command(flatten)]
@@ -67,7 +67,7 @@ fn tables(total: &ProgramRow, symbols: &[ProgramRow]) -> String {
     if let (Some(function), Some(calls @ 1..)) = (&total.function, total.calls) {
         let each = |count: u64| figures::rounded(count as f64 / calls as f64);
         text += &format!(
-            "Only `{function}` and its callees are counted. Calls: {calls}; instructions a call: {}; cycles a call: {}\n",
+            "Only `{function}` and its callees are counted. Calls: {calls}; instructions per call: {}; cycles per call: {}\n",
             each(total.run.instructions),
             or_dash(total.run.cycles, each),
         );

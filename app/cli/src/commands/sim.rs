@@ -43,7 +43,7 @@ impl Arguments {
             (
                 run,
                 Some(format!(
-                    "The RTL agreed at each of {bundles} bundles, and in its cycles."
+                    "The RTL agreed at each of {bundles} bundles, and took the same number of cycles."
                 )),
             )
         } else {

@@ -13,10 +13,10 @@ const MOST_ERRORS: usize = 10;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// Lists of algorithms, machines, isas, bytes, operations, and machine keys under [set]
+    /// A study file, which lists algorithms, machines, isas, bytes, operations, and machine keys under [set]
     #[arg(value_name = "STUDY.toml")]
     study: PathBuf,
-    /// The folder for results.csv and index.html; points that it holds are not run again
+    /// The folder for results.csv and index.html; points that are already there are not run again
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
     /// Run only part I of N, counted from 1; a run without this merges the parts

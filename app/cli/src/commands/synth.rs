@@ -16,7 +16,7 @@ pub(crate) struct Arguments {
     /// A CryptoManiac from `list machines`, or a .toml file; or the machine that --isa extends
     #[arg(long, value_name = "NAME|FILE", required_unless_present = "isa")]
     machine: Option<OsString>,
-    /// Extensions to synthesise instruction by instruction, over rv64 unless a base comes first
+    /// Extensions to synthesise one instruction at a time; they extend rv64 unless a base comes first
     #[arg(long, value_name = "[BASE+]EXT...")]
     isa: Option<OsString>,
     /// Override a key of the machine, as in issue_width=3
@@ -25,10 +25,10 @@ pub(crate) struct Arguments {
     /// Also write the instructions' SystemVerilog here
     #[arg(long, value_name = "FILE", requires = "isa")]
     verilog: Option<PathBuf>,
-    /// The Liberty files of one corner of some standard cells, plain or gzipped [default: OSU 0.18 um]
+    /// The Liberty files for one corner of a standard-cell library, plain or gzipped [default: OSU 0.18 um]
     #[arg(long, value_name = "FILE", num_args = 1..)]
     liberty: Vec<PathBuf>,
-    /// That library's feature size, which scales the estimates for RAM [default: 180]
+    /// The library's feature size, which scales the estimates for RAM [default: 180]
     #[arg(long, value_name = "NM", requires = "liberty", value_parser = clap::value_parser!(u16).range(1..=2000))]
     feature_nm: Option<u16>,
     #[command(flatten)]
@@ -55,8 +55,8 @@ pub(super) fn cost_columns(table: Table<'_, Cost>) -> Table<'_, Cost> {
         .figure("in adders", |row| format!("{:.2}", row.area_in_adders))
         .figure("power mW", |row| significant(row.power_mw))
         .notes([
-            "Each is its meaning's logic alone: no decoding, registers, memory or wires.",
-            "Power is at the fastest clock that its own delay allows.",
+            "Each row covers only the logic that computes the instruction's result, without decoding, registers, memory or wires.",
+            "Power is given at the fastest clock that the row's own delay allows.",
         ])
 }
 
@@ -83,7 +83,7 @@ impl Arguments {
         let notes = [
             format!("Critical path: {}.", gates.critical_path),
             format!(
-                "Area and power are the cells' alone, with {} transitions a cycle on each net and no wires. \
+                "Area and power cover the cells but no wires, and assume {} transitions per cycle on each net. \
                  RAM is estimated for a {} nm process.",
                 gates.activity,
                 feature_nm.unwrap_or(DEFAULT_FEATURE_NM)

@@ -15,7 +15,7 @@ use crate::progress;
 use crate::rows::{Format, FormatOption, print};
 
 #[derive(clap::Args)]
-#[command(mut_arg("isa", |isa| isa.help("What to lay the extension over; with no base, it adds to the machine's [default: the machine's instruction set]")))]
+#[command(mut_arg("isa", |isa| isa.help("The instruction set to add the extension to; extensions without a base are added to the machine's set [default: the machine's instruction set]")))]
 pub(crate) struct Arguments {
     /// An .isa file, or an extension from `list isas`
     #[arg(value_name = "FILE")]
@@ -28,7 +28,7 @@ pub(crate) struct Arguments {
     /// The length of each message
     #[arg(long, value_name = "N", value_parser = parse_bytes, default_value = "4KiB")]
     bytes: u64,
-    /// Leave out synthesis, which is slow for a multiplier or a table
+    /// Skip synthesis, which is slow for a multiplier or a table
     #[arg(long)]
     no_gates: bool,
     #[command(flatten)]
@@ -84,7 +84,7 @@ fn charge_table(charges: &[Charge]) -> Table<'_, Charge> {
         .figure("latency", |row| row.latency)
         .text("from", |row| match row.basis {
             Basis::Mnemonic => "the machine's [latencies]",
-            Basis::Clause => "its clause",
+            Basis::Clause => "its `latency` clause",
             Basis::Unit => "its unit",
             Basis::Meaning => "its meaning",
         })
@@ -120,8 +120,8 @@ impl Arguments {
             ..
         } = &rows[0];
         let mut notes = vec![format!(
-            "{base_isa} against {isa} on {machine}, at one clock, without key setup. \
-             The share is of the instructions run."
+            "This compares {base_isa} with {isa} on {machine}, at the same clock rate and without key setup. \
+             `share` is the extension's part of the instructions executed."
         )];
         if rows.iter().all(|row| row.used_at.is_none()) {
             notes.push(

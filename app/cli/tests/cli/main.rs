@@ -15,6 +15,8 @@ mod manual;
 mod measuring;
 mod output;
 mod overlap;
+#[cfg(target_os = "linux")]
+mod paths;
 mod pax;
 mod plan;
 mod public_key_kernels;

@@ -75,7 +75,7 @@ impl Build {
             })
             .map_err(|error| {
                 Error::Mismatch(format!(
-                    "on {}, though not in the interpreter: {error}",
+                    "this test passes in the interpreter but fails when compiled for {}, which is a fault in Cyclesmith: {error}",
                     target.isa_name()
                 ))
             })?;

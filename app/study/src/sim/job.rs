@@ -199,7 +199,7 @@ impl Job {
             && run(off_chip)? != output
         {
             return Err(Error::Failed(format!(
-                "{} gives another result with its tables on chip, where they hold one cipher and one key \
+                "{} gives a different result with its tables on chip, because those hold only one cipher and one key \
                  at a time; pass `--param on_chip=0`",
                 kernel.subject.name
             )));

@@ -69,7 +69,8 @@ impl Build {
         )?;
         if rtl.result != run.output || rtl.cycles != run.message.cycles {
             return Err(Error::Mismatch(
-                "the RTL's result is not the simulator's; this is a fault in Cyclesmith".into(),
+                "the RTL and the simulator give different results; this is a fault in Cyclesmith"
+                    .into(),
             ));
         }
         Ok((run, rtl.bundles))

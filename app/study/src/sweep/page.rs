@@ -24,7 +24,7 @@ pub(super) fn page(study: &Study, outcome: &Outcome) -> Page {
     let rows = &outcome.rows;
     let mut page = Page::new(&study.title);
     page.paragraph(&format!(
-        "{} simulated points, {} of which failed. Cycles leave out key setup, and fewer is faster. \
+        "{} simulated points, {} of which failed. Cycle counts exclude key setup, and lower is faster. \
          results.csv, beside this page, has every column.",
         rows.len(),
         outcome.failed,

@@ -222,7 +222,7 @@ impl Reader<'_> {
                 self.nested(role, &format!("{name}."), item, axes)?;
             } else if role == Role::Field && name == "isa" {
                 return Err(self
-                    .error(key.span(), "instruction sets have an axis of their own")
+                    .error(key.span(), "instruction sets have a list of their own")
                     .help("write `isas = [...]`, above [set]"));
             } else if role == Role::Field && KEYS.contains(&name.as_str()) {
                 return Err(self

@@ -173,7 +173,7 @@ impl<'a> Trace<'a> {
         let idle_flag = options.flags().find(|&flag| !is_taken(flag));
         match idle_flag {
             Some(flag) => Err(Error::Content(format!(
-                "read as {}, it has no use for `{flag}`; leave that option out",
+                "read as {}, it has no use for `{flag}`; leave that out",
                 trace.format()
             ))),
             None => Ok(trace),

@@ -29,7 +29,7 @@ pub(crate) struct Arguments {
     /// Write the pipeline as a log for the Konata viewer
     #[arg(long, value_name = "FILE")]
     kanata: Option<PathBuf>,
-    /// How many instructions those two hold, from the start of the message
+    /// How many instructions --html and --kanata show, from the start of the message
     #[arg(long, value_name = "N", default_value_t = 100_000, requires = "pipeline", value_parser = clap::value_parser!(u64).range(1..=MAX_TRACE as u64))]
     trace_instructions: u64,
     #[command(flatten)]

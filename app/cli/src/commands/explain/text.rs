@@ -55,8 +55,10 @@ fn bottlenecks(explanation: &Explanation) -> String {
     let alone = |cycles: u64| found.dataflow_cycles as f64 / cycles as f64;
     let table = Table::new(&found.each)
         .text("bottleneck", |effect| effect.bottleneck.name())
-        .figure("speed with it alone", |effect| percent(alone(effect.alone)))
-        .figure("gain from lifting it", |effect| {
+        .figure("speed with only this limit", |effect| {
+            percent(alone(effect.alone))
+        })
+        .figure("gain from removing it", |effect| {
             format!("{:.2}x", found.cycles as f64 / effect.without as f64)
         })
         .text("", |effect| effect.bottleneck.describe());
@@ -82,7 +84,9 @@ fn mix(explanation: &Explanation) -> String {
     match explanation.is_program {
         true => format!("OPERATION MIX\n{table}"),
         false => {
-            format!("OPERATION MIX, by the source operation that each instruction serves\n{table}")
+            format!(
+                "OPERATION MIX, by the source operation that each instruction was compiled from\n{table}"
+            )
         }
     }
 }
@@ -113,7 +117,7 @@ fn functions(explanation: &Explanation) -> String {
         .figure("its own lines", |function| {
             percent(share(function.own_cycles))
         });
-    format!("FUNCTIONS, each with those that it calls\n{table}")
+    format!("FUNCTIONS, including the functions that they call\n{table}")
 }
 
 fn symbols(explanation: &Explanation) -> String {
@@ -123,7 +127,7 @@ fn symbols(explanation: &Explanation) -> String {
         .text("symbol", |symbol| &symbol.name)
         .figure("cycles", |symbol| symbol.cycles)
         .figure("share", |symbol| percent(share(symbol.cycles)));
-    format!("SYMBOLS, each without those that it calls\n{table}")
+    format!("SYMBOLS, excluding the functions that they call\n{table}")
 }
 
 fn lines(explanation: &Explanation) -> String {
@@ -142,7 +146,7 @@ fn lines(explanation: &Explanation) -> String {
     match all.len() {
         ..=MOST_LINES => format!("{title}\n{table}"),
         count => format!(
-            "{title}: the dearest {MOST_LINES} of {count}, all of which `--format csv` gives\n{table}"
+            "{title}: the {MOST_LINES} of {count} that take the most cycles (`--format csv` gives them all)\n{table}"
         ),
     }
 }

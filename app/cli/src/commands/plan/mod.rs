@@ -18,7 +18,7 @@ use crate::rows::{Format, FormatOption};
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("question").required(true).args(["trace", "synthetic", "sizing"]))]
 pub(crate) struct Arguments {
-    /// Each is a machine from `list machines` or a file, `host`, or a rate such as 10.375MB/s
+    /// The processors to compare: a machine from `list machines`, a .toml file, `host`, or a rate such as 10.375MB/s
     #[arg(
         long,
         value_name = "M|host|RATE,...",
@@ -51,13 +51,13 @@ struct SystemOptions {
     /// The counts of processors to try [default: 1..8, or 1 for a replay]
     #[arg(long, value_name = "N|A..B")]
     count: Option<Counts>,
-    /// Name the smallest count that meets this, as in p99=1ms or mean=200us
+    /// Find the smallest count that meets this response time, as in p99=1ms or mean=200us
     #[arg(long, value_name = "STAT=T")]
     target: Option<Goal>,
     /// The time for the handshake that begins a session, as in 3.2ms
     #[arg(long, value_name = "T", default_value = "0", value_parser = units::parse_seconds)]
     handshake: f64,
-    /// The public-key units that share the handshakes; `host` has none, and uses its cores [default: 2]
+    /// The number of public-key units that share the handshakes; `host` has none, and uses its cores [default: 2]
     #[arg(long, value_name = "N", value_parser = at_least_one::<usize>())]
     handshake_units: Option<usize>,
     /// The time to load a session's context from the keystore, as in 720ns
@@ -69,10 +69,10 @@ struct SystemOptions {
     /// Divide every gap between arrivals by this
     #[arg(long, value_name = "X", default_value = "1", value_parser = factor)]
     speed_up: f64,
-    /// Stop a run when more requests than this are unfinished
+    /// Stop a simulation when more than this many requests are unfinished
     #[arg(long, value_name = "N", default_value = "100000", value_parser = at_least_one::<usize>())]
     max_queue: usize,
-    /// Push the traffic through the real engine on this CPU too, and show measured beside predicted
+    /// Also run the traffic through the real engine on this CPU, and show the measured times beside the predicted ones
     #[arg(long)]
     replay: bool,
     /// Write a page of charts

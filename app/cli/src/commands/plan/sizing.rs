@@ -17,13 +17,13 @@ pub(super) struct Options {
     /// What to size
     #[arg(long, value_enum)]
     pub(super) sizing: Option<Question>,
-    /// The client proves who it is too
+    /// Include client authentication in the handshake
     #[arg(long)]
     client_auth: bool,
     /// The time that a client may spend on a handshake [default: 10ms,100ms,1s]
     #[arg(long, value_name = "T,...", value_delimiter = ',', value_parser = units::parse_seconds)]
     delay: Vec<f64>,
-    /// The hash or HMAC that a link runs beside its cipher
+    /// The hash or HMAC that a link runs as well as its cipher
     #[arg(long, value_name = "ALG")]
     hash: Option<OsString>,
     /// Links such as 802.11g or 10gbe, or rates such as 54Mbit/s [default: all that are built in]
@@ -33,11 +33,11 @@ pub(super) struct Options {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub(super) enum Question {
-    /// Handshakes a second on one core
+    /// Handshakes per second on one core
     Server,
-    /// The clock for a handshake within a delay
+    /// The clock rate needed to finish a handshake within a delay
     Client,
-    /// The clock for a cipher and a hash at a link's speed
+    /// The clock rate needed to run a cipher and a hash at a link's speed
     Link,
 }
 
@@ -131,7 +131,7 @@ impl Options {
                 .figure("cycles", |row| rounded(row.cycles));
             match question {
                 Question::Server => (table.figure("clock", |row| hertz(row.clock_hz)))
-                    .figure("handshakes/s a core", |row| {
+                    .figure("handshakes/s per core", |row| {
                         rounded(row.handshakes_per_second)
                     }),
                 _ => (table.figure("delay", |row| {

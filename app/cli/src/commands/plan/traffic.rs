@@ -20,19 +20,19 @@ pub(super) struct Options {
     /// session and bytes; it may be gzipped, and `-` is standard input
     #[arg(long, value_name = "FILE")]
     pub(super) trace: Option<PathBuf>,
-    /// Treat the trace as this [default: as its format suggests; CSV is web]
+    /// The kind of traffic in the trace [default: as its format suggests; CSV is web]
     #[arg(long, value_enum, conflicts_with = "synthetic")]
     traffic: Option<Kind>,
     /// The column of an access log that holds the client, from 1; quoted or bracketed text is one column
     #[arg(long, value_name = "N", conflicts_with = "synthetic", value_parser = at_least_one::<usize>())]
     client_column: Option<usize>,
-    /// The unit of times that are bare numbers: ns, us, ms, s, days, or a time such as 100ns
+    /// The unit of times that are plain numbers: ns, us, ms, s, days, or a time such as 100ns
     #[arg(long, value_name = "UNIT", conflicts_with = "synthetic", value_parser = nanoseconds)]
     time_unit: Option<i64>,
-    /// The bytes in each unit of sizes that are bare numbers, as in 512 for sectors
+    /// The unit, in bytes, of sizes that are plain numbers, such as 512 for sectors
     #[arg(long, value_name = "N", conflicts_with = "synthetic", value_parser = size_unit)]
     size_unit: Option<u64>,
-    /// Where requests that share a whole-second stamp go within that second
+    /// How to spread requests that share a whole-second timestamp across that second
     #[arg(
         long,
         value_enum,
@@ -43,22 +43,22 @@ pub(super) struct Options {
     /// Use only this many requests [default: all of a trace; 100000 to generate or replay]
     #[arg(long, value_name = "N", value_parser = at_least_one::<u64>())]
     requests: Option<u64>,
-    /// Generate seeded traffic with Poisson arrivals
+    /// Generate traffic with Poisson arrivals, in place of a trace
     #[arg(long, value_enum, requires = "rate")]
     synthetic: Option<Kind>,
-    /// Its rate in requests or in bytes, as in 1971/s or 16.7MB/s
+    /// The rate of generated traffic, in requests or in bytes, as in 1971/s or 16.7MB/s
     #[arg(long, conflicts_with = "trace", value_parser = rate)]
     rate: Option<Rate>,
-    /// Its mean size [default: 4439 for web, 4KiB for disk]
+    /// The mean size of a generated request [default: 4439 for web, 4KiB for disk]
     #[arg(long, value_name = "N", conflicts_with = "trace", value_parser = units::parse_bytes)]
     bytes: Option<u64>,
-    /// How its sizes vary [default: log-normal for web, exponential for disk]
+    /// The distribution of generated sizes [default: log-normal for web, exponential for disk]
     #[arg(long, value_enum, conflicts_with = "trace")]
     sizes: Option<Sizes>,
-    /// One of its requests in this many begins a session [default: 20]
+    /// The mean number of generated requests in a session [default: 20]
     #[arg(long, value_name = "N", conflicts_with = "trace", value_parser = at_least_one::<u64>())]
     session_requests: Option<u64>,
-    /// Its seed [default: 1]
+    /// The seed for generated traffic [default: 1]
     #[arg(long, value_name = "N", conflicts_with = "trace")]
     seed: Option<u64>,
 }
