@@ -84,7 +84,7 @@ fn charge_table(charges: &[Charge]) -> Table<'_, Charge> {
         .figure("latency", |row| row.latency)
         .text("from", |row| match row.basis {
             Basis::Mnemonic => "the machine's [latencies]",
-            Basis::Clause => "its `latency` clause",
+            Basis::Clause => "its clause",
             Basis::Unit => "its unit",
             Basis::Meaning => "its meaning",
         })

@@ -1,61 +1,23 @@
 //! The CryptoManiac's machines, without the hardware tools.
 
 use cyclesmith_study::sim::{self, Build, Job, Subject};
+use serde_json::Value;
 
 use crate::support::{BURKE_CIPHERS, Folder};
 
-/// Each cipher's rounds in 16 bytes, those of them in its round loops, and the paper's Table 1.
-const TABLE_1: [(u64, u64, [u64; 4]); 8] = [
-    (96, 96, [7, 8, 9, 12]),
-    (32, 32, [4, 4, 6, 5]),
-    (16, 16, [14, 14, 17, 15]),
-    (16, 16, [9, 9, 9, 10]),
-    (16, 16, [8, 8, 8, 9]),
-    (20, 20, [7, 7, 7, 9]),
-    (10, 9, [9, 11, 17, 10]),
-    (16, 16, [7, 8, 11, 8]),
-];
-
-/// A run is checked against the interpreter, and a job against the native library.
+/// A run is checked against the interpreter, and a job against the native library. `reproduce` runs
+/// each kernel's own vectors both ways on every design, so here the designs take turns.
 #[test]
-fn every_cipher_runs_both_ways_in_no_more_cycles_than_the_papers() {
-    let mut lower = 0;
-    for ((name, ..), (rounds, looped, published)) in BURKE_CIPHERS.into_iter().zip(TABLE_1) {
-        let first = sim::target("cm-4wc", None, &[]).unwrap();
-        let kernel = sim::Kernel::load(&Subject::find(name).unwrap(), &first).unwrap();
-        for (machine, published) in ["cm-4wc", "cm-3wc", "cm-2wc", "cm-4wnc"]
-            .into_iter()
-            .zip(published)
-        {
-            let target = sim::target(machine, None, &[]).unwrap();
-            let build = match (name, machine) {
-                // Only the longer search finds this one's schedule.
-                ("rc6-cbc", "cm-2wc") => {
-                    Build::optimal(&kernel.subject, &target, std::time::Duration::from_secs(60))
-                }
-                _ => Build::compile(kernel.clone(), &target),
-            };
-            let build = build.unwrap();
-            build
-                .run(&Job::standard(&kernel, 64, true).unwrap())
-                .unwrap();
-            let (whole, in_rounds) = build
-                .cycles_in_rounds(&Job::standard(&kernel, 256, false).unwrap())
-                .unwrap();
-            assert!(
-                (1..=16 * looped * published).contains(&in_rounds) && in_rounds < whole,
-                "{name} on {machine}: {in_rounds}"
-            );
-            lower += u32::from(in_rounds < 16 * looped * published);
-            if machine == "cm-4wc" && name != "mars-cbc" {
-                assert!(
-                    10 * whole <= 13 * 16 * rounds * published,
-                    "{name}: {whole}"
-                );
-            }
-        }
+fn every_cipher_decrypts() {
+    let machines = ["cm-4wc", "cm-3wc", "cm-2wc", "cm-4wnc"]
+        .into_iter()
+        .cycle();
+    for ((name, ..), machine) in BURKE_CIPHERS.into_iter().zip(machines) {
+        let target = sim::target(machine, None, &[]).unwrap();
+        let build = Build::new(&Subject::find(name).unwrap(), &target).unwrap();
+        let job = Job::standard(&build.kernel, 64, true).unwrap();
+        assert_eq!(build.run(&job).unwrap().output.len(), 64);
     }
-    assert!(lower >= 8);
 }
 
 #[test]
@@ -97,15 +59,40 @@ fn hardware_that_is_not_there_is_named() {
 }
 
 #[test]
-fn reproduce_without_the_tools_says_that_the_clocks_are_the_papers() {
+fn no_round_takes_more_cycles_than_the_papers_and_without_the_tools_the_clocks_are_theirs() {
     let folder = Folder::new();
     let rows = folder
         .shell("PATH=/nowhere $CYCLESMITH reproduce cryptomaniac -o out --format json")
         .rows();
-    let cells = rows
-        .iter()
-        .filter(|row| row["unit"] == "cycles per round" && row["bound"] == "at most");
-    assert_eq!(cells.filter(|row| row["ours"].is_number()).count(), 8 * 4);
+    let figure = |row: &Value, column: &str| row[column].as_f64().unwrap();
+    let is_cell = |row: &&Value| row["unit"] == "cycles per round" && row["bound"] == "at most";
+    let cells = Vec::from_iter(rows.iter().filter(is_cell));
+    assert_eq!(cells.len(), 8 * 4);
+    for cell in &cells {
+        // Only the longer search finds this one's schedule.
+        let is_searched = cell["item"] == "Table 1: RC6 on 2WC"
+            && cell["note"]
+                .as_str()
+                .is_some_and(|note| note.contains("which agrees"));
+        assert!(
+            figure(cell, "ours") > 0.0 && (cell["verdict"] == "agrees" || is_searched),
+            "{cell}"
+        );
+    }
+    let is_lower = |cell: &&&Value| figure(cell, "ours") < figure(cell, "published");
+    assert!(cells.iter().filter(is_lower).count() >= 8);
+    let is_message = |row: &&Value| {
+        row["item"]
+            .as_str()
+            .unwrap()
+            .starts_with("Table 1: a whole")
+    };
+    let messages = Vec::from_iter(rows.iter().filter(is_message));
+    assert_eq!(messages.len(), 8);
+    for row in messages {
+        let is_mars = row["item"].as_str().unwrap().contains("MARS");
+        assert!(is_mars || figure(row, "ours") <= 1.3, "{row}");
+    }
     let page = String::from_utf8(folder.read("out/cryptomaniac.html")).unwrap();
     assert!(page.contains("Nothing was synthesised") && page.contains("Figure 12"));
 }

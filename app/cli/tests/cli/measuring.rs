@@ -8,10 +8,10 @@ use crate::support::{Folder, bytes};
 fn compare_has_a_measured_row_for_every_backend() {
     let folder = Folder::new();
     folder.write("input", bytes(1, 1000));
-    let mut rows = folder
-        .run("compare AES-128-GCM --input input --format json")
+    let rows = folder
+        .run("compare AES-128-GCM --sim-bytes 0 --input input --format json")
         .rows();
-    rows.retain(|row| row["kind"] == "measured");
+    assert!(rows.iter().all(|row| row["kind"] == "measured"));
     assert_eq!(rows.len(), Cipher::Aes.backends().len());
     for (row, backend) in rows.iter().zip(Cipher::Aes.backends()) {
         assert!(
@@ -87,7 +87,7 @@ fn speed_runs_sessions_and_threads() {
 }
 
 #[test]
-fn wrong_calls_exit_with_2_and_the_mend() {
+fn wrong_calls_exit_with_2_and_the_fix() {
     let folder = Folder::new();
     folder
         .run("speed sha265")

@@ -121,7 +121,7 @@ fn the_hosts_cores_make_its_handshakes() {
 #[test]
 fn overload_is_named_and_synthetic_traffic_is_labelled() {
     let ran = Folder::new().run("plan --synthetic disk --rate 16.7MB/s --requests 9000 --processor 10.375MB/s --count 1..2 --max-queue 500 --format json");
-    assert!(ran.errors().contains("can't be held") && ran.errors().contains("over 500 requests"));
+    assert!(ran.errors().contains("can't keep up") && ran.errors().contains("over 500 requests"));
     let rows = ran.rows();
     assert!(rows[0]["status"] == "overloaded" && rows[0]["mean_response_us"].is_null());
     assert!(rows[1]["status"] == "held" && rows[1]["trace"] == "synthetic");

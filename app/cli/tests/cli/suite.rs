@@ -1,8 +1,11 @@
 //! The built-in kernels, compiled and simulated, against the native library.
 
-use crate::support::suite::{Case, cases};
-use crate::support::{Folder, bytes};
+use cyclesmith_study::sim::{self, Build, Job, Kernel, Subject};
 
+use crate::support::suite::Case;
+use crate::support::{BURKE_CIPHERS, Folder, bytes};
+
+const MACHINES: [&str; 6] = ["1cpi", "4w-base", "4w", "4w-plus", "8w-plus", "dataflow"];
 const ISAS: [&str; 3] = ["alpha", "alpha+rotate", "alpha+burke"];
 
 pub(crate) fn check(case: &Case, machine: &str, isa: &str, message: &[u8], expected: &[u8]) {
@@ -12,26 +15,24 @@ pub(crate) fn check(case: &Case, machine: &str, isa: &str, message: &[u8], expec
     assert!(written == expected, "{command}");
 }
 
-fn check_every_target(decrypt: bool) {
-    let message = bytes(1, 208);
-    for case in cases().iter().filter(|case| case.decrypt == decrypt) {
-        let expected = case.expected(&message);
-        for machine in ["1cpi", "4w-base", "4w", "4w-plus", "8w-plus", "dataflow"] {
-            for isa in ISAS {
-                check(case, machine, isa, &message, &expected);
+/// A run is checked against the interpreter, and a job against the native library. This calls the
+/// study itself, so that one kernel serves every machine and one build both directions.
+#[test]
+fn every_cipher_runs_both_ways_as_the_library_does_on_every_target() {
+    for (name, ..) in BURKE_CIPHERS {
+        for isa in ISAS {
+            let targets = MACHINES.map(|machine| sim::target(machine, Some(isa), &[]).unwrap());
+            let kernel = Kernel::load(&Subject::find(name).unwrap(), &targets[0]).unwrap();
+            let jobs = [false, true].map(|decrypt| Job::standard(&kernel, 208, decrypt).unwrap());
+            for target in &targets {
+                let place = format!("{name} on {} with {isa}", target.machine().name);
+                let build = Build::compile(kernel.clone(), target).expect(&place);
+                for job in &jobs {
+                    assert_eq!(build.run(job).expect(&place).output.len(), 208);
+                }
             }
         }
     }
-}
-
-#[test]
-fn every_cipher_encrypts_as_the_library_does_on_every_target() {
-    check_every_target(false);
-}
-
-#[test]
-fn every_cipher_decrypts_as_the_library_does_on_every_target() {
-    check_every_target(true);
 }
 
 #[test]
