@@ -32,13 +32,13 @@ impl Elaborator<'_> {
         condition: Scalar,
         hint: Option<u32>,
         span: Span,
-        mut side: impl FnMut(&mut Self, bool) -> Checked<Value>,
+        side: &mut dyn FnMut(&mut Self, bool) -> Checked<Value>,
     ) -> Checked<Value> {
         let Scalar::Dynamic(node, _) = condition else {
             return side(self, condition.known() == Some(1));
         };
-        let then = self.run_side(condition, true, span, &mut side)?;
-        let otherwise = self.run_side(condition, false, span, &mut side)?;
+        let then = self.run_side(condition, true, span, side)?;
+        let otherwise = self.run_side(condition, false, span, side)?;
 
         let branches = !(self.only_computes(&then.block) && self.only_computes(&otherwise.block));
         let (mut then_block, mut otherwise_block) = (then.block, otherwise.block);
@@ -86,7 +86,7 @@ impl Elaborator<'_> {
         condition: Scalar,
         taken: bool,
         span: Span,
-        side: &mut impl FnMut(&mut Self, bool) -> Checked<Value>,
+        side: &mut dyn FnMut(&mut Self, bool) -> Checked<Value>,
     ) -> Checked<Side> {
         self.charge(self.slots.len() / 2, span)?;
         let mut variables: Vec<Value> = self.slots.iter().map(|slot| slot.value.clone()).collect();

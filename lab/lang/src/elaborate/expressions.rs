@@ -72,7 +72,7 @@ impl Elaborator<'_> {
             } => {
                 let mut values = Vec::new();
                 let sequence = self.sequence(over)?;
-                self.unrolled(pattern, sequence, over.span, |this| {
+                self.unrolled(pattern, sequence, over.span, &mut |this| {
                     values.push(this.evaluate(element, hint)?);
                     this.check_dimensions(&[values.len()], span).map(drop)
                 })?;
@@ -95,7 +95,7 @@ impl Elaborator<'_> {
             }
             ExprKind::Lazy { all, left, right } => {
                 let condition = self.word(left, 1)?;
-                self.choose(condition, Some(1), span, |this, side| {
+                self.choose(condition, Some(1), span, &mut |this, side| {
                     Ok(if side == *all {
                         this.word(right, 1)?
                     } else {
@@ -123,14 +123,17 @@ impl Elaborator<'_> {
             }),
             ExprKind::If(condition, then, otherwise) => {
                 let chosen = self.word(condition, 1)?;
-                self.choose(chosen, hint, condition.span, |this, side| {
-                    match (side, otherwise) {
+                self.choose(
+                    chosen,
+                    hint,
+                    condition.span,
+                    &mut |this, side| match (side, otherwise) {
                         (true, Some(_)) => this.evaluate(then, hint),
                         (true, None) => this.perform(then).map(|()| Value::Nothing),
                         (false, Some(otherwise)) => this.evaluate(otherwise, hint),
                         (false, None) => Ok(Value::Nothing),
-                    }
-                })
+                    },
+                )
             }
             ExprKind::For(each) => self.for_loop(each).map(|()| Value::Nothing),
             ExprKind::While(condition, body) => self

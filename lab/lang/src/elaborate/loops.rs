@@ -58,7 +58,7 @@ impl Elaborator<'_> {
         pattern: &Pattern,
         sequence: Sequence,
         span: Span,
-        mut body: impl FnMut(&mut Self) -> Checked<()>,
+        body: &mut dyn FnMut(&mut Self) -> Checked<()>,
     ) -> Checked<()> {
         let mut pass = |this: &mut Self, value| {
             this.charge(1, span)?;
@@ -101,7 +101,7 @@ impl Elaborator<'_> {
             (Sequence::Range(range, end), Some(copies), Sink::Entry(_)) => {
                 self.rolled(each, range, end, copies)
             }
-            (sequence, ..) => self.unrolled(&each.pattern, sequence, each.over.span, |this| {
+            (sequence, ..) => self.unrolled(&each.pattern, sequence, each.over.span, &mut |this| {
                 this.perform(&each.body)
             }),
         }
@@ -117,7 +117,7 @@ impl Elaborator<'_> {
         let (start, end) = self.widen_pair(range.start, end, span)?;
         let step = Scalar::Int(range.step);
         let any = self.binary(BinaryOp::Lt, start, end, span)?;
-        let run = |this: &mut Self| {
+        let mut run = |this: &mut Self| {
             if copies == 1 && !range.reversed {
                 let stride = this.fit(step, start.width().unwrap_or(0), span)?;
                 return this.counted(
@@ -154,16 +154,16 @@ impl Elaborator<'_> {
                     .map(drop),
             }
         };
-        self.when(any, span, run)
+        self.when(any, span, &mut run)
     }
 
     fn when(
         &mut self,
         condition: Scalar,
         span: Span,
-        mut work: impl FnMut(&mut Self) -> Checked<()>,
+        work: &mut dyn FnMut(&mut Self) -> Checked<()>,
     ) -> Checked<()> {
-        self.choose(condition, None, span, |this, taken| {
+        self.choose(condition, None, span, &mut |this, taken| {
             if taken { work(this) } else { Ok(()) }.map(|()| Value::Nothing)
         })
         .map(drop)
@@ -183,7 +183,7 @@ impl Elaborator<'_> {
         let reach = self.binary(BinaryOp::Mul, passes, stride, span)?;
         let limit = self.binary(BinaryOp::Add, first, reach, span)?;
         let any = self.binary(BinaryOp::Ne, passes, Scalar::Int(0), span)?;
-        self.when(any, span, |this| {
+        self.when(any, span, &mut |this| {
             this.counted(
                 each,
                 Counter {
@@ -205,7 +205,7 @@ impl Elaborator<'_> {
         let width = counter.first.width().unwrap_or(0);
         let initial = self.node(counter.first, span)?;
         let node = self.entry_node(kernel::Op::Variable, width, span)?;
-        self.repeat_body(&each.body, span, |this| {
+        self.repeat_body(&each.body, span, &mut |this| {
             let position = Scalar::Dynamic(node, width);
             this.copies(each, position, copies, step)?;
             let next = this.binary(BinaryOp::Add, position, counter.stride, span)?;
@@ -244,8 +244,8 @@ impl Elaborator<'_> {
         let span = condition.span;
         if matches!(self.sink, Sink::Entry(_)) {
             let starts = self.word(condition, 1)?;
-            return self.when(starts, span, |this| {
-                this.repeat_body(whole, span, |this| {
+            return self.when(starts, span, &mut |this| {
+                this.repeat_body(whole, span, &mut |this| {
                     this.perform(body)?;
                     Ok((this.word(condition, 1)?, None))
                 })
@@ -268,7 +268,7 @@ impl Elaborator<'_> {
         &mut self,
         syntax: &Expr,
         span: Span,
-        pass: impl FnOnce(&mut Self) -> Checked<(Scalar, Option<LoopVariable>)>,
+        pass: &mut dyn FnMut(&mut Self) -> Checked<(Scalar, Option<LoopVariable>)>,
     ) -> Checked<()> {
         let carried = self.changed_by(syntax)?;
         let mut variables = Vec::new();
@@ -323,7 +323,7 @@ impl Elaborator<'_> {
         value: Value,
         slot: usize,
         span: Span,
-        f: &mut impl FnMut(&mut Self, Scalar, u32) -> Checked<Scalar>,
+        f: &mut dyn FnMut(&mut Self, Scalar, u32) -> Checked<Scalar>,
     ) -> Checked<Value> {
         match (&value, value.width()) {
             (Value::Tuple(parts), _) => {

@@ -259,7 +259,9 @@ impl Elaborator<'_> {
             }
             ItemKind::For(pattern, over, items) => {
                 let sequence = self.sequence(over)?;
-                self.unrolled(pattern, sequence, over.span, |this| this.items(items, true))?;
+                self.unrolled(pattern, sequence, over.span, &mut |this| {
+                    this.items(items, true)
+                })?;
             }
             ItemKind::Assert(call) => self.perform(call)?,
             ItemKind::Entry(function) => self.modules[module]

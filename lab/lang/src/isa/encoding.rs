@@ -87,7 +87,7 @@ impl Elaborator<'_> {
                 Bit::Mixed => {
                     return Err(self
                         .error(expr.span, format!("bit {position} of this encoding is neither fixed nor a copy of an operand's bit"))
-                        .help("lay fields side by side with `concat`, and do arithmetic in the meaning"));
+                        .help("join fields with `concat`, and do arithmetic in the meaning"));
                 }
             }
         }

@@ -85,7 +85,7 @@ impl Elaborator<'_> {
         if entries.is_empty() {
             return Err(Diagnostic::new("this kernel has no entry point")
                 .at(source.at(0..0))
-                .help("add an `entry`, or lay a mode over a block cipher with `include cbc(cipher = self);`"));
+                .help("add an `entry`, or give a block cipher a mode with `include cbc(cipher = self);`"));
         }
         let tests = self.modules[root].tests.clone().into_iter();
         let tests = tests
