@@ -86,11 +86,15 @@ impl KernelOptions {
         Ok(is_elf.then_some(Path::new(&self.kernel)))
     }
 
-    pub(crate) fn build(&self) -> Result<Build, Failure> {
+    pub(crate) fn subject(&self) -> Result<Subject, Failure> {
         let subject = Subject::find(&self.kernel)?;
-        let subject = self.param.iter().fold(subject, |subject, (name, value)| {
+        Ok(self.param.iter().fold(subject, |subject, (name, value)| {
             subject.with_parameter(name, *value)
-        });
+        }))
+    }
+
+    pub(crate) fn build(&self) -> Result<Build, Failure> {
+        let subject = self.subject()?;
         let target = self.target.names().target()?;
         Ok(match self.optimal {
             true => Build::optimal(

@@ -3,14 +3,15 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use cyclesmith_files::Output;
 use cyclesmith_study::header::header;
-use cyclesmith_study::sim::Build;
+use cyclesmith_study::sim::{Pass, print_after};
 
 use crate::failure::Failure;
 use crate::lab_arguments::KernelOptions;
 
-/// A header needs neither a kernel nor a machine, so `build` checks for them.
+/// A header needs neither a kernel nor a machine, so `kernel` checks for them.
 fn optional(argument: clap::Arg) -> clap::Arg {
     match argument.get_id().as_str() {
         "kernel" | "machine" => argument
@@ -29,6 +30,9 @@ pub(crate) struct Arguments {
     /// What to write
     #[arg(long, value_enum, default_value = "asm")]
     emit: Emit,
+    /// Stop after this pass of the compiler, and print its graph or instructions in place of assembly
+    #[arg(long, value_name = "PASS", value_parser = passes(), conflicts_with_all = ["emit", "optimal"])]
+    print_after: Option<Pass>,
     /// Make the ELF program decrypt
     #[arg(short, long, conflicts_with = "operation")]
     decrypt: bool,
@@ -53,6 +57,13 @@ enum Emit {
     Header,
 }
 
+fn passes() -> impl TypedValueParser<Value = Pass> {
+    PossibleValuesParser::new(Pass::ALL.map(Pass::name)).try_map(|name| {
+        let found = Pass::ALL.into_iter().find(|pass| pass.name() == name);
+        found.ok_or("there is no such pass")
+    })
+}
+
 impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
         let path = self
@@ -71,25 +82,36 @@ impl Arguments {
             ));
         }
         match self.emit {
-            Emit::Asm => Output::write_whole(path, self.build()?.assembly().as_bytes())?,
+            Emit::Asm => Output::write_whole(path, self.listing()?.as_bytes())?,
             Emit::Header => Output::write_whole(path, self.header()?.as_bytes())?,
             Emit::Elf => {
                 let operation = (self.operation.as_deref()).or(self.decrypt.then_some("decrypt"));
-                Output::write_whole(path, &self.build()?.elf(operation, self.key_bytes)?)?;
+                Output::write_whole(
+                    path,
+                    &self.kernel()?.build()?.elf(operation, self.key_bytes)?,
+                )?;
                 path.map_or(Ok(()), make_executable)?;
             }
         }
         Ok(())
     }
 
-    fn build(&self) -> Result<Build, Failure> {
+    fn listing(&self) -> Result<String, Failure> {
+        let kernel = self.kernel()?;
+        Ok(match self.print_after {
+            Some(pass) => print_after(&kernel.subject()?, &kernel.target.names().target()?, pass)?,
+            None => kernel.build()?.assembly(),
+        })
+    }
+
+    fn kernel(&self) -> Result<&KernelOptions, Failure> {
         if self.kernel.kernel.is_empty() || self.kernel.target.machine.is_empty() {
             return Err(Failure::Usage(
                 "name an algorithm or a kernel, and a machine, as in `compile bf-cbc --machine 4w`"
                     .into(),
             ));
         }
-        self.kernel.build()
+        Ok(&self.kernel)
     }
 
     fn header(&self) -> Result<String, Failure> {

@@ -19,6 +19,7 @@ mod overlap;
 mod paths;
 mod pax;
 mod plan;
+mod print_after;
 mod public_key_kernels;
 mod reproduce;
 mod result_folders;

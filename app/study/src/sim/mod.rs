@@ -12,6 +12,7 @@ mod sample;
 
 use std::ffi::OsStr;
 
+pub use cyclesmith_compiler::Pass;
 pub use cyclesmith_sim::Counters;
 pub use cyclesmith_target::{Machine, Target};
 
@@ -25,6 +26,12 @@ use crate::Error;
 /// The target that a built-in machine, an instruction set and overrides name.
 pub fn target(machine: &str, isa: Option<&str>, overrides: &[String]) -> Result<Target, Error> {
     Ok(Target::load(machine, isa, overrides)?)
+}
+
+/// A kernel's code as text, as it stands after one of the compiler's passes.
+pub fn print_after(subject: &Subject, target: &Target, pass: Pass) -> Result<String, Error> {
+    let kernel = Kernel::load(subject, target)?;
+    cyclesmith_compiler::print_after(&kernel.program, target, pass).map_err(Error::DoesNotFit)
 }
 
 /// What `--machine`, `--isa` and each `--set` say.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use cyclesmith_catalog::{self as catalog, Kind};
-use cyclesmith_compiler::{ElfOptions, compile};
+use cyclesmith_compiler::{ElfOptions, compile_checked};
 use cyclesmith_sim::Simulator;
 use cyclesmith_target::{Target, files};
 
@@ -15,7 +15,7 @@ const UNENCODED: &str = "insn addxor(rd: out, a, b, c) { rd = (a + b) ^ c }";
 /// RC4's code, its Linux program if there can be one, and its cycles.
 fn behaviour(target: &Target) -> (Vec<u8>, Option<Vec<u8>>, u64) {
     let source = files::open(Kind::Kernel, "rc4", None).unwrap();
-    let compiled = passes(compile(&passes(load(&source, target)), target));
+    let compiled = passes(compile_checked(&passes(load(&source, target)), target));
     let mut runner = Runner::on(&compiled, passes(Simulator::timed(target)));
     passes(runner.call("setup", &[b"Secret key"]));
     passes(runner.call("encrypt", &[&[7; 300]]));

@@ -1,7 +1,7 @@
 //! The built-in ciphers, on machines that they were not written with in mind.
 
 use cyclesmith_catalog::Kind;
-use cyclesmith_compiler::compile;
+use cyclesmith_compiler::compile_checked;
 use cyclesmith_target::files;
 
 use crate::rig::{load, passes, vectors_hold, vliw, wide};
@@ -16,7 +16,11 @@ fn the_ciphers_give_their_vectors_on_the_test_machines() {
                 &files::open(Kind::Kernel, cipher, None).unwrap(),
                 &target,
             ));
-            vectors_hold(&program, &passes(compile(&program, &target)), &target);
+            vectors_hold(
+                &program,
+                &passes(compile_checked(&program, &target)),
+                &target,
+            );
         }
     }
 }

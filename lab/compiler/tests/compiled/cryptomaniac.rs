@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use cyclesmith_compiler::{Compiled, compile, compile_optimally};
+use cyclesmith_compiler::{Compiled, compile_checked, compile_optimally};
 use cyclesmith_lang::Source;
 use cyclesmith_target::Target;
 
@@ -45,7 +45,7 @@ fn random_kernels_give_the_interpreters_result() {
         );
         let program = passes(load(&Source::new("random.kernel", text.as_str()), target));
         tried += 1;
-        match compile(&program, target) {
+        match compile_checked(&program, target) {
             // Nothing is spilled, and the memories are small even when "unlimited".
             Err(error) => assert!(
                 ["registers at once", "bytes of"]
@@ -149,7 +149,7 @@ fn a_key_is_loaded_during_the_pass_before_and_the_result_is_proven() {
 }
 
 #[test]
-fn what_does_not_fit_is_refused_with_the_mend() {
+fn what_does_not_fit_is_refused_with_the_fix() {
     let target = machine("cm-4wc");
     for (text, cause) in [
         (
@@ -166,7 +166,7 @@ fn what_does_not_fit_is_refused_with_the_mend() {
         ),
     ] {
         let program = passes(load(&Source::new("test.kernel", text.as_str()), &target));
-        let error = compile(&program, &target).unwrap_err().to_string();
+        let error = compile_checked(&program, &target).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
 }

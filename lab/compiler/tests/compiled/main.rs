@@ -10,3 +10,4 @@ mod refusals;
 mod rig;
 mod riscv;
 mod selection;
+mod structure;

@@ -1,6 +1,6 @@
 //! Random kernels give the interpreter's result on every instruction set.
 
-use cyclesmith_compiler::compile;
+use cyclesmith_compiler::compile_checked;
 use cyclesmith_lang::Source;
 use cyclesmith_target::Target;
 
@@ -38,7 +38,7 @@ fn agree(target: &Target, usual: std::ops::Range<u64>) {
         let text = Generator::kernel(seed, by_name);
         let program = passes(load(&Source::new("random.kernel", text.as_str()), target));
         let calls = calls(seed);
-        let compiled = compile(&program, target).map_err(|error| error.to_string());
+        let compiled = compile_checked(&program, target).map_err(|error| error.to_string());
         if let Err(difference) =
             compiled.and_then(|compiled| compare(&program, &compiled, target, &calls))
         {

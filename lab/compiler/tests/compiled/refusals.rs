@@ -1,13 +1,13 @@
 //! What the compiler cannot do, it says.
 
-use cyclesmith_compiler::{ElfOptions, compile};
+use cyclesmith_compiler::{ElfOptions, compile_checked};
 use cyclesmith_lang::Source;
 use cyclesmith_target::Target;
 
 use crate::rig::{alpha, build, custom, load, passes, per_block, vliw};
 
 fn refusal(text: &str, target: &Target) -> String {
-    compile(
+    compile_checked(
         &passes(load(&Source::new("test.kernel", text), target)),
         target,
     )
@@ -76,7 +76,7 @@ fn calls_and_programs_are_checked() {
             .contains("did you mean `run`?")
     );
     assert!(
-        compile(&program, &narrow)
+        compile_checked(&program, &narrow)
             .unwrap_err()
             .message()
             .contains("another instruction set")

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cyclesmith_catalog::Kind;
-use cyclesmith_compiler::{Compiled, Placed, compile};
+use cyclesmith_compiler::{Compiled, Placed, compile_checked};
 use cyclesmith_lang::kernel::{self, Interpreter, Options, Program};
 use cyclesmith_lang::{Diagnostic, Source, isa};
 use cyclesmith_sim::{Permissions, Simulator};
@@ -76,7 +76,7 @@ pub(crate) fn load(source: &Arc<Source>, target: &Target) -> Result<Program, Dia
 
 pub(crate) fn build(text: &str, target: &Target) -> (Program, Compiled) {
     let program = passes(load(&Source::new("test.kernel", text), target));
-    let compiled = passes(compile(&program, target));
+    let compiled = passes(compile_checked(&program, target));
     (program, compiled)
 }
 

@@ -9,7 +9,7 @@ use std::process::{Command, Output};
 use std::sync::Arc;
 
 use cyclesmith_catalog::Kind;
-use cyclesmith_compiler::{ElfOptions, compile};
+use cyclesmith_compiler::{ElfOptions, compile_checked};
 use cyclesmith_lang::Source;
 use cyclesmith_lang::kernel::{self, Interpreter, Options, Program};
 use cyclesmith_target::{Target, files};
@@ -26,7 +26,7 @@ fn build(isa: &str, source: &Arc<Source>, options: ElfOptions) -> (Program, Vec<
         },
     )
     .unwrap();
-    let elf = compile(&program, &target)
+    let elf = compile_checked(&program, &target)
         .unwrap()
         .elf(&target, options)
         .unwrap();

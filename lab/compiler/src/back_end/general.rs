@@ -1,0 +1,164 @@
+//! The back end for any instruction set, which chooses instructions by their meaning.
+
+use cyclesmith_lang::Diagnostic;
+use cyclesmith_lang::kernel::{Entry, Length, Program};
+use cyclesmith_target::{Convention, Target};
+
+use super::interface::{BackEnd, unsupported};
+use crate::capabilities::abilities::Abilities;
+use crate::capabilities::expand::ModularProducts;
+use crate::capabilities::patterns::Patterns;
+use crate::capabilities::probe;
+use crate::capabilities::toolkit::Toolkit;
+use crate::inspect::{Inspector, Pass, Stop};
+use crate::ir::code::{CachedRegions, Chunk};
+use crate::ir::function::Function;
+use crate::ir::layout::Layout;
+use crate::ir::registers;
+use crate::output::call::EntryPoint;
+use crate::output::compiled::{CODE_ADDRESS, Compiled, GAP};
+use crate::passes::allocate::allocate;
+use crate::passes::emit::emit;
+use crate::passes::permutations::permutations;
+use crate::passes::place::place;
+use crate::passes::reassociate::reassociate;
+use crate::passes::schedule::schedule;
+use crate::passes::select::select;
+use crate::passes::synchronise::synchronise;
+
+pub(crate) struct General<'a> {
+    target: &'a Target,
+    convention: &'a Convention,
+    patterns: Patterns,
+    abilities: Abilities,
+}
+
+impl BackEnd for General<'_> {
+    fn generate<'p>(
+        &self,
+        code: Vec<Function>,
+        mut layout: Layout<'p>,
+        passes: &Inspector<'_, 'p>,
+    ) -> Result<Compiled, Stop> {
+        let Self {
+            target,
+            convention,
+            patterns,
+            abilities,
+        } = self;
+        let mut toolkit = Toolkit::new(target, patterns, convention)?;
+        let mut cached = CachedRegions::new();
+
+        let code = passes.run(Pass::Permutations, code, |_, function| {
+            Ok(permutations(function, patterns))
+        })?;
+        let code = passes.run(Pass::Reassociate, code, |_, function| {
+            Ok(reassociate(function, abilities))
+        })?;
+        let code = passes.run(Pass::Select, code, |_, function| {
+            select(function, target, patterns, abilities)
+                .map_err(|node| unsupported(passes.program, target, &node))
+        })?;
+        let code = passes.run(Pass::Place, code, |_, selection| {
+            place(selection, &mut toolkit, &mut layout, &mut cached)
+        })?;
+        let code = passes.run(Pass::Synchronise, code, |unit, routine| {
+            synchronise(routine, unit, &cached, &toolkit)
+        })?;
+        let code = passes.run(Pass::Schedule, code, |_, routine| {
+            Ok(schedule(routine, target, convention.allocatable.len()))
+        })?;
+        let code = passes.run(Pass::Allocate, code, |_, routine| {
+            allocate(&routine, &mut toolkit, &mut layout)
+        })?;
+        Ok(link(passes.program, code, &toolkit, &layout)?)
+    }
+
+    fn passes(&self) -> &'static [Pass] {
+        use Pass::*;
+        &[
+            Permutations,
+            Reassociate,
+            Select,
+            Place,
+            Synchronise,
+            Schedule,
+            Allocate,
+        ]
+    }
+
+    fn entries<'p>(&self, program: &'p Program) -> Result<Vec<&'p Entry>, Diagnostic> {
+        let checked = |entry| self.check_arguments(program, entry).map(|()| entry);
+        program.entries.iter().map(checked).collect()
+    }
+
+    fn abilities(&self) -> &Abilities {
+        &self.abilities
+    }
+}
+
+impl<'a> General<'a> {
+    pub(crate) fn new(
+        target: &'a Target,
+        products: &mut ModularProducts,
+    ) -> Result<Self, Diagnostic> {
+        let convention = registers::convention(target)?;
+        let patterns = Patterns::new(target, products);
+        Ok(Self {
+            target,
+            convention,
+            abilities: probe::abilities(&patterns, target),
+            patterns,
+        })
+    }
+
+    fn check_arguments(&self, program: &Program, entry: &Entry) -> Result<(), Diagnostic> {
+        let lengths = (entry.parameters.iter())
+            .filter(|parameter| matches!(parameter.length, Length::Range { .. }));
+        let needed = entry.parameters.len() + lengths.count();
+        let available = self.convention.arguments.len();
+        if needed <= available {
+            return Ok(());
+        }
+        Err(Diagnostic::new(format!(
+        "the parameters of `{}` need {needed} registers, and the target has {available} for them",
+        entry.name
+    ))
+    .at(program.origin(entry.origin).location.clone())
+    .help("join some of them into one array"))
+    }
+}
+
+/// Encodes the entry points one after another, and puts the data after them.
+fn link(
+    program: &Program,
+    routines: Vec<Vec<Chunk>>,
+    toolkit: &Toolkit<'_>,
+    layout: &Layout<'_>,
+) -> Result<Compiled, Diagnostic> {
+    let (mut code, mut instructions, mut entries) = (Vec::new(), Vec::new(), Vec::new());
+    for (entry, chunks) in program.entries.iter().zip(routines) {
+        let address = CODE_ADDRESS + code.len() as u64;
+        emit(chunks, toolkit, address, &mut code, &mut instructions)?;
+        entries.push(EntryPoint {
+            name: entry.name.clone(),
+            address,
+            end: CODE_ADDRESS + code.len() as u64,
+            parameters: entry.parameters.clone(),
+        });
+    }
+    let (data, pointer) = layout.image();
+    let data_address = (CODE_ADDRESS + code.len() as u64 + GAP).next_multiple_of(GAP);
+    Ok(Compiled {
+        code_address: CODE_ADDRESS,
+        code,
+        data_address,
+        data,
+        entries,
+        instructions,
+        origins: program.origins.clone(),
+        data_pointer: data_address + pointer as u64,
+        convention: toolkit.convention.clone(),
+        element: None,
+    })
+}

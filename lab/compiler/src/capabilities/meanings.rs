@@ -1,0 +1,192 @@
+//! Turns an instruction's meaning into graphs over its operands.
+//!
+//! A small immediate that steers an instruction, such as a shift's amount or a byte's number, is
+//! tried at each of its values, so that the graph takes the form that a kernel's code would.
+
+use cyclesmith_lang::isa::{self, Effect, Instruction, OperandKind};
+use cyclesmith_lang::ops::{BinaryOp, NodeId, mask};
+use rustc_hash::FxHashMap;
+
+use super::expand::{Builder, ModularProducts, Word};
+use super::inputs::{immediate_width, input_number, operand_of, reads_registers};
+use crate::ir::graph::{Graph, Id, Op};
+
+/// The most bits of steering immediates whose values are all tried.
+const STEERING_BITS: u32 = 12;
+/// The most operations lowered for one instruction, over all those values.
+const EFFORT: usize = 200_000;
+const MOST_NODES: usize = 1_000_000;
+
+/// A root, the operand that numbers its table, and the immediates settled for it.
+type Variant = (Id, Option<usize>, Vec<Option<u64>>);
+
+pub(super) fn variants(
+    graph: &mut Graph,
+    instruction: &Instruction,
+    products: &mut ModularProducts,
+) -> Vec<Variant> {
+    let mut fixed = vec![None; instruction.operands.len()];
+    let Some((root, table)) = lower(graph, instruction, &fixed, products) else {
+        return Vec::new();
+    };
+    let steering = steering_bits(graph, root);
+    let bits = steering.len() as u32;
+    if bits > STEERING_BITS || instruction.meaning.nodes.len() << bits > EFFORT {
+        return vec![(root, table, fixed)];
+    }
+    let variants = (0..1_u64 << bits).filter_map(|choice| {
+        steering
+            .iter()
+            .for_each(|&(operand, _)| fixed[operand] = Some(0));
+        for (place, &(operand, bit)) in steering.iter().enumerate() {
+            fixed[operand] = fixed[operand].map(|field| field | (choice >> place & 1) << bit);
+        }
+        lower(graph, instruction, &fixed, products)
+            .map(|(root, table)| (root, table, fixed.clone()))
+    });
+    variants.collect()
+}
+
+/// The bits that matter of each immediate that is more than a plain operand of the operation.
+fn steering_bits(graph: &Graph, root: Id) -> Vec<(usize, u32)> {
+    let cone = graph.cone(root);
+    let reads = reads_registers(graph, cone.iter().copied());
+    let mut found = FxHashMap::from_iter([(root, (graph.ones(), false))]);
+    let mut bits = Vec::new();
+    for &id in cone.iter().rev() {
+        let (demand, steers) = found[&id];
+        let node = &graph[id];
+        for (place, (&operand, wanted)) in node
+            .operands()
+            .iter()
+            .zip(graph.operand_demands(id, demand))
+            .enumerate()
+        {
+            let plain = match (node.op, reads[id.index()]) {
+                (Op::Binary(op), true) => !(op.is_shift() && place == 1),
+                (Op::Select, true) => place > 0,
+                (Op::Narrow { .. }, _) => false,
+                (_, true) | (Op::SignExtend(_), _) => true,
+                (Op::Binary(BinaryOp::Xor | BinaryOp::Shl | BinaryOp::And), _) => {
+                    graph.value(node.operands()[1]).is_some()
+                }
+                _ => false,
+            };
+            let entry = found.entry(operand).or_insert((0, false));
+            *entry = (
+                entry.0 | wanted,
+                entry.1 || !reads[operand.index()] && (steers || !plain),
+            );
+        }
+        if let (Op::Input(number), true) = (node.op, steers) {
+            bits.extend(
+                (0..immediate_width(number))
+                    .filter(|bit| demand >> bit & 1 == 1)
+                    .map(|bit| (operand_of(number), bit)),
+            );
+        }
+    }
+    bits
+}
+
+/// The meaning as a graph, and the operand that numbers its table.
+fn lower(
+    graph: &mut Graph,
+    instruction: &Instruction,
+    fixed: &[Option<u64>],
+    products: &mut ModularProducts,
+) -> Option<(Id, Option<usize>)> {
+    let meaning = &instruction.meaning;
+    let register = graph.width;
+    let mut builder = Builder {
+        graph,
+        abilities: None,
+    };
+    let mut words: Vec<Word> = Vec::with_capacity(meaning.nodes.len());
+    let mut table_operand = None;
+    let jumps = matches!(meaning.effects[0], Effect::Jump { .. });
+    for node in &meaning.nodes {
+        let width = node.width;
+        let first = |id: NodeId| words[id.index()].limbs[0];
+        let id = match node.op {
+            _ if builder.graph.len() > MOST_NODES => return None,
+            isa::Op::Compute(compute) => {
+                let operand = |id: NodeId| &words[id.index()];
+                let describe = |id| match *meaning.node(id) {
+                    isa::Node {
+                        op: isa::Op::Compute(compute),
+                        width,
+                    } => (Some(compute), width),
+                    ref other => (None, other.width),
+                };
+                let word = builder.operation(products, (compute, width), &describe, &operand);
+                words.push(word);
+                continue;
+            }
+            _ if width > register => return None,
+            isa::Op::Operand(operand) => match (fixed[operand], instruction.operands[operand].kind)
+            {
+                (Some(field), _) => builder.graph.constant(field.into()),
+                (None, OperandKind::Immediate { width, .. }) => builder
+                    .graph
+                    .input(input_number(operand, width), !mask(width)),
+                (None, OperandKind::Register { .. }) => {
+                    builder.graph.input(input_number(operand, 0), 0)
+                }
+            },
+            // Only its target uses it, and that is worked out when the code is laid out.
+            isa::Op::Pc if jumps => Graph::BASE,
+            isa::Op::Load { address } => builder.graph.raw(
+                Op::Load {
+                    width,
+                    clean: false,
+                    access: None,
+                },
+                &[first(address)],
+            ),
+            isa::Op::TableLoad { address, table } => {
+                table_operand = match meaning.node(table).op {
+                    isa::Op::Operand(operand)
+                        if matches!(
+                            instruction.operands[operand].kind,
+                            OperandKind::Immediate { .. }
+                        ) =>
+                    {
+                        Some(operand)
+                    }
+                    isa::Op::Compute(cyclesmith_lang::ops::Compute::Constant(0)) => None,
+                    _ => return None,
+                };
+                builder.graph.raw(
+                    Op::TableLoad {
+                        width,
+                        clean: false,
+                    },
+                    &[first(address)],
+                )
+            }
+            _ => return None,
+        };
+        words.push(Word {
+            limbs: vec![id],
+            width,
+        });
+    }
+    let first = |id: NodeId| words[id.index()].limbs[0];
+    let root = match meaning.effects[0] {
+        Effect::Write { value, .. } => first(value),
+        Effect::Store { address, value, .. } => builder.graph.raw(
+            Op::Store {
+                width: meaning.node(value).width,
+                access: 0,
+            },
+            &[first(address), first(value)],
+        ),
+        Effect::Jump { condition, .. } => {
+            let holds = builder.clean(&words[condition?.index()])[0];
+            builder.graph.build(Op::Branch(0), &[holds])
+        }
+        _ => return None,
+    };
+    Some((root, table_operand))
+}

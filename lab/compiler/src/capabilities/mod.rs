@@ -1,0 +1,16 @@
+//! What an instruction set can do, worked out from its instructions' meanings. The passes ask
+//! these modules, which know of no pass.
+
+pub(crate) mod abilities;
+mod bitwise;
+pub(crate) mod expand;
+pub(crate) mod forms;
+pub(crate) mod inputs;
+pub(crate) mod jumps;
+pub(crate) mod matcher;
+mod meanings;
+pub(crate) mod patterns;
+pub(crate) mod probe;
+mod regroup;
+pub(crate) mod timing;
+pub(crate) mod toolkit;

@@ -1,0 +1,258 @@
+//! The graphs that an instruction set's instructions compute, indexed for matching.
+
+use cyclesmith_lang::isa::{Access, Effect, OperandKind};
+use cyclesmith_lang::ops::BinaryOp;
+use cyclesmith_target::Target;
+use rustc_hash::FxHashMap;
+
+use super::bitwise::Bitwise;
+use super::expand::ModularProducts;
+use super::inputs::{immediate_width, reads_registers};
+use super::jumps::displacement;
+use super::meanings::variants;
+use super::regroup::groupings;
+use crate::ir::graph::{Graph, Id, Narrow, Op};
+
+pub(crate) struct Pattern {
+    pub instruction: usize,
+    pub root: Id,
+    /// The value of each immediate that this pattern has settled.
+    pub fixed: Vec<Option<u64>>,
+    /// The operand that numbers its table cache.
+    pub table: Option<usize>,
+    pub latency: u32,
+    /// Whether a `where` clause bars some operands.
+    pub restricted: bool,
+}
+
+/// An instruction that fills the bits `produces` with bits of `data` that `control` names.
+#[derive(Clone, Copy)]
+pub(crate) struct Gather {
+    pub pattern: u32,
+    pub data: Id,
+    pub control: Id,
+    pub produces: u128,
+}
+
+/// What a pattern computes beneath its masks, by which it is looked up.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Core {
+    Register,
+    Immediate,
+    /// With its amount, if it shifts or rotates by a constant.
+    Op(Op, Option<u128>),
+}
+
+pub(crate) struct Patterns {
+    pub graph: Graph,
+    pub list: Vec<Pattern>,
+    pub gathers: Vec<Gather>,
+    pub(super) bitwise: Vec<Bitwise>,
+    by_core: FxHashMap<Core, Vec<u32>>,
+    /// For each node, whether a register feeds it.
+    pub(super) reads_registers: Vec<bool>,
+}
+
+/// `op` without what tells one use of it from another.
+pub(super) fn shape(op: Op) -> Op {
+    match op {
+        Op::Narrow { kind, width, .. } => Op::Narrow {
+            kind,
+            width,
+            clean: false,
+        },
+        Op::Load { width, .. } => Op::Load {
+            width,
+            clean: false,
+            access: None,
+        },
+        Op::Store { width, .. } => Op::Store { width, access: 0 },
+        Op::TableLoad { width, .. } => Op::TableLoad {
+            width,
+            clean: false,
+        },
+        Op::Branch(_) => Op::Branch(0),
+        op => op,
+    }
+}
+
+/// The operand of a mask or a sign extension.
+pub(super) fn unwrap(graph: &Graph, id: Id) -> Option<Id> {
+    match graph[id].op {
+        Op::SignExtend(_) => Some(graph[id].operands()[0]),
+        _ => graph
+            .with_constant(id, BinaryOp::And)
+            .map(|(masked, _)| masked),
+    }
+}
+
+pub(super) fn op_core(graph: &Graph, id: Id) -> Core {
+    let op = shape(graph[id].op);
+    let shifts = matches!(op, Op::Binary(op) if op.is_shift())
+        || matches!(
+            op,
+            Op::Narrow {
+                kind: Narrow::Rotl,
+                ..
+            }
+        );
+    Core::Op(
+        op,
+        shifts
+            .then(|| graph.value(graph[id].operands()[1]))
+            .flatten(),
+    )
+}
+
+impl Patterns {
+    pub(crate) fn new(target: &Target, products: &mut ModularProducts) -> Self {
+        let isa = target.isa();
+        let mut patterns = Self {
+            graph: Graph::new(isa.word_bits),
+            list: Vec::new(),
+            gathers: Vec::new(),
+            bitwise: Vec::new(),
+            by_core: FxHashMap::default(),
+            reads_registers: Vec::new(),
+        };
+        let mut cheapest = FxHashMap::default();
+        for (index, instruction) in isa
+            .instructions
+            .iter()
+            .enumerate()
+            .filter(|&(index, _)| is_selectable(target, index))
+        {
+            let latency = target.latency(index);
+            for (root, table, fixed) in variants(&mut patterns.graph, instruction, products) {
+                let updates = instruction.operands.iter().position(|operand| {
+                    matches!(
+                        operand.kind,
+                        OperandKind::Register {
+                            access: Access::InOut,
+                            ..
+                        }
+                    )
+                });
+                let symbolic = instruction
+                    .operands
+                    .iter()
+                    .zip(&fixed)
+                    .any(|(operand, fixed)| {
+                        fixed.is_none() && matches!(operand.kind, OperandKind::Immediate { .. })
+                    });
+                // A variant that ignores its registers would be confusing in a listing.
+                if patterns.graph.value(root).is_some() && fixed.iter().any(Option::is_some) {
+                    continue;
+                }
+                let price = (latency, target.length(index));
+                let restricted = !instruction.excluded.is_empty();
+                let key = (root, updates, symbolic.then_some(index), restricted);
+                let fields: Vec<u64> = fixed.iter().map(|field| field.unwrap_or(0)).collect();
+                if cheapest.get(&key).is_none_or(|&best| price < best)
+                    && (symbolic || target.holds_immediates(index, &fields))
+                {
+                    cheapest.insert(key, price);
+                    let roots = groupings(&mut patterns.graph, root).into_iter();
+                    patterns.list.extend(roots.map(|root| Pattern {
+                        instruction: index,
+                        root,
+                        fixed: fixed.clone(),
+                        table,
+                        latency,
+                        restricted,
+                    }));
+                }
+            }
+        }
+        patterns.index();
+        patterns
+    }
+
+    fn index(&mut self) {
+        let graph = &self.graph;
+        self.reads_registers = reads_registers(graph, graph.ids());
+        for (number, pattern) in (0..).zip(&self.list) {
+            let inner = std::iter::successors(Some(pattern.root), |&id| unwrap(graph, id))
+                .last()
+                .unwrap_or(pattern.root);
+            let core = match graph[inner].op {
+                _ if !self.reads_registers[inner.index()] => Core::Immediate,
+                Op::Input(_) => Core::Register,
+                _ => op_core(graph, inner),
+            };
+            self.by_core.entry(core).or_default().push(number);
+            self.bitwise
+                .extend(Bitwise::of(graph, number, pattern.root));
+            self.gathers.extend(as_gather(graph, number, pattern.root));
+        }
+    }
+
+    pub(super) fn with_core(&self, core: Core) -> &[u32] {
+        self.by_core.get(&core).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// Whether it has one effect, and takes any of the general registers.
+fn is_selectable(target: &Target, index: usize) -> bool {
+    let instruction = &target.isa().instructions[index];
+    let registers = target.isa().register_files[0].names.len() as u32;
+    let general = instruction
+        .operands
+        .iter()
+        .all(|operand| match operand.kind {
+            OperandKind::Register { file, count, .. } => file == 0 && count == registers,
+            OperandKind::Immediate { width, .. } => width <= target.isa().word_bits,
+        });
+    let single = match instruction.meaning.effects[..] {
+        [
+            Effect::Write { .. }
+            | Effect::Store {
+                condition: None, ..
+            },
+        ] => true,
+        [
+            Effect::Jump {
+                condition: Some(_), ..
+            },
+        ] => displacement(target, index).is_some(),
+        _ => false,
+    };
+    general && single
+}
+
+/// Guesses from two trials whether a pattern gathers bits. Each use of it is proved.
+fn as_gather(graph: &Graph, pattern: u32, root: Id) -> Option<Gather> {
+    let cone = graph.cone(root);
+    let inputs: Vec<Id> = cone
+        .iter()
+        .copied()
+        .filter(|&id| matches!(graph[id].op, Op::Input(_)))
+        .collect();
+    let is_register =
+        |id: Id| matches!(graph[id].op, Op::Input(number) if immediate_width(number) == 0);
+    let &[a, b] = &inputs[..] else { return None };
+    [(a, b), (b, a)]
+        .into_iter()
+        .filter(|_| is_register(a) && is_register(b))
+        .find_map(|(data, control)| {
+            let trial = |value: u128| {
+                let mut values = FxHashMap::from_iter([(data, value), (control, 0)]);
+                for &id in cone.iter().filter(|id| !inputs.contains(id)) {
+                    let operands: Vec<u128> = graph[id]
+                        .operands()
+                        .iter()
+                        .map(|operand| values[operand])
+                        .collect();
+                    values.insert(id, graph.fold(graph[id].op, &operands)?);
+                }
+                Some(values[&root])
+            };
+            let produces = trial(1)?;
+            (produces.count_ones() > 1 && trial(graph.ones() - 1)? == 0).then_some(Gather {
+                pattern,
+                data,
+                control,
+                produces,
+            })
+        })
+}

@@ -1,0 +1,162 @@
+//! Lowers a kernel, and hands it to the back end that the base's descriptor names.
+
+use std::time::Duration;
+
+use cyclesmith_lang::Diagnostic;
+use cyclesmith_lang::kernel::Program;
+use cyclesmith_target::{BackEnd as Named, Target};
+
+use crate::back_end::cryptomaniac::CryptoManiac;
+use crate::back_end::general::General;
+use crate::back_end::interface::BackEnd;
+use crate::capabilities::expand::ModularProducts;
+use crate::inspect::{Inspector, Pass, Stop};
+use crate::ir::layout::Layout;
+use crate::ir::survey::{Survey, Unit, shapes};
+use crate::output::compiled::Compiled;
+use crate::passes::lower::lower;
+
+/// Compiles every entry point of `program`, which was loaded for `target`'s instruction set.
+///
+/// # Errors
+/// If the target lacks an instruction that the kernel cannot do without, or a limit is passed.
+pub fn compile(program: &Program, target: &Target) -> Result<Compiled, Diagnostic> {
+    run(program, target, Options::default()).map_err(Stop::into_error)
+}
+
+/// Like [`compile`], with a check of the code after each pass. Tests use it.
+///
+/// # Errors
+/// Those of [`compile`].
+///
+/// # Panics
+/// If a pass breaks a rule that the later ones count on.
+pub fn compile_checked(program: &Program, target: &Target) -> Result<Compiled, Diagnostic> {
+    let options = Options {
+        checks: true,
+        ..Options::default()
+    };
+    run(program, target, options).map_err(Stop::into_error)
+}
+
+/// Like [`compile`], then an exact search for the shortest schedule of each innermost loop, for at
+/// most `limit` in each entry point.
+///
+/// # Errors
+/// Those of [`compile`], or if the base is not a CryptoManiac.
+pub fn compile_optimally(
+    program: &Program,
+    target: &Target,
+    limit: Duration,
+) -> Result<Compiled, Diagnostic> {
+    let options = Options {
+        exact: Some(limit),
+        ..Options::default()
+    };
+    run(program, target, options).map_err(Stop::into_error)
+}
+
+/// Compiles as far as `pass`, and gives each entry point's graph or instructions as text.
+///
+/// # Errors
+/// Those of the passes so far, or if the target's back end has no such pass.
+pub fn print_after(program: &Program, target: &Target, pass: Pass) -> Result<String, Diagnostic> {
+    let options = Options {
+        checks: true,
+        print_after: Some(pass),
+        exact: None,
+    };
+    match run(program, target, options) {
+        Err(Stop::Printed(text)) => Ok(text),
+        Err(Stop::Failed(error)) => Err(error),
+        Ok(_) => unreachable!("a back end runs every pass that it lists"),
+    }
+}
+
+#[derive(Default)]
+struct Options {
+    exact: Option<Duration>,
+    checks: bool,
+    print_after: Option<Pass>,
+}
+
+fn run(program: &Program, target: &Target, options: Options) -> Result<Compiled, Stop> {
+    let Options {
+        exact,
+        checks,
+        print_after,
+    } = options;
+    check_loaded_for(program, target)?;
+    let mut products = ModularProducts::default();
+    let back_end = back_end(target, exact, &mut products)?;
+    check_has_pass(&*back_end, target, print_after)?;
+
+    let units = Vec::from_iter(back_end.entries(program)?.into_iter().map(|entry| Unit {
+        entry,
+        survey: Survey::new(program, entry),
+    }));
+    let abilities = back_end.abilities();
+    let lookups = abilities.looks_up(true) || abilities.looks_up(false);
+    let mut layout = Layout::new(program, shapes(program, &units, lookups));
+    let inspector = Inspector {
+        program,
+        target,
+        units: &units,
+        checks,
+        print_after,
+    };
+    let functions = inspector.run(Pass::Lower, vec![(); units.len()], |unit, ()| {
+        lower(program, unit, abilities, &mut layout, &mut products)
+    })?;
+    back_end.generate(functions, layout, &inspector)
+}
+
+fn back_end<'a>(
+    target: &'a Target,
+    exact: Option<Duration>,
+    products: &mut ModularProducts,
+) -> Result<Box<dyn BackEnd + 'a>, Diagnostic> {
+    match (target.descriptor().back_end, exact) {
+        (Named::CryptoManiac, _) => Ok(Box::new(CryptoManiac::new(target, exact)?)),
+        (Named::General, None) => Ok(Box::new(General::new(target, products)?)),
+        (Named::General, Some(_)) => Err(Diagnostic::new(format!(
+            "there is no exact search for `{}`",
+            target.isa_name()
+        ))
+        .help("leave out `--optimal`, or use a `cm-` machine")),
+    }
+}
+
+fn check_has_pass(
+    back_end: &dyn BackEnd,
+    target: &Target,
+    pass: Option<Pass>,
+) -> Result<(), Diagnostic> {
+    let passes = [&[Pass::Lower], back_end.passes()].concat();
+    let Some(missing) = pass.filter(|pass| !passes.contains(pass)) else {
+        return Ok(());
+    };
+    let names = Vec::from_iter(passes.iter().map(|pass| pass.name()));
+    Err(Diagnostic::new(format!(
+        "the compiler has no pass `{}` for `{}`",
+        missing.name(),
+        target.isa_name()
+    ))
+    .help(format!("choose one of `{}`", names.join("`, `"))))
+}
+
+fn check_loaded_for(program: &Program, target: &Target) -> Result<(), Diagnostic> {
+    let isa = target.isa();
+    let same = |(index, called): &(usize, cyclesmith_lang::isa::Instruction)| {
+        isa.instructions
+            .get(*index)
+            .is_some_and(|found| found.meaning == called.meaning)
+    };
+    if program.word_bits == isa.word_bits && program.instructions.iter().all(same) {
+        return Ok(());
+    }
+    Err(Diagnostic::new(format!(
+        "the kernel was loaded for another instruction set, not `{}`",
+        target.isa_name()
+    )))
+}
