@@ -50,7 +50,7 @@ pub(super) fn build(text: &[u8], target: &Target) -> Option<Build> {
     }
     let file = file_of(text);
     let subject = accepted(Subject::find(file.path().to_str()?))?;
-    accepted(Build::new(&subject, target).inspect_err(blames_the_input))
+    accepted(Build::checking_passes(&subject, target).inspect_err(blames_the_input))
 }
 
 /// No input may import a file from outside the scratch folder.

@@ -40,6 +40,14 @@ impl Build {
         Self::compile(Kernel::load(subject, target)?, target)
     }
 
+    /// As `new`, with a check of the code after each of the compiler's passes.
+    pub fn checking_passes(subject: &Subject, target: &Target) -> Result<Self, Error> {
+        let kernel = Kernel::load(subject, target)?;
+        let compiled = cyclesmith_compiler::compile_checked(&kernel.program, target)
+            .map_err(Error::DoesNotFit)?;
+        Self::check(kernel, target, compiled)
+    }
+
     /// Compiles a kernel that was loaded for this instruction set.
     pub fn compile(kernel: Arc<Kernel>, target: &Target) -> Result<Self, Error> {
         let compiled =
