@@ -7,6 +7,8 @@ use crate::ir::class::Class;
 use crate::ir::graph::Mark;
 
 const NEVER: u32 = u32::MAX;
+/// The ceiling of a node that has too few operands ready for any action.
+const ASLEEP: i32 = i32::MIN;
 /// Registers left for moves when a block runs short of them.
 const RESERVE: usize = 3;
 
@@ -51,6 +53,10 @@ struct Packer<'a> {
     states: Vec<State>,
     /// The nodes still to issue, the branch aside.
     pending: Vec<usize>,
+    /// For each node, a priority that none of its actions exceeds. Most are ruled out by it alone.
+    ceilings: Vec<i32>,
+    /// The values on their way: when each is ready, and the node that it is the result or a part of.
+    arriving: Vec<(u32, usize)>,
     now: u32,
     /// This cycle's instructions, which name nodes in place of variables, and their possible slots.
     bundle: Vec<(Instruction, Slots)>,
@@ -84,9 +90,14 @@ pub(super) fn pack(problem: &Problem, rules: &Rules, hints: &[Hint]) -> Schedule
     let operations = (0..states.len()).filter(|&node| states[node].node.kind.is_some());
     let (mut branch, pending): (Vec<usize>, Vec<usize>) =
         operations.partition(|&node| states[node].node.kind.is_some_and(Kind::ends_block));
+    let arriving = (states.iter().enumerate())
+        .filter(|(_, state)| state.ready != NEVER && state.ready > 0)
+        .map(|(node, state)| (state.ready, node));
     let mut packer = Packer {
         problem,
         rules,
+        ceilings: vec![ASLEEP; states.len()],
+        arriving: arriving.collect(),
         states,
         pending,
         now: 0,
@@ -94,8 +105,10 @@ pub(super) fn pack(problem: &Problem, rules: &Rules, hints: &[Hint]) -> Schedule
         alive: 0,
         stuck: false,
     };
+    (0..problem.nodes.len()).for_each(|node| packer.wake(node));
     let mut schedule = Schedule::default();
     while !packer.pending.is_empty() || !branch.is_empty() {
+        packer.receive();
         while let Some(action) = packer.best(&packer.pending) {
             packer.issue(action);
         }
@@ -199,6 +212,45 @@ impl Packer<'_> {
         self.states[node].ready <= self.now
     }
 
+    /// Wakes the nodes that can use this cycle's new values, alone or in a pair. No latency is 0,
+    /// so nothing else becomes ready during the cycle.
+    fn receive(&mut self) {
+        let users = &self.problem.users;
+        while let Some(place) = self
+            .arriving
+            .iter()
+            .position(|&(ready, _)| ready <= self.now)
+        {
+            let (_, node) = self.arriving.swap_remove(place);
+            for &user in users.get(node).into_iter().flatten() {
+                self.wake(user);
+                users[user].iter().for_each(|&outer| self.wake(outer));
+            }
+        }
+    }
+
+    /// Gives a node its ceiling, once enough is ready that it may have an action.
+    fn wake(&mut self, node: usize) {
+        if self.ceilings[node] != ASLEEP {
+            return;
+        }
+        let State {
+            node: source, hint, ..
+        } = &self.states[node];
+        let (mut ready, mut pairs, mut priority) = (0, false, hint.priority);
+        for operand in source.operands() {
+            let inner = &self.states[operand];
+            ready += usize::from(self.is_ready(operand));
+            if inner.issued == NEVER {
+                pairs = pairs || inner.node.operands().all(|each| self.is_ready(each));
+                priority = priority.max(inner.hint.priority);
+            }
+        }
+        if ready + usize::from(pairs) >= source.arity().min(2) {
+            self.ceilings[node] = priority + 1;
+        }
+    }
+
     /// The slots that a ready value can be read in.
     fn reach(&self, node: usize) -> Slots {
         let State {
@@ -236,6 +288,9 @@ impl Packer<'_> {
         };
         let mut best: Option<Action> = None;
         for &node in candidates {
+            if self.ceilings[node] <= best.map_or(ASLEEP, |best| best.priority) {
+                continue;
+            }
             self.actions(node, &mut |mut action| {
                 if best.is_none_or(|best| action.priority > best.priority)
                     && self.allows(&mut action, open)
@@ -378,6 +433,7 @@ impl Packer<'_> {
                 uses: 1,
                 ..self.states[action.node]
             });
+            self.ceilings.push(ASLEEP);
             let chain = &mut self.states[action.node].node;
             action
                 .operands
@@ -396,6 +452,7 @@ impl Packer<'_> {
             usize::from(kind.has_result() && self.states[result].node.overwrites.is_none());
         self.states[result].issued = self.now;
         self.states[result].ready = self.now + self.rules.latency(kind);
+        self.arriving.push((self.states[result].ready, action.node));
         // A pair is put down to its substitution or rotate, rather than to the XOR after it.
         let named = inner
             .filter(|_| matches!(kind, Kind::Xor | Kind::And))
@@ -440,6 +497,7 @@ impl Packer<'_> {
             self.states[result].node.overwrites = None;
             self.states[result].uses += 1;
             self.pending.push(self.states.len());
+            self.ceilings.push(i32::MAX);
             self.states.push(State {
                 node,
                 hint: Hint::default(),

@@ -203,6 +203,8 @@ pub(super) struct Problem {
     pub nodes: Vec<Node>,
     /// For each node, the accesses that it must follow, and by how many cycles.
     pub after: Vec<Vec<(usize, u32)>>,
+    /// For each node, those that have it as an operand.
+    pub users: Vec<Vec<usize>>,
     pub repeats: bool,
     /// Temporary variables are numbered from here.
     pub first_temporary: Value,
@@ -279,7 +281,13 @@ impl Problem {
                 .variable
                 .and_then(|variable| arrivals.get(&variable).copied());
         }
+        let mut users = vec![Vec::new(); nodes.len()];
+        for (place, node) in nodes.iter().enumerate() {
+            node.operands()
+                .for_each(|operand| users[operand].push(place));
+        }
         Problem {
+            users,
             after: nodes
                 .iter()
                 .enumerate()

@@ -1,27 +1,26 @@
 //! Gives the scheduled variables registers, by colouring those that are alive together apart.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use cyclesmith_target::cryptomaniac::LENGTH_REGISTER;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::problem::{REGISTERS, Schedule};
 use super::routine::{LENGTH, Routine, Value, ZERO};
 
 /// A variable, with its block if it is a temporary.
 type Name = (Value, usize);
-type Neighbours = BTreeMap<Name, BTreeSet<Name>>;
+type Neighbours = FxHashMap<Name, FxHashSet<Name>>;
 
 fn name(routine: &Routine, variable: Value, block: usize) -> Name {
     (variable, if variable < routine.values { 0 } else { block })
 }
 
 fn interference(routine: &Routine, schedules: &[Schedule]) -> Neighbours {
-    let mut neighbours = Neighbours::new();
-    let mut live_in = vec![BTreeSet::<Name>::new(); schedules.len()];
+    let mut neighbours = Neighbours::default();
+    let mut live_in = vec![FxHashSet::<Name>::default(); schedules.len()];
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for (block, schedule) in schedules.iter().enumerate().rev() {
-            let mut live: BTreeSet<Name> = routine
+            let mut live: FxHashSet<Name> = routine
                 .successors(block)
                 .flat_map(|next| &live_in[next])
                 .copied()
@@ -58,7 +57,7 @@ fn interference(routine: &Routine, schedules: &[Schedule]) -> Neighbours {
 /// Replaces every variable by a register's number, unless there are too few.
 pub(super) fn allocate(routine: &Routine, schedules: &mut [Schedule]) -> Option<()> {
     let neighbours = interference(routine, schedules);
-    let mut registers = BTreeMap::from([((ZERO, 0), 0), ((LENGTH, 0), LENGTH_REGISTER)]);
+    let mut registers = FxHashMap::from_iter([((ZERO, 0), 0), ((LENGTH, 0), LENGTH_REGISTER)]);
     // The variables that span blocks come first, then each block's temporaries as they are written.
     let written = schedules.iter().enumerate().flat_map(|(block, schedule)| {
         schedule
@@ -69,7 +68,7 @@ pub(super) fn allocate(routine: &Routine, schedules: &mut [Schedule]) -> Option<
     order.sort_by_cached_key(|&(variable, _)| usize::from(variable >= routine.values));
     for name in order {
         if !registers.contains_key(&name) {
-            let taken: BTreeSet<u32> = neighbours[&name]
+            let taken: FxHashSet<u32> = neighbours[&name]
                 .iter()
                 .filter_map(|other| registers.get(other))
                 .copied()
