@@ -28,9 +28,11 @@ pub enum Backend {
     Adx,
     /// Carry-less multiplication.
     Pclmul,
-    /// Ordinary integer code, for any CPU.
+    /// Ordinary integer code, for any CPU. Every algorithm has it.
     Scalar,
-    /// The RustCrypto crates, for any CPU. They do their own CPU detection.
+    /// The RustCrypto crates, for any CPU, with the feature `rustcrypto-backend`. They do their own
+    /// CPU detection. Where an algorithm has this backend, its list of backends may leave out
+    /// [`Backend::Scalar`], which can still be named.
     Rustcrypto,
     /// VAES and VPCLMULQDQ on 512-bit vectors.
     Vaes512,
@@ -86,7 +88,8 @@ impl Backend {
             Self::Ifma => cpu::Ifma::get().is_some(),
             Self::Adx => cpu::Adx::get().is_some(),
             Self::Pclmul => cpu::Pclmul::get().is_some(),
-            Self::Scalar | Self::Rustcrypto => true,
+            Self::Scalar => true,
+            Self::Rustcrypto => cfg!(feature = "rustcrypto-backend"),
         }
     }
 }
@@ -97,27 +100,29 @@ impl fmt::Display for Backend {
     }
 }
 
-/// An algorithm's backends, fastest first. The last one runs on any CPU.
+/// An algorithm's backends, fastest first. Every algorithm also has [`Backend::Scalar`], which takes
+/// the last place in a build without [`Backend::Rustcrypto`].
 #[derive(Clone, Copy)]
 pub(crate) struct Ranking(pub(crate) &'static [Backend]);
 
 impl Ranking {
     pub(crate) fn available(self) -> Vec<Backend> {
-        self.0
-            .iter()
-            .copied()
-            .filter(|b| b.is_available())
-            .collect()
+        let mut backends = self.0.to_vec();
+        backends.retain(|backend| backend.is_available());
+        if !backends.contains(&Backend::Rustcrypto) && !backends.contains(&Backend::Scalar) {
+            backends.push(Backend::Scalar);
+        }
+        backends
     }
 
     #[inline]
     pub(crate) fn best(self) -> Backend {
         let found = self.0.iter().find(|backend| backend.is_available());
-        *found.unwrap_or(&self.0[self.0.len() - 1])
+        *found.unwrap_or(&Backend::Scalar)
     }
 
     pub(crate) fn check(self, backend: Backend) -> Result<(), Error> {
-        if self.0.contains(&backend) && backend.is_available() {
+        if self.0.contains(&backend) && backend.is_available() || backend == Backend::Scalar {
             Ok(())
         } else {
             Err(Error::BackendUnavailable(backend))

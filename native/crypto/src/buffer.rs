@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use cipher::InOutBuf;
+use inout::InOutBuf;
 
 use crate::Error;
 

@@ -1,5 +1,7 @@
 //! Why a symmetric operation was refused.
 
+use core::fmt;
+
 use crate::Backend;
 
 /// Why a cipher, a hash or a MAC refused its input.
@@ -9,11 +11,10 @@ use crate::Backend;
 ///
 /// assert!(matches!(AesGcm::new(&[0; 20]), Err(Error::KeyLength { actual: 20, .. })));
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
     /// The algorithm takes no key of this length.
-    #[error("the key is {actual} bytes long; it must be {expected}")]
     KeyLength {
         /// The bytes given.
         actual: usize,
@@ -21,7 +22,6 @@ pub enum Error {
         expected: &'static str,
     },
     /// An IV or a counter is not one block long.
-    #[error("the IV is {actual} bytes long; it must be {expected}")]
     IvLength {
         /// The bytes given.
         actual: usize,
@@ -29,7 +29,6 @@ pub enum Error {
         expected: usize,
     },
     /// ECB and CBC take whole blocks.
-    #[error("the data is {actual} bytes long, which is not a multiple of the {block}-byte block")]
     PartialBlock {
         /// The bytes given.
         actual: usize,
@@ -37,7 +36,6 @@ pub enum Error {
         block: usize,
     },
     /// Separate input and output buffers differ in length.
-    #[error("the input is {input} bytes long but the output is {output}")]
     BufferLengths {
         /// The input's bytes.
         input: usize,
@@ -45,7 +43,6 @@ pub enum Error {
         output: usize,
     },
     /// The message is shorter than the mode can take.
-    #[error("the data is {actual} bytes long; the minimum is {minimum}")]
     TooShort {
         /// The bytes given.
         actual: usize,
@@ -53,19 +50,15 @@ pub enum Error {
         minimum: usize,
     },
     /// The message, or the output asked for, is longer than the standard allows.
-    #[error("the data is past the algorithm's limit of {maximum} bytes")]
     TooLong {
         /// The most bytes allowed.
         maximum: u64,
     },
     /// XTS is insecure when its data key and its tweak key are the same.
-    #[error("the two halves of an XTS key must differ")]
     EqualKeyHalves,
     /// GCM needs a nonce of at least one byte.
-    #[error("the nonce is empty")]
     EmptyNonce,
     /// The tag is too short to be safe, or longer than the algorithm makes.
-    #[error("the tag is {actual} bytes long; it must be {expected}")]
     TagLength {
         /// The bytes given.
         actual: usize,
@@ -73,18 +66,59 @@ pub enum Error {
         expected: &'static str,
     },
     /// Associated data was given after the message had begun.
-    #[error("associated data must come before the message")]
     LateAssociatedData,
     /// The tag does not match.
-    #[error("authentication failed: the key is wrong or the data was changed")]
     Authentication,
     /// The last block does not end in PKCS#7 padding.
-    #[error("bad padding: the key is wrong or the data was changed")]
     Padding,
     /// A parameter of the algorithm, such as its round count, is out of range.
-    #[error("{0}")]
     Parameter(&'static str),
     /// The algorithm has no such backend, or this CPU can't run it.
-    #[error("the {0} backend can't run this algorithm on this CPU")]
     BackendUnavailable(Backend),
 }
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::KeyLength { actual, expected } => {
+                write!(f, "the key is {actual} bytes long; it must be {expected}")
+            }
+            Self::IvLength { actual, expected } => {
+                write!(f, "the IV is {actual} bytes long; it must be {expected}")
+            }
+            Self::PartialBlock { actual, block } => write!(
+                f,
+                "the data is {actual} bytes long, which is not a multiple of the {block}-byte block"
+            ),
+            Self::BufferLengths { input, output } => write!(
+                f,
+                "the input is {input} bytes long but the output is {output}"
+            ),
+            Self::TooShort { actual, minimum } => write!(
+                f,
+                "the data is {actual} bytes long; the minimum is {minimum}"
+            ),
+            Self::TooLong { maximum } => write!(
+                f,
+                "the data is longer than the algorithm's limit of {maximum} bytes"
+            ),
+            Self::EqualKeyHalves => f.write_str("the two halves of an XTS key must differ"),
+            Self::EmptyNonce => f.write_str("the nonce is empty"),
+            Self::TagLength { actual, expected } => {
+                write!(f, "the tag is {actual} bytes long; it must be {expected}")
+            }
+            Self::LateAssociatedData => f.write_str("associated data must come before the message"),
+            Self::Authentication => {
+                f.write_str("authentication failed: the key is wrong or the data was changed")
+            }
+            Self::Padding => f.write_str("bad padding: the key is wrong or the data was changed"),
+            Self::Parameter(reason) => f.write_str(reason),
+            Self::BackendUnavailable(backend) => write!(
+                f,
+                "the {backend} backend can't run this algorithm on this CPU"
+            ),
+        }
+    }
+}
+
+impl core::error::Error for Error {}

@@ -7,10 +7,10 @@ pub use crate::verdict::conceal;
 
 /// SHA-1's round constants.
 #[cfg(target_arch = "x86_64")]
-pub const SHA1: [u32; 4] = crate::hash::x86::constants::SHA1;
+pub const SHA1: [u32; 4] = crate::hash::constants::SHA1;
 /// SHA-256's round constants.
 #[cfg(target_arch = "x86_64")]
-pub const SHA256: [u32; 64] = crate::hash::x86::constants::SHA256;
+pub const SHA256: [u32; 64] = crate::hash::constants::SHA256;
 /// SHA-512's round constants.
 #[cfg(target_arch = "x86_64")]
-pub const SHA512: [u64; 80] = crate::hash::x86::constants::SHA512;
+pub const SHA512: [u64; 80] = crate::hash::constants::SHA512;

@@ -1,18 +1,26 @@
-//! Ciphers and hashes at the limit of today's x86-64 CPUs, with the kernel chosen at run time. On
-//! other CPUs the work goes to the RustCrypto crates. Nothing here has been audited.
+//! Ciphers and hashes at the limit of today's x86-64 CPUs, with the kernel chosen at run time. Every
+//! algorithm also runs on any other CPU. Nothing here has been audited.
 //!
 //! | To | Use |
 //! |---|---|
-//! | encrypt and authenticate | [`AesGcm`], [`GcmSealer`] |
+//! | encrypt and authenticate | [`AesGcm`], [`GcmSealer`]; [`Aead`] for generic code |
 //! | encrypt disk sectors | [`AesXts`] |
 //! | run ECB, CBC or CTR | [`BlockCipher`], [`Ctr`] |
 //! | hash, authenticate, derive keys | [`Hash`](enum@Hash), [`Hasher`], [`Hmac`], [`Hkdf`] |
+//! | hash to an output of any length | [`Xof`], [`XofHasher`] |
 //! | sign, verify, agree on a secret | [`public_key`] |
 //! | run many sessions at once | [`batch`] |
 //! | replace a RustCrypto type | the type of the same name in [`rustcrypto`] |
 //!
-//! No call panics on any input, and keys are wiped on drop. The crate is `no_std` with `alloc`; its
-//! default feature `std` lets `CYCLESMITH_DISABLE=vaes,avx2,...` mask CPU features.
+//! No call panics on any input, and keys are wiped on drop. The crate is `no_std` with `alloc`.
+//!
+//! | Feature | Default | Gives |
+//! |---|---|---|
+//! | `std` | on | `CYCLESMITH_DISABLE=vaes,avx2,...`, which masks CPU features, and `io::Write` for hashers |
+//! | `key-formats` | on | `parse`, `to_pem` and `to_der` for keys |
+//! | `rustcrypto-backend` | on | [`Backend::Rustcrypto`], which uses other CPUs' instructions, such as ARM's |
+//! | `rustcrypto-traits` | on | the module [`rustcrypto`] |
+//! | `legacy` | off | older ciphers and public-key schemes |
 
 #![no_std]
 #![warn(missing_docs)]
@@ -23,6 +31,7 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
+mod aead;
 mod aes;
 mod backend;
 #[cfg(target_arch = "x86_64")]
@@ -30,6 +39,7 @@ mod barrier;
 pub mod batch;
 mod block;
 mod buffer;
+mod carryless;
 mod cpu;
 mod error;
 mod hash;
@@ -40,12 +50,14 @@ pub mod internals;
 #[cfg(feature = "legacy")]
 mod legacy;
 pub mod public_key;
+#[cfg(feature = "rustcrypto-traits")]
 pub mod rustcrypto;
 mod scrub;
 mod unroll;
 mod verdict;
 mod wipe;
 
+pub use crate::aead::Aead;
 pub use crate::aes::gcm::{AesGcm, GcmSealer};
 pub use crate::aes::xts::AesXts;
 pub use crate::backend::Backend;
@@ -56,6 +68,7 @@ pub use crate::cpu::unknown_cpu_feature;
 pub use crate::error::Error;
 pub use crate::hash::hkdf::Hkdf;
 pub use crate::hash::hmac::{Hmac, HmacStream};
+pub use crate::hash::xof::{Xof, XofHasher, XofReader};
 pub use crate::hash::{Hash, HashOutput, Hasher};
 #[cfg(feature = "legacy")]
 pub use crate::legacy::rc4::Rc4;

@@ -28,7 +28,14 @@ pub fn reserve_secret(data: &mut Vec<u8>, additional: usize) {
 fn relocate(data: &mut Vec<u8>, capacity: usize) {
     let mut old = core::mem::replace(data, Vec::with_capacity(capacity));
     data.extend_from_slice(&old);
-    // Past its end may lie what it held before it was cut.
-    old.resize(old.capacity(), 0);
-    wipe(&mut old);
+    old.clear();
+    wipe_spare_capacity(&mut old);
+}
+
+/// Past a vector's end may lie what it held before it was cut.
+pub(crate) fn wipe_spare_capacity(data: &mut Vec<u8>) {
+    let len = data.len();
+    data.resize(data.capacity(), 0);
+    zeroize::optimization_barrier(data.as_slice());
+    data.truncate(len);
 }

@@ -2,7 +2,7 @@
 
 use cyclesmith_crypto::batch::{self, CbcHmacJob, CbcJob};
 use cyclesmith_crypto::public_key::{KeyKind, PrivateKey, Scheme, SignRequest, sign_batch};
-use cyclesmith_crypto::{AesGcm, Error as CryptoError, Hmac, reserve_secret};
+use cyclesmith_crypto::{Aead, Error as CryptoError, Hmac, reserve_secret};
 use subtle::ConstantTimeEq;
 use zeroize::Zeroize;
 
@@ -71,7 +71,7 @@ impl<'k, 'r: 'k> Lanes<'k, 'r> {
         }
         let encrypt = request.operation == Encrypt;
         let started = match key {
-            Key::Gcm(gcm) => run_gcm(gcm, request),
+            Key::Gcm(gcm) => run_aead(gcm, request),
             Key::Xts(xts) => match (request.iv.as_slice().try_into(), encrypt) {
                 (Ok(tweak), true) => xts.encrypt(tweak, &mut request.data),
                 (Ok(tweak), false) => xts.decrypt(tweak, &mut request.data),
@@ -144,16 +144,13 @@ impl<'k, 'r: 'k> Lanes<'k, 'r> {
 }
 
 fn sign(jobs: Vec<Signing<'_, '_>>) {
-    let digest = |(_, scheme, request, _): &Signing<'_, '_>| scheme.hash().digest(&request.data);
-    let digests: Vec<_> = jobs.iter().map(digest).collect();
-    let requests = jobs.iter().zip(&digests);
-    let requests =
-        requests.map(|((key, scheme, ..), digest)| SignRequest::new(key, *scheme, digest));
+    let requests = (jobs.iter())
+        .map(|(key, scheme, request, _)| SignRequest::for_message(key, *scheme, &request.data));
     let signatures = sign_batch(&requests.collect::<Vec<_>>());
     for ((_, _, request, result), signature) in jobs.into_iter().zip(signatures) {
         match signature {
             Ok(signature) => {
-                wipe_from(0, &mut request.data);
+                wipe(&mut request.data);
                 signature.clone_into(&mut request.data);
             }
             Err(error) => *result = Err(error.into()),
@@ -185,43 +182,20 @@ fn check(key: &Key, request: &Request) -> Result<(), &'static str> {
     }
 }
 
-fn run_gcm(gcm: &AesGcm, request: &mut Request) -> Result<(), CryptoError> {
-    let Request {
-        iv,
-        associated_data,
-        data,
-        ..
-    } = request;
-    if request.operation == Encrypt {
-        let tag = gcm.seal(iv, associated_data, &mut *data)?;
-        if data.capacity() - data.len() < gcm.tag_len() {
-            // It may move, and all of it is ciphertext but what lies past its end.
-            wipe_from(data.len(), data);
-        }
-        data.extend_from_slice(&tag[..gcm.tag_len()]);
-    } else {
-        let len = data
-            .len()
-            .checked_sub(gcm.tag_len())
-            .ok_or(CryptoError::Authentication)?;
-        let (ciphertext, tag) = data.split_at_mut(len);
-        gcm.open(iv, associated_data, ciphertext, tag)
-            .inspect_err(|error| {
-                if *error == CryptoError::Authentication {
-                    tag.fill(0);
-                }
-            })?;
-        data.truncate(len);
+#[inline]
+fn run_aead(key: &impl Aead, request: &mut Request) -> Result<(), CryptoError> {
+    let (nonce, associated_data) = (&request.iv, &request.associated_data);
+    match request.operation {
+        Encrypt => key.seal_vec(nonce, associated_data, &mut request.data),
+        _ => key.open_vec(nonce, associated_data, &mut request.data),
     }
-    Ok(())
 }
 
-/// Cuts `data` to `len` bytes, and zeroes the rest of its capacity.
-fn wipe_from(len: usize, data: &mut Vec<u8>) {
-    data.truncate(len);
+/// Zeroes the whole of a vector's capacity, with wide stores.
+fn wipe(data: &mut Vec<u8>) {
+    data.clear();
     data.resize(data.capacity(), 0);
     zeroize::optimization_barrier(data.as_slice());
-    data.truncate(len);
 }
 
 /// The length of the request's data without the MAC that it may bring.

@@ -2,7 +2,10 @@
 
 pub(crate) mod gcm;
 mod partial;
+mod portable;
+#[cfg(feature = "rustcrypto-backend")]
 mod rustcrypto;
+mod scalar;
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod x86;
 pub(crate) mod xts;
@@ -10,6 +13,7 @@ pub(crate) mod xts;
 use alloc::sync::Arc;
 
 use self::gcm::GcmKernel;
+use self::portable::PortableAes;
 use self::xts::XtsKernel;
 use crate::backend::Ranking;
 use crate::block::kernel::BlockKernel;
@@ -57,11 +61,19 @@ impl<'a> Key<'a> {
     }
 }
 
-/// The kernel of `$backend`: the portable one, or ours if this CPU can run it.
+/// The kernel of `$backend`, if this CPU can run it. `$portable` is written over the type `$aes`.
 macro_rules! kernel {
-    ($backend:ident, $portable:expr, $x86:expr) => {
+    ($backend:ident, |$aes:ident| $portable:expr, $x86:expr) => {
         match $backend {
-            Backend::Rustcrypto => Ok(scrubbed(Depth::PORTABLE_AES_KEY, || Arc::new($portable))),
+            #[cfg(feature = "rustcrypto-backend")]
+            Backend::Rustcrypto => {
+                type $aes = rustcrypto::Aes;
+                Ok(scrubbed(Depth::PORTABLE_AES_KEY, || Arc::new($portable)))
+            }
+            Backend::Scalar => {
+                type $aes = scalar::Aes;
+                Ok(scrubbed(Depth::PORTABLE_AES_KEY, || Arc::new($portable)))
+            }
             #[cfg(target_arch = "x86_64")]
             Backend::Vaes512 | Backend::Vaes | Backend::Aesni => {
                 $x86.ok_or(Error::BackendUnavailable($backend))
@@ -75,7 +87,7 @@ pub(crate) fn block_kernel(backend: Backend, key: &[u8]) -> Result<Arc<dyn Block
     let key = Key::new(key)?;
     kernel!(
         backend,
-        rustcrypto::Aes::new(key),
+        |Aes| Aes::new(key),
         x86::block_kernel(backend, key)
     )
 }
@@ -88,7 +100,7 @@ fn xts_kernel(
     let keys = [Key::new(data_key)?, Key::new(tweak_key)?];
     kernel!(
         backend,
-        rustcrypto::Xts::new(keys),
+        |Aes| portable::Xts::<Aes>::new(keys),
         x86::xts_kernel(backend, keys)
     )
 }
@@ -97,7 +109,7 @@ fn gcm_kernel(backend: Backend, key: &[u8]) -> Result<Arc<dyn GcmKernel>, Error>
     let key = Key::new(key)?;
     kernel!(
         backend,
-        rustcrypto::Gcm::new(key),
+        |Aes| portable::Gcm::<Aes>::new(key),
         x86::gcm_kernel(backend, key)
     )
 }

@@ -1,6 +1,6 @@
-//! A hash's chaining value, and the way from it to a compression kernel.
+//! A Merkle-Damgård hash's chaining value, and the way from it to a compression kernel.
 
-use super::{Family, Hash, HashOutput, MAX_BLOCK, initial};
+use super::{Hash, HashOutput, MAX_BLOCK, initial};
 use crate::Backend;
 use crate::wipe::wipe;
 
@@ -60,6 +60,14 @@ pub(super) struct Chain {
 }
 
 impl Chain {
+    /// Overwrites the room that a sponge leaves unused in an enum of the two, since a move fills that
+    /// room with whatever was on the stack.
+    pub(super) const BLANK: Self = Self {
+        hash: Hash::Sha512,
+        backend: Backend::Scalar,
+        words: Words::Wide([0; 8]),
+    };
+
     #[inline]
     pub(super) fn new(hash: Hash, backend: Backend) -> Self {
         let words = match hash {
@@ -70,6 +78,7 @@ impl Chain {
             Hash::Sha512 => Words::Wide(initial::SHA512_INITIAL),
             Hash::Sha512_224 => Words::Wide(initial::SHA512_224_INITIAL),
             Hash::Sha512_256 => Words::Wide(initial::SHA512_256_INITIAL),
+            _ => unreachable!("a sponge has no chaining value"),
         };
         Self {
             hash,
@@ -84,22 +93,23 @@ impl Chain {
         if super::x86::compress(self, data).is_some() {
             return;
         }
-        match (self.hash.family(), &mut self.words) {
-            (Family::Md5, Words::Narrow(words)) => {
-                md5::block_api::compress(prefix(words), data.as_chunks().0)
-            }
-            (Family::Sha1, Words::Narrow(words)) => {
-                sha1::block_api::compress(prefix(words), data.as_chunks().0)
-            }
-            (_, Words::Narrow(words)) => sha2::block_api::compress256(words, data.as_chunks().0),
-            (_, Words::Wide(words)) => sha2::block_api::compress512(words, data.as_chunks().0),
+        #[cfg(feature = "rustcrypto-backend")]
+        if self.backend == Backend::Rustcrypto {
+            return super::rustcrypto::compress(self, data);
         }
+        super::scalar::compress(self, data);
     }
 
     /// The digest of a message that ends with `data`, after `earlier` bytes in whole blocks.
     #[inline]
     pub(super) fn finish(mut self, earlier: u64, data: &[u8]) -> HashOutput {
-        let (blocks, tail) = data.split_at(data.len() & !(self.hash.block_len() - 1));
+        self.end(earlier, data)
+    }
+
+    /// As [`Chain::finish`], for a chain that is dropped next.
+    #[inline]
+    pub(super) fn end(&mut self, earlier: u64, data: &[u8]) -> HashOutput {
+        let (blocks, tail) = data.split_at(data.len() & !(self.hash.chain_block_len() - 1));
         // Padded first, so that its narrow stores have landed by the time the kernel loads them.
         let mut buffer = [0; 2 * MAX_BLOCK];
         buffer[..tail.len()].copy_from_slice(tail);
@@ -151,7 +161,7 @@ pub(super) fn prefix<const N: usize>(words: &mut [u32; 8]) -> &mut [u32; N] {
 /// be zero. Returns the one or two blocks that end the message.
 #[inline]
 pub(super) fn pad(hash: Hash, buffer: &mut [u8; 2 * MAX_BLOCK], held: usize, total: u64) -> &[u8] {
-    let block = hash.block_len();
+    let block = hash.chain_block_len();
     let length_field = block / 8;
     let end = if held + length_field < block {
         block

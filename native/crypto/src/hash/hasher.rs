@@ -2,10 +2,10 @@
 
 use core::fmt;
 
-use super::chain::{Chain, Words, pad};
-use super::midstate::Midstate;
-use super::{Hash, HashOutput, MAX_BLOCK};
-use crate::wipe::wipe;
+use super::chain::Chain;
+use super::chain_hasher::ChainHasher;
+use super::sponge::Sha3;
+use super::{Hash, HashOutput};
 use crate::{Backend, Error};
 
 /// Hashes a message in pieces. With `std` it is also an [`std::io::Write`].
@@ -19,79 +19,57 @@ use crate::{Backend, Error};
 /// assert_eq!(hasher.finish(), Hash::Sha512.digest(b"abc"));
 /// ```
 #[derive(Clone)]
-pub struct Hasher {
-    chain: Chain,
-    /// The bytes after the last whole block, then zeros: room for the padding.
-    buffer: [u8; 2 * MAX_BLOCK],
-    total: u64,
+pub struct Hasher(pub(super) Construction);
+
+#[derive(Clone)]
+pub(super) enum Construction {
+    Chain(ChainHasher),
+    Sponge(Sha3),
 }
 
 impl Hasher {
     /// Begins a message on the fastest backend of this CPU.
     #[inline]
     pub fn new(hash: Hash) -> Self {
-        Self::resume(Chain::new(hash, hash.ranking().best()), 0)
+        Self::on(hash, hash.ranking().best())
     }
 
     /// Begins a message on one of [`Hash::backends`].
     pub fn with_backend(hash: Hash, backend: Backend) -> Result<Self, Error> {
         hash.ranking().check(backend)?;
-        Ok(Self::resume(Chain::new(hash, backend), 0))
+        Ok(Self::on(hash, backend))
     }
 
-    /// Goes on from `chain`, which has taken `total` bytes.
     #[inline]
-    pub(super) fn resume(chain: Chain, total: u64) -> Self {
-        let buffer = [0; 2 * MAX_BLOCK];
-        Self {
-            chain,
-            buffer,
-            total,
-        }
-    }
-
-    /// Undoes [`Hasher::split`].
-    pub(crate) fn joined(state: Midstate, rest: &[u8]) -> Self {
-        let mut hasher = Self::resume(state.chain, state.total);
-        hasher.update(rest);
-        hasher
-    }
-
-    /// The state after the last whole block, and the bytes that follow it.
-    pub(crate) fn split(&self) -> (Midstate, &[u8]) {
-        let (chain, held) = (self.chain.clone(), self.held());
-        let total = self.total - held as u64;
-        (Midstate { chain, total }, &self.buffer[..held])
+    fn on(hash: Hash, backend: Backend) -> Self {
+        Self(match hash.is_sponge() {
+            true => Construction::Sponge(Sha3::new(hash, backend)),
+            false => Construction::Chain(ChainHasher::resume(Chain::new(hash, backend), 0)),
+        })
     }
 
     /// The algorithm.
     pub fn hash(&self) -> Hash {
-        self.chain.hash
+        match &self.0 {
+            Construction::Chain(hasher) => hasher.chain.hash,
+            Construction::Sponge(sha3) => sha3.hash,
+        }
     }
 
     /// The backend that does the work.
     pub fn backend(&self) -> Backend {
-        self.chain.backend
+        match &self.0 {
+            Construction::Chain(hasher) => hasher.chain.backend,
+            Construction::Sponge(sha3) => sha3.sponge.backend,
+        }
     }
 
     /// Adds the next piece.
-    pub fn update(&mut self, mut data: &[u8]) {
-        let (block, held) = (self.hash().block_len(), self.held());
-        self.total = self.total.wrapping_add(data.len() as u64);
-        if held > 0 {
-            let head;
-            (head, data) = data.split_at(data.len().min(block - held));
-            self.buffer[held..][..head.len()].copy_from_slice(head);
-            if held + head.len() < block {
-                return;
-            }
-            self.chain.compress(&self.buffer[..block]);
-            self.buffer[..MAX_BLOCK].fill(0);
-        }
-        let (blocks, tail) = data.split_at(data.len() & !(block - 1));
-        self.buffer[..tail.len()].copy_from_slice(tail);
-        if !blocks.is_empty() {
-            self.chain.compress(blocks);
+    #[inline]
+    pub fn update(&mut self, data: &[u8]) {
+        match &mut self.0 {
+            Construction::Chain(hasher) => hasher.update(data),
+            Construction::Sponge(sha3) => sha3.sponge.absorb(data),
         }
     }
 
@@ -101,20 +79,28 @@ impl Hasher {
         self.end()
     }
 
-    fn end(&mut self) -> HashOutput {
-        let held = self.held();
-        (self.chain).compress(pad(self.chain.hash, &mut self.buffer, held, self.total));
-        self.chain.output()
+    /// As [`Hasher::finish`], for a hasher that is dropped next.
+    #[inline]
+    pub(super) fn end(&mut self) -> HashOutput {
+        match &mut self.0 {
+            Construction::Chain(hasher) => hasher.end(),
+            Construction::Sponge(sha3) => sha3.end(&[]),
+        }
     }
 
-    #[inline]
-    fn held(&self) -> usize {
-        self.total as usize & (self.hash().block_len() - 1)
+    /// See [`Chain::BLANK`].
+    #[inline(never)]
+    fn blank(&mut self) {
+        self.0 = Construction::Chain(ChainHasher::resume(Chain::BLANK, 0));
+        zeroize::optimization_barrier(self);
     }
 }
 
 /// The middle of a message: the chaining words, the count of bytes so far, and those of them that
 /// follow the last whole block. Whoever has these can extend the message, and forge a MAC made of it.
+///
+/// SHA-3 has no chaining words. For it the words are zero, the count starts again at each block, and
+/// the bytes are the sponge's whole state.
 ///
 /// ```
 /// use cyclesmith_crypto::{Hash, Hasher, hazmat};
@@ -127,11 +113,13 @@ impl Hasher {
 /// # Ok::<(), cyclesmith_crypto::Error>(())
 /// ```
 pub fn save_hasher(hasher: &Hasher) -> ([u64; 8], u64, &[u8]) {
-    let words = match hasher.chain.words {
-        Words::Narrow(words) => words.map(u64::from),
-        Words::Wide(words) => words,
-    };
-    (words, hasher.total, &hasher.buffer[..hasher.held()])
+    match &hasher.0 {
+        Construction::Chain(hasher) => (hasher.words(), hasher.total, hasher.pending()),
+        Construction::Sponge(sha3) => {
+            let (used, state) = sha3.save();
+            ([0; 8], used, state)
+        }
+    }
 }
 
 /// Goes on from what [`save_hasher`] returned for the same hash.
@@ -144,22 +132,22 @@ pub fn restore_hasher(
     pending: &[u8],
 ) -> Result<Hasher, Error> {
     let mut hasher = Hasher::new(hash);
-    hasher.total = total;
-    if pending.len() != hasher.held() {
-        return Err(Error::Parameter("the pending bytes don't fit the count"));
-    }
-    hasher.buffer[..pending.len()].copy_from_slice(pending);
-    match &mut hasher.chain.words {
-        Words::Narrow(narrow) => *narrow = words.map(|word| word as u32),
-        Words::Wide(wide) => *wide = words,
-    }
+    let restored = match &mut hasher.0 {
+        Construction::Chain(hasher) => hasher.restore(words, total, pending),
+        Construction::Sponge(sha3) => sha3.restore(total, pending),
+    };
+    restored.ok_or(Error::Parameter(
+        "the saved bytes do not match the saved count",
+    ))?;
     Ok(hasher)
 }
 
 impl Drop for Hasher {
     #[inline]
     fn drop(&mut self) {
-        wipe(&mut self.buffer[..MAX_BLOCK]);
+        if let Construction::Sponge(_) = self.0 {
+            self.blank();
+        }
     }
 }
 

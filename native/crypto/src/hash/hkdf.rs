@@ -23,7 +23,7 @@ pub struct Hkdf(Hmac);
 impl Hkdf {
     /// Extracts a key from `secret`. The salt may be empty.
     pub fn new(hash: Hash, salt: &[u8], secret: &[u8]) -> Self {
-        scrubbed(Depth::hashing(hash.ranking().best(), FRAMES), || {
+        scrubbed(Depth::hashing(hash, hash.ranking().best(), FRAMES), || {
             let mut extracted = Hmac::unscrubbed(hash, salt).tag(secret);
             let key = Hmac::unscrubbed(hash, &extracted);
             extracted.wipe();
@@ -39,9 +39,10 @@ impl Hkdf {
                 maximum: 255 * size as u64,
             });
         }
-        scrubbed(Depth::hashing(self.0.backend(), FRAMES), || {
-            self.fill(info, output)
-        });
+        scrubbed(
+            Depth::hashing(self.0.hash(), self.0.backend(), FRAMES),
+            || self.fill(info, output),
+        );
         Ok(())
     }
 

@@ -2,14 +2,16 @@
 
 use core::fmt;
 
-use super::chain::Chain;
-use super::{Hash, HashOutput, Hasher, MAX_BLOCK};
+use super::prefix::Prefix;
+use super::{Hash, HashOutput, Hasher};
 use crate::scrub::{Depth, scrubbed};
 use crate::verdict::are_equal;
 use crate::wipe::wipe;
 use crate::{Backend, Error};
 
-/// An HMAC key, with both of its padded blocks already compressed. Wiped on drop.
+const LONGEST_BLOCK: usize = Hash::Sha3_224.block_len();
+
+/// An HMAC key, with both of its padded blocks already hashed. Wiped on drop.
 ///
 /// ```
 /// use cyclesmith_crypto::{Hash, Hmac};
@@ -26,44 +28,45 @@ use crate::{Backend, Error};
 /// ```
 #[derive(Clone)]
 pub struct Hmac {
-    pub(super) inner: Chain,
-    pub(super) outer: Chain,
+    pub(super) inner: Prefix,
+    pub(super) outer: Prefix,
 }
 
 impl Hmac {
     /// Prepares `key` for the fastest backend of this CPU.
     pub fn new(hash: Hash, key: &[u8]) -> Self {
-        let start = Chain::new(hash, hash.ranking().best());
-        scrubbed(setup_depth(&start, key), || Self::from_chain(&start, key))
+        let backend = hash.ranking().best();
+        scrubbed(setup_depth(hash, backend, key), || {
+            Self::prepare(hash, backend, key)
+        })
     }
 
     /// Prepares `key` for one of [`Hash::backends`].
     pub fn with_backend(hash: Hash, backend: Backend, key: &[u8]) -> Result<Self, Error> {
         hash.ranking().check(backend)?;
-        let start = Chain::new(hash, backend);
-        scrubbed(setup_depth(&start, key), || {
-            Ok(Self::from_chain(&start, key))
+        scrubbed(setup_depth(hash, backend, key), || {
+            Ok(Self::prepare(hash, backend, key))
         })
     }
 
     /// As [`Hmac::new`], for a caller that clears the stack itself.
     #[inline]
     pub(crate) fn unscrubbed(hash: Hash, key: &[u8]) -> Self {
-        Self::from_chain(&Chain::new(hash, hash.ranking().best()), key)
+        Self::prepare(hash, hash.ranking().best(), key)
     }
 
-    fn from_chain(start: &Chain, key: &[u8]) -> Self {
-        let mut block = [0; MAX_BLOCK];
-        let block = &mut block[..start.hash.block_len()];
+    fn prepare(hash: Hash, backend: Backend, key: &[u8]) -> Self {
+        let mut block = [0; LONGEST_BLOCK];
+        let block = &mut block[..hash.block_len()];
         if key.len() > block.len() {
-            shorten(start, key, block);
+            shorten(hash, backend, key, block);
         } else {
             block[..key.len()].copy_from_slice(key);
         }
-        let (mut inner, mut outer) = (start.clone(), start.clone());
-        for (chain, pad) in [(&mut inner, 0x36), (&mut outer, 0x36 ^ 0x5c)] {
+        let (mut inner, mut outer) = (Prefix::new(hash, backend), Prefix::new(hash, backend));
+        for (prefix, pad) in [(&mut inner, 0x36), (&mut outer, 0x36 ^ 0x5c)] {
             block.iter_mut().for_each(|byte| *byte ^= pad);
-            chain.compress(block);
+            prefix.take_block(block);
         }
         wipe(block);
         Self { inner, outer }
@@ -71,20 +74,17 @@ impl Hmac {
 
     /// The hash function.
     pub fn hash(&self) -> Hash {
-        self.inner.hash
+        self.inner.hash()
     }
 
     /// The backend that does the work.
     pub fn backend(&self) -> Backend {
-        self.inner.backend
+        self.inner.backend()
     }
 
     /// The MAC of `message`.
     pub fn tag(&self, message: &[u8]) -> HashOutput {
-        let block = self.hash().block_len() as u64;
-        self.outer
-            .clone()
-            .finish(block, &self.inner.clone().finish(block, message))
+        self.outer.digest(&self.inner.digest(message))
     }
 
     /// Checks a whole, untruncated MAC in constant time.
@@ -100,15 +100,15 @@ impl Hmac {
 }
 
 #[inline]
-fn setup_depth(start: &Chain, key: &[u8]) -> Depth {
-    let is_long = key.len() > start.hash.block_len();
-    Depth::hashing(start.backend, if is_long { 1536 } else { 640 })
+fn setup_depth(hash: Hash, backend: Backend, key: &[u8]) -> Depth {
+    let is_long = key.len() > hash.block_len();
+    Depth::hashing(hash, backend, if is_long { 1536 } else { 640 })
 }
 
 /// Out of line, so that a short key uses, and must clear, less stack.
 #[inline(never)]
-fn shorten(start: &Chain, key: &[u8], block: &mut [u8]) {
-    let mut digest = start.clone().finish(0, key);
+fn shorten(hash: Hash, backend: Backend, key: &[u8], block: &mut [u8]) {
+    let mut digest = hash.digest_on(backend, key);
     block[..digest.len()].copy_from_slice(&digest);
     digest.wipe();
 }
@@ -119,18 +119,16 @@ fn shorten(start: &Chain, key: &[u8], block: &mut [u8]) {
 #[derive(Clone)]
 pub struct HmacStream {
     inner: Hasher,
-    outer: Chain,
+    outer: Prefix,
 }
 
 impl HmacStream {
     /// `backend` is one of the hash's available backends.
     #[inline]
     pub(super) fn on(key: &Hmac, backend: Backend) -> Self {
-        let (mut inner, mut outer) = (key.inner.clone(), key.outer.clone());
-        (inner.backend, outer.backend) = (backend, backend);
         Self {
-            inner: Hasher::resume(inner, key.hash().block_len() as u64),
-            outer,
+            inner: key.inner.hasher(backend),
+            outer: key.outer.on(backend),
         }
     }
 
@@ -142,9 +140,14 @@ impl HmacStream {
 
     /// Ends the message, and returns its MAC.
     #[inline]
-    pub fn finish(self) -> HashOutput {
-        let block = self.outer.hash.block_len() as u64;
-        self.outer.finish(block, &self.inner.finish())
+    pub fn finish(mut self) -> HashOutput {
+        self.end()
+    }
+
+    /// As [`HmacStream::finish`], for a stream that is dropped or replaced next.
+    #[inline]
+    pub(crate) fn end(&mut self) -> HashOutput {
+        self.outer.end(&self.inner.end())
     }
 
     /// Ends the message, and checks a whole, untruncated MAC in constant time.

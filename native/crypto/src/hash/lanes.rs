@@ -48,6 +48,8 @@ pub(crate) fn ranking(hash: Hash) -> Ranking {
         // `sha1rnds4` is hardly pipelined, so lanes of plain instructions beat it.
         Family::Sha1 => &[Avx512, Avx2, Shani, Rustcrypto],
         Family::Sha256 => &[Avx512, Shani, Avx2, Rustcrypto],
+        // It has no lanes, so its batches run one by one.
+        Family::Keccak => super::keccak::RANKING.0,
     })
 }
 
@@ -56,8 +58,11 @@ pub(crate) fn run(hash: Hash, backend: Backend, jobs: &mut [Job<'_, '_>]) {
     // The longest go first, so that the lanes end together.
     jobs.sort_unstable_by_key(|(message, _)| Reverse(message.len));
     #[cfg(target_arch = "x86_64")]
-    if super::x86::run_lanes(&start(hash, backend), backend, jobs).is_some() {
-        return;
+    if !hash.is_sponge() {
+        let start = Chain::new(hash, stand_in(hash, backend));
+        if super::x86::run_lanes(&start, backend, jobs).is_some() {
+            return;
+        }
     }
     for (message, output) in jobs {
         **output = run_alone(hash, backend, message);
@@ -65,11 +70,11 @@ pub(crate) fn run(hash: Hash, backend: Backend, jobs: &mut [Job<'_, '_>]) {
 }
 
 pub(crate) fn run_alone(hash: Hash, backend: Backend, message: &Message<'_>) -> HashOutput {
-    let start = start(hash, backend);
+    let backend = stand_in(hash, backend);
     let Some(key) = message.key else {
-        return start.finish(0, message.parts[0]);
+        return hash.digest_on(backend, message.parts[0]);
     };
-    let mut stream = HmacStream::on(key, start.backend);
+    let mut stream = HmacStream::on(key, backend);
     message
         .parts
         .iter()
@@ -78,16 +83,12 @@ pub(crate) fn run_alone(hash: Hash, backend: Backend, message: &Message<'_>) -> 
     stream.finish()
 }
 
-/// The initial value, on the one-message backend that stands in for the lanes of `backend`.
-fn start(hash: Hash, backend: Backend) -> Chain {
-    Chain::new(
-        hash,
-        if backend == Backend::Rustcrypto {
-            backend
-        } else {
-            hash.ranking().best()
-        },
-    )
+/// The one-message backend that stands in for the lanes of `backend`.
+fn stand_in(hash: Hash, backend: Backend) -> Backend {
+    match backend {
+        Backend::Rustcrypto | Backend::Scalar => backend,
+        _ => hash.ranking().best(),
+    }
 }
 
 /// Runs `jobs` through `compress`, which takes each lane's chaining value and the same number of
@@ -118,7 +119,7 @@ pub(super) fn fill<W: Word, const N: usize>(
             while lane.run_len() == 0 {
                 let Some((message, output)) = &mut lane.job else {
                     let Some(job) = jobs.next() else { break };
-                    *state = W::of(&job.0.key.map_or(start, |key| &key.inner).words);
+                    *state = W::of(job.0.key.map_or(&start.words, |key| key.inner.words()));
                     (lane.rest, lane.part, lane.stage) = (job.0.parts[0], 0, Stage::Reading);
                     (lane.job, busy) = (Some((&job.0, &mut *job.1)), busy + 1);
                     continue;
@@ -131,7 +132,7 @@ pub(super) fn fill<W: Word, const N: usize>(
                 W::write_output(hash, state, output);
                 match message.key {
                     Some(key) if lane.stage == Stage::Padded => {
-                        *state = W::of(&key.outer.words);
+                        *state = W::of(key.outer.words());
                         outer_block.write(output, &mut lane.buffer[..block]);
                         (lane.buffered, lane.stage) = (0..block, Stage::Outer);
                     }

@@ -1,6 +1,7 @@
-//! A hash between whole blocks, for callers that keep the rest of the message themselves.
+//! A Merkle-Damgård hash between whole blocks, for callers that keep the rest of the message themselves.
 
 use super::chain::{Chain, Words};
+use super::chain_hasher::ChainHasher;
 use super::{Hash, HashOutput};
 
 #[derive(Clone)]
@@ -15,6 +16,26 @@ impl Midstate {
     pub(crate) fn new(hash: Hash) -> Self {
         let chain = Chain::new(hash, hash.ranking().best());
         Self { chain, total: 0 }
+    }
+
+    /// The state after a hasher's last whole block. [`ChainHasher::pending`] has the rest.
+    pub(crate) fn of(hasher: &ChainHasher) -> Self {
+        Self {
+            chain: hasher.chain.clone(),
+            total: hasher.total - hasher.pending().len() as u64,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn into_hasher(self) -> ChainHasher {
+        ChainHasher::resume(self.chain, self.total)
+    }
+
+    /// Undoes [`Midstate::of`].
+    pub(crate) fn joined(self, pending: &[u8]) -> ChainHasher {
+        let mut hasher = self.into_hasher();
+        hasher.update(pending);
+        hasher
     }
 
     #[inline]
@@ -32,7 +53,7 @@ impl Midstate {
     /// Fills `saved` with the chaining words and then the count of blocks, which is as long as two
     /// words. All are little-endian.
     pub(crate) fn save(&self, saved: &mut [u8]) {
-        let block = self.chain.hash.block_len();
+        let block = self.chain.hash.chain_block_len();
         let (slots, count) = saved.split_at_mut(saved.len() - block / 8);
         match &self.chain.words {
             Words::Narrow(words) => (slots.as_chunks_mut().0.iter_mut().zip(words))
@@ -46,7 +67,7 @@ impl Midstate {
 
     /// Undoes [`Midstate::save`], unless the count is of 2^64 bytes or more.
     pub(crate) fn restore(hash: Hash, saved: &[u8]) -> Option<Self> {
-        let (mut state, block) = (Self::new(hash), hash.block_len());
+        let (mut state, block) = (Self::new(hash), hash.chain_block_len());
         let (slots, count) = saved.split_at(saved.len() - block / 8);
         match &mut state.chain.words {
             Words::Narrow(words) => (words.iter_mut().zip(slots.as_chunks().0))

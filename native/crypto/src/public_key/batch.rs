@@ -2,9 +2,11 @@
 
 use alloc::vec::Vec;
 
+use super::algorithm::AnyPrivate;
 use super::integer::{lanes_of, powers_together};
-use super::rsa::{self, Blinded};
-use super::{Error, PrivateKey, Scheme, random, with_secrets};
+use super::rsa::Blinded;
+use super::scheme::Signed;
+use super::{Error, PrivateKey, Scheme, with_secrets};
 
 /// One signature for [`sign_batch`] to make.
 ///
@@ -13,31 +15,32 @@ use super::{Error, PrivateKey, Scheme, random, with_secrets};
 pub struct SignRequest<'a> {
     key: &'a PrivateKey,
     scheme: Scheme,
-    digest: &'a [u8],
+    signed: Signed<'a>,
 }
 
 impl<'a> SignRequest<'a> {
     /// The arguments of [`PrivateKey::sign_digest`].
     pub fn new(key: &'a PrivateKey, scheme: Scheme, digest: &'a [u8]) -> Self {
+        let signed = Signed::Digest(digest);
         Self {
             key,
             scheme,
-            digest,
+            signed,
         }
     }
 
-    fn alone(&self) -> Result<Vec<u8>, Error> {
-        self.key.sign_digest(self.scheme, self.digest)
-    }
-
-    fn blind(&self, key: rsa::Private<'a>) -> Result<Blinded<'a>, Error> {
-        self.scheme.check(self.key.public.kind(), self.digest)?;
-        let padded = rsa::signature::pad(key.public, self.scheme, self.digest, random::fill)?;
-        key.blind(&padded)
+    /// The arguments of [`PrivateKey::sign`].
+    pub fn for_message(key: &'a PrivateKey, scheme: Scheme, message: &'a [u8]) -> Self {
+        let signed = Signed::Message(message);
+        Self {
+            key,
+            scheme,
+            signed,
+        }
     }
 }
 
-/// What [`PrivateKey::sign_digest`] gives for each request, in order. Keys and schemes may differ.
+/// The signature that each request would get alone, in order. Keys and schemes may differ.
 /// RSA signatures of one size are made two at a time with AVX2 and four with AVX-512, which is faster.
 ///
 /// ```
@@ -54,12 +57,20 @@ pub fn sign_batch(requests: &[SignRequest<'_>]) -> Vec<Result<Vec<u8>, Error>> {
     with_secrets(|| {
         let mut results = alloc::vec![Err(Error::Fault); requests.len()];
         let mut waiting: Vec<(usize, Blinded<'_>)> = Vec::new();
-        for (index, request) in requests.iter().enumerate() {
-            let Ok(key) = request.key.as_rsa("") else {
-                results[index] = request.alone();
+        for (
+            index,
+            &SignRequest {
+                key,
+                scheme,
+                signed,
+            },
+        ) in requests.iter().enumerate()
+        {
+            let AnyPrivate::Rsa(key) = &key.inner else {
+                results[index] = key.inner.get().sign(scheme, signed);
                 continue;
             };
-            match request.blind(key) {
+            match key.begin_signing(scheme, signed) {
                 Ok(blinded) => {
                     let class = blinded.class();
                     waiting.push((index, blinded));

@@ -5,9 +5,8 @@ use alloc::vec::Vec;
 use zeroize::Zeroizing;
 
 use super::error::require;
-use super::format::asn1;
 use super::integer::{Limbs, Modulus, equal, is_between, reveal, shifted_right};
-use super::{Error, Scheme};
+use super::{Error, Scheme, asn1};
 use crate::{Hash, Hmac};
 
 /// A public key in a group of prime order, whose elements map to integers.
@@ -21,7 +20,7 @@ pub(super) trait SigningGroup {
     fn combine(&self, of_generator: &[u64], of_key: &[u64]) -> Option<Limbs>;
 }
 
-pub(super) fn sign(key: &impl SigningGroup, x: &[u64], scheme: Scheme, digest: &[u8]) -> Vec<u8> {
+pub(super) fn sign(key: &dyn SigningGroup, x: &[u64], scheme: Scheme, digest: &[u8]) -> Vec<u8> {
     let mut nonces = Nonces::new(scheme.hash(), key.order(), x, digest);
     loop {
         if let Some(signature) = sign_with(key, x, scheme, digest, &nonces.candidate(key.order())) {
@@ -31,9 +30,20 @@ pub(super) fn sign(key: &impl SigningGroup, x: &[u64], scheme: Scheme, digest: &
     }
 }
 
+pub(super) fn sign_with_nonce(
+    key: &dyn SigningGroup,
+    x: &[u64],
+    scheme: Scheme,
+    digest: &[u8],
+    nonce: &[u8],
+) -> Result<Vec<u8>, Error> {
+    let signature = sign_with(key, x, scheme, digest, &Limbs::from_bytes(nonce));
+    signature.ok_or(Error::OutOfRange("the nonce"))
+}
+
 /// Nothing if the nonce is out of range, or makes `r` or `s` zero.
-pub(super) fn sign_with(
-    key: &impl SigningGroup,
+fn sign_with(
+    key: &dyn SigningGroup,
     x: &[u64],
     scheme: Scheme,
     digest: &[u8],
@@ -58,7 +68,7 @@ pub(super) fn sign_with(
 }
 
 pub(super) fn verify(
-    key: &impl SigningGroup,
+    key: &dyn SigningGroup,
     scheme: Scheme,
     digest: &[u8],
     signature: &[u8],

@@ -4,10 +4,10 @@ use alloc::vec::Vec;
 
 use zeroize::Zeroizing;
 
-use super::error::require;
-use super::{Error, Oaep, PrivateKey, PublicKey, Scheme, rsa, with_secrets};
+use super::scheme::Signed;
+use super::{Error, Oaep, PrivateKey, PublicKey, Scheme, with_secrets};
 #[cfg(feature = "legacy")]
-use super::{dss, integer::Limbs, public::Public};
+use super::{algorithm::AnyPrivate, algorithm::AnyPublic, integer::Limbs};
 
 const RAW: &str = "raw RSA";
 const INPUT: Error = Error::OutOfRange("the input");
@@ -59,26 +59,7 @@ pub fn sign_with_nonce(
     digest: &[u8],
     nonce: &[u8],
 ) -> Result<Vec<u8>, Error> {
-    with_secrets(|| {
-        scheme.check(key.public.kind(), digest)?;
-        #[cfg(feature = "legacy")]
-        {
-            let (x, k) = (&key.exponent, Limbs::from_bytes(nonce));
-            let unusable = Error::OutOfRange("the nonce");
-            match &key.public.inner {
-                Public::Dsa(key) => {
-                    return dss::sign_with(key, x, scheme, digest, &k).ok_or(unusable);
-                }
-                Public::Ec(key) => {
-                    return dss::sign_with(key, x, scheme, digest, &k).ok_or(unusable);
-                }
-                _ => {}
-            }
-        }
-        let key = key.as_rsa("signatures")?;
-        let padded = rsa::signature::pad(key.public, scheme, digest, given(nonce))?;
-        key.apply(&padded)
-    })
+    with_secrets(|| (key.inner.get()).sign_with_nonce(scheme, Signed::Digest(digest), nonce))
 }
 
 /// Encrypts with the given OAEP seed, as long as the hash's digest. Whoever can guess the seed can
@@ -99,16 +80,7 @@ pub fn encrypt_with_seed(
     message: &[u8],
     seed: &[u8],
 ) -> Result<Vec<u8>, Error> {
-    with_secrets(|| oaep.encrypt(key.as_rsa("OAEP")?, message, given(seed)))
-}
-
-fn given(bytes: &[u8]) -> impl FnOnce(&mut [u8]) -> Result<(), Error> {
-    move |out| {
-        let wrong_length = Error::OutOfRange("the length of the salt or seed");
-        require(out.len() == bytes.len(), wrong_length)?;
-        out.copy_from_slice(bytes);
-        Ok(())
-    }
+    with_secrets(|| oaep.encrypt(key.as_rsa("OAEP")?, message, Some(seed)))
 }
 
 /// Textbook ElGamal: anybody can alter the ciphertext, and it can reveal a little of the message.
@@ -136,8 +108,8 @@ pub fn elgamal_encrypt(
     with_secrets(|| {
         let nonce = nonce.map(Limbs::from_bytes);
         match &key.inner {
-            Public::Dh(key) => key.elgamal_encrypt(message, nonce),
-            Public::Ec(key) => key.elgamal_encrypt(message, nonce),
+            AnyPublic::Dh(key) => key.0.elgamal_encrypt(message, nonce),
+            AnyPublic::Ec(key) => key.0.elgamal_encrypt(message, nonce),
             _ => Err(key.kind().refuses("ElGamal")),
         }
     })
@@ -150,9 +122,13 @@ pub fn elgamal_encrypt(
 #[cfg(feature = "legacy")]
 pub fn elgamal_decrypt(key: &PrivateKey, ciphertext: &[u8]) -> Result<Zeroizing<Vec<u8>>, Error> {
     with_secrets(|| {
-        let message = match &key.public.inner {
-            Public::Dh(public) => public.group.elgamal_decrypt(&key.exponent, ciphertext),
-            Public::Ec(public) => public.domain.elgamal_decrypt(&key.exponent, ciphertext),
+        let message = match &key.inner {
+            AnyPrivate::Dh(key) => key
+                .public
+                .0
+                .group
+                .elgamal_decrypt(&key.exponent, ciphertext),
+            AnyPrivate::Ec(key) => key.public.0.domain.elgamal_decrypt(&key.scalar, ciphertext),
             _ => Err(key.public.kind().refuses("ElGamal")),
         };
         message.map(Zeroizing::new)

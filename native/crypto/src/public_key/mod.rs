@@ -15,24 +15,31 @@
 //! # Ok::<(), cyclesmith_crypto::public_key::Error>(())
 //! ```
 
+mod algorithm;
+#[cfg(any(feature = "key-formats", feature = "legacy"))]
+mod asn1;
 mod batch;
 #[cfg(feature = "legacy")]
 mod curve;
+mod dh;
+#[cfg(feature = "legacy")]
+mod dsa;
 #[cfg(feature = "legacy")]
 mod dss;
+#[cfg(feature = "legacy")]
+mod ec;
 mod error;
+#[cfg(feature = "key-formats")]
 mod format;
 mod group;
 pub(crate) mod hazmat;
 pub(crate) mod integer;
-#[cfg(feature = "legacy")]
-mod legacy;
+mod kind;
 mod private;
 mod public;
 mod random;
 mod rsa;
 mod scheme;
-pub(crate) mod traits;
 
 pub use zeroize::Zeroizing;
 
@@ -41,8 +48,9 @@ pub use self::batch::{SignRequest, sign_batch};
 pub use self::curve::Curve;
 pub use self::error::Error;
 pub use self::group::{Group, NamedGroup};
+pub use self::kind::KeyKind;
 pub use self::private::PrivateKey;
-pub use self::public::{KeyKind, PublicKey};
+pub use self::public::PublicKey;
 pub use self::rsa::Oaep;
 pub use self::scheme::Scheme;
 use crate::scrub::{Depth, scrubbed};

@@ -3,6 +3,7 @@
 use zeroize::Zeroizing;
 
 use super::Error;
+use super::error::require;
 use super::integer::{Limbs, bit_len, is_between};
 
 pub(super) fn fill(bytes: &mut [u8]) -> Result<(), Error> {
@@ -15,6 +16,17 @@ pub(super) fn fill(bytes: &mut [u8]) -> Result<(), Error> {
         return Ok(());
     }
     Err(Error::Randomness)
+}
+
+/// Fills a salt or a seed with the caller's bytes, or else with random ones.
+pub(super) fn fill_or_copy(bytes: &mut [u8], given: Option<&[u8]>) -> Result<(), Error> {
+    let Some(given) = given else {
+        return fill(bytes);
+    };
+    let wrong_length = Error::OutOfRange("the length of the salt or seed");
+    require(bytes.len() == given.len(), wrong_length)?;
+    bytes.copy_from_slice(given);
+    Ok(())
 }
 
 /// A number under `2^bits`.

@@ -1,10 +1,12 @@
 //! The ways to sign.
 
+use core::ops::Deref;
+
 use super::error::require;
 use super::{Error, KeyKind};
-use crate::Hash;
+use crate::{Hash, HashOutput};
 
-/// How a message is hashed and its signature encoded.
+/// How a message is signed: whether and how it is hashed, and how the signature is encoded.
 ///
 /// ```
 /// use cyclesmith_crypto::Hash;
@@ -34,7 +36,7 @@ pub enum Scheme {
 }
 
 impl Scheme {
-    /// The hash that makes the digest.
+    /// The hash whose digest [`PrivateKey::sign_digest`](super::PrivateKey::sign_digest) takes.
     pub const fn hash(self) -> Hash {
         match self {
             Self::Pkcs1v15(hash) | Self::Pss(hash) | Self::PssWithSaltLen(hash, _) => hash,
@@ -43,19 +45,56 @@ impl Scheme {
         }
     }
 
-    /// Refuses a key or a digest that isn't this scheme's.
-    pub(super) fn check(self, kind: KeyKind, digest: &[u8]) -> Result<(), Error> {
-        let (fits, operation) = match self {
-            Self::Pkcs1v15(_) => (kind == KeyKind::Rsa, "PKCS#1 v1.5 signatures"),
-            Self::Pss(_) | Self::PssWithSaltLen(..) => (kind == KeyKind::Rsa, "PSS signatures"),
+    /// The error for a key that can't use this scheme.
+    pub(super) fn refusal(self, kind: KeyKind) -> Error {
+        kind.refuses(self.keys_and_name().1)
+    }
+
+    /// For a key of `kind` that signs digests: the digest, if the scheme is one of that key's.
+    pub(super) fn digest(self, kind: KeyKind, signed: Signed<'_>) -> Result<Digest<'_>, Error> {
+        require(self.keys_and_name().0.contains(&kind), self.refusal(kind))?;
+        match signed {
+            Signed::Message(message) => Ok(Digest::Made(self.hash().digest(message))),
+            Signed::Digest(digest) => {
+                let (actual, expected) = (digest.len(), self.hash().output_len());
+                require(actual == expected, Error::DigestLength { actual, expected })?;
+                Ok(Digest::Given(digest))
+            }
+        }
+    }
+
+    fn keys_and_name(self) -> (&'static [KeyKind], &'static str) {
+        match self {
+            Self::Pkcs1v15(_) => (&[KeyKind::Rsa], "PKCS#1 v1.5 signatures"),
+            Self::Pss(_) | Self::PssWithSaltLen(..) => (&[KeyKind::Rsa], "PSS signatures"),
             #[cfg(feature = "legacy")]
-            Self::Dsa(_) | Self::DsaFixed(_) => (
-                matches!(kind, KeyKind::Dsa | KeyKind::Ec),
-                "DSA or ECDSA signatures",
-            ),
-        };
-        require(fits, kind.refuses(operation))?;
-        let (actual, expected) = (digest.len(), self.hash().output_len());
-        require(actual == expected, Error::DigestLength { actual, expected })
+            Self::Dsa(_) | Self::DsaFixed(_) => {
+                (&[KeyKind::Dsa, KeyKind::Ec], "DSA or ECDSA signatures")
+            }
+        }
+    }
+}
+
+/// What the caller gave to be signed or verified. A message reaches the key's algorithm whole, and
+/// only a scheme that signs digests hashes it.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Signed<'a> {
+    Message(&'a [u8]),
+    Digest(&'a [u8]),
+}
+
+pub(super) enum Digest<'a> {
+    Made(HashOutput),
+    Given(&'a [u8]),
+}
+
+impl Deref for Digest<'_> {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Made(digest) => digest,
+            Self::Given(digest) => digest,
+        }
     }
 }

@@ -14,9 +14,10 @@ use digest::{
 };
 
 use super::named;
+use crate::hash::chain_hasher::ChainHasher;
 use crate::hash::midstate::Midstate;
 use crate::scrub::{Depth, scrubbed};
-use crate::{Hash, Hasher, Hmac, HmacStream};
+use crate::{Hash, Hmac, HmacStream};
 
 /// The hash `H` without its buffer, as `hmac::Hmac<H>` holds it.
 #[derive(Clone)]
@@ -40,7 +41,7 @@ macro_rules! sizes {
     };
 }
 
-/// What a hash and a MAC have in common, over a first field with `update` and `finish`.
+/// What a hash and a MAC have in common, over a first field with `update` and `end`.
 macro_rules! fixed_output {
     ($name:ident) => {
         impl Update for $name {
@@ -52,14 +53,14 @@ macro_rules! fixed_output {
 
         impl FixedOutput for $name {
             #[inline]
-            fn finalize_into(self, out: &mut Output<Self>) {
-                out.copy_from_slice(&self.0.finish());
+            fn finalize_into(mut self, out: &mut Output<Self>) {
+                out.copy_from_slice(&self.0.end());
             }
         }
 
         impl FixedOutputReset for $name {
             fn finalize_into_reset(&mut self, out: &mut Output<Self>) {
-                out.copy_from_slice(&self.0.clone().finish());
+                out.copy_from_slice(&self.0.end());
                 Reset::reset(self);
             }
         }
@@ -107,11 +108,11 @@ macro_rules! hash_core {
             type Core = HashCore<Self>;
 
             fn compose(core: Self::Core, buffer: Buffer<Self::Core>) -> Self {
-                Self(Hasher::joined(core.0, buffer.get_data()))
+                Self(core.0.joined(buffer.get_data()))
             }
 
             fn decompose(self) -> (Self::Core, Buffer<Self::Core>) {
-                let (state, rest) = self.0.split();
+                let (state, rest) = (Midstate::of(&self.0), self.0.pending());
                 (
                     HashCore(state, PhantomData),
                     Buffer::<Self::Core>::new(rest),
@@ -136,7 +137,7 @@ macro_rules! hash_core {
                 let state = Midstate::restore(Hash::$name, state).ok_or(DeserializeStateError)?;
                 let buffer = Buffer::<HashCore<Self>>::deserialize(buffer)
                     .map_err(|_| DeserializeStateError)?;
-                Ok(Self(Hasher::joined(state, buffer.get_data())))
+                Ok(Self(state.joined(buffer.get_data())))
             }
         }
     };
@@ -145,8 +146,14 @@ macro_rules! hash_core {
 macro_rules! hash {
     ($name:ident $title:literal $oid:literal, $mac:ident, output $output:ty, block $block:ty, saved $saved:ty) => {
         #[doc = concat!("[`Hash::", stringify!($name), "`] as a `digest::Digest`.")]
-        #[derive(Clone, Debug)]
-        pub struct $name(Hasher);
+        #[derive(Clone)]
+        pub struct $name(ChainHasher);
+
+        impl core::fmt::Debug for $name {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                f.write_str(concat!(stringify!($name), " { ... }"))
+            }
+        }
 
         named!($name, $title);
         sizes!($name, $output, $block);
@@ -164,7 +171,7 @@ macro_rules! hash {
         impl Default for $name {
             #[inline]
             fn default() -> Self {
-                Self(Hasher::new(Hash::$name))
+                Self(Midstate::new(Hash::$name).into_hasher())
             }
         }
 

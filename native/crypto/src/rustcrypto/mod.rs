@@ -15,13 +15,14 @@ mod gcm;
 mod hash;
 #[cfg(feature = "legacy")]
 mod legacy;
+mod signing;
 
 pub use self::block::*;
 pub use self::gcm::*;
 pub use self::hash::*;
 #[cfg(feature = "legacy")]
 pub use self::legacy::*;
-pub use crate::public_key::traits::{Signature, SigningKey, VerifyingKey};
+pub use self::signing::{Signature, SigningKey, VerifyingKey};
 pub use {aead, cipher, digest, signature};
 
 /// The traits that every type here has. `$title` is what the type that it replaces calls itself.

@@ -9,7 +9,7 @@ mod x86;
 
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 use self::x86::Scrubber;
-use crate::Backend;
+use crate::{Backend, Hash};
 
 /// Bytes of stack. Each is what an optimised build uses and a margin for other compilers, and no
 /// more, since the zeroing takes time and a caller's stack may be small.
@@ -19,7 +19,7 @@ pub(crate) struct Depth(usize);
 impl Depth {
     /// Our AES and GHASH schedules, which are made in registers and stored where they stay.
     pub(crate) const AES_KEY: Self = Self(256);
-    /// The `aes` crate makes its schedules on the stack, and moves them.
+    /// The portable backends make their schedules on the stack, and move them.
     pub(crate) const PORTABLE_AES_KEY: Self = Self(12 << 10);
     /// For code that only compares or moves keys, around calls that do their own clearing.
     pub(crate) const MOVES: Self = Self(1536);
@@ -29,10 +29,10 @@ impl Depth {
 
     /// For a caller whose own frames take `own` bytes, over a compression kernel of `backend`.
     #[inline(always)]
-    pub(crate) const fn hashing(backend: Backend, own: usize) -> Self {
-        Self(match backend {
+    pub(crate) const fn hashing(hash: Hash, backend: Backend, own: usize) -> Self {
+        Self(match (hash, backend) {
             // These keep the message schedule in registers.
-            Backend::Shani | Backend::Scalar => own + 384,
+            (_, Backend::Shani) | (Hash::Md5, Backend::Scalar) => own + 384,
             _ => own + (3 << 10),
         })
     }

@@ -7,10 +7,11 @@ use aes::cipher::{
 };
 use cyclesmith_crypto::{Backend, BlockCipher, Buffer, Cipher, Ctr, Error, hazmat};
 
+use crate::backends::with_scalar;
 use crate::support::{Placements, bytes, pieces, unhex};
 
 fn every_backend(key: &[u8]) -> impl Iterator<Item = BlockCipher> {
-    let backends = Cipher::Aes.backends().into_iter();
+    let backends = with_scalar(Cipher::Aes.backends()).into_iter();
     backends.map(|backend| BlockCipher::with_backend(Cipher::Aes, backend, key).unwrap())
 }
 

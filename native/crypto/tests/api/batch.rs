@@ -99,7 +99,9 @@ fn hash_and_hmac_batches_of_every_size_and_mix() {
         let messages: Vec<_> = placed
             .map(|(index, (memory, &len))| &*memory.place(&bytes(index as u64, len), index % 3, 0))
             .collect();
-        for &hash in Hash::ALL {
+        // SHA-3 has no lanes to fill, so a few small batches cover it.
+        let suits = |hash: &&Hash| lengths.len() < 4 || !hash.name().starts_with("sha3-");
+        for &hash in Hash::ALL.iter().filter(suits) {
             let keys: Vec<_> = (0..messages.len())
                 .map(|index| Hmac::new(hash, &bytes(index as u64, 20)))
                 .collect();
@@ -126,10 +128,10 @@ fn hash_and_hmac_batches_of_every_size_and_mix() {
 
 #[test]
 fn one_hmac_batch_may_mix_hashes() {
-    let keys: Vec<_> = (0..70)
-        .map(|index| Hmac::new(Hash::ALL[index % 7], &[index as u8]))
+    let keys: Vec<_> = (0..120)
+        .map(|index| Hmac::new(Hash::ALL[index % Hash::ALL.len()], &[index as u8]))
         .collect();
-    let data = bytes(1, 700);
+    let data = bytes(1, 1200);
     let jobs: Vec<_> = keys
         .iter()
         .enumerate()

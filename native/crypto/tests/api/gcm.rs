@@ -3,12 +3,15 @@
 use aes_gcm::aead::consts::{U1, U12, U16, U60};
 use aes_gcm::aead::{AeadInOut, KeyInit};
 use cyclesmith_crypto::hazmat::{GcmStream, with_short_tags};
-use cyclesmith_crypto::{AesGcm, Buffer, Cipher, Error, GcmSealer};
+use cyclesmith_crypto::{Aead, AesGcm, Buffer, Cipher, Error, GcmSealer};
 
+use crate::backends::with_scalar;
 use crate::support::{Guarded, Placements, bytes, pieces, unhex};
 
 fn every_backend(key: &[u8]) -> impl Iterator<Item = AesGcm> {
-    (Cipher::Aes.backends().into_iter()).map(|backend| AesGcm::with_backend(backend, key).unwrap())
+    with_scalar(Cipher::Aes.backends())
+        .into_iter()
+        .map(|backend| AesGcm::with_backend(backend, key).unwrap())
 }
 
 #[test]
@@ -176,6 +179,27 @@ fn a_key_takes_tags_of_its_own_length_alone() {
                 false => assert!(matches!(opened, Err(Error::TagLength { .. }))),
             }
         }
+    }
+}
+
+#[test]
+fn as_an_aead_it_appends_its_tag_and_zeroes_a_forgery() {
+    for len in [12, 16] {
+        let gcm = AesGcm::new(&[3; 16]).unwrap().with_tag_len(len).unwrap();
+        let (key, mut expected): (&dyn Aead, _) = (&gcm, b"message".to_vec());
+        let (nonce, mut data) = (vec![1; key.nonce_len()], expected.clone());
+        let tag = gcm.seal(&nonce, b"aad", &mut expected).unwrap();
+        expected.extend(&tag[..len]);
+        key.seal_vec(&nonce, b"aad", &mut data).unwrap();
+        assert_eq!(data, expected);
+        assert_eq!(key.open_vec(&[], b"aad", &mut data), Err(Error::EmptyNonce));
+        key.open_vec(&nonce, b"aad", &mut data).unwrap();
+        assert_eq!(data, b"message");
+
+        let failed = Err(Error::Authentication);
+        assert_eq!(key.open_vec(&nonce, b"aad", &mut data), failed);
+        assert_eq!(key.open_vec(&nonce, b"other", &mut expected), failed);
+        assert_eq!(expected, vec![0; 7 + len]);
     }
 }
 

@@ -1,9 +1,10 @@
 //! Hashes, HMAC and HKDF.
 
-use cyclesmith_crypto::{Error, Hash, Hasher, Hkdf, Hmac};
+use cyclesmith_crypto::{Error, Hash, Hasher, Hkdf, Hmac, hazmat};
 use digest::common::BlockSizeUser;
 use digest::{Digest, KeyInit, Mac};
 
+use crate::backends::with_scalar;
 use crate::support::{Guarded, bytes, pieces, unhex};
 
 #[test]
@@ -17,18 +18,25 @@ fn the_standards_digests_of_abc() {
         (Hash::Sha512, "ddaf35a193617abacc417349ae204131"),
         (Hash::Sha512_224, "4634270f707b6a54daae7530460842e2"),
         (Hash::Sha512_256, "53048e2681941ef99b2e29b76b4c7dab"),
+        (Hash::Sha3_224, "e642824c3f8cf24ad09234ee7d3c766f"),
+        (Hash::Sha3_256, "3a985da74fe225b2045c172d6bd390bd"),
+        (Hash::Sha3_384, "ec01498288516fc926459f58e2c6ad8d"),
+        (Hash::Sha3_512, "b751850b1a57168a5693cd924b6b096e"),
     ] {
         assert_eq!(hash.digest(b"abc")[..16], unhex(start), "{hash:?}");
     }
 }
 
-fn check<R: Digest + BlockSizeUser + Clone>(hash: Hash) {
+fn check<R: Digest + BlockSizeUser + Clone>(hash: Hash, longest: usize) {
     let mut guarded = Guarded::new();
-    // Every padding case after every count of blocks in a vector's lanes, twice over.
-    for len in 0..=700 {
+    for len in 0..=longest {
         let mut message = bytes(len as u64, len);
         let expected = R::digest(&message);
-        for backend in hash.backends() {
+        let key = bytes(1, len % 260);
+        let mac = hmac::SimpleHmac::<R>::new_from_slice(&key).unwrap();
+        let mac = mac.chain_update(&message).finalize().into_bytes();
+        assert_eq!(*hash.digest(&message), *expected, "{hash:?}, {len} bytes");
+        for backend in with_scalar(hash.backends()) {
             let fresh = Hasher::with_backend(hash, backend).unwrap();
             for place in 0..3 {
                 let mut hasher = fresh.clone();
@@ -45,16 +53,8 @@ fn check<R: Digest + BlockSizeUser + Clone>(hash: Hash) {
                 "{fresh:?}, {len} bytes in pieces"
             );
 
-            let key = bytes(1, len % 260);
-            let mac = hmac::SimpleHmac::<R>::new_from_slice(&key)
-                .unwrap()
-                .chain_update(&message);
             let hmac = Hmac::with_backend(hash, backend, &key).unwrap();
-            assert_eq!(
-                *hmac.tag(&message),
-                *mac.finalize().into_bytes(),
-                "{hmac:?}, {len} bytes"
-            );
+            assert_eq!(*hmac.tag(&message), *mac, "{hmac:?}, {len} bytes");
         }
     }
     for len in [0, 1, 65, 255 * hash.output_len()] {
@@ -71,14 +71,42 @@ fn check<R: Digest + BlockSizeUser + Clone>(hash: Hash) {
 
 #[test]
 fn hashes_hmac_and_hkdf_match_rustcrypto_at_every_length_and_place() {
-    check::<md5::Md5>(Hash::Md5);
-    check::<sha1::Sha1>(Hash::Sha1);
-    check::<sha2::Sha224>(Hash::Sha224);
-    check::<sha2::Sha256>(Hash::Sha256);
-    check::<sha2::Sha384>(Hash::Sha384);
-    check::<sha2::Sha512>(Hash::Sha512);
-    check::<sha2::Sha512_224>(Hash::Sha512_224);
-    check::<sha2::Sha512_256>(Hash::Sha512_256);
+    // Every padding case after every count of blocks in a vector's lanes, twice over.
+    check::<md5::Md5>(Hash::Md5, 700);
+    check::<sha1::Sha1>(Hash::Sha1, 700);
+    check::<sha2::Sha224>(Hash::Sha224, 700);
+    check::<sha2::Sha256>(Hash::Sha256, 700);
+    check::<sha2::Sha384>(Hash::Sha384, 700);
+    check::<sha2::Sha512>(Hash::Sha512, 700);
+    check::<sha2::Sha512_224>(Hash::Sha512_224, 700);
+    check::<sha2::Sha512_256>(Hash::Sha512_256, 700);
+}
+
+#[test]
+fn sha3_with_hmac_and_hkdf_matches_rustcrypto_at_every_length_and_place() {
+    // Every padding case after no block and after one, and keys on both sides of a block.
+    check::<sha3::Sha3_224>(Hash::Sha3_224, 290);
+    check::<sha3::Sha3_256>(Hash::Sha3_256, 274);
+    check::<sha3::Sha3_384>(Hash::Sha3_384, 210);
+    check::<sha3::Sha3_512>(Hash::Sha3_512, 146);
+}
+
+#[test]
+fn every_hash_goes_on_from_a_saved_state_and_refuses_a_damaged_one() {
+    let message = bytes(2, 400);
+    for &hash in Hash::ALL {
+        for len in [0, 1, hash.block_len(), 300] {
+            let mut hasher = Hasher::new(hash);
+            hasher.update(&message[..len]);
+            let (words, count, saved) = hazmat::save_hasher(&hasher);
+            let mut restored = hazmat::restore_hasher(hash, words, count, saved).unwrap();
+            restored.update(&message[len..]);
+            assert_eq!(restored.finish(), hash.digest(&message), "{hash:?}");
+            let longer = [saved, &[0]].concat();
+            assert!(hazmat::restore_hasher(hash, words, count, &longer).is_err());
+            assert!(hazmat::restore_hasher(hash, words, count + 201, saved).is_err());
+        }
+    }
 }
 
 #[test]

@@ -1,7 +1,10 @@
 //! Every backend against published answers and independent crates.
 
 mod aes;
+#[path = "../common/backends.rs"]
+mod backends;
 mod batch;
+mod dependencies;
 mod gcm;
 mod hash;
 #[cfg(feature = "legacy")]
@@ -10,4 +13,5 @@ mod public_key;
 mod rekeying;
 mod support;
 mod traits;
+mod xof;
 mod xts;

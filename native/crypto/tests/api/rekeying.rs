@@ -3,6 +3,7 @@
 use cyclesmith_crypto::hazmat::GcmStream;
 use cyclesmith_crypto::{AesGcm, Backend, Cipher};
 
+use crate::backends::with_scalar;
 use crate::support::{bytes, pieces};
 
 /// Each key follows both a longer and a shorter one.
@@ -10,7 +11,7 @@ const KEY_LENS: [usize; 6] = [32, 16, 24, 32, 24, 16];
 
 #[test]
 fn a_restarted_gcm_stream_forgets_its_message_and_spares_its_clones() {
-    for backend in Cipher::Aes.backends() {
+    for backend in with_scalar(Cipher::Aes.backends()) {
         let mut stream =
             GcmStream::new(AesGcm::with_backend(backend, &[0; 16]).unwrap(), b"0").unwrap();
         for len in 0..300 {

@@ -4,6 +4,7 @@ use aes::cipher::consts::U16;
 use aes::cipher::{BlockCipherDecrypt, BlockCipherEncrypt, KeyInit};
 use cyclesmith_crypto::{AesXts, Cipher, Error};
 
+use crate::backends::with_scalar;
 use crate::support::{Placements, bytes, unhex};
 
 #[test]
@@ -31,7 +32,7 @@ fn check<R: BlockCipherEncrypt<BlockSize = U16> + BlockCipherDecrypt + KeyInit>(
         let tweak: [u8; 16] = bytes(!(len as u64), 16).try_into().unwrap();
         let mut expected = plain.clone();
         reference.encrypt_sector(&mut expected, tweak.into());
-        for backend in Cipher::Aes.backends() {
+        for backend in with_scalar(Cipher::Aes.backends()) {
             let xts = AesXts::with_backend(backend, &key).unwrap();
             placements.check(backend.name(), &plain, &expected, |data| {
                 xts.encrypt(&tweak, data).unwrap()

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use cyclesmith_crypto::hazmat::{GcmStream, with_short_tags};
 use cyclesmith_crypto::{AesGcm, AesXts, Backend, BlockCipher, Cipher};
 
+use crate::backends::with_scalar;
 use crate::records::{read_all, report, text, vectors};
 
 #[test]
@@ -15,7 +16,7 @@ fn ecb_cbc_and_ctr() {
         ("CTR", "pyca/aes-ctr", "aes"),
     ] {
         let records = read_all(folder, prefix);
-        for backend in Cipher::Aes.backends() {
+        for backend in with_scalar(Cipher::Aes.backends()) {
             for record in &records {
                 let aes =
                     BlockCipher::with_backend(Cipher::Aes, backend, &record.bytes("KEY")).unwrap();
@@ -53,7 +54,7 @@ fn xts() {
     .concat();
     // The library takes bytes, and the others end in part of one.
     records.retain(|record| record.number("DataUnitLen") % 8 == 0);
-    for backend in Cipher::Aes.backends() {
+    for backend in with_scalar(Cipher::Aes.backends()) {
         for record in &records {
             let xts = AesXts::with_backend(backend, &record.bytes("Key")).unwrap();
             let tweak = match record.has("i") {
@@ -96,7 +97,7 @@ fn check_gcm(
 #[test]
 fn gcm_from_cavp() {
     let records = read_all("cavp/gcm", "");
-    for backend in Cipher::Aes.backends() {
+    for backend in with_scalar(Cipher::Aes.backends()) {
         for record in &records {
             let fields = ["Key", "IV", "AAD", "CT", "Tag"].map(|name| record.bytes(name));
             check_gcm(
@@ -114,7 +115,7 @@ fn gcm_from_cryptopp() {
     let text = text(&vectors("cryptopp/gcm.txt"))
         .replace('\r', "")
         .replace("\\\n", "");
-    for backend in Cipher::Aes.backends() {
+    for backend in with_scalar(Cipher::Aes.backends()) {
         let (mut fields, mut count) = (HashMap::new(), 0);
         for (name, value) in text.lines().filter_map(|line| line.split_once(':')) {
             fields.insert(name, value.trim());

@@ -2,6 +2,7 @@
 
 use cyclesmith_crypto::{Hash, Hasher, Hmac};
 
+use crate::backends::with_scalar;
 use crate::records::{read_all, report};
 
 #[test]
@@ -10,11 +11,12 @@ fn digests() {
         let name = hash.name().to_uppercase().replace('-', "_");
         let records = match hash {
             Hash::Md5 => read_all("pyca/md5", ""),
+            _ if name.starts_with("SHA3_") => read_all("sha3", &format!("{name}Short")),
             _ => ["Short", "Long"]
                 .map(|size| read_all("cavp/sha", &format!("{name}{size}")))
                 .concat(),
         };
-        for backend in hash.backends() {
+        for backend in with_scalar(hash.backends()) {
             for record in &records {
                 let mut hasher = Hasher::with_backend(hash, backend).unwrap();
                 hasher.update(&record.bytes("Msg")[..record.number("Len") / 8]);
@@ -40,7 +42,7 @@ fn hmac() {
                 .filter(|r| r.section == format!("L={}", hash.output_len()))
                 .cloned(),
         );
-        for backend in hash.backends() {
+        for backend in with_scalar(hash.backends()) {
             for record in &records {
                 let key = Hmac::with_backend(hash, backend, &record.bytes("Key")).unwrap();
                 let expected = record.bytes(if record.has("Mac") { "Mac" } else { "MD" });

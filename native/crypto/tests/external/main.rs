@@ -1,8 +1,11 @@
 //! Every backend against the published vectors in `../shared/data/vectors`.
 
 mod aes;
+#[path = "../common/backends.rs"]
+mod backends;
 mod hash;
 #[cfg(feature = "legacy")]
 mod legacy;
 mod public_key;
 mod records;
+mod sha3;

@@ -4,15 +4,17 @@ mod kernel;
 mod stream;
 
 use alloc::sync::Arc;
+use alloc::vec::Vec;
 use core::fmt;
 
 pub(crate) use self::kernel::{GcmKernel, Position, first_counter, lengths_block};
 pub use self::stream::{GcmSealer, GcmStream};
 use super::{BLOCK, Direction, RANKING, gcm_kernel};
+#[cfg(feature = "rustcrypto-traits")]
 use crate::buffer::Io;
 use crate::verdict::publish;
 use crate::wipe::wipe;
-use crate::{Backend, Buffer, Error};
+use crate::{Aead, Backend, Buffer, Error};
 
 /// The most bytes of associated data or of nonce: their length in bits must fit in 64.
 const MAX_HASHED_LEN: u64 = u64::MAX / 8;
@@ -130,6 +132,7 @@ impl AesGcm {
     }
 
     /// As [`AesGcm::open`], but a failure leaves the output as it was.
+    #[cfg(feature = "rustcrypto-traits")]
     #[inline]
     pub(crate) fn open_or_keep(
         &self,
@@ -170,6 +173,52 @@ impl AesGcm {
                 _ => "the length that the key was made for",
             },
         })
+    }
+}
+
+impl crate::aead::sealed::Sealed for AesGcm {}
+
+impl Aead for AesGcm {
+    fn backends() -> Vec<Backend> {
+        RANKING.available()
+    }
+
+    fn with_backend(backend: Backend, key: &[u8]) -> Result<Self, Error> {
+        Self::with_backend(backend, key)
+    }
+
+    fn backend(&self) -> Backend {
+        self.backend
+    }
+
+    fn nonce_len(&self) -> usize {
+        12
+    }
+
+    #[inline]
+    fn tag_len(&self) -> usize {
+        Self::tag_len(self)
+    }
+
+    #[inline]
+    fn seal(
+        &self,
+        nonce: &[u8],
+        associated_data: &[u8],
+        data: Buffer<'_>,
+    ) -> Result<[u8; 16], Error> {
+        Self::seal(self, nonce, associated_data, data)
+    }
+
+    #[inline]
+    fn open(
+        &self,
+        nonce: &[u8],
+        associated_data: &[u8],
+        data: Buffer<'_>,
+        tag: &[u8],
+    ) -> Result<(), Error> {
+        Self::open(self, nonce, associated_data, data, tag)
     }
 }
 

@@ -2,9 +2,7 @@
 
 #![allow(unsafe_code)]
 
-pub(crate) mod constants;
 mod lanes;
-mod md5;
 mod sha1_avx2;
 mod sha1_shani;
 mod sha256_shani;
@@ -23,7 +21,6 @@ use crate::cpu::{Avx2, Avx512, Shani};
 #[inline]
 pub(super) fn compress(chain: &mut Chain, data: &[u8]) -> Option<()> {
     match (chain.backend, chain.hash.family(), &mut chain.words) {
-        (Backend::Scalar, Family::Md5, Words::Narrow(words)) => md5::compress(prefix(words), data),
         (Backend::Shani, Family::Sha1, Words::Narrow(words)) => {
             sha1_shani::compress(Shani::get()?, prefix(words), data)
         }

@@ -2,10 +2,10 @@
 
 use core::arch::x86_64::*;
 
-use super::constants::SHA1;
 use super::vector::{load, swap_32};
 use crate::barrier::flush;
 use crate::cpu::Avx2;
+use crate::hash::constants::SHA1;
 use crate::wipe::wipe;
 
 /// Scheduled words plus their round constants: `[quad][block][word]`.

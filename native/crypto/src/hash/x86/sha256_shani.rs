@@ -2,10 +2,10 @@
 
 use core::arch::x86_64::*;
 
-use super::constants::SHA256;
 use super::vector::{load, swap_32, words};
 use crate::barrier::flush;
 use crate::cpu::Shani;
+use crate::hash::constants::SHA256;
 
 pub(super) fn compress(_: Shani, state: &mut [u32; 8], data: &[u8]) {
     // SAFETY: the token proves the features.

@@ -6,9 +6,9 @@
 use core::arch::asm;
 use core::arch::x86_64::*;
 
-use super::constants::{SHA256, SHA512};
 use super::vector::{load, swap_32};
 use crate::cpu::Avx2;
+use crate::hash::constants::{SHA256, SHA512};
 
 pub(super) trait Word: Copy + Default + Into<u64> + 'static {
     const CONSTANTS: &'static [Self];

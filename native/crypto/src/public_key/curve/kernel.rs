@@ -222,8 +222,7 @@ impl<M: Multiplier, const BITS: usize, const N: usize> Kernel<M, BITS, N> {
     }
 }
 
-/// Carry-less multiplication by ordinary multiplication, for any CPU whose multiplier takes constant
-/// time.
+/// For any CPU.
 #[derive(Clone, Copy)]
 pub(super) struct Portable;
 
@@ -238,16 +237,8 @@ impl Multiplier for Portable {
         register as u64
     }
 
-    /// Keeping every fifth bit leaves four zeros after each, which soak up the carries of the at
-    /// most thirteen products that meet there.
-    #[inline(never)]
     fn times(self, a: u128, b: u128) -> u128 {
-        const FIFTHS: u128 = 0x2108_4210_8421_0842_1084_2108_4210_8421;
-        let part = |value: u128, offset: usize| u128::from((value & FIFTHS << offset) as u64);
-        (0..5).fold(0, |product, offset| {
-            let terms = (0..5).map(|i| part(a, i) * part(b, (5 + offset - i) % 5));
-            product | terms.fold(0, |sum, term| sum ^ term) & FIFTHS << offset
-        })
+        crate::carryless::multiply(a as u64, b as u64)
     }
 
     fn xor(self, a: u128, b: u128) -> u128 {

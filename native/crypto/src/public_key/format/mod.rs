@@ -1,18 +1,58 @@
 //! Key files.
 
-pub(super) mod asn1;
 mod certificate;
 mod openssh;
-pub(super) mod pem;
+mod pem;
 mod read;
 #[cfg(feature = "legacy")]
 mod read_legacy;
 mod write;
 
-use der::asn1::ObjectIdentifier as Oid;
+use alloc::string::String;
+use alloc::vec::Vec;
 
-pub(super) use self::read::{read_private, read_public};
-pub(super) use self::write::{write_private, write_public};
+use der::asn1::ObjectIdentifier as Oid;
+use zeroize::Zeroizing;
+
+use self::read::{read_private, read_public};
+use self::write::{write_private, write_public};
+use super::{Error, PrivateKey, PublicKey, asn1, with_secrets};
+
+impl PrivateKey {
+    /// Reads PKCS#8, PKCS#1, SEC1 or OpenSSL's DSA form, in PEM or DER, whichever it is. Of several
+    /// PEM blocks it takes the first private key.
+    pub fn parse(file: &[u8]) -> Result<Self, Error> {
+        with_secrets(|| read_private(file))
+    }
+
+    /// The key as unencrypted PKCS#8 in DER.
+    pub fn to_der(&self) -> Zeroizing<Vec<u8>> {
+        with_secrets(|| write_private(self))
+    }
+
+    /// The key as unencrypted PKCS#8 in PEM.
+    pub fn to_pem(&self) -> Zeroizing<String> {
+        with_secrets(|| Zeroizing::new(pem::encode("PRIVATE KEY", &write_private(self))))
+    }
+}
+
+impl PublicKey {
+    /// Reads SPKI or PKCS#1, in PEM or DER. It also takes the public half of a private key, and the
+    /// key in a certificate, without checking anything else about the certificate.
+    pub fn parse(file: &[u8]) -> Result<Self, Error> {
+        read_public(file)
+    }
+
+    /// The key as SPKI in DER.
+    pub fn to_der(&self) -> Vec<u8> {
+        write_public(self)
+    }
+
+    /// The key as SPKI in PEM.
+    pub fn to_pem(&self) -> String {
+        pem::encode("PUBLIC KEY", &self.to_der())
+    }
+}
 
 const RSA: Oid = Oid::new_unwrap("1.2.840.113549.1.1.1");
 const RSA_PSS: Oid = Oid::new_unwrap("1.2.840.113549.1.1.10");

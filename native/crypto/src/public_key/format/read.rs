@@ -208,7 +208,7 @@ fn pkcs1_private(der: &[u8]) -> Result<PrivateKey, Error> {
         stored.private_exponent.as_bytes(),
         Some([stored.prime1.as_bytes(), stored.prime2.as_bytes()]),
     )?;
-    let factors = key.as_rsa("")?.factors;
+    let factors = key.as_rsa("")?;
     let same =
         |stored: UintRef<'_>, ours: &[u64]| equal(&Limbs::from_bytes(stored.as_bytes()), ours);
     let all_same = same(stored.exponent1, &factors.primes[0].crt_exponent())

@@ -9,8 +9,8 @@ use zeroize::Zeroizing;
 
 use super::asn1::{ENCODABLE, encode, integer, write_integers};
 use super::{DH, DH_WITH_ORDER, RSA};
+use crate::public_key::algorithm::{AnyPrivate, AnyPublic};
 use crate::public_key::integer::to_bytes;
-use crate::public_key::public::Public;
 use crate::public_key::{Group, PrivateKey, PublicKey, rsa};
 
 fn bytes(number: &[u64]) -> Zeroizing<Vec<u8>> {
@@ -19,26 +19,26 @@ fn bytes(number: &[u64]) -> Zeroizing<Vec<u8>> {
 
 /// Calls `write` with the key's algorithm and parameters.
 fn with_algorithm(
-    key: &Public,
-    write: impl FnOnce(AlgorithmIdentifierRef<'_>) -> Vec<u8>,
+    key: &AnyPublic,
+    write: &dyn Fn(AlgorithmIdentifierRef<'_>) -> Vec<u8>,
 ) -> Vec<u8> {
     let numbers = |Group { p, g, q, .. }: &Group| {
         let q = q.as_ref().map(|q| bytes(q.value()));
         (bytes(p.value()), bytes(g), q)
     };
     let (oid, parameters) = match key {
-        Public::Rsa(_) => (RSA, encode(&AnyRef::NULL)),
-        Public::Dh(key) => match numbers(&key.group) {
+        AnyPublic::Rsa(_) => (RSA, encode(&AnyRef::NULL)),
+        AnyPublic::Dh(key) => match numbers(&key.0.group) {
             (p, g, Some(q)) => (DH_WITH_ORDER, write_integers(&[&p, &g, &q])),
             (p, g, None) => (DH, write_integers(&[&p, &g])),
         },
         #[cfg(feature = "legacy")]
-        Public::Dsa(key) => {
-            let (p, g, q) = numbers(&key.group);
+        AnyPublic::Dsa(key) => {
+            let (p, g, q) = numbers(&key.0.group);
             (super::DSA, write_integers(&[&p, &q.expect(ENCODABLE), &g]))
         }
         #[cfg(feature = "legacy")]
-        Public::Ec(key) => (super::EC, encode(&super::curve_oid(key.domain.curve))),
+        AnyPublic::Ec(key) => (super::EC, encode(&super::curve_oid(key.0.domain.curve))),
     };
     let parameters = Some(AnyRef::from_der(&parameters).expect(ENCODABLE));
     write(AlgorithmIdentifierRef { oid, parameters })
@@ -47,12 +47,12 @@ fn with_algorithm(
 pub(crate) fn write_public(key: &PublicKey) -> Vec<u8> {
     let value = key.value();
     let body = match &key.inner {
-        Public::Rsa(key) => write_integers(&[&value, &key.e.to_be_bytes()]),
+        AnyPublic::Rsa(key) => write_integers(&[&value, &key.e.to_be_bytes()]),
         #[cfg(feature = "legacy")]
-        Public::Ec(_) => value,
+        AnyPublic::Ec(_) => value,
         _ => encode(&integer(&value)),
     };
-    with_algorithm(&key.inner, |algorithm| {
+    with_algorithm(&key.inner, &|algorithm| {
         encode(&SubjectPublicKeyInfoRef {
             algorithm,
             subject_public_key: BitStringRef::from_bytes(&body).expect(ENCODABLE),
@@ -61,33 +61,35 @@ pub(crate) fn write_public(key: &PublicKey) -> Vec<u8> {
 }
 
 pub(crate) fn write_private(key: &PrivateKey) -> Zeroizing<Vec<u8>> {
-    let body = Zeroizing::new(match (&key.public.inner, &key.factors) {
-        (Public::Rsa(public), Some(factors)) => pkcs1(public, &key.exponent, factors),
+    let body = Zeroizing::new(match &key.inner {
+        AnyPrivate::Rsa(key) => pkcs1(key),
+        AnyPrivate::Dh(key) => encode(&integer(&bytes(&key.exponent))),
         #[cfg(feature = "legacy")]
-        (Public::Ec(public), _) => encode(&sec1::EcPrivateKey {
-            private_key: &Zeroizing::new(public.domain.order.encode(&key.exponent)),
+        AnyPrivate::Dsa(key) => encode(&integer(&bytes(&key.exponent))),
+        #[cfg(feature = "legacy")]
+        AnyPrivate::Ec(ec) => encode(&sec1::EcPrivateKey {
+            private_key: &Zeroizing::new(ec.public.0.domain.order.encode(&ec.scalar)),
             parameters: None,
             public_key: Some(&key.public.value()),
         }),
-        _ => encode(&integer(&bytes(&key.exponent))),
     });
-    Zeroizing::new(with_algorithm(&key.public.inner, |algorithm| {
+    Zeroizing::new(with_algorithm(&key.public.inner, &|algorithm| {
         let body = OctetStringRef::new(&body).expect(ENCODABLE);
         encode(&PrivateKeyInfoRef::new(algorithm, body))
     }))
 }
 
-fn pkcs1(public: &rsa::Public, d: &[u64], factors: &rsa::Factors) -> Vec<u8> {
-    let [p, q] = &factors.primes;
+fn pkcs1(key: &rsa::Private) -> Vec<u8> {
+    let (public, [p, q]) = (&key.public, &key.primes);
     encode(&pkcs1::RsaPrivateKeyRef {
         modulus: integer(&bytes(public.n.value())),
         public_exponent: integer(&public.e.to_be_bytes()),
-        private_exponent: integer(&bytes(d)),
+        private_exponent: integer(&bytes(&key.d)),
         prime1: integer(&bytes(p.modulus.value())),
         prime2: integer(&bytes(q.modulus.value())),
         exponent1: integer(&bytes(&p.crt_exponent())),
         exponent2: integer(&bytes(&q.crt_exponent())),
-        coefficient: integer(&bytes(&factors.q_inverse)),
+        coefficient: integer(&bytes(&key.q_inverse)),
         other_prime_infos: None,
     })
 }

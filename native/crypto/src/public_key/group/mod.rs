@@ -194,6 +194,17 @@ pub(crate) struct Element {
     pub(super) value: Limbs,
 }
 
+impl PartialEq for Element {
+    fn eq(&self, other: &Self) -> bool {
+        fn numbers(Element { group, value }: &Element) -> [&[u64]; 4] {
+            let q = group.q.as_ref().map_or(&[][..], Modulus::value);
+            [group.p.value(), &group.g, q, value]
+        }
+        let mut pairs = numbers(self).into_iter().zip(numbers(other));
+        pairs.all(|(ours, theirs)| reveal(equal(ours, theirs)))
+    }
+}
+
 impl Element {
     pub(super) fn checked(group: &Group, value: &[u64]) -> Result<Self, Error> {
         group.check_value(value)?;

@@ -1,9 +1,7 @@
 //! Makes RSA private keys, new or from their numbers.
 
-use alloc::boxed::Box;
-
 use super::Public;
-use super::private::{Factors, Prime};
+use super::private::{Prime, Private};
 use crate::Backend;
 use crate::public_key::error::require;
 use crate::public_key::integer::divide::{divide, gcd, remainder};
@@ -12,7 +10,7 @@ use crate::public_key::integer::{
     Limbs, Modulus, add_if, bit_len, difference, equal, is_between, product, reveal, shifted_right,
     trailing_zeros,
 };
-use crate::public_key::{Error, KeyKind, PrivateKey, public};
+use crate::public_key::{Error, KeyKind, PrivateKey};
 
 const EXPONENT: u64 = 65537;
 
@@ -85,16 +83,15 @@ pub(crate) fn assemble(
         reveal(equal(&p.multiply(&q_inverse, &q), &[1])),
         Error::InconsistentKey("the factors are not two different primes"),
     )?;
-    let factors = Factors {
+    Ok(PrivateKey::new(Private {
+        public,
+        #[cfg(feature = "key-formats")]
+        d,
         primes,
         q_inverse,
         backend,
         pinned: false,
-    };
-    Ok(PrivateKey {
-        factors: Some(Box::new(factors)),
-        ..PrivateKey::new(public::Public::Rsa(public), d)
-    })
+    }))
 }
 
 /// `e d - 1` is a multiple of every element's order, so halving it finds square roots of 1. For half

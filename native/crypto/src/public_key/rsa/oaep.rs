@@ -7,9 +7,9 @@ use zeroize::Zeroizing;
 
 use super::{Private, Public, mask_with};
 use crate::Hash;
-use crate::public_key::Error;
 use crate::public_key::error::require;
 use crate::public_key::integer::{Limbs, reveal, zero_mask};
+use crate::public_key::{Error, PrivateKey, PublicKey, random, with_secrets};
 use crate::verdict::publish;
 
 /// The choices in OAEP padding. Both sides must make the same ones.
@@ -28,6 +28,21 @@ pub struct Oaep<'a> {
     hash: Hash,
     mask_hash: Hash,
     label: &'a [u8],
+}
+
+impl PublicKey {
+    /// Encrypts a short message to an RSA key.
+    pub fn encrypt(&self, oaep: Oaep<'_>, message: &[u8]) -> Result<Vec<u8>, Error> {
+        with_secrets(|| oaep.encrypt(self.as_rsa("OAEP")?, message, None))
+    }
+}
+
+impl PrivateKey {
+    /// Decrypts with an RSA key. Whatever is wrong with a ciphertext, the error is
+    /// [`Error::Decryption`]; whatever is wrong with its padding, the time is the same too.
+    pub fn decrypt(&self, oaep: Oaep<'_>, ciphertext: &[u8]) -> Result<Zeroizing<Vec<u8>>, Error> {
+        with_secrets(|| oaep.decrypt(self.as_rsa("OAEP")?, ciphertext))
+    }
 }
 
 impl<'a> Oaep<'a> {
@@ -60,13 +75,13 @@ impl<'a> Oaep<'a> {
         self,
         key: &Public,
         message: &[u8],
-        fill_seed: impl FnOnce(&mut [u8]) -> Result<(), Error>,
+        given_seed: Option<&[u8]>,
     ) -> Result<Vec<u8>, Error> {
         let maximum = self.longest_message(key)?;
         require(message.len() <= maximum, Error::MessageTooLong { maximum })?;
         let mut padded = Zeroizing::new(vec![0; key.n.byte_len()]);
         let (seed, block) = padded[1..].split_at_mut(self.hash.output_len());
-        fill_seed(seed)?;
+        random::fill_or_copy(seed, given_seed)?;
         let start = block.len() - message.len();
         block[..seed.len()].copy_from_slice(&self.hash.digest(self.label));
         block[start - 1] = 1;
@@ -80,10 +95,10 @@ impl<'a> Oaep<'a> {
     /// any message (Manger, 2001).
     pub(crate) fn decrypt(
         self,
-        key: Private<'_>,
+        key: &Private,
         ciphertext: &[u8],
     ) -> Result<Zeroizing<Vec<u8>>, Error> {
-        self.longest_message(key.public)?;
+        self.longest_message(&key.public)?;
         let residue = key.public.residue(ciphertext).ok_or(Error::Decryption)?;
         let mut padded = Zeroizing::new(key.apply(&residue)?);
         let mut faults = u64::from(padded[0]);

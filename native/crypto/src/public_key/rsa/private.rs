@@ -5,13 +5,15 @@
 
 use alloc::vec::Vec;
 
-use super::Public;
+use super::{Public, signature};
 use crate::Backend;
+use crate::public_key::algorithm::{AnyPublic, PrivateHalf, PublicHalf};
 use crate::public_key::error::require;
 use crate::public_key::integer::{
     Limbs, Modulus, Power, add_if, equal, powers_together, product, reveal,
 };
-use crate::public_key::{Error, random};
+use crate::public_key::scheme::Signed;
+use crate::public_key::{Error, KeyKind, Scheme, random};
 
 #[derive(Clone)]
 pub(crate) struct Prime {
@@ -20,6 +22,7 @@ pub(crate) struct Prime {
     pub(super) exponent: Limbs,
 }
 
+#[cfg(feature = "key-formats")]
 impl Prime {
     /// `d mod (prime - 1)`.
     pub(crate) fn crt_exponent(&self) -> Limbs {
@@ -30,7 +33,11 @@ impl Prime {
 }
 
 #[derive(Clone)]
-pub(crate) struct Factors {
+pub(crate) struct Private {
+    pub(crate) public: Public,
+    /// Kept only to be written out.
+    #[cfg(feature = "key-formats")]
+    pub(crate) d: Limbs,
     /// `p` and `q`.
     pub(crate) primes: [Prime; 2],
     /// `1 / q mod p`.
@@ -40,14 +47,39 @@ pub(crate) struct Factors {
     pub(super) pinned: bool,
 }
 
-impl Factors {
-    pub(crate) fn set_backend(&mut self, backend: Backend) {
+impl PrivateHalf for Private {
+    fn kind(&self) -> KeyKind {
+        KeyKind::Rsa
+    }
+
+    fn public(&self) -> AnyPublic {
+        self.public.clone().into()
+    }
+
+    fn set_backend(&mut self, backend: Backend) {
+        self.public.set_backend(backend);
         (self.backend, self.pinned) = (backend, true);
         for prime in &mut self.primes {
             prime.modulus = Modulus::new(prime.modulus.value(), backend);
         }
     }
 
+    fn sign(&self, scheme: Scheme, signed: Signed<'_>) -> Result<Vec<u8>, Error> {
+        self.begin_signing(scheme, signed)?.finish_alone()
+    }
+
+    fn sign_with_nonce(
+        &self,
+        scheme: Scheme,
+        signed: Signed<'_>,
+        salt: &[u8],
+    ) -> Result<Vec<u8>, Error> {
+        let digest = scheme.digest(self.kind(), signed)?;
+        self.apply(&signature::pad(&self.public, scheme, &digest, Some(salt))?)
+    }
+}
+
+impl Private {
     /// The backend for this key's work in a batch. Unless the caller chose, vector lanes beat `adx`.
     fn batch_backend(&self) -> Backend {
         match self.backend {
@@ -55,22 +87,23 @@ impl Factors {
             backend => backend,
         }
     }
-}
 
-#[derive(Clone, Copy)]
-pub(crate) struct Private<'a> {
-    pub(crate) public: &'a Public,
-    pub(crate) factors: &'a Factors,
-}
+    pub(in crate::public_key) fn begin_signing(
+        &self,
+        scheme: Scheme,
+        signed: Signed<'_>,
+    ) -> Result<Blinded<'_>, Error> {
+        let digest = scheme.digest(self.kind(), signed)?;
+        self.blind(&signature::pad(&self.public, scheme, &digest, None)?)
+    }
 
-impl<'a> Private<'a> {
     /// `residue ^ d`, as bytes.
-    pub(crate) fn apply(self, residue: &[u64]) -> Result<Vec<u8>, Error> {
+    pub(crate) fn apply(&self, residue: &[u64]) -> Result<Vec<u8>, Error> {
         self.blind(residue)?.finish_alone()
     }
 
-    pub(crate) fn blind(self, residue: &[u64]) -> Result<Blinded<'a>, Error> {
-        let Public { n, e } = self.public;
+    fn blind(&self, residue: &[u64]) -> Result<Blinded<'_>, Error> {
+        let Public { n, e } = &self.public;
         let r = random::bits(n.bits() - 1)?;
         let unblinder = n.times_power(residue, &r, e - 1);
         Ok(Blinded {
@@ -84,7 +117,7 @@ impl<'a> Private<'a> {
 
 /// A private operation that awaits its two exponentiations.
 pub(crate) struct Blinded<'a> {
-    key: Private<'a>,
+    key: &'a Private,
     input: Limbs,
     base: Limbs,
     unblinder: Limbs,
@@ -92,7 +125,7 @@ pub(crate) struct Blinded<'a> {
 
 impl Blinded<'_> {
     pub(crate) fn powers(&self) -> [Power<'_>; 2] {
-        self.key.factors.primes.each_ref().map(|prime| Power {
+        self.key.primes.each_ref().map(|prime| Power {
             modulus: &prime.modulus,
             base: &self.base,
             exponent: &prime.exponent,
@@ -102,21 +135,26 @@ impl Blinded<'_> {
     /// Equal for operations that can share a vector: the backend, and a measure of their time.
     pub(crate) fn class(&self) -> (Backend, usize) {
         let bits = Power::longest(&self.powers());
-        (self.key.factors.batch_backend(), (bits + 32) / 64)
+        (self.key.batch_backend(), (bits + 32) / 64)
     }
 
     pub(crate) fn finish_alone(&self) -> Result<Vec<u8>, Error> {
-        let halves = powers_together(self.key.factors.backend, &self.powers());
+        let halves = powers_together(self.key.backend, &self.powers());
         self.finish(&halves[0], &halves[1])
     }
 
     /// Takes the results of [`Blinded::powers`]. A result that is right modulo one prime alone would
     /// give that prime away, so it is checked first.
     pub(crate) fn finish(&self, modulo_p: &[u64], modulo_q: &[u64]) -> Result<Vec<u8>, Error> {
-        let Private { public, factors } = self.key;
-        let [p, q] = factors.primes.each_ref().map(|prime| &prime.modulus);
+        let Private {
+            public,
+            primes,
+            q_inverse,
+            ..
+        } = self.key;
+        let [p, q] = primes.each_ref().map(|prime| &prime.modulus);
         let gap = p.subtract(modulo_p, &p.reduce(modulo_q));
-        let mut joined = product(&p.multiply(&gap, &factors.q_inverse), q.value());
+        let mut joined = product(&p.multiply(&gap, q_inverse), q.value());
         add_if(!0, &mut joined, modulo_q);
         let result = public.n.multiply(&joined, &self.unblinder);
         let is_right = equal(&public.raise(&result), &self.input);
@@ -128,13 +166,17 @@ impl Blinded<'_> {
 #[cfg(test)]
 mod tests {
     use crate::Hash;
+    use crate::public_key::algorithm::AnyPrivate;
     use crate::public_key::{Error, PrivateKey, Scheme, SignRequest, sign_batch};
 
     #[test]
     fn a_wrong_half_is_withheld() {
         let sound = PrivateKey::generate_rsa(2048).unwrap();
         let mut faulty = sound.clone();
-        faulty.factors.as_mut().unwrap().primes[1].exponent[3] ^= 1;
+        let AnyPrivate::Rsa(key) = &mut faulty.inner else {
+            unreachable!()
+        };
+        key.primes[1].exponent[3] ^= 1;
         let scheme = Scheme::Pkcs1v15(Hash::Sha256);
         assert_eq!(faulty.sign(scheme, b""), Err(Error::Fault));
         let requests = [&faulty, &sound].map(|key| SignRequest::new(key, scheme, &[0; 32]));

@@ -6,15 +6,15 @@ use alloc::vec::Vec;
 use super::{Public, mask_with};
 use crate::public_key::error::require;
 use crate::public_key::integer::Limbs;
-use crate::public_key::{Error, Scheme};
+use crate::public_key::{Error, Scheme, random};
 use crate::{Hash, HashOutput, Hasher};
 
-/// The integer to raise to the private exponent. `fill_salt` is called for PSS alone.
+/// The integer to raise to the private exponent. PSS's salt is random unless it is given.
 pub(crate) fn pad(
     key: &Public,
     scheme: Scheme,
     digest: &[u8],
-    fill_salt: impl FnOnce(&mut [u8]) -> Result<(), Error>,
+    given_salt: Option<&[u8]>,
 ) -> Result<Limbs, Error> {
     let hash = scheme.hash();
     if let Scheme::Pkcs1v15(_) = scheme {
@@ -29,7 +29,7 @@ pub(crate) fn pad(
     require(salt_len < block.len(), Error::KeyTooShort)?;
     let salt = block.len() - salt_len;
     block[salt - 1] = 1;
-    fill_salt(&mut block[salt..])?;
+    random::fill_or_copy(&mut block[salt..], given_salt)?;
     tag.copy_from_slice(&pss_tag(hash, digest, &block[salt..]));
     mask_with(hash, tag, block);
     block[0] &= top_mask;
@@ -69,6 +69,10 @@ fn pkcs1v15(key: &Public, hash: Hash, digest: &[u8]) -> Vec<u8> {
         Hash::Sha224 => &nist(4),
         Hash::Sha512_224 => &nist(5),
         Hash::Sha512_256 => &nist(6),
+        Hash::Sha3_224 => &nist(7),
+        Hash::Sha3_256 => &nist(8),
+        Hash::Sha3_384 => &nist(9),
+        Hash::Sha3_512 => &nist(10),
     };
     let (oid_len, digest_len) = (oid.len() as u8, digest.len() as u8);
     let head = [

@@ -1,3 +1,4 @@
+use cyclesmith_crypto::Backend;
 use cyclesmith_crypto::public_key::{Error, Group, NamedGroup, PrivateKey, PublicKey};
 use num_bigint::BigUint;
 
@@ -37,6 +38,17 @@ fn a_secret_keeps_its_leading_zeros() {
     let (key, peer) = (PrivateKey::dh(&group, &[3]), PublicKey::dh(&group, &[4]));
     let secret = key.unwrap().agree(&peer.unwrap()).unwrap();
     assert_eq!(*secret, [&[0; 255][..], &[64]].concat());
+}
+
+#[test]
+fn public_keys_are_equal_only_in_one_group_and_on_any_backend() {
+    let group = Group::named(NamedGroup::Ffdhe2048);
+    let key = |group: &Group, y| PublicKey::dh(group, &[y]).unwrap();
+    let scalar = key(&group, 4).with_backend(Backend::Scalar).unwrap();
+    assert_eq!(key(&group, 4), scalar);
+    assert_ne!(key(&group, 9), scalar);
+    assert_ne!(key(&Group::named(NamedGroup::Modp2048), 4), scalar);
+    assert_ne!(*RSA.public_key(), scalar);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use cyclesmith_crypto::{Backend, Hash, hazmat};
 use num_bigint::BigUint;
 
 use super::RSA;
-use crate::support::bytes;
+use crate::support::{bytes, unhex};
 
 const V15: Scheme = Scheme::Pkcs1v15(Hash::Sha256);
 
@@ -83,6 +83,22 @@ fn a_batch_of_mixed_keys_gives_what_single_calls_do() {
     for count in 0..=requests.len() {
         assert_eq!(sign_batch(&requests[..count]), singly[..count]);
     }
+}
+
+#[test]
+fn a_batch_takes_messages_beside_digests() {
+    let scheme = Scheme::Pkcs1v15(Hash::Sha3_256);
+    let digest = Hash::Sha3_256.digest(b"m");
+    let signatures = sign_batch(&[
+        SignRequest::for_message(&RSA, scheme, b"m"),
+        SignRequest::new(&RSA, scheme, &digest),
+    ]);
+    let signature = RSA.sign(scheme, b"m").unwrap();
+    assert_eq!(signatures, [Ok(signature.clone()), Ok(signature.clone())]);
+    // The `DigestInfo` names 2.16.840.1.101.3.4.2.8.
+    let padded = hazmat::rsa_public(RSA.public_key(), &signature).unwrap();
+    let head = unhex("003031300d060960864801650304020805000420");
+    assert!(padded.ends_with(&[&head, &*digest].concat()));
 }
 
 #[test]

@@ -4,7 +4,7 @@
 use super::register::Register;
 use super::vector::Vector;
 use crate::barrier::{flush, reloaded};
-use crate::hash::x86::constants::{MD5, MD5_ORDER, MD5_ROTATIONS};
+use crate::hash::constants::{MD5, MD5_ORDER, MD5_ROTATIONS};
 
 #[inline(always)]
 pub(super) fn compress<R: Register>(

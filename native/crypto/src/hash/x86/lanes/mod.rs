@@ -37,5 +37,6 @@ pub(super) fn run<R: Register, const WIDE: usize, const NARROW: usize, const DOU
         Family::Sha1 => fill!(u32, NARROW, sha1::compress::<R>),
         Family::Sha256 => fill!(u32, NARROW, sha2::compress::<R, u32>),
         Family::Sha512 => fill!(u64, WIDE, sha2::compress::<R, u64>),
+        Family::Keccak => None,
     }
 }

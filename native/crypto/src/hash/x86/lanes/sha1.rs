@@ -3,7 +3,7 @@
 use super::register::Register;
 use super::vector::Vector;
 use crate::barrier::flush;
-use crate::hash::x86::constants::SHA1;
+use crate::hash::constants::SHA1;
 
 #[inline(always)]
 pub(super) fn compress<R: Register>(

@@ -2,7 +2,7 @@
 
 use super::register::Register;
 use super::vector::{Vector, Word};
-use crate::hash::x86::constants::{SHA256, SHA512};
+use crate::hash::constants::{SHA256, SHA512};
 
 /// The constants of FIPS 180-4, section 4.1.
 pub(super) trait Sha2: Word {

@@ -1,8 +1,11 @@
 //! MD5 on one message. It is one chain of dependent operations, so all that matters is to keep work
 //! off that chain: 4 or 5 operations a step remain.
 
-use super::constants::{MD5, MD5_ORDER, MD5_ROTATIONS};
+#[cfg(target_arch = "x86_64")]
 use crate::barrier::pin_word;
+use crate::hash::constants::{MD5, MD5_ORDER, MD5_ROTATIONS};
+#[cfg(not(target_arch = "x86_64"))]
+use core::convert::identity as pin_word;
 
 pub(super) fn compress(state: &mut [u32; 4], data: &[u8]) {
     let mut chain = *state;

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use signature::hazmat::{PrehashSigner, PrehashVerifier};
 use signature::{Error, Keypair, SignatureEncoding, Signer, Verifier};
 
-use super::{PrivateKey, PublicKey, Scheme};
+use crate::public_key::{PrivateKey, PublicKey, Scheme};
 
 /// A private key and the one scheme that it signs with.
 ///
@@ -60,7 +60,8 @@ impl Keypair for SigningKey {
 
 impl Signer<Signature> for SigningKey {
     fn try_sign(&self, message: &[u8]) -> Result<Signature, Error> {
-        self.sign_prehash(&self.1.hash().digest(message))
+        let signed = self.0.sign(self.1, message);
+        signed.map(Signature).map_err(Error::from_source)
     }
 }
 
@@ -73,7 +74,8 @@ impl PrehashSigner<Signature> for SigningKey {
 
 impl Verifier<Signature> for VerifyingKey {
     fn verify(&self, message: &[u8], signature: &Signature) -> Result<(), Error> {
-        self.verify_prehash(&self.1.hash().digest(message), signature)
+        let verdict = self.0.verify(self.1, message, &signature.0);
+        verdict.map_err(Error::from_source)
     }
 }
 
