@@ -1,12 +1,10 @@
 //! A race on one message from each of many sessions, every one with its own key.
 
-use cyclesmith_crypto::batch::{self, CbcJob};
-use cyclesmith_crypto::{BlockCipher, Cipher};
 use cyclesmith_measure::Work;
 
 use crate::peers::{self, shims};
 use crate::race::{Entrant, Race, aligned, seeded};
-use crate::symmetric::{Mode, Spec};
+use crate::symmetric::Spec;
 
 /// Room before each message, for what a peer's MAC must find there.
 pub const HEADROOM: usize = 64;
@@ -61,36 +59,6 @@ impl Layout {
             }
         };
         slots.map(session).collect()
-    }
-
-    /// Batch CBC encryption, against intel-ipsec-mb and against each other peer taking the sessions
-    /// in turn. `algorithm` is a name of [`Spec`].
-    pub fn cbc_race(
-        self,
-        label: &str,
-        cipher: Cipher,
-        algorithm: &'static str,
-        key_len: usize,
-    ) -> Race {
-        self.race(label, move |layout| {
-            let sessions = || layout.sessions(key_len, cipher.block_len());
-            let keys: Vec<_> = sessions()
-                .iter()
-                .map(|session| BlockCipher::new(cipher, &session.key).unwrap())
-                .collect();
-            let mut entrants = vec![entrant("Cyclesmith", sessions(), move |sessions| {
-                let jobs = sessions.iter_mut().zip(&keys).map(|(session, key)| {
-                    CbcJob::new(key, &session.iv, &mut *session.data).unwrap()
-                });
-                batch::encrypt_cbc(&mut jobs.collect::<Vec<_>>());
-            })];
-            entrants.extend(ipsec_mb(algorithm, "", 0, sessions));
-            entrants.extend(in_turn(
-                &Spec::cipher(algorithm, Mode::Cbc, true, key_len, cipher.block_len()),
-                sessions,
-            ));
-            entrants
-        })
     }
 }
 

@@ -1,16 +1,23 @@
-//! AES-CBC, the hashes and HMAC on many sessions.
+//! The batch calls, on many sessions: against intel-ipsec-mb, and against each other peer taking the
+//! sessions in turn.
 
 use cyclesmith_crypto::batch::{self, CbcHmac, CbcHmacJob};
-use cyclesmith_crypto::{Cipher, Hash, HashOutput, Hmac};
+use cyclesmith_crypto::{self as crypto, Hash};
 use cyclesmith_measure::Work;
+use cyclesmith_registry::{Algorithm, Cipher, Digest, Direction, Family, Message};
 
-use super::hashes::HASHES;
 use crate::race::{Entrant, Race};
 use crate::sessions::{HEADROOM, Layout, Session, in_turn, ipsec_mb};
-use crate::symmetric::{AAD, Mode, Spec};
+use crate::symmetric::{AAD, Spec};
 
-pub fn races() -> Vec<Race> {
-    let usual = Layout::equal(32, 1024);
+const MAC_KEY_LEN: usize = 16;
+
+fn usual() -> Layout {
+    Layout::equal(32, 1024)
+}
+
+/// The usual, one of mixed lengths, and two whose messages fall in the same cache sets.
+fn layouts() -> [Layout; 4] {
     let mut rng = fastrand::Rng::with_seed(1);
     let mixed = Layout {
         name: "32 x 64..1504".into(),
@@ -20,83 +27,80 @@ pub fn races() -> Vec<Race> {
     let apart = |stride: usize| Layout {
         name: format!("32 x 1024, {stride} apart"),
         stride,
-        ..usual.clone()
+        ..usual()
     };
-    let layouts = [usual.clone(), mixed, apart(4096), apart(16384)];
-    let mut races = Vec::from(
-        layouts.map(|layout| layout.cbc_race("batch aes-128-cbc", Cipher::Aes, "AES", 16)),
-    );
-    for (hash, algorithm) in HASHES {
-        let name = hash.name();
-        races.push(usual.clone().race(&format!("batch {name}"), move |layout| {
-            digests(layout, hash, algorithm)
-        }));
-        races.push(
-            usual
-                .clone()
-                .race(&format!("batch hmac-{name}"), move |layout| {
-                    macs(layout, hash)
-                }),
-        );
-    }
-    races.push(usual.race("batch aes-128-cbc + hmac-sha1", cbc_hmac));
-    races
+    [usual(), mixed, apart(4096), apart(16384)]
 }
 
-/// Cyclesmith's entrant, whose call returns the tags where the peers write theirs in the sessions.
-fn returning(
-    sessions: Vec<Session>,
-    run: impl Fn(&[Session]) -> Vec<HashOutput> + 'static,
-) -> Entrant {
-    let padded = |(session, tag): (&Session, HashOutput)| {
-        [&*session.data, &tag[..], &session.tag[tag.len()..]].concat()
+pub fn races(algorithm: &'static Algorithm) -> Vec<Race> {
+    let label = format!("batch {}", algorithm.name);
+    match &algorithm.family {
+        Family::Cipher(cipher) if cipher.batch(None, &[]).unwrap().is_some() => {
+            let entrants = move |layout: &Layout| ciphers(layout, algorithm, &**cipher);
+            if algorithm.legacy {
+                let label = format!("legacy {} batch", algorithm.name);
+                return vec![Layout::equal(256, 1024).race(&label, entrants)];
+            }
+            layouts().map(|layout| layout.race(&label, entrants)).into()
+        }
+        Family::Digest(digest) if digest.batch_backends().is_some() => {
+            vec![usual().race(&label, move |layout| digests(layout, algorithm, &**digest))]
+        }
+        _ => Vec::new(),
+    }
+}
+
+pub fn record_race() -> Race {
+    usual().race("batch aes-128-cbc + hmac-sha1", cbc_hmac)
+}
+
+fn keys(sessions: &[Session]) -> Vec<&[u8]> {
+    sessions.iter().map(|session| &session.key[..]).collect()
+}
+
+fn messages(sessions: Vec<Session>) -> Vec<Message<'static>> {
+    let message = |session: Session| Message {
+        iv: session.iv.leak(),
+        data: session.data,
     };
-    let output = sessions
-        .iter()
-        .zip(run(&sessions))
-        .flat_map(padded)
-        .collect();
-    Entrant {
+    sessions.into_iter().map(message).collect()
+}
+
+/// A session's data and tag, as the peers leave them.
+fn output(message: &Message<'_>, tag: &[u8]) -> Vec<u8> {
+    [message.data, tag, &[0; 64][tag.len()..]].concat()
+}
+
+fn ciphers(layout: &Layout, algorithm: &Algorithm, cipher: &dyn Cipher) -> Vec<Entrant> {
+    let sessions = || layout.sessions(algorithm.key_len(), algorithm.iv_len());
+    let batch = cipher.batch(None, &keys(&sessions())).unwrap().unwrap();
+    let mut messages = messages(sessions());
+    batch.encrypt(&mut messages, None).unwrap();
+    let mut entrants = vec![Entrant {
         name: "Cyclesmith",
-        output,
-        work: Work::new(move || run(&sessions)),
-    }
-}
-
-fn digests(layout: &Layout, hash: Hash, algorithm: &'static str) -> Vec<Entrant> {
-    let sessions = || layout.sessions(0, 0);
-    let mut entrants = vec![returning(sessions(), move |sessions| {
-        batch::digest(
-            hash,
-            &sessions
-                .iter()
-                .map(|session| &*session.data)
-                .collect::<Vec<_>>(),
-        )
-    })];
-    entrants.extend(ipsec_mb("", hash.name(), 0, sessions));
-    entrants.extend(in_turn(
-        &Spec::cipher(algorithm, Mode::Hash, true, 0, 0),
-        sessions,
-    ));
+        output: messages.iter().flat_map(|each| output(each, &[])).collect(),
+        work: Work::new(move || batch.encrypt(&mut messages, None).unwrap()),
+    }];
+    entrants.extend(ipsec_mb(algorithm.primitive, "", 0, sessions));
+    entrants.extend(in_turn(&Spec::new(algorithm, Direction::Encrypt), sessions));
     entrants
 }
 
-fn macs(layout: &Layout, hash: Hash) -> Vec<Entrant> {
-    let sessions = || layout.sessions(16, 0);
-    let keys: Vec<_> = sessions()
-        .iter()
-        .map(|session| Hmac::new(hash, &session.key))
-        .collect();
-    let mut entrants = vec![returning(sessions(), move |sessions| {
-        batch::hmac(
-            &keys
-                .iter()
-                .zip(sessions.iter().map(|session| &*session.data))
-                .collect::<Vec<_>>(),
-        )
-    })];
-    entrants.extend(ipsec_mb("", &format!("hmac-{}", hash.name()), 0, sessions));
+fn digests(layout: &Layout, algorithm: &Algorithm, digest: &dyn Digest) -> Vec<Entrant> {
+    let is_hash = digest.key_len() == 0;
+    let sessions = || layout.sessions(if is_hash { 0 } else { MAC_KEY_LEN }, 0);
+    let batch = digest.batch(None, &keys(&sessions())).unwrap().unwrap();
+    let messages = messages(sessions());
+    let tagged = messages.iter().zip(batch.digests(&messages));
+    let mut entrants = vec![Entrant {
+        name: "Cyclesmith",
+        output: tagged.flat_map(|(each, tag)| output(each, &tag)).collect(),
+        work: Work::new(move || batch.digests(&messages)),
+    }];
+    entrants.extend(ipsec_mb("", &algorithm.name, 0, sessions));
+    if is_hash {
+        entrants.extend(in_turn(&Spec::new(algorithm, Direction::Encrypt), sessions));
+    }
     entrants
 }
 
@@ -114,7 +118,7 @@ fn cbc_hmac(layout: &Layout) -> Vec<Entrant> {
     let ours = padded().into_iter().map(|session| {
         // The peer's shim has one key a session. HMAC pads keys with zeros, so this is that key.
         let mac_key = [&session.key[..], &[0]].concat();
-        let key = CbcHmac::new(Cipher::Aes, &session.key, Hash::Sha1, &mac_key).unwrap();
+        let key = CbcHmac::new(crypto::Cipher::Aes, &session.key, Hash::Sha1, &mac_key).unwrap();
         let mut data = Vec::with_capacity(session.data.len() + 32);
         data.extend_from_slice(session.data);
         (

@@ -1,4 +1,4 @@
-//! What the layers above a kernel cost. The rivals here are Cyclesmith's own plainer calls.
+//! What the layers above a kernel cost. The baselines here are Cyclesmith's own plainer calls.
 
 use cyclesmith_crypto::batch::{self, CbcJob};
 use cyclesmith_crypto::{AesGcm, BlockCipher, Cipher};

@@ -1,24 +1,30 @@
-//! The list of races.
+//! What is timed: each family's work, on every algorithm that the registry marks as benchmarked.
 
-mod aes;
 mod batch;
 mod engine;
-mod hashes;
-mod legacy;
+mod messages;
 mod public_key;
+
+use cyclesmith_registry::{self as registry, Algorithm, Family};
 
 use crate::race::Race;
 
 pub fn all() -> Vec<Race> {
-    [
-        aes::races(),
-        hashes::races(),
-        batch::races(),
-        engine::races(),
-        legacy::races(),
-        public_key::races(),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+    let benchmarked = || (registry::all().iter()).filter(|algorithm| algorithm.benchmarked);
+    let (legacy, mut current): (Vec<&Algorithm>, Vec<_>) =
+        benchmarked().partition(|algorithm| algorithm.legacy);
+    // What servers run most comes first.
+    current.sort_by_key(|algorithm| !matches!(algorithm.family, Family::Aead(_)));
+
+    let mut races = Vec::new();
+    races.extend(current.iter().copied().flat_map(messages::races));
+    races.extend(current.iter().copied().flat_map(batch::races));
+    races.push(batch::record_race());
+    races.extend(engine::races());
+    for algorithm in legacy {
+        races.extend(messages::races(algorithm));
+        races.extend(batch::races(algorithm));
+    }
+    races.extend(benchmarked().flat_map(public_key::races));
+    races
 }
