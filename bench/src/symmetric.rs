@@ -82,7 +82,7 @@ impl Spec {
         let is_sealed = match &algorithm.family {
             Family::Aead(aead) if !self.encrypt => {
                 let key = aead.key(None, &self.key).unwrap();
-                key.seal(&iv, AAD, (&mut data).into(), &mut tag).unwrap();
+                tag[..16].copy_from_slice(&key.seal(&iv, AAD, (&mut data).into()).unwrap());
                 true
             }
             _ => false,
@@ -111,13 +111,13 @@ impl Spec {
                 }
             }
             Family::Aead(aead) => {
-                let (key, tag_len) = (aead.key(None, &self.key).unwrap(), aead.tag_len());
+                let key = aead.key(None, &self.key).unwrap();
                 match self.encrypt {
                     true => input.entrant(NAME, move |iv, data, tag| {
-                        key.seal(iv, AAD, data.into(), tag).unwrap()
+                        tag[..16].copy_from_slice(&key.seal(iv, AAD, data.into()).unwrap())
                     }),
                     false => input.entrant(NAME, move |iv, data, tag| {
-                        key.open(iv, AAD, data.into(), &tag[..tag_len]).unwrap()
+                        key.open(iv, AAD, data.into(), &tag[..16]).unwrap()
                     }),
                 }
             }

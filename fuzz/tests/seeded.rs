@@ -1,5 +1,7 @@
 //! Each fuzz target on its seeds, and on seeded mutations of them.
 
+use std::ops::Range;
+
 use fastrand::Rng;
 
 const EDGES: [&str; 12] = [
@@ -17,29 +19,49 @@ const EDGES: [&str; 12] = [
     "\0",
 ];
 
-/// One change to a byte, to a word or to the length.
-fn mutate(random: &mut Rng, seed: &[u8]) -> Vec<u8> {
-    let mut words: Vec<&[u8]> = seed
-        .chunk_by(|a, b| a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric())
-        .collect();
-    let (word, byte) = (random.usize(..words.len()), random.usize(..seed.len()));
-    match random.u8(..6) {
-        0 => return seed[..byte].to_vec(),
-        1 | 2 => return [&seed[..byte], &[random.u8(..)], &seed[byte + 1..]].concat(),
-        3 => words[word] = EDGES[random.usize(..EDGES.len())].as_bytes(),
-        _ => words[word] = words[random.usize(..words.len())],
+struct Seed {
+    bytes: Vec<u8>,
+    /// Where each word starts, and then where the last ends.
+    words: Vec<usize>,
+}
+
+impl Seed {
+    fn new(bytes: Vec<u8>) -> Self {
+        let inside_word = |at: usize| bytes[at - 1..=at].iter().all(u8::is_ascii_alphanumeric);
+        let starts =
+            (0..=bytes.len()).filter(|&at| at == 0 || at == bytes.len() || !inside_word(at));
+        let words = starts.collect();
+        Self { bytes, words }
     }
-    words.concat()
+
+    fn any_word(&self, random: &mut Rng) -> Range<usize> {
+        let word = random.usize(..self.words.len() - 1);
+        self.words[word]..self.words[word + 1]
+    }
+
+    /// One change to a byte, to a word or to the length.
+    fn mutate(&self, random: &mut Rng) -> Vec<u8> {
+        let bytes = &self.bytes[..];
+        let (word, byte) = (self.any_word(random), random.usize(..bytes.len()));
+        let (replaced, with) = match random.u8(..6) {
+            0 => (byte..bytes.len(), &[][..]),
+            1 | 2 => (byte..byte + 1, &[random.u8(..)][..]),
+            3 => (word, EDGES[random.usize(..EDGES.len())].as_bytes()),
+            _ => (word, &bytes[self.any_word(random)]),
+        };
+        [&bytes[..replaced.start], with, &bytes[replaced.end..]].concat()
+    }
 }
 
 fn survives(name: &str, rounds: usize) {
     let fuzzer = cyclesmith_fuzz::find(name).unwrap();
     let mut seeds = (fuzzer.seeds)();
     seeds.sort_by_key(Vec::len);
+    let seeds = Vec::from_iter(seeds.into_iter().map(Seed::new));
     let mut random = Rng::with_seed(1);
     let mut accepted = 0;
     for round in 0..rounds {
-        let input = mutate(&mut random, &seeds[round % seeds.len()]);
+        let input = seeds[round % seeds.len()].mutate(&mut random);
         let verdict = std::panic::catch_unwind(|| (fuzzer.check)(&input));
         let verdict = verdict.unwrap_or_else(|_| panic!("on {}", input.escape_ascii()));
         accepted += usize::from(verdict);
@@ -58,7 +80,7 @@ macro_rules! seeded {
 }
 
 seeded! {
-    backends: 800,
+    backends: 1100,
     checksums: 2000,
     elf: 300,
     encrypted: 1000,

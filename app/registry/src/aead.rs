@@ -1,9 +1,13 @@
 //! Authenticated encryption.
 
-use cyclesmith_crypto::{self as crypto, AesGcm, Backend, Buffer, Error, GcmSealer};
+use cyclesmith_crypto::hazmat::GcmStream;
+use cyclesmith_crypto::{self as crypto, AesGcm, Backend, Buffer, Error};
 use cyclesmith_engine::Key;
 
-use crate::{KeyFile, Tag};
+use crate::KeyFile;
+
+/// A key, which seals and opens whole messages.
+pub type AeadKey = Box<dyn crypto::Aead>;
 
 /// Each takes constant time.
 pub trait Aead: Send + Sync {
@@ -12,48 +16,33 @@ pub trait Aead: Send + Sync {
     /// The usual length of a nonce, and then one for each other way that it has of taking a nonce.
     fn nonce_lens(&self) -> &'static [usize];
 
-    fn tag_len(&self) -> usize;
-
     /// The backends that can run it on this CPU, fastest first.
     fn backends(&self) -> Vec<Backend>;
 
     fn key_file(&self) -> KeyFile;
 
-    fn key(&self, backend: Option<Backend>, key: &[u8]) -> Result<Box<dyn AeadKey>, Error>;
+    fn key(&self, backend: Option<Backend>, key: &[u8]) -> Result<AeadKey, Error>;
+
+    /// Starts to seal a message that comes in pieces, if the library can.
+    fn stream(
+        &self,
+        _backend: Backend,
+        _key: &[u8],
+        _nonce: &[u8],
+        _associated: &[u8],
+    ) -> Result<Option<Box<dyn AeadStream>>, Error> {
+        Ok(None)
+    }
 
     fn engine_key(&self, key: &[u8]) -> Result<Key, Error>;
 }
 
-pub trait AeadKey {
-    fn backend(&self) -> Backend;
+pub trait AeadStream {
+    fn encrypt(&mut self, piece: Buffer<'_>) -> Result<(), Error>;
 
-    fn seal(
-        &self,
-        nonce: &[u8],
-        associated: &[u8],
-        data: Buffer<'_>,
-        tag: &mut Tag,
-    ) -> Result<(), Error>;
-
-    fn open(
-        &self,
-        nonce: &[u8],
-        associated: &[u8],
-        data: Buffer<'_>,
-        tag: &[u8],
-    ) -> Result<(), Error>;
-
-    /// As [`AeadKey::seal`], through the calls for a message that comes in pieces.
-    fn seal_pieces(
-        &self,
-        nonce: &[u8],
-        associated: &[u8],
-        pieces: Vec<Buffer<'_>>,
-        tag: &mut Tag,
-    ) -> Result<(), Error>;
+    /// The tag of the pieces so far.
+    fn tag(&self) -> [u8; 16];
 }
-
-const GCM_TAG_LEN: usize = 16;
 
 pub(crate) struct Gcm {
     pub(crate) key_len: usize,
@@ -69,10 +58,6 @@ impl Aead for Gcm {
         &[12, 1, 16, 20]
     }
 
-    fn tag_len(&self) -> usize {
-        GCM_TAG_LEN
-    }
-
     fn backends(&self) -> Vec<Backend> {
         crypto::Cipher::Aes.backends()
     }
@@ -81,11 +66,23 @@ impl Aead for Gcm {
         KeyFile::Keyset
     }
 
-    fn key(&self, backend: Option<Backend>, key: &[u8]) -> Result<Box<dyn AeadKey>, Error> {
+    fn key(&self, backend: Option<Backend>, key: &[u8]) -> Result<AeadKey, Error> {
         Ok(Box::new(match backend {
             Some(backend) => AesGcm::with_backend(backend, key)?,
             None => AesGcm::new(key)?,
         }))
+    }
+
+    fn stream(
+        &self,
+        backend: Backend,
+        key: &[u8],
+        nonce: &[u8],
+        associated: &[u8],
+    ) -> Result<Option<Box<dyn AeadStream>>, Error> {
+        let mut stream = Box::new(GcmStream::new(AesGcm::with_backend(backend, key)?, nonce)?);
+        stream.add_associated_data(associated)?;
+        Ok(Some(stream))
     }
 
     fn engine_key(&self, key: &[u8]) -> Result<Key, Error> {
@@ -93,45 +90,12 @@ impl Aead for Gcm {
     }
 }
 
-impl AeadKey for AesGcm {
-    fn backend(&self) -> Backend {
-        AesGcm::backend(self)
+impl AeadStream for GcmStream {
+    fn encrypt(&mut self, piece: Buffer<'_>) -> Result<(), Error> {
+        GcmStream::encrypt(self, piece)
     }
 
-    fn seal(
-        &self,
-        nonce: &[u8],
-        associated: &[u8],
-        data: Buffer<'_>,
-        tag: &mut Tag,
-    ) -> Result<(), Error> {
-        tag[..GCM_TAG_LEN].copy_from_slice(&AesGcm::seal(self, nonce, associated, data)?);
-        Ok(())
-    }
-
-    fn open(
-        &self,
-        nonce: &[u8],
-        associated: &[u8],
-        data: Buffer<'_>,
-        tag: &[u8],
-    ) -> Result<(), Error> {
-        AesGcm::open(self, nonce, associated, data, tag)
-    }
-
-    fn seal_pieces(
-        &self,
-        nonce: &[u8],
-        associated: &[u8],
-        pieces: Vec<Buffer<'_>>,
-        tag: &mut Tag,
-    ) -> Result<(), Error> {
-        let mut sealer = GcmSealer::new(self.clone(), nonce)?;
-        sealer.add_associated_data(associated)?;
-        for piece in pieces {
-            sealer.encrypt(piece)?;
-        }
-        tag[..GCM_TAG_LEN].copy_from_slice(&sealer.finish());
-        Ok(())
+    fn tag(&self) -> [u8; 16] {
+        GcmStream::tag(self)
     }
 }

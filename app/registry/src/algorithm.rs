@@ -41,6 +41,15 @@ pub enum KeyFile {
     Keyset,
 }
 
+/// `backends`, and the library's portable code if it isn't among them. A build without the
+/// RustCrypto crates runs that code, so the checks cover it too.
+pub fn with_portable(mut backends: Vec<Backend>) -> Vec<Backend> {
+    if !backends.contains(&Backend::Scalar) {
+        backends.push(Backend::Scalar);
+    }
+    backends
+}
+
 impl Algorithm {
     /// The first is the default.
     pub fn operations(&self) -> Vec<Operation> {

@@ -23,6 +23,15 @@ pub enum Error {
         algorithm: String,
         hashes: Vec<&'static str>,
     },
+    #[error(
+        "{algorithm} has no fixed output length, so it can't make checksums or signatures; \
+         choose from {}",
+        listed(hashes)
+    )]
+    NoFixedLength {
+        algorithm: String,
+        hashes: Vec<&'static str>,
+    },
     #[error("{algorithm} is not a symmetric cipher")]
     NotACipher { algorithm: String },
     #[error(

@@ -20,12 +20,12 @@ mod message;
 mod operation;
 mod public_key;
 
-pub use crate::aead::{Aead, AeadKey};
-pub use crate::algorithm::{Algorithm, Family, KeyFile};
+pub use crate::aead::{Aead, AeadKey, AeadStream};
+pub use crate::algorithm::{Algorithm, Family, KeyFile, with_portable};
 pub use crate::cipher::{
     Cipher, CipherBatch, CipherKey, CipherStream, Direction, KeyLen, Transform,
 };
-pub use crate::digest::{Digest, DigestBatch, DigestKey};
+pub use crate::digest::{Digest, DigestBatch, DigestKey, DigestStream};
 pub use crate::error::{Error, Part};
 pub use crate::list::{all, common};
 pub use crate::lookup::{find, find_backend, find_hash, find_signature};

@@ -33,9 +33,14 @@ pub fn find_hash(name: &str) -> Result<Hash, Error> {
         Family::Digest(digest) => digest.as_hash(),
         _ => None,
     };
-    hash(find(name)?).ok_or_else(|| Error::NotAHash {
-        algorithm: name.into(),
-        hashes: all().iter().filter_map(hash).map(Hash::name).collect(),
+    let found = find(name)?;
+    hash(found).ok_or_else(|| {
+        let algorithm = name.into();
+        let hashes = all().iter().filter_map(hash).map(Hash::name).collect();
+        match found.operations()[0] {
+            Operation::Hash => Error::NoFixedLength { algorithm, hashes },
+            _ => Error::NotAHash { algorithm, hashes },
+        }
     })
 }
 
@@ -83,6 +88,8 @@ mod tests {
         }
         let error = find_hash("hmac-sha256").unwrap_err();
         assert!(matches!(error, Error::NotAHash { .. }) && error.is_usage());
+        let error = find_hash("shake128").unwrap_err();
+        assert!(matches!(error, Error::NoFixedLength { .. }));
     }
 
     #[test]

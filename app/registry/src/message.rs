@@ -1,6 +1,6 @@
 //! What the families' calls take and fill.
 
-/// Room for any digest, MAC or tag, which is written at its start.
+/// Room for any digest or MAC, which is written at its start.
 pub type Tag = [u8; 64];
 
 /// One session's part of a batch.

@@ -63,7 +63,10 @@ const ALLOWED: &[(&str, &[&str])] = &[
         ],
     ),
     ("app/cli", &["native/crypto", "app/"]),
-    ("bench/leakage", &["native/crypto", "native/measure"]),
+    (
+        "bench/leakage",
+        &["native/crypto", "native/measure", "app/registry"],
+    ),
     ("bench/provider", &["native/provider", "native/measure"]),
     ("fuzz", &["native/", "lab/", "app/"]),
 ];

@@ -192,7 +192,11 @@ impl CipherBatch for CbcSessions {
         }
         batch::encrypt_cbc(&mut jobs);
         if let Some(chained) = chained {
-            chained.extend(jobs.iter().flat_map(CbcJob::iv));
+            for (job, key) in jobs.iter_mut().zip(&self.0) {
+                chained.extend(job.iv());
+                *job = CbcJob::new(key, &[0; 16][..job.iv().len()], &mut [][..])?;
+            }
+            std::hint::black_box(&jobs);
         }
         Ok(())
     }

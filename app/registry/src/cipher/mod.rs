@@ -79,8 +79,8 @@ pub trait CipherStream {
 }
 
 pub trait CipherBatch {
-    /// Encrypts one message for each of the first sessions. `chained` is given the IV that would
-    /// continue each message, in order.
+    /// Encrypts one message for each of the first sessions. The IV that would continue each
+    /// message is moved to `chained`, if that is given, and then no copy stays in freed memory.
     fn encrypt(
         &self,
         messages: &mut [Message<'_>],

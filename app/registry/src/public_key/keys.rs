@@ -57,7 +57,7 @@ impl KeyPairs for RsaKeys {
 #[derive(Clone, Copy)]
 pub(crate) enum Parameters {
     Named(NamedGroup),
-    /// A new group of this many bits.
+    /// A group of this many bits, new in each process.
     Random(usize),
 }
 
@@ -67,8 +67,8 @@ pub(crate) struct GroupKeys {
     parameters: Parameters,
     make: fn(&Group, &[u8]) -> Result<PrivateKey, Error>,
     generate: fn(&Group) -> Result<PrivateKey, Error>,
-    /// The group of the keys that are made from secrets.
-    shared: OnceLock<Result<Group, Error>>,
+    /// Made when it is first needed.
+    group: OnceLock<Result<Group, Error>>,
 }
 
 impl GroupKeys {
@@ -78,7 +78,7 @@ impl GroupKeys {
             parameters,
             make: PrivateKey::dh,
             generate: PrivateKey::generate_dh,
-            shared: OnceLock::new(),
+            group: OnceLock::new(),
         }
     }
 
@@ -88,15 +88,16 @@ impl GroupKeys {
             parameters: Parameters::Random(bits),
             make: PrivateKey::dsa,
             generate: PrivateKey::generate_dsa,
-            shared: OnceLock::new(),
+            group: OnceLock::new(),
         }
     }
 
-    fn new_group(&self) -> Result<Group, Error> {
-        match self.parameters {
+    fn group(&self) -> Result<&Group, Error> {
+        let group = self.group.get_or_init(|| match self.parameters {
             Parameters::Named(name) => Ok(Group::named(name)),
             Parameters::Random(bits) => Group::generate(bits),
-        }
+        });
+        group.as_ref().map_err(|error| *error)
     }
 }
 
@@ -113,7 +114,7 @@ impl KeyPairs for GroupKeys {
     }
 
     fn generate(&self) -> Result<PrivateKey, Error> {
-        (self.generate)(&self.new_group()?)
+        (self.generate)(self.group()?)
     }
 
     fn secret_len(&self) -> Option<usize> {
@@ -124,10 +125,7 @@ impl KeyPairs for GroupKeys {
     }
 
     fn with_secret(&self, secret: &[u8]) -> Result<PrivateKey, Error> {
-        match self.shared.get_or_init(|| self.new_group()) {
-            Ok(group) => (self.make)(group, secret),
-            Err(error) => Err(*error),
-        }
+        (self.make)(self.group()?, secret)
     }
 
     fn with_numbers(&self, numbers: &[&[u8]]) -> Result<PrivateKey, Error> {

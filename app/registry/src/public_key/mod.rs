@@ -24,7 +24,7 @@ pub enum Task {
     Agree(&'static dyn Agreement),
 }
 
-/// The keys of one kind and size.
+/// The keys of one kind and size. Those that it generates or makes from secrets are in one group.
 pub trait KeyPairs: Send + Sync {
     fn kind(&self) -> KeyKind;
 
@@ -37,7 +37,7 @@ pub trait KeyPairs: Send + Sync {
     /// made from one secret.
     fn secret_len(&self) -> Option<usize>;
 
-    /// The key whose secret is this big-endian number. All such keys are in one group.
+    /// The key whose secret is this big-endian number.
     fn with_secret(&self, secret: &[u8]) -> Result<PrivateKey, Error>;
 
     /// The key whose parts are these big-endian numbers, in the order of its kernel's key setup.

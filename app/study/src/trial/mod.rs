@@ -9,7 +9,7 @@ use std::time::Duration;
 use cyclesmith_crypto::{Backend, Buffer, hazmat};
 use cyclesmith_measure::{Timing, Work};
 use cyclesmith_registry::{
-    Aead, AeadKey, Algorithm, CipherBatch, CipherStream, DigestBatch, DigestKey, Direction, Error,
+    AeadKey, Algorithm, CipherBatch, CipherStream, DigestBatch, DigestKey, Direction, Error,
     Family, Message, Operation, Tag,
 };
 
@@ -33,7 +33,7 @@ pub struct Trial {
 enum Keys {
     Streams(Vec<Box<dyn CipherStream>>),
     CipherBatch(Box<dyn CipherBatch>),
-    Sealing(Vec<Box<dyn AeadKey>>),
+    Sealing(Vec<AeadKey>),
     Opening(Vec<Sealed>),
     Digests(Vec<Box<dyn DigestKey>>),
     DigestBatch(Box<dyn DigestBatch>),
@@ -42,7 +42,7 @@ enum Keys {
 
 /// Only a true ciphertext opens, so it is kept apart from the output.
 struct Sealed {
-    key: Box<dyn AeadKey>,
+    key: AeadKey,
     ciphertext: Aligned,
     tag: Vec<u8>,
 }
@@ -84,7 +84,7 @@ impl Trial {
                 Keys::Sealing(each(&secrets, |key| aead.key(chosen, key))?)
             }
             Family::Aead(aead) => Keys::Opening(each(&secrets, |key| {
-                Sealed::new(&**aead, aead.key(chosen, key)?, &iv, &message)
+                Sealed::new(aead.key(chosen, key)?, &iv, &message)
             })?),
             Family::Digest(digest) => {
                 if sessions > 1
@@ -159,7 +159,7 @@ impl Keys {
             Self::CipherBatch(batch) => batch.encrypt(messages, None)?,
             Self::Sealing(keys) => {
                 for (key, Message { iv, data }) in keys.iter().zip(messages) {
-                    key.seal(iv, &[], (*data).into(), tag)?;
+                    tag[..16].copy_from_slice(&key.seal(iv, &[], (*data).into())?);
                 }
             }
             Self::Opening(sessions) => {
@@ -181,18 +181,13 @@ impl Keys {
 }
 
 impl Sealed {
-    fn new(
-        aead: &dyn Aead,
-        key: Box<dyn AeadKey>,
-        nonce: &[u8],
-        message: &[u8],
-    ) -> Result<Self, Error> {
-        let (mut ciphertext, mut tag) = (Aligned::new(message), [0; 64]);
-        key.seal(nonce, &[], ciphertext.bytes().into(), &mut tag)?;
+    fn new(key: AeadKey, nonce: &[u8], message: &[u8]) -> Result<Self, Error> {
+        let mut ciphertext = Aligned::new(message);
+        let tag = key.seal(nonce, &[], ciphertext.bytes().into())?[..key.tag_len()].into();
         Ok(Self {
             key,
             ciphertext,
-            tag: tag[..aead.tag_len()].into(),
+            tag,
         })
     }
 }

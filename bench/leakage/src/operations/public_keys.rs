@@ -1,12 +1,10 @@
-//! The private-key operations.
+//! The registry's private-key operations.
 
 use std::hint::black_box;
-use std::sync::LazyLock;
 
-use cyclesmith_crypto::public_key::{
-    Curve, Group, KeyKind, NamedGroup, Oaep, PrivateKey, Scheme, SignRequest, Zeroizing, sign_batch,
-};
+use cyclesmith_crypto::public_key::{PrivateKey, SignRequest, Zeroizing, sign_batch};
 use cyclesmith_crypto::{Backend, Hash, hazmat};
+use cyclesmith_registry::{Agreement, Encryption, KeyPairs, Signature, Suite, Task};
 
 use super::{Compared, List};
 use crate::residue::watched;
@@ -14,37 +12,44 @@ use crate::secrets::Secrets;
 
 const DIGEST: &[u8] = &[7; 32];
 
-pub(super) fn add(list: &mut List) {
-    static DSA_GROUP: LazyLock<Group> = LazyLock::new(|| Group::generate(1024).unwrap());
+type Pairs = &'static dyn KeyPairs;
 
-    rsa(list);
-    for name in [NamedGroup::Ffdhe2048, NamedGroup::Ffdhe3072] {
-        let key = move |secret: &[u8]| {
-            let group = Group::named(name);
-            watched(|| PrivateKey::dh(&group, secret)).unwrap()
-        };
-        agreement(list, &format!("dh {}", name.name()), KeyKind::Dh, 32, key);
+pub(super) fn add(list: &mut List, algorithm: &str, suite: &'static Suite) {
+    let pairs = &*suite.keys;
+    for &(operation, task) in suite.tasks {
+        let name = format!("{algorithm} {operation}");
+        match task {
+            Task::Sign(signature) if signature.has_nonce() => {
+                signing(list, &name, pairs, signature, |_| Compared::Neither);
+                given_nonce(list, &format!("{algorithm} nonce"), pairs, signature);
+            }
+            Task::Sign(signature) if signature.is_deterministic() => {
+                signing(list, &name, pairs, signature, |_| Compared::Time);
+                batch(list, &format!("{algorithm} batch"), pairs, signature);
+            }
+            Task::Sign(signature) => salted(list, &name, pairs, signature),
+            Task::Verify(_) => {}
+            Task::Encrypt(scheme) => encryption(list, &name, pairs, scheme),
+            Task::Decrypt(scheme) if scheme.is_hardened() => decryption(list, &name, pairs, scheme),
+            // `encryption` decrypts too.
+            Task::Decrypt(_) => {}
+            Task::Agree(scheme) => agreement(list, &name, pairs, scheme),
+        }
     }
-    let key = |secret: &[u8]| watched(|| PrivateKey::dsa(&DSA_GROUP, secret)).unwrap();
-    signatures(list, "dsa", KeyKind::Dsa, key);
-    for &curve in Curve::ALL {
-        let name = format!("ec {}", curve.name());
-        let key = move |secret: &[u8]| watched(|| PrivateKey::ec(curve, secret)).unwrap();
-        agreement(list, &name, KeyKind::Ec, 20, key);
-        signatures(list, &name, KeyKind::Ec, key);
-    }
+    files(list, &format!("{algorithm} keys"), pairs);
 }
 
-fn on(backend: Backend, key: PrivateKey) -> PrivateKey {
+fn key_on(backend: Backend, pairs: Pairs, secrets: &mut Secrets) -> PrivateKey {
+    let key = match pairs.secret_len() {
+        Some(len) => {
+            let secret = secrets.bytes(len);
+            watched(|| pairs.with_secret(&secret)).unwrap()
+        }
+        None => secrets.rsa(),
+    };
     let key = key.with_backend(backend).unwrap();
     assert_eq!(key.public_key().backend(), backend);
     key
-}
-
-fn sign(key: &PrivateKey, scheme: Scheme) {
-    black_box(Zeroizing::new(
-        watched(|| key.sign_digest(scheme, DIGEST)).unwrap(),
-    ));
 }
 
 /// The slower backends take many millions of steps, and Valgrind runs them.
@@ -55,77 +60,123 @@ fn stepped_if_fast(backend: Backend) -> Compared {
     }
 }
 
-fn rsa(list: &mut List) {
-    const PKCS1: Scheme = Scheme::Pkcs1v15(Hash::Sha256);
-    let (backends, blinded) = (|| KeyKind::Rsa.backends(), |_| Compared::Time);
-
-    list.add("rsa sign", backends(), true, blinded, |backend, secrets| {
-        let key = on(backend, secrets.rsa());
-        move || sign(&key, PKCS1)
-    });
-    let batch = |backend, secrets: &mut Secrets| {
-        let key = on(backend, secrets.rsa());
+fn signing(
+    list: &mut List,
+    name: &str,
+    pairs: Pairs,
+    signature: &dyn Signature,
+    compared: fn(Backend) -> Compared,
+) {
+    let scheme = signature.raw_scheme();
+    let prepare = move |backend, secrets: &mut Secrets| {
+        let key = key_on(backend, pairs, secrets);
         move || {
-            let requests = [SignRequest::new(&key, PKCS1, DIGEST); 4];
-            for signature in watched(|| sign_batch(&requests)) {
-                black_box(Zeroizing::new(signature.unwrap()));
+            let signed = watched(|| key.sign_digest(scheme, DIGEST));
+            black_box(Zeroizing::new(signed.unwrap()));
+        }
+    };
+    list.add(name, pairs.kind().backends(), true, compared, prepare);
+}
+
+fn batch(list: &mut List, name: &str, pairs: Pairs, signature: &dyn Signature) {
+    let scheme = signature.raw_scheme();
+    let prepare = move |backend, secrets: &mut Secrets| {
+        let key = key_on(backend, pairs, secrets);
+        move || {
+            let requests = [SignRequest::new(&key, scheme, DIGEST); 4];
+            for signed in watched(|| sign_batch(&requests)) {
+                black_box(Zeroizing::new(signed.unwrap()));
             }
         }
     };
-    list.add("rsa batch", backends(), true, blinded, batch);
-    let decrypt = |backend, secrets: &mut Secrets| {
-        let (key, oaep) = (on(backend, secrets.rsa()), Oaep::new(Hash::Sha256));
-        let mut sealed = Zeroizing::new(key.public_key().encrypt(oaep, &[7; 32]).unwrap());
-        move || {
-            black_box(watched(|| key.decrypt(oaep, &sealed)).unwrap());
-            sealed[255] ^= 1;
-            assert!(watched(|| key.decrypt(oaep, &sealed)).is_err());
-        }
-    };
-    list.add("rsa decrypt", backends(), true, blinded, decrypt);
+    let blinded = |_| Compared::Time;
+    list.add(name, pairs.kind().backends(), true, blinded, prepare);
 }
 
-fn agreement(
-    list: &mut List,
-    name: &str,
-    kind: KeyKind,
-    secret_len: usize,
-    key_from: impl Fn(&[u8]) -> PrivateKey + Copy + 'static,
-) {
-    let agree = move |backend, secrets: &mut Secrets| {
-        let key = on(backend, key_from(&secrets.bytes(secret_len)));
-        let peer = key_from(&[7; 8]);
-        move || drop(black_box(watched(|| key.agree(peer.public_key())).unwrap()))
-    };
-    let name = format!("{name} agree");
-    list.add(&name, kind.backends(), true, stepped_if_fast, agree);
-}
-
-/// DSA or ECDSA, once whole and once from a secret nonce, of which none is discarded.
-fn signatures(
-    list: &mut List,
-    name: &str,
-    kind: KeyKind,
-    key_from: impl Fn(&[u8]) -> PrivateKey + Copy + 'static,
-) {
-    const DSA: Scheme = Scheme::DsaFixed(Hash::Sha256);
-
-    let whole = move |backend, secrets: &mut Secrets| {
-        let key = on(backend, key_from(&secrets.bytes(20)));
-        move || sign(&key, DSA)
-    };
-    let (title, discards) = (format!("{name} sign"), |_| Compared::Neither);
-    list.add(&title, kind.backends(), true, discards, whole);
-
-    let given = move |backend, secrets: &mut Secrets| {
-        let (key, mut nonce) = (on(backend, key_from(&secrets.bytes(20))), secrets.bytes(19));
+/// Signs from a secret nonce, so that none is discarded.
+fn given_nonce(list: &mut List, name: &str, pairs: Pairs, signature: &dyn Signature) {
+    let scheme = signature.raw_scheme();
+    let len = pairs.secret_len().expect("a nonce is like a secret") - 1;
+    let prepare = move |backend, secrets: &mut Secrets| {
+        let (key, mut nonce) = (key_on(backend, pairs, secrets), secrets.bytes(len));
         // The fixed nonce becomes 1, since a short one that showed would give the key away.
         nonce.reverse();
         move || {
-            let signature = watched(|| hazmat::sign_with_nonce(&key, DSA, DIGEST, &nonce));
-            black_box(Zeroizing::new(signature.unwrap()));
+            let signed = watched(|| hazmat::sign_with_nonce(&key, scheme, DIGEST, &nonce));
+            black_box(Zeroizing::new(signed.unwrap()));
         }
     };
-    let title = format!("{name} nonce");
-    list.add(&title, kind.backends(), true, stepped_if_fast, given);
+    let backends = pairs.kind().backends();
+    list.add(name, backends, true, stepped_if_fast, prepare);
+}
+
+fn salted(list: &mut List, name: &str, pairs: Pairs, signature: &dyn Signature) {
+    let scheme = signature.scheme(Hash::Sha512);
+    list.stack_alone(name, pairs.kind().backends(), move |backend, secrets| {
+        let key = key_on(backend, pairs, secrets);
+        watched(|| key.sign(scheme, b"message")).unwrap();
+    });
+}
+
+/// Room for what is passed to a watched call, which then has one address for every key.
+struct Fixed(Zeroizing<[u8; 4096]>);
+
+impl Fixed {
+    fn new(fill: u8, bytes: &[u8]) -> Self {
+        let mut room = Zeroizing::new([fill; 4096]);
+        room[..bytes.len()].copy_from_slice(bytes);
+        Self(room)
+    }
+}
+
+fn encryption(list: &mut List, name: &str, pairs: Pairs, scheme: &'static dyn Encryption) {
+    list.stack_alone(name, pairs.kind().backends(), move |backend, secrets| {
+        let (key, message) = (
+            key_on(backend, pairs, secrets),
+            Fixed::new(0, &secrets.bytes(16)),
+        );
+        let sealed = watched(|| scheme.encrypt(key.public_key(), &message.0[..16])).unwrap();
+        let fixed = Fixed::new(0, &sealed);
+        watched(|| scheme.decrypt_raw(&key, &fixed.0[..sealed.len()])).unwrap();
+    });
+}
+
+fn decryption(list: &mut List, name: &str, pairs: Pairs, scheme: &'static dyn Encryption) {
+    let prepare = move |backend, secrets: &mut Secrets| {
+        let key = key_on(backend, pairs, secrets);
+        let mut sealed = Zeroizing::new(scheme.encrypt(key.public_key(), DIGEST).unwrap());
+        move || {
+            black_box(watched(|| scheme.decrypt(&key, &sealed)).unwrap());
+            *sealed.last_mut().unwrap() ^= 1;
+            assert!(watched(|| scheme.decrypt(&key, &sealed)).is_err());
+        }
+    };
+    let blinded = |_| Compared::Time;
+    list.add(name, pairs.kind().backends(), true, blinded, prepare);
+}
+
+fn agreement(list: &mut List, name: &str, pairs: Pairs, scheme: &'static dyn Agreement) {
+    let prepare = move |backend, secrets: &mut Secrets| {
+        let key = key_on(backend, pairs, secrets);
+        let peer = pairs.with_secret(&[7; 8]).unwrap();
+        move || {
+            black_box(watched(|| scheme.agree(&key, peer.public_key())).unwrap());
+        }
+    };
+    let backends = pairs.kind().backends();
+    list.add(name, backends, true, stepped_if_fast, prepare);
+}
+
+/// Making, copying, writing and reading a key.
+fn files(list: &mut List, name: &str, pairs: Pairs) {
+    let fastest = pairs.kind().backends()[..1].into();
+    list.stack_alone(name, fastest, move |backend, secrets| {
+        let key = key_on(backend, pairs, secrets);
+        let key = watched(|| key.clone());
+        let file = Fixed::new(b'\n', watched(|| key.to_pem()).as_bytes());
+        watched(|| PrivateKey::parse(&*file.0)).unwrap();
+        watched(|| key.to_der());
+        // Last, since it moves every later block of the heap by a random distance.
+        watched(|| pairs.generate()).unwrap();
+    });
 }

@@ -9,9 +9,11 @@ use super::{LENGTHS, List};
 use crate::residue::watched;
 
 pub(super) fn add(list: &mut List) {
-    let mut backends = Cipher::Aes.backends();
-    backends.retain(|&backend| AesSchedule::with_backend(backend).is_ok());
-    list.keyed("aes rekeying", backends, true, rekey);
+    for backend in Cipher::Aes.backends() {
+        if AesSchedule::with_backend(backend).is_ok() {
+            list.keyed_on("aes rekeying", backend, true, rekey);
+        }
+    }
 }
 
 fn rekey(backend: Backend, key: &[u8], message: &mut [u8]) {

@@ -84,22 +84,25 @@ fn the_named_kernels_are_the_ones_that_run() {
         "--tool=callgrind",
         &format!("--callgrind-out-file={}", calls.display()),
     ];
-    for (words, kernel) in [
-        ("gcm aesni", "aes/x86/aesni.rs"),
-        ("aes batch aesni", "aes/x86/cbc_lanes.rs"),
-        ("aes batch aesni", "aes/x86/cbc_few.rs"),
-        ("sha512 hmac avx2", "hash/x86/sha2_avx2.rs"),
-        ("sha1 batch avx2", "hash/x86/lanes/sha1.rs"),
-        ("serpent modes avx2", "legacy/x86/"),
-        ("ffdhe2048 adx", "integer/x86/adx.rs"),
-        ("rsa sign avx2", "integer/x86/lanes.rs"),
-        ("ec pclmul", "curve/pclmul.rs"),
-    ] {
+    let expected: [(&str, &[&str]); 8] = [
+        ("aes-256-gcm aesni", &["aes/x86/aesni.rs"]),
+        (
+            "aes batch aesni",
+            &["aes/x86/cbc_lanes.rs", "aes/x86/cbc_few.rs"],
+        ),
+        ("sha384 keys avx2", &["hash/x86/sha2_avx2.rs"]),
+        ("sha1 batch avx2", &["hash/x86/lanes/sha1.rs"]),
+        ("rc6-ecb avx2", &["legacy/x86/wide/"]),
+        ("ffdhe2048 adx", &["integer/x86/adx.rs"]),
+        ("rsa sign avx2", &["integer/x86/lanes.rs"]),
+        ("ecdsa-b163 nonce pclmul", &["curve/pclmul.rs"]),
+    ];
+    for (words, kernels) in expected {
         passed(valgrind(&options, "", words));
-        assert!(
-            fs::read_to_string(&calls).unwrap().contains(kernel),
-            "{words} never reached {kernel}"
-        );
+        let calls = fs::read_to_string(&calls).unwrap();
+        for kernel in kernels {
+            assert!(calls.contains(kernel), "{words} never reached {kernel}");
+        }
     }
 }
 
@@ -122,7 +125,7 @@ fn valgrind_sees_a_secret_branch_and_a_secret_address() {
 #[test]
 fn every_secret_takes_the_same_steps() {
     let choices = [
-        ("xts aesni", true),
+        ("aes-128-xts aesni", true),
         ("vaes", is_x86_feature_detected!("vaes")),
         ("shani", is_x86_feature_detected!("sha")),
     ];
@@ -139,7 +142,7 @@ fn every_secret_takes_the_same_steps() {
 #[test]
 fn the_signatures_that_are_timed_discard_no_nonce() {
     assert_eq!(check("", "timing ec sign").status.code(), Some(2));
-    let report = passed(check("", "steps K-163 nonce pclmul"));
+    let report = passed(check("", "steps k163 nonce pclmul"));
     assert!(report.ends_with(" steps\n"), "{report}");
 }
 
@@ -153,9 +156,9 @@ fn stepping_sees_a_secret_branch_and_a_secret_address() {
 fn dropped_keys_leave_nothing_and_a_forgotten_copy_is_found() {
     let report = passed(check("", "leftovers"));
     for watched in [
-        "aes gcm on aesni",
-        "sha512 hmac on avx2",
-        "rsa sign on scalar",
+        "aes-128-gcm on aesni",
+        "sha512 keys on avx2",
+        "rsa2048 sign on scalar",
     ] {
         let line = report.lines().find(|line| line.starts_with(watched));
         assert!(!line.unwrap().ends_with(" 0 calls"), "{report}");

@@ -13,7 +13,7 @@ pub(super) fn output(
 ) -> Result<Vec<u8>, Error> {
     let operation = algorithm.operation(Some(entry))?;
     let [key, iv] = [0, 1].map(|place| setup.get(place).copied().unwrap_or_default());
-    let (mut data, mut tag) = (inputs.concat(), [0; 64]);
+    let mut data = inputs.concat();
     match &algorithm.family {
         Family::Cipher(_) => {
             Transform::new(algorithm, key, iv, Direction::of(operation))?.apply(&mut data)?;
@@ -21,14 +21,15 @@ pub(super) fn output(
         // Either direction gives the data, and then the ciphertext's tag.
         Family::Aead(aead) => {
             let key = aead.key(None, key)?;
-            key.seal(iv, &[], (&mut data).into(), &mut tag)?;
+            let mut tag = key.seal(iv, &[], (&mut data).into())?;
             if Direction::of(operation) == Direction::Decrypt {
                 // Sealing a ciphertext gave its plaintext, and sealing that gives the tag.
-                key.seal(iv, &[], (&mut data.clone()).into(), &mut tag)?;
+                tag = key.seal(iv, &[], (&mut data.clone()).into())?;
             }
-            data.extend(&tag[..aead.tag_len()]);
+            data.extend(&tag[..key.tag_len()]);
         }
         Family::Digest(digest) => {
+            let mut tag = [0; 64];
             digest.key(None, key)?.digest(&data, &mut tag);
             data = tag[..digest.output_len()].into();
         }
