@@ -1,8 +1,8 @@
-//! The hashes, and HMAC over each.
+//! The hashes, HMAC over each, and the extendable-output functions.
 
-use cyclesmith_crypto::Hash;
+use cyclesmith_crypto::{Hash, Xof};
 
-use crate::digest::HmacOver;
+use crate::digest::{FixedXof, HmacOver};
 use crate::{Algorithm, Family};
 
 /// Each hash, its specification's name, and whether it is representative and benchmarked.
@@ -15,6 +15,16 @@ const HASHES: &[(Hash, &str, bool)] = &[
     (Hash::Sha512, "SHA-512", true),
     (Hash::Sha512_224, "SHA-512/224", false),
     (Hash::Sha512_256, "SHA-512/256", false),
+    (Hash::Sha3_224, "SHA3-224", false),
+    (Hash::Sha3_256, "SHA3-256", false),
+    (Hash::Sha3_384, "SHA3-384", false),
+    (Hash::Sha3_512, "SHA3-512", false),
+];
+
+/// Each is cut to the shortest output that has its full resistance to collisions.
+const XOFS: &[(Xof, &str, usize)] = &[
+    (Xof::Shake128, "SHAKE128", 32),
+    (Xof::Shake256, "SHAKE256", 64),
 ];
 
 pub(super) fn algorithms() -> Vec<Algorithm> {
@@ -36,5 +46,9 @@ pub(super) fn algorithms() -> Vec<Algorithm> {
             ..Algorithm::new(format!("hmac-{}", hash.name()), primitive, family)
         }
     });
-    plain.chain(keyed).collect()
+    let extendable = XOFS.iter().map(|&(xof, primitive, output_len)| {
+        let family = Family::Digest(Box::new(FixedXof { xof, output_len }));
+        Algorithm::new(xof.name(), primitive, family)
+    });
+    plain.chain(extendable).chain(keyed).collect()
 }
