@@ -84,7 +84,7 @@ pub fn line(hash: Hash, digest: &HashOutput, path: &Path, style: Style) -> Vec<u
         false => (escape(name), '\n'),
     };
     let (before, after) = if style.tagged {
-        let tag = hash.name().to_uppercase().replace('-', "/");
+        let tag = hash.name().to_uppercase().replace("512-", "512/");
         (format!("{mark}{tag} ("), format!(") = {digest}{end}"))
     } else {
         let mode = if style.binary { '*' } else { ' ' };

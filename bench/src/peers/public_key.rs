@@ -67,7 +67,7 @@ macro_rules! evp {
             // SAFETY: each buffer goes with its length, and each handle is checked before its use.
             let context = unsafe {
                 let key = d2i_AutoPrivateKey(null_mut(), &mut der.as_ptr(), der.len() as _);
-                assert!(!key.is_null(), "a peer refused our private key");
+                assert!(!key.is_null(), "a peer rejected our private key");
                 let context = EVP_PKEY_CTX_new(key, null_mut());
                 assert!(!context.is_null());
                 let with_hash =
@@ -78,7 +78,7 @@ macro_rules! evp {
                     Task::Agree(peer) => {
                         let der = peer.to_der();
                         let peer = d2i_PUBKEY(null_mut(), &mut der.as_ptr(), der.len() as _);
-                        assert!(!peer.is_null(), "a peer refused our public key");
+                        assert!(!peer.is_null(), "a peer rejected our public key");
                         EVP_PKEY_derive_init(context) & EVP_PKEY_derive_set_peer(context, peer)
                     }
                 };

@@ -46,6 +46,34 @@ fn compare_takes_an_empty_input_unless_the_mode_cannot() {
 }
 
 #[test]
+fn an_algorithm_without_a_kernel_runs_on_this_cpu_alone() {
+    let folder = Folder::new();
+    folder.write("abc", "abc");
+    // FIPS 202's example.
+    let digest = "3a985da74fe225b2045c172d6bd390bd855f086e3e9d525b46bfe24511431532";
+    let tagged = folder.run("hash -a SHA3-256 --tag abc").text();
+    assert_eq!(tagged, format!("SHA3-256 (abc) = {digest}\n"));
+    folder.write("sums", tagged);
+    assert_eq!(folder.run("hash -c sums").text(), "abc: OK\n");
+
+    let rows = folder
+        .run("speed sha3-512 shake128 --bytes 64 --sessions 2 --format json")
+        .rows();
+    assert!(rows.len() == 2 && rows.iter().all(|row| row["operation"] == "hash"));
+    let table = folder.run("compare sha3-256").text();
+    assert!(
+        table.contains("measured") && table.contains("because it has no kernel"),
+        "{table}"
+    );
+    folder
+        .run("sim sha3-256 --machine 4w")
+        .fails(2, "has no kernel to simulate");
+    folder
+        .run("hash -a shake128 abc")
+        .fails(2, "no fixed output length");
+}
+
+#[test]
 fn speed_has_the_promised_columns() {
     let csv = Folder::new()
         .run("speed sha-256 aes256 --bytes 64,1KiB --backend rustcrypto --format csv")

@@ -198,3 +198,39 @@ fn unsafe_code_and_printing_stay_where_they_belong() {
         }
     }
 }
+
+/// One cipher stands for every algorithm: none is listed anywhere but in the registry.
+#[test]
+fn only_a_few_files_name_a_cipher() {
+    let allowed = [
+        // Its own code, the two lines that make it a `Cipher`, and its entry.
+        "native/crypto/src/legacy/serpent/",
+        "native/crypto/examples/circuits/",
+        "native/crypto/src/block/cipher.rs",
+        "native/crypto/src/legacy/mod.rs",
+        "app/registry/src/list/legacy.rs",
+        "lab/catalog/kernels/",
+        // What a paper measured, and what other libraries call it.
+        "app/reproduce/src/pax/measure.rs",
+        "bench/shims/cryptopp.cpp",
+        "bench/src/peers/gcrypt.rs",
+    ];
+    let others = [
+        "bench/src",
+        "bench/shims",
+        "native/crypto/examples",
+        "lab/catalog/kernels",
+    ];
+    let folders = crates().into_iter().map(|(folder, _)| folder + "/src");
+    let files = (folders.chain(others.map(String::from))).flat_map(|at| sources(&root().join(at)));
+    let mut unused = allowed.to_vec();
+    for (path, _) in files.filter(|(_, text)| text.to_lowercase().contains("serpent")) {
+        let covers = |start: &&str| path.starts_with(root().join(start));
+        assert!(
+            allowed.iter().any(covers),
+            "{path:?} should ask the registry"
+        );
+        unused.retain(|start| !covers(start));
+    }
+    assert!(unused.is_empty(), "{unused:?} no longer name it");
+}
