@@ -1,5 +1,8 @@
 //! The studies that run algorithms, on this CPU and in the lab. Internal to Cyclesmith: no stable
 //! interface. Nothing here prints: a study returns rows.
+//!
+//! Each command has a module of its name; `try` has [`try_extension`], and `list` and `show` have
+//! [`catalog`]. The lab's commands are built on [`sim`], and those that time this CPU on [`trial`].
 
 #![forbid(unsafe_code)]
 

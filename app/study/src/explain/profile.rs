@@ -1,6 +1,5 @@
 //! One watched run: the operation mix, cycles by source line, the critical path and the trace.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use cyclesmith_compiler::Class;
@@ -170,18 +169,19 @@ impl Profiler {
                 critical: false,
             })
             .collect();
-        let mut spent = BTreeMap::new();
+        let mut spent: Vec<(Spent, f64)> = Vec::new();
         for link in links {
             trace[link.index].critical = true;
             let site = &sites.all[trace[link.index].site];
             let share = link.cycles as f64 / length as f64;
             lines[site.line].critical += share;
-            *spent
-                .entry(link.cause.map_or(Spent::Latency(site.class), Spent::Stall))
-                .or_insert(0.0) += share;
+            let on = link.cause.map_or(Spent::Latency(site.class), Spent::Stall);
+            match spent.iter_mut().find(|(other, _)| *other == on) {
+                Some((_, total)) => *total += share,
+                None => spent.push((on, share)),
+            }
         }
-        let spent: Vec<(Spent, f64)> = spent.into_iter().collect();
-        let critical_path = sorted_by(spent, |a, b| b.1.total_cmp(&a.1));
+        let critical_path = sorted_by(spent, |a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
         lines.retain(|line| line.instructions > 0);
         let lines = sorted_by(lines, |a, b| b.cycles.cmp(&a.cycles));
         Profile {

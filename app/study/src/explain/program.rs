@@ -25,7 +25,7 @@ impl Rerun<'_> {
     fn on<'t>(
         &self,
         target: &'t Target,
-        observer: &mut impl Observer,
+        observer: &mut dyn Observer,
     ) -> Result<(Process<'t>, Finished), Error> {
         let mut process = self.program.load(Simulator::timed(target)?)?;
         let streams = Streams {

@@ -134,7 +134,7 @@ impl<'a> Program<'a> {
         process: &mut Process,
         timed: bool,
         streams: Streams,
-        observer: &mut impl Observer,
+        observer: &mut dyn Observer,
     ) -> Finished {
         let Invocation {
             name,

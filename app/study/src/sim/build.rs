@@ -129,7 +129,7 @@ impl Build {
         &self,
         target: &Target,
         job: &Job,
-        watcher: &mut impl Watcher,
+        watcher: &mut dyn Watcher,
     ) -> Result<Run, Error> {
         let mut simulator = self.load(Simulator::timed(target)?)?;
         let mut setup = Counters::default();
@@ -192,7 +192,7 @@ impl Build {
         simulator: &mut Simulator,
         entry: &str,
         inputs: &[&[u8]],
-        watcher: &mut impl Watcher,
+        watcher: &mut dyn Watcher,
     ) -> Result<(Vec<Vec<u8>>, Counters), Error> {
         let call = self.compiled.call(entry, inputs)?;
         for buffer in &call.buffers {
