@@ -4,7 +4,7 @@ use cyclesmith_lang::Diagnostic;
 use cyclesmith_sim::Simulator;
 use cyclesmith_target::Target;
 
-use crate::rig::{assemble, run_on};
+use crate::rig::{assemble, machine, run_on};
 
 /// Alpha with more instructions, on a machine that is a name and any number of `KEY=VALUE`.
 fn load(machine: &str, instructions: &str) -> Result<Target, Diagnostic> {
@@ -25,16 +25,24 @@ fn cycles(target: &Target, text: &str) -> u64 {
         .cycles
 }
 
-/// The unit of `x(rd: out, a)`, and its latency by the clock: a chain keeps `$16` as it is.
-fn charged(machine: &str, clauses: &str, meaning: &str) -> (String, u64) {
+fn with_x(machine: &str, clauses: &str, meaning: &str) -> Target {
     let text = format!("insn x(rd: out, a) {clauses} {{ {meaning} }}");
-    let target = load(machine, &text).unwrap_or_else(|error| panic!("{error}"));
-    let [few, more] = [10, 20].map(|count| cycles(&target, &"x $16, $16;".repeat(count)));
+    load(machine, &text).unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn charged(machine: &str, clauses: &str, meaning: &str) -> (String, u64) {
+    measure(&with_x(machine, clauses, meaning))
+}
+
+/// The unit of `x(rd: out, a)`, and its latency by the clock: a chain keeps `$16` as it is.
+fn measure(target: &Target) -> (String, u64) {
+    let [few, more] = [10, 20].map(|count| cycles(target, &"x $16, $16;".repeat(count)));
     let last = target.costs().len() - 1;
     assert_eq!(
         more - few,
         10 * u64::from(target.charged_latency(last)),
-        "{text}"
+        "{:?}",
+        target.isa().instructions[last]
     );
     (target.unit(last).into(), (more - few) / 10)
 }
@@ -46,20 +54,21 @@ const STORE: &str = "store(a + 8, a); rd = a";
 
 #[test]
 fn a_stated_latency_holds_on_every_unit() {
-    for machine in ["4w", "4w-plus", "u74"] {
-        for (unit, meaning) in [
-            ("", LOGIC),
-            ("on multiplier", LOGIC),
-            ("on memory", LOGIC),
-            ("", "rd = a * a"),
-            ("", LOAD),
-            ("", TABLE),
-            ("on sbox", TABLE),
-            ("", STORE),
-        ] {
-            for latency in [1, 2, 20] {
-                let (_, cycles) = charged(machine, &format!("{unit} latency {latency}"), meaning);
-                assert_eq!(cycles, latency, "{machine}: {unit} {meaning}");
+    for (unit, meaning) in [
+        ("", LOGIC),
+        ("on multiplier", LOGIC),
+        ("on memory", LOGIC),
+        ("", "rd = a * a"),
+        ("", LOAD),
+        ("", TABLE),
+        ("on sbox", TABLE),
+        ("", STORE),
+    ] {
+        for latency in [1, 2, 20] {
+            let loaded = with_x("4w", &format!("{unit} latency {latency}"), meaning);
+            for name in ["4w", "4w-plus", "u74"] {
+                let target = loaded.with_machine(machine(name)).unwrap();
+                assert_eq!(measure(&target).1, latency, "{name}: {unit} {meaning}");
             }
         }
     }

@@ -1,10 +1,12 @@
 //! Every key of a machine moves some program's result on each model, or is refused there.
 
+use std::sync::LazyLock;
+
 use cyclesmith_sim::Simulator;
 use cyclesmith_target::{Machine, Target};
 
 use crate::bundles;
-use crate::rig::run_on;
+use crate::rig::{ALPHA, assemble, run_code};
 
 /// Each key, with values of which one differs from what any machine below has.
 const TRIALS: &[(&str, &str)] = &[
@@ -74,7 +76,9 @@ const SMALL: &str = "preload = false
 l1i.size = 256\nl1d.size = 256\nl2.size = 4096
 itlb = { entries = 2, ways = 2, page = 512 }\ndtlb = { entries = 2, ways = 2, page = 512 }";
 
-fn scalar_programs() -> Vec<String> {
+static SCALAR_PROGRAMS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(scalar_programs);
+
+fn scalar_programs() -> Vec<Vec<u8>> {
     let loop_of = |body: &str| {
         let back = body.matches(';').count() + 2;
         format!("lda $9, 6($31); {body} subq $9, 1, $9; bne $9, -{back}")
@@ -110,6 +114,7 @@ fn scalar_programs() -> Vec<String> {
     ];
     (repeated.into_iter().map(loop_of))
         .chain(conflicts.map(loads))
+        .map(|text| assemble(&ALPHA, &text))
         .collect()
 }
 
@@ -124,11 +129,12 @@ const BUNDLES: [&str; 7] = [
 ];
 
 /// The cycles or the fault of each program, and the clock; or the refusal.
-fn results(machine: &str, overrides: &[String]) -> Result<Vec<String>, String> {
+fn results(own: &Target, machine: &str, overrides: &[String]) -> Result<Vec<String>, String> {
     let machine =
         Machine::parse("m.toml", machine, overrides).map_err(|error| error.to_string())?;
-    let isa = machine.own_isa().unwrap().unwrap();
-    let target = Target::new(isa, machine).map_err(|error| error.to_string())?;
+    let target = own
+        .with_machine(machine)
+        .map_err(|error| error.to_string())?;
     let mut results = vec![target.machine().clock_hz.to_string()];
     if target.bundle_width() > 1 {
         let fits = |text: &&str| {
@@ -143,8 +149,8 @@ fn results(machine: &str, overrides: &[String]) -> Result<Vec<String>, String> {
                 .map(|text| format!("{:?}", cycles(text))),
         );
     } else {
-        results.extend(scalar_programs().iter().map(|text| {
-            let counters = run_on(&mut Simulator::timed(&target).unwrap(), text, &mut ());
+        results.extend(SCALAR_PROGRAMS.iter().map(|code| {
+            let counters = run_code(&mut Simulator::timed(&target).unwrap(), code, &mut ());
             counters.unwrap().cycles.to_string()
         }));
     }
@@ -196,17 +202,19 @@ fn every_key_moves_a_result_or_is_refused() {
         (with_misses("extends = '4w-plus'\nmodel = 'in-order'"), 7),
         (vec!["extends = 'cm-4wc'".into()], 45),
     ] {
+        let first = Machine::parse("m.toml", &machines[0], &[]).unwrap();
+        let own = &Target::new(first.own_isa().unwrap().unwrap(), first).unwrap();
         let usual = Vec::from_iter(
             machines
                 .iter()
-                .map(|machine| results(machine, &[]).unwrap()),
+                .map(|machine| results(own, machine, &[]).unwrap()),
         );
         let mut refused = Vec::new();
         for (key, values) in TRIALS {
             let mut moves = (machines.iter().zip(&usual)).flat_map(|(machine, usual)| {
                 let tried = values
                     .split(' ')
-                    .map(|value| results(machine, &[format!("{key}={value}")]));
+                    .map(|value| results(own, machine, &[format!("{key}={value}")]));
                 tried.flatten().map(move |results| results != *usual)
             });
             match moves.next() {

@@ -1,9 +1,12 @@
 //! Assembles a few lines and runs them.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 use cyclesmith_lang::isa::{Instruction, OperandKind, SyntaxPiece};
 use cyclesmith_lang::ops::mask;
 use cyclesmith_sim::{Counters, Fault, Observer, Permissions, Simulator};
-use cyclesmith_target::Target;
+use cyclesmith_target::{Machine, Target};
 
 pub(crate) const CODE: u64 = 0x1_0000;
 /// In `$16`: 4 KiB of zeros that start in the caches, but for a first word that points to itself.
@@ -12,12 +15,23 @@ pub(crate) const WARM: u64 = 0x2_0000;
 pub(crate) const COLD: u64 = 0x4_2000;
 
 /// `machine` is a name, and then any number of `KEY=VALUE`.
-pub(crate) fn target(machine: &str) -> Target {
-    let mut words = machine.split(' ');
-    let name = words.next().unwrap();
-    let overrides: Vec<String> = words.map(str::to_owned).collect();
-    let isa = (!name.starts_with("pax")).then_some("alpha+burke");
-    Target::load(name, isa, &overrides).unwrap_or_else(|error| panic!("{error}"))
+pub(crate) fn machine(machine: &str) -> Machine {
+    let words = Vec::from_iter(machine.split(' ').map(String::from));
+    Machine::load(&words[0], &words[1..]).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// Loading an instruction set takes far longer than these programs, so the usual one is kept.
+pub(crate) static ALPHA: LazyLock<Target> =
+    LazyLock::new(|| Target::load("4w", Some("alpha+burke"), &[]).unwrap());
+
+/// A PAX machine has its own instruction set, and any other has `alpha+burke`.
+pub(crate) fn target(name: &str) -> Target {
+    let machine = machine(name);
+    let target = match name.starts_with("pax") {
+        true => Target::new(machine.own_isa().unwrap().unwrap(), machine),
+        false => ALPHA.with_machine(machine),
+    };
+    target.unwrap_or_else(|error| panic!("{error}"))
 }
 
 fn fields(target: &Target, instruction: &Instruction, mut line: &str) -> Option<Vec<u64>> {
@@ -45,17 +59,19 @@ fn fields(target: &Target, instruction: &Instruction, mut line: &str) -> Option<
 
 /// Instructions end with `;`, and a branch gives its displacement as a number.
 pub(crate) fn assemble(target: &Target, text: &str) -> Vec<u8> {
-    let mut code = Vec::new();
+    let (mut code, mut known) = (Vec::new(), HashMap::new());
     for line in text
         .split(';')
         .map(str::trim)
         .filter(|line| !line.is_empty())
     {
-        let mut instructions = target.isa().instructions.iter().enumerate();
-        let found = instructions
-            .find_map(|(index, instruction)| Some((index, fields(target, instruction, line)?)));
-        let (index, fields) = found.unwrap_or_else(|| panic!("can't assemble `{line}`"));
-        target.encode(index, &fields, &mut code).unwrap();
+        let (index, fields) = known.entry(line).or_insert_with(|| {
+            let mut instructions = target.isa().instructions.iter().enumerate();
+            instructions
+                .find_map(|(index, instruction)| Some((index, fields(target, instruction, line)?)))
+                .unwrap_or_else(|| panic!("can't assemble `{line}`"))
+        });
+        target.encode(*index, fields, &mut code).unwrap();
     }
     code
 }
@@ -65,10 +81,17 @@ pub(crate) fn run_on(
     text: &str,
     observer: &mut dyn Observer,
 ) -> Result<Counters, Fault> {
-    let code = assemble(simulator.target(), text);
+    run_code(simulator, &assemble(simulator.target(), text), observer)
+}
+
+pub(crate) fn run_code(
+    simulator: &mut Simulator,
+    code: &[u8],
+    observer: &mut dyn Observer,
+) -> Result<Counters, Fault> {
     let end = CODE + code.len() as u64;
     let memory = simulator.memory_mut();
-    memory.map(CODE, &code, Permissions::CODE).unwrap();
+    memory.map(CODE, code, Permissions::CODE).unwrap();
     memory.map_zeros(WARM, 4096, Permissions::DATA).unwrap();
     memory
         .map(WARM, &WARM.to_le_bytes(), Permissions::DATA)
