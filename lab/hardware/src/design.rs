@@ -49,16 +49,18 @@ impl Design {
             )))
         };
         if machine.model != Model::Vliw || target.descriptor().back_end != BackEnd::CryptoManiac {
-            return refuse("only the CryptoManiac has any; try `--machine cm-4wc`");
+            return refuse("only the CryptoManiac machines have RTL; try `--machine cm-4wc`");
         }
         if !cryptomaniac::has_original_instructions(target.isa()) {
-            return refuse("it has the built-in CryptoManiac's instructions, and these differ");
+            return refuse("the RTL implements only the built-in CryptoManiac instruction set");
         }
         if width > MOST_SLOTS {
-            return refuse("it is 1 to 8 wide");
+            return refuse("the RTL issues 1 to 8 instructions in a bundle");
         }
         if machine.branch.penalty != 2 || machine.branch.target_buffer > MOST_TARGETS {
-            return refuse("a misprediction costs 2 cycles, and it remembers up to 64 targets");
+            return refuse(
+                "the RTL needs a `branch.penalty` of 2 and a `branch.target_buffer` of at most 64",
+            );
         }
         for (instruction, cost) in target.costs().iter().enumerate() {
             let unit = target.unit(instruction);
@@ -71,7 +73,7 @@ impl Design {
             let slots = target.pools()[cost.execute.pool].slots;
             if cost.latency() != latency || usable(slots) != usable(Limit::Finite(count as u32)) {
                 return refuse(&format!(
-                    "its `{unit}` has count {count} and latency {latency}"
+                    "in the RTL, `{unit}` has count {count} and latency {latency}"
                 ));
             }
         }

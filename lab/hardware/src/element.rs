@@ -196,7 +196,7 @@ pub fn lockstep(target: &Target, job: &Job) -> Result<Run, Error> {
             }
             _ => {
                 return Err(Error::Failed(format!(
-                    "the test bench wrote a line `{letter}`"
+                    "the test bench wrote an unexpected line that starts with `{letter}`"
                 )));
             }
         }

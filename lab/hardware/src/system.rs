@@ -113,7 +113,7 @@ impl Request {
         };
         let (Ok(tag), Ok(length)) = (u16::try_from(tag), u16::try_from(payload.len())) else {
             return Err(Error::Unsupported(
-                "a request's tag and length have 16 bits each".into(),
+                "a request's tag and length must each fit in 16 bits".into(),
             ));
         };
         let header = [

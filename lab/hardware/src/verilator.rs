@@ -71,7 +71,8 @@ impl Bench {
             Some((letter, numbers.collect::<Option<_>>()?))
         };
         let log = workshop.read("log")?;
-        let unreadable = |line| Error::Failed(format!("the test bench wrote `{line}`"));
+        let unreadable =
+            |line| Error::Failed(format!("the test bench wrote an unexpected line: `{line}`"));
         log.lines()
             .map(|line| parse(line).ok_or_else(|| unreadable(line)))
             .collect()

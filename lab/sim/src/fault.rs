@@ -18,8 +18,8 @@ pub enum Reason {
     #[error("{bits:#010x} is not an instruction of `{isa}`")]
     IllegalInstruction { bits: u32, isa: String },
     #[error(
-        "it reads a stale entry of table {table}: {address:#x} was stored after that table's last \
-         sync, so sync the table or use the aliased form"
+        "it reads a stale entry of table {table}: {address:#x} was written after that table's last \
+         sync; sync the table first, or use the aliased form of the lookup"
     )]
     StaleTable { table: u8, address: u64 },
     #[error("it is illegal while `frm` holds a reserved rounding mode")]
@@ -30,11 +30,13 @@ pub enum Reason {
     BrokenRule(String),
     #[error("it raises `{0}`")]
     Trap(String),
-    #[error("it needs the built-in `{0}`, which the simulator doesn't have")]
+    #[error("it uses the built-in `{0}`, which the simulator doesn't have")]
     UnknownBuiltin(String),
     #[error("the instruction's meaning is too large to simulate")]
     TooComplex,
-    #[error("it loops forever: it came back here with nothing changed")]
+    #[error(
+        "it loops forever: it came back to this address with its registers and memory unchanged"
+    )]
     EndlessLoop,
     #[error("it is still running after {0} instructions, which is the limit")]
     InstructionLimit(u64),

@@ -22,19 +22,15 @@ fn each_mistake_is_named_with_its_line() {
     let folder = Folder::new();
     let deep = "a () {".repeat(100);
     for (right, wrong, message) in [
-        ("", "", "no buffer that may be used"),
-        ("library", "\u{feff}library", "no buffer that may be used"),
+        ("", "", "no usable buffer"),
+        ("library", "\u{feff}library", "no usable buffer"),
         (
             "area : 0.04",
             "area : 0.04 dont_use : true",
-            "no inverter that may be used",
+            "no usable inverter",
         ),
-        ("area : 0.04", "", "no inverter that may be used"),
-        (
-            "cell_rise",
-            "rise_constraint",
-            "no inverter that may be used",
-        ),
+        ("area : 0.04", "", "no usable inverter"),
+        ("cell_rise", "rise_constraint", "no usable inverter"),
         ("0.04", "big", "x.lib:6: `big` in `area` is not a number"),
         (
             "10ps",
@@ -63,7 +59,11 @@ fn each_mistake_is_named_with_its_line() {
             "include_file (more.lib);",
             "x.lib:6: `include_file`",
         ),
-        ("area : 0.04", &deep, "x.lib:6: groups nest at most 32 deep"),
+        (
+            "area : 0.04",
+            &deep,
+            "x.lib:6: groups are nested more than 32 deep",
+        ),
         (
             "library (tiny)",
             "VERSION 5.8 ;",

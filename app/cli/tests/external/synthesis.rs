@@ -226,5 +226,5 @@ fn a_cell_marked_not_for_use_is_as_if_absent() {
     }
     folder
         .run(&format!("synth {ELEMENT} --liberty stateless.lib"))
-        .fails(1, "no flip-flop that may be used");
+        .fails(1, "no usable flip-flop");
 }

@@ -73,7 +73,7 @@ pub(super) fn agrees(datapath: &Datapath, verilog: &str) -> Result<(), Error> {
     {
         None => Ok(()),
         Some((case, value)) => Err(Error::Failed(format!(
-            "the Verilog of {name} does not give {value:#x} for {case}; this is a fault in Cyclesmith"
+            "the Verilog of {name} does not give {value:#x} for {case}; this is a bug in Cyclesmith"
         ))),
     }
 }

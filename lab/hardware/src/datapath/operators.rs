@@ -46,7 +46,7 @@ pub(super) fn expression(
         }
         _ => {
             return Err(Error::Unsupported(format!(
-                "a table of over {LARGEST_TABLE} entries is not turned into gates"
+                "a table with more than {LARGEST_TABLE} entries is too large to synthesise as gates"
             )));
         }
     })

@@ -127,7 +127,7 @@ impl Library {
             .iter()
             .any(|cell| cell.inputs == 2 && cell.truth_table.is_some())
         {
-            return Err(lacks("gate of two inputs"));
+            return Err(lacks("two-input gate"));
         }
         Ok(all)
     }
@@ -217,8 +217,8 @@ impl std::hash::Hash for Library {
 
 fn lacks(what: &str) -> Error {
     Error::Failed(format!(
-        "the Liberty files have no {what} that may be used: one with an area and delay tables, and \
-         without `dont_use`; if the kit has several files, give them all to --liberty"
+        "the Liberty files have no usable {what}: a cell needs an area and delay tables, and must not \
+         be marked `dont_use`; if the kit has several files, give them all to --liberty"
     ))
 }
 

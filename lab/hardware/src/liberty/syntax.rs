@@ -138,7 +138,7 @@ pub(super) fn parse(input: impl BufRead) -> Result<Vec<Statement>, Mistake> {
     let statements = parser.statements(0)?;
     match parser.ahead[0] {
         None => Ok(statements),
-        Some(_) => Err(parser.mistake("this `}` closes nothing")),
+        Some(_) => Err(parser.mistake("this `}` has no matching `{`")),
     }
 }
 
@@ -212,7 +212,7 @@ impl<R: BufRead> Parser<R> {
     /// Moves one byte onto `text`.
     fn keep(&mut self, text: &mut Vec<u8>) -> Result<(), Mistake> {
         if text.len() == MOST_VALUE_BYTES {
-            return Err(self.mistake("a name or a value has at most 1 MiB"));
+            return Err(self.mistake("this name or value is longer than the limit of 1 MiB"));
         }
         text.extend(self.ahead[0]);
         self.advance()
@@ -322,9 +322,9 @@ impl<R: BufRead> Parser<R> {
         let name = String::from_utf8_lossy(&name).into_owned();
         self.skip_blanks()?;
         let (values, form) = if name == "include_file" {
-            return Err(
-                self.mistake("`include_file` is not followed; put that file's text in its place")
-            );
+            return Err(self.mistake(
+                "`include_file` is not supported; replace it with the text of that file",
+            ));
         } else if depth == 0 && name != "library" {
             return Err(Mistake(
                 line,
@@ -355,7 +355,7 @@ impl<R: BufRead> Parser<R> {
             return Ok(Form::Complex);
         }
         if depth == MOST_DEPTH {
-            return Err(self.mistake(format!("groups nest at most {MOST_DEPTH} deep")));
+            return Err(self.mistake(format!("groups are nested more than {MOST_DEPTH} deep")));
         }
         let body = self.statements(depth + 1)?;
         match self.eat(b'}')? {

@@ -37,7 +37,7 @@ struct Boundaries {
 pub(crate) struct BlockCache {
     blocks: HashMap<u64, Rc<Block>>,
     /// Spares most look-ups the hashing.
-    recent: Vec<Option<Rc<Block>>>,
+    recent: Box<[Option<Rc<Block>>; RECENT]>,
     constants: Constants,
     boundaries: Boundaries,
     /// Addresses, in order, that can only begin a block.
@@ -48,7 +48,7 @@ impl BlockCache {
     pub(crate) fn new() -> Self {
         BlockCache {
             blocks: HashMap::new(),
-            recent: vec![None; RECENT],
+            recent: Box::new([const { None }; RECENT]),
             constants: Constants::default(),
             boundaries: Boundaries::default(),
             cuts: Vec::new(),

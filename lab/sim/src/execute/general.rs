@@ -10,6 +10,7 @@ use crate::memory::Memory;
 use crate::record::{Access, AccessKind};
 
 impl State {
+    #[inline(never)]
     pub(super) fn general(
         &mut self,
         general: &General,
@@ -17,8 +18,10 @@ impl State {
         memory: &mut Memory,
         logging: bool,
     ) -> Result<(), Reason> {
-        let inputs =
-            [0, 1, 2].map(|input| general.inputs.get(input).map_or(0, |&pair| self.pair(pair)));
+        let mut inputs = [0; 3];
+        for (input, &pair) in inputs.iter_mut().zip(&general.inputs) {
+            *input = self.pair(pair);
+        }
         let [first, second, third] = inputs;
         let length = (general.width / 8) as u8;
         let mut log = |kind, address: u128| {

@@ -24,6 +24,8 @@ pub(super) struct Meter {
     starts: Vec<u64>,
     totals: Vec<Counters>,
     stretch: usize,
+    /// The stretch before that one, which a return leads back to.
+    previous: usize,
     /// While execution stays here, nothing needs a look.
     calm: Range<u64>,
     /// The counters when `totals` were last brought up to date.
@@ -68,16 +70,24 @@ impl Meter {
                 return_address: now.return_address,
             });
         }
-        self.stretch = self.starts.partition_point(|&start| start <= now.pc);
-        let start = self.starts[..self.stretch].last().map_or(0, |&start| start);
-        self.calm = start..self.starts.get(self.stretch).map_or(u64::MAX, |&end| end);
+        std::mem::swap(&mut self.stretch, &mut self.previous);
+        self.calm = self.addresses();
+        if !self.calm.contains(&now.pc) {
+            self.stretch = self.starts.partition_point(|&start| start <= now.pc);
+            self.calm = self.addresses();
+        }
         let may_cross_unseen = match &self.frame {
             Some(frame) => self.calm.contains(&frame.return_address),
-            None => self.entries.contains(&start),
+            None => self.entries.contains(&self.calm.start),
         };
         if may_cross_unseen {
             self.calm = 0..0;
         }
+    }
+
+    fn addresses(&self) -> Range<u64> {
+        let start = self.starts[..self.stretch].last().map_or(0, |&start| start);
+        start..self.starts.get(self.stretch).map_or(u64::MAX, |&end| end)
     }
 
     fn settle(&mut self, counters: Counters) {

@@ -100,7 +100,7 @@ impl Hart<'_> {
                     .map_err(located)?,
             };
             self.instructions += outline.shapes.len() as u64;
-            self.came_from = outline.shapes.last().map(|shape| shape.address);
+            self.came_from = Some(outline.last);
             match state.request.take() {
                 Some(SystemAction::SystemCall) => return Ok(Pause::SystemCall),
                 Some(SystemAction::SyncInstructions) => self.blocks.flush(),

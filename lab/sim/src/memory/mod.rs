@@ -186,8 +186,12 @@ impl Memory {
             sharing: std::mem::take(&mut self.sharing),
         };
         let mut stored = vec![0; if self.stamps.is_some() { size / 4 } else { 0 }];
-        let used = self.permissions.iter().enumerate();
-        for (granule, &allowed) in used.filter(|(_, allowed)| **allowed != 0) {
+        let hole = granules(&self.hole);
+        for granule in (0..hole.start).chain(hole.end..self.permissions.len()) {
+            let allowed = self.permissions[granule];
+            if allowed == 0 {
+                continue;
+            }
             let offset = granule * GRANULE + (self.base - base) as usize;
             new.permissions[offset / GRANULE] = allowed;
             let (from, to) = (self.index(granule * GRANULE), new.index(offset));
@@ -275,7 +279,8 @@ impl Memory {
         if start % GRANULE > GRANULE - length {
             allowed &= self.permissions.get(start / GRANULE + 1)?;
         }
-        (allowed & wanted != 0).then(|| self.index(start))
+        // A window is at most 1 GiB, and saying so spares each access a check for overflow.
+        (allowed & wanted != 0).then(|| self.index(start) as u32 as usize)
     }
 
     #[inline(always)]

@@ -194,7 +194,14 @@ impl Process<'_> {
     }
 
     fn system_name(&mut self, address: u64) -> Answer {
-        let fields = ["Linux", "cyclesmith", "6.1.0", "#1", "riscv64", ""];
+        let fields = [
+            "Linux",
+            "cyclesmith",
+            "6.1.0",
+            "#1",
+            self.abi.machine_name,
+            "",
+        ];
         self.put(
             address,
             fields

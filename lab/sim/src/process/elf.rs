@@ -1,6 +1,6 @@
 //! Reads a static Linux program.
 
-use cyclesmith_target::Abi;
+use cyclesmith_target::{Abi, Architecture};
 use object::LittleEndian;
 use object::elf::{
     ELFCLASS64, ELFDATA2MSB, ET_DYN, ET_EXEC, FileHeader64, PF_W, PF_X, PT_GNU_STACK, PT_INTERP,
@@ -19,8 +19,8 @@ const ORDER: LittleEndian = LittleEndian;
 #[non_exhaustive]
 pub enum ElfError {
     #[error(
-        "is not an ELF file: give a static Linux program, such as `riscv64-linux-gnu-gcc -static` \
-         or `compile --emit elf` writes"
+        "is not an ELF file: give a static Linux program, built with `riscv64-linux-gnu-gcc -static` \
+         or `compile --emit elf`"
     )]
     NotElf,
     #[error("is cut short or damaged: build or copy it again")]
@@ -39,7 +39,7 @@ pub enum ElfError {
     Dynamic,
     #[error("is not a linked program: link it with `-static`")]
     NotExecutable,
-    #[error("needs more than the 1 GiB that guest memory may span, stack and heap included")]
+    #[error("needs more than the 1 GiB of simulated memory, which includes its stack and heap")]
     TooLarge,
 }
 
@@ -78,10 +78,12 @@ fn identify(file: &[u8]) -> Result<&'static Abi, ElfError> {
     }
     let start: &[u8; 20] = file.first_chunk().ok_or(ElfError::Damaged)?;
     let machine = u16::from_le_bytes([start[18], start[19]]);
-    let abi = Abi::ALL.iter().find(|abi| abi.elf_machine == machine);
+    let word_bits = if start[4] == ELFCLASS64 { 64 } else { 32 };
+    let mut abis = Abi::ALL.iter();
+    let abi = abis.find(|abi| (abi.elf_machine, abi.word_bits) == (machine, word_bits));
     Err(ElfError::Foreign(match (abi, machine) {
         _ if start[5] == ELFDATA2MSB => "a big-endian processor".into(),
-        (Some(abi), _) if start[4] == ELFCLASS64 => return Ok(abi),
+        (Some(abi), _) => return Ok(abi),
         (_, object::elf::EM_RISCV) => "32-bit RISC-V".into(),
         (_, object::elf::EM_X86_64) => "x86-64".into(),
         (_, object::elf::EM_386) => "x86".into(),
@@ -146,11 +148,11 @@ impl<'a> Program<'a> {
                 all | permissions(part.p_flags(ORDER))
             }),
             symbols: symbols::read(&sections, file).map_err(damaged)?,
-            extensions: match abi.elf_machine {
-                object::elf::EM_RISCV => architecture(&sections, file)
+            extensions: match abi.architecture {
+                Architecture::RiscV => architecture(&sections, file)
                     .map_err(damaged)?
                     .map(long_names),
-                _ => None,
+                Architecture::Alpha => None,
             },
         })
     }

@@ -57,7 +57,7 @@ impl Process<'_> {
             let entry = entry?;
             found.push((entry.file_name(), entry.metadata()?));
         }
-        found[2..].sort_by(|a, b| a.0.cmp(&b.0));
+        found[2..].sort_unstable_by(|a, b| a.0.cmp(&b.0));
         let entries = (1u64..).zip(found).map(|(next, (name, found))| {
             let length = (20 + name.len()).next_multiple_of(8);
             let mut entry = [self.inode(&found), next].map(u64::to_le_bytes).concat();

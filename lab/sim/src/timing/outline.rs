@@ -19,6 +19,8 @@ pub(super) const NO_RESULT: u16 = REGISTER_NUMBERS as u16 - 2;
 pub(crate) struct Outline {
     pub(crate) start: u64,
     pub(crate) end: u64,
+    /// The address of the last instruction.
+    pub(crate) last: u64,
     /// These three have an entry for each instruction.
     pub(crate) shapes: Vec<Shape>,
     pub(crate) footprints: Vec<Footprint>,
@@ -46,6 +48,7 @@ impl Outline {
             decoded.instruction,
             &footprint,
         ));
+        self.last = self.end;
         self.end += u64::from(length);
         self.footprints.push(footprint);
         self.decoded.push(decoded);

@@ -20,6 +20,8 @@ pub struct Abi {
     /// The width of a register, which is also the ELF class.
     pub word_bits: u32,
     pub elf_machine: u16,
+    /// What `uname` says.
+    pub machine_name: &'static str,
     /// Where the programs that we write are loaded.
     pub load_address: u64,
     pub page_bytes: u64,
@@ -61,6 +63,7 @@ impl Abi {
             architecture: Architecture::Alpha,
             word_bits: 64,
             elf_machine: 0x9026,
+            machine_name: "alpha",
             load_address: 0x1_2000_0000,
             page_bytes: 8192,
             capabilities: 0,
@@ -88,6 +91,7 @@ impl Abi {
             architecture: Architecture::RiscV,
             word_bits: 64,
             elf_machine: 243,
+            machine_name: "riscv64",
             // Below 2 GiB, two instructions make any address.
             load_address: 0x1_0000,
             page_bytes: 4096,

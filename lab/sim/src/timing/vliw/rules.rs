@@ -35,7 +35,10 @@ pub(super) fn check_place(target: &Target, block: &Outline, start: u64) -> Resul
         return Err(broken(0, rule));
     }
     if !(block.start - start).is_multiple_of(block.end - block.start) {
-        return Err(broken(0, "a branch went into the middle of it".into()));
+        return Err(broken(
+            0,
+            "a branch jumped into the middle of the bundle".into(),
+        ));
     }
     Ok(())
 }
