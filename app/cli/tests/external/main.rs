@@ -16,6 +16,7 @@ mod outputs;
 mod outside_programs;
 mod programs;
 mod public_key;
+mod released;
 mod rtl;
 mod suite_programs;
 #[path = "../support/mod.rs"]

@@ -47,7 +47,7 @@ fn building_site() -> Folder {
 }
 
 /// Follows a page in a copy of the repository. Returns the failure, if there is one.
-fn follow(page: &Path, long: bool) -> Option<String> {
+pub(crate) fn follow(page: &Path, long: bool) -> Option<String> {
     let folder = if long { building_site() } else { Folder::new() };
     let copy = "git ls-files -z | tar -c --null -T -";
     let setup = format!("(cd {:?} && {copy}) | tar -x", root());
