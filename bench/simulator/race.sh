@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Times the simulator beside QEMU. Usage: race.sh CYCLESMITH rv64|alpha [aes|sha256]...
+# Times the simulator beside QEMU, and prints a Markdown table.
+# Usage: race.sh CYCLESMITH rv64|alpha [aes|sha256]...
 set -euo pipefail
 cyclesmith=$1 base=$2
 shift 2
@@ -20,6 +21,8 @@ milliseconds() {
     awk '{ printf "%.0f\n", 1000 * ($1 + $2) }' "$scratch/time"
 }
 
+echo '| Program | Mode | Instructions, 10^9 | Seconds | QEMU | Ratio |'
+echo '|---|---|--:|--:|--:|--:|'
 for workload in "$@"; do
     program=$scratch/$workload
     "$arch-linux-gnu-gcc" -O2 "$tuning" -Wall -Wextra -Werror -ffreestanding -static -nostdlib \
@@ -31,8 +34,8 @@ for workload in "$@"; do
         flags+=(--isa "$base" --stats "$scratch/stats.csv")
         ours=$(milliseconds actual "$cyclesmith" run "${flags[@]}" "$program")
         cmp "$scratch/expected" "$scratch/actual"
-        awk -F, -v name="$workload $mode" -v ours="$ours" -v qemu="$qemu" 'NR == 2 {
-            printf "%-20s %.2e instructions  %6d ms  %4.0f MIPS  QEMU %d ms  %.1fx\n",
-                name, $5, ours, $5 / ours / 1000, qemu, ours / qemu }' "$scratch/stats.csv"
+        awk -F, -v name="$workload on $base | $mode" -v ours="$ours" -v qemu="$qemu" 'NR == 2 {
+            printf "| %s | %.2f | %.3g | %.2f | %.0f |\n",
+                name, $5 / 1e9, ours / 1000, qemu / 1000, ours / qemu }' "$scratch/stats.csv"
     done
 done

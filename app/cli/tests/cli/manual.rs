@@ -1,49 +1,43 @@
-//! The manual's worked examples, run as they are printed, and its links.
+//! The manual's links and headline figures, and the one first page that needs only Rust.
 
 use std::fs;
 
 use crate::support::Folder;
-use crate::support::manual::{self, Block, pages, root};
+use crate::support::manual::{self, pages, root};
 
-/// Saves each listing that starts with its file's name, and runs each `console` line.
-fn follow(page: &str) -> (Folder, Vec<String>) {
+#[test]
+fn the_cipher_designers_first_page_works_and_prints_what_it_shows() {
     let folder = Folder::new();
-    let mut printed = Vec::new();
-    for block in manual::blocks(page) {
-        match block {
-            Block::File(name, text) => folder.write(name, text),
-            Block::Console(lines) => {
-                printed.extend(lines.iter().map(|line| folder.shell(line).text()))
-            }
-            _ => {}
-        }
-    }
-    (folder, printed)
-}
-
-#[test]
-fn the_tutorial_works_and_what_it_says_is_true() {
-    let (folder, printed) = follow(include_str!("../../../../docs/ciphers/start.md"));
-    let printed = printed.concat().replace('\n', " ");
-    assert!(printed.contains("chain of dependences"), "{printed}");
-    assert!(printed.contains("18 simulated"));
-    assert!(
-        String::from_utf8(folder.read("speck.s"))
-            .unwrap()
-            .contains("speck.kernel:11")
-    );
-    let cycles = |isa: &str| {
-        let command = format!("sim speck.kernel --machine 4w --isa alpha{isa} --format json");
-        folder.run(&command).rows()[0]["cycles"].as_f64().unwrap()
+    let mut run = |script: &str| {
+        let installs = script.starts_with("cargo install");
+        Ok((!installs).then(|| folder.shell(&format!("set -e\n{script}")).text()))
     };
-    assert!(cycles("+rotate") < 0.8 * cycles(""));
-    assert!(cycles("+burke+./addxor.isa") < 0.7 * cycles("+burke"));
+    let page = root().join("docs/ciphers/start.md");
+    manual::follow(&page, &folder, &mut run).unwrap_or_else(|failure| panic!("{failure}"));
+    let assembly = String::from_utf8(folder.read("speck.s")).unwrap();
+    assert!(assembly.contains("speck.kernel:11"));
 }
 
 #[test]
-fn the_sweep_example_runs() {
-    let (_, printed) = follow(include_str!("../../../../docs/processors/sweep.md"));
-    assert!(printed[0].contains("96 simulated"));
+fn the_readmes_speeds_are_those_of_the_performance_page() {
+    let read = |name| fs::read_to_string(root().join(name)).unwrap();
+    let (readme, full) = (read("README.md"), read("docs/systems/performance.md"));
+    fn cells(line: &str) -> Vec<&str> {
+        line.split('|').skip(1).map(str::trim).collect()
+    }
+    let lines = readme
+        .lines()
+        .skip_while(|line| !line.starts_with("| Work |"));
+    let headlines = Vec::from_iter(lines.skip(2).take_while(|line| !line.is_empty()).map(cells));
+    assert!(!headlines.is_empty());
+    for shown in headlines {
+        let row = full
+            .lines()
+            .map(cells)
+            .find(|row| row.first() == shown.first());
+        let row = row.expect(shown[0]);
+        assert_eq!(shown[..4], [row[0], row[1], row[6], row[4]]);
+    }
 }
 
 /// The lines of a page outside its fenced blocks.

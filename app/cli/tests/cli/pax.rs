@@ -2,7 +2,7 @@
 
 use crate::suite::check;
 use crate::support::suite::Case;
-use crate::support::{Folder, bytes};
+use crate::support::{Folder, bytes, manual};
 
 /// Each with the length of its key and of its IV.
 const CIPHERS: [(&str, usize, usize); 11] = [
@@ -133,7 +133,7 @@ fn two_keys_that_overwrite_each_others_tables_are_refused() {
 #[test]
 fn the_papers_findings_are_measurements_that_anybody_can_repeat() {
     let folder = Folder::new();
-    let rows = folder.run("reproduce pax -o out --format json").rows();
+    let rows = manual::reproduce("pax", &folder);
     assert!(rows.iter().all(|row| row["ours"].is_number()));
     let ours = |item: &str| {
         rows.iter().find(|row| row["item"] == item).unwrap()["ours"]

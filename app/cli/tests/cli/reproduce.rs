@@ -1,11 +1,11 @@
 //! `reproduce`.
 
-use crate::support::Folder;
+use crate::support::{Folder, manual};
 
 #[test]
 fn burkes_findings_are_measurements_that_anybody_can_repeat() {
     let folder = Folder::new();
-    let rows = folder.run("reproduce burke -o out --format json").rows();
+    let rows = manual::reproduce("burke", &folder);
     for row in &rows {
         assert!(row["ours"].is_number(), "{row}");
         if let (true, Some(published)) = (row["unit"] == "speedup", row["published"].as_f64()) {

@@ -5,15 +5,16 @@ use std::fs;
 use std::path::Path;
 
 use crate::support::Folder;
-use crate::support::manual::{self, Block, pages, root};
+use crate::support::manual::{self, pages, root};
 
-/// The first tier follows these, and checks what they claim.
-const FIRST_TIER: [&str; 2] = ["ciphers/start.md", "processors/sweep.md"];
+/// The first tier follows this page, and checks what it claims.
+const FIRST_TIER: &str = "docs/ciphers/start.md";
 
 /// A block with one of these builds the project, or needs something that does.
 const BUILDS: [&str; 3] = ["cargo ", "run.sh", "race.sh"];
 
 /// These take minutes, so the quick test only has their arguments read.
+const SLOW: [&str; 2] = ["cyclesmith reproduce", "cyclesmith synth"];
 const ARGUMENTS_ONLY: &str = r#"cyclesmith() {
     case $1 in
         reproduce | synth) command cyclesmith "$@" --help ;;
@@ -25,11 +26,6 @@ const ARGUMENTS_ONLY: &str = r#"cyclesmith() {
 const STAND_INS: &str = r#"sudo() { :; }
 apt-get() { command apt-get --simulate "$@"; }
 sbatch() { SLURM_ARRAY_TASK_ID=1 bash -c "${*: -1}" >&2 && echo 1; }"#;
-
-fn is_command(line: &str) -> bool {
-    let words: Vec<&str> = line.split(' ').take(2).collect();
-    matches!(words[..], ["cyclesmith" | "cargo", next] if next != "=")
-}
 
 /// An empty folder for a page that builds. It has `../shared`, and a `target` that outlasts it but is
 /// not this checkout's. Its path never changes, since built tests remember it.
@@ -54,35 +50,23 @@ pub(crate) fn follow(page: &Path, long: bool) -> Option<String> {
     folder.shell(&setup).succeeds();
     let name = page.strip_prefix(root()).unwrap_or(page).display();
     println!("{name}");
-    for block in manual::blocks(&fs::read_to_string(page).unwrap()) {
-        let script = match block {
-            Block::File(name, text) => {
-                folder.write(name, text);
-                continue;
-            }
-            Block::Console(_) if FIRST_TIER.iter().any(|end| page.ends_with(end)) => continue,
-            Block::Console(lines) => lines.join("\n"),
-            Block::Script(script) => script.to_owned(),
-            Block::Other(text) => {
-                if text.lines().any(is_command) {
-                    return Some(format!("{name}: mark as `sh`:\n{text}"));
-                }
-                continue;
-            }
-        };
-        let prelude = match (long, BUILDS.iter().any(|word| script.contains(word))) {
-            (true, _) => "",
-            (false, true) => "set -n",
-            (false, false) => ARGUMENTS_ONLY,
+    let mut run = |script: &str| {
+        let has = |words: &[&str]| words.iter().any(|word| script.contains(word));
+        let prelude = match long {
+            false if has(&BUILDS) => "set -n",
+            false if has(&SLOW) => ARGUMENTS_ONLY,
+            _ => "",
         };
         folder.write(".block", format!("{STAND_INS}\n{prelude}\n{script}"));
         let ran = folder.patient_shell("CARGO_INSTALL_ROOT=$PWD/.local bash -e -o pipefail .block");
-        if !ran.0.status.success() {
-            let printed = String::from_utf8_lossy(&ran.0.stdout);
-            return Some(format!("{name}:\n{script}\n{printed}{}", ran.errors()));
+        let printed = String::from_utf8_lossy(&ran.0.stdout).into_owned();
+        match ran.0.status.success() {
+            true => Ok(prelude.is_empty().then_some(printed)),
+            false => Err(format!("{script}\n{printed}{}", ran.errors())),
         }
-    }
-    None
+    };
+    let failure = manual::follow(page, &folder, &mut run).err()?;
+    Some(format!("{name}:\n{failure}"))
 }
 
 fn follow_all(long: bool) {
@@ -95,6 +79,7 @@ fn follow_all(long: bool) {
             .contains(&wanted)
     });
     assert!(!pages.is_empty());
+    pages.retain(|page| long || !page.ends_with(FIRST_TIER));
     let failures = Vec::from_iter(pages.iter().filter_map(|page| follow(page, long)));
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
 }

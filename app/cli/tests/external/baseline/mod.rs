@@ -1,10 +1,10 @@
 //! A speedup means nothing over a weak baseline, so our code for a plain base is held to GCC's.
-//! With `--nocapture`, this prints the tables in `docs/papers/burke.md` and `docs/ciphers/compiler.md`.
+//! These tests also write the tables in `docs/papers/burke.md` and `docs/ciphers/compiler.md`.
 
 use std::process::Command;
 
 use crate::support::suite::{Case, cases};
-use crate::support::{Folder, bytes};
+use crate::support::{Folder, bytes, manual};
 
 const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/external/baseline");
 const MARS_SBOX: &str = concat!(
@@ -19,6 +19,8 @@ struct Base {
     /// For compiling, and for linking.
     flags: [&'static str; 2],
     machines: &'static [&'static str],
+    /// The page that shows the table.
+    page: &'static str,
 }
 
 /// Builds `c.elf` from OpenSSL's portable source where it has the cipher, and else from ours.
@@ -94,11 +96,21 @@ fn within_a_tenth(base: &Base, cases: Vec<Case>) {
     let message = bytes(1, BYTES);
     folder.write("message", &message);
 
+    let headings = base
+        .machines
+        .iter()
+        .map(|machine| format!(" Ours on `{machine}` | GCC | Ratio |"));
+    let rule = "--:|".repeat(3 * base.machines.len());
+    let mut table = format!(
+        "| Cycles a byte |{}\n|---|{rule}",
+        String::from_iter(headings)
+    );
     let mut slow = Vec::new();
     for case in cases {
         if !case.decrypt {
             build(&folder, base, case.algorithm);
         }
+        table += &format!("\n| `{}` |", case.subject());
         for machine in base.machines {
             let target = format!("--machine {machine} --isa {}", base.isa);
             let subject = if case.key.is_empty() {
@@ -109,18 +121,18 @@ fn within_a_tenth(base: &Base, cases: Vec<Case>) {
             let sim = format!("sim {subject} {target} --input message -o ours --format json");
             let ours = folder.run(&sim).rows()[0]["cycles"].as_f64().unwrap();
             let theirs = c_cycles(&folder, &target, &case, &message, &folder.read("ours"));
-            let line = format!(
-                "{machine:5} {:24} ours {:6.1}  GCC {:6.1} cycles a byte: {:.2}x",
-                case.subject(),
-                ours / BYTES as f64,
-                theirs / BYTES as f64,
-                ours / theirs
-            );
-            println!("{line}");
-            slow.extend((ours > 1.1 * theirs).then_some(line));
+            let [ours, theirs] = [ours, theirs].map(|cycles| cycles / BYTES as f64);
+            table += &format!(" {ours:.1} | {theirs:.1} | {:.2} |", ours / theirs);
+            slow.extend((ours > 1.1 * theirs).then(|| format!("{} on {machine}", case.subject())));
         }
     }
+    println!("\n{table}");
     assert!(slow.is_empty(), "{slow:#?}");
+
+    let this_test = format!("our_{}_code", base.isa);
+    let mut run = |script: &str| Ok(script.contains(&this_test).then(|| table.clone()));
+    let page = manual::root().join(base.page);
+    manual::follow(&page, &folder, &mut run).unwrap_or_else(|failure| panic!("{failure}"));
 }
 
 #[test]
@@ -130,6 +142,7 @@ fn our_alpha_code_takes_at_most_a_tenth_more_cycles_than_gccs() {
         gcc: "alpha-linux-gnu-gcc",
         flags: ["-mcpu=ev6", "--no-relax"],
         machines: &["4w"],
+        page: "docs/papers/burke.md",
     };
     within_a_tenth(&base, cases());
 }
@@ -141,6 +154,7 @@ fn our_rv64_code_takes_at_most_a_tenth_more_cycles_than_gccs() {
         gcc: "riscv64-linux-gnu-gcc",
         flags: ["-fno-pie", "--relax"],
         machines: &["u74", "p550"],
+        page: "docs/ciphers/compiler.md",
     };
     let others = [
         Case::new("chacha20", 32, 16, false),
