@@ -103,6 +103,9 @@ pub(crate) struct Usage {
     pub demand: Vec<u128>,
 }
 
+/// Takes the old graph, a node of it, the new graph, and what the nodes before it became.
+type Replace<'a> = dyn FnMut(&Graph, Id, &mut Graph, &[Id]) -> Option<Id> + 'a;
+
 impl Function {
     /// The nodes that are needed whatever else is.
     pub(crate) fn roots(&self) -> impl Iterator<Item = Id> {
@@ -199,13 +202,9 @@ impl Function {
         }
     }
 
-    /// Builds the graph afresh from the nodes in use, less the masks that no use needs. `replace` is offered each in order, with the
-    /// old graph, the new one, and what the nodes before it became.
-    pub(crate) fn rebuild(
-        &mut self,
-        usage: &Usage,
-        replace: &mut dyn FnMut(&Graph, Id, &mut Graph, &[Id]) -> Option<Id>,
-    ) {
+    /// Builds the graph afresh from the nodes in use, less the masks that no use needs. `replace` is
+    /// offered each node in order.
+    pub(crate) fn rebuild(&mut self, usage: &Usage, replace: &mut Replace<'_>) {
         self.retain_parameters(|id| usage.uses[id.index()] > 0);
         let empty = Graph::within(self.graph.width, self.graph[Graph::ZERO].mark.origin);
         let old = std::mem::replace(&mut self.graph, empty);

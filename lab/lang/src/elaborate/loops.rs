@@ -30,6 +30,9 @@ struct Counter {
     bound: u128,
 }
 
+/// Whether a loop goes round again, and its counter if it has one.
+type PassEnd = (Scalar, Option<LoopVariable>);
+
 impl Elaborator<'_> {
     pub(crate) fn sequence(&mut self, over: &Expr) -> Checked<Sequence> {
         match self.place(over, None)? {
@@ -262,13 +265,12 @@ impl Elaborator<'_> {
         Ok(())
     }
 
-    /// Compiles `pass` as a loop that runs at least once. It returns whether to go again, and the
-    /// counter if it has one. `syntax` is all the text that it evaluates.
+    /// Compiles `pass` as a loop that runs at least once. `syntax` is all the text that it evaluates.
     fn repeat_body(
         &mut self,
         syntax: &Expr,
         span: Span,
-        pass: &mut dyn FnMut(&mut Self) -> Checked<(Scalar, Option<LoopVariable>)>,
+        pass: &mut dyn FnMut(&mut Self) -> Checked<PassEnd>,
     ) -> Checked<()> {
         let carried = self.changed_by(syntax)?;
         let mut variables = Vec::new();
