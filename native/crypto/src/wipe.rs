@@ -1,6 +1,8 @@
 //! Erasing secrets.
 
 use alloc::vec::Vec;
+use core::mem::MaybeUninit;
+use core::ops::{Deref, DerefMut};
 
 /// Zeroes `secret` with ordinary wide stores that the optimiser must keep. `Zeroize` stores one
 /// element at a time, which would show in the time of a short message.
@@ -38,4 +40,41 @@ pub(crate) fn wipe_spare_capacity(data: &mut Vec<u8>) {
     data.resize(data.capacity(), 0);
     zeroize::optimization_barrier(data.as_slice());
     data.truncate(len);
+}
+
+/// A box that zeroes all of its memory when it is dropped. That includes a value's padding, which
+/// carries whatever was on the stack where the value was made.
+#[derive(Clone, PartialEq)]
+pub(crate) struct WipedBox<T>(Vec<T>);
+
+impl<T> WipedBox<T> {
+    #[inline(always)]
+    pub(crate) fn new(value: T) -> Self {
+        Self(alloc::vec![value])
+    }
+}
+
+impl<T> Deref for WipedBox<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        &self.0[0]
+    }
+}
+
+impl<T> DerefMut for WipedBox<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0[0]
+    }
+}
+
+impl<T> Drop for WipedBox<T> {
+    fn drop(&mut self) {
+        self.0.clear();
+        let place = self.0.spare_capacity_mut();
+        place.fill_with(MaybeUninit::zeroed);
+        zeroize::optimization_barrier(place);
+    }
 }

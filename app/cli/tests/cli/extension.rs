@@ -164,5 +164,5 @@ fn an_extension_that_cannot_be_laid_is_refused() {
     folder.run("compile bf-cbc").fails(2, "and a machine");
     folder
         .run("sim rc4 --machine 4w --isa alpha+zba")
-        .fails(1, "for the base `rv64`");
+        .fails(1, "for a RISC-V base");
 }

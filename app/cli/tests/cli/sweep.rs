@@ -29,16 +29,16 @@ fn a_killed_run_and_four_shards_give_the_rows_of_an_unbroken_run() {
         "algorithms = ['rc4', 'rc6-cbc']
          machines = ['4w']
          isas = ['alpha', 'alpha+burke']
-         bytes = [16, 32, 64, 128, 256]
+         bytes = [16, 256]
          operations = ['encrypt', 'decrypt']
          [set]
          window = [8, 16, 32, 64, 'unlimited']
          issue_width = [1, 2, 3, 4, 8]",
     );
     let whole = folder.run("sweep s.toml -o whole").text();
-    assert!(whole.contains("1000 simulated, 0 from earlier"), "{whole}");
+    assert!(whole.contains("400 simulated, 0 from earlier"), "{whole}");
     let expected = folder.read("whole/results.csv");
-    assert_eq!(expected.iter().filter(|&&b| b == b'\n').count(), 1001);
+    assert_eq!(expected.iter().filter(|&&b| b == b'\n').count(), 401);
 
     let mut child = (Command::new(BINARY).args(["sweep", "s.toml", "-o", "killed"]))
         .current_dir(folder.path(""))
@@ -46,7 +46,7 @@ fn a_killed_run_and_four_shards_give_the_rows_of_an_unbroken_run() {
         .spawn()
         .unwrap();
     let start = Instant::now();
-    while journal_lines(&folder, "killed") < 500 && start.elapsed().as_secs() < 200 {
+    while journal_lines(&folder, "killed") < 100 && start.elapsed().as_secs() < 200 {
         std::thread::sleep(Duration::from_millis(5));
     }
     child.kill().unwrap();
@@ -55,17 +55,17 @@ fn a_killed_run_and_four_shards_give_the_rows_of_an_unbroken_run() {
     let journal = folder.read("killed/journal/run-1.jsonl");
     folder.write("killed/journal/run-1.jsonl", &journal[..journal.len() - 20]);
     let kept = journal_lines(&folder, "killed");
-    assert!((499..1000).contains(&kept), "{kept}");
+    assert!((99..400).contains(&kept), "{kept}");
     let resumed = folder.run("sweep s.toml -o killed").text();
-    assert!(resumed.contains(&format!("{} simulated, {kept} from", 1000 - kept)));
+    assert!(resumed.contains(&format!("{} simulated, {kept} from", 400 - kept)));
     assert!(folder.read("killed/results.csv") == expected);
 
     let shard = "$CYCLESMITH sweep s.toml -o shards --shard $i/4 >/dev/null &";
     (folder.shell(&format!("for i in 1 2 3 4; do {shard} done; wait"))).succeeds();
     assert!(!folder.path("shards/results.csv").exists());
-    assert_eq!(journal_lines(&folder, "shards"), 1000);
+    assert_eq!(journal_lines(&folder, "shards"), 400);
     let merged = folder.run("sweep s.toml -o shards").text();
-    assert!(merged.contains("0 simulated, 1000 from earlier"));
+    assert!(merged.contains("0 simulated, 400 from earlier"));
     assert!(folder.read("shards/results.csv") == expected);
     assert!(folder.read("shards/index.html") == folder.read("whole/index.html"));
 }

@@ -21,6 +21,8 @@ static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
         ])
         .env("CARGO_TARGET_DIR", &folder)
         .env("RUSTFLAGS", "--cfg cyclesmith_valgrind")
+        // Cargo's default, as in a user's crate.
+        .env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "16")
         // An inlined kernel has no symbol, but its lines still name its file.
         .env("CARGO_PROFILE_RELEASE_DEBUG", "line-tables-only")
         .status();

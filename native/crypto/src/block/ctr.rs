@@ -67,11 +67,13 @@ impl Ctr {
     }
 
     /// For a 16-byte block: the next counter, and the unused bytes of the block before it.
+    #[cfg(feature = "rustcrypto-traits")]
     pub(crate) fn place(&self) -> (u128, u8) {
         (u128::from_be_bytes(self.counter), self.unused as u8)
     }
 
     /// For a 16-byte block: goes on from `skipped` bytes into the block of `counter`.
+    #[cfg(feature = "rustcrypto-traits")]
     pub(crate) fn move_to(&mut self, counter: u128, skipped: u8) {
         (self.counter, self.unused) = (counter.to_be_bytes(), 0);
         if skipped > 0 {

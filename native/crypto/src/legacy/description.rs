@@ -72,6 +72,7 @@ macro_rules! describe {
             kernel.ok_or(Error::BackendUnavailable(backend))
         }
 
+        #[cfg(feature = "rustcrypto-traits")]
         pub(in $crate::legacy) mod rustcrypto {
             use ::cipher::consts::*;
 
@@ -94,6 +95,7 @@ macro_rules! ciphers {
             }
         }
 
+        #[cfg(feature = "rustcrypto-traits")]
         pub(crate) mod rustcrypto {
             $(pub use super::$($module)::+::rustcrypto::*;)+
         }

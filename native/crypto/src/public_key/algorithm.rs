@@ -5,7 +5,6 @@
 //! its keys. It has one variant in each of [`KeyKind`], [`AnyPublic`] and [`AnyPrivate`], and its arms
 //! in `format`. It implements only the operations that it has: the defaults refuse the rest.
 
-use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use super::scheme::Signed;
@@ -13,6 +12,7 @@ use super::{Error, KeyKind, Scheme, dh, rsa};
 #[cfg(feature = "legacy")]
 use super::{dsa, ec};
 use crate::Backend;
+use crate::wipe::WipedBox;
 
 pub(super) trait PublicHalf {
     fn kind(&self) -> KeyKind;
@@ -60,7 +60,7 @@ pub(super) trait PrivateHalf {
 }
 
 /// Defines the two enums from one list. Keys are boxed, since the unused room in a small variant would
-/// carry whatever was on the stack to the heap, unwiped.
+/// carry whatever was on the stack to the caller's memory, unwiped.
 macro_rules! algorithms {
     ($($(#[$condition:meta])? $variant:ident in $module:ident,)+) => {
         algorithms!(@one AnyPublic, PublicHalf, [Clone, PartialEq], $($(#[$condition])? $variant $module::Public,)+);
@@ -69,7 +69,7 @@ macro_rules! algorithms {
     (@one $any:ident, $half:ident, [$($derived:ident),+], $($(#[$condition:meta])? $variant:ident $key:ty,)+) => {
         #[derive($($derived),+)]
         pub(super) enum $any {
-            $($(#[$condition])? $variant(Box<$key>),)+
+            $($(#[$condition])? $variant(WipedBox<$key>),)+
         }
 
         impl $any {
@@ -88,7 +88,7 @@ macro_rules! algorithms {
 
         $($(#[$condition])? impl From<$key> for $any {
             fn from(key: $key) -> Self {
-                Self::$variant(Box::new(key))
+                Self::$variant(WipedBox::new(key))
             }
         })+
     };

@@ -22,7 +22,7 @@ impl Depth {
     /// The portable backends make their schedules on the stack, and move them.
     pub(crate) const PORTABLE_AES_KEY: Self = Self(12 << 10);
     /// For code that only compares or moves keys, around calls that do their own clearing.
-    pub(crate) const MOVES: Self = Self(1536);
+    pub(crate) const MOVES: Self = Self(2560);
     #[cfg(feature = "legacy")]
     pub(crate) const LEGACY_KEY: Self = Self(2 << 10);
     pub(crate) const PRIVATE_KEY: Self = Self(12 << 10);

@@ -14,7 +14,8 @@ fn name(routine: &Routine, variable: Value, block: usize) -> Name {
     (variable, if variable < routine.values { 0 } else { block })
 }
 
-fn interference(routine: &Routine, schedules: &[Schedule]) -> Neighbours {
+/// `None` as soon as more are alive together than there are registers.
+fn interference(routine: &Routine, schedules: &[Schedule]) -> Option<Neighbours> {
     let mut neighbours = Neighbours::default();
     let mut live_in = vec![FxHashSet::<Name>::default(); schedules.len()];
     let mut changed = true;
@@ -32,6 +33,9 @@ fn interference(routine: &Routine, schedules: &[Schedule]) -> Neighbours {
                     .filter_map(|instruction| named(instruction.result))
                     .collect();
                 live.extend(&written);
+                if live.len() > REGISTERS {
+                    return None;
+                }
                 for (&a, &b) in written
                     .iter()
                     .flat_map(|a| live.iter().map(move |b| (a, b)))
@@ -51,12 +55,12 @@ fn interference(routine: &Routine, schedules: &[Schedule]) -> Neighbours {
             live_in[block] = live;
         }
     }
-    neighbours
+    Some(neighbours)
 }
 
 /// Replaces every variable by a register's number, unless there are too few.
 pub(super) fn allocate(routine: &Routine, schedules: &mut [Schedule]) -> Option<()> {
-    let neighbours = interference(routine, schedules);
+    let neighbours = interference(routine, schedules)?;
     let mut registers = FxHashMap::from_iter([((ZERO, 0), 0), ((LENGTH, 0), LENGTH_REGISTER)]);
     // The variables that span blocks come first, then each block's temporaries as they are written.
     let written = schedules.iter().enumerate().flat_map(|(block, schedule)| {
