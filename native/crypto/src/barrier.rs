@@ -5,6 +5,8 @@
 use core::arch::asm;
 use core::arch::x86_64::{__m256i, __m512i};
 
+use crate::buffer::Io;
+
 /// Makes the compiler finish `value` here. Left alone it regroups chains of sums and gathers like
 /// instructions, which spills registers and undoes a kernel's interleaving.
 #[inline]
@@ -51,4 +53,15 @@ pub(crate) fn flush<T>(table: &mut T) {
     unsafe {
         asm!("/* {} */", in(reg) core::ptr::from_mut(table), options(nostack, preserves_flags))
     };
+}
+
+/// `data`, moved a word at a time.
+#[inline(always)]
+pub(crate) fn in_words(data: Io<'_>) -> Io<'_> {
+    let (len, (input, mut output)) = (data.len(), data.into_raw());
+    // SAFETY: the assembly is only a comment, so these are the parts of `data`.
+    unsafe {
+        asm!("/* {} */", inout(reg) output, options(pure, readonly, nostack, preserves_flags));
+        Io::from_raw(input, output, len)
+    }
 }

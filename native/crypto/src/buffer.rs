@@ -34,6 +34,16 @@ impl<'a> Buffer<'a> {
         };
         InOutBuf::new(input, output).map(Self).map_err(|_| lengths)
     }
+
+    /// A plain move would read two words at once, and wait some 40 cycles for a caller that had just
+    /// stored them singly.
+    #[inline(always)]
+    pub(crate) fn into_io(self) -> Io<'a> {
+        #[cfg(target_arch = "x86_64")]
+        return crate::barrier::in_words(self.0);
+        #[cfg(not(target_arch = "x86_64"))]
+        self.0
+    }
 }
 
 impl<'a> From<&'a mut [u8]> for Buffer<'a> {

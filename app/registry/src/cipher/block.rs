@@ -147,11 +147,11 @@ impl<const BLOCK: usize> CipherKey for CbcKey<BLOCK> {
     }
 
     fn encrypt(&mut self, iv: &[u8], data: Buffer<'_>) -> Result<(), Error> {
-        self.0.encrypt_cbc(&mut iv_of::<BLOCK>(iv)?, data)
+        self.0.encrypt_cbc(&mut { *iv_of::<BLOCK>(iv)? }, data)
     }
 
     fn decrypt(&mut self, iv: &[u8], data: Buffer<'_>) -> Result<(), Error> {
-        self.0.decrypt_cbc(&mut iv_of::<BLOCK>(iv)?, data)
+        self.0.decrypt_cbc(&mut { *iv_of::<BLOCK>(iv)? }, data)
     }
 
     fn stream(&self, direction: Direction, iv: &[u8]) -> Result<Box<dyn CipherStream>, Error> {
@@ -210,7 +210,7 @@ impl<const BLOCK: usize> CipherKey for CtrKey<BLOCK> {
     }
 
     fn encrypt(&mut self, iv: &[u8], data: Buffer<'_>) -> Result<(), Error> {
-        self.0.apply_ctr(&mut iv_of::<BLOCK>(iv)?, data)
+        self.0.apply_ctr(&mut { *iv_of::<BLOCK>(iv)? }, data)
     }
 
     fn decrypt(&mut self, iv: &[u8], data: Buffer<'_>) -> Result<(), Error> {

@@ -120,7 +120,8 @@ impl KeyLen {
 
 /// A copy of an IV that must have `N` bytes.
 #[inline]
-fn iv_of<const N: usize>(iv: &[u8]) -> Result<[u8; N], Error> {
+/// By reference, since bytes inside a `Result` are copied in odd pieces, which the kernel's load waits for.
+fn iv_of<const N: usize>(iv: &[u8]) -> Result<&[u8; N], Error> {
     iv.try_into().map_err(|_| Error::IvLength {
         actual: iv.len(),
         expected: N,

@@ -55,18 +55,18 @@ impl CipherKey for AesXts {
     }
 
     fn encrypt(&mut self, iv: &[u8], data: Buffer<'_>) -> Result<(), Error> {
-        AesXts::encrypt(self, &iv_of(iv)?, data)
+        AesXts::encrypt(self, iv_of(iv)?, data)
     }
 
     fn decrypt(&mut self, iv: &[u8], data: Buffer<'_>) -> Result<(), Error> {
-        AesXts::decrypt(self, &iv_of(iv)?, data)
+        AesXts::decrypt(self, iv_of(iv)?, data)
     }
 
     fn stream(&self, direction: Direction, iv: &[u8]) -> Result<Box<dyn CipherStream>, Error> {
         Ok(Box::new(DataUnit {
             key: self.clone(),
             direction,
-            tweak: iv_of(iv)?,
+            tweak: *iv_of(iv)?,
         }))
     }
 }

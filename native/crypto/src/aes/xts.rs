@@ -82,13 +82,13 @@ impl AesXts {
         if self.equal_halves {
             return Err(Error::EqualKeyHalves);
         }
-        self.run(Direction::Encrypt, tweak, data.into().0)
+        self.run(Direction::Encrypt, tweak, data.into().into_io())
     }
 
     /// Decrypts one data unit of 16 to [`AesXts::MAX_LEN`] bytes.
     #[inline]
     pub fn decrypt<'a>(&self, tweak: &[u8; 16], data: impl Into<Buffer<'a>>) -> Result<(), Error> {
-        self.run(Direction::Decrypt, tweak, data.into().0)
+        self.run(Direction::Decrypt, tweak, data.into().into_io())
     }
 
     #[inline(always)]

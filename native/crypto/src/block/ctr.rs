@@ -47,7 +47,7 @@ impl Ctr {
 
     /// Encrypts or decrypts the next piece.
     pub fn apply<'a>(&mut self, data: impl Into<Buffer<'a>>) {
-        let data = data.into().0;
+        let data = data.into().into_io();
         let block = self.cipher.cipher().block_len();
         let counter = &mut self.counter[..block];
 

@@ -104,7 +104,7 @@ impl BlockCipher {
         data: impl Into<Buffer<'a>>,
     ) -> Result<(), Error> {
         self.check_iv(counter)?;
-        let data = data.into().0;
+        let data = data.into().into_io();
         let whole = data.len() - self.past_last_block(data.len());
         let (blocks, mut tail) = data.split_at(whole);
         self.kernel.apply_ctr(counter, blocks);
@@ -155,7 +155,8 @@ impl BlockCipher {
     }
 
     #[inline]
-    pub(crate) fn whole_blocks<'a>(&self, Buffer(data): Buffer<'a>) -> Result<Io<'a>, Error> {
+    pub(crate) fn whole_blocks<'a>(&self, data: Buffer<'a>) -> Result<Io<'a>, Error> {
+        let data = data.into_io();
         let (actual, block) = (data.len(), self.cipher.block_len());
         match self.past_last_block(actual) {
             0 => Ok(data),

@@ -108,7 +108,7 @@ impl AesGcm {
         associated_data: &[u8],
         data: impl Into<Buffer<'a>>,
     ) -> Result<[u8; 16], Error> {
-        let data = data.into().0;
+        let data = data.into().into_io();
         check_lengths(nonce, associated_data.len() as u64, data.len() as u64)?;
         Ok((self.kernel).message(Direction::Encrypt, nonce, associated_data, data))
     }
@@ -123,7 +123,7 @@ impl AesGcm {
         data: impl Into<Buffer<'a>>,
         tag: &[u8],
     ) -> Result<(), Error> {
-        let mut data = data.into().0;
+        let mut data = data.into().into_io();
         check_lengths(nonce, associated_data.len() as u64, data.len() as u64)?;
         self.check_tag_len(tag)?;
         let expected =

@@ -169,13 +169,13 @@ impl GcmStream {
     /// Encrypts the next piece.
     #[inline(always)]
     pub fn encrypt<'a>(&mut self, data: impl Into<Buffer<'a>>) -> Result<(), Error> {
-        self.crypt(Direction::Encrypt, data.into().0)
+        self.crypt(Direction::Encrypt, data.into().into_io())
     }
 
     /// Decrypts the next piece, **without** authenticating it.
     #[inline(always)]
     pub fn decrypt<'a>(&mut self, data: impl Into<Buffer<'a>>) -> Result<(), Error> {
-        self.crypt(Direction::Decrypt, data.into().0)
+        self.crypt(Direction::Decrypt, data.into().into_io())
     }
 
     /// Ends the message, and returns its tag.

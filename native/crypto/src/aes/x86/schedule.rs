@@ -197,7 +197,7 @@ impl AesSchedule {
         tweak: &[u8; 16],
         data: impl Into<Buffer<'a>>,
     ) -> Result<(), Error> {
-        self.xts::<true>(tweak_key, tweak, data.into().0)
+        self.xts::<true>(tweak_key, tweak, data.into().into_io())
     }
 
     /// As [`AesXts::decrypt`](crate::AesXts::decrypt), with this as the data key.
@@ -208,7 +208,7 @@ impl AesSchedule {
         tweak: &[u8; 16],
         data: impl Into<Buffer<'a>>,
     ) -> Result<(), Error> {
-        self.xts::<false>(tweak_key, tweak, data.into().0)
+        self.xts::<false>(tweak_key, tweak, data.into().into_io())
     }
 
     #[inline(always)]

@@ -18,6 +18,8 @@ pub(super) trait Lanes<'key> {
     fn encrypt(&mut self, blocks: &mut [u8]);
 }
 
+const CACHE_LINE: usize = 64;
+
 /// A job in its lane.
 struct Running {
     job: usize,
@@ -38,7 +40,9 @@ pub(super) fn encrypt<'key, L: Lanes<'key>>(
     if jobs.len() < fewest {
         return jobs.iter_mut().for_each(|job| job.run_alone());
     }
-    let (mut lanes, mut chains) = (lanes(), vec![0; L::COUNT * L::BLOCK]);
+    let (mut lanes, mut room) = (lanes(), vec![0; L::COUNT * L::BLOCK + CACHE_LINE]);
+    let start = room.as_ptr().addr().wrapping_neg() % CACHE_LINE;
+    let chains = &mut room[start..];
     let chain = |lane: usize| lane * L::BLOCK..(lane + 1) * L::BLOCK;
     let mut running = Vec::with_capacity(L::COUNT);
     let mut idle: Vec<_> = (0..L::COUNT).rev().collect();
@@ -63,7 +67,7 @@ pub(super) fn encrypt<'key, L: Lanes<'key>>(
         if waiting.is_empty() && running.len() < fewest {
             break;
         }
-        advance(&mut lanes, &mut running, &mut chains);
+        advance(&mut lanes, &mut running, chains);
         running.retain(|run| {
             if run.left == 0 {
                 jobs[run.job].iv[..L::BLOCK].copy_from_slice(&chains[chain(run.lane)]);
@@ -79,7 +83,7 @@ pub(super) fn encrypt<'key, L: Lanes<'key>>(
         key.kernel.encrypt_cbc(iv, data.reborrow().split_at(done).1);
     }
     // An idle lane goes on encrypting under its last key.
-    wipe(&mut chains);
+    wipe(chains);
 }
 
 /// Runs until the first job ends.
