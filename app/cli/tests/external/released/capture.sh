@@ -15,6 +15,7 @@ find manual -type f ! -name '*.md' -delete
 # Each example of the library's pages and of its reference becomes a documentation test.
 cp "$checkout"/native/engine/examples/*.rs programs/examples
 {
+    # shellcheck disable=SC2016 # The dollars are awk's.
     find manual -name '*.md' | sort | xargs awk '
         /^```rust/ { example = "" ; inside = 1 }
         inside { example = example "//! " $0 "\n" }
