@@ -26,6 +26,7 @@ pub(crate) struct Parameters {
     name: &'static str,
     bits: usize,
     /// The last arc of its identifier, under 1.3.132.0.
+    #[cfg_attr(not(feature = "key-formats"), expect(dead_code))]
     pub(crate) arc: u32,
     pub(super) b: &'static str,
     pub(super) generator: [&'static str; 2],
