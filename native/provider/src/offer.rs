@@ -47,12 +47,10 @@ impl Machine {
         let has_vaes = matches!(self.aes, Backend::Vaes | Backend::Vaes512);
         match kind {
             Kind::Ecb(Cipher::Aes) | Kind::Ctr => has_vaes,
-            Kind::Cbc(Cipher::Aes) | Kind::Gcm if self.rival_is_wide => {
-                self.aes == Backend::Vaes512
-            }
-            Kind::Cbc(Cipher::Aes) | Kind::Gcm => has_vaes,
-            // At 512 bits, OpenSSL's XTS ties with ours.
-            Kind::Xts => has_vaes && !self.rival_is_wide,
+            Kind::Cbc(Cipher::Aes) if self.rival_is_wide => self.aes == Backend::Vaes512,
+            Kind::Cbc(Cipher::Aes) => has_vaes,
+            // At 512 bits, OpenSSL's XTS ties with ours, and its GCM is faster on short pieces.
+            Kind::Xts | Kind::Gcm => has_vaes && !self.rival_is_wide,
             Kind::Ecb(_) | Kind::Cbc(_) | Kind::Rc4 => false,
         }
     }
@@ -122,7 +120,7 @@ mod tests {
         ];
         for (aes, rival_is_wide, expected) in [
             (Backend::Vaes512, false, [true; 5]),
-            (Backend::Vaes512, true, [true, true, false, true, true]),
+            (Backend::Vaes512, true, [false, true, false, true, true]),
             (Backend::Vaes, false, [true; 5]),
             (Backend::Vaes, true, [false, false, false, true, true]),
             (Backend::Aesni, false, [false; 5]),
