@@ -40,9 +40,9 @@ impl Seen {
         }
     }
 
-    fn add(&mut self, text: &str) {
+    fn add(&mut self, session: u64) {
         if self.sessions.len() < MOST_COUNTED {
-            self.sessions.insert(session(text));
+            self.sessions.insert(session);
         }
     }
 }
@@ -77,8 +77,9 @@ impl Clients {
         self.lines += 1;
         let Some(column) = self.column else {
             self.doubtful += u64::from(!found.is_sure);
-            self.survey(&before, after, &found);
-            return Ok(session(before[found.place]));
+            let session = session(before[found.place]);
+            self.survey(&before, after, &found, session);
+            return Ok(session);
         };
         let chosen = match column.saturating_sub(1) {
             place if place < before_time => before.get(place).copied(),
@@ -90,11 +91,11 @@ impl Clients {
         Ok(session(chosen.unwrap_or(before[found.place])))
     }
 
-    fn survey(&mut self, before: &[&str], after: &str, found: &Found) {
+    fn survey(&mut self, before: &[&str], after: &str, found: &Found, found_session: u64) {
         let client = before[found.place];
         let taken =
             (self.taken).get_or_insert_with(|| Seen::new(Place::BeforeTime(found.place), client));
-        taken.add(client);
+        taken.add(found_session);
         if taken.sessions.len() == MOST_COUNTED {
             return;
         }
@@ -107,7 +108,9 @@ impl Clients {
             .map(|(place, text)| (Place::AfterRequest(place), text));
         for (place, text) in earlier.chain(later) {
             let other = self.others.entry(place);
-            other.or_insert_with(|| Seen::new(place, text)).add(text);
+            other
+                .or_insert_with(|| Seen::new(place, text))
+                .add(session(text));
         }
     }
 
@@ -184,10 +187,10 @@ fn locate(columns: &[&str]) -> Option<Found> {
         .or(named)
         .or((prefix < count).then(|| prefix.max(count.saturating_sub(3))))?;
     let is_unnamed = is_dash(place) || (1..=3).all(|later| is_dash(place + later));
-    let has_shape = is_address(&place) || is_dash(place + 1) || count - prefix.min(count) == 1;
+    let has_shape = is_dash(place + 1) || is_address(&place) || count - prefix.min(count) == 1;
     Some(Found {
         place,
-        is_sure: has_no_port(&place) || (has_shape && !is_unnamed),
+        is_sure: (has_shape && !is_unnamed) || has_no_port(&place),
         prefix,
         named,
     })
