@@ -89,12 +89,8 @@ fn every_operation_is_compared_and_timed() {
         "ec-elgamal-b163",
     ] {
         let entry = listed.iter().find(|row| row["algorithm"] == name).unwrap();
-        let operations = entry["operations"].as_str().unwrap().split(' ');
-        for (index, operation) in operations.enumerate() {
-            // One simulated run makes every call of the kernel's sample, and PSS has no kernel.
-            let is_simulated = index == 0 || operation == "sign-pss";
-            let flag = if is_simulated { "" } else { "--sim-bytes 0" };
-            let call = format!("compare {name} --operation {operation} {flag} --format json");
+        for operation in entry["operations"].as_str().unwrap().split(' ') {
+            let call = format!("compare {name} --operation {operation} --format json");
             let mut rows = folder.run(&call).rows();
             rows.retain(|row| row["kind"] == "measured");
             assert_eq!(rows.last().unwrap()["target"], "scalar");

@@ -49,7 +49,7 @@ fn each_cpu_runs_the_backends_that_it_has_and_they_agree() {
         }
         let rows = folder
             .shell(&format!(
-                "{emulated} compare aes-128-gcm --input input --sim-bytes 0 --format json"
+                "{emulated} compare aes-128-gcm --input input --format json"
             ))
             .rows();
         assert_eq!(rows[0]["target"], aes.split(' ').next().unwrap(), "{cpu}");

@@ -137,9 +137,10 @@ impl Ran {
     pub(crate) fn bytes(self) -> Vec<u8> {
         assert!(
             self.0.status.success(),
-            "{}: {}",
+            "{}: {}\nafter: {}",
             self.0.status,
-            self.errors()
+            self.errors(),
+            String::from_utf8_lossy(&self.0.stdout)
         );
         self.0.stdout
     }

@@ -118,9 +118,9 @@ impl KeyLen {
     }
 }
 
-/// A copy of an IV that must have `N` bytes.
+/// An IV that must have `N` bytes. A copy inside a `Result` would be made in odd pieces, which the
+/// kernel's load would wait for.
 #[inline]
-/// By reference, since bytes inside a `Result` are copied in odd pieces, which the kernel's load waits for.
 fn iv_of<const N: usize>(iv: &[u8]) -> Result<&[u8; N], Error> {
     iv.try_into().map_err(|_| Error::IvLength {
         actual: iv.len(),

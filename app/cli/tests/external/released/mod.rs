@@ -58,10 +58,7 @@ fn the_manuals_rust_programs_build_and_run_unchanged() {
     let cargo = |arguments: &str| {
         let target = root.join("target/released");
         let line = format!("{:?} {arguments} --target-dir {target:?}", env!("CARGO"));
-        let ran = folder.patient_shell(&line);
-        let printed = String::from_utf8_lossy(&ran.0.stdout).into_owned();
-        assert!(ran.0.status.success(), "{printed}{}", ran.errors());
-        printed
+        folder.patient_shell(&line).text()
     };
     let report = cargo("test --doc");
     let passed = report.lines().filter(|line| line.ends_with("... ok"));
