@@ -40,7 +40,7 @@ impl Digest for HmacOver {
     ) -> Result<Option<Box<dyn DigestBatch>>, Error> {
         let hasher = batch_hasher(self.0, backend)?;
         let keys = keys.iter().map(|key| Hmac::new(self.0, key)).collect();
-        Ok(Some(Box::new(Sessions(keys, hasher))))
+        Ok(Some(Box::new(Sessions(keys, hasher.map(Box::new)))))
     }
 
     fn engine_key(&self, key: &[u8]) -> Option<Key> {
@@ -76,12 +76,13 @@ impl DigestStream for HmacStream {
     }
 }
 
-struct Sessions(Vec<Hmac>, Option<BatchHasher>);
+/// The hasher is boxed to leave no padding, which would carry stack bytes to the heap.
+struct Sessions(Vec<Hmac>, Option<Box<BatchHasher>>);
 
 impl DigestBatch for Sessions {
     fn digests(&self, messages: &[Message<'_>]) -> Vec<HashOutput> {
         let jobs = Vec::from_iter(self.0.iter().zip(messages.iter().map(Message::as_ref)));
-        match self.1 {
+        match &self.1 {
             Some(hasher) => hasher.hmac(&jobs),
             None => batch::hmac(&jobs),
         }

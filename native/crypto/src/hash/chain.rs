@@ -4,7 +4,9 @@ use super::{Hash, HashOutput, MAX_BLOCK, initial};
 use crate::Backend;
 use crate::wipe::wipe;
 
+/// The tag is a whole word, so that no padding follows it.
 #[derive(Clone)]
+#[repr(u64)]
 pub(super) enum Words {
     /// MD5 and SHA-1 use the first four and five.
     Narrow([u32; 8]),
@@ -57,7 +59,11 @@ pub(super) struct Chain {
     /// One of the hash's available backends.
     pub(super) backend: Backend,
     pub(super) words: Words,
+    /// In place of padding, which a move fills from the stack and no wipe can reach.
+    pub(super) filler: [u8; 6],
 }
+
+const _: () = assert!(size_of::<Chain>() == size_of::<Words>() + 8);
 
 impl Chain {
     /// Overwrites the room that a sponge leaves unused in an enum of the two, since a move fills that
@@ -66,6 +72,7 @@ impl Chain {
         hash: Hash::Sha512,
         backend: Backend::Scalar,
         words: Words::Wide([0; 8]),
+        filler: [0; 6],
     };
 
     #[inline]
@@ -84,6 +91,7 @@ impl Chain {
             hash,
             backend,
             words,
+            filler: [0; 6],
         }
     }
 
@@ -148,6 +156,7 @@ impl Drop for Chain {
         // Narrow words leave room unused, which a move fills with whatever was on the stack.
         self.words = Words::Wide([0; 8]);
         zeroize::optimization_barrier(&self.words);
+        wipe(&mut self.filler);
     }
 }
 

@@ -109,6 +109,7 @@ pub(super) fn fill<W: Word, const N: usize>(
         hash,
         backend: start.backend,
         words: W::into_words(words),
+        filler: [0; 6],
     };
     let outer_block = OuterBlock::new(hash, block);
     let mut states = [[W::default(); 8]; N];
