@@ -97,6 +97,30 @@ shim::Run* unauthenticated(const shim::Request& request, IMB_CIPHER_MODE mode) {
     });
 }
 
+shim::Run* chacha20_poly1305(const shim::Request& request) {
+    IMB_MGR* mgr = manager(false);
+    auto key = std::make_shared<std::vector<uint8_t>>(request.key, request.key + request.key_len);
+    return shim::boxed([mgr, key, request](auto iv, auto data, auto len, auto tag) {
+        IMB_JOB* job = IMB_GET_NEXT_JOB(mgr);
+        job->cipher_mode = IMB_CIPHER_CHACHA20_POLY1305;
+        job->hash_alg = IMB_AUTH_CHACHA20_POLY1305;
+        job->cipher_direction = request.encrypt ? IMB_DIR_ENCRYPT : IMB_DIR_DECRYPT;
+        job->chain_order = IMB_ORDER_HASH_CIPHER;
+        job->enc_keys = job->dec_keys = key->data();
+        job->key_len_in_bytes = key->size();
+        job->src = job->dst = data;
+        job->cipher_start_src_offset_in_bytes = job->hash_start_src_offset_in_bytes = 0;
+        job->msg_len_to_cipher_in_bytes = job->msg_len_to_hash_in_bytes = len;
+        job->iv = iv;
+        job->iv_len_in_bytes = request.iv_len;
+        job->u.CHACHA20_POLY1305.aad = request.aad;
+        job->u.CHACHA20_POLY1305.aad_len_in_bytes = request.aad_len;
+        job->auth_tag_output = tag;
+        job->auth_tag_output_len_in_bytes = 16;
+        if (IMB_SUBMIT_JOB_NOCHECK(mgr) == nullptr) IMB_FLUSH_JOB(mgr);
+    });
+}
+
 }  // namespace
 
 // One session's message. The MAC covers `header` bytes before `data` too.
@@ -109,6 +133,7 @@ struct Message {
 };
 
 extern "C" shim::Run* shim_ipsec_mb(const shim::Request* request) {
+    if (std::string(request->algorithm) == "ChaCha20-Poly1305") return chacha20_poly1305(*request);
     if (std::string(request->algorithm) != "AES" || request->key_len == 24) return nullptr;
     const std::string mode = request->mode;
     if (mode == "GCM") return gcm(*request);

@@ -6,10 +6,10 @@ use cyclesmith_registry::{Algorithm, Direction, Family, Tag};
 use crate::peers;
 use crate::race::{Entrant, Race, aligned, seeded};
 
-/// The associated data of every GCM message: as long as a TLS 1.2 record's.
+/// The associated data of every sealed message: as long as a TLS 1.2 record's.
 pub const AAD: &[u8] = b"thirteen long";
 
-/// Processes one whole message in place, given its IV. GCM writes or checks its tag, and a hash
+/// Processes one whole message in place, given its IV. An AEAD writes or checks its tag, and a hash
 /// writes its digest, at the start of the last argument.
 pub type Run = Box<dyn FnMut(&[u8], &mut [u8], &mut Tag)>;
 
@@ -19,7 +19,8 @@ pub enum Mode {
     Cbc,
     Ctr,
     Xts,
-    Gcm,
+    /// GCM, or the cipher that the name gives.
+    Aead,
     Stream,
     Hash,
 }
@@ -40,11 +41,11 @@ impl Mode {
     fn of(algorithm: &Algorithm) -> Self {
         match (&algorithm.family, algorithm.name.rsplit('-').next()) {
             (Family::Digest(_), _) => Self::Hash,
+            (Family::Aead(_), _) => Self::Aead,
             (_, Some("ecb")) => Self::Ecb,
             (_, Some("cbc")) => Self::Cbc,
             (_, Some("ctr")) => Self::Ctr,
             (_, Some("xts")) => Self::Xts,
-            (_, Some("gcm")) => Self::Gcm,
             _ => Self::Stream,
         }
     }
@@ -58,6 +59,14 @@ impl Spec {
             encrypt: direction == Direction::Encrypt,
             key: seeded(1, algorithm.key_len()),
             iv_len: algorithm.iv_len(),
+        }
+    }
+
+    /// As the peers spell it.
+    pub fn mode_name(&self) -> String {
+        match (self.mode, self.algorithm) {
+            (Mode::Aead, "AES") => "GCM".into(),
+            (mode, _) => format!("{mode:?}").to_uppercase(),
         }
     }
 

@@ -3,9 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use cyclesmith_crypto::{Hash, HashOutput};
-
 use crate::Input;
+use crate::function::Function;
 use crate::input::STANDARD_INPUT;
 
 const MAX_LIST: u64 = 256 << 20;
@@ -15,7 +14,7 @@ pub const MAX_FAULTS: usize = 10_000;
 /// One line of a list.
 #[derive(Debug, PartialEq)]
 pub struct Entry {
-    pub hash: Hash,
+    pub hash: Function,
     pub digest: Vec<u8>,
     /// The file's name as listed, which need not be UTF-8.
     pub name: Vec<u8>,
@@ -77,8 +76,8 @@ impl Entry {
 }
 
 /// The line that `sha256sum` writes for a file.
-pub fn line(hash: Hash, digest: &HashOutput, path: &Path, style: Style) -> Vec<u8> {
-    let name = path.as_os_str().as_encoded_bytes();
+pub fn line(hash: Function, digest: &[u8], path: &Path, style: Style) -> Vec<u8> {
+    let (name, digest) = (path.as_os_str().as_encoded_bytes(), hex::encode(digest));
     let ((mark, name), end) = match style.zero {
         true => (("", name.to_vec()), '\0'),
         false => (escape(name), '\n'),
@@ -95,12 +94,12 @@ pub fn line(hash: Hash, digest: &HashOutput, path: &Path, style: Style) -> Vec<u
 
 /// Reads GNU lines, and the tagged lines of BSD and OpenSSL. With no `hash`, each line's tag or
 /// length chooses one.
-pub fn read(input: &mut Input, hash: Option<Hash>) -> io::Result<List> {
+pub fn read(input: &mut Input, hash: Option<Function>) -> io::Result<List> {
     let bytes = input.read_whole("a checksum list", MAX_LIST)?;
     Ok(parse(input.name(), &bytes, hash))
 }
 
-fn parse(name: &str, bytes: &[u8], hash: Option<Hash>) -> List {
+fn parse(name: &str, bytes: &[u8], hash: Option<Function>) -> List {
     let text = cyclesmith_text::decode(bytes);
     let line_end = if text.contains(&b'\n') { b'\n' } else { b'\r' };
     let mut list = List {
@@ -137,34 +136,31 @@ fn parse(name: &str, bytes: &[u8], hash: Option<Hash>) -> List {
     list
 }
 
-fn parse_line(line: &[u8], chosen: Option<Hash>) -> Result<Entry, String> {
+fn parse_line(line: &[u8], chosen: Option<Function>) -> Result<Entry, String> {
     const FORM: &str = "not a checksum line, which is a digest in hex, two spaces and a file name";
     let (escaped, line) = line
         .strip_prefix(b"\\")
         .map_or((false, line), |rest| (true, rest));
     let (tagged, digits, name) = split_gnu(line).or_else(|| split_tagged(line)).ok_or(FORM)?;
     let digest = hex::decode(digits).map_err(|_| FORM)?;
-    let by_length = Hash::ALL
-        .iter()
-        .copied()
-        .find(|hash| hash.output_len() == digest.len());
+    let by_length = Function::all().find(|hash| hash.output_len() == digest.len());
     let hash = (tagged.or(chosen).or(by_length))
         .ok_or_else(|| format!("no hash has {} hex digits", digits.len()))?;
-    if let Some(chosen) = chosen.filter(|&chosen| chosen != hash) {
+    if let Some(chosen) = chosen.filter(|&chosen| chosen.name() != hash.name()) {
         return Err(format!(
             "the line is for {}, not {}",
             hash.name(),
             chosen.name()
         ));
     }
-    if hash.output_len() != digest.len() {
+    let Some(hash) = hash.at_len(digest.len()) else {
         return Err(format!(
             "the digest has {} hex digits, but {} has {}",
             digits.len(),
             hash.name(),
             2 * hash.output_len()
         ));
-    }
+    };
     let name = if escaped {
         unescape(name).ok_or("the file name has a bad escape")?
     } else {
@@ -174,7 +170,7 @@ fn parse_line(line: &[u8], chosen: Option<Hash>) -> Result<Entry, String> {
 }
 
 /// A line's hash if it names one, its hex digits and its file name.
-type Parts<'a> = (Option<Hash>, &'a [u8], &'a [u8]);
+type Parts<'a> = (Option<Function>, &'a [u8], &'a [u8]);
 
 /// `DIGEST  name`, `DIGEST *name` or `DIGEST name`.
 fn split_gnu(line: &[u8]) -> Option<Parts<'_>> {
@@ -195,13 +191,14 @@ fn split_tagged(line: &[u8]) -> Option<Parts<'_>> {
     let tag = tag
         .replace("sha2-", "sha")
         .replace("sha-", "sha")
+        .replace("shake-", "shake")
         .replace(['/', 't'], "-");
-    let hash = Hash::ALL.iter().find(|hash| hash.name() == tag)?;
+    let hash = Function::all().find(|hash| hash.name() == tag)?;
     let digits = line[close + 1..]
         .trim_ascii()
         .strip_prefix(b"=")?
         .trim_ascii();
-    Some((Some(*hash), digits, line.get(open + 1..close)?))
+    Some((Some(hash), digits, line.get(open + 1..close)?))
 }
 
 const ESCAPES: [(u8, u8); 3] = [(b'\\', b'\\'), (b'\n', b'n'), (b'\r', b'r')];
@@ -243,6 +240,8 @@ fn path_of(name: &[u8]) -> PathBuf {
 
 #[cfg(test)]
 mod tests {
+    use cyclesmith_crypto::Hash;
+
     use super::*;
 
     #[test]
@@ -258,7 +257,7 @@ mod tests {
         ] {
             let list = parse("list", text.as_bytes(), None);
             let expected = Entry {
-                hash: Hash::Sha256,
+                hash: Function::Fixed(Hash::Sha256),
                 digest: digest.to_vec(),
                 name: b"a (b).txt".into(),
             };
@@ -274,7 +273,7 @@ mod tests {
     fn awkward_names_survive_a_round_trip() {
         for name in ["back\\slash", "two\nlines", "return\r", " space ", "*star"] {
             let written = line(
-                Hash::Md5,
+                Function::Fixed(Hash::Md5),
                 &Hash::Md5.digest(b""),
                 Path::new(name),
                 Style::default(),
@@ -293,7 +292,7 @@ mod tests {
             Hash::Md5.digest(b""),
             Hash::Sha1.digest(b"")
         );
-        let list = parse("list", text.as_bytes(), Some(Hash::Sha1));
+        let list = parse("list", text.as_bytes(), Some(Function::Fixed(Hash::Sha1)));
         assert_eq!(list.entries.len(), 1);
         assert!(list.faults[0].starts_with("list:1: not a checksum line"));
         assert_eq!(

@@ -1,12 +1,13 @@
 //! Hashing many files on all cores.
 
-use std::io::{self, BufReader};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use cyclesmith_crypto::{Hash, HashOutput, Hasher, batch};
+use cyclesmith_crypto::{HashOutput, batch};
 use rayon::prelude::*;
 
 use crate::Input;
+use crate::function::Function;
 
 /// Files hashed between one burst of results and the next.
 const GROUP: usize = 4096;
@@ -18,10 +19,10 @@ const SMALL_FILE: u64 = 1 << 20;
 const BATCH_FILES: usize = 64;
 const BATCH_BYTES: u64 = 8 << 20;
 
-type File = (Hash, PathBuf);
+type File = (Function, PathBuf);
 
 /// The digest of each file, in order. `-` is standard input.
-pub fn digests(files: &[File]) -> impl Iterator<Item = io::Result<HashOutput>> {
+pub fn digests(files: &[File]) -> impl Iterator<Item = io::Result<Vec<u8>>> {
     files.chunks(GROUP).flat_map(|group| {
         // A pipe may be named twice, or be written only after the one before it, so these go in order.
         let results = digest_regular_files(group).into_iter().zip(group);
@@ -30,7 +31,7 @@ pub fn digests(files: &[File]) -> impl Iterator<Item = io::Result<HashOutput>> {
 }
 
 /// A result for each of `files` that is a regular file.
-fn digest_regular_files(files: &[File]) -> Vec<Option<io::Result<HashOutput>>> {
+fn digest_regular_files(files: &[File]) -> Vec<Option<io::Result<Vec<u8>>>> {
     let regular_size = |(_, path): &File| {
         let metadata = path.metadata().ok().filter(|_| path.as_os_str() != "-")?;
         metadata.is_file().then_some(metadata.len())
@@ -54,7 +55,7 @@ fn jobs(files: &[File], sizes: &[Option<u64>]) -> Vec<Vec<usize>> {
         .enumerate()
         .filter_map(|(index, size)| Some((index, (*size)?)))
     {
-        if size > SMALL_FILE {
+        if size > SMALL_FILE || !matches!(files[index].0, Function::Fixed(_)) {
             jobs.push(vec![index]);
             continue;
         }
@@ -72,41 +73,30 @@ fn jobs(files: &[File], sizes: &[Option<u64>]) -> Vec<Vec<usize>> {
     jobs
 }
 
-fn digest_together(files: &[File], job: &[usize]) -> Vec<io::Result<HashOutput>> {
-    if let [index] = job {
-        return vec![digest_alone(&files[*index])];
-    }
+fn digest_together(files: &[File], job: &[usize]) -> Vec<io::Result<Vec<u8>>> {
+    let (Function::Fixed(hash), 2..) = (files[job[0]].0, job.len()) else {
+        return vec![digest_alone(&files[job[0]])];
+    };
     let read = |&index: &usize| open(&files[index].1)?.read_whole("a batch", SMALL_FILE);
     let contents: Vec<_> = job.iter().map(read).map(Result::ok).collect();
     let messages: Vec<&[u8]> = contents
         .iter()
         .map(|content| content.as_deref().unwrap_or_default())
         .collect();
-    let digests = batch::digest(files[job[0]].0, &messages);
+    let digests = batch::digest(hash, &messages);
     // A file that has grown, or can't be read, gets its own try and its own error.
-    let result = |((&index, content), digest): ((&usize, &Option<_>), _)| match content {
-        Some(_) => Ok(digest),
+    let result = |((&index, content), digest): ((&usize, &Option<_>), HashOutput)| match content {
+        Some(_) => Ok(digest.to_vec()),
         None => digest_alone(&files[index]),
     };
     job.iter().zip(&contents).zip(digests).map(result).collect()
 }
 
-fn digest_alone((hash, path): &File) -> io::Result<HashOutput> {
-    digest_of(*hash, open(path)?)
+fn digest_alone((hash, path): &File) -> io::Result<Vec<u8>> {
+    hash.digest(&mut open(path)?)
 }
 
 /// As with `sha256sum * > SUMS`, the list that is being written may be among the files.
 fn open(path: &Path) -> io::Result<Input> {
     Input::new(Some(path), None)
-}
-
-/// The digest of all that is left in `input`.
-pub fn digest_of(hash: Hash, mut input: impl io::Read) -> io::Result<HashOutput> {
-    digest_of_any(hash, &mut input)
-}
-
-fn digest_of_any(hash: Hash, input: &mut dyn io::Read) -> io::Result<HashOutput> {
-    let mut hasher = Hasher::new(hash);
-    io::copy(&mut BufReader::with_capacity(128 << 10, input), &mut hasher)?;
-    Ok(hasher.finish())
 }

@@ -8,6 +8,7 @@
 
 pub mod checksums;
 mod error;
+pub mod function;
 pub mod hashing;
 mod input;
 pub mod ledger;

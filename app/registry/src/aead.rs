@@ -99,3 +99,40 @@ impl AeadStream for GcmStream {
         GcmStream::tag(self)
     }
 }
+
+/// A cipher with one length of key and of nonce, which takes only whole messages.
+pub(crate) struct Whole<A> {
+    pub(crate) key_len: usize,
+    pub(crate) nonce_len: &'static [usize; 1],
+    pub(crate) new: fn(&[u8]) -> Result<A, Error>,
+    pub(crate) session: fn(A) -> Key,
+}
+
+impl<A: crypto::Aead + 'static> Aead for Whole<A> {
+    fn key_len(&self) -> usize {
+        self.key_len
+    }
+
+    fn nonce_lens(&self) -> &'static [usize] {
+        self.nonce_len
+    }
+
+    fn backends(&self) -> Vec<Backend> {
+        A::backends()
+    }
+
+    fn key_file(&self) -> KeyFile {
+        KeyFile::Raw
+    }
+
+    fn key(&self, backend: Option<Backend>, key: &[u8]) -> Result<AeadKey, Error> {
+        Ok(Box::new(backend.map_or_else(
+            || (self.new)(key),
+            |backend| A::with_backend(backend, key),
+        )?))
+    }
+
+    fn engine_key(&self, key: &[u8]) -> Result<Key, Error> {
+        (self.new)(key).map(self.session)
+    }
+}

@@ -133,7 +133,7 @@ impl Algorithm {
     /// The key of a session of the engine.
     pub fn engine_key(&self, key: &[u8]) -> Result<Key, Error> {
         let key = match &self.family {
-            Family::Cipher(cipher) => Some(cipher.engine_key(key)?),
+            Family::Cipher(cipher) => cipher.engine_key(key)?,
             Family::Aead(aead) => Some(aead.engine_key(key)?),
             Family::Digest(digest) => digest.engine_key(key),
             Family::PublicKey(_) => None,

@@ -31,4 +31,6 @@ pub use crate::list::{all, common};
 pub use crate::lookup::{find, find_backend, find_hash, find_signature};
 pub use crate::message::{Message, Tag};
 pub use crate::operation::Operation;
-pub use crate::public_key::{Agreement, Encryption, KeyPairs, Signature, Suite, Task};
+pub use crate::public_key::{
+    Agreement, Encryption, KeyPairs, Signature, Suite, Task, sign_request, verify_request,
+};

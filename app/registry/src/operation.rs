@@ -14,6 +14,9 @@ pub enum Operation {
     VerifyPss,
     Agree,
     AgreeCofactor,
+    Keygen,
+    Encapsulate,
+    Decapsulate,
 }
 
 impl Operation {
@@ -30,6 +33,9 @@ impl Operation {
             Self::VerifyPss => "verify-pss",
             Self::Agree => "agree",
             Self::AgreeCofactor => "agree-cofactor",
+            Self::Keygen => "keygen",
+            Self::Encapsulate => "encapsulate",
+            Self::Decapsulate => "decapsulate",
         }
     }
 }

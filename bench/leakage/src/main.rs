@@ -1,4 +1,4 @@
-//! Four searches for secrets where they should not be. `docs/systems/security.md` describes them.
+//! Five searches for secrets where they should not be. `docs/systems/security.md` describes them.
 //! Internal to Cyclesmith.
 
 mod heap;
@@ -15,10 +15,11 @@ use std::process::ExitCode;
 use crate::operations::{Compared, Operation};
 use crate::secrets::Secrets;
 
-const USAGE: &str = "usage: cyclesmith-leakage timing|steps|leftovers|run [WORD...]
+const USAGE: &str = "usage: cyclesmith-leakage timing|steps|divisions|leftovers|run [WORD...]
 
   timing     compares the times on a fixed secret and on random ones
   steps      compares each instruction and address on several secrets (x86-64 Linux)
+  divisions  compares the operands of each division on two secrets (x86-64 Linux)
   leftovers  looks for anything that depends on a secret in freed memory and,
              after key setup or a private-key call, in the stack and the registers
   run        runs each once, for Valgrind to watch
@@ -37,6 +38,8 @@ fn main() -> ExitCode {
         Some((name, words)) if name == "timing" => (timing::check, words),
         #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
         Some((name, words)) if name == "steps" => (steps::check, words),
+        #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+        Some((name, words)) if name == "divisions" => (steps::check_divisions, words),
         Some((name, words)) if name == "leftovers" => (leftovers::check, words),
         Some((name, words)) if name == "run" => (run, words),
         _ => {
@@ -52,6 +55,7 @@ fn main() -> ExitCode {
         let applies = match arguments[0].as_str() {
             "leftovers" => true,
             "steps" => operation.constant_time && operation.compared == Compared::StepsAndTime,
+            "divisions" => operation.constant_time && operation.compared != Compared::Time,
             "timing" => operation.constant_time && operation.compared != Compared::Neither,
             _ => operation.constant_time,
         };

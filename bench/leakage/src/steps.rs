@@ -3,11 +3,14 @@
 
 #![allow(unsafe_code)]
 
+use std::collections::BTreeSet;
 use std::iter::zip;
 
 use cyclesmith_measure::{Step, single_step};
 use fastrand::Rng;
-use iced_x86::{Decoder, DecoderOptions, InstructionInfoFactory, Register, UsedMemory};
+use iced_x86::{
+    Decoder, DecoderOptions, Instruction, InstructionInfoFactory, Mnemonic, Register, UsedMemory,
+};
 
 use crate::heap;
 use crate::operations::Operation;
@@ -33,6 +36,36 @@ pub(crate) fn check(operation: &Operation) -> Result<String, String> {
         0 => same,
         _ => format!("{same}, with {unchecked} gathers or scatters unchecked"),
     })
+}
+
+/// A division takes a time that depends on its operands, so they must be the same for every secret. This
+/// holds even for work whose steps differ, so each run is reduced to the set of its divisions.
+pub(crate) fn check_divisions(operation: &Operation) -> Result<String, String> {
+    heap::rehearse(operation);
+    let mut steps = Vec::with_capacity(MOST_STEPS);
+    let mut divisions = |secrets: &mut Secrets| {
+        record(operation, secrets, &mut steps);
+        BTreeSet::from_iter(steps.iter().filter_map(division))
+    };
+    let fixed = divisions(&mut Secrets::Fixed);
+    match divisions(&mut Secrets::Random(&mut Rng::with_seed(1))) == fixed {
+        true => Ok(format!("the same {} divisions", fixed.len())),
+        false => Err("a division's operands differ".into()),
+    }
+}
+
+/// Its address, its dividend, and its divisor unless that is in memory.
+fn division(step: &Step) -> Option<(usize, [Option<u64>; 3])> {
+    let instruction = decode(step);
+    let value = |register: Register| {
+        let whole = register
+            .is_gpr()
+            .then(|| step.registers[register.full_register().number()])?;
+        Some(whole & u64::MAX >> (64 - 8 * register.size()))
+    };
+    let operands = [Register::RAX, Register::RDX, instruction.op0_register()];
+    matches!(instruction.mnemonic(), Mnemonic::Div | Mnemonic::Idiv)
+        .then(|| (step.address, operands.map(value)))
 }
 
 /// Not inlined, so that the stack is as deep for every secret.
@@ -62,13 +95,17 @@ fn compare(fixed: &[Step], other: &[Step]) -> Result<usize, String> {
 }
 
 fn accesses<'a>(step: &Step, factory: &'a mut InstructionInfoFactory) -> &'a [UsedMemory] {
+    factory.info(&decode(step)).used_memory()
+}
+
+fn decode(step: &Step) -> Instruction {
     const LONGEST_INSTRUCTION: usize = 15;
     let start = std::ptr::with_exposed_provenance(step.address);
     // SAFETY: it is loaded code, which Linux lets us read, and constants follow a file's code.
     let code = unsafe { std::slice::from_raw_parts(start, LONGEST_INSTRUCTION) };
     let instruction = Decoder::new(64, code, DecoderOptions::NONE).decode();
     assert!(!instruction.is_invalid(), "can't decode {code:02x?}");
-    factory.info(&instruction).used_memory()
+    instruction
 }
 
 /// Leaves out the segment's base, which is the same for every secret. `None` if it is in a vector.

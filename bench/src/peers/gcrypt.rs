@@ -60,6 +60,8 @@ pub fn open(spec: &Spec) -> Option<Run> {
         ("SHA-256", _) | ("AES", 24) => 8,
         ("AES", 32) => 9,
         ("SHA-512", _) | ("Twofish", 32) => 10,
+        ("SHA3-256", _) => 313,
+        ("ChaCha20" | "ChaCha20-Poly1305", _) => 316,
         ("RC4", _) => 301,
         ("DES", _) => 302,
         ("Twofish", 16) => 303,
@@ -72,7 +74,8 @@ pub fn open(spec: &Spec) -> Option<Run> {
         Mode::Cbc => 3,
         Mode::Stream => 4,
         Mode::Ctr => 6,
-        Mode::Gcm => 9,
+        Mode::Aead if spec.algorithm == "AES" => 9,
+        Mode::Aead => 10,
         Mode::Xts => 13,
         Mode::Hash => {
             // SAFETY: no digest is longer than 64 bytes.
@@ -103,15 +106,17 @@ pub fn open(spec: &Spec) -> Option<Run> {
             if !iv.is_empty() {
                 set_iv(handle, iv.as_ptr(), iv.len());
             }
-            if mode == Mode::Gcm {
+            if mode == Mode::Aead {
                 gcry_cipher_authenticate(handle, AAD.as_ptr(), AAD.len());
             }
             assert_eq!(crypt(handle, data.as_mut_ptr(), data.len(), null(), 0), 0);
             match (mode, encrypt) {
-                (Mode::Gcm, true) => {
+                (Mode::Aead, true) => {
                     assert_eq!(gcry_cipher_gettag(handle, tag.as_mut_ptr(), 16), 0)
                 }
-                (Mode::Gcm, false) => assert_eq!(gcry_cipher_checktag(handle, tag.as_ptr(), 16), 0),
+                (Mode::Aead, false) => {
+                    assert_eq!(gcry_cipher_checktag(handle, tag.as_ptr(), 16), 0)
+                }
                 _ => {}
             }
         }))

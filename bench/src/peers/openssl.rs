@@ -37,6 +37,12 @@ unsafe extern "C" {
     fn EVP_CipherFinal_ex(context: Handle, output: *mut u8, written: *mut c_int) -> c_int;
     fn EVP_Cipher(context: Handle, output: *mut u8, input: *const u8, len: c_uint) -> c_int;
     fn EVP_MD_fetch(library: Handle, name: *const c_char, properties: *const c_char) -> Handle;
+    fn EVP_MAC_fetch(library: Handle, name: *const c_char, properties: *const c_char) -> Handle;
+    fn EVP_MAC_CTX_new(mac: Handle) -> Handle;
+    fn EVP_MAC_init(context: Handle, key: *const u8, len: usize, parameters: Handle) -> c_int;
+    fn EVP_MAC_update(context: Handle, data: *const u8, len: usize) -> c_int;
+    fn EVP_MAC_final(context: Handle, tag: *mut u8, len: *mut usize, room: usize) -> c_int;
+    fn EVP_DigestFinalXOF(context: Handle, output: *mut u8, len: usize) -> c_int;
     fn EVP_MD_CTX_new() -> Handle;
     fn EVP_DigestInit_ex2(context: Handle, digest: Handle, parameters: Handle) -> c_int;
     fn EVP_DigestUpdate(context: Handle, data: *const u8, len: usize) -> c_int;
@@ -54,9 +60,9 @@ pub fn version() -> String {
 }
 
 pub fn open(spec: &Spec) -> Option<Run> {
-    let mode = format!("{:?}", spec.mode);
+    let mode = spec.mode_name();
     let name = CString::new(match (spec.algorithm, spec.mode) {
-        (name, Mode::Hash | Mode::Stream) => name.to_owned(),
+        (name, Mode::Hash | Mode::Stream) | (name @ "ChaCha20-Poly1305", _) => name.to_owned(),
         ("AES", Mode::Xts) => format!("AES-{}-XTS", 4 * spec.key.len()),
         ("AES", _) => format!("AES-{}-{mode}", 8 * spec.key.len()),
         ("Blowfish", _) => format!("BF-{mode}"),
@@ -70,14 +76,27 @@ pub fn open(spec: &Spec) -> Option<Run> {
             assert!(!OSSL_PROVIDER_load(null_mut(), provider.as_ptr()).is_null());
         }
     }
-    if spec.mode == Mode::Hash {
-        hash(&name)
-    } else {
-        cipher(&name, spec)
+    match spec.mode {
+        Mode::Hash if spec.key.is_empty() => hash(&name),
+        Mode::Hash => mac(&name, spec.key.clone()),
+        _ => cipher(&name, spec),
+    }
+}
+
+fn mac(name: &CStr, key: Vec<u8>) -> Option<Run> {
+    // SAFETY: the handles are live, and each buffer goes with its length.
+    unsafe {
+        let context = EVP_MAC_CTX_new(EVP_MAC_fetch(null_mut(), name.as_ptr(), null()));
+        Some(Box::new(move |_, data, output| {
+            EVP_MAC_init(context, key.as_ptr(), key.len(), null_mut());
+            EVP_MAC_update(context, data.as_ptr(), data.len());
+            EVP_MAC_final(context, output.as_mut_ptr(), &mut 0, output.len());
+        }))
     }
 }
 
 fn hash(name: &CStr) -> Option<Run> {
+    let is_extendable = name == c"SHAKE128";
     // SAFETY: the handles are live, and no digest is longer than 64 bytes.
     unsafe {
         let (digest, context) = (
@@ -88,7 +107,10 @@ fn hash(name: &CStr) -> Option<Run> {
             move |_: &[u8], data: &mut [u8], output: &mut [u8; 64]| {
                 EVP_DigestInit_ex2(context, digest, null_mut());
                 EVP_DigestUpdate(context, data.as_ptr(), data.len());
-                EVP_DigestFinal_ex(context, output.as_mut_ptr(), null_mut());
+                match is_extendable {
+                    true => EVP_DigestFinalXOF(context, output.as_mut_ptr(), 32),
+                    false => EVP_DigestFinal_ex(context, output.as_mut_ptr(), null_mut()),
+                };
             },
         ))
     }
@@ -121,7 +143,7 @@ fn cipher(name: &CStr, spec: &Spec) -> Option<Run> {
             if !iv.is_empty() {
                 EVP_CipherInit_ex2(context, null_mut(), null(), iv.as_ptr(), -1, null_mut());
             }
-            if mode != Mode::Gcm {
+            if mode != Mode::Aead {
                 assert!(EVP_Cipher(context, data, data, len as c_uint) > 0);
                 return;
             }

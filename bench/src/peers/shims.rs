@@ -66,6 +66,8 @@ pub fn versions() -> String {
 
 pub fn botan(spec: &Spec) -> Option<Run> {
     let name = match (spec.algorithm, spec.mode) {
+        ("ChaCha20-Poly1305" | "ChaCha20" | "Poly1305" | "SHAKE128", _) => return None,
+        ("SHA3-256", _) => "SHA-3(256)".into(),
         ("AES", Mode::Xts) => format!("AES-{}", 4 * spec.key.len()),
         ("AES", _) => format!("AES-{}", 8 * spec.key.len()),
         ("DES-EDE2" | "DES-EDE3", _) => "TripleDES".into(),
@@ -75,7 +77,15 @@ pub fn botan(spec: &Spec) -> Option<Run> {
 }
 
 pub fn cryptopp(spec: &Spec) -> Option<Run> {
-    (spec.mode != Mode::Xts).then(|| open(shim_cryptopp, spec.algorithm, spec))?
+    let is_in_shim = ![
+        "ChaCha20-Poly1305",
+        "ChaCha20",
+        "Poly1305",
+        "SHAKE128",
+        "SHA3-256",
+    ]
+    .contains(&spec.algorithm);
+    (is_in_shim && spec.mode != Mode::Xts).then(|| open(shim_cryptopp, spec.algorithm, spec))?
 }
 
 pub fn ipsec_mb(spec: &Spec) -> Option<Run> {
@@ -89,7 +99,7 @@ fn open(
 ) -> Option<Run> {
     let (name, mode) = (
         CString::new(name).ok()?,
-        CString::new(format!("{:?}", spec.mode).to_uppercase()).ok()?,
+        CString::new(spec.mode_name()).ok()?,
     );
     let request = Request {
         algorithm: name.as_ptr(),

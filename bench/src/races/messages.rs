@@ -25,8 +25,10 @@ pub fn races(algorithm: &'static Algorithm) -> Vec<Race> {
                 USUAL_SIZES
             },
         ),
-        Family::Digest(digest) if digest.key_len() == 0 => (ONE, USUAL_SIZES),
-        // The peers' MACs are timed only in batches.
+        Family::Digest(digest) if digest.key_len() == 0 || digest.batch_backends().is_none() => {
+            (ONE, USUAL_SIZES)
+        }
+        // The peers' HMACs are timed only in batches.
         Family::Digest(_) | Family::PublicKey(_) => return Vec::new(),
     };
     let label = match algorithm.legacy {

@@ -6,34 +6,31 @@ use std::path::Path;
 use cyclesmith_crypto::Hash;
 use cyclesmith_files::Input;
 use cyclesmith_files::checksums::{self, List, Style, Verdict};
+use cyclesmith_files::function::Function;
 
 use crate::support::file_of;
 
 pub(super) fn seeds() -> Vec<Vec<u8>> {
     let digest = Hash::Sha256.digest(b"");
     let tagged = format!("\u{feff}# note\r\nSHA256 (a) = {digest}\r\nSHA2-256(b)= {digest}\r\n");
-    let line = |hash: &Hash| {
-        checksums::line(
-            *hash,
-            &hash.digest(b""),
-            Path::new("a\\b\nc"),
-            Style::default(),
-        )
+    let line = |hash: Function| {
+        let digest = hash.digest(&mut &b""[..]).expect("it reads from memory");
+        checksums::line(hash, &digest, Path::new("a\\b\nc"), Style::default())
     };
-    let mut seeds: Vec<Vec<u8>> = Hash::ALL.iter().map(line).collect();
+    let mut seeds: Vec<Vec<u8>> = Function::all().map(line).collect();
     seeds.push(tagged.encode_utf16().flat_map(u16::to_le_bytes).collect());
     seeds.extend([tagged.into(), format!("{digest} *a (b).txt").into()]);
     seeds
 }
 
-fn read(text: &[u8], hash: Option<Hash>) -> List {
+fn read(text: &[u8], hash: Option<Function>) -> List {
     let file = file_of(text);
     let mut input = Input::open(Some(file.path())).expect("just written");
     checksums::read(&mut input, hash).expect("under the size limit")
 }
 
 pub(super) fn check(input: &[u8]) -> bool {
-    let list = read(input, Hash::ALL.get(input.len() % 32).copied());
+    let list = read(input, Function::all().nth(input.len() % 32));
     for entry in &list.entries {
         assert_eq!(entry.digest.len(), entry.hash.output_len());
         assert!(entry.report(Verdict::Matches).ends_with(b": OK\n"));
@@ -44,7 +41,7 @@ pub(super) fn check(input: &[u8]) -> bool {
         .map(|entry| str::from_utf8(&entry.name));
     if let Some(name) = name.and_then(Result::ok).filter(|name| !name.is_empty()) {
         let line = checksums::line(
-            Hash::Md5,
+            Function::Fixed(Hash::Md5),
             &Hash::Md5.digest(b""),
             Path::new(name),
             Style::default(),

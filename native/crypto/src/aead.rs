@@ -2,6 +2,7 @@
 
 use alloc::vec::Vec;
 
+use crate::verdict::publish;
 use crate::wipe::wipe_spare_capacity;
 use crate::{Backend, Buffer, Error};
 
@@ -104,3 +105,170 @@ pub trait Aead: sealed::Sealed + core::fmt::Debug + Send + Sync {
         opened
     }
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Direction {
+    Encrypt,
+    Decrypt,
+}
+
+/// Compares `tag`, of at most a block, with the start of `expected` in constant time.
+#[inline]
+pub(crate) fn check_tag(expected: [u8; 16], tag: &[u8]) -> Result<(), Error> {
+    let given = <[u8; 16]>::try_from(tag).unwrap_or_else(|_| {
+        let mut completed = expected;
+        completed[..tag.len()].copy_from_slice(tag);
+        completed
+    });
+    let difference = u128::from_ne_bytes(given) ^ u128::from_ne_bytes(expected);
+    // Folded behind a barrier, so that no branch tests the halves one by one.
+    match publish(core::hint::black_box(
+        difference as u64 | (difference >> 64) as u64,
+    )) {
+        0 => Ok(()),
+        _ => Err(Error::Authentication),
+    }
+}
+
+#[inline]
+pub(crate) fn check_tag_len(tag: &[u8]) -> Result<(), Error> {
+    match tag.len() {
+        16 => Ok(()),
+        actual => Err(Error::TagLength {
+            actual,
+            expected: "16",
+        }),
+    }
+}
+
+#[inline]
+pub(crate) fn checked_nonce<const N: usize>(nonce: &[u8]) -> Result<&[u8; N], Error> {
+    nonce.try_into().map_err(|_| Error::IvLength {
+        actual: nonce.len(),
+        expected: N,
+    })
+}
+
+/// Defines a cipher whose key needs no preparing. `$message` encrypts or decrypts, and returns the tag.
+macro_rules! one_shot_aead {
+    ($(#[$doc:meta])* $name:ident: key $key:literal, nonce $nonce:literal, ranking $ranking:ident, message $message:ident) => {
+        $(#[$doc])*
+        #[derive(Clone)]
+        pub struct $name {
+            key: ::alloc::sync::Arc<::zeroize::Zeroizing<[u8; $key]>>,
+            backend: $crate::Backend,
+        }
+
+        impl $name {
+            #[doc = concat!("Takes a key of ", $key, " bytes.")]
+            pub fn new(key: &[u8]) -> Result<Self, Error> {
+                Self::with_backend($ranking.best(), key)
+            }
+
+            /// As [`Self::new`], on one of [`Aead::backends`](crate::Aead::backends).
+            pub fn with_backend(backend: Backend, key: &[u8]) -> Result<Self, Error> {
+                $ranking.check(backend)?;
+                if key.len() != $key {
+                    return Err(Error::KeyLength { actual: key.len(), expected: stringify!($key) });
+                }
+                let mut shared = ::alloc::sync::Arc::new(::zeroize::Zeroizing::new([0; $key]));
+                let place = ::alloc::sync::Arc::make_mut(&mut shared);
+                $crate::scrub::scrubbed($crate::scrub::Depth::SHORT_KEY, || place.copy_from_slice(key));
+                Ok(Self { key: shared, backend })
+            }
+
+            /// The backend that does the work.
+            pub fn backend(&self) -> Backend {
+                self.backend
+            }
+
+            /// Encrypts `data`, and returns the tag over it and `associated_data`.
+            #[inline]
+            pub fn seal<'a>(
+                &self,
+                nonce: &[u8],
+                associated_data: &[u8],
+                data: impl Into<$crate::Buffer<'a>>,
+            ) -> Result<[u8; 16], Error> {
+                let mut tag = [0; 16];
+                self.run(Direction::Encrypt, nonce, associated_data, &mut data.into().into_io(), &mut tag)?;
+                Ok(tag)
+            }
+
+            /// Decrypts `data` if `tag` matches. If it doesn't, the output is zeroed.
+            #[inline]
+            pub fn open<'a>(
+                &self,
+                nonce: &[u8],
+                associated_data: &[u8],
+                data: impl Into<$crate::Buffer<'a>>,
+                tag: &[u8],
+            ) -> Result<(), Error> {
+                let (mut data, mut expected) = (data.into().into_io(), [0; 16]);
+                $crate::aead::check_tag_len(tag)?;
+                self.run(Direction::Decrypt, nonce, associated_data, &mut data, &mut expected)?;
+                $crate::aead::check_tag(expected, tag).inspect_err(|_| $crate::wipe::wipe(data.get_out()))
+            }
+
+            /// As [`Self::open`], but a failure leaves the output as it was.
+            #[cfg(feature = "rustcrypto-traits")]
+            pub(crate) fn open_or_keep(&self, nonce: &[u8], associated_data: &[u8], mut data: Io<'_>, tag: &[u8]) -> Result<(), Error> {
+                let mut expected = [0; 16];
+                if !core::ptr::eq(data.get_in().as_ptr(), data.get_out().as_ptr()) {
+                    let mut copy = ::zeroize::Zeroizing::new(data.get_in().to_vec());
+                    self.open(nonce, associated_data, &mut copy[..], tag)?;
+                    data.get_out().copy_from_slice(&copy);
+                    return Ok(());
+                }
+                self.run(Direction::Decrypt, nonce, associated_data, &mut data, &mut expected)?;
+                $crate::aead::check_tag(expected, tag).or_else(|error| {
+                    self.run(Direction::Encrypt, nonce, associated_data, &mut data, &mut expected).and(Err(error))
+                })
+            }
+
+            fn run(&self, direction: Direction, nonce: &[u8], associated_data: &[u8], data: &mut Io<'_>, tag: &mut [u8; 16]) -> Result<(), Error> {
+                let data = $crate::Buffer(data.reborrow()).into_io();
+                $message(self.backend, &self.key, direction, nonce, associated_data, data, tag)
+            }
+        }
+
+        impl $crate::aead::sealed::Sealed for $name {}
+
+        impl $crate::Aead for $name {
+            fn backends() -> ::alloc::vec::Vec<Backend> {
+                $ranking.available()
+            }
+
+            fn with_backend(backend: Backend, key: &[u8]) -> Result<Self, Error> {
+                Self::with_backend(backend, key)
+            }
+
+            fn backend(&self) -> Backend {
+                self.backend
+            }
+
+            fn nonce_len(&self) -> usize {
+                $nonce
+            }
+
+            fn tag_len(&self) -> usize {
+                16
+            }
+
+            fn seal(&self, nonce: &[u8], associated_data: &[u8], data: $crate::Buffer<'_>) -> Result<[u8; 16], Error> {
+                Self::seal(self, nonce, associated_data, data)
+            }
+
+            fn open(&self, nonce: &[u8], associated_data: &[u8], data: $crate::Buffer<'_>, tag: &[u8]) -> Result<(), Error> {
+                Self::open(self, nonce, associated_data, data, tag)
+            }
+        }
+
+        impl core::fmt::Debug for $name {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                write!(f, "{}(on {})", stringify!($name), self.backend)
+            }
+        }
+    };
+}
+pub(crate) use one_shot_aead;

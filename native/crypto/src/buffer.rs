@@ -35,6 +35,20 @@ impl<'a> Buffer<'a> {
         InOutBuf::new(input, output).map(Self).map_err(|_| lengths)
     }
 
+    /// Whether it has no bytes.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Its first `len` bytes, or all if it has fewer, and the rest.
+    #[inline]
+    pub fn split_at(self, len: usize) -> (Self, Self) {
+        let len = len.min(self.0.len());
+        let (head, rest) = self.into_io().split_at(len);
+        (Self(head), Self(rest))
+    }
+
     /// A plain move would read two words at once, and wait some 40 cycles for a caller that had just
     /// stored them singly.
     #[inline(always)]

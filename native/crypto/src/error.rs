@@ -21,11 +21,11 @@ pub enum Error {
         /// The lengths allowed, in words.
         expected: &'static str,
     },
-    /// An IV or a counter is not one block long.
+    /// An IV, a counter or a nonce has the wrong length.
     IvLength {
         /// The bytes given.
         actual: usize,
-        /// The bytes in a block.
+        /// The bytes that it must have.
         expected: usize,
     },
     /// ECB and CBC take whole blocks.

@@ -14,3 +14,4 @@ pub const SHA256: [u32; 64] = crate::hash::constants::SHA256;
 /// SHA-512's round constants.
 #[cfg(target_arch = "x86_64")]
 pub const SHA512: [u64; 80] = crate::hash::constants::SHA512;
+pub use crate::public_key::lattice::ml_dsa::arithmetic as ml_dsa_arithmetic;

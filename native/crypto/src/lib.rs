@@ -3,12 +3,13 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | encrypt and authenticate | [`AesGcm`], [`GcmSealer`]; [`Aead`] for generic code |
+//! | encrypt and authenticate | [`AesGcm`], [`GcmSealer`], [`ChaCha20Poly1305`], [`XChaCha20Poly1305`], [`AsconAead128`]; [`Aead`] for generic code |
 //! | encrypt disk sectors | [`AesXts`] |
 //! | run ECB, CBC or CTR | [`BlockCipher`], [`Ctr`] |
+//! | run a stream cipher | [`ChaCha20`] |
 //! | hash, authenticate, derive keys | [`Hash`](enum@Hash), [`Hasher`], [`Hmac`], [`Hkdf`] |
 //! | hash to an output of any length | [`Xof`], [`XofHasher`] |
-//! | sign, verify, agree on a secret | [`public_key`] |
+//! | sign, verify, agree on or encapsulate a secret | [`public_key`] |
 //! | run many sessions at once | [`batch`] |
 //! | replace a RustCrypto type | the type of the same name in [`rustcrypto`] |
 //!
@@ -33,6 +34,7 @@ extern crate std;
 
 mod aead;
 mod aes;
+pub mod ascon;
 mod backend;
 #[cfg(target_arch = "x86_64")]
 mod barrier;
@@ -40,6 +42,7 @@ pub mod batch;
 mod block;
 mod buffer;
 mod carryless;
+mod chacha;
 mod cpu;
 mod error;
 mod hash;
@@ -49,10 +52,13 @@ pub mod hazmat;
 pub mod internals;
 #[cfg(feature = "legacy")]
 mod legacy;
+mod partial;
+mod poly1305;
 pub mod public_key;
 #[cfg(feature = "rustcrypto-traits")]
 pub mod rustcrypto;
 mod scrub;
+mod simd;
 mod unroll;
 mod verdict;
 mod wipe;
@@ -60,9 +66,12 @@ mod wipe;
 pub use crate::aead::Aead;
 pub use crate::aes::gcm::{AesGcm, GcmSealer};
 pub use crate::aes::xts::AesXts;
+pub use crate::ascon::aead::AsconAead128;
 pub use crate::backend::Backend;
 pub use crate::block::{BlockCipher, Cipher, Ctr};
 pub use crate::buffer::Buffer;
+pub use crate::chacha::aead::{ChaCha20Poly1305, XChaCha20Poly1305};
+pub use crate::chacha::stream::ChaCha20;
 #[cfg(feature = "std")]
 pub use crate::cpu::unknown_cpu_feature;
 pub use crate::error::Error;

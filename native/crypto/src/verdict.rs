@@ -7,9 +7,14 @@ use subtle::ConstantTimeEq;
 
 #[inline(always)]
 pub(crate) fn publish<T: Copy>(mut value: T) -> T {
-    const MAKE_DEFINED: usize = 0x4d43_0002;
-    ask_valgrind(MAKE_DEFINED, core::slice::from_mut(&mut value));
+    publish_all(core::slice::from_mut(&mut value));
     value
+}
+
+#[inline(always)]
+pub(crate) fn publish_all<T: Copy>(values: &mut [T]) {
+    const MAKE_DEFINED: usize = 0x4d43_0002;
+    ask_valgrind(MAKE_DEFINED, values);
 }
 
 /// Whether two secrets are equal, which is all that is made public.

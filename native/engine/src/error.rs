@@ -27,7 +27,7 @@ pub enum Error {
     /// The algorithm refused it: a wrong length or a bad tag, say.
     #[error(transparent)]
     Crypto(#[from] cyclesmith_crypto::Error),
-    /// Signing failed: the scheme doesn't suit the key, say.
+    /// A public-key operation failed: the scheme doesn't suit the key, or a peer's key is bad, say.
     #[error(transparent)]
     PublicKey(#[from] cyclesmith_crypto::public_key::Error),
     /// A fault in Cyclesmith stopped its batch. The data is lost.

@@ -1,21 +1,28 @@
 //! Runs one batch of requests, sorting them into the library's batch calls.
 
 use cyclesmith_crypto::batch::{self, CbcHmacJob, CbcJob};
-use cyclesmith_crypto::public_key::{KeyKind, PrivateKey, Scheme, SignRequest, sign_batch};
+use cyclesmith_crypto::public_key::KeyKind;
 use cyclesmith_crypto::{Aead, Error as CryptoError, Hmac, reserve_secret};
 use subtle::ConstantTimeEq;
 use zeroize::Zeroize;
 
 use crate::keystore::Keystore;
-use crate::request::Operation::{self, Decrypt, Encrypt, Mac, Sign, Verify};
+use crate::public_key;
+use crate::request::Operation::{
+    self, Agree, Decapsulate, Decrypt, Encapsulate, Encrypt, Generate, Mac, Sign, Verify,
+};
 use crate::{Error, Key, Request};
 
-type Outcome = Result<(), Error>;
+pub(crate) type Outcome = Result<(), Error>;
 
 pub(crate) fn runs_in_lanes(keystore: &Keystore, request: &Request) -> bool {
     match (keystore.get(request.session, 0), request.operation) {
         (Some(Key::Cbc(_)), Encrypt) | (Some(Key::CbcHmac(_) | Key::Hmac(_)), _) => true,
-        (Some(Key::Signing(key, _)), _) => key.public_key().kind() == KeyKind::Rsa,
+        (Some(Key::Ephemeral(_)), _) => true,
+        (Some(Key::Signing(key, _) | Key::Exchange(key)), _) => {
+            let kind = key.public_key().kind();
+            kind == KeyKind::Rsa || kind.secret_len().is_some()
+        }
         _ => false,
     }
 }
@@ -54,13 +61,11 @@ struct Lanes<'k, 'r> {
     opens: Vec<CbcHmacJob<'k>>,
     open_results: Vec<&'r mut Outcome>,
     macs: Vec<(&'k Hmac, &'r mut Request, &'r mut Outcome)>,
-    signatures: Vec<Signing<'k, 'r>>,
+    public_key: public_key::Waiting<'k, 'r>,
     /// These change their keys, so they run once no other key is borrowed.
     #[cfg(feature = "legacy")]
     streams: Vec<&'r mut Request>,
 }
-
-type Signing<'k, 'r> = (&'k PrivateKey, Scheme, &'r mut Request, &'r mut Outcome);
 
 impl<'k, 'r: 'k> Lanes<'k, 'r> {
     /// Runs `request` now, or keeps it for its batch call.
@@ -72,6 +77,9 @@ impl<'k, 'r: 'k> Lanes<'k, 'r> {
         let encrypt = request.operation == Encrypt;
         let started = match key {
             Key::Gcm(gcm) => run_aead(gcm, request),
+            Key::ChaCha20Poly1305(key) => run_aead(key, request),
+            Key::XChaCha20Poly1305(key) => run_aead(key, request),
+            Key::Ascon(key) => run_aead(key, request),
             Key::Xts(xts) => match (request.iv.as_slice().try_into(), encrypt) {
                 (Ok(tweak), true) => xts.encrypt(tweak, &mut request.data),
                 (Ok(tweak), false) => xts.decrypt(tweak, &mut request.data),
@@ -101,8 +109,8 @@ impl<'k, 'r: 'k> Lanes<'k, 'r> {
                 Err(error) => Err(error),
             },
             Key::Hmac(key) => return self.macs.push((key, request, result)),
-            Key::Signing(key, scheme) => {
-                return self.signatures.push((key, *scheme, request, result));
+            Key::Signing(..) | Key::Exchange(_) | Key::Ephemeral(_) => {
+                return self.public_key.add(key, request, result);
             }
             #[cfg(feature = "legacy")]
             Key::Rc4(_) => return self.streams.push(request),
@@ -139,22 +147,7 @@ impl<'k, 'r: 'k> Lanes<'k, 'r> {
             // It is the tag that would make a forgery pass.
             tag.zeroize();
         }
-        sign(self.signatures);
-    }
-}
-
-fn sign(jobs: Vec<Signing<'_, '_>>) {
-    let requests = (jobs.iter())
-        .map(|(key, scheme, request, _)| SignRequest::for_message(key, *scheme, &request.data));
-    let signatures = sign_batch(&requests.collect::<Vec<_>>());
-    for ((_, _, request, result), signature) in jobs.into_iter().zip(signatures) {
-        match signature {
-            Ok(signature) => {
-                wipe(&mut request.data);
-                signature.clone_into(&mut request.data);
-            }
-            Err(error) => *result = Err(error.into()),
-        }
+        self.public_key.run();
     }
 }
 
@@ -163,13 +156,19 @@ fn sign(jobs: Vec<Signing<'_, '_>>) {
 fn check(key: &Key, request: &Request) -> Result<(), &'static str> {
     const CIPHER: &[Operation] = &[Encrypt, Decrypt];
     let (operations, takes_iv, authenticates) = match key {
-        Key::Gcm(_) | Key::CbcHmac(_) => (CIPHER, true, true),
+        Key::Gcm(_)
+        | Key::ChaCha20Poly1305(_)
+        | Key::XChaCha20Poly1305(_)
+        | Key::Ascon(_)
+        | Key::CbcHmac(_) => (CIPHER, true, true),
         Key::Xts(_) | Key::Cbc(_) | Key::Ctr(_) => (CIPHER, true, false),
         Key::Ecb(_) => (CIPHER, false, false),
         #[cfg(feature = "legacy")]
         Key::Rc4(_) => (CIPHER, false, false),
         Key::Hmac(_) => (&[Mac, Verify][..], false, false),
         Key::Signing(..) => (&[Sign][..], false, false),
+        Key::Exchange(_) => (&[Agree, Decapsulate][..], false, false),
+        Key::Ephemeral(_) => (&[Generate, Encapsulate][..], false, false),
     };
     if !operations.contains(&request.operation) {
         Err("can't do this operation")
@@ -189,13 +188,6 @@ fn run_aead(key: &impl Aead, request: &mut Request) -> Result<(), CryptoError> {
         Encrypt => key.seal_vec(nonce, associated_data, &mut request.data),
         _ => key.open_vec(nonce, associated_data, &mut request.data),
     }
-}
-
-/// Zeroes the whole of a vector's capacity, with wide stores.
-fn wipe(data: &mut Vec<u8>) {
-    data.clear();
-    data.resize(data.capacity(), 0);
-    zeroize::optimization_barrier(data.as_slice());
 }
 
 /// The length of the request's data without the MAC that it may bring.

@@ -3,8 +3,10 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use cyclesmith_crypto::batch::CbcHmac;
-use cyclesmith_crypto::public_key::{PrivateKey, Scheme};
-use cyclesmith_crypto::{AesGcm, AesXts, BlockCipher, Hmac};
+use cyclesmith_crypto::public_key::{KeyKind, PrivateKey, Scheme};
+use cyclesmith_crypto::{
+    AesGcm, AesXts, AsconAead128, BlockCipher, ChaCha20Poly1305, Hmac, XChaCha20Poly1305,
+};
 use rustc_hash::FxHashMap;
 
 /// A session's expanded key, and what to do with it. It is wiped when the session is deleted or the
@@ -25,6 +27,12 @@ use rustc_hash::FxHashMap;
 pub enum Key {
     /// Takes a nonce and any associated data. The tag, of the key's length, follows the ciphertext.
     Gcm(AesGcm),
+    /// As [`Key::Gcm`].
+    ChaCha20Poly1305(ChaCha20Poly1305),
+    /// As [`Key::Gcm`].
+    XChaCha20Poly1305(XChaCha20Poly1305),
+    /// As [`Key::Gcm`].
+    Ascon(AsconAead128),
     /// Takes a 16-byte tweak.
     Xts(AesXts),
     /// Takes whole blocks and no IV.
@@ -39,9 +47,15 @@ pub enum Key {
     /// Serves [`Request::mac`](crate::Request::mac) and
     /// [`Request::verify`](crate::Request::verify). Runs in lanes.
     Hmac(Hmac),
-    /// Serves [`Request::sign`](crate::Request::sign). RSA runs in lanes. A signature takes far longer
-    /// than a record, and its worker's other sessions wait for it, so give signing its own engine.
+    /// Serves [`Request::sign`](crate::Request::sign), in lanes. A public-key operation takes far longer
+    /// than a record, and its worker's other sessions wait for it, so give these their own engine.
     Signing(Box<PrivateKey>, Scheme),
+    /// Serves [`Request::agree`](crate::Request::agree) and
+    /// [`Request::decapsulate`](crate::Request::decapsulate) with this key, in lanes.
+    Exchange(Box<PrivateKey>),
+    /// Serves [`Request::generate`](crate::Request::generate) and
+    /// [`Request::encapsulate`](crate::Request::encapsulate) for keys of this kind, in lanes.
+    Ephemeral(KeyKind),
     /// Takes no IV. One keystream runs through the session's requests.
     #[cfg(feature = "legacy")]
     Rc4(Box<cyclesmith_crypto::Rc4>),

@@ -29,6 +29,7 @@ mod error;
 mod execute;
 mod inbox;
 mod keystore;
+mod public_key;
 mod request;
 mod spin;
 mod worker;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use cyclesmith_crypto::public_key::PrivateKey;
 use smallvec::SmallVec;
 
 use crate::{Error, SessionId};
@@ -13,6 +14,10 @@ pub(crate) enum Operation {
     Mac,
     Verify,
     Sign,
+    Generate,
+    Agree,
+    Encapsulate,
+    Decapsulate,
 }
 
 /// One message to process in place. `tag` is any number of yours, and comes back in the
@@ -41,6 +46,7 @@ pub struct Request {
     pub(crate) iv: SmallVec<[u8; 16]>,
     pub(crate) associated_data: SmallVec<[u8; 16]>,
     pub(crate) data: Vec<u8>,
+    pub(crate) made: Option<Box<PrivateKey>>,
 }
 
 impl Request {
@@ -74,6 +80,31 @@ impl Request {
         Self::new(tag, session, Operation::Sign, &[], data)
     }
 
+    /// Makes a key, which comes back as [`Completion::key`]. The data is its public half, as TLS sends it.
+    #[inline]
+    pub fn generate(tag: u64, session: SessionId) -> Self {
+        Self::new(tag, session, Operation::Generate, &[], Vec::new())
+    }
+
+    /// Replaces a peer's public key, as TLS sends it, with the secret shared with that peer.
+    #[inline]
+    pub fn agree(tag: u64, session: SessionId, peer: Vec<u8>) -> Self {
+        Self::new(tag, session, Operation::Agree, &[], peer)
+    }
+
+    /// Replaces a peer's public key, as TLS sends it, with a ciphertext for that peer and then the secret in
+    /// it. The secret is the last 32 bytes, or for X25519MLKEM768 the last 64.
+    #[inline]
+    pub fn encapsulate(tag: u64, session: SessionId, peer: Vec<u8>) -> Self {
+        Self::new(tag, session, Operation::Encapsulate, &[], peer)
+    }
+
+    /// Replaces a ciphertext with the secret in it.
+    #[inline]
+    pub fn decapsulate(tag: u64, session: SessionId, ciphertext: Vec<u8>) -> Self {
+        Self::new(tag, session, Operation::Decapsulate, &[], ciphertext)
+    }
+
     /// Adds data for an authenticated cipher to authenticate but not encrypt.
     #[inline]
     #[must_use]
@@ -102,6 +133,7 @@ impl Request {
             iv,
             associated_data,
             data,
+            made: None,
         }
     }
 }
@@ -117,9 +149,11 @@ pub struct Completion {
     pub session: SessionId,
     /// Whether it worked.
     pub result: Result<(), Error>,
-    /// The request's own vector: the output, or after a failure the input. A GCM message whose tag
-    /// is wrong comes back as zeros.
+    /// The request's own vector: the output, or after a failure the input. A GCM, ChaCha20 or Ascon
+    /// message whose tag is wrong comes back as zeros.
     pub data: Vec<u8>,
+    /// The key that [`Request::generate`] made.
+    pub key: Option<Box<PrivateKey>>,
 }
 
 // These leave out the data, which may be secret.

@@ -109,6 +109,7 @@ impl Worker<'_> {
                         session: request.session,
                         result,
                         data: std::mem::take(&mut request.data),
+                        key: request.made.take(),
                     }),
             );
             // As in the inbox, one straight copy is the fastest way to lines that another core had.

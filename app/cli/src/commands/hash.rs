@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use clap::CommandFactory;
 use cyclesmith_crypto::Hash;
 use cyclesmith_files::checksums::{self, List, MAX_FAULTS, Style, Verdict};
+use cyclesmith_files::function::{Function, OUTPUT_LENS};
 use cyclesmith_files::{Input, Output, hashing};
-use cyclesmith_registry::find_hash;
+use cyclesmith_registry::{find, find_hash};
 
 use crate::Cli;
 use crate::failure::{Failure, complain};
@@ -21,6 +22,9 @@ pub(crate) struct Arguments {
     /// The hash [default: sha256; with --check, the one that each line's tag or length gives]
     #[arg(short, long, value_name = "ALG")]
     algorithm: Option<String>,
+    /// The bits of output, for shake128, shake256 and ascon-xof128 [default: 256, or 512 for shake256]
+    #[arg(short, long, value_name = "BITS")]
+    length: Option<usize>,
     /// Read lists of checksums from the files, and check them
     #[arg(short, long)]
     check: bool,
@@ -61,7 +65,7 @@ impl Arguments {
         // `sha256sum` gives these wrong calls the status 1.
         self.misplaced_flag()
             .map_or(Ok(()), |message| Err(Failure::Failed(message)))?;
-        let hash = self.algorithm.as_deref().map(find_hash).transpose()?;
+        let hash = self.algorithm.as_deref().map(function_named).transpose()?;
         let mut report = Report {
             output: BufWriter::new(Output::create(None)?),
             failed: false,
@@ -71,7 +75,10 @@ impl Arguments {
                 self.check_list(path, hash, &mut report)?;
             }
         } else {
-            self.write(hash.unwrap_or(Hash::Sha256), &mut report)?;
+            self.write(
+                self.at_length(hash.unwrap_or(Function::Fixed(Hash::Sha256)))?,
+                &mut report,
+            )?;
         }
         let output = report.output.into_inner();
         output.map_err(|error| error.into_error())?.commit()?;
@@ -81,12 +88,35 @@ impl Arguments {
         }
     }
 
+    fn at_length(&self, hash: Function) -> Result<Function, Failure> {
+        let Some(bits) = self.length else {
+            return Ok(hash);
+        };
+        let (name, shortest, longest) = (hash.name(), OUTPUT_LENS.start(), OUTPUT_LENS.end());
+        hash.at_len(bits / 8)
+            .filter(|_| bits % 8 == 0)
+            .ok_or_else(|| {
+                Failure::Usage(match hash.at_len(*longest) {
+                    Some(_) => format!(
+                        "--length must be a multiple of 8, from {} to {}",
+                        8 * shortest,
+                        8 * longest
+                    ),
+                    None => format!(
+                        "{name} has {} bits; --length is for shake128, shake256 and ascon-xof128",
+                        8 * hash.output_len()
+                    ),
+                })
+            })
+    }
+
     fn misplaced_flag(&self) -> Option<String> {
         let for_writing = [
             ("binary", self.binary),
             ("text", self.text),
             ("tag", self.tag),
             ("zero", self.zero),
+            ("length", self.length.is_some()),
         ];
         let for_checking = [
             ("ignore-missing", self.ignore_missing),
@@ -114,7 +144,7 @@ impl Arguments {
         }
     }
 
-    fn write(&self, hash: Hash, report: &mut Report) -> io::Result<()> {
+    fn write(&self, hash: Function, report: &mut Report) -> io::Result<()> {
         let style = Style {
             tagged: self.tag,
             binary: self.binary,
@@ -132,7 +162,12 @@ impl Arguments {
         Ok(())
     }
 
-    fn check_list(&self, path: &Path, hash: Option<Hash>, report: &mut Report) -> io::Result<()> {
+    fn check_list(
+        &self,
+        path: &Path,
+        hash: Option<Function>,
+        report: &mut Report,
+    ) -> io::Result<()> {
         let read = |mut input: Input| Ok((checksums::read(&mut input, hash)?, input));
         let (list, input) = match Input::open(Some(path)).and_then(read) {
             Ok(read) => read,
@@ -188,7 +223,7 @@ impl Arguments {
         let (mut matches, mut mismatches) = (0, 0);
         for (entry, digest) in list.entries.iter().zip(hashing::digests(&files)) {
             let verdict = match digest {
-                Ok(digest) if *digest == entry.digest => {
+                Ok(digest) if digest == entry.digest => {
                     matches += 1;
                     if self.quiet {
                         continue;
@@ -212,6 +247,14 @@ impl Arguments {
             }
         }
         Ok((matches, mismatches))
+    }
+}
+
+fn function_named(name: &str) -> Result<Function, Failure> {
+    let algorithm = find(name)?;
+    match Function::all().find(|function| function.name() == algorithm.name) {
+        Some(function) => Ok(function),
+        None => Ok(Function::Fixed(find_hash(name)?)),
     }
 }
 

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use cyclesmith_crypto::public_key::KeyForm;
 use cyclesmith_files::{Output, raw_key, tink, write_secret};
 use cyclesmith_registry::{self as registry, Family, KeyFile, KeyPairs};
 
@@ -12,7 +13,7 @@ use crate::progress;
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// aes-256-gcm and aes-128-gcm make a keyset for `encrypt`. Another cipher makes a key for
-    /// `cipher`, and a public-key algorithm such as rsa2048 makes a private key in PEM
+    /// `cipher`, and a public-key algorithm such as ed25519 makes a private key in PEM
     #[arg(value_name = "ALG", default_value = "aes-256-gcm")]
     algorithm: String,
     /// The file to make, readable only by you; it must not exist
@@ -21,9 +22,19 @@ pub(crate) struct Arguments {
     /// Write a private key's public half to this file too; it must not exist
     #[arg(long, value_name = "FILE")]
     public: Option<PathBuf>,
+    /// What an ML-KEM or ML-DSA key's file holds [default: both]
+    #[arg(long, value_name = "FORM")]
+    form: Option<Form>,
     /// Allow a modulus of under 2048 bits
     #[arg(long)]
     legacy: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Form {
+    Seed,
+    Expanded,
+    Both,
 }
 
 impl Arguments {
@@ -31,6 +42,11 @@ impl Arguments {
         let algorithm = registry::find(&self.algorithm)?;
         let (name, len) = (&algorithm.name, algorithm.key_len());
         match &algorithm.family {
+            _ if self.form.is_some() && !matches!(algorithm.primitive, "ML-KEM" | "ML-DSA") => {
+                Err(Failure::Usage(format!(
+                    "--form is for ML-KEM and ML-DSA, and not for {name}"
+                )))
+            }
             Family::PublicKey(suite) => self.key_pair(name, &*suite.keys),
             _ if self.public.is_some() => Err(Failure::Usage(format!(
                 "a key for {name} has no public half"
@@ -74,7 +90,12 @@ impl Arguments {
         let spinner = progress::spinner("making the key");
         let key = keys.generate().map_err(registry::Error::from)?;
         drop(spinner);
-        write_secret(&self.output, key.to_pem().as_bytes())?;
+        let pem = match self.form {
+            None | Some(Form::Both) => Ok(key.to_pem()),
+            Some(Form::Seed) => key.to_pem_in(KeyForm::Seed),
+            Some(Form::Expanded) => key.to_pem_in(KeyForm::Expanded),
+        };
+        write_secret(&self.output, pem.map_err(registry::Error::from)?.as_bytes())?;
         if let Some(mut public) = public {
             public.write_all(key.public_key().to_pem().as_bytes())?;
             public.commit()?;

@@ -68,9 +68,6 @@ fn an_algorithm_without_a_kernel_runs_on_this_cpu_alone() {
     folder
         .run("sim sha3-256 --machine 4w")
         .fails(2, "has no kernel to simulate");
-    folder
-        .run("hash -a shake128 abc")
-        .fails(2, "no fixed output length");
 }
 
 #[test]

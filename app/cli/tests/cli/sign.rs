@@ -108,3 +108,37 @@ fn every_operation_is_compared_and_timed() {
     expected.retain(|name| *name == "scalar" || backends.contains(name));
     assert_eq!(backends, expected);
 }
+
+#[test]
+fn flags_that_a_key_has_no_use_for_are_refused() {
+    let folder = Folder::new();
+    folder.write("message", "hello");
+    for name in ["ed25519", "ml-dsa-44", "x25519"] {
+        folder.run(&format!("keygen {name} -o {name}")).succeeds();
+    }
+    for (arguments, message) in [
+        (
+            "sign --key ed25519 -a sha512 message",
+            "leave out --algorithm",
+        ),
+        (
+            "sign --key ed25519 --context a message",
+            "--context is for ML-DSA",
+        ),
+        ("keygen ed25519 --form seed -o key", "--form is for ML-KEM"),
+        (
+            "hash -a sha256 --length 128 message",
+            "--length is for shake128",
+        ),
+        ("hash -a shake128 --length 130 message", "a multiple of 8"),
+    ] {
+        folder.run(arguments).fails(2, message);
+    }
+    folder.run("sign --key x25519 message").fails(1, "X25519");
+    folder
+        .run("sign --key ml-dsa-44 --context a message -o signature")
+        .succeeds();
+    let verify = "verify --key ml-dsa-44 --signature signature message";
+    folder.run(&format!("{verify} --context a")).succeeds();
+    folder.run(verify).fails(1, "does not match");
+}

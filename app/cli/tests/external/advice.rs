@@ -80,15 +80,25 @@ fn a_private_key_in_another_form_is_converted_to_a_private_copy() {
         convert(&folder, &format!("{verify} given"), "ssh-keygen", "");
         folder.run(&format!("{verify} new")).succeeds();
     }
-    // Converting these would lead only to another refusal.
-    for kind in ["ed25519", "ecdsa"] {
-        folder
-            .shell(&format!("ssh-keygen -q -t {kind} -N '' -f {kind}"))
-            .succeeds();
-        for name in [kind, &format!("{kind}.pub")] {
-            folder
-                .run(&format!("sign --key {name} message"))
-                .fails(1, "not for RSA");
+}
+
+#[test]
+fn openssh_keys_on_the_curves_are_read_or_converted() {
+    let folder = Folder::new();
+    folder.write("message", "hello");
+    for (kind, passphrase) in [("ed25519", "password"), ("ecdsa", "")] {
+        let make = format!("rm -f given*; ssh-keygen -q -t {kind} -N '{passphrase}' -f given");
+        folder.shell(&make).succeeds();
+        let answer = format!("-P '{passphrase}'");
+        convert(&folder, "sign --key given message", "ssh-keygen", &answer);
+        folder.run("sign --key new message -o signature").succeeds();
+        let verify = "verify --signature signature message --key";
+        if kind == "ed25519" {
+            folder.run(&format!("{verify} given.pub")).succeeds();
+        } else {
+            folder.shell("mv given.pub given").succeeds();
+            convert(&folder, &format!("{verify} given"), "ssh-keygen", "");
+            folder.run(&format!("{verify} new")).succeeds();
         }
     }
 }

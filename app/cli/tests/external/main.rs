@@ -12,6 +12,7 @@ mod linux;
 mod manual;
 mod old_cpus;
 mod openssl;
+mod openssl4;
 mod outputs;
 mod outside_programs;
 mod programs;

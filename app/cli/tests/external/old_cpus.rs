@@ -30,8 +30,8 @@ fn each_cpu_runs_the_backends_that_it_has_and_they_agree() {
             "{emulated} encrypt --key key input | $CYCLESMITH decrypt --key key | {emulated} encrypt --key key | {emulated} decrypt --key key"
         );
         assert!(folder.shell(&line).bytes() == folder.read("input"), "{cpu}");
-        let hashes =
-            ["md5", "sha1", "sha256", "sha512"].map(|hash| format!("hash -a {hash} input"));
+        let hashes = ["md5", "sha1", "sha256", "sha512", "sha3-256"]
+            .map(|hash| format!("hash -a {hash} input"));
         let ciphers = [("cbc", 32), ("ctr", 24), ("xts", 32)].map(|(mode, len)| {
             let bits = if mode == "xts" { 4 * len } else { 8 * len };
             format!(
@@ -47,6 +47,10 @@ fn each_cpu_runs_the_backends_that_it_has_and_they_agree() {
                 "{cpu}: {command}"
             );
         }
+        // Each of these checks its result against the portable code's.
+        let current = "chacha20-poly1305 x25519 ed25519 ecdsa-p256 ml-kem-768 ml-dsa-44";
+        let speed = format!("{emulated} speed {current} --bytes 1237 --sessions 4");
+        folder.shell(&speed).succeeds();
         let rows = folder
             .shell(&format!(
                 "{emulated} compare aes-128-gcm --input input --format json"

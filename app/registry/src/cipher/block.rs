@@ -98,13 +98,13 @@ impl Cipher for BlockMode {
         Ok(Some(Box::new(CbcSessions(sessions))))
     }
 
-    fn engine_key(&self, key: &[u8]) -> Result<Key, Error> {
+    fn engine_key(&self, key: &[u8]) -> Result<Option<Key>, Error> {
         let key = self.expand(None, key)?;
-        Ok(match self.mode {
+        Ok(Some(match self.mode {
             Mode::Ecb => Key::Ecb(key),
             Mode::Cbc => Key::Cbc(key),
             Mode::Ctr => Key::Ctr(key),
-        })
+        }))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Ciphers without authentication.
 
 mod block;
+mod chacha;
 mod rc4;
 mod transform;
 mod xts;
@@ -9,6 +10,7 @@ use cyclesmith_crypto::{self as crypto, Backend, Buffer, Error};
 use cyclesmith_engine::Key;
 
 pub(crate) use self::block::{BlockMode, Mode};
+pub(crate) use self::chacha::ChaCha20;
 pub(crate) use self::rc4::Rc4;
 pub use self::transform::Transform;
 pub(crate) use self::xts::Xts;
@@ -57,7 +59,8 @@ pub trait Cipher: Send + Sync {
         Ok(None)
     }
 
-    fn engine_key(&self, key: &[u8]) -> Result<Key, Error>;
+    /// `None` if the engine doesn't serve it.
+    fn engine_key(&self, key: &[u8]) -> Result<Option<Key>, Error>;
 }
 
 /// An expanded key. Nothing is padded. Under a stream cipher with no IV, one keystream runs through

@@ -35,8 +35,8 @@ impl Cipher for Rc4 {
         }
     }
 
-    fn engine_key(&self, key: &[u8]) -> Result<Key, Error> {
-        Ok(Key::Rc4(Box::new(crypto::Rc4::new(key)?)))
+    fn engine_key(&self, key: &[u8]) -> Result<Option<Key>, Error> {
+        Ok(Some(Key::Rc4(Box::new(crypto::Rc4::new(key)?))))
     }
 }
 

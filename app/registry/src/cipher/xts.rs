@@ -44,8 +44,8 @@ impl Cipher for Xts {
         }))
     }
 
-    fn engine_key(&self, key: &[u8]) -> Result<Key, Error> {
-        AesXts::new(key).map(Key::Xts)
+    fn engine_key(&self, key: &[u8]) -> Result<Option<Key>, Error> {
+        Ok(Some(Key::Xts(AesXts::new(key)?)))
     }
 }
 

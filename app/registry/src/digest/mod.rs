@@ -2,14 +2,14 @@
 
 mod hash;
 mod hmac;
-mod xof;
+mod streamed;
 
 use cyclesmith_crypto::batch::BatchHasher;
 use cyclesmith_crypto::{Backend, Error, Hash, HashOutput};
 use cyclesmith_engine::Key;
 
 pub(crate) use self::hmac::HmacOver;
-pub(crate) use self::xof::FixedXof;
+pub(crate) use self::streamed::{ascon, poly1305, shake};
 use crate::{Message, Tag};
 
 /// A hash, or a MAC if it has a key. Each takes constant time.

@@ -2,7 +2,7 @@
 
 use cyclesmith_crypto::{Hash, Xof};
 
-use crate::digest::{FixedXof, HmacOver};
+use crate::digest::{HmacOver, shake};
 use crate::{Algorithm, Family};
 
 /// Each hash, its specification's name, and whether it is representative and benchmarked.
@@ -16,7 +16,7 @@ const HASHES: &[(Hash, &str, bool)] = &[
     (Hash::Sha512_224, "SHA-512/224", false),
     (Hash::Sha512_256, "SHA-512/256", false),
     (Hash::Sha3_224, "SHA3-224", false),
-    (Hash::Sha3_256, "SHA3-256", false),
+    (Hash::Sha3_256, "SHA3-256", true),
     (Hash::Sha3_384, "SHA3-384", false),
     (Hash::Sha3_512, "SHA3-512", false),
 ];
@@ -30,7 +30,7 @@ const XOFS: &[(Xof, &str, usize)] = &[
 pub(super) fn algorithms() -> Vec<Algorithm> {
     let plain = HASHES.iter().map(|&(hash, primitive, leads)| {
         let algorithm = Algorithm {
-            representative: leads,
+            representative: leads && hash != Hash::Sha3_256,
             benchmarked: leads,
             ..Algorithm::new(hash.name(), primitive, Family::Digest(Box::new(hash)))
         };
@@ -42,13 +42,16 @@ pub(super) fn algorithms() -> Vec<Algorithm> {
     let keyed = HASHES.iter().map(|&(hash, primitive, leads)| {
         let family = Family::Digest(Box::new(HmacOver(hash)));
         Algorithm {
-            benchmarked: leads,
+            benchmarked: leads && hash != Hash::Sha3_256,
             ..Algorithm::new(format!("hmac-{}", hash.name()), primitive, family)
         }
     });
     let extendable = XOFS.iter().map(|&(xof, primitive, output_len)| {
-        let family = Family::Digest(Box::new(FixedXof { xof, output_len }));
-        Algorithm::new(xof.name(), primitive, family)
+        let family = Family::Digest(Box::new(shake(xof, output_len)));
+        Algorithm {
+            benchmarked: xof == Xof::Shake128,
+            ..Algorithm::new(xof.name(), primitive, family)
+        }
     });
     plain.chain(extendable).chain(keyed).collect()
 }

@@ -1,6 +1,7 @@
 //! The entries.
 
 mod aes;
+mod chacha_and_ascon;
 mod hashes;
 mod legacy;
 mod public_key;
@@ -14,6 +15,7 @@ pub fn all() -> &'static [Algorithm] {
     static ALL: LazyLock<Vec<Algorithm>> = LazyLock::new(|| {
         let parts = [
             aes::algorithms(),
+            chacha_and_ascon::algorithms(),
             hashes::algorithms(),
             legacy::algorithms(),
             public_key::algorithms(),
@@ -28,6 +30,7 @@ pub fn common() -> Vec<&'static Algorithm> {
     let names = [
         "aes-128-gcm",
         "aes-256-gcm",
+        "chacha20-poly1305",
         "aes-128-ctr",
         "aes-128-cbc",
         "aes-128-xts",

@@ -1,10 +1,10 @@
 //! The public-key algorithms, each a scheme at one size.
 
-use cyclesmith_crypto::public_key::{Curve, NamedGroup};
+use cyclesmith_crypto::public_key::{Curve, KeyKind, NamedGroup, Scheme};
 
 use crate::public_key::keys::{GroupKeys, Parameters, RsaKeys};
 use crate::public_key::schemes::{
-    CofactorDiffieHellman, DiffieHellman, Dss, Elgamal, Pkcs1v15, Pss, RsaOaep,
+    CofactorDiffieHellman, DiffieHellman, Dss, Elgamal, Pkcs1v15, Pss, RsaOaep, WholeMessage,
 };
 use crate::{Algorithm, Family, KeyPairs, Operation, Suite, Task};
 
@@ -35,6 +35,63 @@ const ELGAMAL: Tasks = &[
     (Operation::Decrypt, Task::Decrypt(&Elgamal)),
 ];
 
+const KEYGEN: (Operation, Task) = (Operation::Keygen, Task::Generate);
+const EXCHANGE: Tasks = &[DH[0], KEYGEN];
+const ECDSA: Tasks = &[DSS[0], DSS[1], KEYGEN];
+const ED25519: Tasks = &[
+    (Operation::Sign, Task::Sign(&WholeMessage(Scheme::Ed25519))),
+    (
+        Operation::Verify,
+        Task::Verify(&WholeMessage(Scheme::Ed25519)),
+    ),
+    KEYGEN,
+];
+const ML_DSA: Tasks = &[
+    (Operation::Sign, Task::Sign(&WholeMessage(Scheme::MlDsa))),
+    (
+        Operation::Verify,
+        Task::Verify(&WholeMessage(Scheme::MlDsa)),
+    ),
+    KEYGEN,
+];
+const KEM: Tasks = &[
+    (Operation::Encapsulate, Task::Encapsulate),
+    (Operation::Decapsulate, Task::Decapsulate),
+    KEYGEN,
+];
+
+/// Each with its name and aliases.
+const CURRENT: [(KeyKind, &str, Tasks, &[&str]); 13] = [
+    (KeyKind::X25519, "X25519", EXCHANGE, &["x25519"]),
+    (KeyKind::Ed25519, "Ed25519", ED25519, &["ed25519"]),
+    (KeyKind::P256, "ECDH", EXCHANGE, &["ecdh-p256"]),
+    (
+        KeyKind::P256,
+        "ECDSA",
+        ECDSA,
+        &["ecdsa-p256", "p256", "prime256v1", "secp256r1"],
+    ),
+    (KeyKind::P384, "ECDH", EXCHANGE, &["ecdh-p384"]),
+    (
+        KeyKind::P384,
+        "ECDSA",
+        ECDSA,
+        &["ecdsa-p384", "p384", "secp384r1"],
+    ),
+    (KeyKind::MlKem512, "ML-KEM", KEM, &["ml-kem-512"]),
+    (KeyKind::MlKem768, "ML-KEM", KEM, &["ml-kem-768"]),
+    (KeyKind::MlKem1024, "ML-KEM", KEM, &["ml-kem-1024"]),
+    (
+        KeyKind::X25519MlKem768,
+        "X25519MLKEM768",
+        KEM,
+        &["x25519mlkem768"],
+    ),
+    (KeyKind::MlDsa44, "ML-DSA", ML_DSA, &["ml-dsa-44"]),
+    (KeyKind::MlDsa65, "ML-DSA", ML_DSA, &["ml-dsa-65"]),
+    (KeyKind::MlDsa87, "ML-DSA", ML_DSA, &["ml-dsa-87"]),
+];
+
 /// Each with its NIST and its SEC name.
 const BINARY_CURVES: [(Curve, &str, &str); 4] = [
     (Curve::B163, "b163", "sect163r2"),
@@ -44,7 +101,13 @@ const BINARY_CURVES: [(Curve, &str, &str); 4] = [
 ];
 
 pub(super) fn algorithms() -> Vec<Algorithm> {
-    let mut all = Vec::from([1024, 2048, 3072, 4096, 8192].map(|bits| match bits {
+    let mut all = Vec::from(CURRENT.map(|(kind, primitive, tasks, names)| Algorithm {
+        aliases: names[1..].iter().map(|&alias| alias.into()).collect(),
+        representative: true,
+        benchmarked: true,
+        ..entry(names[0], primitive, kind, tasks)
+    }));
+    all.extend([1024, 2048, 3072, 4096, 8192].map(|bits| match bits {
         2048 => rsa(bits).alias("rsa"),
         _ => rsa(bits),
     }));

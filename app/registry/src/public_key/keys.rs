@@ -165,6 +165,40 @@ impl KeyPairs for Curve {
     }
 }
 
+/// The kinds that need no size or group.
+impl KeyPairs for KeyKind {
+    fn kind(&self) -> KeyKind {
+        *self
+    }
+
+    fn is_weak(&self) -> bool {
+        false
+    }
+
+    fn generate(&self) -> Result<PrivateKey, Error> {
+        PrivateKey::generate(*self)
+    }
+
+    fn secret_len(&self) -> Option<usize> {
+        KeyKind::secret_len(*self)
+    }
+
+    fn with_secret(&self, secret: &[u8]) -> Result<PrivateKey, Error> {
+        PrivateKey::from_bytes(*self, secret)
+    }
+
+    fn with_numbers(&self, numbers: &[&[u8]]) -> Result<PrivateKey, Error> {
+        match *numbers {
+            [public, secret] => with_public(self.with_secret(secret)?, public),
+            _ => Err(WRONG_PARTS),
+        }
+    }
+
+    fn signs_in_lanes(&self, backend: Backend) -> bool {
+        backend != Backend::Scalar
+    }
+}
+
 /// `key`, if `value` is its public half.
 fn with_public(key: PrivateKey, value: &[u8]) -> Result<PrivateKey, Error> {
     match key.public_key().value() == value {

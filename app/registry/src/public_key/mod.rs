@@ -3,7 +3,9 @@
 pub(crate) mod keys;
 pub(crate) mod schemes;
 
-use cyclesmith_crypto::public_key::{Error, KeyKind, PrivateKey, PublicKey, Scheme, Zeroizing};
+use cyclesmith_crypto::public_key::{
+    Error, KeyKind, PrivateKey, PublicKey, Scheme, SignRequest, VerifyRequest, Zeroizing,
+};
 use cyclesmith_crypto::{Backend, Hash};
 
 use crate::Operation;
@@ -22,6 +24,10 @@ pub enum Task {
     Encrypt(&'static dyn Encryption),
     Decrypt(&'static dyn Encryption),
     Agree(&'static dyn Agreement),
+    /// These three are for keys that [`KeyKind::secret_len`] knows.
+    Generate,
+    Encapsulate,
+    Decapsulate,
 }
 
 /// The keys of one kind and size. Those that it generates or makes from secrets are in one group.
@@ -37,7 +43,7 @@ pub trait KeyPairs: Send + Sync {
     /// made from one secret.
     fn secret_len(&self) -> Option<usize>;
 
-    /// The key whose secret is this big-endian number.
+    /// The key with this secret, which is a big-endian number or a seed.
     fn with_secret(&self, secret: &[u8]) -> Result<PrivateKey, Error>;
 
     /// The key whose parts are these big-endian numbers, in the order of its kernel's key setup.
@@ -90,6 +96,16 @@ pub trait Encryption: Send + Sync {
 pub trait Agreement: Send + Sync {
     fn agree(&self, key: &PrivateKey, peer: &PublicKey) -> Result<Zeroizing<Vec<u8>>, Error>;
 
+    fn agree_together(
+        &self,
+        pairs: &[(&PrivateKey, &PublicKey)],
+    ) -> Vec<Result<Zeroizing<Vec<u8>>, Error>> {
+        pairs
+            .iter()
+            .map(|(key, peer)| self.agree(key, peer))
+            .collect()
+    }
+
     /// The public key with this value, in the same group as `ours`.
     fn peer(&self, ours: &PublicKey, value: &[u8]) -> Result<PublicKey, Error>;
 }
@@ -112,5 +128,26 @@ impl Suite {
             _ => {}
         }
         backends
+    }
+}
+
+/// Signs 32 bytes: as a digest if the scheme signs digests, or else as a message.
+pub fn sign_request<'a>(key: &'a PrivateKey, scheme: Scheme, bytes: &'a [u8]) -> SignRequest<'a> {
+    match scheme.signs_digests() {
+        true => SignRequest::new(key, scheme, bytes),
+        false => SignRequest::for_message(key, scheme, bytes),
+    }
+}
+
+/// Checks a signature from [`sign_request`].
+pub fn verify_request<'a>(
+    key: &'a PublicKey,
+    scheme: Scheme,
+    bytes: &'a [u8],
+    signature: &'a [u8],
+) -> VerifyRequest<'a> {
+    match scheme.signs_digests() {
+        true => VerifyRequest::new(key, scheme, bytes, signature),
+        false => VerifyRequest::for_message(key, scheme, bytes, signature),
     }
 }

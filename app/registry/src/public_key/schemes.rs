@@ -1,6 +1,8 @@
 //! The ways to sign, to encrypt and to agree on a secret.
 
-use cyclesmith_crypto::public_key::{Error, Oaep, PrivateKey, PublicKey, Scheme, Zeroizing};
+use cyclesmith_crypto::public_key::{
+    Error, Oaep, PrivateKey, PublicKey, Scheme, Zeroizing, agree_batch,
+};
 use cyclesmith_crypto::{Hash, hazmat};
 
 use super::{Agreement, Encryption, Signature};
@@ -55,6 +57,23 @@ impl Signature for Dss {
 
     fn has_nonce(&self) -> bool {
         true
+    }
+}
+
+/// Ed25519 and ML-DSA, which take no hash.
+pub(crate) struct WholeMessage(pub(crate) Scheme);
+
+impl Signature for WholeMessage {
+    fn scheme(&self, _: Hash) -> Scheme {
+        self.0
+    }
+
+    fn is_deterministic(&self) -> bool {
+        self.0 == Scheme::Ed25519
+    }
+
+    fn has_nonce(&self) -> bool {
+        false
     }
 }
 
@@ -116,10 +135,18 @@ impl Agreement for DiffieHellman {
         key.agree(peer)
     }
 
+    fn agree_together(
+        &self,
+        pairs: &[(&PrivateKey, &PublicKey)],
+    ) -> Vec<Result<Zeroizing<Vec<u8>>, Error>> {
+        agree_batch(pairs)
+    }
+
     fn peer(&self, ours: &PublicKey, value: &[u8]) -> Result<PublicKey, Error> {
         match (ours.curve(), ours.group()) {
             (Some(curve), _) => PublicKey::ec(curve, value),
-            (_, group) => PublicKey::dh(group.ok_or(Error::DifferentGroups)?, value),
+            (_, Some(group)) => PublicKey::dh(group, value),
+            _ => PublicKey::from_bytes(ours.kind(), value),
         }
     }
 }

@@ -1,11 +1,12 @@
-//! Public-key operations, set up to be timed. Making and checking keys is left out of the time.
+//! Public-key operations, set up to be timed. Checking keys is left out of the time, and so is making them,
+//! unless that is the operation.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use cyclesmith_crypto::public_key::{Error, PrivateKey, SignRequest, Zeroizing, sign_batch};
+use cyclesmith_crypto::public_key::{self, Error, KeyGenerator, PrivateKey, Zeroizing};
 use cyclesmith_crypto::{Backend, Hash};
-use cyclesmith_registry::{KeyPairs, Task};
+use cyclesmith_registry::{KeyPairs, Task, sign_request, verify_request};
 
 const HASH: Hash = Hash::Sha256;
 
@@ -40,17 +41,23 @@ pub(super) fn prepare(
         Task::Sign(signature) => {
             let scheme = signature.scheme(HASH);
             Box::new(move || {
-                let requests = vec![SignRequest::new(&key, scheme, &digest); sessions];
-                let mut signatures = sign_batch(&requests).into_iter();
-                signatures.try_fold(Vec::new(), |_, signature| signature)
+                last(public_key::sign_batch(&vec![
+                    sign_request(
+                        &key, scheme, &digest
+                    );
+                    sessions
+                ]))
             })
         }
         Task::Verify(signature) => {
             let scheme = signature.scheme(HASH);
-            let signed = judge.sign_digest(scheme, &digest)?;
-            repeat(sessions, move || {
-                let verdict = key.public_key().verify_digest(scheme, &digest, &signed);
-                verdict.map(|()| Vec::new())
+            let signed = last(public_key::sign_batch(&[sign_request(
+                judge, scheme, &digest,
+            )]))?;
+            Box::new(move || {
+                let requests =
+                    vec![verify_request(key.public_key(), scheme, &digest, &signed); sessions];
+                last(public_key::verify_batch(&requests)).map(|()| Vec::new())
             })
         }
         Task::Encrypt(scheme) => repeat(sessions, move || {
@@ -61,9 +68,46 @@ pub(super) fn prepare(
             repeat(sessions, move || scheme.decrypt(&key, &sealed).map(plain))
         }
         // Its own public half is as hard a peer as any.
-        Task::Agree(scheme) => repeat(sessions, move || {
-            scheme.agree(&key, key.public_key()).map(plain)
+        Task::Agree(scheme) => Box::new(move || {
+            last(scheme.agree_together(&vec![(&key, key.public_key()); sessions])).map(plain)
         }),
+        Task::Generate => {
+            let generator = KeyGenerator::with_backend(key.public_key().kind(), backend)?;
+            let remade = generator
+                .private_key(&judge.to_bytes()?)?
+                .public_key()
+                .value();
+            return Ok((
+                Box::new(move || generator.generate(sessions).map(|_| Vec::new())),
+                remade,
+            ));
+        }
+        Task::Encapsulate => {
+            let (ciphertext, secret) = key.public_key().encapsulate()?;
+            if judge.decapsulate(&ciphertext)? != secret {
+                return Err(Error::Fault);
+            }
+            Box::new(move || {
+                last(public_key::encapsulate_batch(&vec![
+                    key.public_key();
+                    sessions
+                ]))
+                .map(|_| Vec::new())
+            })
+        }
+        Task::Decapsulate => {
+            let (ciphertext, secret) = judge.public_key().encapsulate()?;
+            Box::new(move || {
+                match last(public_key::decapsulate_batch(&vec![
+                    (&key, &ciphertext[..]);
+                    sessions
+                ]))? == secret
+                {
+                    true => Ok(Vec::new()),
+                    false => Err(Error::Fault),
+                }
+            })
+        }
     };
     let evidence = evidence(task, judge, &digest, call()?)?;
     Ok((call, evidence))
@@ -81,7 +125,12 @@ fn evidence(
     };
     match task {
         Task::Sign(signature) => {
-            (judge.public_key()).verify_digest(signature.scheme(HASH), digest, &result)?;
+            last(public_key::verify_batch(&[verify_request(
+                judge.public_key(),
+                signature.scheme(HASH),
+                digest,
+                &result,
+            )]))?;
             Ok(match signature.is_deterministic() {
                 true => result,
                 false => Vec::new(),
@@ -89,8 +138,16 @@ fn evidence(
         }
         Task::Encrypt(scheme) => is_the_secret(plain(scheme.decrypt(judge, &result)?)),
         Task::Decrypt(_) => is_the_secret(result),
-        Task::Verify(_) | Task::Agree(_) => Ok(result),
+        _ => Ok(result),
     }
+}
+
+/// The last result, if none failed.
+fn last<T>(results: Vec<Result<T, Error>>) -> Result<T, Error> {
+    results
+        .into_iter()
+        .reduce(Result::and)
+        .expect("there is a session")
 }
 
 fn repeat(count: usize, call: impl Fn() -> Result<Vec<u8>, Error> + 'static) -> Call {

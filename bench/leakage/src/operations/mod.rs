@@ -1,5 +1,6 @@
 //! Everything that handles a secret, on each backend that this CPU has.
 
+mod current;
 mod library;
 mod public_keys;
 #[cfg(target_arch = "x86_64")]
@@ -141,6 +142,9 @@ pub(crate) fn leaky() -> Vec<Operation> {
     });
     list.keyed("leaky address", scalar(), true, |_, key, message| {
         message[0] = black_box([7; 256])[usize::from(key[1])];
+    });
+    list.keyed("leaky division", scalar(), true, |_, key, _| {
+        black_box(u32::from(key[1]) / black_box(3329));
     });
     list.keyed("leaky copy", scalar(), true, |_, key, _| {
         black_box(key.to_vec());

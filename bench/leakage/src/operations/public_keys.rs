@@ -2,11 +2,11 @@
 
 use std::hint::black_box;
 
-use cyclesmith_crypto::public_key::{PrivateKey, SignRequest, Zeroizing, sign_batch};
+use cyclesmith_crypto::public_key::{PrivateKey, Scheme, SignRequest, Zeroizing, sign_batch};
 use cyclesmith_crypto::{Backend, Hash, hazmat};
 use cyclesmith_registry::{Agreement, Encryption, KeyPairs, Signature, Suite, Task};
 
-use super::{Compared, List};
+use super::{Compared, List, current};
 use crate::residue::watched;
 use crate::secrets::Secrets;
 
@@ -16,9 +16,23 @@ type Pairs = &'static dyn KeyPairs;
 
 pub(super) fn add(list: &mut List, algorithm: &str, suite: &'static Suite) {
     let pairs = &*suite.keys;
+    let is_current = pairs.kind().secret_len().is_some();
     for &(operation, task) in suite.tasks {
         let name = format!("{algorithm} {operation}");
         match task {
+            Task::Sign(signature) if is_current && signature.raw_scheme() == Scheme::MlDsa => {
+                current::ml_dsa(list, &name, pairs.kind())
+            }
+            Task::Sign(signature) if is_current => {
+                current::signing(list, &name, pairs.kind(), signature.raw_scheme());
+                if signature.has_nonce() {
+                    given_nonce(list, &format!("{algorithm} nonce"), pairs, signature);
+                }
+            }
+            Task::Agree(_) if is_current => current::agreement(list, &name, pairs.kind()),
+            Task::Generate => current::generation(list, &name, pairs.kind()),
+            Task::Encapsulate => current::encapsulation(list, &name, pairs.kind()),
+            Task::Decapsulate => current::decapsulation(list, &name, pairs.kind()),
             Task::Sign(signature) if signature.has_nonce() => {
                 signing(list, &name, pairs, signature, |_| Compared::Neither);
                 given_nonce(list, &format!("{algorithm} nonce"), pairs, signature);
@@ -119,11 +133,11 @@ fn salted(list: &mut List, name: &str, pairs: Pairs, signature: &dyn Signature) 
 }
 
 /// Room for what is passed to a watched call, which then has one address for every key.
-struct Fixed(Zeroizing<[u8; 4096]>);
+struct Fixed(Zeroizing<[u8; 8192]>);
 
 impl Fixed {
     fn new(fill: u8, bytes: &[u8]) -> Self {
-        let mut room = Zeroizing::new([fill; 4096]);
+        let mut room = Zeroizing::new([fill; 8192]);
         room[..bytes.len()].copy_from_slice(bytes);
         Self(room)
     }

@@ -86,7 +86,7 @@ fn the_named_kernels_are_the_ones_that_run() {
         "--tool=callgrind",
         &format!("--callgrind-out-file={}", calls.display()),
     ];
-    let expected: [(&str, &[&str]); 8] = [
+    let expected: [(&str, &[&str]); 13] = [
         ("aes-256-gcm aesni", &["aes/x86/aesni.rs"]),
         (
             "aes batch aesni",
@@ -94,6 +94,17 @@ fn the_named_kernels_are_the_ones_that_run() {
         ),
         ("sha384 keys avx2", &["hash/x86/sha2_avx2.rs"]),
         ("sha1 batch avx2", &["hash/x86/lanes/sha1.rs"]),
+        ("chacha20-poly1305 avx2", &["chacha/x86.rs"]),
+        ("x25519 agree avx2", &["quads.rs", "x86/p25519.rs"]),
+        ("ecdh-p256 agree adx", &["field/x86/adx.rs"]),
+        (
+            "kem-768 decapsulate avx2",
+            &["keccak/x86.rs", "simd/x86/ymm.rs"],
+        ),
+        (
+            "dsa-44 sign avx2",
+            &["ml_dsa/kernels.rs", "simd/x86/ymm.rs"],
+        ),
         ("rc6-ecb avx2", &["legacy/x86/wide/"]),
         ("ffdhe2048 adx", &["integer/x86/adx.rs"]),
         ("rsa sign avx2", &["integer/x86/lanes.rs"]),
@@ -143,7 +154,7 @@ fn every_secret_takes_the_same_steps() {
 /// Discarded nonces would tell a fixed key from random ones, though they give nothing away.
 #[test]
 fn the_signatures_that_are_timed_discard_no_nonce() {
-    assert_eq!(check("", "timing ec sign").status.code(), Some(2));
+    assert_eq!(check("", "timing k163 sign").status.code(), Some(2));
     let report = passed(check("", "steps k163 nonce pclmul"));
     assert!(report.ends_with(" steps\n"), "{report}");
 }
@@ -152,6 +163,16 @@ fn the_signatures_that_are_timed_discard_no_nonce() {
 fn stepping_sees_a_secret_branch_and_a_secret_address() {
     leaks("steps leaky branch", "a branch went another way");
     leaks("steps leaky address", "an address differs");
+}
+
+/// Rounding and compression are where a lattice scheme's code would divide.
+#[test]
+fn no_secret_is_divided() {
+    for words in ["kem-768 encapsulate avx2", "dsa-44 attempt avx2"] {
+        let report = passed(check("", &format!("divisions {words}")));
+        assert!(report.ends_with(" divisions\n"), "{report}");
+    }
+    leaks("divisions leaky division", "a division's operands differ");
 }
 
 #[test]

@@ -101,7 +101,10 @@ pub(super) fn aead(aead: &dyn Aead, case: &Case) {
 pub(super) fn digest(digest: &dyn Digest, case: &Case) {
     let (pieces, len) = (case.pieces(), digest.output_len());
     agree(digest.backends(), |backend| {
-        let key = digest.key(Some(backend), case.operand(case.shape)).unwrap();
+        let key = digest.key(Some(backend), case.operand(case.shape));
+        // Not every MAC takes a key of any length.
+        let key =
+            (key.or_else(|_| digest.key(Some(backend), &case.key[..digest.key_len()]))).unwrap();
         let (mut whole, mut streamed, mut stream) = ([0; 64], [0; 64], key.stream());
         key.digest(case.message, &mut whole);
         pieces.iter().for_each(|piece| stream.update(piece));

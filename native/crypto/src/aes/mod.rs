@@ -1,7 +1,6 @@
 //! AES: the choice of backend, and the modes that only AES has.
 
 pub(crate) mod gcm;
-mod partial;
 mod portable;
 #[cfg(feature = "rustcrypto-backend")]
 mod rustcrypto;
@@ -15,6 +14,7 @@ use alloc::sync::Arc;
 use self::gcm::GcmKernel;
 use self::portable::PortableAes;
 use self::xts::XtsKernel;
+pub(crate) use crate::aead::Direction;
 use crate::backend::Ranking;
 use crate::block::kernel::BlockKernel;
 use crate::scrub::{Depth, scrubbed};
@@ -28,12 +28,6 @@ pub(crate) const RANKING: Ranking = Ranking(&[
     Backend::Aesni,
     Backend::Rustcrypto,
 ]);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Direction {
-    Encrypt,
-    Decrypt,
-}
 
 /// A key of one of the three lengths.
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use super::chain::{Chain, Word, pad};
 use super::hmac::{Hmac, HmacStream};
-use super::{Family, Hash, HashOutput, MAX_BLOCK};
+use super::{Family, Hash, HashOutput, MAX_BLOCK, sponge_lanes};
 use crate::Backend;
 use crate::backend::Ranking;
 use crate::wipe::wipe;
@@ -48,7 +48,6 @@ pub(crate) fn ranking(hash: Hash) -> Ranking {
         // `sha1rnds4` is hardly pipelined, so lanes of plain instructions beat it.
         Family::Sha1 => &[Avx512, Avx2, Shani, Rustcrypto],
         Family::Sha256 => &[Avx512, Shani, Avx2, Rustcrypto],
-        // It has no lanes, so its batches run one by one.
         Family::Keccak => super::keccak::RANKING.0,
     })
 }
@@ -57,6 +56,16 @@ pub(crate) fn ranking(hash: Hash) -> Ranking {
 pub(crate) fn run(hash: Hash, backend: Backend, jobs: &mut [Job<'_, '_>]) {
     // The longest go first, so that the lanes end together.
     jobs.sort_unstable_by_key(|(message, _)| Reverse(message.len));
+    if hash.is_sponge() && jobs.iter().all(|(message, _)| message.key.is_none()) {
+        let len = hash.output_len();
+        return sponge_lanes::run(
+            backend,
+            jobs.iter_mut().map(|(message, output)| {
+                output.len = len as u8;
+                sponge_lanes::Job::sha3(hash, [message.parts[0]], &mut output.bytes[..len])
+            }),
+        );
+    }
     #[cfg(target_arch = "x86_64")]
     if !hash.is_sponge() {
         let start = Chain::new(hash, stand_in(hash, backend));

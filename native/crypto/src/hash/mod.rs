@@ -18,6 +18,7 @@ mod prefix;
 mod rustcrypto;
 mod scalar;
 mod sponge;
+pub(crate) mod sponge_lanes;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 pub(crate) mod xof;

@@ -25,6 +25,13 @@ impl HashOutput {
         wipe(&mut self.bytes);
     }
 
+    pub(crate) fn repeating(byte: u8, len: usize) -> Self {
+        Self {
+            bytes: [byte; 64],
+            len: len as u8,
+        }
+    }
+
     pub(crate) const EMPTY: Self = Self {
         bytes: [0; 64],
         len: 0,

@@ -1,7 +1,7 @@
 //! The sponge construction (FIPS 202, section 4). A message is added straight to the state, so there is
 //! no buffer.
 
-use super::keccak::{STATE_LEN, permute};
+use super::keccak::{self, STATE_LEN};
 use super::{Hash, HashOutput};
 use crate::Backend;
 use crate::block::kernel::xor;
@@ -43,6 +43,11 @@ impl Sponge {
     pub(super) fn absorb(&mut self, mut data: &[u8]) {
         while !data.is_empty() {
             let head;
+            if self.used == 0 && data.len() >= self.rate {
+                (head, data) = data.split_at(data.len() / self.rate * self.rate);
+                keccak::absorb(self.backend, &mut self.state, self.rate, head);
+                continue;
+            }
             (head, data) = data.split_at(data.len().min(self.rate - self.used));
             xor(&mut self.state[self.used..], head);
             self.used += head.len();
@@ -71,7 +76,7 @@ impl Sponge {
     }
 
     fn next_block(&mut self) {
-        permute(&mut self.state);
+        keccak::permute(self.backend, &mut self.state);
         self.used = 0;
     }
 }

@@ -22,7 +22,6 @@ pub(crate) fn write_integers(numbers: &[&[u8]]) -> Vec<u8> {
 }
 
 /// Exactly `N` integers, in the one encoding that DER allows.
-#[cfg(feature = "legacy")]
 pub(crate) fn read_integers<const N: usize>(bytes: &[u8]) -> Option<[&[u8]; N]> {
     let numbers: Vec<UintRef<'_>> = der::Decode::from_der(bytes).ok()?;
     let numbers: [_; N] = numbers.try_into().ok()?;

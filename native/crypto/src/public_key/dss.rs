@@ -1,4 +1,4 @@
-//! What DSA and ECDSA share: the equations (FIPS 186-4), the nonces (RFC 6979) and the encodings.
+//! The equations that DSA shares with ECDSA on the binary curves (FIPS 186-4).
 
 use alloc::vec::Vec;
 
@@ -6,8 +6,8 @@ use zeroize::Zeroizing;
 
 use super::error::require;
 use super::integer::{Limbs, Modulus, equal, is_between, reveal, shifted_right};
-use super::{Error, Scheme, asn1};
-use crate::{Hash, Hmac};
+use super::nonces::Nonces;
+use super::{Error, Scheme, pair};
 
 /// A public key in a group of prime order, whose elements map to integers.
 pub(super) trait SigningGroup {
@@ -21,12 +21,17 @@ pub(super) trait SigningGroup {
 }
 
 pub(super) fn sign(key: &dyn SigningGroup, x: &[u64], scheme: Scheme, digest: &[u8]) -> Vec<u8> {
-    let mut nonces = Nonces::new(scheme.hash(), key.order(), x, digest);
+    let order = key.order();
+    let message = order.encode(&order.reduce(&leading_bits(order, digest)));
+    let mut nonces = Nonces::new(scheme.hash(), &Zeroizing::new(order.encode(x)), &message);
+    let mut candidate = Zeroizing::new(alloc::vec![0; order.byte_len()]);
     loop {
-        if let Some(signature) = sign_with(key, x, scheme, digest, &nonces.candidate(key.order())) {
+        nonces.fill(&mut candidate);
+        if let Some(signature) = sign_with(key, x, scheme, digest, &leading_bits(order, &candidate))
+        {
             return signature;
         }
-        nonces.stir(&[&[0]]);
+        nonces.discard();
     }
 }
 
@@ -60,11 +65,8 @@ fn sign_with(
     if reveal(equal(&r, &[]) | equal(&s, &[])) {
         return None;
     }
-    let pair = [r, s].map(|number| Zeroizing::new(order.encode(&number)));
-    Some(match scheme {
-        Scheme::DsaFixed(_) => [&pair[0][..], &pair[1]].concat(),
-        _ => asn1::write_integers(&[&pair[0], &pair[1]]),
-    })
+    let [r, s] = [r, s].map(|number| Zeroizing::new(order.encode(&number)));
+    Some(pair::encode(scheme, &r, &s))
 }
 
 pub(super) fn verify(
@@ -73,20 +75,11 @@ pub(super) fn verify(
     digest: &[u8],
     signature: &[u8],
 ) -> Result<(), Error> {
-    let (order, malformed) = (key.order(), Error::MalformedSignature);
-    let pair = if let Scheme::DsaFixed(_) = scheme {
-        require(
-            signature.len() == 2 * order.byte_len(),
-            malformed("it is not twice as long as the group's order"),
-        )?;
-        signature.split_at(order.byte_len()).into()
-    } else {
-        asn1::read_integers(signature).ok_or(malformed("it is not two integers in DER"))?
-    };
-    let [r, s] = pair.map(Limbs::from_bytes);
+    let order = key.order();
+    let [r, s] = pair::decode(scheme, signature, order.byte_len())?.map(Limbs::from_bytes);
     require(
         is_between(0, &r, order.value()) && is_between(0, &s, order.value()),
-        malformed("r or s is out of range"),
+        pair::OUT_OF_RANGE,
     )?;
     let inverse = order.invert(&s);
     let combined = key.combine(
@@ -101,46 +94,4 @@ pub(super) fn verify(
 fn leading_bits(order: &Modulus, bytes: &[u8]) -> Limbs {
     let spare = (8 * bytes.len()).saturating_sub(order.bits());
     shifted_right(&Limbs::from_bytes(bytes), spare)
-}
-
-/// RFC 6979's generator: `key` is its K and `value` its V.
-struct Nonces {
-    key: Hmac,
-    value: Zeroizing<Vec<u8>>,
-}
-
-impl Nonces {
-    fn new(hash: Hash, order: &Modulus, x: &[u64], digest: &[u8]) -> Self {
-        let x = Zeroizing::new(order.encode(x));
-        let digest = order.encode(&order.reduce(&leading_bits(order, digest)));
-        let mut nonces = Self {
-            key: Hmac::unscrubbed(hash, &[]),
-            value: Zeroizing::new(alloc::vec![1; hash.output_len()]),
-        };
-        nonces.stir(&[&[0], &x, &digest]);
-        nonces.stir(&[&[1], &x, &digest]);
-        nonces
-    }
-
-    fn stir(&mut self, parts: &[&[u8]]) {
-        let mut stream = self.key.stream();
-        stream.update(&self.value);
-        parts.iter().for_each(|part| stream.update(part));
-        self.key = Hmac::unscrubbed(self.key.hash(), &stream.finish());
-        self.advance();
-    }
-
-    fn advance(&mut self) {
-        let next = self.key.tag(&self.value);
-        self.value.copy_from_slice(&next);
-    }
-
-    fn candidate(&mut self, order: &Modulus) -> Limbs {
-        let mut bytes = Zeroizing::new(alloc::vec![0; order.byte_len()]);
-        for chunk in bytes.chunks_mut(self.value.len()) {
-            self.advance();
-            chunk.copy_from_slice(&self.value[..chunk.len()]);
-        }
-        leading_bits(order, &bytes)
-    }
 }

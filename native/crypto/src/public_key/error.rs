@@ -78,6 +78,17 @@ pub enum Error {
     Randomness,
     /// The key has no such backend, or this CPU can't run it.
     BackendUnavailable(Backend),
+    /// Something that has one length has another.
+    Length {
+        /// What it is, such as "ciphertext".
+        what: &'static str,
+        /// The bytes given.
+        actual: usize,
+        /// The bytes that it must have.
+        expected: usize,
+    },
+    /// The peer's X25519 key has small order, so anybody could work out the shared secret.
+    ZeroSharedSecret,
 }
 
 impl fmt::Display for Error {
@@ -99,9 +110,11 @@ Self::DigestLength { actual, expected } => write!(f, "the digest is {actual} byt
 Self::KeyTooShort => f.write_str("the key is too short for this hash and padding"),
 Self::MessageTooLong { maximum } => write!(f, "the message is too long; this key takes at most {maximum} bytes"),
 Self::MalformedSignature(reason) => write!(f, "the signature is malformed: {reason}"),
-Self::Verification => f.write_str("the signature does not match: the message, the key, the hash or the padding differs"),
+Self::Verification => f.write_str("the signature does not match: the message, the key, the hash, the padding or the context differs"),
 Self::Decryption => f.write_str("decryption failed: the key is wrong or the data was changed"),
 Self::Fault => f.write_str("the result failed its check and was withheld: the key or the hardware is faulty"),
+Self::Length { what, actual, expected } => write!(f, "the {what} is {actual} bytes long; it must be {expected}"),
+Self::ZeroSharedSecret => f.write_str("the shared secret is zero, because the peer's key has small order"),
 Self::Randomness => f.write_str("the operating system gave no random bytes"),
 Self::BackendUnavailable(backend) => write!(f, "the {backend} backend can't run this algorithm on this CPU"),
 }
@@ -124,4 +137,16 @@ pub(super) fn check_size(bits: usize, [minimum, maximum]: [usize; 2]) -> Result<
 
 pub(super) fn require(condition: bool, error: Error) -> Result<(), Error> {
     if condition { Ok(()) } else { Err(error) }
+}
+
+pub(super) fn check_len(what: &'static str, bytes: &[u8], expected: usize) -> Result<(), Error> {
+    let actual = bytes.len();
+    require(
+        actual == expected,
+        Error::Length {
+            what,
+            actual,
+            expected,
+        },
+    )
 }

@@ -4,10 +4,13 @@ use alloc::vec::Vec;
 
 use zeroize::Zeroizing;
 
+use super::batch::only;
+use super::error::check_len;
 use super::scheme::Signed;
 use super::{Error, Oaep, PrivateKey, PublicKey, Scheme, with_secrets};
 #[cfg(feature = "legacy")]
 use super::{algorithm::AnyPrivate, algorithm::AnyPublic, integer::Limbs};
+use crate::scrub::scrubbed;
 
 const RAW: &str = "raw RSA";
 const INPUT: Error = Error::OutOfRange("the input");
@@ -59,7 +62,10 @@ pub fn sign_with_nonce(
     digest: &[u8],
     nonce: &[u8],
 ) -> Result<Vec<u8>, Error> {
-    with_secrets(|| (key.inner.get()).sign_with_nonce(scheme, Signed::Digest(digest), nonce))
+    let depth = key.public.kind().depth(key.public.backend());
+    scrubbed(depth, || {
+        (key.inner.get()).sign_with_nonce(scheme, Signed::Digest(digest), nonce)
+    })
 }
 
 /// Encrypts with the given OAEP seed, as long as the hash's digest. Whoever can guess the seed can
@@ -81,6 +87,58 @@ pub fn encrypt_with_seed(
     seed: &[u8],
 ) -> Result<Vec<u8>, Error> {
     with_secrets(|| oaep.encrypt(key.as_rsa("OAEP")?, message, Some(seed)))
+}
+
+/// Encapsulates with the given seed: ML-KEM's message of 32 bytes, and for X25519MLKEM768 an X25519 secret
+/// after it. Whoever can guess the seed has the shared secret.
+///
+/// ```
+/// use cyclesmith_crypto::hazmat::encapsulate_with_seed;
+/// use cyclesmith_crypto::public_key::{KeyKind, PrivateKey};
+///
+/// let key = PrivateKey::generate(KeyKind::MlKem768)?;
+/// let (ciphertext, secret) = encapsulate_with_seed(key.public_key(), &[2; 32])?;
+/// assert_eq!(key.decapsulate(&ciphertext)?, secret);
+/// # Ok::<(), cyclesmith_crypto::public_key::Error>(())
+/// ```
+pub fn encapsulate_with_seed(
+    key: &PublicKey,
+    seed: &[u8],
+) -> Result<(Vec<u8>, Zeroizing<Vec<u8>>), Error> {
+    check_len("seed", seed, key.kind().encapsulation_seed_len())?;
+    with_secrets(|| {
+        only(
+            key.inner
+                .get()
+                .encapsulate_together(&[&key.inner], seed)
+                .drain(),
+        )
+    })
+}
+
+/// Signs with ML-DSA, given the message's representative `mu` and the 32 random bytes, which are zeros for
+/// FIPS 204's deterministic form. A `mu` that wasn't made from this key's hash binds to no key or context.
+///
+/// ```
+/// use cyclesmith_crypto::hazmat::{ml_dsa_sign, ml_dsa_verify};
+/// use cyclesmith_crypto::public_key::{KeyKind, PrivateKey};
+///
+/// let key = PrivateKey::generate(KeyKind::MlDsa44)?;
+/// let signature = ml_dsa_sign(&key, &[1; 64], &[0; 32])?;
+/// ml_dsa_verify(key.public_key(), &[1; 64], &signature)?;
+/// # Ok::<(), cyclesmith_crypto::public_key::Error>(())
+/// ```
+pub fn ml_dsa_sign(key: &PrivateKey, mu: &[u8; 64], random: &[u8; 32]) -> Result<Vec<u8>, Error> {
+    with_secrets(|| {
+        (key.inner.get()).sign_with_nonce(Scheme::MlDsa, Signed::Representative(mu), random)
+    })
+}
+
+/// Verifies with ML-DSA, given the message's representative.
+///
+/// [`ml_dsa_sign`] has an example.
+pub fn ml_dsa_verify(key: &PublicKey, mu: &[u8; 64], signature: &[u8]) -> Result<(), Error> {
+    (key.inner.get()).verify(Scheme::MlDsa, Signed::Representative(mu), signature)
 }
 
 /// Textbook ElGamal: anybody can alter the ciphertext, and it can reveal a little of the message.

@@ -5,7 +5,8 @@ use alloc::vec::Vec;
 use zeroize::Zeroizing;
 
 use super::algorithm::AnyPrivate;
-use super::scheme::Signed;
+use super::batch::{SignRequest, agree_batch, decapsulate_batch, only, sign_batch};
+use super::generator::RAW_BYTES;
 use super::{Error, PublicKey, Scheme, with_secrets};
 use crate::Backend;
 
@@ -33,13 +34,29 @@ impl PrivateKey {
         Self { public, inner }
     }
 
+    /// For a key that was made for `backend`.
+    pub(super) fn on(backend: Backend, key: impl Into<AnyPrivate>) -> Self {
+        let inner = key.into();
+        let public = PublicKey::on(backend, inner.get().public());
+        Self { public, inner }
+    }
+
+    /// The bytes that [`PrivateKey::from_bytes`] takes: the seed if the key has one, or else its expanded form.
+    pub fn to_bytes(&self) -> Result<Zeroizing<Vec<u8>>, Error> {
+        let key = self.inner.get();
+        with_secrets(|| {
+            key.secret()
+                .or_else(|| key.expanded())
+                .ok_or(key.kind().refuses(RAW_BYTES))
+        })
+    }
+
     /// The same key on one of [`KeyKind::backends`](super::KeyKind::backends), in batches too.
     pub fn with_backend(mut self, backend: Backend) -> Result<Self, Error> {
         with_secrets(|| {
             self.public.kind().check_backend(backend)?;
             self.inner.get_mut().set_backend(backend);
-            let inner = self.inner.get().public();
-            self.public = PublicKey { inner, backend };
+            self.public = PublicKey::on(backend, self.inner.get().public());
             Ok(self)
         })
     }
@@ -51,18 +68,37 @@ impl PrivateKey {
 
     /// Signs `message`. The scheme decides whether it is hashed first.
     pub fn sign(&self, scheme: Scheme, message: &[u8]) -> Result<Vec<u8>, Error> {
-        with_secrets(|| self.inner.get().sign(scheme, Signed::Message(message)))
+        self.sign_with_context(scheme, &[], message)
+    }
+
+    /// Signs `message` under a context string of up to 255 bytes, which the verifier must also give. Only
+    /// ML-DSA takes one that isn't empty.
+    pub fn sign_with_context(
+        &self,
+        scheme: Scheme,
+        context: &[u8],
+        message: &[u8],
+    ) -> Result<Vec<u8>, Error> {
+        only(sign_batch(&[SignRequest::with_context(
+            self, scheme, context, message,
+        )]))
     }
 
     /// Signs a message that the caller has hashed with [`Scheme::hash`].
     pub fn sign_digest(&self, scheme: Scheme, digest: &[u8]) -> Result<Vec<u8>, Error> {
-        with_secrets(|| self.inner.get().sign(scheme, Signed::Digest(digest)))
+        only(sign_batch(&[SignRequest::new(self, scheme, digest)]))
     }
 
     /// The secret shared with `peer`, as long as the modulus or the field, leading zeros kept. It is
     /// not a key yet: pass it through [`Hkdf`](crate::Hkdf).
     pub fn agree(&self, peer: &PublicKey) -> Result<Zeroizing<Vec<u8>>, Error> {
-        with_secrets(|| self.inner.get().agree(&peer.inner).map(Zeroizing::new))
+        only(agree_batch(&[(self, peer)]))
+    }
+
+    /// The secret in a ciphertext from [`PublicKey::encapsulate`]. A ciphertext of the right length that was
+    /// changed gives another secret and no error, in the same time.
+    pub fn decapsulate(&self, ciphertext: &[u8]) -> Result<Zeroizing<Vec<u8>>, Error> {
+        only(decapsulate_batch(&[(self, ciphertext)]))
     }
 }
 

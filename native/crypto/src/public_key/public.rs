@@ -3,8 +3,10 @@
 use alloc::vec::Vec;
 use core::fmt;
 
+use zeroize::Zeroizing;
+
 use super::algorithm::AnyPublic;
-use super::scheme::Signed;
+use super::batch::{VerifyRequest, encapsulate_batch, only, verify_batch};
 use super::{Error, KeyKind, Scheme};
 use crate::Backend;
 
@@ -21,14 +23,24 @@ use crate::Backend;
 #[derive(Clone)]
 pub struct PublicKey {
     pub(super) inner: AnyPublic,
-    pub(super) backend: Backend,
+    backend: Backend,
+    /// In place of padding, which a move fills from the stack.
+    _filler: [u8; size_of::<usize>() - 1],
 }
 
 impl PublicKey {
     pub(super) fn new(key: impl Into<AnyPublic>) -> Self {
         let inner = key.into();
-        let backend = inner.get().kind().ranking().best();
-        Self { inner, backend }
+        Self::on(inner.get().kind().ranking().best(), inner)
+    }
+
+    /// For a key that was made for `backend`.
+    pub(super) fn on(backend: Backend, inner: AnyPublic) -> Self {
+        Self {
+            inner,
+            backend,
+            _filler: [0; _],
+        }
     }
 
     /// The same key on one of [`KeyKind::backends`].
@@ -49,19 +61,33 @@ impl PublicKey {
         self.inner.get().kind()
     }
 
-    /// The size of its modulus or its field.
+    /// The size of its modulus or its field, or for ML-KEM and ML-DSA of the whole public key.
     pub fn bits(&self) -> usize {
         self.inner.get().bits()
     }
 
-    /// RSA's modulus, the `y` of DH or DSA at the length of `p`, or a curve's uncompressed point.
+    /// RSA's modulus, the `y` of DH or DSA at the length of `p`, or a NIST curve's uncompressed point. For
+    /// the other kinds, the public key's bytes as their standards give them.
     pub fn value(&self) -> Vec<u8> {
         self.inner.get().value()
     }
 
     /// Checks a signature of `message`.
     pub fn verify(&self, scheme: Scheme, message: &[u8], signature: &[u8]) -> Result<(), Error> {
-        (self.inner.get()).verify(scheme, Signed::Message(message), signature)
+        self.verify_with_context(scheme, &[], message, signature)
+    }
+
+    /// Checks a signature from [`PrivateKey::sign_with_context`](super::PrivateKey::sign_with_context).
+    pub fn verify_with_context(
+        &self,
+        scheme: Scheme,
+        context: &[u8],
+        message: &[u8],
+        signature: &[u8],
+    ) -> Result<(), Error> {
+        only(verify_batch(&[VerifyRequest::with_context(
+            self, scheme, context, message, signature,
+        )]))
     }
 
     /// Checks a signature of a message that the caller has hashed with [`Scheme::hash`].
@@ -71,7 +97,24 @@ impl PublicKey {
         digest: &[u8],
         signature: &[u8],
     ) -> Result<(), Error> {
-        (self.inner.get()).verify(scheme, Signed::Digest(digest), signature)
+        only(verify_batch(&[VerifyRequest::new(
+            self, scheme, digest, signature,
+        )]))
+    }
+
+    /// A ciphertext for this key's owner, and the new secret that it carries.
+    ///
+    /// ```
+    /// use cyclesmith_crypto::public_key::{KeyKind, PrivateKey, PublicKey};
+    ///
+    /// let key = PrivateKey::generate(KeyKind::X25519MlKem768)?;
+    /// let received = PublicKey::from_bytes(KeyKind::X25519MlKem768, &key.public_key().value())?;
+    /// let (ciphertext, secret) = received.encapsulate()?;
+    /// assert_eq!(key.decapsulate(&ciphertext)?, secret);
+    /// # Ok::<(), cyclesmith_crypto::public_key::Error>(())
+    /// ```
+    pub fn encapsulate(&self) -> Result<(Vec<u8>, Zeroizing<Vec<u8>>), Error> {
+        only(encapsulate_batch(&[self]))
     }
 }
 
@@ -86,6 +129,9 @@ impl Eq for PublicKey {}
 impl fmt::Debug for PublicKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (kind, bits, backend) = (self.kind(), self.bits(), self.backend);
-        write!(f, "PublicKey({kind}-{bits} on {backend})")
+        match kind.secret_len() {
+            Some(_) => write!(f, "PublicKey({kind} on {backend})"),
+            None => write!(f, "PublicKey({kind}-{bits} on {backend})"),
+        }
     }
 }

@@ -11,19 +11,25 @@
 //! ```
 
 pub(crate) mod block;
-mod gcm;
+mod chacha;
+mod encapsulation;
 mod hash;
 #[cfg(feature = "legacy")]
 mod legacy;
+mod sealing;
 mod signing;
+mod sponges;
 
 pub use self::block::*;
-pub use self::gcm::*;
+pub use self::chacha::ChaCha20;
+pub use self::encapsulation::*;
 pub use self::hash::*;
 #[cfg(feature = "legacy")]
 pub use self::legacy::*;
+pub use self::sealing::*;
 pub use self::signing::{Signature, SigningKey, VerifyingKey};
-pub use {aead, cipher, digest, signature};
+pub use self::sponges::*;
+pub use {aead, cipher, digest, kem, signature};
 
 /// The traits that every type here has. `$title` is what the type that it replaces calls itself.
 macro_rules! named {

@@ -19,6 +19,8 @@ pub(crate) struct Depth(usize);
 impl Depth {
     /// Our AES and GHASH schedules, which are made in registers and stored where they stay.
     pub(crate) const AES_KEY: Self = Self(256);
+    /// For keys that are only copied.
+    pub(crate) const SHORT_KEY: Self = Self(512);
     /// The portable backends make their schedules on the stack, and move them.
     pub(crate) const PORTABLE_AES_KEY: Self = Self(12 << 10);
     /// For code that only compares or moves keys, around calls that do their own clearing.
@@ -26,6 +28,9 @@ impl Depth {
     #[cfg(feature = "legacy")]
     pub(crate) const LEGACY_KEY: Self = Self(2 << 10);
     pub(crate) const PRIVATE_KEY: Self = Self(12 << 10);
+    /// A number in eight lanes takes 320 or 512 bytes.
+    pub(crate) const P256_IN_LANES: Self = Self(24 << 10);
+    pub(crate) const P384_IN_LANES: Self = Self(40 << 10);
 
     /// For a caller whose own frames take `own` bytes, over a compression kernel of `backend`.
     #[inline(always)]

@@ -4,6 +4,7 @@ mod aes;
 #[path = "../common/backends.rs"]
 mod backends;
 mod batch;
+mod chacha;
 mod dependencies;
 mod gcm;
 mod hash;

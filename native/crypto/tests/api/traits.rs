@@ -241,3 +241,43 @@ fn other_crates_take_our_hashes() {
     alike!(Sha384 HmacSha384 in sha2, Sha512 HmacSha512 in sha2);
     alike!(Sha512_224 HmacSha512_224 in sha2, Sha512_256 HmacSha512_256 in sha2);
 }
+
+#[test]
+fn sponges() {
+    fn fixed<D: Digest + FixedOutputReset + AssociatedOid>() -> (Vec<u8>, String) {
+        let mut hasher = D::new_with_prefix(b"forgotten");
+        hasher.finalize_reset();
+        let digest = hasher.chain_update(bytes(1, 300)).finalize();
+        (digest.to_vec(), D::OID.to_string())
+    }
+    fn extendable<X: digest::ExtendableOutput + Default>() -> Vec<u8> {
+        let mut output = vec![0; 400];
+        X::digest_xof(bytes(1, 300), &mut output);
+        output
+    }
+    assert_eq!(fixed::<ours::Sha3_224>(), fixed::<sha3::Sha3_224>());
+    assert_eq!(fixed::<ours::Sha3_256>(), fixed::<sha3::Sha3_256>());
+    assert_eq!(fixed::<ours::Sha3_384>(), fixed::<sha3::Sha3_384>());
+    assert_eq!(fixed::<ours::Sha3_512>(), fixed::<sha3::Sha3_512>());
+    assert_eq!(
+        extendable::<ours::Shake128>(),
+        extendable::<sha3::Shake128>()
+    );
+    assert_eq!(
+        extendable::<ours::Shake256>(),
+        extendable::<sha3::Shake256>()
+    );
+}
+
+#[test]
+fn encapsulation_keys_are_the_librarys() {
+    use cyclesmith_crypto::public_key::{KeyKind, PrivateKey};
+    use ours::kem::{Decapsulate, FromSeed, KeyExport, TryKeyInit};
+
+    let (private, public) = ours::MlKem768::from_seed(&[7; 64].into());
+    let key = PrivateKey::from_bytes(KeyKind::MlKem768, &[7; 64]).unwrap();
+    let (ciphertext, secret) = key.public_key().encapsulate().unwrap();
+    assert_eq!(public.to_bytes()[..], key.public_key().value());
+    assert_eq!(private.decapsulate_slice(&ciphertext).unwrap()[..], *secret);
+    assert!(ours::EncapsulationKey::<ours::MlKem768>::new(&[0xff; 1184].into()).is_err());
+}

@@ -1,5 +1,6 @@
 //! The engine against the library's one-message calls.
 
+mod exchange;
 mod lifecycle;
 mod requests;
 mod signing;

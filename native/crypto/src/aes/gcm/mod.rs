@@ -10,9 +10,9 @@ use core::fmt;
 pub(crate) use self::kernel::{GcmKernel, Position, first_counter, lengths_block};
 pub use self::stream::{GcmSealer, GcmStream};
 use super::{BLOCK, Direction, RANKING, gcm_kernel};
+use crate::aead::check_tag;
 #[cfg(feature = "rustcrypto-traits")]
 use crate::buffer::Io;
-use crate::verdict::publish;
 use crate::wipe::wipe;
 use crate::{Aead, Backend, Buffer, Error};
 
@@ -252,24 +252,6 @@ fn within(len: u64, maximum: u64) -> Result<(), Error> {
         Ok(())
     } else {
         Err(Error::TooLong { maximum })
-    }
-}
-
-/// Compares `tag`, of at most a block, with the start of `expected` in constant time.
-#[inline]
-fn check_tag(expected: [u8; BLOCK], tag: &[u8]) -> Result<(), Error> {
-    let given = <[u8; BLOCK]>::try_from(tag).unwrap_or_else(|_| {
-        let mut completed = expected;
-        completed[..tag.len()].copy_from_slice(tag);
-        completed
-    });
-    let difference = u128::from_ne_bytes(given) ^ u128::from_ne_bytes(expected);
-    // Folded behind a barrier, so that no branch tests the halves one by one.
-    match publish(core::hint::black_box(
-        difference as u64 | (difference >> 64) as u64,
-    )) {
-        0 => Ok(()),
-        _ => Err(Error::Authentication),
     }
 }
 

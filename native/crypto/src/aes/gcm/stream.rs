@@ -5,9 +5,10 @@ use core::fmt;
 
 use super::kernel::{Position, lengths_block};
 use super::{AesGcm, MAX_HASHED_LEN, check_lengths, check_tag, within};
-use crate::aes::{BLOCK, Direction, Key, gcm_kernel, partial};
+use crate::aes::{BLOCK, Direction, Key, gcm_kernel};
 use crate::block::kernel::xor;
 use crate::buffer::Io;
+use crate::partial;
 use crate::wipe::wipe;
 use crate::{Buffer, Error};
 

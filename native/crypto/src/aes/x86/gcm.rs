@@ -8,10 +8,10 @@ use super::modes::finish_keystream;
 use super::parallel::{DEPTH, Mode, walk_tail, write_all};
 use super::rounds::RoundKeys;
 use crate::aes::gcm::{GcmKernel, Position, first_counter, lengths_block};
-use crate::aes::partial;
 use crate::aes::{BLOCK, Direction, Key};
 use crate::barrier::reloaded;
 use crate::buffer::Io;
+use crate::partial;
 use crate::scrub::{Depth, scrubbed};
 
 #[repr(C)]

@@ -8,8 +8,8 @@ use super::aesni::Xmm;
 use super::lanes::Lanes;
 use super::parallel::{DEPTH, nth};
 use crate::aes::BLOCK;
-use crate::aes::partial;
 use crate::barrier::reloaded;
+use crate::partial;
 use crate::wipe::wipe;
 
 /// The reflected field polynomial, less its two end terms and shifted down 64 bits.

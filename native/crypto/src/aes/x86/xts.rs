@@ -6,10 +6,11 @@ use super::lanes::{Lanes, Tier};
 use super::parallel::{DEPTH, Mode, nth, step, walk_tail, write_all};
 use super::rounds::{RoundKeys, last_round};
 use crate::aes::xts::XtsKernel;
-use crate::aes::{BLOCK, Direction, Key, partial};
+use crate::aes::{BLOCK, Direction, Key};
 use crate::barrier::flush;
 use crate::buffer::Io;
 use crate::cpu::Aesni;
+use crate::partial;
 
 /// x^128 modulo the field's polynomial.
 const OVERFLOW: u128 = 0x87;

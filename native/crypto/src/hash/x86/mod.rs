@@ -10,12 +10,12 @@ mod sha2_avx2;
 mod sha2_words;
 mod vector;
 
-use self::lanes::{Ymm, Zmm};
 use super::Family;
 use super::chain::{Chain, Words, prefix};
 use super::lanes::{Job, fill};
 use crate::Backend;
 use crate::cpu::{Avx2, Avx512, Shani};
+use crate::simd::{Ymm, Zmm};
 
 /// Compresses the whole blocks of `data`, or returns `None` if the chain's backend isn't here.
 #[inline]

@@ -1,6 +1,8 @@
 //! Key files.
 
 mod certificate;
+mod ec;
+mod fixed;
 mod openssh;
 mod pem;
 mod read;
@@ -14,6 +16,7 @@ use alloc::vec::Vec;
 use der::asn1::ObjectIdentifier as Oid;
 use zeroize::Zeroizing;
 
+pub use self::fixed::KeyForm;
 use self::read::{read_private, read_public};
 use self::write::{write_private, write_public};
 use super::{Error, PrivateKey, PublicKey, asn1, with_secrets};
@@ -25,9 +28,25 @@ impl PrivateKey {
         with_secrets(|| read_private(file))
     }
 
-    /// The key as unencrypted PKCS#8 in DER.
+    /// The key as unencrypted PKCS#8 in DER. X25519MLKEM768 has no standard form, and is written as a
+    /// sequence of its two keys.
     pub fn to_der(&self) -> Zeroizing<Vec<u8>> {
         with_secrets(|| write_private(self))
+    }
+
+    /// As [`PrivateKey::to_der`], with an ML-KEM or ML-DSA key in the given form.
+    pub fn to_der_in(&self, form: KeyForm) -> Result<Zeroizing<Vec<u8>>, Error> {
+        with_secrets(|| fixed::write_private_in(self, form))
+    }
+
+    /// As [`PrivateKey::to_pem`], with an ML-KEM or ML-DSA key in the given form.
+    pub fn to_pem_in(&self, form: KeyForm) -> Result<Zeroizing<String>, Error> {
+        with_secrets(|| {
+            Ok(Zeroizing::new(pem::encode(
+                "PRIVATE KEY",
+                &fixed::write_private_in(self, form)?,
+            )))
+        })
     }
 
     /// The key as unencrypted PKCS#8 in PEM.
@@ -63,9 +82,3 @@ const DH_WITH_ORDER: Oid = Oid::new_unwrap("1.2.840.10046.2.1");
 /// Its parameters are `p`, `q` and `g`.
 const DSA: Oid = Oid::new_unwrap("1.2.840.10040.4.1");
 const EC: Oid = Oid::new_unwrap("1.2.840.10045.2.1");
-
-#[cfg(feature = "legacy")]
-fn curve_oid(curve: super::Curve) -> Oid {
-    let arcs = [1, 3, 132, 0, curve.parameters().arc];
-    Oid::from_arcs(arcs).expect(asn1::ENCODABLE)
-}

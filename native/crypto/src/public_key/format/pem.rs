@@ -10,14 +10,14 @@ use zeroize::Zeroizing;
 
 use crate::public_key::Error;
 
-/// The text of a file, if it holds PEM. A byte-order mark gives its encoding.
-pub(super) fn text(file: &[u8]) -> Option<Zeroizing<String>> {
+/// The text of a file of limited size. A byte-order mark gives its encoding.
+pub(super) fn text(file: &[u8]) -> Zeroizing<String> {
     // Unlike `Encoding::decode`, this never moves the text, which would leave a copy of the key.
     let mut decoder = encoding_rs::UTF_8.new_decoder();
-    let room = decoder.max_utf8_buffer_length(file.len())?;
+    let room = decoder.max_utf8_buffer_length(file.len()).unwrap_or(0);
     let mut text = Zeroizing::new(String::with_capacity(room));
     let _ = decoder.decode_to_string(file, &mut text, true);
-    text.contains(BEGIN).then_some(text)
+    text
 }
 
 const BEGIN: &str = "-----BEGIN ";

@@ -6,20 +6,23 @@ use alloc::vec::Vec;
 use der::asn1::{AnyRef, UintRef};
 use der::{Decode, Tag, Tagged};
 use pkcs8::{AlgorithmIdentifierRef, PrivateKeyInfoRef, SubjectPublicKeyInfoRef};
+use zeroize::Zeroizing;
 
 #[cfg(feature = "legacy")]
 use super::read_legacy as legacy;
-use super::{DH, DH_WITH_ORDER, DSA, EC, RSA, RSA_PSS, certificate, openssh, pem};
+use super::{DH, DH_WITH_ORDER, DSA, EC, RSA, RSA_PSS, certificate, ec, fixed, openssh, pem};
 use crate::public_key::error::require;
 use crate::public_key::integer::{Limbs, equal, reveal};
-use crate::public_key::{Error, Group, PrivateKey, PublicKey};
+use crate::public_key::{Error, Group, KeyKind, PrivateKey, PublicKey};
 
 /// Room for a key among a few hundred certificates.
 const MAX_FILE: usize = 1 << 20;
 
 pub(super) const DAMAGED: Error = Error::MalformedKey("its DER is damaged");
 
-const NEEDS_LEGACY: &str = "DSA and EC keys need the feature `legacy`";
+const NEEDS_LEGACY: &str = "DSA keys need the feature `legacy`";
+
+pub(super) const WRONG_HALF: Error = Error::InconsistentKey("its public half is another key's");
 
 /// Kinds of PEM block.
 #[derive(Clone, Copy, PartialEq)]
@@ -76,18 +79,21 @@ fn read(file: &[u8], kinds: &[Holding]) -> Result<Key, Error> {
     let too_long = Error::MalformedKey("the file is over 1 MiB");
     require(file.len() <= MAX_FILE, too_long)?;
     require(!file.is_empty(), Error::MalformedKey("the file is empty"))?;
-    let Some(text) = pem::text(file) else {
-        openssh::public(file).map_or(Ok(()), Err)?;
+    let text = pem::text(file);
+    if pem::blocks(&text).next().is_none() {
+        if let Some(key) = openssh::public(text.as_bytes()) {
+            return key.map(Key::Public);
+        }
         let neither = Error::MalformedKey("it is neither PEM nor DER");
         require(file.first() == Some(&0x30), neither)?;
         return read_der(file);
-    };
+    }
     let first = |&kind| pem::blocks(&text).find(|block| Holding::of(block.label) == Some(kind));
     let block = kinds.iter().find_map(first);
     let block = block.ok_or(Error::MalformedKey("none of its PEM blocks is a key"))?;
     let der = block.decode()?;
     match block.label.starts_with("OPENSSH") {
-        true => Err(openssh::private(&der)),
+        true => openssh::private(&der).map(Key::Private),
         false => read_der(&der),
     }
 }
@@ -102,21 +108,21 @@ fn read_der(der: &[u8]) -> Result<Key, Error> {
     };
     let tags: Vec<Tag> = fields.iter().map(Tagged::tag).collect();
     match tags[..] {
-        [Integer, Sequence, OctetString, ..] => pkcs8(der).map(Key::Private),
+        [Integer, Sequence, OctetString, ..] => pkcs8(decode(der)?).map(Key::Private),
         [Sequence, BitString] => spki(decode(der)?).map(Key::Public),
         [Sequence, OctetString] => Err(Error::EncryptedKey),
         [Sequence, Sequence, BitString] => spki(certificate::key(fields[0])?).map(Key::Public),
         [ObjectIdentifier, _] => spki(certificate::key_in_bundle(fields[1])?).map(Key::Public),
         [Integer, Integer] => pkcs1_public(der).map(Key::Public),
-        #[cfg(feature = "legacy")]
-        [Integer, OctetString, ..] => legacy::sec1(der, None).map(Key::Private),
+        [Sequence, Sequence] => hybrid(fields[0], fields[1]),
+        [Integer, OctetString, ..] => ec::private(der, None).map(Key::Private),
         #[cfg(feature = "legacy")]
         [Integer, Integer, _, _, _, _] => legacy::openssl_dsa(der).map(Key::Private),
         #[cfg(feature = "legacy")]
         [Integer, Integer, Integer, Integer] => legacy::openssl_dsa_public(der).map(Key::Public),
         [Integer, Integer, _, _, _, _, _, ..] => pkcs1_private(der).map(Key::Private),
         #[cfg(not(feature = "legacy"))]
-        [Integer, OctetString, ..] | [Integer, Integer, _, _] | [Integer, Integer, _, _, _, _] => {
+        [Integer, Integer, _, _] | [Integer, Integer, _, _, _, _] => {
             Err(Error::UnsupportedKey(NEEDS_LEGACY))
         }
         [Integer, Sequence, ..] => Err(Error::UnsupportedKey(
@@ -163,20 +169,29 @@ pub(super) fn group(algorithm: AlgorithmIdentifierRef<'_>) -> Result<Group, Erro
 fn unsupported(algorithm: AlgorithmIdentifierRef<'_>) -> Error {
     Error::UnsupportedKey(match algorithm.oid {
         RSA_PSS => "it is restricted to RSA-PSS; use a plain RSA key",
-        DSA | EC => NEEDS_LEGACY,
-        _ => "it is not for RSA, DH, DSA or a binary curve",
+        DSA => NEEDS_LEGACY,
+        _ => "it is not for RSA, DH, DSA, a NIST curve, X25519, Ed25519, ML-KEM or ML-DSA",
     })
 }
 
-fn pkcs8(der: &[u8]) -> Result<PrivateKey, Error> {
-    let info: PrivateKeyInfoRef<'_> = decode(der)?;
+fn pkcs8(info: PrivateKeyInfoRef<'_>) -> Result<PrivateKey, Error> {
     let (algorithm, key) = (info.algorithm, info.private_key.as_bytes());
     match algorithm.oid {
         RSA => pkcs1_private(key),
         DH | DH_WITH_ORDER => PrivateKey::dh(&group(algorithm)?, integer(key)?),
         #[cfg(feature = "legacy")]
-        DSA | EC => legacy::private(algorithm, key),
-        _ => Err(unsupported(algorithm)),
+        DSA => PrivateKey::dsa(&group(algorithm)?, integer(key)?),
+        EC => ec::private(key, algorithm.parameters_oid().ok()),
+        _ => {
+            let key = fixed::read_private(
+                fixed::kind_of(algorithm).ok_or(unsupported(algorithm))?,
+                key,
+            )?;
+            let is_ours = info
+                .public_key
+                .is_none_or(|stored| stored.raw_bytes() == key.public.value());
+            require(is_ours, WRONG_HALF).map(|()| key)
+        }
     }
 }
 
@@ -186,9 +201,37 @@ fn spki(info: SubjectPublicKeyInfoRef<'_>) -> Result<PublicKey, Error> {
         RSA => pkcs1_public(key),
         DH | DH_WITH_ORDER => PublicKey::dh(&group(info.algorithm)?, integer(key)?),
         #[cfg(feature = "legacy")]
-        DSA | EC => legacy::public(info.algorithm, key),
-        _ => Err(unsupported(info.algorithm)),
+        DSA => PublicKey::dsa(&group(info.algorithm)?, integer(key)?),
+        EC => ec::public(info.algorithm.parameters_oid().ok(), key),
+        _ => PublicKey::from_bytes(
+            fixed::kind_of(info.algorithm).ok_or(unsupported(info.algorithm))?,
+            key,
+        ),
     }
+}
+
+/// X25519MLKEM768, from its two keys.
+fn hybrid(kem: AnyRef<'_>, curve: AnyRef<'_>) -> Result<Key, Error> {
+    let (kind, kinds) = (
+        KeyKind::X25519MlKem768,
+        [KeyKind::MlKem768, KeyKind::X25519],
+    );
+    let other_pair =
+        Error::UnsupportedKey("it is two keys, and they are not for ML-KEM-768 and X25519");
+    if let (Ok(kem), Ok(curve)) = (kem.decode_as(), curve.decode_as()) {
+        let (kem, curve) = (spki(kem)?, spki(curve)?);
+        require([kem.kind(), curve.kind()] == kinds, other_pair)?;
+        return PublicKey::from_bytes(kind, &[kem.value(), curve.value()].concat())
+            .map(Key::Public);
+    }
+    let [kem, curve] = [kem, curve].map(|key| key.decode_as().map_err(|_| DAMAGED).and_then(pkcs8));
+    let (kem, curve) = (kem?, curve?);
+    require(
+        [kem.public.kind(), curve.public.kind()] == kinds,
+        other_pair,
+    )?;
+    let secret = Zeroizing::new([&kem.to_bytes()?[..], &curve.to_bytes()?].concat());
+    PrivateKey::from_bytes(kind, &secret).map(Key::Private)
 }
 
 fn pkcs1_public(der: &[u8]) -> Result<PublicKey, Error> {

@@ -1,5 +1,6 @@
 //! RSA (RFC 8017).
 
+mod batch;
 mod keys;
 mod oaep;
 mod private;
@@ -8,7 +9,7 @@ mod signature;
 use alloc::vec::Vec;
 
 pub use self::oaep::Oaep;
-pub(super) use self::private::{Blinded, Private};
+pub(super) use self::private::Private;
 use super::algorithm::{AnyPrivate, AnyPublic, PublicHalf};
 use super::error::{SIZES, check_size, require};
 use super::integer::{Limbs, Modulus, bit_len, equal, less, reveal};

@@ -7,13 +7,14 @@ use alloc::vec::Vec;
 
 use super::{Public, signature};
 use crate::Backend;
-use crate::public_key::algorithm::{AnyPublic, PrivateHalf, PublicHalf};
+use crate::public_key::algorithm::{AnyPublic, PrivateHalf, PublicHalf, Results, Signing};
 use crate::public_key::error::require;
 use crate::public_key::integer::{
     Limbs, Modulus, Power, add_if, equal, powers_together, product, reveal,
 };
 use crate::public_key::scheme::Signed;
 use crate::public_key::{Error, KeyKind, Scheme, random};
+use crate::wipe::CollectWiped;
 
 #[derive(Clone)]
 pub(crate) struct Prime {
@@ -66,6 +67,13 @@ impl PrivateHalf for Private {
 
     fn sign(&self, scheme: Scheme, signed: Signed<'_>) -> Result<Vec<u8>, Error> {
         self.begin_signing(scheme, signed)?.finish_alone()
+    }
+
+    fn sign_together(&self, jobs: &[Signing<'_>]) -> Results<Vec<u8>> {
+        match jobs {
+            [job] => core::iter::once(self.sign(job.scheme, job.signed)).wiped(),
+            _ => super::batch::sign(jobs),
+        }
     }
 
     fn sign_with_nonce(

@@ -1,5 +1,6 @@
 //! Public-key operations: what they refuse, and what the published vectors leave out.
 
+mod current;
 mod dh;
 mod files;
 #[cfg(feature = "legacy")]

@@ -1,6 +1,9 @@
 //! Public-key vectors, the cases that must fail included.
 
+mod curve25519;
+mod curves;
 mod dh;
+mod lattice;
 #[cfg(feature = "legacy")]
 mod legacy;
 mod rsa;

@@ -1,10 +1,10 @@
 //! MD5 on many messages. A step is a chain of four to six operations, so two vectors run side by
 //! side to fill the units.
 
-use super::register::Register;
 use super::vector::Vector;
 use crate::barrier::{flush, reloaded};
 use crate::hash::constants::{MD5, MD5_ORDER, MD5_ROTATIONS};
+use crate::simd::Vector as Register;
 
 #[inline(always)]
 pub(super) fn compress<R: Register>(

@@ -1,15 +1,14 @@
 //! One message in each lane of an AVX2 or AVX-512 vector.
 
 mod md5;
-mod register;
 mod sha1;
 mod sha2;
 mod vector;
 
-pub(super) use self::register::{Register, Ymm, Zmm};
 use crate::hash::Family;
 use crate::hash::chain::Chain;
 use crate::hash::lanes::{Job, fill};
+use crate::simd::Vector as Register;
 
 /// Runs `jobs` in registers of `WIDE` 64-bit and `NARROW` 32-bit lanes, or MD5 in two of them,
 /// which make `DOUBLE` lanes. `fewest` is as for [`fill`].

@@ -1,9 +1,9 @@
 //! SHA-1 on many messages.
 
-use super::register::Register;
 use super::vector::Vector;
 use crate::barrier::flush;
 use crate::hash::constants::SHA1;
+use crate::simd::Vector as Register;
 
 #[inline(always)]
 pub(super) fn compress<R: Register>(
@@ -16,7 +16,7 @@ pub(super) fn compress<R: Register>(
     for block in 0..blocks {
         let mut window = Vector::block(cpu, data, block);
         for word in &mut window {
-            *word = word.swap_bytes();
+            *word = word.swap_bytes(cpu);
         }
         flush(&mut state);
         let mut working = [state[0], state[1], state[2], state[3], state[4]];

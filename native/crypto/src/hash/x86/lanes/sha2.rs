@@ -1,8 +1,8 @@
 //! SHA-256 and SHA-512 on many messages.
 
-use super::register::Register;
 use super::vector::{Vector, Word};
 use crate::hash::constants::{SHA256, SHA512};
+use crate::simd::Vector as Register;
 
 /// The constants of FIPS 180-4, section 4.1.
 pub(super) trait Sha2: Word {
@@ -40,7 +40,7 @@ pub(super) fn compress<R: Register, W: Sha2>(
         let mut b_xor_c = state[1] ^ state[2];
         crate::unroll!(step in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15] {
             Vector::spill(&mut window);
-            window[step] = window[step].swap_bytes();
+            window[step] = window[step].swap_bytes(cpu);
             advance(&mut working, &mut b_xor_c, window[step] + Vector::splat(cpu, first[step]));
         });
         for constants in later.as_chunks::<16>().0 {

@@ -1,15 +1,14 @@
 //! Words of several messages side by side.
 
-use core::arch::x86_64::{__m128i, _mm_storeu_si128};
 use core::marker::PhantomData;
 use core::ops::{Add, BitAnd, BitOr, BitXor};
 
-use super::register::Register;
 use crate::barrier::flush;
-use crate::hash::x86::vector::load;
+use crate::simd::Plain;
+use crate::simd::Vector as Register;
 
 /// `u32` or `u64`.
-pub(crate) trait Word: Copy + Default + Into<u64> + 'static {
+pub(crate) trait Word: Plain + Into<u64> {
     const WIDE: bool = size_of::<Self>() == 8;
 }
 
@@ -47,7 +46,7 @@ impl<R: Register, W: Word> Vector<R, W> {
         Self::columns(
             cpu,
             #[inline(always)]
-            |lane, piece| load(&states[lane][Self::GROUP * piece..]),
+            |lane, piece| &states[lane][Self::GROUP * piece..],
         )
     }
 
@@ -58,9 +57,9 @@ impl<R: Register, W: Word> Vector<R, W> {
             Self::transpose(group);
             for lane in 0..Self::LANES {
                 let place = &mut states[lane][Self::GROUP * piece..][..Self::GROUP];
-                let part = group[lane % Self::GROUP].0.part(lane / Self::GROUP);
-                // SAFETY: the slice is 16 bytes of plain integers.
-                unsafe { _mm_storeu_si128(place.as_mut_ptr().cast(), part) };
+                group[lane % Self::GROUP]
+                    .0
+                    .store_part(lane / Self::GROUP, place);
             }
         }
     }
@@ -72,8 +71,8 @@ impl<R: Register, W: Word> Vector<R, W> {
             cpu,
             #[inline(always)]
             |lane, piece| match W::WIDE {
-                true => load(&data[lane].as_chunks::<128>().0[index][16 * piece..]),
-                false => load(&data[lane].as_chunks::<64>().0[index][16 * piece..]),
+                true => &data[lane].as_chunks::<128>().0[index][16 * piece..],
+                false => &data[lane].as_chunks::<64>().0[index][16 * piece..],
             },
         )
     }
@@ -81,7 +80,10 @@ impl<R: Register, W: Word> Vector<R, W> {
     /// The first `N` words of each lane, from `read(lane, piece)`, which gives 128 bits of them.
     /// Loading different lanes into the parts of a register leaves only a transpose within parts.
     #[inline(always)]
-    fn columns<const N: usize>(cpu: R::Cpu, read: impl Fn(usize, usize) -> __m128i) -> [Self; N] {
+    fn columns<'a, T: Plain, const N: usize>(
+        cpu: R::Cpu,
+        read: impl Fn(usize, usize) -> &'a [T],
+    ) -> [Self; N] {
         let mut words = [Self::splat(cpu, W::default()); N];
         crate::unroll!(piece in [0, 1, 2, 3, 4, 5, 6, 7] {
             if Self::GROUP * piece < N {
@@ -112,16 +114,16 @@ impl<R: Register, W: Word> Vector<R, W> {
     }
 
     #[inline(always)]
-    pub(super) fn swap_bytes(self) -> Self {
+    pub(super) fn swap_bytes(self, cpu: R::Cpu) -> Self {
         let order = const {
-            let (mut order, mut byte) = ([0; 16], 0);
-            while byte < 16 {
-                order[byte] = (byte ^ (size_of::<W>() - 1)) as u8;
+            let (mut order, mut byte) = ([0; 64], 0);
+            while byte < 64 {
+                order[byte] = ((byte % 16) ^ (size_of::<W>() - 1)) as u8;
                 byte += 1;
             }
             order
         };
-        Self::new(self.0.shuffle(load(&order)))
+        Self::new(self.0.shuffle(R::load(cpu, &order)))
     }
 
     /// `!self & other`.

@@ -2,7 +2,7 @@
 //! loop, a call or a byte outside the slice.
 
 #[inline(always)]
-pub(super) fn read(bytes: &[u8]) -> u128 {
+pub(crate) fn read(bytes: &[u8]) -> u128 {
     let len = bytes.len();
     if let (Some(&head), Some(&tail)) = (bytes.first_chunk(), bytes.last_chunk()) {
         u128::from(u64::from_le_bytes(head))
@@ -20,7 +20,7 @@ pub(super) fn read(bytes: &[u8]) -> u128 {
 }
 
 #[inline(always)]
-pub(super) fn write(value: u128, bytes: &mut [u8]) {
+pub(crate) fn write(value: u128, bytes: &mut [u8]) {
     let len = bytes.len();
     if len >= 8 {
         bytes[len - 8..].copy_from_slice(&((value >> (8 * (len - 8))) as u64).to_le_bytes());

@@ -5,13 +5,13 @@ use aead::inout::InOutBuf;
 use aead::{AeadCore, AeadInOut, Key, KeyInit, KeySizeUser, Nonce, Tag, TagPosition};
 
 use super::LENGTH_IS_FIXED;
-use crate::{AesGcm, Buffer};
+use crate::Buffer;
 
-macro_rules! gcm {
-    ($name:ident, $key:ty) => {
-        /// AES-GCM with a 12-byte nonce and a 16-byte tag. A failed decryption leaves its buffer as it was.
+macro_rules! aead {
+    ($name:ident: $ours:ident, key $key:ty, nonce $nonce:ty) => {
+        #[doc = concat!("[`crate::", stringify!($ours), "`] with its usual nonce and tag. A failed decryption leaves its buffer as it was.")]
         #[derive(Clone, Debug)]
-        pub struct $name(AesGcm);
+        pub struct $name(crate::$ours);
 
         impl zeroize::ZeroizeOnDrop for $name {}
 
@@ -21,12 +21,12 @@ macro_rules! gcm {
 
         impl KeyInit for $name {
             fn new(key: &Key<Self>) -> Self {
-                Self(AesGcm::new(key).expect(LENGTH_IS_FIXED))
+                Self(crate::$ours::new(key).expect(LENGTH_IS_FIXED))
             }
         }
 
         impl AeadCore for $name {
-            type NonceSize = U12;
+            type NonceSize = $nonce;
             type TagSize = U16;
             const TAG_POSITION: TagPosition = TagPosition::Postfix;
         }
@@ -62,6 +62,9 @@ macro_rules! gcm {
     };
 }
 
-gcm!(Aes128Gcm, U16);
-gcm!(Aes192Gcm, U24);
-gcm!(Aes256Gcm, U32);
+aead!(Aes128Gcm: AesGcm, key U16, nonce U12);
+aead!(Aes192Gcm: AesGcm, key U24, nonce U12);
+aead!(Aes256Gcm: AesGcm, key U32, nonce U12);
+aead!(ChaCha20Poly1305: ChaCha20Poly1305, key U32, nonce U12);
+aead!(XChaCha20Poly1305: XChaCha20Poly1305, key U32, nonce U24);
+aead!(AsconAead128: AsconAead128, key U16, nonce U16);

@@ -1,0 +1,120 @@
+//! ChaCha20-Poly1305, and its form for long nonces.
+
+use super::rounds::{BLOCK, COUNTER, State, derived_key, initial};
+use super::{apply, keystream_block};
+use crate::aead::{Direction, checked_nonce, one_shot_aead};
+use crate::buffer::Io;
+use crate::poly1305::{Polynomial, RANKING};
+use crate::wipe::wipe;
+use crate::{Backend, Error};
+
+/// Block 0 makes the authenticator's key.
+const MAX_LEN: u64 = BLOCK as u64 * u32::MAX as u64;
+
+one_shot_aead! {
+    /// ChaCha20-Poly1305 (RFC 8439): authenticated encryption with a key of 32 bytes and a nonce of 12.
+    /// Constant time. Clones share the key, which is wiped with the last.
+    ///
+    /// **Never use a nonce twice with one key.**
+    ///
+    /// ```
+    /// use cyclesmith_crypto::ChaCha20Poly1305;
+    ///
+    /// let key = ChaCha20Poly1305::new(&[0x42; 32])?;
+    /// let mut message = *b"attack at dawn";
+    /// let tag = key.seal(b"unique nonce", b"header", &mut message)?;
+    /// key.open(b"unique nonce", b"header", &mut message, &tag)?;
+    /// assert_eq!(&message, b"attack at dawn");
+    /// # Ok::<(), cyclesmith_crypto::Error>(())
+    /// ```
+    ChaCha20Poly1305: key 32, nonce 12, ranking RANKING, message with_short_nonce
+}
+
+one_shot_aead! {
+    /// As [`ChaCha20Poly1305`], with a nonce of 24 bytes, which is long enough to be chosen at random.
+    ///
+    /// ```
+    /// use cyclesmith_crypto::XChaCha20Poly1305;
+    ///
+    /// let (key, nonce) = (XChaCha20Poly1305::new(&[0x42; 32])?, b"24 bytes taken at random");
+    /// let mut message = *b"attack at dawn";
+    /// let tag = key.seal(nonce, b"header", &mut message)?;
+    /// key.open(nonce, b"header", &mut message, &tag)?;
+    /// # Ok::<(), cyclesmith_crypto::Error>(())
+    /// ```
+    XChaCha20Poly1305: key 32, nonce 24, ranking RANKING, message with_long_nonce
+}
+
+fn with_short_nonce(
+    backend: Backend,
+    key: &[u8; 32],
+    direction: Direction,
+    nonce: &[u8],
+    associated_data: &[u8],
+    data: Io<'_>,
+    tag: &mut [u8; 16],
+) -> Result<(), Error> {
+    let mut tail = [0; 16];
+    tail[4..].copy_from_slice(checked_nonce::<12>(nonce)?);
+    if data.len() as u64 > MAX_LEN {
+        return Err(Error::TooLong { maximum: MAX_LEN });
+    }
+    let mut state = initial(key, &tail);
+    *tag = message(backend, &mut state, direction, associated_data, data);
+    wipe(&mut state);
+    Ok(())
+}
+
+fn with_long_nonce(
+    backend: Backend,
+    key: &[u8; 32],
+    direction: Direction,
+    nonce: &[u8],
+    associated_data: &[u8],
+    data: Io<'_>,
+    tag: &mut [u8; 16],
+) -> Result<(), Error> {
+    let (nonce, mut short) = (checked_nonce::<24>(nonce)?, [0; 12]);
+    short[4..].copy_from_slice(&nonce[16..]);
+    let mut key = derived_key(&initial(key, &nonce.as_chunks().0[0]));
+    let result = with_short_nonce(backend, &key, direction, &short, associated_data, data, tag);
+    wipe(&mut key);
+    result
+}
+
+/// Encrypts or decrypts `data`, and returns the tag. `state` is at block 0.
+#[inline(always)]
+fn message(
+    backend: Backend,
+    state: &mut State,
+    direction: Direction,
+    associated_data: &[u8],
+    mut data: Io<'_>,
+) -> [u8; 16] {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(tag) =
+        super::x86::message(backend, state, direction, associated_data, data.reborrow())
+    {
+        return tag;
+    }
+    let mut polynomial = Polynomial::new(&keystream_block(state));
+    state[COUNTER] = 1;
+    polynomial.absorb(associated_data);
+    if direction == Direction::Decrypt {
+        polynomial.absorb(data.get_in());
+    }
+    apply(backend, state, data.reborrow());
+    if direction == Direction::Encrypt {
+        polynomial.absorb(data.get_out());
+    }
+    tag(&mut polynomial, associated_data.len(), data.len())
+}
+
+#[inline(always)]
+pub(super) fn tag(polynomial: &mut Polynomial, associated_len: usize, len: usize) -> [u8; 16] {
+    polynomial.block(
+        &(associated_len as u128 | (len as u128) << 64).to_le_bytes(),
+        1,
+    );
+    polynomial.tag()
+}
