@@ -80,7 +80,25 @@ functions! {
 
     d2i_AutoPrivateKey_ex(Handle, *mut In, c_long, Handle, Text) -> Handle;
     d2i_PUBKEY_ex(Handle, *mut In, c_long, Handle, Text) -> Handle;
+    i2d_PrivateKey(Handle, *mut Out) -> c_int;
+    CRYPTO_free(Out, Text, c_int);
     EVP_PKEY_free(Handle);
+    EVP_PKEY_CTX_new_from_name(Handle, Text, Text) -> Handle;
+    EVP_PKEY_CTX_new_from_pkey(Handle, Handle, Text) -> Handle;
+    EVP_PKEY_CTX_free(Handle);
+    EVP_PKEY_CTX_set_group_name(Handle, Text) -> c_int;
+    EVP_PKEY_keygen_init(Handle) -> c_int;
+    EVP_PKEY_paramgen_init(Handle) -> c_int;
+    EVP_PKEY_generate(Handle, *mut Handle) -> c_int;
+    EVP_PKEY_get1_encoded_public_key(Handle, *mut Out) -> usize;
+    EVP_PKEY_set1_encoded_public_key(Handle, In, usize) -> c_int;
+    EVP_PKEY_derive_init(Handle) -> c_int;
+    EVP_PKEY_derive_set_peer(Handle, Handle) -> c_int;
+    EVP_PKEY_derive(Handle, Out, *mut usize) -> c_int;
+    EVP_PKEY_encapsulate_init(Handle, Handle) -> c_int;
+    EVP_PKEY_encapsulate(Handle, Out, *mut usize, Out, *mut usize) -> c_int;
+    EVP_PKEY_decapsulate_init(Handle, Handle) -> c_int;
+    EVP_PKEY_decapsulate(Handle, Out, *mut usize, In, usize) -> c_int;
     EVP_DigestSignInit_ex(Handle, Handle, Text, Handle, Text, Handle, Handle) -> c_int;
     EVP_DigestSign(Handle, Out, *mut usize, In, usize) -> c_int;
     EVP_DigestVerifyInit_ex(Handle, Handle, Text, Handle, Text, Handle, Handle) -> c_int;

@@ -64,7 +64,7 @@ fn race(arguments: &Arguments) -> Result<(), String> {
         Path::new(&fourth).with_file_name("../lib/libssl.so.4"),
     ];
     let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
-    side::make_keys(folder.path())?;
+    side::make_keys(fourth.as_ref(), folder.path())?;
     let table = |setting: &str, rows: Vec<&Row>| {
         let pairs = libraries
             .iter()
@@ -128,6 +128,10 @@ fn print_table(
     for row in rows {
         let mut line = format!("| {} |", row.name);
         for pair in pairs {
+            if row.is_recent && pair.version.starts_with("3.0") {
+                line += " | |";
+                continue;
+            }
             let ratios = timing::ratios(pair, row)?;
             let describe = |index: usize| {
                 let (ratio, case) = (ratios[index], &row.cases[index].name);

@@ -80,10 +80,21 @@ impl Side {
     }
 }
 
-/// Writes `NAME.key`, `NAME.private`, `NAME.public` and `NAME.crt` for `rsa` and `ecdsa`, each
-/// certificate signed by `NAME-ca.crt`.
-pub(crate) fn make_keys(folder: &Path) -> Result<(), String> {
-    for (name, kind) in [("rsa", "rsa:2048"), ("ecdsa", "ec -pkeyopt group:P-256")] {
+/// Writes `NAME.key`, `NAME.private`, `NAME.public` and `NAME.crt` for each kind of key, with the `openssl` at
+/// `program`. Each certificate is signed by `NAME-ca.crt`.
+pub(crate) fn make_keys(program: &Path, folder: &Path) -> Result<(), String> {
+    for name in [
+        "RSA-2048",
+        "P-256",
+        "P-384",
+        "P-521",
+        "Ed25519",
+        "ML-DSA-65",
+    ] {
+        let kind = match name.starts_with("P-") {
+            true => format!("ec -pkeyopt group:{name}"),
+            false => name.replace("RSA-", "rsa:"),
+        };
         let request = format!("req -x509 -noenc -newkey {kind}");
         for arguments in [
             format!("{request} -subj /CN=ca -keyout {name}-ca.key -out {name}-ca.crt"),
@@ -94,7 +105,7 @@ pub(crate) fn make_keys(folder: &Path) -> Result<(), String> {
             format!("pkey -in {name}.key -outform der -out {name}.private"),
             format!("pkey -in {name}.key -outform der -pubout -out {name}.public"),
         ] {
-            let mut command = Command::new("openssl");
+            let mut command = Command::new(program);
             let output = command
                 .args(arguments.split(' '))
                 .current_dir(folder)

@@ -45,21 +45,40 @@ impl Timing {
 
 /// Some work to time. The repeats run inside it, so that a short call isn't timed with an indirect
 /// jump beside it.
-pub struct Work<'a>(Box<dyn FnMut(u64) + 'a>);
+pub struct Work<'a>(Box<Repeated<'a>>);
+
+type Repeated<'a> = dyn FnMut(u64, &mut Pauses) + 'a;
+
+/// The ticks that are left out of some work's time.
+#[derive(Default)]
+pub struct Pauses(u64);
+
+impl Pauses {
+    pub fn during<T>(&mut self, untimed: impl FnOnce() -> T) -> T {
+        let (start, result) = (clock::ticks(), untimed());
+        self.0 += clock::ticks().saturating_sub(start);
+        result
+    }
+}
 
 impl<'a> Work<'a> {
     pub fn new<T>(mut call: impl FnMut() -> T + 'a) -> Self {
-        Self(Box::new(move |repeats| {
+        Self::with_pauses(move |_| call())
+    }
+
+    /// For one end of an exchange, whose other end must run too.
+    pub fn with_pauses<T>(mut call: impl FnMut(&mut Pauses) -> T + 'a) -> Self {
+        Self(Box::new(move |repeats, pauses| {
             for _ in 0..repeats {
-                std::hint::black_box(call());
+                std::hint::black_box(call(pauses));
             }
         }))
     }
 
     fn ticks(&mut self, repeats: u64) -> u64 {
-        let start = clock::ticks();
-        (self.0)(repeats);
-        clock::ticks().saturating_sub(start).max(1)
+        let (mut pauses, start) = (Pauses::default(), clock::ticks());
+        (self.0)(repeats, &mut pauses);
+        clock::ticks().saturating_sub(start + pauses.0).max(1)
     }
 
     /// Doubles the repeats until they fill a sample, which is also the warm-up.

@@ -81,6 +81,14 @@ impl From<CryptoError> for Error {
     }
 }
 
+impl From<cyclesmith_crypto::public_key::Error> for Error {
+    #[cold]
+    #[track_caller]
+    fn from(error: cyclesmith_crypto::public_key::Error) -> Self {
+        Reason::OperationFailed.because(error.to_string())
+    }
+}
+
 impl From<std::io::Error> for Error {
     #[cold]
     #[track_caller]

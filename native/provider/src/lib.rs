@@ -15,6 +15,7 @@ mod ffi;
 #[cfg_attr(target_os = "linux", path = "host/linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "host/portable.rs")]
 mod host;
+mod keys;
 mod memory;
 mod offer;
 mod provider;

@@ -3,12 +3,14 @@
 
 use std::ffi::CStr;
 
-use cyclesmith_crypto::{Backend, Cipher};
+use cyclesmith_crypto::public_key::KeyKind;
+use cyclesmith_crypto::{Aead, Backend, ChaCha20Poly1305, Cipher};
 
 use crate::cipher::Kind;
 use crate::config::Config;
 use crate::error::{Reason, Result};
 use crate::ffi::is_among;
+use crate::keys::Family;
 
 pub(crate) struct Offer<'a> {
     config: &'a Config,
@@ -24,12 +26,16 @@ struct Machine {
     aes: Backend,
     /// Whether OpenSSL has 512-bit kernels for this CPU, which it may where ours are masked.
     rival_is_wide: bool,
+    /// From 4.0, an `EC_KEY` with a method of its own, as for a hardware token, works only if the default
+    /// provider holds the EC keys.
+    keeps_ec_methods: bool,
 }
 
 impl Machine {
     fn detect(openssl_version: &str) -> Self {
         let mut parts = openssl_version.split('.').map(str::parse);
         let mut next = || parts.next().and_then(|part| part.ok()).unwrap_or(u32::MAX);
+        let version = (next(), next());
         #[cfg(target_arch = "x86_64")]
         let cpu_is_wide = is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("vaes");
         #[cfg(not(target_arch = "x86_64"))]
@@ -37,7 +43,8 @@ impl Machine {
         Self {
             aes: Cipher::Aes.backends()[0],
             // They began with GCM in 3.1.
-            rival_is_wide: cpu_is_wide && (next(), next()) >= (3, 1),
+            rival_is_wide: cpu_is_wide && version >= (3, 1),
+            keeps_ec_methods: version < (4, 0),
         }
     }
 
@@ -51,7 +58,20 @@ impl Machine {
             Kind::Cbc(Cipher::Aes) => has_vaes,
             // At 512 bits, OpenSSL's XTS ties with ours, and its GCM is faster on short pieces.
             Kind::Xts | Kind::Gcm => has_vaes && !self.rival_is_wide,
+            Kind::ChaCha => ChaCha20Poly1305::backends()[0] == Backend::Ifma,
             Kind::Ecb(_) | Kind::Cbc(_) | Kind::Rc4 => false,
+        }
+    }
+
+    fn wins_with(self, family: Family) -> bool {
+        let best = |kind: KeyKind| kind.backends()[0];
+        match family.kind() {
+            Some(kind) => best(kind) != Backend::Scalar,
+            None => {
+                family == Family::Ec
+                    && self.keeps_ec_methods
+                    && best(KeyKind::P256) == Backend::Ifma
+            }
         }
     }
 }
@@ -69,6 +89,7 @@ impl<'a> Offer<'a> {
         let groups = match kind.cipher() {
             Some(Cipher::Aes) => c"all:AES",
             Some(Cipher::TripleDes) => c"all:3DES",
+            _ if kind == Kind::ChaCha => c"all",
             _ => return self.is_named(&[names]) || self.config.legacy,
         };
         self.is_named(&[names, groups]) || self.machine.wins(kind)
@@ -78,7 +99,16 @@ impl<'a> Offer<'a> {
         self.is_named(&[names, c"all:hashes"])
     }
 
-    pub(crate) fn rsa(&mut self, names: &CStr) -> Result<bool> {
+    pub(crate) fn families(&mut self) -> Result<Vec<Family>> {
+        let (mut families, offers_rsa) = (Family::ALL.to_vec(), self.rsa(Family::Rsa.names())?);
+        families.retain(|&family| match family {
+            Family::Rsa => offers_rsa,
+            _ => self.is_named(&[family.names(), c"all"]) || self.machine.wins_with(family),
+        });
+        Ok(families)
+    }
+
+    fn rsa(&mut self, names: &CStr) -> Result<bool> {
         let (by_name, by_group) = (self.is_named(&[names]), self.is_named(&[c"all"]));
         let agree = !by_name || self.config.rsa != Some(false);
         Reason::InvalidConfig
@@ -91,7 +121,7 @@ impl<'a> Offer<'a> {
         self.unknown.first().map_or(Ok(()), |word| {
             Err(Reason::InvalidConfig.because(format!(
                 "`algorithms` names `{word}`, which the provider doesn't have: write `all`, `AES`, \
-                 `3DES`, `hashes`, `RSA`, or a name such as `SHA256` or `AES-128-XTS`"
+                 `3DES`, `hashes`, `RSA`, `EC`, or a name such as `SHA256` or `AES-128-XTS`"
             )))
         })
     }
@@ -126,7 +156,11 @@ mod tests {
             (Backend::Aesni, false, [false; 5]),
             (Backend::Rustcrypto, true, [false; 5]),
         ] {
-            let machine = Machine { aes, rival_is_wide };
+            let machine = Machine {
+                aes,
+                rival_is_wide,
+                keeps_ec_methods: true,
+            };
             assert_eq!(kinds.map(|kind| machine.wins(kind)), expected, "{aes}");
         }
     }

@@ -1,14 +1,15 @@
 //! The entry point, and the functions of the provider as a whole.
 
-use std::ffi::{CStr, c_int};
-use std::sync::Once;
+use std::ffi::{CStr, c_char, c_int};
+use std::sync::{Once, OnceLock};
 use std::{panic, ptr};
 
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::ffi::{Algorithm, Core, Dispatch, Opaque, Param, Sibling, contained, dispatch, queries};
+use crate::keys::{self, Keys};
 use crate::offer::Offer;
-use crate::rsa::{self, Rsa};
+use crate::rsa::SignatureFunctions;
 use crate::trace::Trace;
 use crate::{cipher, digest, host, memory};
 
@@ -25,7 +26,9 @@ const VERSION: &CStr =
 pub(crate) struct Provider {
     pub(crate) core: Core,
     pub(crate) trace: Trace,
-    pub(crate) rsa: Option<Rsa>,
+    pub(crate) keys: Option<Keys>,
+    /// The default provider's.
+    pub(crate) rsa: OnceLock<Option<SignatureFunctions>>,
     digests: Vec<Algorithm>,
     ciphers: Vec<Algorithm>,
 }
@@ -51,14 +54,17 @@ unsafe extern "C" fn OSSL_provider_init(
             digest::algorithms(&mut offer),
             cipher::algorithms(&mut offer),
         );
-        let offers_rsa = offer.rsa(rsa::NAMES)?;
+        let families = offer.families()?;
         offer.check_names()?;
         // SAFETY: by the contract.
-        let sibling = offers_rsa.then(|| unsafe { Sibling::watch(handle, upcalls) });
+        let sibling = (!families.is_empty()).then(|| unsafe { Sibling::watch(handle, upcalls) });
         memory::keep(Box::new(Provider {
             core,
             trace: Trace::open(config.trace.as_deref()),
-            rsa: sibling.flatten().map(Rsa::new),
+            keys: sibling
+                .flatten()
+                .map(|sibling| Keys::new(sibling, families)),
+            rsa: OnceLock::new(),
             digests,
             ciphers,
         }))
@@ -77,6 +83,7 @@ unsafe extern "C" fn OSSL_provider_init(
         1025 => gettable_params,
         1026 => get_params,
         1027 => query_operation,
+        1030 => capabilities,
     };
     // SAFETY: by the contract, both can be written.
     unsafe {
@@ -124,15 +131,28 @@ extern "C" fn query_operation(
     ask_again: &mut c_int,
 ) -> *const Algorithm {
     *ask_again = 0;
-    match (operation, &provider.rsa) {
+    match (operation, &provider.keys) {
         (DIGEST, _) => provider.digests.as_ptr(),
         (CIPHER, _) => provider.ciphers.as_ptr(),
-        (rsa::KEY_MANAGEMENT | rsa::SIGNATURE, Some(rsa)) => {
-            let list = provider.core.guard(|| Ok(rsa.algorithms(operation)));
+        (_, Some(keys)) if keys::OPERATIONS.contains(&operation) => {
+            let list = provider.core.guard(|| Ok(keys.algorithms(operation)));
             // The default provider may yet be loaded.
             *ask_again = list.flatten().is_none().into();
             list.flatten().map_or(ptr::null(), <[_]>::as_ptr)
         }
         _ => ptr::null(),
     }
+}
+
+/// libssl takes a group or a signature only from the provider that it would fetch its keys from. So we describe
+/// all of the default provider's, and it keeps those whose keys we offer.
+unsafe extern "C" fn capabilities(
+    provider: &Provider,
+    what: *const c_char,
+    take: Opaque,
+    argument: Opaque,
+) -> c_int {
+    // SAFETY: by the contract.
+    let describe = |keys: &Keys| unsafe { keys.sibling.describe(what, take, argument) };
+    provider.keys.as_ref().and_then(describe).unwrap_or(1)
 }

@@ -12,6 +12,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("native/measure", &[]),
     ("native/engine", &["native/crypto"]),
     ("native/provider", &["native/crypto"]),
+    ("native/rustls", &["native/crypto"]),
     ("native/techniques", &["native/crypto", "native/measure"]),
     ("lab/catalog", &[]),
     ("lab/text", &[]),
@@ -71,8 +72,9 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("fuzz", &["native/", "lab/", "app/"]),
 ];
 
-const OFFERED: [&str; 4] = [
+const OFFERED: [&str; 5] = [
     "native/crypto",
+    "native/rustls",
     "native/engine",
     "native/provider",
     "app/cli",

@@ -197,14 +197,14 @@ fn keys_that_we_cannot_use_are_named() {
             "openssl pkcs12 -export -nocerts -inkey key -passout pass:word",
             "PKCS#12",
         ),
-        ("openssl genpkey -algorithm ED25519", "not for RSA"),
+        ("openssl genpkey -algorithm ED448", "not for"),
         ("openssl genpkey -algorithm RSA-PSS", "RSA-PSS"),
-        ("openssl ecparam -genkey -name P-256", "B-163"),
+        ("openssl ecparam -genkey -name secp256k1", "B-163"),
         (
             "openssl ecparam -genkey -name B-163 -param_enc explicit",
             "does not name",
         ),
-        (&format!("{EC}P-256"), "B-163"),
+        (&format!("{EC}P-521"), "B-163"),
         (&format!("{RSA}512"), "512 bits"),
         (
             &format!("{RSA}2048 -pkeyopt rsa_keygen_primes:3"),

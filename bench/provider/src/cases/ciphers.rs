@@ -49,6 +49,7 @@ pub(super) fn rows(lengths: &[usize]) -> Vec<Row> {
         aes("ECB", &[128, 192, 256]),
         aes("CBC", &[128, 192, 256]),
         aes("XTS", &[128, 256]),
+        ("ChaCha20-Poly1305".into(), vec!["ChaCha20-Poly1305".into()]),
         des("CBC"),
         des("ECB"),
     ];
@@ -166,7 +167,7 @@ fn enter(side: &'static Side, name: &str, encrypt: bool, usage: Usage, len: usiz
                 side,
                 EVP_CIPHER_fetch(side.context, c_name.as_ptr(), null())
             ),
-            authenticates: name.ends_with("GCM"),
+            authenticates: name.ends_with("GCM") || name.ends_with("Poly1305"),
         };
         let context = call!(side, EVP_CIPHER_CTX_new());
         let mut messages = [0, 1].map(|index| {

@@ -2,8 +2,9 @@
 
 mod ciphers;
 mod derived;
+mod exchanges;
 mod hashes;
-mod rsa;
+mod signatures;
 mod tls;
 
 use std::cell::LazyCell;
@@ -19,6 +20,8 @@ pub(crate) struct Row {
     pub(crate) name: String,
     /// Whether it shows the cost of an algorithm that the provider's defaults leave to OpenSSL.
     pub(crate) optional: bool,
+    /// Whether it needs OpenSSL 3.5 or later.
+    pub(crate) is_recent: bool,
     /// The first is the headline, such as the longest message under a key that is already set.
     pub(crate) cases: Vec<Case>,
 }
@@ -36,8 +39,9 @@ pub(crate) struct Entrant {
 
 impl Row {
     fn new(name: impl Into<String>, optional: bool, cases: impl IntoIterator<Item = Case>) -> Self {
-        let (name, cases) = (name.into(), cases.into_iter().collect());
+        let (name, cases): (String, _) = (name.into(), cases.into_iter().collect());
         Self {
+            is_recent: name.contains("ML"),
             name,
             optional,
             cases,
@@ -103,7 +107,8 @@ pub(crate) fn rows(lengths: &[usize]) -> Vec<Row> {
         ciphers::rows,
         hashes::rows,
         derived::rows,
-        rsa::rows,
+        signatures::rows,
+        exchanges::rows,
         tls::rows,
     ];
     rows.into_iter().flat_map(|rows| rows(lengths)).collect()

@@ -3,6 +3,8 @@
 use std::ffi::{CStr, c_int, c_long};
 use std::ptr::null;
 
+use cyclesmith_measure::{Pauses, Work};
+
 use super::{Buffers, Case, Entrant, LONG, Row};
 use crate::api::{Handle, NULL, call, must};
 use crate::side::Side;
@@ -30,14 +32,16 @@ impl Suite {
     }
 }
 
-const TLS_1_3: [Suite; 2] = [
+const TLS_1_3: [Suite; 3] = [
     Suite::new(c"TLS_AES_128_GCM_SHA256", 0x304, 0),
     Suite::new(c"TLS_AES_256_GCM_SHA384", 0x304, 0),
+    Suite::new(c"TLS_CHACHA20_POLY1305_SHA256", 0x304, 0),
 ];
-const TLS_1_2: [Suite; 3] = [
+const TLS_1_2: [Suite; 4] = [
     Suite::new(c"ECDHE-RSA-AES128-GCM-SHA256", 0x303, 0),
     Suite::new(c"ECDHE-RSA-AES128-SHA256", 0x303, 0),
     Suite::new(c"ECDHE-RSA-AES256-SHA384", 0x303, NO_ENCRYPT_THEN_MAC),
+    Suite::new(c"ECDHE-RSA-CHACHA20-POLY1305", 0x303, 0),
 ];
 
 pub(super) fn rows(lengths: &[usize]) -> Vec<Row> {
@@ -45,7 +49,7 @@ pub(super) fn rows(lengths: &[usize]) -> Vec<Row> {
         let mut cases = Vec::new();
         for &suite in suites {
             cases.extend(keys.iter().map(|&key| {
-                let text = format!("{}, {}", suite.name.to_string_lossy(), key.to_uppercase());
+                let text = format!("{}, {key}", suite.name.to_string_lossy());
                 Case::new(text, move |side| handshake(side, suite, key))
             }));
         }
@@ -65,9 +69,14 @@ pub(super) fn rows(lengths: &[usize]) -> Vec<Row> {
         Row::new(
             "TLS 1.3 handshake",
             true,
-            handshakes(&TLS_1_3, &["rsa", "ecdsa"]),
+            handshakes(&TLS_1_3, &["P-256", "RSA-2048"]),
         ),
-        Row::new("TLS 1.2 handshake", false, handshakes(&TLS_1_2, &["rsa"])),
+        Row::new("TLS 1.3 server", true, [Case::new("P-256", serve)]),
+        Row::new(
+            "TLS 1.2 handshake",
+            false,
+            handshakes(&TLS_1_2, &["RSA-2048"]),
+        ),
         Row::new("TLS 1.3 record", false, records(&TLS_1_3)),
         Row::new("TLS 1.2 record", false, records(&TLS_1_2)),
     ]
@@ -112,11 +121,12 @@ fn contexts(side: &Side, suite: Suite, key: &str) -> [Handle; 2] {
     }
 }
 
-/// The client's end and the server's, after their handshake.
-unsafe fn connect(side: &Side, contexts: [Handle; 2]) -> [Handle; 2] {
+/// The client's end and the server's, after their handshake. The client's work goes in `pauses`.
+unsafe fn connect(side: &Side, contexts: [Handle; 2], pauses: &mut Pauses) -> [Handle; 2] {
     // SAFETY: the caller's contexts are live, and each end takes over its half of the pipe.
     unsafe {
-        let [client, server] = contexts.map(|context| call!(side, SSL_new(context)));
+        let client = pauses.during(|| call!(side, SSL_new(contexts[0])));
+        let server = call!(side, SSL_new(contexts[1]));
         let (mut near, mut far) = (NULL, NULL);
         must!(
             side,
@@ -126,7 +136,7 @@ unsafe fn connect(side: &Side, contexts: [Handle; 2]) -> [Handle; 2] {
         call!(side, SSL_set_bio(server, far, far));
         let flight = |_| {
             [
-                call!(side, SSL_connect(client)),
+                pauses.during(|| call!(side, SSL_connect(client))),
                 call!(side, SSL_accept(server)),
             ]
         };
@@ -143,12 +153,25 @@ fn handshake(side: &'static Side, suite: Suite, key: &str) -> Entrant {
     Entrant::new(move || {
         // SAFETY: the contexts are never freed, and each end is freed once.
         unsafe {
-            for end in connect(side, contexts) {
+            for end in connect(side, contexts, &mut Pauses::default()) {
                 call!(side, SSL_free(end));
             }
         }
         0
     })
+}
+
+/// The server's side alone of a full handshake in the default group, with its session tickets.
+fn serve(side: &'static Side) -> Entrant {
+    let contexts = contexts(side, TLS_1_3[0], "P-256");
+    // SAFETY: the contexts are never freed, and each end is freed once.
+    let work = Work::with_pauses(move |pauses| unsafe {
+        let [client, server] = connect(side, contexts, pauses);
+        pauses.during(|| call!(side, SSL_free(client)));
+        call!(side, SSL_free(server));
+    });
+    let output = Vec::new();
+    Entrant { output, work }
 }
 
 fn record(side: &'static Side, suite: Suite, len: usize) -> Entrant {
@@ -157,7 +180,11 @@ fn record(side: &'static Side, suite: Suite, len: usize) -> Entrant {
     } = Buffers::get();
     // SAFETY: neither end is ever freed, and the buffers have room for `len`.
     unsafe {
-        let [client, server] = connect(side, contexts(side, suite, "rsa"));
+        let [client, server] = connect(
+            side,
+            contexts(side, suite, "RSA-2048"),
+            &mut Pauses::default(),
+        );
         Entrant::new(move || {
             must!(side, SSL_write(server, message, len as c_int));
             must!(side, SSL_read(client, output, len as c_int));

@@ -66,9 +66,8 @@ macro_rules! evp {
 
         /// For a scheme that signs a whole message.
         pub fn whole_message(key: &PrivateKey, task: &Task) -> Call {
+            let (key, task) = (load(key), task.clone());
             // SAFETY: it takes nothing.
-            let key = load(key);
-            let task = task.clone();
             let context = unsafe { EVP_MD_CTX_new() };
             Box::new(move |out| {
                 let (mut len, none) = (out.len(), null_mut());
@@ -202,12 +201,9 @@ mod openssl {
         fn EVP_PKEY_new_raw_private_key_ex(Handle, *const c_char, Handle, *const u8, usize) -> Handle;
     }
 
-    /// It has no file form, and its raw form has ML-KEM's key expanded.
+    /// It has no file form.
     pub(super) fn load_hybrid(key: &PrivateKey) -> Handle {
-        let (secret, name) = (key.to_bytes().unwrap(), c"X25519MLKEM768".as_ptr());
-        let kem = PrivateKey::from_bytes(KeyKind::MlKem768, &secret[..64]).unwrap();
-        let file = kem.to_der_in(KeyForm::Expanded).unwrap();
-        let raw = [&file[file.len() - 2400..], &secret[64..]].concat();
+        let (raw, name) = (key.to_expanded_bytes().unwrap(), c"X25519MLKEM768".as_ptr());
         // SAFETY: the buffer goes with its length.
         unsafe {
             EVP_PKEY_new_raw_private_key_ex(null_mut(), name, null_mut(), raw.as_ptr(), raw.len())

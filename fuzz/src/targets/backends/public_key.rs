@@ -101,7 +101,7 @@ pub(super) fn check(algorithm: &'static str, suite: &Suite, case: &Case) {
                     .or_else(|_| encapsulate_with_seed(public, case.key));
                 let (mut ciphertext, secret) = made.unwrap();
                 assert_eq!(key.decapsulate(&ciphertext).unwrap(), secret);
-                ciphertext[..16].copy_from_slice(case.operand(16));
+                ciphertext[..16].copy_from_slice(case.iv);
                 vec![
                     key.decapsulate(&ciphertext).map(|secret| secret.to_vec()),
                     Ok(ciphertext),

@@ -4,12 +4,12 @@ use super::rounds::{BLOCK, COUNTER, State, derived_key, initial};
 use super::{apply, keystream_block};
 use crate::aead::{Direction, checked_nonce, one_shot_aead};
 use crate::buffer::Io;
-use crate::poly1305::{Polynomial, RANKING};
+use crate::poly1305::{self, Polynomial, RANKING};
 use crate::wipe::wipe;
-use crate::{Backend, Error};
+use crate::{Backend, Error, partial};
 
 /// Block 0 makes the authenticator's key.
-const MAX_LEN: u64 = BLOCK as u64 * u32::MAX as u64;
+pub(super) const MAX_LEN: u64 = BLOCK as u64 * u32::MAX as u64;
 
 one_shot_aead! {
     /// ChaCha20-Poly1305 (RFC 8439): authenticated encryption with a key of 32 bytes and a nonce of 12.
@@ -60,7 +60,12 @@ fn with_short_nonce(
         return Err(Error::TooLong { maximum: MAX_LEN });
     }
     let mut state = initial(key, &tail);
-    *tag = message(backend, &mut state, direction, associated_data, data);
+    let len = data.len();
+    let (mut polynomial, rest) = first_piece(backend, &state, direction, associated_data, data);
+    if !len.is_multiple_of(poly1305::BLOCK) {
+        polynomial.block(&rest.to_le_bytes(), 1);
+    }
+    *tag = self::tag(polynomial, associated_data.len() as u64, len as u64);
     wipe(&mut state);
     Ok(())
 }
@@ -82,39 +87,57 @@ fn with_long_nonce(
     result
 }
 
-/// Encrypts or decrypts `data`, and returns the tag. `state` is at block 0.
+/// Encrypts or decrypts the start of a message, given its `state` at block 0. Returns the polynomial of the
+/// associated data and the ciphertext's whole blocks, and the rest of the ciphertext.
 #[inline(always)]
-fn message(
+pub(super) fn first_piece(
     backend: Backend,
-    state: &mut State,
+    state: &State,
     direction: Direction,
     associated_data: &[u8],
     mut data: Io<'_>,
-) -> [u8; 16] {
+) -> (Polynomial, u128) {
+    let whole = poly1305::whole(data.len());
+    let before = partial::read(&data.get_in()[whole..]);
     #[cfg(target_arch = "x86_64")]
-    if let Some(tag) =
-        super::x86::message(backend, state, direction, associated_data, data.reborrow())
-    {
-        return tag;
+    let made = super::x86::message(backend, state, direction, associated_data, data.reborrow());
+    #[cfg(not(target_arch = "x86_64"))]
+    let made = None;
+    let polynomial = made.unwrap_or_else(|| {
+        in_two_passes(backend, state, direction, associated_data, data.reborrow())
+    });
+    match direction {
+        Direction::Encrypt => (polynomial, partial::read(&data.get_out()[whole..])),
+        Direction::Decrypt => (polynomial, before),
     }
-    let mut polynomial = Polynomial::new(&keystream_block(state));
+}
+
+#[inline(never)]
+fn in_two_passes(
+    backend: Backend,
+    state: &State,
+    direction: Direction,
+    associated_data: &[u8],
+    mut data: Io<'_>,
+) -> Polynomial {
+    let (mut polynomial, mut state) = (Polynomial::new(&keystream_block(state)), *state);
+    let whole = poly1305::whole(data.len());
     state[COUNTER] = 1;
     polynomial.absorb(associated_data);
     if direction == Direction::Decrypt {
-        polynomial.absorb(data.get_in());
+        polynomial.absorb(&data.get_in()[..whole]);
     }
-    apply(backend, state, data.reborrow());
+    apply(backend, &state, data.reborrow());
     if direction == Direction::Encrypt {
-        polynomial.absorb(data.get_out());
+        polynomial.absorb(&data.get_out()[..whole]);
     }
-    tag(&mut polynomial, associated_data.len(), data.len())
+    wipe(&mut state);
+    polynomial
 }
 
 #[inline(always)]
-pub(super) fn tag(polynomial: &mut Polynomial, associated_len: usize, len: usize) -> [u8; 16] {
-    polynomial.block(
-        &(associated_len as u128 | (len as u128) << 64).to_le_bytes(),
-        1,
-    );
+pub(super) fn tag(mut polynomial: Polynomial, associated_len: u64, len: u64) -> [u8; 16] {
+    let lengths = u128::from(associated_len) | u128::from(len) << 64;
+    polynomial.block(&lengths.to_le_bytes(), 1);
     polynomial.tag()
 }

@@ -10,7 +10,7 @@ use crate::barrier::flush;
 use crate::buffer::Io;
 use crate::cpu::{Avx2, Avx512, Ifma};
 use crate::poly1305::x86::{FEWEST, Lanes, Radix};
-use crate::poly1305::{self, Polynomial};
+use crate::poly1305::{self, Polynomial, whole};
 use crate::simd::{Aligned, Vector, Wide, Ymm, Zmm, each, enabled};
 
 /// What [`by_rows`] makes.
@@ -39,6 +39,7 @@ fn apply_in<V: Wide>(cpu: V::Cpu, state: &State, mut data: Io<'_>) {
     });
 }
 
+/// Leaves any last part of a block out of the polynomial.
 #[inline(always)]
 pub(super) fn message(
     backend: Backend,
@@ -46,7 +47,7 @@ pub(super) fn message(
     direction: Direction,
     associated_data: &[u8],
     data: Io<'_>,
-) -> Option<[u8; 16]> {
+) -> Option<Polynomial> {
     match backend {
         Backend::Ifma => {
             let cpu = Ifma::get()?;
@@ -169,7 +170,7 @@ fn interleaved<V: Wide, A: Authenticator>(
     direction: Direction,
     associated_data: &[u8],
     mut data: Io<'_>,
-) -> [u8; 16] {
+) -> Polynomial {
     let (len, mut counter, stream) = (data.len(), 1, &mut Aligned([0; _]));
     let mut key_words = *state;
     let mut end = keystream::<V>(
@@ -192,7 +193,7 @@ fn interleaved<V: Wide, A: Authenticator>(
     let (mut mac, mut start) = (A::new(mac_cpu, polynomial, len), 0);
     let is_sealing = direction == Direction::Encrypt;
     if !is_sealing {
-        mac.catch_up(&data.get_in()[..end], end == len);
+        mac.catch_up(&data.get_in()[..whole(end)], end == len);
     }
     loop {
         add_keystream::<V>(
@@ -201,8 +202,8 @@ fn interleaved<V: Wide, A: Authenticator>(
             data.reborrow().split_at(end).0.split_at(start).1,
         );
         let mut pending = match is_sealing {
-            true => &data.get_out()[start..end],
-            false => &data.get_in()[end..len.min(end + 16 * size_of::<V>())],
+            true => &data.get_out()[start..whole(end)],
+            false => &data.get_in()[whole(end)..whole(len.min(end + 16 * size_of::<V>()))],
         };
         let is_done = end == len;
         if !is_done {
@@ -223,7 +224,7 @@ fn interleaved<V: Wide, A: Authenticator>(
             mac.catch_up(pending, if is_sealing { is_done } else { end == len });
         }
         if is_done {
-            return super::aead::tag(mac.polynomial(), associated_data.len(), len);
+            return *mac.polynomial();
         }
     }
 }

@@ -17,6 +17,12 @@ pub(crate) const RANKING: Ranking = Ranking(&[Backend::Ifma, Backend::Avx2, Back
 
 pub(crate) const BLOCK: usize = 16;
 
+/// The bytes in the whole blocks of `len`.
+#[inline(always)]
+pub(crate) fn whole(len: usize) -> usize {
+    len / BLOCK * BLOCK
+}
+
 /// A one-time authenticator. **Whoever sees the tags of two messages under one key can forge any
 /// other.** [`ChaCha20Poly1305`](crate::ChaCha20Poly1305) makes a new key for each message.
 ///
@@ -53,12 +59,41 @@ impl Poly1305 {
     #[inline]
     pub fn with_backend(backend: Backend, key: &[u8]) -> Result<Self, Error> {
         RANKING.check(backend)?;
-        Ok(Self {
-            polynomial: Polynomial::new(crate::chacha::checked_key(key)?),
-            pending: [0; BLOCK],
-            held: 0,
+        Ok(Self::keyed(backend, crate::chacha::checked_key(key)?))
+    }
+
+    #[inline]
+    pub(crate) fn keyed(backend: Backend, key: &[u8; 32]) -> Self {
+        Self::resumed(backend, Polynomial::new(key), 0, 0)
+    }
+
+    /// `pending` has the `held` bytes that `polynomial` has yet to take in.
+    #[inline]
+    pub(crate) fn resumed(
+        backend: Backend,
+        polynomial: Polynomial,
+        pending: u128,
+        held: usize,
+    ) -> Self {
+        let pending = pending.to_le_bytes();
+        Self {
+            polynomial,
+            pending,
+            held,
             backend,
-        })
+        }
+    }
+
+    /// The polynomial of the message with zeros after it, up to a whole block.
+    #[inline]
+    pub(crate) fn padded(&self) -> Polynomial {
+        let mut polynomial = self.polynomial;
+        polynomial.absorb(&self.pending[..self.held]);
+        polynomial
+    }
+
+    pub(crate) fn pad(&mut self) {
+        (self.polynomial, self.held) = (self.padded(), 0);
     }
 
     /// The backend that does the work.
@@ -78,7 +113,7 @@ impl Poly1305 {
             }
             self.polynomial.absorb(&self.pending);
         }
-        let (blocks, rest) = data.split_at(data.len() / BLOCK * BLOCK);
+        let (blocks, rest) = data.split_at(whole(data.len()));
         absorb(self.backend, &mut self.polynomial, blocks);
         self.pending[..rest.len()].copy_from_slice(rest);
         self.held = rest.len();

@@ -35,6 +35,7 @@ pub(super) struct Signing<'a> {
     pub(super) key: &'a AnyPrivate,
     pub(super) scheme: Scheme,
     pub(super) signed: Signed<'a>,
+    pub(super) hedge: Option<&'a [u8; 32]>,
 }
 
 #[derive(Clone, Copy)]

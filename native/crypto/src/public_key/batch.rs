@@ -26,6 +26,7 @@ pub struct SignRequest<'a> {
     key: &'a PrivateKey,
     scheme: Scheme,
     signed: Signed<'a>,
+    hedge: Option<&'a [u8; 32]>,
 }
 
 impl<'a> SignRequest<'a> {
@@ -35,6 +36,7 @@ impl<'a> SignRequest<'a> {
             key,
             scheme,
             signed: Signed::Digest(digest),
+            hedge: None,
         }
     }
 
@@ -54,7 +56,16 @@ impl<'a> SignRequest<'a> {
             key,
             scheme,
             signed: Signed::Message(message, context),
+            hedge: None,
         }
+    }
+
+    /// Mixes these random bytes into the nonce of P-256 or P-384 (RFC 6979, section 3.6), so that a fault can't
+    /// repeat one. ML-DSA takes them in place of the operating system's. Bad ones do no harm, and other keys
+    /// have no use for them.
+    pub fn hedged(self, random: &'a [u8; 32]) -> Self {
+        let hedge = Some(random);
+        Self { hedge, ..self }
     }
 }
 
@@ -119,15 +130,13 @@ impl<'a> VerifyRequest<'a> {
 /// ```
 pub fn sign_batch<'a>(requests: &[SignRequest<'a>]) -> Vec<Result<Vec<u8>, Error>> {
     let job = |request: &SignRequest<'a>| {
-        let (key, scheme, signed) = (&request.key.inner, request.scheme, request.signed);
-        (
-            &request.key.public,
-            Signing {
-                key,
-                scheme,
-                signed,
-            },
-        )
+        let job = Signing {
+            key: &request.key.inner,
+            scheme: request.scheme,
+            signed: request.signed,
+            hedge: request.hedge,
+        };
+        (&request.key.public, job)
     };
     in_groups(requests, job, |jobs| jobs[0].key.get().sign_together(jobs))
 }

@@ -23,7 +23,12 @@ pub(super) trait SigningGroup {
 pub(super) fn sign(key: &dyn SigningGroup, x: &[u64], scheme: Scheme, digest: &[u8]) -> Vec<u8> {
     let order = key.order();
     let message = order.encode(&order.reduce(&leading_bits(order, digest)));
-    let mut nonces = Nonces::new(scheme.hash(), &Zeroizing::new(order.encode(x)), &message);
+    let mut nonces = Nonces::new(
+        scheme.hash(),
+        &Zeroizing::new(order.encode(x)),
+        &message,
+        &[],
+    );
     let mut candidate = Zeroizing::new(alloc::vec![0; order.byte_len()]);
     loop {
         nonces.fill(&mut candidate);

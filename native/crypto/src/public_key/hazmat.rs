@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 
 use zeroize::Zeroizing;
 
+use super::algorithm::Signing;
 use super::batch::only;
 use super::error::check_len;
 use super::scheme::Signed;
@@ -106,14 +107,8 @@ pub fn encapsulate_with_seed(
     seed: &[u8],
 ) -> Result<(Vec<u8>, Zeroizing<Vec<u8>>), Error> {
     check_len("seed", seed, key.kind().encapsulation_seed_len())?;
-    with_secrets(|| {
-        only(
-            key.inner
-                .get()
-                .encapsulate_together(&[&key.inner], seed)
-                .drain(),
-        )
-    })
+    let (key, keys) = (key.inner.get(), [&key.inner]);
+    with_secrets(|| only(key.encapsulate_together(&keys, seed).drain()))
 }
 
 /// Signs with ML-DSA, given the message's representative `mu` and the 32 random bytes, which are zeros for
@@ -129,9 +124,13 @@ pub fn encapsulate_with_seed(
 /// # Ok::<(), cyclesmith_crypto::public_key::Error>(())
 /// ```
 pub fn ml_dsa_sign(key: &PrivateKey, mu: &[u8; 64], random: &[u8; 32]) -> Result<Vec<u8>, Error> {
-    with_secrets(|| {
-        (key.inner.get()).sign_with_nonce(Scheme::MlDsa, Signed::Representative(mu), random)
-    })
+    let job = Signing {
+        key: &key.inner,
+        scheme: Scheme::MlDsa,
+        signed: Signed::Representative(mu),
+        hedge: Some(random),
+    };
+    with_secrets(|| only(key.inner.get().sign_together(&[job]).drain()))
 }
 
 /// Verifies with ML-DSA, given the message's representative.

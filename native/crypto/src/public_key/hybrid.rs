@@ -131,6 +131,10 @@ impl PrivateHalf for Private {
         Some([&self.0.secret()?[..], &self.1.secret].concat().into())
     }
 
+    fn expanded(&self) -> Option<Secret> {
+        Some([&self.0.expanded()?[..], &self.1.secret].concat().into())
+    }
+
     fn decapsulate_together(&self, jobs: &[Decapsulation<'_>]) -> Results<Secret> {
         let checked = jobs.iter().map(|&(key, ciphertext)| {
             check_len("ciphertext", ciphertext, SIZES.ciphertext_len() + SHARE)?;

@@ -10,14 +10,14 @@ pub(super) struct Nonces {
 
 impl Nonces {
     /// `secret` and `message` are reduced, and as long as the order.
-    pub(super) fn new(hash: Hash, secret: &[u8], message: &[u8]) -> Self {
+    pub(super) fn new(hash: Hash, secret: &[u8], message: &[u8], hedge: &[u8]) -> Self {
         let value = HashOutput::repeating(1, hash.output_len());
         let mut nonces = Self {
             key: Hmac::unscrubbed(hash, &[]),
             value,
         };
-        nonces.stir(&[&[0], secret, message]);
-        nonces.stir(&[&[1], secret, message]);
+        nonces.stir(&[&[0], secret, message, hedge]);
+        nonces.stir(&[&[1], secret, message, hedge]);
         nonces
     }
 

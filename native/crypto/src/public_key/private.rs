@@ -51,6 +51,12 @@ impl PrivateKey {
         })
     }
 
+    /// The private key as FIPS 203 or 204 encodes it. X25519MLKEM768's has X25519's after it.
+    pub fn to_expanded_bytes(&self) -> Result<Zeroizing<Vec<u8>>, Error> {
+        let key = self.inner.get();
+        with_secrets(|| key.expanded().ok_or(key.kind().refuses("an expanded form")))
+    }
+
     /// The same key on one of [`KeyKind::backends`](super::KeyKind::backends), in batches too.
     pub fn with_backend(mut self, backend: Backend) -> Result<Self, Error> {
         with_secrets(|| {

@@ -2,7 +2,7 @@
 
 use aead::{AeadInOut, KeyInit};
 use cipher::{KeyIvInit, StreamCipher, StreamCipherSeek};
-use cyclesmith_crypto::hazmat::Poly1305;
+use cyclesmith_crypto::hazmat::{ChaChaStream, Poly1305};
 use cyclesmith_crypto::{
     Aead, AsconAead128, Buffer, ChaCha20, ChaCha20Poly1305, Error, XChaCha20Poly1305, rustcrypto,
 };
@@ -185,4 +185,36 @@ fn a_failed_decryption_under_the_traits_changes_nothing() {
     check::<rustcrypto::ChaCha20Poly1305>();
     check::<rustcrypto::XChaCha20Poly1305>();
     check::<rustcrypto::AsconAead128>();
+}
+
+#[test]
+fn a_message_in_pieces_is_the_whole_one() {
+    let (secret, nonce) = (bytes(1, 32), [9; 12]);
+    for (len, backend) in lengths().flat_map(|len| {
+        let backends = ChaCha20Poly1305::backends().into_iter();
+        backends.map(move |backend| (len, backend))
+    }) {
+        let (mut header, mut sealed) = (bytes(2, [0, 13, 48, 49, 700][len % 5]), bytes(3, len));
+        let key = ChaCha20Poly1305::new(&secret).unwrap();
+        let tag = key.seal(&nonce, &header, &mut sealed).unwrap();
+        let mut stream = ChaChaStream::with_backend(backend, &secret, &[0; 12]).unwrap();
+        let mut data = bytes(3, len);
+        for (is_sealing, expected) in [(true, sealed), (false, bytes(3, len))] {
+            stream.restart(&nonce).unwrap();
+            for piece in pieces(len as u64, &mut header) {
+                stream.add_associated_data(piece).unwrap();
+            }
+            for piece in pieces(len as u64 + u64::from(is_sealing), &mut data) {
+                match is_sealing {
+                    true => stream.encrypt(piece).unwrap(),
+                    false => stream.decrypt(piece).unwrap(),
+                }
+            }
+            assert!(
+                data == expected && stream.verify(&tag).is_ok(),
+                "{stream:?}, {len} bytes"
+            );
+        }
+        assert_eq!(stream.add_associated_data(b"late").is_err(), len > 0);
+    }
 }

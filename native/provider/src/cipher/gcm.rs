@@ -14,8 +14,6 @@ const TAG: usize = 16;
 const MAX_IV: usize = 128;
 /// The end of a counted IV, which counts the messages. TLS 1.2 sends it before each record.
 const COUNTER: usize = 8;
-/// Sequence number, type, version and length.
-const TLS_HEADER: usize = 13;
 
 const GETTABLE: &[Param] = &[
     Param::size(c"keylen"),
@@ -64,7 +62,7 @@ pub(super) struct Gcm {
     /// 0 until a tag is given or made.
     tag_len: usize,
     /// Its presence makes the next update a TLS 1.2 record.
-    tls_header: Option<[u8; TLS_HEADER]>,
+    tls_header: Option<super::TlsHeader>,
     tls_overhead: usize,
 }
 
@@ -191,17 +189,12 @@ impl Gcm {
         self.begin()
     }
 
-    /// libssl gives the length of what it will pass; the header must hold the payload's.
     fn set_tls_header(&mut self, header: &[u8]) -> Result {
-        let invalid = || Reason::InvalidAad.because("this is no header of a TLS record");
-        let mut header: [u8; TLS_HEADER] = header.try_into().map_err(|_| invalid())?;
         let overhead = match self.direction {
             Direction::Encrypt => COUNTER,
             Direction::Decrypt => COUNTER + TAG,
         };
-        let [.., high, low] = &mut header;
-        let len = u16::from_be_bytes([*high, *low]).checked_sub(overhead as u16);
-        [*high, *low] = len.ok_or_else(invalid)?.to_be_bytes();
+        let header = super::tls_header(header, overhead)?;
         (self.tls_header, self.tls_overhead) = (Some(header), TAG);
         Ok(())
     }
@@ -229,13 +222,7 @@ impl Gcm {
     fn get_tag(&self, query: Query) -> Result {
         let made = self.direction == Direction::Encrypt && self.tag_len > 0;
         Reason::TagNotSet.unless(made, "the tag comes after encryption's final")?;
-        let len = query.room().unwrap_or(self.tag_len);
-        Reason::InvalidTag.unless(matches!(len, 1..=TAG), "a tag has 1 to 16 bytes")?;
-        match len {
-            // A length that the compiler knows spares a call of `memmove`.
-            TAG => query.copy_octets(&self.tag),
-            _ => query.copy_octets(&self.tag[..len]),
-        }
+        super::give_tag(&self.tag, query.room().unwrap_or(self.tag_len), query)
     }
 
     fn set_tag(&mut self, tag: &[u8]) -> Result {

@@ -4,6 +4,7 @@
 mod aes_key;
 mod blocks;
 mod calls;
+mod chacha;
 mod gcm;
 mod key;
 mod plain;
@@ -16,12 +17,14 @@ use cyclesmith_crypto::Cipher;
 
 #[cfg(target_arch = "x86_64")]
 use self::aes_key::{CbcKey, CtrKey, EcbKey, XtsKey};
+use self::chacha::ChaCha;
 use self::gcm::Gcm;
 use self::key::AnyKey;
 #[cfg(not(target_arch = "x86_64"))]
 use self::key::{AnyKey as CbcKey, AnyKey as CtrKey, AnyKey as EcbKey, AnyKey as XtsKey};
 use self::plain::Plain;
-use crate::error::Result;
+pub(crate) use self::short::are_equal;
+use crate::error::{Reason, Result};
 use crate::ffi::{Algorithm, Io, Param, Query, Setting};
 use crate::offer::Offer;
 
@@ -37,6 +40,7 @@ pub(crate) enum Kind {
     Gcm,
     Xts,
     Rc4,
+    ChaCha,
 }
 
 impl Kind {
@@ -45,14 +49,14 @@ impl Kind {
         match self {
             Self::Ecb(cipher) | Self::Cbc(cipher) => Some(cipher),
             Self::Ctr | Self::Gcm | Self::Xts => Some(Cipher::Aes),
-            Self::Rc4 => None,
+            Self::Rc4 | Self::ChaCha => None,
         }
     }
 
     /// `EVP_CIPH_..._MODE`
     fn mode_number(self) -> usize {
         match self {
-            Self::Rc4 => 0,
+            Self::Rc4 | Self::ChaCha => 0,
             Self::Ecb(_) => 1,
             Self::Cbc(_) => 2,
             Self::Ctr => 5,
@@ -74,7 +78,7 @@ impl Kind {
             Self::Ecb(_) | Self::Rc4 => 0,
             Self::Cbc(cipher) => cipher.block_len(),
             Self::Ctr | Self::Xts => 16,
-            Self::Gcm => 12,
+            Self::Gcm | Self::ChaCha => 12,
         }
     }
 
@@ -135,6 +139,30 @@ trait Mode: Clone {
     fn set(&mut self, setting: Setting) -> Result;
 }
 
+/// A TLS 1.2 record's sequence number, type, version and length.
+type TlsHeader = [u8; 13];
+
+/// libssl gives the length of what it will pass, and the header must hold the payload's.
+fn tls_header(given: &[u8], overhead: usize) -> Result<TlsHeader> {
+    let invalid = || Reason::InvalidAad.because("this is no header of a TLS record");
+    let mut header: TlsHeader = given.try_into().map_err(|_| invalid())?;
+    let [.., high, low] = &mut header;
+    let len = u16::from_be_bytes([*high, *low]).checked_sub(overhead as u16);
+    [*high, *low] = len.ok_or_else(invalid)?.to_be_bytes();
+    Ok(header)
+}
+
+/// Answers with the first `len` bytes.
+#[inline(always)]
+fn give_tag(tag: &[u8; 16], len: usize, query: Query) -> Result {
+    Reason::InvalidTag.unless(matches!(len, 1..=16), "a tag has 1 to 16 bytes")?;
+    match len {
+        // A length that the compiler knows spares a call of `memmove`.
+        16 => query.copy_octets(tag),
+        _ => query.copy_octets(&tag[..len]),
+    }
+}
+
 pub(crate) fn algorithms(offer: &mut Offer) -> Vec<Algorithm> {
     use Cipher::{Aes, Blowfish, Idea, TripleDes};
     use Kind::{Cbc, Ctr, Ecb, Rc4, Xts};
@@ -158,6 +186,7 @@ pub(crate) fn algorithms(offer: &mut Offer) -> Vec<Algorithm> {
         Gcm, Kind::Gcm, 16, c"AES-128-GCM:id-aes128-GCM:2.16.840.1.101.3.4.1.6";
         Gcm, Kind::Gcm, 24, c"AES-192-GCM:id-aes192-GCM:2.16.840.1.101.3.4.1.26";
         Gcm, Kind::Gcm, 32, c"AES-256-GCM:id-aes256-GCM:2.16.840.1.101.3.4.1.46";
+        ChaCha, Kind::ChaCha, 32, c"ChaCha20-Poly1305";
         Plain<CtrKey>, Ctr, 16, c"AES-128-CTR";
         Plain<CtrKey>, Ctr, 24, c"AES-192-CTR";
         Plain<CtrKey>, Ctr, 32, c"AES-256-CTR";

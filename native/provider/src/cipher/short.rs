@@ -102,7 +102,7 @@ impl Drop for Secret {
 
 /// Whether two secrets of one length are equal, in constant time.
 #[inline(always)]
-pub(super) fn are_equal(left: &[u8], right: &[u8]) -> bool {
+pub(crate) fn are_equal(left: &[u8], right: &[u8]) -> bool {
     let ((left_words, left_rest), (right_words, right_rest)) =
         (left.as_chunks(), right.as_chunks());
     let words = left_words.iter().zip(right_words);

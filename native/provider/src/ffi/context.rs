@@ -43,6 +43,12 @@ impl<T> Context<T> {
         let outcome = self.provider.core.guard(|| work(&mut self.state));
         outcome.is_some().into()
     }
+
+    /// Runs `work`. A failure gives zero or null.
+    pub(crate) fn answer<R: Default>(&mut self, work: impl FnOnce(&mut T) -> Result<R>) -> R {
+        let outcome = self.provider.core.guard(|| work(&mut self.state));
+        outcome.unwrap_or_default()
+    }
 }
 
 pub(crate) extern "C" fn duplicate<T: Clone>(context: &Context<T>) -> *mut Context<T> {

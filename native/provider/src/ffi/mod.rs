@@ -107,10 +107,15 @@ impl Algorithm {
 
     /// `names` are the default provider's, between colons: OpenSSL refuses a list that regroups them.
     pub(crate) const fn new(names: &'static CStr, functions: &'static [Dispatch]) -> Self {
+        Self::at(names.as_ptr(), functions.as_ptr())
+    }
+
+    /// Both must last as long as the provider.
+    pub(crate) const fn at(names: *const c_char, functions: *const Dispatch) -> Self {
         Self {
-            names: names.as_ptr(),
+            names,
             properties: c"provider=cyclesmith".as_ptr(),
-            functions: functions.as_ptr(),
+            functions,
             description: ptr::null(),
         }
     }

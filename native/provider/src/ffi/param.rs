@@ -75,6 +75,16 @@ impl Param {
         self
     }
 
+    /// With a value that is only to be read, and that outlives the list.
+    pub(crate) fn given(mut self, bytes: &[u8]) -> Self {
+        self.size = bytes.len();
+        self.at(bytes.as_ptr().cast_mut())
+    }
+
+    pub(crate) fn given_text(key: &'static CStr, text: &CStr) -> Self {
+        Self::text(key, 0).given(text.to_bytes())
+    }
+
     /// # Safety
     /// It is not the end of a list.
     #[inline]
@@ -157,6 +167,20 @@ impl<'a> Setting<'a> {
         };
         let readable = matches!(size, 1..=16) && (kind == UNSIGNED || value >> (8 * size - 1) == 0);
         (usize::try_from(value).ok().filter(|_| readable)).ok_or_else(|| self.wrong())
+    }
+
+    pub(crate) fn size(self) -> usize {
+        self.0.size
+    }
+
+    pub(crate) fn has_data(self) -> bool {
+        !self.0.data.is_null()
+    }
+
+    /// The caller's size may count the zero at its end.
+    pub(crate) fn text(self) -> Result<&'a [u8]> {
+        let mut pieces = self.data(TEXT, self.0.size)?.split(|&byte| byte == 0);
+        Ok(pieces.next().unwrap_or_default())
     }
 
     /// An unsigned integer of any size, in this CPU's byte order.

@@ -26,6 +26,7 @@ foreign_functions! {
 foreign_functions! {
     ProviderFunctions {
         1027 => query(Opaque, c_int, &mut c_int) -> *const Algorithm;
+        1030 => capabilities(Opaque, *const c_char, Opaque, Opaque) -> c_int;
     }
 }
 
@@ -54,20 +55,47 @@ impl Sibling {
         }
     }
 
-    /// Its provider context, and its functions for one algorithm.
-    pub(crate) fn find(&self, operation: c_int, name: &str) -> Option<(Opaque, *const Dispatch)> {
-        let handle = *self.handle.get()?;
+    /// Its provider context.
+    pub(crate) fn context(&self) -> Option<Opaque> {
+        // SAFETY: we hold the provider.
+        Some(unsafe { (self.upcalls.context)(*self.handle.get()?) })
+    }
+
+    fn functions(&self) -> Option<ProviderFunctions> {
+        // SAFETY: we hold the provider.
+        unsafe { ProviderFunctions::read((self.upcalls.functions)(*self.handle.get()?)) }
+    }
+
+    /// All its names for one algorithm, and its functions.
+    pub(crate) fn find(
+        &self,
+        operation: c_int,
+        name: &str,
+    ) -> Option<(*const c_char, *const Dispatch)> {
         // SAFETY: we hold the provider, and the default provider's lists are static and whole.
         unsafe {
-            let context = (self.upcalls.context)(handle);
-            let functions = ProviderFunctions::read((self.upcalls.functions)(handle))?;
-            let list = ptr::NonNull::new((functions.query)(context, operation, &mut 0).cast_mut())?;
+            let list = (self.functions()?.query)(self.context()?, operation, &mut 0);
+            let list = ptr::NonNull::new(list.cast_mut())?;
             let algorithms = (0..).map(|index| list.add(index).read());
             algorithms
                 .take_while(|algorithm| !algorithm.names.is_null())
                 .find(|algorithm| is_among(name.as_bytes(), CStr::from_ptr(algorithm.names)))
-                .map(|algorithm| (context, algorithm.functions))
+                .map(|algorithm| (algorithm.names, algorithm.functions))
         }
+    }
+
+    /// Has it describe its TLS groups or signatures.
+    ///
+    /// # Safety
+    /// The arguments are those of a call of `get_capabilities`.
+    pub(crate) unsafe fn describe(
+        &self,
+        what: *const c_char,
+        take: Opaque,
+        argument: Opaque,
+    ) -> Option<c_int> {
+        // SAFETY: the caller's promise.
+        Some(unsafe { (self.functions()?.capabilities)(self.context()?, what, take, argument) })
     }
 }
 

@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use cyclesmith_crypto::Hasher;
 
-use super::key::Key;
 use super::plan::Plan;
 use crate::digest;
 use crate::ffi::{
     self, Context, Dispatch, Io, Opaque, Param, dispatch, foreign_functions, settings,
 };
 use crate::host;
+use crate::keys::{Family, Key, SIGNATURE, text};
 use crate::provider::Provider;
 
 foreign_functions! {
@@ -44,7 +44,7 @@ foreign_functions! {
     }
 }
 
-pub(super) const FUNCTIONS: &[Dispatch] = dispatch! {
+pub(crate) const FUNCTIONS: &[Dispatch] = dispatch! {
     1 => new,
     2 => sign_init,
     3 => sign,
@@ -70,6 +70,13 @@ pub(super) const FUNCTIONS: &[Dispatch] = dispatch! {
     25 => settable_digest_params,
 };
 
+fn functions(provider: &Provider) -> Option<&SignatureFunctions> {
+    let table = provider.stock_table(Family::Rsa, SIGNATURE);
+    // SAFETY: it is the table of a signature.
+    let read = || unsafe { SignatureFunctions::read(table.whole) };
+    provider.rsa.get_or_init(read).as_ref()
+}
+
 /// One of the default provider's contexts.
 struct Wrapped {
     functions: &'static SignatureFunctions,
@@ -82,11 +89,11 @@ impl Wrapped {
     }
 
     fn new(provider: &'static Provider, properties: Option<&CStr>) -> Option<Self> {
-        let stock = provider.stock();
+        let functions = functions(provider)?;
         let properties = properties.map_or(ptr::null(), CStr::as_ptr);
         // SAFETY: passed on.
-        Self::own(&stock.signature, unsafe {
-            (stock.signature.new)(stock.context, properties)
+        Self::own(functions, unsafe {
+            (functions.new)(provider.stock_context(), properties)
         })
     }
 
@@ -125,18 +132,12 @@ impl Signer {
     /// Begins an operation, and returns the wrapped key. A null key keeps the last one.
     ///
     /// # Safety
-    /// `key` is null or came from [`Key::wrap`].
+    /// `key` is null or one of ours.
     unsafe fn begin(&mut self, key: *const Key) -> Opaque {
         self.hasher = None;
-        if key.is_null() {
-            return ptr::null_mut();
-        }
-        // SAFETY: the caller's promise; the count that is added here is ours to drop.
-        let key = unsafe {
-            Arc::increment_strong_count(key);
-            Arc::from_raw(key)
-        };
-        self.key.insert(key).stock
+        // SAFETY: the caller's promise.
+        let key = unsafe { Key::share(key) };
+        key.map_or(ptr::null_mut(), |key| self.key.insert(key).stock())
     }
 }
 
@@ -153,7 +154,9 @@ unsafe fn sign_natively(
     let (provider, signer) = (signature.provider, &signature.state);
     let mut attempt = || {
         let key = signer.key.as_ref()?.ours()?;
-        let len = io.write(&signer.wrapped.plan()?.sign(&key, digest)?).ok()?;
+        let len = io
+            .write(&signer.wrapped.plan()?.sign(key.private()?, digest)?)
+            .ok()?;
         provider.trace.record("RSA", "sign", len as u64);
         // SAFETY: the caller's promise.
         unsafe { written.write(len) };
@@ -165,7 +168,7 @@ unsafe fn sign_natively(
 
 unsafe extern "C" fn new(provider: &'static Provider, properties: *const c_char) -> *mut Signature {
     // SAFETY: by the contract.
-    let properties = (!properties.is_null()).then(|| unsafe { CStr::from_ptr(properties) });
+    let properties = unsafe { text(properties) };
     Wrapped::new(provider, properties).map_or(ptr::null_mut(), |wrapped| {
         Context::create(provider, || {
             Ok(Signer {
@@ -296,7 +299,7 @@ unsafe extern "C" fn digest_sign_final(
     let Wrapped { functions, context } = spare;
     // SAFETY: the context and the key are live, the list is whole, and the rest is passed on.
     unsafe {
-        match plan.apply(|params| (functions.sign_init)(context, key.stock, params)) {
+        match plan.apply(|params| (functions.sign_init)(context, key.stock(), params)) {
             1 => (functions.sign)(
                 context,
                 output,
@@ -376,9 +379,9 @@ macro_rules! pass_on_list {
     ($($function:ident),*) => {$(
         extern "C" fn $function(signature: Option<&Signature>, provider: &Provider) -> *const Param {
             let context = signature.map_or(ptr::null_mut(), |given| given.state.wrapped.context);
-            let stock = provider.stock();
             // SAFETY: passed on.
-            unsafe { (stock.signature.$function)(context, stock.context) }
+            let list = |stock: &SignatureFunctions| unsafe { (stock.$function)(context, provider.stock_context()) };
+            functions(provider).map_or(ptr::null(), list)
         }
     )*};
 }

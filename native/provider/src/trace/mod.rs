@@ -4,6 +4,9 @@
 mod file;
 
 use std::ffi::CStr;
+use std::fmt::Display;
+
+use cyclesmith_crypto::public_key::KeyKind;
 
 use self::file::TraceFile;
 use crate::ffi::first_name;
@@ -27,10 +30,14 @@ impl Trace {
         }))
     }
 
-    pub(crate) fn record(&self, algorithm: &str, operation: &str, amount: u64) {
+    pub(crate) fn record(&self, algorithm: impl Display, operation: &str, amount: u64) {
         if let Some(file) = &self.0 {
             file.append(format_args!("{algorithm} {operation} {amount}"));
         }
+    }
+
+    pub(crate) fn record_key(&self, kind: KeyKind, operation: &str, bytes: usize) {
+        self.record(kind, operation, bytes as u64);
     }
 }
 

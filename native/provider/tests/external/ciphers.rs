@@ -290,6 +290,36 @@ fn gcm_agrees_for_any_split_iv_length_and_tag_length() {
 }
 
 #[test]
+fn chacha_agrees_for_any_split() {
+    compare(named(&["ChaCha"]), |library, name| {
+        let (rng, mut log) = (&mut Rng::with_seed(5), Vec::new());
+        for _ in 0..100 {
+            let (key, iv) = (random(rng, 32), random(rng, 12));
+            let (header, mut data, mut tag) = (some_message(rng), some_message(rng), Vec::new());
+            for encrypt in [true, false] {
+                let mut cipher = Cipher::new(library, name, encrypt);
+                init_somehow(rng, &cipher, &key, &iv);
+                for piece in pieces(rng, &header) {
+                    cipher.update_at(0, piece.word(), piece.len()).unwrap();
+                }
+                for piece in pieces(rng, &std::mem::take(&mut data)) {
+                    data.extend(cipher.update(piece).unwrap());
+                    cipher = cipher.copy();
+                }
+                if !encrypt {
+                    tag[0] ^= rng.u8(..2);
+                    assert_eq!(cipher.control(SET_TAG, tag.len() as i32, &mut tag), 1);
+                }
+                log.extend([Some(data.clone()), cipher.finish()]);
+                tag = cipher.tag(rng.usize(1..=16)).unwrap_or_default();
+                log.push(Some(tag.clone()));
+            }
+        }
+        log
+    });
+}
+
+#[test]
 fn gcm_counts_its_ivs_as_openssh_asks() {
     compare(named(&["GCM"]), |library, name| {
         let (cipher, mut log) = (Cipher::new(library, name, true), Vec::new());

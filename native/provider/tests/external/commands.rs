@@ -8,11 +8,11 @@ fn enc_gives_the_same_bytes_for_any_buffer_size() {
     let plain = message(20_011);
     for site in Site::both() {
         site.write("plain", &plain);
-        // `enc` has no GCM or XTS.
+        // `enc` has no AEAD or XTS.
         let ciphers = site
             .openssl
             .ciphers()
-            .filter(|n| !n.contains("GCM") && !n.contains("XTS"));
+            .filter(|n| !["GCM", "Poly1305", "XTS"].iter().any(|m| n.contains(m)));
         for name in ciphers {
             let enc = format!("enc -{name} -k password -pbkdf2 -iter 2 -S 0011223344556677");
             let sealed = site.run(Stock, &format!("{enc} -in plain"));

@@ -31,13 +31,14 @@ fn the_legacy_ciphers_and_rsa_follow_their_switches() {
 }
 
 #[test]
-fn the_defaults_offer_aes_alone_and_only_with_vaes() {
+fn the_defaults_offer_only_what_is_faster() {
     for openssl in Openssl::both() {
         let offered = offered(&Site::new(openssl, "").text(Ours, LIST));
         assert_eq!(
             offered.contains("AES-128-CTR"),
             Backend::Vaes.is_available()
         );
+        assert_eq!(offered.contains("ED25519"), Backend::Avx2.is_available());
         for name in ["DES", "MD5", "SHA", "RSA", "RC4"] {
             assert!(!offered.contains(name), "{name}");
         }
@@ -93,7 +94,7 @@ fn a_cpu_without_our_kernels_is_left_to_openssl() {
             .unwrap();
         let listing = String::from_utf8(output.stdout).unwrap();
         assert!(listing.contains("@ default"));
-        for name in ["AES", "SHA", "RSA"] {
+        for name in ["AES", "SHA", "RSA", "DSA", "25519", "CHACHA"] {
             assert!(!offered(&listing).contains(name), "{name}");
         }
     }

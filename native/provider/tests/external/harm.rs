@@ -112,6 +112,13 @@ fn every_algorithm_fits_the_stack_of_an_asynchronous_job() {
 }
 
 #[test]
+fn by_default_a_key_with_its_own_method_keeps_it() {
+    for openssl in Openssl::both() {
+        survive(&Site::new(openssl, ""), "key_in_token");
+    }
+}
+
+#[test]
 fn a_child_is_traced_under_its_own_number_in_a_private_file() {
     for site in Site::both() {
         let child = String::from_utf8(survive(&site, "forked").stdout).unwrap();

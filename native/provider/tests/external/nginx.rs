@@ -10,7 +10,7 @@ use crate::support::Side::{self, Ours, Stock};
 use crate::support::{EVERYTHING, Openssl, Site, message};
 
 /// The client's options, and the cipher that the provider must then run.
-const SUITES: [(&str, &str); 11] = [
+const SUITES: [(&str, &str); 12] = [
     (
         "-tls1_3 -ciphersuites TLS_AES_128_GCM_SHA256",
         "AES-128-GCM",
@@ -31,10 +31,17 @@ const SUITES: [(&str, &str); 11] = [
         "-tls1_2 -cipher ECDHE-RSA-AES256-SHA384 -no_etm",
         "AES-256-CBC",
     ),
-    // Here libssl takes the default provider's CBC with HMAC, or its ChaCha20.
+    // Here libssl takes the default provider's CBC with HMAC.
     ("-tls1_2 -cipher ECDHE-RSA-AES128-SHA -no_etm", ""),
     ("-tls1_2 -cipher ECDHE-RSA-AES128-SHA256 -no_etm", ""),
-    ("-tls1_3 -ciphersuites TLS_CHACHA20_POLY1305_SHA256", ""),
+    (
+        "-tls1_3 -ciphersuites TLS_CHACHA20_POLY1305_SHA256",
+        "ChaCha20-Poly1305",
+    ),
+    (
+        "-tls1_2 -cipher ECDHE-RSA-CHACHA20-POLY1305",
+        "ChaCha20-Poly1305",
+    ),
 ];
 
 const SIZES: [usize; 3] = [1, 16_385, 300_001];

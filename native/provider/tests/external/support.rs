@@ -12,7 +12,7 @@ pub(crate) const EVERYTHING: &str = "legacy = yes\nalgorithms = all";
 pub(crate) const CIPHERS: &str = "AES-128-GCM AES-192-GCM AES-256-GCM AES-128-CTR AES-192-CTR \
     AES-256-CTR AES-128-CBC AES-192-CBC AES-256-CBC AES-128-ECB AES-192-ECB AES-256-ECB \
     AES-128-XTS AES-256-XTS DES-EDE3-CBC DES-EDE3-ECB DES-EDE-CBC DES-EDE-ECB BF-CBC BF-ECB \
-    IDEA-CBC IDEA-ECB RC4";
+    IDEA-CBC IDEA-ECB RC4 ChaCha20-Poly1305";
 
 pub(crate) const HASHES: &str =
     "MD5 SHA1 SHA2-224 SHA2-256 SHA2-384 SHA2-512 SHA2-512/224 SHA2-512/256";
@@ -103,6 +103,10 @@ impl Site {
 
     pub(crate) fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
         fs::write(self.path(name), bytes).unwrap();
+    }
+
+    pub(crate) fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
     }
 
     /// `arguments` are split at spaces.

@@ -93,7 +93,7 @@ fn rc4_records_lose_their_mac_alike() {
     });
 }
 
-fn gcm_record(cipher: &Cipher, record: &[u8], claimed_len: usize) -> Outcome {
+fn aead_record(cipher: &Cipher, record: &[u8], claimed_len: usize) -> Outcome {
     let mut header = [&[3; 11][..], &(claimed_len as u16).to_be_bytes()].concat();
     (cipher.control(SET_TLS_HEADER, 13, &mut header) == 16).then_some(())?;
     let (mut buffer, len) = in_place(cipher, record);
@@ -110,20 +110,40 @@ fn gcm_records_are_sealed_opened_and_refused_alike() {
         assert_eq!(reader.control(SET_FIXED_IV, 4, &mut [0xfe; 4]), 1);
         let mut log = Vec::new();
         for len in [24, 25, 40, 300, 16408] {
-            let mut record = gcm_record(&writer, &message(len), len - 16).unwrap()[..len].to_vec();
-            let opened = gcm_record(&reader, &record, len).unwrap();
+            let mut record = aead_record(&writer, &message(len), len - 16).unwrap()[..len].to_vec();
+            let opened = aead_record(&reader, &record, len).unwrap();
             assert_eq!(opened[8..len - 16], message(len)[8..len - 16]);
             record[len / 2] ^= 1;
             log.extend([
                 Some(opened),
-                gcm_record(&reader, &record, len),
+                aead_record(&reader, &record, len),
                 Some(record),
             ]);
         }
         log.extend([
-            gcm_record(&reader, &[0; 23], 24),
-            gcm_record(&reader, &[0; 23], 23),
+            aead_record(&reader, &[0; 23], 24),
+            aead_record(&reader, &[0; 23], 23),
         ]);
+        log
+    });
+}
+
+#[test]
+fn chacha_records_are_sealed_opened_and_refused_alike() {
+    compare(named(&["ChaCha"]), |library, name| {
+        let [writer, reader] = [true, false].map(|encrypt| Cipher::keyed(library, name, encrypt));
+        let mut log = Vec::new();
+        for len in [16, 17, 40, 300, 16400] {
+            let mut record = aead_record(&writer, &message(len), len - 16).unwrap()[..len].to_vec();
+            let opened = aead_record(&reader, &record, len).unwrap();
+            assert_eq!(opened[..len - 16], message(len)[..len - 16]);
+            record[len / 2] ^= 1;
+            log.extend([
+                Some(opened),
+                aead_record(&reader, &record, len),
+                Some(record),
+            ]);
+        }
         log
     });
 }

@@ -14,8 +14,8 @@ pub(super) const RANKING: Ranking = Ranking(&[Backend::Avx512, Backend::Avx2, Ba
 
 pub(super) const STATE_LEN: usize = 200;
 pub(super) const MOST_STATES: usize = 8;
-/// In lanes, of SHAKE128.
-const GREATEST_RATE: usize = 21;
+/// In lanes: 0 for a bare permutation, and then those of SHA-3 and SHAKE.
+const RATES: [usize; 6] = [0, 9, 13, 17, 18, 21];
 
 /// Its lanes are little-endian.
 pub(crate) type State = [u8; STATE_LEN];
@@ -52,11 +52,14 @@ fn absorb_in<L: Lane>(
     loop {
         let block;
         (block, blocks) = blocks.split_at(rate);
-        for (index, lane) in lanes[..GREATEST_RATE].iter_mut().enumerate() {
-            if let Some(&word) = block.as_chunks().0.get(index) {
-                *lane = lane.xor(to_lane(u64::from_le_bytes(word)));
+        // A test for each lane would become masked loads and stores, which are slow on AMD's CPUs.
+        crate::unroll!(STEP in [1, 2, 3, 4, 5] {
+            if let Some(words) = block.as_chunks().0.get(..RATES[STEP]) {
+                for index in RATES[STEP - 1]..RATES[STEP] {
+                    lanes[index] = lanes[index].xor(to_lane(u64::from_le_bytes(words[index])));
+                }
             }
-        }
+        });
         rounds::permute(&mut lanes);
         if blocks.is_empty() {
             break;

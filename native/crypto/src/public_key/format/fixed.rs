@@ -143,11 +143,9 @@ pub(super) fn write_private_in(
     key: &PrivateKey,
     form: KeyForm,
 ) -> Result<Zeroizing<Vec<u8>>, Error> {
-    let expanded = key.inner.get().expanded().ok_or(
-        key.public
-            .kind()
-            .refuses("the forms of ML-KEM and ML-DSA keys"),
-    )?;
+    let kind = key.public.kind();
+    let expanded = expanded_len(kind).and(key.inner.get().expanded());
+    let expanded = expanded.ok_or(kind.refuses("the forms of ML-KEM and ML-DSA keys"))?;
     let seed = key.inner.get().secret().ok_or(Error::UnsupportedKey(
         "it was read in expanded form, so its seed is not known",
     ));

@@ -39,9 +39,9 @@ pub(super) fn sign<C: Curve>(backend: Backend, jobs: &[Signing<'_>]) -> Results<
         .iter()
         .map(|job| Ok((job, message::<C>(job.scheme, job.signed)?)));
     with_valid(checked, |jobs| {
-        let jobs = jobs.iter().map(|&(&Signing { key, scheme, .. }, message)| {
-            let key = key.alike::<Private<C>>().scalar;
-            let nonce = nonce::<C>(scheme, key, message);
+        let jobs = jobs.iter().map(|&(job, message)| {
+            let (key, scheme) = (job.key.alike::<Private<C>>().scalar, job.scheme);
+            let nonce = nonce::<C>(job, key, message);
             Job {
                 scheme,
                 key,
@@ -53,8 +53,14 @@ pub(super) fn sign<C: Curve>(backend: Backend, jobs: &[Signing<'_>]) -> Results<
     })
 }
 
-fn nonce<C: Curve>(scheme: Scheme, key: Scalar<C>, message: Scalar<C>) -> Scalar<C> {
-    let mut nonces = Nonces::new(scheme.hash(), &secret_bytes(key), &secret_bytes(message));
+fn nonce<C: Curve>(job: &Signing<'_>, key: Scalar<C>, message: Scalar<C>) -> Scalar<C> {
+    let hedge = job.hedge.map_or(&[][..], |hedge| hedge);
+    let mut nonces = Nonces::new(
+        job.scheme.hash(),
+        &secret_bytes(key),
+        &secret_bytes(message),
+        hedge,
+    );
     let candidate = &mut [0; 48][..C::Order::BYTES];
     loop {
         nonces.fill(candidate);

@@ -463,3 +463,17 @@ fn every_key_and_form_comes_back_from_its_file() {
             .contains("does not follow from its seed")
     );
 }
+
+#[test]
+fn a_hedge_decides_the_signature_where_there_is_a_nonce() {
+    for (kind, scheme) in SIGNING {
+        let key = PrivateKey::generate(kind).unwrap();
+        let request = SignRequest::for_message(&key, scheme, b"message");
+        let signed = sign_batch(&[&[1; 32], &[1; 32], &[2; 32]].map(|hedge| request.hedged(hedge)));
+        assert!(signed[0] == signed[1] && (signed[1] == signed[2]) == (kind == KeyKind::Ed25519));
+        let verdict = key
+            .public_key()
+            .verify(scheme, b"message", signed[2].as_ref().unwrap());
+        assert_eq!(verdict, Ok(()));
+    }
+}

@@ -9,7 +9,6 @@ use crate::hash::sponge_lanes::{Job, byte, run};
 use crate::public_key::algorithm::{
     AnyPublic, PrivateHalf, PublicHalf, Results, Secret, Signing, with_valid,
 };
-use crate::public_key::batch::only;
 use crate::public_key::error::{check_len, require};
 use crate::public_key::lattice::{places, sample_from};
 use crate::public_key::scheme::Signed;
@@ -275,27 +274,6 @@ impl PublicHalf for Public {
     }
 }
 
-impl Private {
-    fn sign_all(
-        &self,
-        jobs: &[(&Self, Scheme, Signed<'_>)],
-        given: Option<&[u8]>,
-    ) -> Results<Vec<u8>> {
-        let dsa = self.public.dsa();
-        let mut hedges = WipedVec::filled([0; 32], jobs.len());
-        let drawn = random::fill_or_copy(hedges.as_flattened_mut(), given);
-        let checked = jobs
-            .iter()
-            .zip(&*hedges)
-            .map(|(&(key, scheme, signed), hedge)| {
-                drawn
-                    .and(dsa.representative(&key.public, scheme, signed))
-                    .map(|message| (key, message, hedge))
-            });
-        with_valid(checked, |jobs| dsa.sign(jobs).into_iter().map(Ok).wiped())
-    }
-}
-
 impl PrivateHalf for Private {
     fn kind(&self) -> KeyKind {
         self.public.kind()
@@ -328,24 +306,16 @@ impl PrivateHalf for Private {
     }
 
     fn sign_together(&self, jobs: &[Signing<'_>]) -> Results<Vec<u8>> {
-        self.sign_all(
-            &Vec::from_iter(
-                jobs.iter()
-                    .map(|job| (job.key.alike(), job.scheme, job.signed)),
-            ),
-            None,
-        )
-    }
-
-    fn sign_with_nonce(
-        &self,
-        scheme: Scheme,
-        signed: Signed<'_>,
-        hedge: &[u8],
-    ) -> Result<Vec<u8>, Error> {
-        only(
-            self.sign_all(&[(self, scheme, signed)], Some(hedge))
-                .drain(),
-        )
+        let (dsa, mut hedges) = (self.public.dsa(), WipedVec::filled([0; 32], jobs.len()));
+        let drawn = match jobs.iter().all(|job| job.hedge.is_some()) {
+            true => Ok(()),
+            false => random::fill(hedges.as_flattened_mut()),
+        };
+        let checked = jobs.iter().zip(&*hedges).map(|(job, ours)| {
+            let key = job.key.alike::<Self>();
+            let message = dsa.representative(&key.public, job.scheme, job.signed)?;
+            drawn.map(|()| (key, message, job.hedge.unwrap_or(ours)))
+        });
+        with_valid(checked, |jobs| dsa.sign(jobs).into_iter().map(Ok).wiped())
     }
 }
