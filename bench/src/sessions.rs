@@ -35,6 +35,15 @@ impl Layout {
         }
     }
 
+    pub fn mixed() -> Self {
+        let mut rng = fastrand::Rng::with_seed(1);
+        Self {
+            name: "32 x 64..1504".into(),
+            lengths: (0..32).map(|_| 16 * rng.usize(4..=94)).collect(),
+            stride: 1600,
+        }
+    }
+
     /// The race of `entrants`, which each call [`Layout::sessions`] for their own copy of the work.
     pub fn race(self, label: &str, entrants: impl Fn(&Self) -> Vec<Entrant> + 'static) -> Race {
         Race::of_bytes(

@@ -90,12 +90,13 @@ impl<'a> Driver<'a> {
         // The model's elements never wait for lanes to fill.
         let config = Config::default()
             .workers(workers)
+            .offload_all()
             .capacity(WINDOW)
             .max_wait(Duration::ZERO);
         cyclesmith_study::threads::check_room(workers)?;
         let engine = Engine::new(config).map_err(failed)?;
         let owners: Vec<u64> = match traffic {
-            Traffic::Web => requests.iter().map(|request| request.session).collect(),
+            Traffic::Web | Traffic::Tls => requests.iter().map(|request| request.session).collect(),
             Traffic::Disk => (0..workers as u64).collect(),
         };
         let (mut known, mut sessions) = (HashMap::new(), Vec::new());
@@ -235,7 +236,7 @@ impl<'a> Driver<'a> {
         data.resize(len, 0);
         self.made += 1;
         let session = match self.traffic {
-            Traffic::Web => self.sessions[request],
+            Traffic::Web | Traffic::Tls => self.sessions[request],
             Traffic::Disk => self.sessions[self.made / SECTORS_A_TURN % self.sessions.len()],
         };
         let tag = (request * self.spare.len() + class) as u64;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use cyclesmith_measure::Timing;
 use cyclesmith_planner::{Cost, Noise, Probes, Processor, Request, System, Traffic};
 
 use super::engine::{self, Driver};
@@ -29,7 +30,10 @@ const PROBE_GAPS: [f64; 3] = [15e-6, 250e-6, engine::DEEP_SLEEP];
 const PROBE_SECONDS: f64 = 1.0;
 
 pub(super) fn system(algorithm: &'static Algorithm, traffic: Traffic) -> Result<System, Error> {
-    let processor = packet_costs(algorithm, traffic)?;
+    let processor = match traffic {
+        Traffic::Tls => record_costs(algorithm)?,
+        _ => packet_costs(algorithm, traffic)?,
+    };
     let work = processor.alone().of(1, processor.padded(SHORT_PACKET));
     let probe = |gap: f64| {
         let requests = uniform(SHORT_PACKET, gap, (PROBE_SECONDS / gap) as u64);
@@ -48,6 +52,20 @@ pub(super) fn system(algorithm: &'static Algorithm, traffic: Traffic) -> Result<
         noise: Some(Arc::new(Noise::new(series))),
         ..System::new(processor, traffic)
     })
+}
+
+/// A TLS library seals each record with a plain call, on the connection's own thread.
+fn record_costs(algorithm: &Algorithm) -> Result<Processor, Error> {
+    let timed = |bytes| {
+        Ok::<_, Error>((
+            bytes,
+            time(algorithm, 1, bytes).map(|timing| timing.seconds * (1.0 + timing.spread))?,
+        ))
+    };
+    Ok(Processor::single(Cost::through(
+        timed(SHORT_PACKET)?,
+        timed(Traffic::Tls.packet_bytes())?,
+    )))
 }
 
 fn packet_costs(algorithm: &'static Algorithm, traffic: Traffic) -> Result<Processor, Error> {
@@ -98,9 +116,12 @@ fn uniform(bytes: u64, gap: f64, count: u64) -> Vec<Request> {
 
 /// The seconds for each packet in a batch of `count`.
 fn batch_call(algorithm: &Algorithm, count: usize, bytes: u64) -> Result<f64, Error> {
+    Ok(time(algorithm, count, bytes)?.seconds / count as f64)
+}
+
+fn time(algorithm: &Algorithm, count: usize, bytes: u64) -> Result<Timing, Error> {
     let operation = algorithm.operations()[0];
     let backend = algorithm.backends_for(operation, count)[0];
     let message = seeded(3, bytes as usize);
-    let timing = Trial::new(algorithm, operation, backend, &message, count)?.time(BUDGET)?;
-    Ok(timing.seconds / count as f64)
+    Ok(Trial::new(algorithm, operation, backend, &message, count)?.time(BUDGET)?)
 }

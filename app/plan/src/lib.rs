@@ -10,12 +10,14 @@ mod notes;
 mod processor;
 mod report;
 pub mod sizing;
+mod tls;
 mod workload;
 
 use std::ffi::OsStr;
 
+use cyclesmith_planner::sizing::Side;
 pub use cyclesmith_planner::synthetic::{Sizes, Synthetic};
-pub use cyclesmith_planner::trace::{Options as TraceOptions, Spread};
+pub use cyclesmith_planner::trace::{self, Options as TraceOptions, Spread};
 use cyclesmith_planner::{
     Limit, Model, Outcome, Request, Responses, SessionCount, SessionTime, System,
 };
@@ -26,6 +28,7 @@ use self::goal::Verdict;
 pub use self::goal::{Counts, Goal};
 pub use self::processor::{Call, Processor};
 pub use self::report::columns;
+pub use self::tls::Tls;
 pub use self::workload::Workload;
 use cyclesmith_registry as registry;
 use cyclesmith_study::Error;
@@ -37,9 +40,12 @@ pub struct Study<'a> {
     pub processors: &'a [Processor],
     /// A fixed rate needs none.
     pub algorithm: Option<&'a OsStr>,
+    /// In place of the algorithm.
+    pub tls: Option<&'a Tls>,
     pub counts: Counts,
-    pub handshake: f64,
-    /// Two unless given. The host has none: its cores make the handshakes.
+    /// Unless it is given, it is timed for TLS, and is otherwise free.
+    pub handshake: Option<f64>,
+    /// Two unless given, or none where the handshakes are timed. The host has none: its cores make them.
     pub handshake_units: Option<usize>,
     pub context_load: f64,
     pub idle: f64,
@@ -70,7 +76,7 @@ pub struct Row {
     pub handshake_utilization: f64,
     pub context_loads: Option<u64>,
     pub algorithm: Option<String>,
-    /// The file's name, or `synthetic`.
+    /// The files' names, or `synthetic`.
     pub trace: String,
     pub bytes: u64,
     pub packets: u64,
@@ -79,6 +85,10 @@ pub struct Row {
     pub sessions: Option<u64>,
     /// None where the run stopped, or the busiest stretch arrives all at once.
     pub peak_load: Option<f64>,
+    /// The mean number of processors that have work.
+    pub busy_processors: f64,
+    pub handshake_us: f64,
+    pub resumed_handshake_us: Option<f64>,
     #[serde(skip)]
     session_time: SessionTime,
     #[serde(skip)]
@@ -103,6 +113,7 @@ pub struct Replay {
 pub struct Plan {
     /// Each processor's, by rising count.
     pub rows: Vec<Row>,
+    /// The last of them are the answers, one for each processor.
     pub notes: Vec<String>,
     goal: Option<Goal>,
 }
@@ -110,6 +121,9 @@ pub struct Plan {
 impl Study<'_> {
     pub fn run(&self, mut workload: Workload<'_>) -> Result<Plan, Error> {
         self.check()?;
+        if self.tls.is_some() {
+            workload.cut_into_records()?;
+        }
         let systems = self
             .processors
             .iter()
@@ -123,7 +137,10 @@ impl Study<'_> {
             .map(|&(index, count)| Model::new(&systems[index], count))
             .collect();
         let mut kept = Vec::new();
-        let mut sessions = (workload.traffic == Traffic::Web).then(|| SessionCount::new(self.idle));
+        let mut sessions = workload
+            .traffic
+            .has_sessions()
+            .then(|| SessionCount::new(self.idle));
         // Every model takes each chunk in turn, so the trace is read once and may be a pipe.
         let mut chunk = workload.read(CHUNK)?;
         while !chunk.is_empty() {
@@ -156,7 +173,13 @@ impl Study<'_> {
                 verdict,
                 sessions: sessions.as_ref().map(SessionCount::total),
                 replay,
-                ..self.row(&self.processors[index], count, &workload, &outcome)
+                ..self.row(
+                    &self.processors[index],
+                    &systems[index],
+                    count,
+                    &workload,
+                    &outcome,
+                )
             });
         }
         let mut notes = workload.notes(self.speed_up);
@@ -166,6 +189,12 @@ impl Study<'_> {
             notes,
             goal: self.goal.clone(),
         })
+    }
+
+    fn algorithm(&self) -> Option<&OsStr> {
+        self.tls
+            .map(|tls| tls.cipher.name.as_ref())
+            .or(self.algorithm)
     }
 
     fn handshake_units(&self) -> usize {
@@ -185,17 +214,25 @@ impl Study<'_> {
         }
         match self.processors {
             _ if !self.replay => Ok(()),
-            [Processor::Host] if self.handshake == 0.0 && self.context_load == 0.0 => Ok(()),
-            [Processor::Host] => Err(Error::Usage("`--replay` makes no handshakes and loads no contexts; leave out `--handshake` and `--context-load`".into())),
+            [Processor::Host] if self.tls.is_none() && self.handshake.unwrap_or(0.0) == 0.0 && self.context_load == 0.0 => Ok(()),
+            [Processor::Host] => Err(Error::Usage("`--replay` makes no handshakes and loads no contexts; leave out `--tls`, `--handshake` and `--context-load`".into())),
             _ => Err(Error::Usage("`--replay` runs on this CPU; pass `--processor host` alone".into())),
         }
     }
 
     fn system(&self, processor: &Processor, traffic: Traffic) -> Result<System, Error> {
-        let system = processor.system(self.algorithm, traffic)?;
+        let timed = self.tls.filter(|_| self.handshake.is_none());
+        let handshakes =
+            (timed.map(|tls| tls.handshakes(processor, Side::Server, false))).transpose()?;
+        let system = processor.system(self.algorithm(), traffic)?;
+        let has_units = timed.is_none() || self.handshake_units.is_some();
         Ok(System {
-            handshake: self.handshake,
-            handshake_units: system.handshake_units.map(|_| self.handshake_units()),
+            handshake: (handshakes.as_ref())
+                .map_or(self.handshake.unwrap_or(0.0), |times| times.full.seconds()),
+            resumed_handshake: handshakes.map_or(0.0, |times| times.resumed.seconds()),
+            resumed_share: timed.map_or(0.0, |tls| tls.resumed),
+            handshake_units: (system.handshake_units.filter(|_| has_units))
+                .map(|_| self.handshake_units()),
             context_load: self.context_load,
             idle: self.idle,
             speed_up: self.speed_up,
@@ -207,6 +244,7 @@ impl Study<'_> {
     fn row(
         &self,
         processor: &Processor,
+        system: &System,
         count: usize,
         workload: &Workload<'_>,
         outcome: &Outcome,
@@ -234,13 +272,17 @@ impl Study<'_> {
             handshakes: ended.then_some(outcome.handshakes),
             handshake_utilization: outcome.handshake_utilization,
             context_loads: ended.then_some(outcome.context_loads),
-            algorithm: self.algorithm.map(known_name),
+            algorithm: self.algorithm().map(known_name),
             trace: workload.name.clone(),
             bytes: workload.bytes,
             packets: workload.packets,
             unreadable_lines: workload.unreadable(),
             sessions: None,
             peak_load: Some(outcome.peak_load).filter(|load| ended && load.is_finite()),
+            busy_processors: outcome.utilization * count as f64,
+            handshake_us: system.handshake * 1e6,
+            resumed_handshake_us: (system.resumed_handshake > 0.0)
+                .then_some(system.resumed_handshake * 1e6),
             session_time: outcome.session_time,
             limit: outcome.limit,
             verdict: None,

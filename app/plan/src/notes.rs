@@ -19,36 +19,46 @@ pub(super) fn notes(study: &Study<'_>, systems: &[System], rows: &[Row]) -> Vec<
         notes.push("The replay needs a core for each worker and one more; this CPU has too few for the larger counts.".into());
     }
     notes.extend(limits(study, rows));
-    if let Some(goal) = &study.goal {
-        notes.extend(by_processor(rows).map(|rows| answer(goal, rows)));
-    }
+    notes.extend(by_processor(rows).map(|rows| match &study.goal {
+        Some(goal) => answer(goal, rows),
+        None => answer_without_goal(rows),
+    }));
     notes
 }
 
 fn handshakes(study: &Study<'_>, systems: &[System], rows: &[Row]) -> Vec<String> {
     if systems.iter().all(|system| system.traffic == Traffic::Disk) {
         let note = "A disk has one key, so no handshake or context load is counted.";
-        return Vec::from_iter((study.handshake + study.context_load > 0.0).then(|| note.into()));
+        let is_given = study.handshake.unwrap_or(0.0) + study.context_load > 0.0;
+        return Vec::from_iter(is_given.then(|| note.into()));
     }
-    if study.handshake == 0.0 {
-        return vec!["Handshakes aren't counted; `--handshake` gives their time.".into()];
+    if systems.iter().all(|system| system.handshake == 0.0) {
+        return vec![
+            "Handshakes aren't counted; `--tls` times them, or `--handshake` gives their time."
+                .into(),
+        ];
     }
-    let (each, mut notes, mut busiest_pool) = (duration(study.handshake), Vec::new(), None);
+    let timed = study.tls.filter(|_| study.handshake.is_none());
+    let mut notes = Vec::from_iter(timed.map(|tls| format!("The server has {tls}.")));
     for (system, rows) in systems.iter().zip(by_processor(rows)) {
-        let busiest = (rows.iter().map(|row| row.handshake_utilization)).fold(0.0, f64::max);
-        match system.handshake_units {
-            Some(_) => busiest_pool = Some(busiest.max(busiest_pool.unwrap_or(0.0))),
-            None => notes.push(format!(
-                "On {}, handshakes take {each} of the cores that serve the packets, and count in \
-                 their utilisation.",
-                rows[0].processor
-            )),
+        let mut each = duration(system.handshake);
+        if system.resumed_share > 0.0 {
+            let (share, time) = (
+                percent(system.resumed_share),
+                duration(system.resumed_handshake),
+            );
+            each += &format!(" ({time} for the {share} that are resumed)");
         }
+        let busy = percent((rows.iter().map(|row| row.handshake_utilization)).fold(0.0, f64::max));
+        let place = match system.handshake_units {
+            Some(units) => format!("on {units} public-key units, which are {busy} busy"),
+            None => "of the cores that serve the packets, and count in their utilisation".into(),
+        };
+        notes.push(format!(
+            "On {}, handshakes take {each} {place}.",
+            rows[0].processor
+        ));
     }
-    notes.extend(busiest_pool.map(|busy| {
-        let (units, busy) = (study.handshake_units(), percent(busy));
-        format!("Handshakes take {each} on {units} public-key units, which are {busy} busy.")
-    }));
     notes
 }
 
@@ -102,6 +112,23 @@ fn limits(study: &Study<'_>, rows: &[Row]) -> Vec<String> {
 }
 
 /// `rows` are one processor's.
+fn answer_without_goal(rows: &[Row]) -> String {
+    let (name, first, last) = (
+        &rows[0].processor,
+        rows[0].count,
+        rows[rows.len() - 1].count,
+    );
+    match rows.iter().find(|row| row.status == Status::Held) {
+        Some(&Row { count, .. }) if count > 1 && count == first => {
+            format!("The smallest count of {name} tried, {count}, keeps up with the load.")
+        }
+        Some(Row { count, .. }) => {
+            format!("The smallest count of {name} that keeps up with the load is {count}.")
+        }
+        None => format!("No count of {name} up to {last} keeps up with the load."),
+    }
+}
+
 fn answer(goal: &Goal, rows: &[Row]) -> String {
     let (name, last) = (&rows[0].processor, &rows[rows.len() - 1]);
     let cause = match rows.iter().find(|row| row.meets_target == Some(true)) {

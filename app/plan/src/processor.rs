@@ -21,8 +21,11 @@ pub enum Processor {
 }
 
 /// What one call takes on one core.
+#[derive(Default)]
 pub struct Call {
     pub cycles: f64,
+    /// A machine's cycles for the key, which are not among the others.
+    pub setup_cycles: f64,
     pub bytes: u64,
     pub clock_hz: f64,
 }
@@ -183,6 +186,7 @@ impl Processor {
                 let row = points[0].measure()?;
                 Ok(Call {
                     cycles: row.cycles_per_op,
+                    setup_cycles: 0.0,
                     bytes: row.bytes,
                     clock_hz: row.cycles_per_op * row.ops_per_second,
                 })
@@ -198,8 +202,10 @@ fn simulate(build: &Build, operation: Option<&str>, bytes: u64) -> Result<Call, 
         ..Request::default()
     };
     let job = Job::new(&build.kernel, request)?;
+    let run = build.run(&job)?;
     Ok(Call {
-        cycles: build.run(&job)?.message.cycles as f64,
+        cycles: run.message.cycles as f64,
+        setup_cycles: run.setup.cycles as f64,
         bytes: job.bytes(),
         clock_hz: build.target.machine().clock_hz,
     })

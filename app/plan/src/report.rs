@@ -86,7 +86,10 @@ impl Plan {
     pub fn page(&self) -> String {
         let trace = self.rows.first().map_or("", |row| &row.trace);
         let mut page = Page::new(&format!("Processors for the traffic: {trace}"));
-        page.table(&columns(Table::new(&self.rows), &self.rows).notes(&self.notes));
+        let (notes, answers) =
+            (self.notes).split_at(self.notes.len() - by_processor(&self.rows).count());
+        answers.iter().for_each(|answer| page.paragraph(answer));
+        page.table(&columns(Table::new(&self.rows), &self.rows).notes(notes));
         let mean = self.chart(
             Style::LogLines,
             "Mean response time",

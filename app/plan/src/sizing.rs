@@ -6,8 +6,8 @@ use cyclesmith_planner::sizing::{self, Family, LINKS, Operation};
 pub use cyclesmith_planner::sizing::{Side, link_clock};
 use serde::Serialize;
 
-use super::Processor;
 use super::processor::Call;
+use super::{Processor, Tls};
 use cyclesmith_registry as registry;
 use cyclesmith_study::{Error, unknown};
 
@@ -32,6 +32,17 @@ pub struct HandshakeRow {
     pub delay_us: Option<f64>,
     /// The clock at which its cycles take `delay_us`.
     pub required_clock_hz: Option<f64>,
+    /// These three are of TLS 1.3, whose `algorithm` is the certificate's and whose `cycles` are a mean.
+    pub suite: Option<&'static str>,
+    pub group: Option<String>,
+    pub resumed_share: Option<f64>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Protocol<'a> {
+    /// The secret goes under the server's certified key, of this algorithm.
+    StaticKey(&'a str),
+    Tls13(&'a Tls),
 }
 
 #[derive(Debug, Serialize)]
@@ -57,7 +68,8 @@ fn suite(name: &str) -> Result<(Family, String, String), Error> {
             format!("ecdsa-{curve}"),
         )),
         _ => Err(Error::Usage(format!(
-            "a handshake takes RSA or a curve, such as rsa2048 or ecdh-b163, and {name} is neither"
+            "a handshake takes RSA or a curve, such as rsa2048 or ecdh-b163, and {name} is neither; \
+             for TLS 1.3, pass `--tls`, `--group` and `--certificate`"
         ))),
     }
 }
@@ -93,51 +105,79 @@ pub fn steps(algorithm: &str, side: Side, client_authentication: bool) -> Result
     Ok(operations.into_iter().map(step).collect())
 }
 
-fn handshake(
-    processor: &Processor,
-    algorithm: &str,
-    side: Side,
-    client_authentication: bool,
-) -> Result<HandshakeRow, Error> {
-    let steps = steps(algorithm, side, client_authentication)?;
+fn static_key(processor: &Processor, steps: &[Step]) -> Result<(Call, String), Error> {
     let call = |step: &Step| processor.call(step.algorithm.as_ref(), Some(step.operation), DIGEST);
     let calls: Vec<Call> = steps.iter().map(call).collect::<Result<_, _>>()?;
     let names: Vec<&str> = steps.iter().map(|step| step.name).collect();
     let cycles: f64 = calls.iter().map(|call| call.cycles).sum();
-    let seconds: f64 = calls.iter().map(Call::seconds).sum();
+    let clock_hz = cycles / calls.iter().map(Call::seconds).sum::<f64>();
+    Ok((
+        Call {
+            cycles,
+            clock_hz,
+            ..Call::default()
+        },
+        names.join(" + "),
+    ))
+}
+
+fn handshake(
+    processor: &Processor,
+    protocol: Protocol<'_>,
+    side: Side,
+    client_authentication: bool,
+) -> Result<HandshakeRow, Error> {
+    let (algorithm, (call, operations), tls) = match protocol {
+        Protocol::StaticKey(name) => (
+            suite(name)?.1,
+            static_key(processor, &steps(name, side, client_authentication)?)?,
+            None,
+        ),
+        Protocol::Tls13(tls) => {
+            let times = tls.handshakes(processor, side, client_authentication)?;
+            (
+                tls.certificate.name.clone(),
+                (times.mean(tls.resumed), times.operations),
+                Some(tls),
+            )
+        }
+    };
     Ok(HandshakeRow {
         processor: processor.name(),
-        algorithm: suite(algorithm)?.1,
+        algorithm,
         side,
         client_authentication,
-        operations: names.join(" + "),
-        cycles,
-        clock_hz: cycles / seconds,
-        handshakes_per_second: seconds.recip(),
+        operations,
+        cycles: call.cycles,
+        clock_hz: call.clock_hz,
+        handshakes_per_second: call.seconds().recip(),
         delay_us: None,
         required_clock_hz: None,
+        suite: tls.map(Tls::suite_name),
+        group: tls.map(|tls| tls.group_name().into()),
+        resumed_share: tls.map(|tls| tls.resumed),
     })
 }
 
 pub fn server(
     processor: &Processor,
-    algorithm: &str,
+    protocol: Protocol<'_>,
     client_authentication: bool,
 ) -> Result<HandshakeRow, Error> {
-    handshake(processor, algorithm, Side::Server, client_authentication)
+    handshake(processor, protocol, Side::Server, client_authentication)
 }
 
 /// A row for each of `delays`, in seconds.
 pub fn client(
     processor: &Processor,
-    algorithm: &str,
+    protocol: Protocol<'_>,
     client_authentication: bool,
     delays: &[f64],
 ) -> Result<Vec<HandshakeRow>, Error> {
     if delays.contains(&0.0) {
         return Err(Error::Usage("a delay must be above zero".into()));
     }
-    let row = handshake(processor, algorithm, Side::Client, client_authentication)?;
+    let row = handshake(processor, protocol, Side::Client, client_authentication)?;
     let within = |&delay: &f64| HandshakeRow {
         delay_us: Some(delay * 1e6),
         required_clock_hz: Some(row.cycles / delay),

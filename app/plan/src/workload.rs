@@ -1,7 +1,5 @@
 //! The requests of a plan, from a file or the generator, and what there is to say about them.
 
-use std::io::Read;
-
 use cyclesmith_planner::Request;
 use cyclesmith_planner::trace::{self, Trace};
 use cyclesmith_report::figures::{duration, rounded, scaled};
@@ -28,26 +26,45 @@ pub struct Workload<'a> {
     longest_pause: f64,
 }
 
-fn refusal(name: &str, error: trace::Error) -> Error {
-    Error::Failed(match error {
-        trace::Error::Read(error) => error.to_string(),
-        trace::Error::Content(cause) => format!("{name}: {cause}"),
-    })
+/// More files than this are counted, and not named.
+const MOST_NAMED: usize = 3;
+
+fn refusal(error: trace::Error) -> Error {
+    Error::Failed(error.to_string())
+}
+
+fn listed(names: &[String]) -> String {
+    match names {
+        [first, rest @ ..] if names.len() > MOST_NAMED => {
+            format!("{first} and {} more files", rest.len())
+        }
+        _ => names.join(", "),
+    }
 }
 
 impl<'a> Workload<'a> {
-    /// The errors of `input` must name it.
-    pub fn trace(
-        name: &str,
-        input: Box<dyn Read + 'a>,
-        options: TraceOptions,
-    ) -> Result<Self, Error> {
-        let trace = Trace::open(input, options).map_err(|error| refusal(name, error))?;
+    /// The errors of each input must name it.
+    pub fn trace(inputs: Vec<trace::Input<'a>>, options: TraceOptions) -> Result<Self, Error> {
+        let mut names = Vec::from_iter(inputs.iter().map(|input| input.name.clone()));
+        names.sort();
+        let spread = options.spread;
+        let trace = Trace::merge(inputs, options).map_err(refusal)?;
         Ok(Self::new(
-            name,
+            &listed(&names),
             trace.traffic(),
-            Source::File(Box::new(trace), options.spread),
+            Source::File(Box::new(trace), spread),
         ))
+    }
+
+    pub(super) fn cut_into_records(&mut self) -> Result<(), Error> {
+        if !self.traffic.has_sessions() {
+            return Err(Error::Usage(
+                "`--tls` is for a web server's traffic, and this is a disk's; pass `--algorithm`"
+                    .into(),
+            ));
+        }
+        self.traffic = Traffic::Tls;
+        Ok(())
     }
 
     pub fn synthetic(traffic: &Synthetic) -> Self {
@@ -78,10 +95,7 @@ impl<'a> Workload<'a> {
         let mut chunk = Vec::with_capacity(count);
         while chunk.len() < count && !self.cut_short {
             let next = match &mut self.source {
-                Source::File(trace, _) => trace
-                    .next()
-                    .transpose()
-                    .map_err(|error| refusal(&self.name, error))?,
+                Source::File(trace, _) => trace.next().transpose().map_err(refusal)?,
                 Source::Generator(requests, _) => requests.next(),
             };
             let Some(request) = next else {
@@ -96,7 +110,7 @@ impl<'a> Workload<'a> {
                 self.latest = request.time;
                 chunk.push(request);
             } else if let Source::File(trace, _) = &self.source {
-                trace.check().map_err(|error| refusal(&self.name, error))?;
+                trace.check().map_err(refusal)?;
             }
         }
         Ok(chunk)
@@ -118,10 +132,10 @@ impl<'a> Workload<'a> {
             ..
         } = self;
         let seconds = self.latest / speed_up;
-        let unit = if self.traffic == Traffic::Web {
-            "packets"
-        } else {
-            "sectors"
+        let unit = match self.traffic {
+            Traffic::Web => "packets",
+            Traffic::Tls => "records",
+            Traffic::Disk => "sectors",
         };
         let mut totals = format!("{requests} requests, {bytes} bytes, {packets} {unit}");
         if seconds > 0.0 {
@@ -150,9 +164,24 @@ impl<'a> Workload<'a> {
         };
         let summary = trace.summary();
         let mut notes = vec![format!("{name}, read as {}: {totals}.", trace.format())];
+        if !summary.empty.is_empty() {
+            notes.push(format!(
+                "There are no requests in {}.",
+                listed(&summary.empty)
+            ));
+        }
+        if summary.overlaid {
+            notes.push("The files have no dates, so their times were taken to count from the same instant.".into());
+        }
+        if self.traffic == Traffic::Tls {
+            notes.push(match summary.connections {
+                true => "A session is a connection.",
+                false => "A session is a client. One that opens several connections makes more handshakes than are counted.",
+            }.into());
+        }
         if self.cut_short {
             notes.push(
-                "The rest of the file was left out; `--requests` sets how much is used.".into(),
+                "The rest of the trace was left out; `--requests` sets how much is used.".into(),
             );
         }
         notes.extend(

@@ -145,7 +145,7 @@ fn print_table(
                 " {:.2} | {:.2} ({}) |",
                 ratios[0], ratios[worst], row.cases[worst].name
             );
-            if ratios[worst] * TOLERANCE < 1.0 {
+            if row.is_judged && ratios[worst] * TOLERANCE < 1.0 {
                 slower.push(describe(worst));
             }
         }

@@ -18,18 +18,12 @@ fn usual() -> Layout {
 
 /// The usual, one of mixed lengths, and two whose messages fall in the same cache sets.
 fn layouts() -> [Layout; 4] {
-    let mut rng = fastrand::Rng::with_seed(1);
-    let mixed = Layout {
-        name: "32 x 64..1504".into(),
-        lengths: (0..32).map(|_| 16 * rng.usize(4..=94)).collect(),
-        stride: 1600,
-    };
     let apart = |stride: usize| Layout {
         name: format!("32 x 1024, {stride} apart"),
         stride,
         ..usual()
     };
-    [usual(), mixed, apart(4096), apart(16384)]
+    [usual(), Layout::mixed(), apart(4096), apart(16384)]
 }
 
 pub fn races(algorithm: &'static Algorithm) -> Vec<Race> {

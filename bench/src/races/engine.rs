@@ -2,7 +2,7 @@
 
 use cyclesmith_crypto::batch::{self, CbcJob};
 use cyclesmith_crypto::{AesGcm, BlockCipher, Cipher};
-use cyclesmith_engine::{Config, Engine, Key, Request};
+use cyclesmith_engine::{Config, Engine, Key, LocalEngine, Request};
 use cyclesmith_measure::Work;
 
 use crate::race::{Entrant, Race};
@@ -22,7 +22,16 @@ pub fn races() -> Vec<Race> {
             move || vec![through_engine(gcm), direct(gcm)],
         )
     };
+    let local = |name: &str, gcm| {
+        Race::of_bytes(
+            format!("engine, local {name} {SESSIONS} x {LEN}"),
+            REQUESTS * LEN,
+            move || vec![on_this_thread(gcm), direct(gcm)],
+        )
+    };
     vec![
+        local("aes-128-cbc", false),
+        local("aes-128-gcm", true),
         engine("aes-128-cbc", false),
         engine("aes-128-gcm", true),
         Layout::equal(1, LEN).race("batch aes-128-cbc", batch_of_one),
@@ -37,22 +46,51 @@ fn aes(session: &Session) -> BlockCipher {
     BlockCipher::new(Cipher::Aes, &session.key).unwrap()
 }
 
-/// One worker. This thread, on another core, submits each buffer again as it comes back.
+fn key(session: &Session, gcm: bool) -> Key {
+    match gcm {
+        true => Key::Gcm(AesGcm::new(&session.key).unwrap()),
+        false => Key::Cbc(aes(session)),
+    }
+}
+
+/// Each turn submits a message of every session, and flushes.
+fn on_this_thread(gcm: bool) -> Entrant {
+    let mut engine = LocalEngine::new();
+    let mut open = |session: Session| {
+        let id = engine.create_session(key(&session, gcm));
+        (id, [&*session.data, &[0; 16]].concat(), session.iv)
+    };
+    let mut sessions = Vec::from_iter(sessions(gcm).into_iter().map(&mut open));
+    let mut turn = move |sessions: &mut [(_, Vec<u8>, Vec<u8>)]| {
+        for (tag, (id, data, iv)) in (0..).zip(&mut *sessions) {
+            data.truncate(LEN);
+            engine.submit(Request::encrypt(tag, *id, iv, std::mem::take(data)));
+        }
+        for done in engine.flush() {
+            assert!(done.result.is_ok());
+            sessions[done.tag as usize].1 = done.data;
+        }
+    };
+    turn(&mut sessions);
+    Entrant {
+        name: "Cyclesmith",
+        output: sessions
+            .iter()
+            .flat_map(|(_, data, _)| data[..LEN].to_vec())
+            .collect(),
+        work: Work::new(move || (0..REQUESTS / SESSIONS).for_each(|_| turn(&mut sessions))),
+    }
+}
+
+/// One worker, which gets CBC. This thread submits each buffer again as it comes back.
 fn through_engine(gcm: bool) -> Entrant {
     let (engine, sessions) = (
         Engine::new(Config::default().workers(1)).unwrap(),
         sessions(gcm),
     );
-    let key = |session: &Session| {
-        if gcm {
-            Key::Gcm(AesGcm::new(&session.key).unwrap())
-        } else {
-            Key::Cbc(aes(session))
-        }
-    };
     let ids: Vec<_> = sessions
         .iter()
-        .map(|session| (engine.create_session(key(session)), session.iv.clone()))
+        .map(|session| (engine.create_session(key(session, gcm)), session.iv.clone()))
         .collect();
     let buffer = |index: usize| [&*sessions[index % SESSIONS].data, &[0; 16]].concat();
     let mut idle: Vec<_> = (0..IN_FLIGHT).map(buffer).collect();
@@ -89,6 +127,10 @@ fn through_engine(gcm: bool) -> Entrant {
 
 fn direct(gcm: bool) -> Entrant {
     let mut sessions = sessions(gcm);
+    // Where the allocator puts them, as the engine's are.
+    for session in &mut sessions {
+        session.data = &mut [&*session.data, &[0; 16]].concat().leak()[..LEN];
+    }
     let keys: Vec<_> = sessions
         .iter()
         .map(|session| (aes(session), AesGcm::new(&session.key).unwrap()))

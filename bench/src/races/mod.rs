@@ -3,7 +3,9 @@
 mod batch;
 mod engine;
 mod messages;
+mod packets;
 mod public_key;
+mod rustls;
 
 use cyclesmith_registry::{self as registry, Algorithm, Family};
 
@@ -20,11 +22,13 @@ pub fn all() -> Vec<Race> {
     races.extend(current.iter().copied().flat_map(messages::races));
     races.extend(current.iter().copied().flat_map(batch::races));
     races.push(batch::record_race());
+    races.extend(packets::races());
     races.extend(engine::races());
     for algorithm in legacy {
         races.extend(messages::races(algorithm));
         races.extend(batch::races(algorithm));
     }
     races.extend(benchmarked().flat_map(public_key::races));
+    races.extend(rustls::races());
     races
 }

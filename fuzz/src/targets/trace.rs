@@ -9,7 +9,14 @@ use flate2::write::GzEncoder;
 
 use crate::support::accepted;
 
-const TEXTS: [&str; 10] = [
+const TEXTS: [&str; 17] = [
+    "{\"ts\":1740996000.25,\"request\":{\"remote_ip\":\"::1\",\"uri\":\"\\x22\"},\"size\":5}\n{\"msg\":1}\n",
+    "lb: ::1:443 [03/Mar/2025:10:00:00.250] fe be/s 0/0/-1/2/+3 200 +5000 - - ---- \"GET /\"\n",
+    "[2025-03-03T10:00:00.250Z] \"GET / HTTP/2\" 200 - 1 50 3 2 \"10.0.0.1, 10.0.0.2\" \"a\" \"b\"\n",
+    "h2 2025-03-03T10:00:00.25Z lb 10.0.0.1:4 - -1 -1 -1 503 - 9 50 \"GET / HTTP/2.0\"\n",
+    "  8,16 1 1 0.400000000 55 Q WS 1000 + 8 [fio]\n  8,16 1 2 0.5 55 D WS 1000 + 8 [fio]\nCPU0 (sdb):\n",
+    "'$remote_addr|${msec}|\"$request\" ' '$bytes_sent $a$b'\n::1|1740996000.250|\"GET /\" 5 c\n",
+    "LogFormat \"%h %{%F %T}t.%{msec_frac}t %>s %b\" a\nb 2025-03-03 10:00:00.250 200 -\n",
     "a - - [31/Dec/1999:23:59:59 +0000] \"GET / HTTP/1.0\" 200 1500\n\
      b - me [01/Jan/2000:00:00:01 -0130] \"GET /x HTTP/1.1\" 304 - \"-\" \"agent \\\"x\\\"\"\n",
     "time,session,bytes\n0,é,1500\n2,b,0\n2.5,é,1234567\n",
@@ -42,8 +49,20 @@ pub(super) fn check(input: &[u8]) -> bool {
         spread,
         ..Options::default()
     };
-    let requests = read(options).or_else(|_| {
+    let requests = read(options.clone()).or_else(|_| {
         options.time_unit = Some(1_000_000);
+        read(options.clone())
+    });
+    // The first line may be the format of the others.
+    let requests = requests.or_else(|refusal| {
+        let first = input
+            .split(|&byte| byte == b'\n')
+            .next()
+            .unwrap_or_default();
+        let Ok(format) = String::from_utf8_lossy(first).parse() else {
+            return Err(refusal);
+        };
+        (options.time_unit, options.log_format, options.connections) = (None, Some(format), true);
         read(options)
     });
     let Some(requests) = accepted(requests) else {

@@ -29,15 +29,22 @@ pub struct Request {
 pub enum Traffic {
     /// Packets, one after another within a session.
     Web,
+    /// As `Web`, in the records of TLS.
+    Tls,
     /// Sectors, in parallel and under one key.
     Disk,
 }
 
 impl Traffic {
-    /// The most bytes in a packet or a sector. Both are called packets here.
+    pub fn has_sessions(self) -> bool {
+        self != Self::Disk
+    }
+
+    /// The most bytes in a packet, a record or a sector. All are called packets here.
     pub fn packet_bytes(self) -> u64 {
         match self {
             Self::Web => 1500,
+            Self::Tls => 16 << 10,
             Self::Disk => 512,
         }
     }

@@ -36,7 +36,7 @@ impl Synthetic {
     pub fn new(traffic: Traffic, requests_per_second: f64) -> Self {
         let (mean_bytes, sizes) = match traffic {
             // WorldCup98's busy hour: 8.75 MB/s in 1971 requests a second.
-            Traffic::Web => (4439, Sizes::LogNormal),
+            Traffic::Web | Traffic::Tls => (4439, Sizes::LogNormal),
             Traffic::Disk => (4096, Sizes::Exponential),
         };
         Self {
@@ -83,7 +83,7 @@ impl Synthetic {
             }
         };
         let unit = match self.traffic {
-            Traffic::Web => 1,
+            Traffic::Web | Traffic::Tls => 1,
             Traffic::Disk => self.traffic.packet_bytes(),
         };
         // At least one unit, with the rest scaled and rounded at random so that the mean is kept.
@@ -120,7 +120,7 @@ impl fmt::Display for Synthetic {
             f,
             "Poisson arrivals at {rate} a second, {sizes} sizes with a mean of {mean_bytes} bytes, "
         )?;
-        if self.traffic == Traffic::Web {
+        if self.traffic.has_sessions() {
             write!(
                 f,
                 "a new session every {session_requests} requests, {open_sessions} open at once, "

@@ -79,7 +79,10 @@ pub trait Aead: sealed::Sealed + core::fmt::Debug + Send + Sync {
             // The vector may move, and all of it is ciphertext except what lies past its end.
             wipe_spare_capacity(data);
         }
-        data.extend_from_slice(&tag[..self.tag_len()]);
+        match self.tag_len() {
+            16 => data.extend_from_slice(&tag),
+            len => data.extend_from_slice(&tag[..len]),
+        }
         Ok(())
     }
 

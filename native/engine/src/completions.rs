@@ -66,6 +66,16 @@ impl Completions {
             state.queue.append(completions);
         }
         drop(state);
+        self.announce();
+    }
+
+    /// As [`Completions::publish`], for those that a caller ran itself.
+    pub(crate) fn extend(&self, completions: impl Iterator<Item = Completion>) {
+        lock(&self.state).queue.extend(completions);
+        self.announce();
+    }
+
+    fn announce(&self) {
         self.stocked.store(true, Ordering::Relaxed);
         self.arrived.notify(usize::MAX);
     }

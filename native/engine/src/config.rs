@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+pub(crate) const MAX_WAIT: Duration = Duration::from_micros(50);
+
 /// How an [`Engine`](crate::Engine) is sized.
 ///
 /// ```
@@ -14,6 +16,7 @@ pub struct Config {
     pub(crate) workers: usize,
     pub(crate) capacity: usize,
     pub(crate) max_wait: Duration,
+    pub(crate) offloads_all: bool,
 }
 
 impl Default for Config {
@@ -21,7 +24,8 @@ impl Default for Config {
         Self {
             workers: std::thread::available_parallelism().map_or(1, usize::from),
             capacity: 4096,
-            max_wait: Duration::from_micros(50),
+            max_wait: MAX_WAIT,
+            offloads_all: false,
         }
     }
 }
@@ -43,10 +47,18 @@ impl Config {
 
     /// How long after a request's arrival a worker may still wait for others to fill its lanes,
     /// give or take the system's timer. The default is 50 µs. A worker that has only work that
-    /// gains nothing from lanes, such as GCM, never waits.
+    /// gains nothing from lanes never waits.
     #[must_use]
     pub fn max_wait(mut self, wait: Duration) -> Self {
         self.max_wait = wait;
+        self
+    }
+
+    /// Gives the workers GCM, ChaCha20, Ascon, XTS, CTR and ECB too. By default those run on the thread that
+    /// submits them, which costs less. Choose this to spread one thread's long messages over several cores.
+    #[must_use]
+    pub fn offload_all(mut self) -> Self {
+        self.offloads_all = true;
         self
     }
 }

@@ -1,21 +1,26 @@
 //! The handle that users hold.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, PoisonError};
 use std::task::Poll;
 use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{fmt, io};
 
-use event_listener::{Event, Listener};
+use crossbeam_utils::sync::{ShardedLock, ShardedLockReadGuard, ShardedLockWriteGuard};
 
 use crate::completions::Completions;
+use crate::execute::{MAX_BATCH, execute};
 use crate::inbox::Inbox;
-use crate::keystore::MAX_WORKERS;
+use crate::keystore::{Keystore, MAX_WORKERS};
+use crate::wait::{block, suspend};
 use crate::{Completion, Config, Key, Refused, Request, SessionId, worker};
 
 /// Worker threads, with bounded queues in front of them and behind. Share it between threads by
 /// reference or in an `Arc`. Dropping it shuts it down, and drops the completions not yet received.
+///
+/// Only work that gains from lanes goes to a worker. GCM, ChaCha20, Ascon, XTS, CTR and ECB run in the call
+/// that submits them, unless you [offload all](Config::offload_all).
 ///
 /// A request counts against the [capacity](Config::capacity) until its completion is received. So a
 /// thread that both submits and receives should use [`Engine::try_submit`], and receive when it is
@@ -36,14 +41,17 @@ use crate::{Completion, Config, Key, Refused, Request, SessionId, worker};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Engine {
-    shared: Arc<Shared>,
+    pub(crate) shared: Arc<Shared>,
+    /// The sessions that need no worker, until a shutdown. A caller holds it until its completions are queued.
+    at_caller: ShardedLock<Option<Keystore>>,
+    offloads_all: bool,
     sessions_created: AtomicUsize,
     threads: Vec<JoinHandle<()>>,
 }
 
-struct Shared {
+pub(crate) struct Shared {
     inboxes: Vec<Inbox>,
-    completions: Completions,
+    pub(crate) completions: Completions,
 }
 
 impl Engine {
@@ -58,6 +66,8 @@ impl Engine {
                 inboxes: (0..config.workers).map(|_| Inbox::default()).collect(),
                 completions: Completions::new(config.capacity, config.workers),
             }),
+            at_caller: ShardedLock::new(Some(Keystore::default())),
+            offloads_all: config.offloads_all,
             sessions_created: AtomicUsize::new(0),
             threads: Vec::new(),
         };
@@ -73,35 +83,63 @@ impl Engine {
         Ok(engine)
     }
 
-    /// Gives `key` to a worker, which serves the session for as long as it lives. Workers take
-    /// turns.
+    /// Keeps `key` until its session is deleted. If it needs a worker, that one serves it for life, and workers
+    /// take turns.
     pub fn create_session(&self, key: Key) -> SessionId {
-        let turn = self.sessions_created.fetch_add(1, Ordering::Relaxed);
-        let (id, key) = (
-            SessionId::new(turn % self.shared.inboxes.len()),
-            Box::new(key),
-        );
-        self.inbox(id).change(|pile| pile.created.push((id, key)));
+        let (for_worker, for_caller) = match key {
+            key if self.offloads_all => (Some(key), None),
+            key if key.needs_no_worker() => (None, Some(key)),
+            Key::Cbc(cipher) => (Some(Key::Cbc(cipher.clone())), Some(Key::Cbc(cipher))),
+            key => (Some(key), None),
+        };
+        let turn =
+            || self.sessions_created.fetch_add(1, Ordering::Relaxed) % self.shared.inboxes.len();
+        let id = SessionId::new(for_worker.is_some().then(turn), for_caller.is_some());
+        if let Some(key) = for_worker.map(Box::new) {
+            self.inbox(id).change(|pile| pile.created.push((id, key)));
+        }
+        if let Some(key) = for_caller.map(Box::new)
+            && let Some(keystore) = &mut *self.change_keys_at_caller()
+        {
+            keystore.insert(id, key);
+        }
         id
     }
 
     /// Ends a session. Requests already accepted still run, and then its key is dropped; later ones
     /// fail with [`Error::UnknownSession`](crate::Error::UnknownSession).
     pub fn delete_session(&self, session: SessionId) {
-        self.inbox(session)
-            .change(|pile| pile.deleted.push((session, pile.requests.len())));
+        if session.worker().is_some() {
+            (self.inbox(session)).change(|pile| pile.deleted.push((session, pile.requests.len())));
+        }
+        if session.is_at_caller()
+            && let Some(keystore) = &mut *self.change_keys_at_caller()
+        {
+            keystore.retire(session, 0);
+            keystore.drop_retired();
+        }
     }
 
     /// Submits a request if there is room now.
-    pub fn try_submit(&self, request: Request) -> Result<(), Refused> {
-        let Some(mut slot) = self.inbox(request.session).open() else {
-            return Err(Refused::ShutDown(request));
-        };
-        if self.shared.completions.reserve(1) == 0 {
-            return Err(Refused::Full(request));
+    pub fn try_submit(&self, mut request: Request) -> Result<(), Refused> {
+        let completions = &self.shared.completions;
+        if request.session.worker().is_some() {
+            match self.inbox(request.session).open() {
+                None => return Err(Refused::ShutDown(request)),
+                Some(_) if completions.reserve(1) == 0 => return Err(Refused::Full(request)),
+                Some(mut slot) => slot.push(request),
+            }
+            return Ok(());
         }
-        slot.push(request);
-        Ok(())
+        match &*self.keys_at_caller() {
+            None => Err(Refused::ShutDown(request)),
+            Some(_) if completions.reserve(1) == 0 => Err(Refused::Full(request)),
+            Some(keystore) => {
+                execute(keystore, 0, std::slice::from_mut(&mut request));
+                completions.extend([request.into_completion()].into_iter());
+                Ok(())
+            }
+        }
     }
 
     /// Submits a request, waiting for room. It is refused only after a shutdown.
@@ -125,27 +163,34 @@ impl Engine {
     /// Submits as many from the front of `requests` as there is room for now, and returns how many.
     /// The others stay, as all do after a shutdown. This costs far less than a call for each.
     pub fn try_submit_many(&self, requests: &mut Vec<Request>) -> usize {
-        let room = self.shared.completions.reserve(requests.len());
-        let mut refused = Vec::new();
-        let mut accepted = requests.drain(..room).peekable();
-        while let Some(request) = accepted.next() {
-            let worker = request.session.worker();
-            let Some(mut slot) = self.inbox(request.session).open() else {
-                refused.push(request);
-                continue;
-            };
-            slot.push(request);
-            while let Some(request) = accepted.next_if(|next| next.session.worker() == worker) {
+        // While this is held, no inbox closes.
+        let Some(keystore) = &*self.keys_at_caller() else {
+            return 0;
+        };
+        let completions = &self.shared.completions;
+        let room = completions.reserve(requests.len());
+        let is_ours = |request: &Request| request.session.worker().is_none();
+        let mut theirs = requests
+            .extract_if(..room, |request| !is_ours(request))
+            .peekable();
+        let mut ours = room;
+        while let Some(session) = theirs.peek().map(|request| request.session) {
+            let mut slot = self.inbox(session).open().expect("there was no shutdown");
+            while let Some(request) =
+                theirs.next_if(|next| next.session.worker() == session.worker())
+            {
                 slot.push(request);
+                ours -= 1;
             }
         }
-        drop(accepted);
-        let count = room - refused.len();
-        if !refused.is_empty() {
-            self.shared.completions.release(refused.len());
-            requests.splice(..0, refused);
+        drop(theirs);
+        if ours > 0 {
+            requests[..ours]
+                .chunks_mut(MAX_BATCH)
+                .for_each(|batch| execute(keystore, 0, batch));
+            completions.extend(requests.drain(..ours).map(Request::into_completion));
         }
-        count
+        room
     }
 
     /// The next completion, if there is one now.
@@ -188,20 +233,33 @@ impl Engine {
         block(&queue.arrived, None, || queue.poll_all(completions)).unwrap_or(0)
     }
 
-    /// Refuses new requests, without waiting. The workers finish those that were accepted, drop
+    /// Refuses new requests, without waiting for the workers. They finish those that were accepted, drop
     /// their keys and stop; the completions can still be received.
     pub fn shutdown(&self) {
+        *self.change_keys_at_caller() = None;
         self.shared.inboxes.iter().for_each(Inbox::close);
         self.shared.completions.room_made.notify(usize::MAX);
     }
 
     /// Another engine's session may name a worker that this one lacks; any can refuse it.
     #[inline]
-    fn inbox(&self, session: SessionId) -> &Inbox {
-        self.shared
-            .inboxes
-            .get(session.worker())
-            .unwrap_or(&self.shared.inboxes[0])
+    pub(crate) fn inbox(&self, session: SessionId) -> &Inbox {
+        let inboxes = &self.shared.inboxes;
+        inboxes
+            .get(session.worker().unwrap_or(0))
+            .unwrap_or(&inboxes[0])
+    }
+
+    pub(crate) fn keys_at_caller(&self) -> ShardedLockReadGuard<'_, Option<Keystore>> {
+        self.at_caller
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn change_keys_at_caller(&self) -> ShardedLockWriteGuard<'_, Option<Keystore>> {
+        self.at_caller
+            .write()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     fn poll_submit(&self, request: &mut Option<Request>) -> Poll<Result<(), Refused>> {
@@ -231,41 +289,5 @@ impl Drop for Engine {
 impl fmt::Debug for Engine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Engine({} workers)", self.shared.inboxes.len())
-    }
-}
-
-/// Polls until ready, sleeping on `event` between. It polls once more after each start of listening,
-/// so that no notice is missed. `None` means that `timeout` passed.
-fn block<T>(
-    event: &Event,
-    timeout: Option<Duration>,
-    mut poll: impl FnMut() -> Poll<T>,
-) -> Option<T> {
-    let (mut listener, mut deadline) = (None, None);
-    loop {
-        if let Poll::Ready(value) = poll() {
-            return Some(value);
-        }
-        let deadline = *deadline
-            .get_or_insert_with(|| timeout.and_then(|timeout| Instant::now().checked_add(timeout)));
-        match (listener.take(), deadline) {
-            (None, _) => listener = Some(event.listen()),
-            (Some(listener), None) => listener.wait(),
-            (Some(listener), Some(deadline)) => listener.wait_deadline(deadline)?,
-        }
-    }
-}
-
-/// As [`block`], for a task.
-async fn suspend<T>(event: &Event, mut poll: impl FnMut() -> Poll<T>) -> T {
-    let mut listener = None;
-    loop {
-        if let Poll::Ready(value) = poll() {
-            return value;
-        }
-        match listener.take() {
-            None => listener = Some(event.listen()),
-            Some(listener) => listener.await,
-        }
     }
 }

@@ -30,6 +30,9 @@ pub enum Error {
     /// A public-key operation failed: the scheme doesn't suit the key, or a peer's key is bad, say.
     #[error(transparent)]
     PublicKey(#[from] cyclesmith_crypto::public_key::Error),
+    /// The engine was shut down before it accepted a request that was awaited.
+    #[error("the engine has been shut down")]
+    ShutDown,
     /// A fault in Cyclesmith stopped its batch. The data is lost.
     #[error("the worker failed; this is a fault in Cyclesmith")]
     Internal,

@@ -1,19 +1,32 @@
-//! Runs one batch of requests, sorting them into the library's batch calls.
+//! Runs requests, sorting them into the library's batch calls.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use cyclesmith_crypto::batch::{self, CbcHmacJob, CbcJob};
 use cyclesmith_crypto::public_key::KeyKind;
-use cyclesmith_crypto::{Aead, Error as CryptoError, Hmac, reserve_secret};
+use cyclesmith_crypto::{AesGcm, ChaCha20Poly1305, Error as CryptoError, Hmac, reserve_secret};
 use subtle::ConstantTimeEq;
 use zeroize::Zeroize;
 
 use crate::keystore::Keystore;
+use crate::packets::{self, Packets};
 use crate::public_key;
+use crate::request::Ending;
 use crate::request::Operation::{
-    self, Agree, Decapsulate, Decrypt, Encapsulate, Encrypt, Generate, Mac, Sign, Verify,
+    self, Agree, Decapsulate, Decrypt, Encapsulate, Encrypt, Generate, Mac, Open, Seal, Sign,
+    Verify,
 };
 use crate::{Error, Key, Request};
 
-pub(crate) type Outcome = Result<(), Error>;
+/// Requests that are worth waiting for: the lanes of the widest kernels for AES and the hashes.
+pub(crate) const FULL_LANES: usize = 32;
+
+/// The most requests in a batch. More would fill lanes little better, and delay the first.
+pub(crate) const MAX_BATCH: usize = 128;
+
+/// The longest packets that gain from a batch call, with their tags.
+const SHORT_GCM: usize = 400;
+const SHORT_CHACHA: usize = 1600;
 
 pub(crate) fn runs_in_lanes(keystore: &Keystore, request: &Request) -> bool {
     match (keystore.get(request.session, 0), request.operation) {
@@ -27,59 +40,63 @@ pub(crate) fn runs_in_lanes(keystore: &Keystore, request: &Request) -> bool {
     }
 }
 
-/// `first` is the position of the first request, for [`Keystore::get`]. `results` start as `Ok`.
-pub(crate) fn execute(
-    keystore: &mut Keystore,
-    first: usize,
-    requests: &mut [Request],
-    results: &mut [Outcome],
-) {
-    let mut lanes = Lanes::default();
-    lanes.cbc.reserve(requests.len());
-    for ((request, result), position) in requests.iter_mut().zip(results).zip(first..) {
-        match keystore.get(request.session, position) {
-            Some(key) => lanes.add(key, request, result),
-            None => *result = Err(Error::UnknownSession),
+/// `first` is the position of the first request, for [`Keystore::get`].
+pub(crate) fn execute(keystore: &Keystore, first: usize, requests: &mut [Request]) {
+    let run = || {
+        let mut lanes = Lanes {
+            count: requests.len(),
+            ..Lanes::default()
+        };
+        for (request, position) in requests.iter_mut().zip(first..) {
+            match keystore.get(request.session, position) {
+                Some(key) => lanes.add(key, request),
+                None => request.ending.fail(Error::UnknownSession),
+            }
         }
-    }
-    #[cfg(feature = "legacy")]
-    let streams = std::mem::take(&mut lanes.streams);
-    lanes.run();
-    #[cfg(feature = "legacy")]
-    for request in streams {
-        if let Some(Key::Rc4(stream)) = keystore.get_mut(request.session) {
-            stream.apply(&mut request.data);
+        lanes.run();
+    };
+    if catch_unwind(AssertUnwindSafe(run)).is_err() {
+        for request in requests {
+            request.data.fill(0);
+            request.ending.fail(Error::Internal);
         }
     }
 }
 
-/// The requests that wait for a batch call. Keys live for `'k`, and requests for `'r`.
+/// The requests that wait for a batch call.
 #[derive(Default)]
-struct Lanes<'k, 'r> {
-    cbc: Vec<CbcJob<'k>>,
-    seals: Vec<CbcHmacJob<'k>>,
-    opens: Vec<CbcHmacJob<'k>>,
-    open_results: Vec<&'r mut Outcome>,
-    macs: Vec<(&'k Hmac, &'r mut Request, &'r mut Outcome)>,
-    public_key: public_key::Waiting<'k, 'r>,
-    /// These change their keys, so they run once no other key is borrowed.
-    #[cfg(feature = "legacy")]
-    streams: Vec<&'r mut Request>,
+struct Lanes<'a> {
+    /// Of all the requests.
+    count: usize,
+    cbc: Vec<CbcJob<'a>>,
+    gcm: Packets<'a, AesGcm>,
+    chacha: Packets<'a, ChaCha20Poly1305>,
+    seals: Vec<CbcHmacJob<'a>>,
+    opens: Vec<CbcHmacJob<'a>>,
+    open_endings: Vec<&'a mut Ending>,
+    macs: Vec<(&'a Hmac, &'a mut Request)>,
+    public_key: public_key::Waiting<'a>,
 }
 
-impl<'k, 'r: 'k> Lanes<'k, 'r> {
+impl<'a> Lanes<'a> {
     /// Runs `request` now, or keeps it for its batch call.
-    #[inline]
-    fn add(&mut self, key: &'k Key, request: &'r mut Request, result: &'r mut Outcome) {
-        if let Err(unsuitable) = check(key, request) {
-            return *result = Err(Error::Unsuitable(unsuitable));
-        }
+    #[inline(always)]
+    fn add(&mut self, key: &'a Key, request: &'a mut Request) {
+        let key = match admit(key, request) {
+            Ok(key) => key,
+            Err(unsuitable) => return request.ending.fail(Error::Unsuitable(unsuitable)),
+        };
         let encrypt = request.operation == Encrypt;
+        let is_short = |longest| packets::suits(request, longest) && self.count >= packets::FEWEST;
         let started = match key {
-            Key::Gcm(gcm) => run_aead(gcm, request),
-            Key::ChaCha20Poly1305(key) => run_aead(key, request),
-            Key::XChaCha20Poly1305(key) => run_aead(key, request),
-            Key::Ascon(key) => run_aead(key, request),
+            Key::Gcm(key) if is_short(SHORT_GCM) => return self.gcm.add(key, request),
+            Key::Gcm(key) => packets::run_alone(key, request),
+            Key::ChaCha20Poly1305(key) if is_short(SHORT_CHACHA) => {
+                return self.chacha.add(key, request);
+            }
+            Key::ChaCha20Poly1305(key) => packets::run_alone(key, request),
+            Key::XChaCha20Poly1305(key) => packets::run_alone(key, request),
+            Key::Ascon(key) => packets::run_alone(key, request),
             Key::Xts(xts) => match (request.iv.as_slice().try_into(), encrypt) {
                 (Ok(tweak), true) => xts.encrypt(tweak, &mut request.data),
                 (Ok(tweak), false) => xts.decrypt(tweak, &mut request.data),
@@ -91,6 +108,9 @@ impl<'k, 'r: 'k> Lanes<'k, 'r> {
             Key::Ecb(cipher) if encrypt => cipher.encrypt_ecb(&mut request.data),
             Key::Ecb(cipher) => cipher.decrypt_ecb(&mut request.data),
             Key::Cbc(cipher) if encrypt => {
+                if self.cbc.is_empty() {
+                    self.cbc.reserve(self.count);
+                }
                 CbcJob::new(cipher, &request.iv, &mut request.data).map(|job| self.cbc.push(job))
             }
             Key::Cbc(cipher) => cipher.decrypt_cbc(&mut request.iv, &mut request.data),
@@ -104,89 +124,109 @@ impl<'k, 'r: 'k> Lanes<'k, 'r> {
                 Ok(job) if encrypt => return self.seals.push(job),
                 Ok(job) => {
                     self.opens.push(job);
-                    return self.open_results.push(result);
+                    return self.open_endings.push(&mut request.ending);
                 }
                 Err(error) => Err(error),
             },
-            Key::Hmac(key) => return self.macs.push((key, request, result)),
+            Key::Hmac(key) => return self.macs.push((key, request)),
             Key::Signing(..) | Key::Exchange(_) | Key::Ephemeral(_) => {
-                return self.public_key.add(key, request, result);
+                return self.public_key.add(key, request);
             }
+            Key::Counted(_) => unreachable!("it holds a plain key"),
             #[cfg(feature = "legacy")]
-            Key::Rc4(_) => return self.streams.push(request),
+            Key::Rc4(_) => return request.ending = Ending::AwaitsKeystream,
         };
         if let Err(error) = started {
-            *result = Err(error.into());
+            request.ending.fail(error);
         }
     }
 
+    #[inline(always)]
     fn run(mut self) {
-        batch::encrypt_cbc(&mut self.cbc);
-        batch::seal_cbc_hmac(&mut self.seals);
-        for (opened, result) in batch::open_cbc_hmac(&mut self.opens)
-            .into_iter()
-            .zip(self.open_results)
-        {
-            *result = opened.map_err(Error::from);
+        self.gcm.run();
+        self.chacha.run();
+        if !self.cbc.is_empty() {
+            batch::encrypt_cbc(&mut self.cbc);
         }
-        let messages = self
-            .macs
-            .iter()
-            .map(|(key, request, _)| (*key, &request.data[..authenticated_len(key, request)]));
-        let mut tags = batch::hmac(&messages.collect::<Vec<_>>());
-        for ((key, request, result), tag) in self.macs.into_iter().zip(&mut tags) {
-            let len = authenticated_len(key, request);
-            if request.operation == Mac {
-                reserve_secret(&mut request.data, tag.len());
-                request.data.extend_from_slice(tag);
-            } else if request.data[len..].ct_eq(tag).into() {
-                request.data.truncate(len);
-            } else {
-                *result = Err(CryptoError::Authentication.into());
+        if !self.seals.is_empty() {
+            batch::seal_cbc_hmac(&mut self.seals);
+        }
+        if !self.opens.is_empty() {
+            for (opened, ending) in batch::open_cbc_hmac(&mut self.opens)
+                .into_iter()
+                .zip(self.open_endings)
+            {
+                opened.unwrap_or_else(|error| ending.fail(error));
             }
-            // It is the tag that would make a forgery pass.
-            tag.zeroize();
+        }
+        if !self.macs.is_empty() {
+            authenticate(self.macs);
         }
         self.public_key.run();
     }
 }
 
-/// Refuses what would otherwise be ignored without a word.
-#[inline]
-fn check(key: &Key, request: &Request) -> Result<(), &'static str> {
+fn authenticate(requests: Vec<(&Hmac, &mut Request)>) {
+    let messages = (requests.iter())
+        .map(|(key, request)| (*key, &request.data[..authenticated_len(key, request)]));
+    let mut tags = batch::hmac(&messages.collect::<Vec<_>>());
+    for ((key, request), tag) in requests.into_iter().zip(&mut tags) {
+        let len = authenticated_len(key, request);
+        if request.operation == Mac {
+            reserve_secret(&mut request.data, tag.len());
+            request.data.extend_from_slice(tag);
+        } else if request.data[len..].ct_eq(tag).into() {
+            request.data.truncate(len);
+        } else {
+            request.ending.fail(CryptoError::Authentication);
+        }
+        // It is the tag that would make a forgery pass.
+        tag.zeroize();
+    }
+}
+
+/// Refuses what would otherwise be ignored without a word. A numbered message gets its nonce, and a plain key.
+#[inline(always)]
+fn admit<'k>(key: &'k Key, request: &mut Request) -> Result<&'k Key, &'static str> {
     const CIPHER: &[Operation] = &[Encrypt, Decrypt];
-    let (operations, takes_iv, authenticates) = match key {
+    let has = |operations: &[Operation]| operations.contains(&request.operation);
+    let (can, takes_iv, authenticates) = match key {
         Key::Gcm(_)
         | Key::ChaCha20Poly1305(_)
         | Key::XChaCha20Poly1305(_)
         | Key::Ascon(_)
-        | Key::CbcHmac(_) => (CIPHER, true, true),
-        Key::Xts(_) | Key::Cbc(_) | Key::Ctr(_) => (CIPHER, true, false),
-        Key::Ecb(_) => (CIPHER, false, false),
+        | Key::CbcHmac(_) => (has(CIPHER), true, true),
+        Key::Counted(counted) => {
+            request.operation = match request.operation {
+                Seal => {
+                    request.number = counted.take_number();
+                    Encrypt
+                }
+                Open => Decrypt,
+                _ => return Err("counts its own nonces, so it only seals and opens"),
+            };
+            request.iv = counted.nonce(request.number);
+            return Ok(&counted.key);
+        }
+        Key::Xts(_) | Key::Cbc(_) | Key::Ctr(_) => (has(CIPHER), true, false),
+        Key::Ecb(_) => (has(CIPHER), false, false),
         #[cfg(feature = "legacy")]
-        Key::Rc4(_) => (CIPHER, false, false),
-        Key::Hmac(_) => (&[Mac, Verify][..], false, false),
-        Key::Signing(..) => (&[Sign][..], false, false),
-        Key::Exchange(_) => (&[Agree, Decapsulate][..], false, false),
-        Key::Ephemeral(_) => (&[Generate, Encapsulate][..], false, false),
+        Key::Rc4(_) => (has(CIPHER), false, false),
+        Key::Hmac(_) => (has(&[Mac, Verify]), false, false),
+        Key::Signing(..) => (has(&[Sign]), false, false),
+        Key::Exchange(_) => (has(&[Agree, Decapsulate]), false, false),
+        Key::Ephemeral(_) => (has(&[Generate, Encapsulate]), false, false),
     };
-    if !operations.contains(&request.operation) {
+    if !can && has(&[Seal, Open]) {
+        Err("doesn't count nonces: give the session a `Key::Counted`")
+    } else if !can {
         Err("can't do this operation")
     } else if !takes_iv && !request.iv.is_empty() {
         Err("takes no IV")
     } else if !authenticates && !request.associated_data.is_empty() {
         Err("takes no associated data")
     } else {
-        Ok(())
-    }
-}
-
-#[inline]
-fn run_aead(key: &impl Aead, request: &mut Request) -> Result<(), CryptoError> {
-    let (nonce, associated_data) = (&request.iv, &request.associated_data);
-    match request.operation {
-        Encrypt => key.seal_vec(nonce, associated_data, &mut request.data),
-        _ => key.open_vec(nonce, associated_data, &mut request.data),
+        Ok(key)
     }
 }
 

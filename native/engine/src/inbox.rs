@@ -4,8 +4,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
+use futures_channel::oneshot::Sender;
+
 use crate::spin::spin_until;
-use crate::{Key, Request, SessionId, lock};
+use crate::{Completion, Key, Request, SessionId, lock};
 
 /// Sessions that may wait to be created or deleted before the caller is held up.
 const MAX_CHANGES: usize = 4096;
@@ -17,6 +19,8 @@ pub(crate) struct Pile {
     /// Each with the number of requests that came before it.
     pub(crate) deleted: Vec<(SessionId, usize)>,
     pub(crate) requests: Vec<Request>,
+    /// For each request that is awaited, its position and the way to its task.
+    pub(crate) awaited: Vec<(usize, Sender<Completion>)>,
     /// When the first request came.
     pub(crate) since: Option<Instant>,
 }
@@ -35,6 +39,8 @@ impl Pile {
                 .drain(..)
                 .map(|(id, position)| (id, earlier + position)),
         );
+        self.awaited
+            .extend((later.awaited.drain(..)).map(|(position, task)| (earlier + position, task)));
         self.since = self.since.or(later.since.take());
         self.requests.append(&mut later.requests);
     }
@@ -68,6 +74,12 @@ impl Slot<'_> {
     pub(crate) fn push(&mut self, request: Request) {
         self.state.pile.since.get_or_insert_with(Instant::now);
         self.state.pile.requests.push(request);
+    }
+
+    pub(crate) fn push_awaited(&mut self, request: Request, task: Sender<Completion>) {
+        let pile = &mut self.state.pile;
+        pile.awaited.push((pile.requests.len(), task));
+        self.push(request);
     }
 }
 
@@ -114,6 +126,14 @@ impl Inbox {
         self.pile_taken.notify_all();
     }
 
+    /// Waits a little for what [`Inbox::take`] does, without sleeping.
+    pub(crate) fn spin(&self, wanted: usize, deadline: Option<Instant>) {
+        spin_until(
+            deadline.map(|deadline| deadline.saturating_duration_since(Instant::now())),
+            || self.waiting.load(Ordering::Relaxed) >= wanted,
+        );
+    }
+
     /// Moves what has come to `pile`, first waiting for `wanted` requests, a change of sessions or
     /// `deadline`. Returns false once the inbox is closed, after which nothing more can come.
     /// `spare` is empty, before and after.
@@ -125,10 +145,6 @@ impl Inbox {
         deadline: Option<Instant>,
     ) -> bool {
         let left = |deadline: Instant| deadline.checked_duration_since(Instant::now());
-        spin_until(
-            deadline.map(|deadline| left(deadline).unwrap_or_default()),
-            || self.waiting.load(Ordering::Relaxed) >= wanted,
-        );
         let mut state = lock(&self.state);
         while state.pile.requests.len() < wanted && state.pile.changes() == 0 && !state.closed {
             state.awaited = Some(wanted);

@@ -4,12 +4,10 @@ use cyclesmith_crypto::public_key::{
     self, Error, KeyKind, PrivateKey, PublicKey, Scheme, SignRequest,
 };
 
-use crate::execute::Outcome;
-use crate::request::Operation;
+use crate::request::{Ending, Operation};
 use crate::{Key, Request};
 
-/// A request, and the place for its result.
-struct Job<'r>(&'r mut Request, &'r mut Outcome);
+struct Job<'a>(&'a mut Request);
 
 impl Job<'_> {
     /// What the request's vector held before is wiped.
@@ -24,7 +22,7 @@ impl Job<'_> {
                 data.reserve(parts.iter().map(|part| part.len()).sum());
                 parts.iter().for_each(|part| data.extend_from_slice(part));
             }
-            Err(&error) => *self.1 = Err(error.into()),
+            Err(&error) => self.0.ending.fail(error),
         }
     }
 
@@ -36,14 +34,13 @@ impl Job<'_> {
     }
 }
 
-/// Keys live for `'k`, and requests for `'r`.
 #[derive(Default)]
-pub(crate) struct Waiting<'k, 'r> {
-    signatures: Vec<(&'k PrivateKey, Scheme, Job<'r>)>,
-    agreements: Vec<(&'k PrivateKey, PublicKey, Job<'r>)>,
-    encapsulations: Vec<(PublicKey, Job<'r>)>,
-    decapsulations: Vec<(&'k PrivateKey, Job<'r>)>,
-    new_keys: Vec<(KeyKind, Job<'r>)>,
+pub(crate) struct Waiting<'a> {
+    signatures: Vec<(&'a PrivateKey, Scheme, Job<'a>)>,
+    agreements: Vec<(&'a PrivateKey, PublicKey, Job<'a>)>,
+    encapsulations: Vec<(PublicKey, Job<'a>)>,
+    decapsulations: Vec<(&'a PrivateKey, Job<'a>)>,
+    new_keys: Vec<(KeyKind, Job<'a>)>,
 }
 
 /// The peer's key with this value, of the same kind and in the same group as ours.
@@ -58,10 +55,10 @@ fn peer_of(ours: &PublicKey, value: &[u8]) -> Result<PublicKey, Error> {
     }
 }
 
-impl<'k, 'r> Waiting<'k, 'r> {
+impl<'a> Waiting<'a> {
     /// The request's operation is one of the key's.
-    pub(crate) fn add(&mut self, key: &'k Key, request: &'r mut Request, result: &'r mut Outcome) {
-        let job = Job(request, result);
+    pub(crate) fn add(&mut self, key: &'a Key, request: &'a mut Request) {
+        let job = Job(request);
         match (key, job.0.operation) {
             (Key::Signing(key, scheme), _) => self.signatures.push((key, *scheme, job)),
             (Key::Exchange(key), Operation::Agree) => {
@@ -140,7 +137,8 @@ fn generate(kind: KeyKind, jobs: Vec<Job<'_>>) {
     match public_key::generate_batch(kind, jobs.len()) {
         Ok(keys) => {
             for (job, key) in jobs.into_iter().zip(keys) {
-                (job.0.data, job.0.made) = (key.public_key().value(), Some(Box::new(key)));
+                (job.0.data, job.0.ending) =
+                    (key.public_key().value(), Ending::Made(Box::new(key)));
             }
         }
         Err(error) => jobs.into_iter().for_each(|job| job.finish(Err(&error))),

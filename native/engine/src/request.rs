@@ -11,6 +11,8 @@ use crate::{Error, SessionId};
 pub(crate) enum Operation {
     Encrypt,
     Decrypt,
+    Seal,
+    Open,
     Mac,
     Verify,
     Sign,
@@ -46,7 +48,24 @@ pub struct Request {
     pub(crate) iv: SmallVec<[u8; 16]>,
     pub(crate) associated_data: SmallVec<[u8; 16]>,
     pub(crate) data: Vec<u8>,
-    pub(crate) made: Option<Box<PrivateKey>>,
+    pub(crate) number: u64,
+    pub(crate) ending: Ending,
+}
+
+/// What a request gives besides its data. The rare cases are boxed, to keep requests small.
+pub(crate) enum Ending {
+    Done,
+    Failed(Box<Error>),
+    Made(Box<PrivateKey>),
+    #[cfg(feature = "legacy")]
+    AwaitsKeystream,
+}
+
+impl Ending {
+    #[cold]
+    pub(crate) fn fail(&mut self, error: impl Into<Error>) {
+        *self = Self::Failed(Box::new(error.into()));
+    }
 }
 
 impl Request {
@@ -60,6 +79,22 @@ impl Request {
     #[inline]
     pub fn decrypt(tag: u64, session: SessionId, iv: &[u8], data: Vec<u8>) -> Self {
         Self::new(tag, session, Operation::Decrypt, iv, data)
+    }
+
+    /// Encrypts `data` under the next nonce of a [`Key::Counted`](crate::Key::Counted). The message's number
+    /// comes back as [`Completion::number`].
+    #[inline]
+    pub fn seal(tag: u64, session: SessionId, data: Vec<u8>) -> Self {
+        Self::new(tag, session, Operation::Seal, &[], data)
+    }
+
+    /// Undoes [`Request::seal`], for the message with this number.
+    #[inline]
+    pub fn open(tag: u64, session: SessionId, number: u64, data: Vec<u8>) -> Self {
+        Self {
+            number,
+            ..Self::new(tag, session, Operation::Open, &[], data)
+        }
     }
 
     /// Appends the MAC of `data` to it.
@@ -109,7 +144,7 @@ impl Request {
     #[inline]
     #[must_use]
     pub fn associated_data(mut self, data: &[u8]) -> Self {
-        self.associated_data = SmallVec::from_slice(data);
+        self.associated_data = small(data);
         self
     }
 
@@ -125,7 +160,7 @@ impl Request {
 
     #[inline]
     fn new(tag: u64, session: SessionId, operation: Operation, iv: &[u8], data: Vec<u8>) -> Self {
-        let (iv, associated_data) = (SmallVec::from_slice(iv), SmallVec::new());
+        let (iv, associated_data) = (small(iv), SmallVec::new());
         Self {
             tag,
             session,
@@ -133,9 +168,56 @@ impl Request {
             iv,
             associated_data,
             data,
-            made: None,
+            number: 0,
+            ending: Ending::Done,
         }
     }
+
+    #[inline]
+    pub(crate) fn into_completion(self) -> Completion {
+        let (result, key) = match self.ending {
+            Ending::Done => (Ok(()), None),
+            Ending::Failed(error) => (Err(*error), None),
+            Ending::Made(key) => (Ok(()), Some(key)),
+            #[cfg(feature = "legacy")]
+            Ending::AwaitsKeystream => (Err(Error::Internal), None),
+        };
+        let Self {
+            tag,
+            session,
+            data,
+            number,
+            ..
+        } = self;
+        Completion {
+            tag,
+            session,
+            result,
+            data,
+            number,
+            key,
+        }
+    }
+}
+
+/// A short slice goes through registers. A copy to the stack would make the request's next move stall.
+#[inline(always)]
+fn small(bytes: &[u8]) -> SmallVec<[u8; 16]> {
+    let (len, word) = (bytes.len(), |bytes: &[u8; 8]| u64::from_le_bytes(*bytes));
+    let [low, high] = match (bytes.first_chunk(), bytes.last_chunk()) {
+        _ if len > 16 => return SmallVec::from_vec(bytes.to_vec()),
+        (Some(head), Some(tail)) => [word(head), word(tail).unbounded_shr(8 * (16 - len) as u32)],
+        _ => [
+            bytes
+                .iter()
+                .rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+            0,
+        ],
+    };
+    SmallVec::from_buf_and_len(
+        (u128::from(low) | u128::from(high) << 64).to_le_bytes(),
+        len,
+    )
 }
 
 /// The end of one accepted request.
@@ -152,6 +234,8 @@ pub struct Completion {
     /// The request's own vector: the output, or after a failure the input. A GCM, ChaCha20 or Ascon
     /// message whose tag is wrong comes back as zeros.
     pub data: Vec<u8>,
+    /// The number of a message that was sealed or opened, and otherwise 0.
+    pub number: u64,
     /// The key that [`Request::generate`] made.
     pub key: Option<Box<PrivateKey>>,
 }

@@ -1,20 +1,13 @@
 //! A worker thread: it gathers requests until its lanes are full or time is up, and runs them.
 
 use std::collections::VecDeque;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
+use crate::Completion;
 use crate::completions::Completions;
-use crate::execute::{execute, runs_in_lanes};
+use crate::execute::{FULL_LANES, MAX_BATCH, execute, runs_in_lanes};
 use crate::inbox::{Inbox, Pile};
 use crate::keystore::Keystore;
-use crate::{Completion, Error};
-
-/// Requests that are worth waiting for: the lanes of the widest kernels for AES and the hashes.
-const FULL_LANES: usize = 32;
-
-/// The most requests in a batch. More would fill lanes little better, and delay the first.
-const MAX_BATCH: usize = 128;
 
 struct Worker<'a> {
     inbox: &'a Inbox,
@@ -24,9 +17,10 @@ struct Worker<'a> {
     /// Empty buffers to trade for full ones, so that a lock is held only for a swap.
     spare_pile: Pile,
     outgoing: VecDeque<Completion>,
-    /// These stay in this core's cache.
-    results: Vec<Result<(), Error>>,
+    /// This stays in this core's cache.
     done: VecDeque<Completion>,
+    /// Whether tasks awaited the last requests. Their threads have other work for a core, so it doesn't spin.
+    serves_tasks: bool,
 }
 
 /// Runs until the inbox is closed and empty.
@@ -38,8 +32,8 @@ pub(crate) fn run(inbox: &Inbox, completions: &Completions, max_wait: Duration) 
         pile: Pile::default(),
         spare_pile: Pile::default(),
         outgoing: VecDeque::new(),
-        results: Vec::new(),
         done: VecDeque::new(),
+        serves_tasks: false,
     };
     let mut open = true;
     while open {
@@ -55,6 +49,9 @@ impl Worker<'_> {
     fn gather(&mut self, max_wait: Duration) -> bool {
         let (mut wanted, mut deadline) = (1, None);
         loop {
+            if !self.serves_tasks {
+                self.inbox.spin(wanted, deadline);
+            }
             let open = self
                 .inbox
                 .take(&mut self.pile, &mut self.spare_pile, wanted, deadline);
@@ -81,45 +78,37 @@ impl Worker<'_> {
     }
 
     fn work(&mut self) {
-        let Self {
-            keystore,
-            pile,
-            results,
-            ..
-        } = self;
-        for &(id, position) in &pile.deleted {
+        let Self { keystore, pile, .. } = self;
+        for (id, position) in pile.deleted.drain(..) {
             keystore.retire(id, position);
         }
-        for (index, batch) in pile.requests.chunks_mut(MAX_BATCH).enumerate() {
-            results.resize(batch.len(), Ok(()));
-            if catch_unwind(AssertUnwindSafe(|| {
-                execute(keystore, index * MAX_BATCH, batch, results)
-            }))
-            .is_err()
-            {
-                results.fill(Err(Error::Internal));
-                batch.iter_mut().for_each(|request| request.data.fill(0));
+        self.serves_tasks = !pile.awaited.is_empty();
+        let (mut awaited, mut requests) = (
+            pile.awaited.drain(..).peekable(),
+            VecDeque::from(std::mem::take(&mut pile.requests)),
+        );
+        for first in (0..requests.len()).step_by(MAX_BATCH) {
+            let count = requests.len().min(MAX_BATCH);
+            let batch = &mut requests.make_contiguous()[..count];
+            execute(keystore, first, batch);
+            keystore.apply_keystreams(batch);
+            for (position, request) in (first..).zip(requests.drain(..count)) {
+                match awaited.next_if(|(place, _)| *place == position) {
+                    // It fails only if the future was dropped.
+                    Some((_, task)) => drop(task.send(request.into_completion())),
+                    None => self.done.push_back(request.into_completion()),
+                }
             }
-            self.done.extend(
-                batch
-                    .iter_mut()
-                    .zip(results.drain(..))
-                    .map(|(request, result)| Completion {
-                        tag: request.tag,
-                        session: request.session,
-                        result,
-                        data: std::mem::take(&mut request.data),
-                        key: request.made.take(),
-                    }),
-            );
-            // As in the inbox, one straight copy is the fastest way to lines that another core had.
-            self.outgoing.append(&mut self.done);
-            self.completions.publish(&mut self.outgoing);
+            if self.done.len() < count {
+                self.completions.release(count - self.done.len());
+            }
+            if !self.done.is_empty() {
+                // As in the inbox, one straight copy is the fastest way to lines that another core had.
+                self.outgoing.append(&mut self.done);
+                self.completions.publish(&mut self.outgoing);
+            }
         }
-        pile.requests.clear();
-        pile.since = None;
-        pile.deleted
-            .drain(..)
-            .for_each(|(id, _)| keystore.remove(id));
+        (pile.requests, pile.since) = (requests.into(), None);
+        keystore.drop_retired();
     }
 }

@@ -3,7 +3,6 @@
 
 use std::ffi::CStr;
 
-use cyclesmith_crypto::public_key::KeyKind;
 use cyclesmith_crypto::{Aead, Backend, ChaCha20Poly1305, Cipher};
 
 use crate::cipher::Kind;
@@ -26,9 +25,6 @@ struct Machine {
     aes: Backend,
     /// Whether OpenSSL has 512-bit kernels for this CPU, which it may where ours are masked.
     rival_is_wide: bool,
-    /// From 4.0, an `EC_KEY` with a method of its own, as for a hardware token, works only if the default
-    /// provider holds the EC keys.
-    keeps_ec_methods: bool,
 }
 
 impl Machine {
@@ -44,12 +40,10 @@ impl Machine {
             aes: Cipher::Aes.backends()[0],
             // They began with GCM in 3.1.
             rival_is_wide: cpu_is_wide && version >= (3, 1),
-            keeps_ec_methods: version < (4, 0),
         }
     }
 
-    /// The hashes only tie. 3DES loses on a new key, and RSA on any key that is used once, since
-    /// OpenSSL must first copy it over from the provider that read it.
+    /// The hashes only tie. 3DES loses on a new key.
     fn wins(self, kind: Kind) -> bool {
         let has_vaes = matches!(self.aes, Backend::Vaes | Backend::Vaes512);
         match kind {
@@ -62,18 +56,12 @@ impl Machine {
             Kind::Ecb(_) | Kind::Cbc(_) | Kind::Rc4 => false,
         }
     }
+}
 
-    fn wins_with(self, family: Family) -> bool {
-        let best = |kind: KeyKind| kind.backends()[0];
-        match family.kind() {
-            Some(kind) => best(kind) != Backend::Scalar,
-            None => {
-                family == Family::Ec
-                    && self.keeps_ec_methods
-                    && best(KeyKind::P256) == Backend::Ifma
-            }
-        }
-    }
+/// RSA and EC lose on a key that is used once, and EC on the curves that we only pass on, since OpenSSL must
+/// first copy a key over from the provider that read it.
+fn wins_with(family: Family) -> bool {
+    (family.kind()).is_some_and(|kind| kind.backends()[0] != Backend::Scalar)
 }
 
 impl<'a> Offer<'a> {
@@ -103,7 +91,7 @@ impl<'a> Offer<'a> {
         let (mut families, offers_rsa) = (Family::ALL.to_vec(), self.rsa(Family::Rsa.names())?);
         families.retain(|&family| match family {
             Family::Rsa => offers_rsa,
-            _ => self.is_named(&[family.names(), c"all"]) || self.machine.wins_with(family),
+            _ => self.is_named(&[family.names(), c"all"]) || wins_with(family),
         });
         Ok(families)
     }
@@ -156,11 +144,7 @@ mod tests {
             (Backend::Aesni, false, [false; 5]),
             (Backend::Rustcrypto, true, [false; 5]),
         ] {
-            let machine = Machine {
-                aes,
-                rival_is_wide,
-                keeps_ec_methods: true,
-            };
+            let machine = Machine { aes, rival_is_wide };
             assert_eq!(kinds.map(|kind| machine.wins(kind)), expected, "{aes}");
         }
     }

@@ -266,3 +266,122 @@ fn a_missed_target_says_where_the_time_goes() {
                   18.2% in handshakes, and 54.5% on their own packets";
     assert!(notes.contains(shares), "{table}");
 }
+
+#[test]
+fn several_files_are_one_trace_and_the_page_opens_with_the_answer() {
+    let folder = folder();
+    folder.write(
+        "late.csv",
+        "time,session,bytes\n0.002,c,500\n0.009,a,1000\n",
+    );
+    folder.write("early.csv", "time,session,bytes\n0.0,a,4000\n0.001,b,500\n");
+    let call = |files| {
+        folder.run(&format!(
+            "plan --trace {files} --processor 1MB/s --count 1 --html p.html --format json"
+        ))
+    };
+    let (whole, parts) = (
+        call("t.csv").rows(),
+        call("late.csv --trace early.csv").rows(),
+    );
+    for column in ["requests", "sessions", "mean_response_us"] {
+        assert_eq!(whole[0][column], parts[0][column]);
+    }
+    let page = String::from_utf8(folder.read("p.html")).unwrap();
+    assert!(page.contains(
+        "early.csv, late.csv</h1>\n<p>The smallest count of 1MB/s that keeps up with the load is 1."
+    ));
+    call("t.csv ./t.csv").fails(2, "given twice");
+}
+
+#[test]
+fn a_tls_server_pays_for_each_handshake_on_the_processor_being_sized() {
+    let folder = folder();
+    let tls =
+        "--tls aes-128-gcm --group sect163r2 --certificate b163 --processor u74 --format json";
+    let sized = |more| {
+        folder
+            .run(&format!("plan --sizing server {tls} {more}"))
+            .rows()
+            .remove(0)
+    };
+    let (full, resumed, half) = (sized(""), sized("--resumed 1"), sized("--resumed 50%"));
+    assert_eq!(
+        full["operations"],
+        "ecdh-b163 keygen + ecdh-b163 agree + ecdsa-b163 sign"
+    );
+    let cycles = |row| figure(row, "cycles");
+    let sim = |call| {
+        figure(
+            &folder
+                .run(&format!("sim {call} --machine u74 --format json"))
+                .rows()[0],
+            "cycles",
+        )
+    };
+    // The key schedule and the records add a little to each.
+    let (exchange, signature) = (2.0 * sim("ecdh-b163"), sim("ecdsa-b163"));
+    assert!(
+        (1.0..1.2).contains(&(cycles(&resumed) / exchange)),
+        "{resumed}"
+    );
+    assert!(
+        (1.0..1.2).contains(&(cycles(&full) / (exchange + signature))),
+        "{full}"
+    );
+    assert_eq!(2.0 * cycles(&half), cycles(&full) + cycles(&resumed));
+
+    folder.write("t.csv", "time,session,bytes\n0,a,40000\n1,b,1\n2,a,1\n");
+    let row = folder
+        .run(&format!("plan --trace t.csv --count 1 {tls}"))
+        .rows()
+        .remove(0);
+    assert!(row["packets"] == 5 && row["handshakes"] == 2, "{row}");
+    let seconds = figure(&row, "handshake_us") / 1e6;
+    assert!((seconds * figure(&full, "handshakes_per_second") - 1.0).abs() < 1e-9);
+    assert!(figure(&row, "busy_processors") > 0.99 * seconds);
+}
+
+#[test]
+fn the_host_times_each_side_of_tls() {
+    let folder = folder();
+    for (call, operations) in [
+        (
+            "server --tls TLS_AES_256_GCM_SHA384",
+            "ml-kem-768 encapsulate + x25519 keygen + x25519 agree + ecdsa-p256 sign",
+        ),
+        (
+            "client --tls chacha20-poly1305 --group MLKEM768 --certificate ed25519 --client-auth",
+            "ml-kem-768 keygen + ml-kem-768 decapsulate + ed25519 verify x3 + ed25519 sign",
+        ),
+    ] {
+        let rows = folder
+            .run(&format!("plan --sizing {call} --format json"))
+            .rows();
+        assert!(
+            rows[0]["operations"] == operations && figure(&rows[0], "cycles") > 0.0,
+            "{rows:?}"
+        );
+    }
+    for (more, cause) in [
+        ("--tls aes-128-cbc", "TLS_AES_128_GCM_SHA256"),
+        ("--tls aes-128-gcm --group rsa2048", "unknown group"),
+        (
+            "--tls aes-128-gcm --certificate x25519",
+            "unknown kind of key",
+        ),
+        ("--tls aes-128-gcm --resumed 40", "from 0% to 100%"),
+        ("--tls aes-128-gcm --processor 1MB/s", "pass `--handshake`"),
+        ("--tls aes-128-gcm --traffic disk", "this is a disk's"),
+        ("--tls aes-128-gcm --replay", "leave out `--tls`"),
+        (
+            "--tls aes-128-gcm --handshake 1ms --resumed 5%",
+            "cannot be used with",
+        ),
+        ("--group x25519", "--tls"),
+    ] {
+        folder
+            .run(&format!("plan --trace t.csv {more}"))
+            .fails(2, cause);
+    }
+}

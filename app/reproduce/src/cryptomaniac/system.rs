@@ -23,7 +23,8 @@ fn plan(algorithm: &str, processors: &[Processor], traffic: &Synthetic) -> Resul
         processors,
         algorithm: Some(algorithm.as_ref()),
         counts: Counts(1, MOST),
-        handshake: 3.2e-3,
+        tls: None,
+        handshake: Some(3.2e-3),
         handshake_units: Some(2),
         context_load: 720e-9,
         idle: f64::INFINITY,
@@ -43,7 +44,7 @@ fn published(traffic: Traffic, cipher: &str, processor: &str) -> Option<Publishe
         (Traffic::Web, "3DES", _) => Some(About(3.0)),
         (Traffic::Web, ..) => Some(AtMost(2.0)),
         (Traffic::Disk, "3DES", _) => None,
-        (Traffic::Disk, ..) => Some(About(1.0)),
+        _ => Some(About(1.0)),
     }
 }
 

@@ -15,6 +15,7 @@ use cyclesmith_registry::{
 
 use self::bytes::Aligned;
 pub use self::bytes::seeded;
+pub use self::public_key::key_for;
 
 /// Each run takes a whole message from every session, nonce and tag included, under keys that are
 /// already expanded. Several sessions go through the batch call, where there is one.

@@ -17,7 +17,7 @@ const SECRET_LEN: usize = 16;
 pub(super) type Call = Box<dyn Fn() -> Result<Vec<u8>, Error>>;
 
 /// One key for each algorithm in a process, so that every backend meets the same.
-pub(super) fn key_for(algorithm: &str, pairs: &dyn KeyPairs) -> Result<PrivateKey, Error> {
+pub fn key_for(algorithm: &str, pairs: &dyn KeyPairs) -> Result<PrivateKey, Error> {
     static KEYS: Mutex<BTreeMap<String, PrivateKey>> = Mutex::new(BTreeMap::new());
     let mut keys = KEYS.lock().unwrap_or_else(PoisonError::into_inner);
     if !keys.contains_key(algorithm) {

@@ -2,19 +2,30 @@
 
 use std::hint::black_box;
 
-use cyclesmith_crypto::batch::{self, CbcHmac, CbcHmacJob};
+use cyclesmith_crypto::batch::{self, BatchAead, CbcHmac, CbcHmacJob, OpenJob, SealJob};
 use cyclesmith_crypto::public_key::{KeyKind, Oaep, PrivateKey, Zeroizing};
 use cyclesmith_crypto::rustcrypto::digest::KeyInit;
 use cyclesmith_crypto::rustcrypto::{HmacSha256, HmacSha512};
-use cyclesmith_crypto::{AesGcm, Backend, Cipher, Error, GcmSealer, Hash, Hkdf, Hmac, hazmat};
+use cyclesmith_crypto::{
+    Aead, AesGcm, Backend, ChaCha20Poly1305, Cipher, Error, GcmSealer, Hash, Hkdf, Hmac, hazmat,
+};
 
-use super::List;
+use super::{LENGTHS, List, SESSION_BYTES};
 use crate::residue::watched;
 
 pub(super) fn add(list: &mut List) {
     let fastest = |backends: Vec<Backend>| backends[0];
     list.keyed_on("cbc-hmac", fastest(Cipher::Aes.backends()), true, cbc_hmac);
     list.keyed("gcm short tag", Cipher::Aes.backends(), true, short_tag);
+    list.keyed("gcm packets", AesGcm::backends(), true, packets::<AesGcm>);
+    let backends = ChaCha20Poly1305::backends;
+    list.keyed(
+        "chacha20-poly1305 packets",
+        backends(),
+        true,
+        packets::<ChaCha20Poly1305>,
+    );
+    list.keyed("chacha20-poly1305 pieces", backends(), true, pieces);
     for &hash in Hash::ALL {
         let work = move |backend, key: &[u8], data: &mut [u8]| derive(hash, backend, key, data);
         let name = format!("{} keys", hash.name());
@@ -49,6 +60,41 @@ fn cbc_hmac(_: Backend, key: &[u8], message: &mut [u8]) {
     let jobs = &mut [CbcHmacJob::new(&key, &[1; 16], b"header", &mut data).unwrap()];
     batch::seal_cbc_hmac(jobs);
     assert_eq!(batch::open_cbc_hmac(jobs), [Ok(())]);
+}
+
+fn packets<K: BatchAead>(backend: Backend, secret: &[u8], message: &mut [u8]) {
+    const COUNT: usize = 9;
+    let keys = [0, 1, 2].map(|start| K::with_backend(backend, &secret[start..][..32]).unwrap());
+    let mut packets = Vec::from_iter(
+        message
+            .chunks_mut(SESSION_BYTES)
+            .take(COUNT)
+            .zip(1..)
+            .map(|(slot, count)| &mut slot[..35 * count]),
+    );
+    // Not on the heap, since tags differ with the key.
+    let mut pairs = packets.iter_mut().zip(keys.iter().cycle());
+    let mut jobs = [(); COUNT].map(|()| {
+        let (data, key) = pairs.next().unwrap();
+        SealJob::new(key, &[1; 12], b"header", &mut **data).unwrap()
+    });
+    batch::seal(&mut jobs);
+    let tags: [[u8; 16]; COUNT] =
+        std::array::from_fn(|index| jobs[index].tag().try_into().unwrap());
+    let jobs = packets.iter_mut().zip(keys.iter().cycle()).zip(&tags);
+    let jobs = jobs.map(|((data, key), tag)| {
+        OpenJob::new(key, &[1; 12], b"header", &mut **data, tag).unwrap()
+    });
+    assert_eq!(batch::open(&mut Vec::from_iter(jobs)), [Ok(()); COUNT]);
+}
+
+fn pieces(backend: Backend, secret: &[u8], message: &mut [u8]) {
+    let mut stream =
+        Box::new(hazmat::ChaChaStream::with_backend(backend, &secret[..32], &[1; 12]).unwrap());
+    for length in LENGTHS {
+        stream.encrypt(&mut message[..length + 5]).unwrap();
+    }
+    assert_eq!(stream.verify(&secret[40..56]), Err(Error::Authentication));
 }
 
 fn short_tag(backend: Backend, secret: &[u8], message: &mut [u8]) {

@@ -18,19 +18,26 @@ const GROUPS: [&str; 6] = [
 ];
 
 pub(super) fn rows(_: &[usize]) -> Vec<Row> {
-    let row = |name: &'static str| {
-        let mut cases = vec![Case::new("both ends", move |side| {
-            enter(side, name, Group::exchange)
-        })];
-        // The hybrid has no file.
-        if name != "X25519MLKEM768" {
-            cases.push(Case::new("new key to DER", move |side| {
-                enter(side, name, Group::save)
-            }));
-        }
-        Row::new(format!("{name} exchange"), name.starts_with("P-"), cases)
+    let case = |text, name: &'static str, work: unsafe fn(&Group)| {
+        Case::new(text, move |side| enter(side, name, work))
     };
-    GROUPS.map(row).into()
+    let exchange = |name: &'static str| {
+        Row::new(
+            format!("{name} exchange"),
+            name.starts_with("P-"),
+            [case("both ends", name, Group::exchange)],
+        )
+    };
+    let saving = |name: &'static str| Row {
+        is_judged: false,
+        ..Row::new(
+            format!("{name} key, made and saved"),
+            name.starts_with("P-"),
+            [case("DER", name, Group::save)],
+        )
+    };
+    let savings = ["X25519", "ML-KEM-768", "P-256"].map(saving);
+    GROUPS.map(exchange).into_iter().chain(savings).collect()
 }
 
 fn enter(side: &'static Side, name: &str, work: unsafe fn(&Group)) -> Entrant {

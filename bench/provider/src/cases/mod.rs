@@ -22,6 +22,8 @@ pub(crate) struct Row {
     pub(crate) optional: bool,
     /// Whether it needs OpenSSL 3.5 or later.
     pub(crate) is_recent: bool,
+    /// Whether a loss fails the race. Saving a new key happens once in its life, and always takes a copy.
+    pub(crate) is_judged: bool,
     /// The first is the headline, such as the longest message under a key that is already set.
     pub(crate) cases: Vec<Case>,
 }
@@ -42,6 +44,7 @@ impl Row {
         let (name, cases): (String, _) = (name.into(), cases.into_iter().collect());
         Self {
             is_recent: name.contains("ML"),
+            is_judged: true,
             name,
             optional,
             cases,

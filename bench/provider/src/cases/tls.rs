@@ -10,6 +10,7 @@ use crate::api::{Handle, NULL, call, must};
 use crate::side::Side;
 
 const SET_CACHE_MODE: c_int = 44;
+const SET_GROUPS: c_int = 92;
 const SET_HIGHEST_VERSION: c_int = 124;
 const NO_ENCRYPT_THEN_MAC: u64 = 1 << 19;
 const PEM: c_int = 1;
@@ -97,6 +98,14 @@ fn contexts(side: &Side, suite: Suite, key: &str) -> [Handle; 2] {
                 SSL_CTX_ctrl(context, SET_HIGHEST_VERSION, suite.version, NULL)
             );
             call!(side, SSL_CTX_ctrl(context, SET_CACHE_MODE, 0, NULL));
+            // OpenSSL's own first choices, whatever the system's policy is. Version 3.0 lacks the hybrid.
+            let set = |list: &CStr| {
+                call!(
+                    side,
+                    SSL_CTX_ctrl(context, SET_GROUPS, 0, list.as_ptr().cast_mut().cast())
+                ) == 1
+            };
+            assert!(set(c"*X25519MLKEM768/*X25519:P-256") || set(c"X25519:P-256"));
             call!(side, SSL_CTX_set_options(context, suite.options));
             match suite.version {
                 0x304 => must!(side, SSL_CTX_set_ciphersuites(context, suite.name.as_ptr())),

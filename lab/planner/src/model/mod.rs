@@ -40,8 +40,8 @@ struct Job {
     /// The session's next request, which waits for this one.
     next: Option<usize>,
     queue: usize,
-    /// An element must make its handshake first.
-    needs_handshake: bool,
+    /// The handshake that an element must make first.
+    handshake: Option<f64>,
 }
 
 #[derive(Clone, Default)]
@@ -90,7 +90,7 @@ impl Model {
     /// `count` elements; there is always at least one.
     pub fn new(system: &System, count: usize) -> Self {
         let count = count.max(1);
-        let is_pinned = system.pins_sessions && system.traffic == Traffic::Web;
+        let is_pinned = system.pins_sessions && system.traffic.has_sessions();
         Self {
             system: system.clone(),
             scheduler: Scheduler::new(count),
@@ -150,7 +150,7 @@ impl Model {
         }
         let (tally, system, count) = (self.tally, self.system, self.elements.len());
         let shakers = system.handshake_units.unwrap_or(count).max(1);
-        let handshaking = tally.handshakes as f64 * system.handshake / shakers as f64;
+        let handshaking = tally.session_time.handshaking / shakers as f64;
         let peak_load = tally.on_elements.peak_load(count, tally.least_work);
         let limit = tally.limit(&system, peak_load, self.jobs.peak());
         let status = match limit {
@@ -199,7 +199,7 @@ impl Model {
             session: None,
             next: None,
             queue: 0,
-            needs_handshake: false,
+            handshake: None,
         });
         if self.system.traffic == Traffic::Disk {
             self.tally.on_elements.add(arrival, least_work);
@@ -212,13 +212,14 @@ impl Model {
             .sessions
             .visit(request.session, request.time, worth_keeping);
         let live = &mut self.sessions.live[session];
+        let mut handshake = 0.0;
         if begins {
+            handshake = self.system.handshake_of(self.sessions_begun);
             live.queue = self.sessions_begun % self.ready.len();
             self.sessions_begun += 1;
         }
         (self.jobs[job].session, self.jobs[job].queue) = (Some(session), live.queue);
 
-        let handshake = if begins { self.system.handshake } else { 0.0 };
         let (on_element, on_unit) = match self.system.handshake_units {
             Some(_) => (least_work, handshake),
             None => (least_work + handshake, 0.0),
@@ -235,37 +236,38 @@ impl Model {
 
         match (live.last_job.replace(job), self.system.handshake_units) {
             (Some(earlier), _) => self.jobs[earlier].next = Some(job),
-            (None, Some(units)) if handshake > 0.0 => self.shake_hands_on_unit(job, units),
+            (None, Some(units)) if handshake > 0.0 => {
+                self.shake_hands_on_unit(job, handshake, units)
+            }
             (None, _) => {
-                self.jobs[job].needs_handshake = handshake > 0.0;
+                self.jobs[job].handshake = (handshake > 0.0).then_some(handshake);
                 self.make_ready(job);
             }
         }
     }
 
-    /// Handshakes take equal times in order of arrival, so each one's end is known at once.
-    fn shake_hands_on_unit(&mut self, job: usize, units: usize) {
+    /// Handshakes start in order of arrival, so each one's end is known at once.
+    fn shake_hands_on_unit(&mut self, job: usize, seconds: f64, units: usize) {
         let all_used = self.units_free.len() >= units;
         let free = all_used.then(|| self.units_free.pop_front()).flatten();
         let start = free.unwrap_or(0.0).max(self.now);
-        let end = start + self.system.handshake;
+        let end = start + seconds;
         self.tally.session_time.awaiting_unit += start - self.now;
-        self.units_free.push_back(end);
-        self.end_handshake_at(end, job);
+        let place = self.units_free.partition_point(|&other| other <= end);
+        self.units_free.insert(place, end);
+        self.end_handshake_at(end, job, seconds);
     }
 
-    fn shake_hands_on_element(&mut self, element: usize, job: usize) {
-        let seconds = self.system.handshake;
-        self.jobs[job].needs_handshake = false;
+    fn shake_hands_on_element(&mut self, element: usize, job: usize, seconds: f64) {
         self.tally.session_time.awaiting_element += self.now - self.jobs[job].ready;
         self.tally.least_work += seconds;
         self.scheduler.give(element);
         let end = self.occupy(element, 1, seconds);
-        self.end_handshake_at(end, job);
+        self.end_handshake_at(end, job, seconds);
     }
 
-    fn end_handshake_at(&mut self, end: f64, job: usize) {
-        self.tally.session_time.handshaking += self.system.handshake;
+    fn end_handshake_at(&mut self, end: f64, job: usize, seconds: f64) {
+        self.tally.session_time.handshaking += seconds;
         self.events
             .push(Reverse((end.to_bits(), Event::Handshake { job })));
         self.tally.handshakes += 1;
@@ -349,9 +351,9 @@ impl Model {
         let Some(&Reverse((_, oldest))) = self.ready[queue].peek() else {
             return false;
         };
-        if self.jobs[oldest].needs_handshake {
+        if let Some(seconds) = self.jobs[oldest].handshake.take() {
             self.ready[queue].pop();
-            self.shake_hands_on_element(element, oldest);
+            self.shake_hands_on_element(element, oldest, seconds);
         } else {
             self.start_batch(element, queue, most_jobs);
         }
@@ -370,7 +372,7 @@ impl Model {
         while jobs < most_jobs
             && batch.len() < processor.lanes()
             && let Some(&Reverse((_, place))) = ready.peek()
-            && !self.jobs[place].needs_handshake
+            && self.jobs[place].handshake.is_none()
         {
             jobs += 1;
             let job = &mut self.jobs[place];
@@ -405,7 +407,7 @@ impl Model {
         let seconds = loading + processor.batch(batch.len(), bytes, longest);
         self.tally.packets += batch.len() as u64;
         self.tally.context_loads += loads;
-        if *traffic == Traffic::Web {
+        if traffic.has_sessions() {
             self.tally.session_time.running += seconds * jobs as f64;
         }
         self.tally.least_work += seconds.min(loading + processor.cheapest().of(batch.len(), bytes));
@@ -426,7 +428,7 @@ impl Model {
         }
         let end = self.now + work + delay;
         self.tally.busy += work;
-        if self.system.traffic == Traffic::Web {
+        if self.system.traffic.has_sessions() {
             self.tally.session_time.delayed += delay * jobs as f64;
         }
         self.events

@@ -9,8 +9,11 @@ use crate::Traffic;
 pub struct System {
     pub processor: Processor,
     pub traffic: Traffic,
-    /// The time for one handshake.
+    /// The time for one full handshake.
     pub handshake: f64,
+    /// The share of the handshakes that resume an earlier session, and the time for one of those.
+    pub resumed_share: f64,
+    pub resumed_handshake: f64,
     /// With no public-key units, the elements make the handshakes.
     pub handshake_units: Option<usize>,
     pub context_load: f64,
@@ -30,6 +33,8 @@ impl System {
             processor,
             traffic,
             handshake: 0.0,
+            resumed_share: 0.0,
+            resumed_handshake: 0.0,
             handshake_units: Some(2),
             context_load: 0.0,
             pins_sessions: false,
@@ -37,6 +42,16 @@ impl System {
             idle: 300.0,
             speed_up: 1.0,
             max_queue: 100_000,
+        }
+    }
+
+    /// The time for the handshake of the session with this number, from 0.
+    pub(super) fn handshake_of(&self, session: usize) -> f64 {
+        // Steps of the golden ratio are even over any stretch, and over the sessions of any one element.
+        let place = ((session + 1) as f64 * 0.618_033_988_749_895).fract();
+        match place < self.resumed_share {
+            true => self.resumed_handshake,
+            false => self.handshake,
         }
     }
 

@@ -1,15 +1,10 @@
 //! Common and Combined Log Format: `client ident user [time] "request" status bytes ...`, behind
-//! any prefix.
-
-use std::borrow::Cow;
+//! any prefix, and with any columns between the time and the request.
 
 use super::client::Clients;
 use super::stamp::Calendar;
-use super::{Error, Flag, Flaw, LineFormat, Options, Record};
+use super::{Error, Flag, Flaw, LineFormat, Options, Record, prefix};
 use crate::Traffic;
-
-/// Repeated lines share their second, and no client has more requests in one.
-const MOST_REPEATS: u32 = 1_000_000;
 
 pub(super) struct AccessLog {
     calendar: Calendar,
@@ -39,13 +34,9 @@ impl LineFormat for AccessLog {
     }
 
     /// Other programs' lines may stand among the requests.
-    fn is_request(&self, line: &str) -> bool {
+    fn is_request(&mut self, line: &str) -> bool {
         let starts_date = |text: &[u8]| matches!(text, [b'[', _, _, b'/', _, _, _, b'/']);
         line.contains("] \"") || line.as_bytes().windows(8).any(starts_date)
-    }
-
-    fn repeats(&self, line: &str) -> u32 {
-        repeated(line).map_or(1, |(_, count, _)| count)
     }
 
     fn check(&self) -> Result<(), Error> {
@@ -53,29 +44,32 @@ impl LineFormat for AccessLog {
     }
 
     fn parse(&mut self, line: &str, _: u64) -> Result<Option<Record>, Flaw> {
-        let line = match repeated(line) {
-            Some((prefix, _, message)) => format!("{prefix} {message}").into(),
-            None => uncoloured(line),
-        };
+        let line = prefix::plain(line);
         let line = line.trim();
         if line.starts_with('#') {
             return Ok(None);
         }
-        let parts = line.match_indices('"').find_map(|(quote, _)| {
-            let (who, time) = line[..quote]
-                .trim_end()
-                .strip_suffix(']')?
-                .rsplit_once('[')?;
-            Some((who, time, &line[quote + 1..]))
-        });
-        let (who, time, rest) = parts.ok_or("it has no [time] before a quoted request")?;
+        let split = |has_columns_between| {
+            line.match_indices('"').find_map(|(quote, _)| {
+                let (start, between) = line[..quote].rsplit_once(']')?;
+                let (who, time) = start.rsplit_once('[')?;
+                (has_columns_between || between.trim().is_empty()).then_some((
+                    who,
+                    time,
+                    between,
+                    &line[quote + 1..],
+                ))
+            })
+        };
+        let (who, time, between, rest) = (split(false).or_else(|| split(true)))
+            .ok_or("it has no [time] before a quoted request")?;
         // Old servers don't escape a quotation mark in the request, so each is tried as its end.
         let (after, bytes) = (rest.match_indices('"'))
             .filter(|&(end, _)| !is_escaped(&rest[..end]))
             .find_map(|(end, _)| Some((&rest[end + 1..], size(&rest[end + 1..])?)))
             .ok_or("it has no status and size after the request")?;
         let stamp = self.calendar.read(time)?;
-        let session = self.clients.read(who, after)?;
+        let session = self.clients.read(who, [between, after])?;
         Ok(Some(Record {
             stamp,
             session,
@@ -84,32 +78,8 @@ impl LineFormat for AccessLog {
     }
 }
 
-/// The parts of rsyslog's `PREFIX message repeated COUNT times: [ MESSAGE]`.
-fn repeated(line: &str) -> Option<(&str, u32, &str)> {
-    let (prefix, rest) = line
-        .trim_end()
-        .strip_suffix(']')?
-        .split_once(" message repeated ")?;
-    let (count, message) = rest.split_once(" times: [")?;
-    let count = count
-        .parse()
-        .ok()
-        .filter(|n| (1..=MOST_REPEATS).contains(n))?;
-    // The same words may stand in a request.
-    (!prefix.contains("] \"")).then_some((prefix, count, message))
-}
-
-/// Without the escape sequences with which Compose and grep colour their prefixes.
-fn uncoloured(line: &str) -> Cow<'_, str> {
-    let Some((start, rest)) = line.split_once("\x1b[") else {
-        return line.into();
-    };
-    let pieces = (rest.split("\x1b[")).filter_map(|piece| piece.split_once(char::is_alphabetic));
-    (start.to_owned() + &String::from_iter(pieces.map(|(_, text)| text))).into()
-}
-
 /// Whether a quotation mark after `before` is escaped.
-fn is_escaped(before: &str) -> bool {
+pub(super) fn is_escaped(before: &str) -> bool {
     before
         .bytes()
         .rev()

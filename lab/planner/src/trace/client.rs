@@ -1,14 +1,14 @@
 //! Which column of an access log holds the client, behind any prefix, virtual host or proxy.
 
 use std::collections::BTreeMap;
-use std::net::{IpAddr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use foldhash::HashSet;
 
 use super::{Error, Flaw, session_named, shown};
 
 /// Clients are counted no further than this, and no other column can then have more.
-const MOST_COUNTED: usize = 10_000;
+pub(super) const MOST_COUNTED: usize = 10_000;
 
 /// On either side of the request.
 const MOST_COLUMNS: usize = 64;
@@ -23,7 +23,7 @@ const LONGEST_ADDRESS: usize = 80;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Place {
     BeforeTime(usize),
-    AfterRequest(usize),
+    AfterTime(usize),
 }
 
 /// The different clients that a column has named.
@@ -69,8 +69,8 @@ impl Clients {
         }
     }
 
-    /// The session of a line that has this text before its time and after its request.
-    pub(super) fn read(&mut self, before: &str, after: &str) -> Result<u64, Flaw> {
+    /// The session of a line that has this text before its time, and then on each side of its request.
+    pub(super) fn read(&mut self, before: &str, after: [&str; 2]) -> Result<u64, Flaw> {
         let before: Vec<&str> = columns(before).collect();
         let found = locate(&before).ok_or("it has no client")?;
         let before_time = *self.before_time.get_or_insert(before.len());
@@ -83,7 +83,7 @@ impl Clients {
         };
         let chosen = match column.saturating_sub(1) {
             place if place < before_time => before.get(place).copied(),
-            place => (place.checked_sub(before_time + 2)).and_then(|n| columns(after).nth(n)),
+            place => (place.checked_sub(before_time + 1)).and_then(|n| later_columns(after).nth(n)),
         };
         // A request that came through no proxy has an empty X-Forwarded-For.
         let chosen = chosen.filter(|text| !matches!(value(text), "" | "-"));
@@ -91,7 +91,7 @@ impl Clients {
         Ok(session(chosen.unwrap_or(before[found.place])))
     }
 
-    fn survey(&mut self, before: &[&str], after: &str, found: &Found, found_session: u64) {
+    fn survey(&mut self, before: &[&str], after: [&str; 2], found: &Found, found_session: u64) {
         let client = before[found.place];
         let taken =
             (self.taken).get_or_insert_with(|| Seen::new(Place::BeforeTime(found.place), client));
@@ -103,9 +103,9 @@ impl Clients {
             .filter(|&place| place != found.place)
             .filter(|&place| Some(place) == found.named || address(before[place]).is_some())
             .map(|place| (Place::BeforeTime(place), before[place]));
-        let later = (columns(after).take(MOST_COLUMNS).enumerate())
+        let later = (later_columns(after).take(MOST_COLUMNS).enumerate())
             .filter(|(_, text)| list(text).any(|item| bare_address(item).is_some()))
-            .map(|(place, text)| (Place::AfterRequest(place), text));
+            .map(|(place, text)| (Place::AfterTime(place), text));
         for (place, text) in earlier.chain(later) {
             let other = self.others.entry(place);
             other
@@ -129,7 +129,7 @@ impl Clients {
         };
         let number = |seen: &Seen| match seen.first.0 {
             Place::BeforeTime(place) => place + 1,
-            Place::AfterRequest(place) => self.before_time.unwrap_or(0) + place + 3,
+            Place::AfterTime(place) => self.before_time.unwrap_or(0) + place + 2,
         };
         let describe = |seen: &Seen| {
             let (count, text) = (seen.sessions.len(), &seen.first.1);
@@ -207,6 +207,11 @@ fn ends_prefix(columns: &[&str], place: usize) -> bool {
     (text.ends_with([':', '|']) || is_time || is_bracketed || is_cri) && address(text).is_none()
 }
 
+/// The columns after the time. The request holds no client, and may hold stray quotation marks.
+fn later_columns([between, after]: [&str; 2]) -> impl Iterator<Item = &str> {
+    columns(between).chain(["-"]).chain(columns(after))
+}
+
 /// The words of `text`. What is quoted or bracketed is one, and so is a list with commas.
 fn columns(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
@@ -250,7 +255,10 @@ fn list(column: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The first address in a column, and whether it has a port. A prefix may touch it, as grep's does.
-fn address(column: &str) -> Option<(IpAddr, bool)> {
+pub(super) fn address(column: &str) -> Option<(IpAddr, bool)> {
+    if let Ok(address) = column.parse::<Ipv4Addr>() {
+        return Some((address.into(), false));
+    }
     list(column).find_map(|item| {
         let after_marks = (item.match_indices([':', '-', '>', '|', ']'])).map(|(at, _)| at + 1);
         (std::iter::once(0).chain(after_marks))
@@ -266,7 +274,7 @@ fn after_line_number(text: &str) -> Option<(IpAddr, bool)> {
 }
 
 fn bare_address(text: &str) -> Option<(IpAddr, bool)> {
-    if text.len() > LONGEST_ADDRESS {
+    if text.len() > LONGEST_ADDRESS || !text.contains(['.', ':']) {
         return None;
     }
     let with_port = || {
@@ -281,7 +289,7 @@ fn bare_address(text: &str) -> Option<(IpAddr, bool)> {
     }
 }
 
-fn session(column: &str) -> u64 {
+pub(super) fn session(column: &str) -> u64 {
     if let Some((address, _)) = address(column) {
         return session_named(address.to_canonical());
     }

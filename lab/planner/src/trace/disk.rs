@@ -6,7 +6,7 @@ use super::stamp::Stamp;
 use super::{Flag, Flaw, LineFormat, Options, Record};
 use crate::Traffic;
 
-const SECTOR: u64 = 512;
+pub(super) const SECTOR: u64 = 512;
 
 /// Windows counts ticks of this many nanoseconds, from 1601.
 const TICK: i64 = 100;
@@ -117,10 +117,7 @@ impl LineFormat for Disk {
             }
         };
         Ok(Some(Record {
-            stamp: Stamp {
-                nanoseconds,
-                whole: false,
-            },
+            stamp: Stamp::new(nanoseconds, false),
             session: 0,
             bytes: Some(bytes),
         }))

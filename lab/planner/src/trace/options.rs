@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use super::Spread;
+use super::{Field, LogFormat, Spread};
 use crate::Traffic;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Options {
     pub spread: Spread,
     /// In place of what the format suggests.
@@ -16,6 +16,13 @@ pub struct Options {
     pub time_unit: Option<i64>,
     /// In bytes.
     pub size_unit: Option<u64>,
+    /// Of the times that have none, in nanoseconds ahead of UTC.
+    pub time_zone: Option<i64>,
+    pub log_format: Option<LogFormat>,
+    /// In place of those that their names suggest.
+    pub fields: Vec<Field>,
+    /// A session is a connection, where the log tells a client's connections apart.
+    pub connections: bool,
 }
 
 /// The options that only some formats take.
@@ -24,6 +31,8 @@ pub(super) enum Flag {
     ClientColumn,
     TimeUnit,
     SizeUnit,
+    TimeZone,
+    Field,
 }
 
 impl Options {
@@ -33,6 +42,8 @@ impl Options {
             self.client_column.map(|_| Flag::ClientColumn),
             self.time_unit.map(|_| Flag::TimeUnit),
             self.size_unit.map(|_| Flag::SizeUnit),
+            self.time_zone.map(|_| Flag::TimeZone),
+            self.fields.first().map(|_| Flag::Field),
         ];
         flags.into_iter().flatten()
     }
@@ -44,6 +55,8 @@ impl fmt::Display for Flag {
             Self::ClientColumn => "--client-column",
             Self::TimeUnit => "--time-unit",
             Self::SizeUnit => "--size-unit",
+            Self::TimeZone => "--time-zone",
+            Self::Field => "--field",
         })
     }
 }

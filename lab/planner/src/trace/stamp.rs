@@ -1,7 +1,11 @@
 //! Timestamps, as servers and spreadsheets write them.
 
+use std::ops::Range;
+
+use chrono::format::{Parsed, StrftimeItems};
 use chrono::{Datelike, NaiveDate};
 
+use super::number::Number;
 use super::{Flaw, shown};
 
 pub(super) const SECOND: i64 = 1_000_000_000;
@@ -9,6 +13,9 @@ pub(super) const DAY: i64 = 86_400 * SECOND;
 
 /// 1 January 1970, counted from the start of the era.
 const EPOCH_DAY: i32 = 719_163;
+
+/// From about 1980 to 2100.
+const DATES: Range<i64> = 315_000_000 * SECOND..4_100_000_000 * SECOND;
 
 const MONTHS: [&str; 12] = [
     "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
@@ -20,6 +27,51 @@ pub(super) struct Stamp {
     pub(super) nanoseconds: i64,
     /// It was written with no fraction of a second.
     pub(super) whole: bool,
+    /// It was written as a time of day with no zone.
+    pub(super) local: bool,
+}
+
+impl Stamp {
+    pub(super) fn new(nanoseconds: i64, whole: bool) -> Self {
+        Self {
+            nanoseconds,
+            whole,
+            local: false,
+        }
+    }
+
+    /// A Unix time, whose size shows whether it counts seconds, milliseconds, microseconds or nanoseconds.
+    pub(super) fn unix(text: &str) -> Option<Self> {
+        let number = Number::parse(text, '.')?;
+        [SECOND, 1_000_000, 1000, 1].into_iter().find_map(|unit| {
+            let nanoseconds = number.times(unit).filter(|time| DATES.contains(time))?;
+            Some(Self::new(
+                nanoseconds,
+                unit == SECOND && number.has_no_places(),
+            ))
+        })
+    }
+
+    /// By a format of `strftime`.
+    pub(super) fn formatted(text: &str, format: &str) -> Option<Self> {
+        let mut parsed = Parsed::new();
+        chrono::format::parse(&mut parsed, text, StrftimeItems::new(format)).ok()?;
+        let zone = parsed.offset();
+        let time = parsed
+            .to_naive_datetime_with_offset(zone.unwrap_or(0))
+            .ok()?;
+        Some(Self {
+            nanoseconds: (time.and_utc().timestamp_nanos_opt()?)
+                .checked_sub(i64::from(zone.unwrap_or(0)) * SECOND)?,
+            whole: parsed.nanosecond().is_none(),
+            local: zone.is_none() && parsed.timestamp().is_none(),
+        })
+    }
+
+    /// Whether it counts from 1970, and not from the start of its own file.
+    pub(super) fn is_dated(self) -> bool {
+        DATES.contains(&self.nanoseconds)
+    }
 }
 
 /// Reads one file's timestamps.
@@ -93,6 +145,7 @@ impl Calendar {
         Ok(*self.latest.insert(Stamp {
             nanoseconds,
             whole: written.whole,
+            local: written.zone.is_none(),
         }))
     }
 
@@ -217,8 +270,8 @@ fn leading_number(text: &str) -> Option<(i64, &str)> {
     Some((text[..digits].parse().ok()?, &text[digits..]))
 }
 
-/// How far a zone is ahead of UTC. Names such as CST mean several zones, so they aren't read.
-fn zone(text: &str) -> Option<i64> {
+/// How many nanoseconds a zone is ahead of UTC. Names such as CST mean several zones, so they aren't read.
+pub fn zone(text: &str) -> Option<i64> {
     let offset = ["Z", "z", "UTC", "GMT"]
         .iter()
         .find_map(|name| text.strip_prefix(name))

@@ -237,13 +237,13 @@ impl LineFormat for Table {
 
     fn takes(&self, flag: Flag) -> bool {
         match flag {
-            Flag::ClientColumn => false,
             Flag::TimeUnit => self.bare_time,
             Flag::SizeUnit => self.bare_size,
+            _ => false,
         }
     }
 
-    fn is_request(&self, line: &str) -> bool {
+    fn is_request(&mut self, line: &str) -> bool {
         line.as_bytes().contains(&self.splitter.separator())
     }
 
@@ -295,10 +295,8 @@ impl Reading {
             Times::Stamps(calendar) => calendar.read(time)?,
             Times::Numbers { mark, unit } => {
                 let stamp = Number::parse(time, *mark).and_then(|number| {
-                    Some(Stamp {
-                        nanoseconds: number.times(*unit)?,
-                        whole: *unit == SECOND && number.has_no_places(),
-                    })
+                    let whole = *unit == SECOND && number.has_no_places();
+                    Some(Stamp::new(number.times(*unit)?, whole))
                 });
                 stamp.ok_or_else(|| Flaw::Unreadable(format!("`{}` is not a time", shown(time))))?
             }

@@ -56,10 +56,7 @@ fn parse(record: &[u8; RECORD]) -> Option<Record> {
     let (time, client, size, method, kind) = (word(0), word(1), word(3), record[16], record[18]);
     // From 1987 to 2038.
     ((1 << 29..1 << 31).contains(&time) && method <= 8 && kind <= 12).then(|| Record {
-        stamp: Stamp {
-            nanoseconds: i64::from(time) * SECOND,
-            whole: true,
-        },
+        stamp: Stamp::new(i64::from(time) * SECOND, true),
         session: client.into(),
         bytes: (size != NO_SIZE).then_some(size.into()),
     })

@@ -193,3 +193,24 @@ fn a_nanosecond_is_not_lost_beside_a_year() {
     );
     assert_near(outcome.responses.mean(), 1e-9, 1e-9);
 }
+
+#[test]
+fn tls_has_long_records_and_a_share_of_short_handshakes() {
+    for handshake_units in [None, Some(2)] {
+        let system = System {
+            handshake: 3e-3,
+            resumed_share: 0.25,
+            resumed_handshake: 1e-3,
+            handshake_units,
+            ..System::new(Processor::fixed_rate(1e7), Traffic::Tls)
+        };
+        let requests = (0..1000).map(|session| Request {
+            time: session as f64,
+            session,
+            bytes: 20_000,
+        });
+        let outcome = run(&system, 2, requests);
+        assert_eq!((outcome.packets, outcome.handshakes), (2000, 1000));
+        assert_near(outcome.responses.mean(), 2.5e-3 + 2e-3, 1e-3);
+    }
+}

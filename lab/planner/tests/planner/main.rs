@@ -3,6 +3,8 @@ mod clients;
 mod dispatch;
 mod host;
 mod load;
+mod merging;
+mod servers;
 mod theory;
 mod traces;
 mod units;

@@ -195,7 +195,7 @@ fn lost_requests_are_refused_but_other_programs_lines_are_not() {
     };
     let error_log = "2000/01/01 00:00:01 [error] 7#7: no file, request: \"GET /z HTTP/1.1\"\n";
     assert_eq!(with(error_log), Ok(11));
-    let other_format = "c - - [01/Jan/2000:00:00:01 +0000] 42 \"GET /z HTTP/1.1\" 200 9\n";
+    let other_format = "c - - [01/Jan/2000:00:00:01 +0000] 200 9 \"GET /z HTTP/1.1\"\n";
     assert!(
         with(other_format)
             .unwrap_err()

@@ -5,10 +5,12 @@
 //! The results are those of the one-message calls. What a batch reveals beyond them is only the
 //! lengths, which those reveal too.
 
+pub(crate) mod aead;
 mod cbc;
 mod cbc_hmac;
 mod hashes;
 
+pub use self::aead::{AeadJob, BatchAead, OpenJob, SealJob, open, seal};
 pub use self::cbc::{CbcJob, encrypt_cbc};
 pub use self::cbc_hmac::{CbcHmac, CbcHmacJob, open_cbc_hmac, seal_cbc_hmac};
 pub use self::hashes::{BatchHasher, digest, hmac};

@@ -3,6 +3,7 @@
 use super::rounds::{BLOCK, COUNTER, State, derived_key, initial};
 use super::{apply, keystream_block};
 use crate::aead::{Direction, checked_nonce, one_shot_aead};
+use crate::batch::aead::{AeadJob, OpenJob, Packets, SealJob};
 use crate::buffer::Io;
 use crate::poly1305::{self, Polynomial, RANKING};
 use crate::wipe::wipe;
@@ -45,6 +46,47 @@ one_shot_aead! {
     XChaCha20Poly1305: key 32, nonce 24, ranking RANKING, message with_long_nonce
 }
 
+impl ChaCha20Poly1305 {
+    #[inline(always)]
+    pub(super) fn bytes(&self) -> &[u8; 32] {
+        &self.key
+    }
+}
+
+impl Packets for ChaCha20Poly1305 {
+    const LONGEST: u64 = MAX_LEN;
+
+    fn seal_all(jobs: &mut [SealJob<'_, Self>]) {
+        run_all(jobs);
+    }
+
+    fn open_all(jobs: &mut [OpenJob<'_, Self>]) {
+        run_all(jobs);
+    }
+}
+
+fn run_all<const SEAL: bool>(jobs: &mut [AeadJob<'_, ChaCha20Poly1305, SEAL>]) {
+    #[cfg(target_arch = "x86_64")]
+    super::packets::run(jobs[0].key.backend, jobs);
+    #[cfg(not(target_arch = "x86_64"))]
+    jobs.iter_mut().for_each(|job| job.run_alone());
+}
+
+impl<const SEAL: bool> AeadJob<'_, ChaCha20Poly1305, SEAL> {
+    pub(super) fn run_alone(&mut self) {
+        let mut state = initial(self.key.bytes(), &(self.nonce << 32).to_le_bytes());
+        let data = self.data.reborrow();
+        let tag = message(
+            self.key.backend,
+            &mut state,
+            Self::DIRECTION,
+            self.associated_data,
+            data,
+        );
+        self.add_tag(tag);
+    }
+}
+
 fn with_short_nonce(
     backend: Backend,
     key: &[u8; 32],
@@ -59,15 +101,32 @@ fn with_short_nonce(
     if data.len() as u64 > MAX_LEN {
         return Err(Error::TooLong { maximum: MAX_LEN });
     }
-    let mut state = initial(key, &tail);
+    *tag = message(
+        backend,
+        &mut initial(key, &tail),
+        direction,
+        associated_data,
+        data,
+    );
+    Ok(())
+}
+
+/// Returns the tag, and wipes `state`.
+#[inline(always)]
+fn message(
+    backend: Backend,
+    state: &mut State,
+    direction: Direction,
+    associated_data: &[u8],
+    data: Io<'_>,
+) -> [u8; 16] {
     let len = data.len();
-    let (mut polynomial, rest) = first_piece(backend, &state, direction, associated_data, data);
+    let (mut polynomial, rest) = first_piece(backend, state, direction, associated_data, data);
     if !len.is_multiple_of(poly1305::BLOCK) {
         polynomial.block(&rest.to_le_bytes(), 1);
     }
-    *tag = self::tag(polynomial, associated_data.len() as u64, len as u64);
-    wipe(&mut state);
-    Ok(())
+    wipe(state);
+    tag(polynomial, associated_data.len() as u64, len as u64)
 }
 
 fn with_long_nonce(

@@ -1,6 +1,8 @@
 //! ChaCha20 and ChaCha20-Poly1305 (RFC 8439). They take constant time.
 
 pub(crate) mod aead;
+#[cfg(target_arch = "x86_64")]
+mod packets;
 pub(crate) mod pieces;
 mod rounds;
 pub(crate) mod stream;

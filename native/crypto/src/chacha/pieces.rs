@@ -16,7 +16,9 @@ use crate::{Backend, Buffer, Error};
 /// Associated data up to this long waits for the first piece.
 const HELD: usize = 48;
 /// Vectors make this much keystream in the time of one block.
-const AHEAD: usize = 4 * BLOCK;
+const LEAST_AHEAD: usize = 4 * BLOCK;
+/// This much takes little longer, and is made once a message has proved long.
+const AHEAD: usize = 16 * BLOCK;
 
 /// ChaCha20-Poly1305 in pieces, with no allocation. **Decryption gives plaintext before its tag is checked**,
 /// and nothing may be done with it until [`ChaChaStream::verify`] has passed. Wiped on drop.
@@ -45,6 +47,8 @@ pub struct ChaChaStream {
     keystream: [u8; AHEAD],
     /// The bytes at the end of `keystream` that come next.
     unused: usize,
+    /// Whether `keystream` has ever been made.
+    needs_wiping: bool,
 }
 
 impl ChaChaStream {
@@ -67,6 +71,7 @@ impl ChaChaStream {
             len: 0,
             keystream: [0; _],
             unused: 0,
+            needs_wiping: false,
         };
         stream.restart(nonce).map(|()| stream)
     }
@@ -183,8 +188,11 @@ impl ChaChaStream {
                 continue;
             }
             if self.unused == 0 {
-                (self.keystream, self.unused) = ([0; _], AHEAD - into_block);
-                apply(backend, &self.state, self.keystream.as_mut_slice().into());
+                let is_long = self.len + piece as u64 > 2 * LEAST_AHEAD as u64;
+                let ahead = &mut self.keystream[if is_long { 0 } else { AHEAD - LEAST_AHEAD }..];
+                ahead.fill(0);
+                (self.unused, self.needs_wiping) = (ahead.len() - into_block, true);
+                apply(backend, &self.state, ahead.into());
             }
             let len = piece.min(self.unused);
             (head, data) = data.split_at(len);
@@ -198,7 +206,9 @@ impl Drop for ChaChaStream {
     #[inline]
     fn drop(&mut self) {
         wipe(&mut self.state);
-        wipe(&mut self.keystream);
+        if self.needs_wiping {
+            wipe(&mut self.keystream);
+        }
     }
 }
 

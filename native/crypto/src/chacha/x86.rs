@@ -4,7 +4,6 @@
 use super::rounds::{
     self, BLOCK, COUNTER, DOUBLE_ROUNDS, State, Word, double_round, quarter_rounds,
 };
-use crate::Backend;
 use crate::aead::Direction;
 use crate::barrier::flush;
 use crate::buffer::Io;
@@ -12,6 +11,7 @@ use crate::cpu::{Avx2, Avx512, Ifma};
 use crate::poly1305::x86::{FEWEST, Lanes, Radix};
 use crate::poly1305::{self, Polynomial, whole};
 use crate::simd::{Aligned, Vector, Wide, Ymm, Zmm, each, enabled};
+use crate::{Backend, partial};
 
 /// What [`by_rows`] makes.
 const SHORT: usize = 4 * BLOCK;
@@ -34,7 +34,7 @@ fn apply_in<V: Wide>(cpu: V::Cpu, state: &State, mut data: Io<'_>) {
             let len = keystream::<V>(cpu, state, &mut counter, data.len(), stream, || {});
             let piece;
             (piece, data) = data.split_at(len);
-            add_keystream::<V>(cpu, stream, piece);
+            add_keystream::<V>(cpu, &stream.0, piece);
         }
     });
 }
@@ -198,7 +198,7 @@ fn interleaved<V: Wide, A: Authenticator>(
     loop {
         add_keystream::<V>(
             cpu,
-            stream,
+            &stream.0,
             data.reborrow().split_at(end).0.split_at(start).1,
         );
         let mut pending = match is_sealing {
@@ -256,26 +256,31 @@ fn keystream<V: Wide>(
 }
 
 #[inline(always)]
-fn add_keystream<V: Wide>(cpu: V::Cpu, Aligned(stream): &Keystream, mut data: Io<'_>) {
+pub(super) fn add_keystream<V: Wide>(cpu: V::Cpu, stream: &[u8], mut data: Io<'_>) {
     let whole = data.len() / size_of::<V>() * size_of::<V>();
     for at in (0..whole).step_by(size_of::<V>()) {
         let sum = V::load(cpu, &data.get_in()[at..]).xor(V::load(cpu, &stream[at..]));
         sum.store(&mut data.get_out()[at..]);
     }
     if whole < data.len() {
-        let (stream, mut rest) = (&stream[whole..data.len()], data.split_at(whole).1);
+        let (stream, mut rest) = (&stream[whole..], data.split_at(whole).1);
         add_short(stream, rest.reborrow());
     }
 }
 
+/// `stream` has whole blocks of Poly1305, which reads `data` in the pieces that this writes.
 #[inline(never)]
 fn add_short(stream: &[u8], mut data: Io<'_>) {
-    let mut sum = [0; BLOCK];
-    let sum = &mut sum[..stream.len()];
-    for ((sum, byte), key) in sum.iter_mut().zip(data.get_in()).zip(stream) {
-        *sum = byte ^ key;
+    for &key in stream.as_chunks().0 {
+        let (key, mut block) = (u128::from_le_bytes(key), data);
+        let Some(&input) = block.get_in().first_chunk() else {
+            return partial::write(partial::read(block.get_in()) ^ key, block.get_out());
+        };
+        (block, data) = block.split_at(poly1305::BLOCK);
+        block
+            .get_out()
+            .copy_from_slice(&(u128::from_le_bytes(input) ^ key).to_le_bytes());
     }
-    data.get_out().copy_from_slice(sum);
 }
 
 #[derive(Clone, Copy)]
@@ -317,14 +322,39 @@ fn by_words<V: Wide>(
             .0
             .add::<32>(V::repeat(cpu, &state[index..=index])),
     });
+    store_words(words, stream);
+}
+
+/// As [`by_words`], with any state in each lane.
+#[inline(always)]
+pub(super) fn blocks_from_words<V: Wide>(mut start: [V; 16], stream: &mut Keystream) {
+    let mut words = each!(16, |index| Words(start[index]));
+    flush(&mut start);
+    for _ in 0..core::hint::black_box(DOUBLE_ROUNDS) {
+        double_round(&mut words);
+    }
+    let start = crate::barrier::reloaded(&start);
+    store_words(
+        each!(16, |index| words[index].0.add::<32>(start[index])),
+        stream,
+    );
+}
+
+/// Transposes the words of each part.
+#[inline(always)]
+pub(super) fn transpose<V: Vector>([a, b, c, d]: [V; 4]) -> [V; 4] {
+    let ([low_01, high_01], [low_23, high_23]) = (a.interleave::<32>(b), c.interleave::<32>(d));
+    let ([a, b], [c, d]) = (
+        low_01.interleave::<64>(low_23),
+        high_01.interleave::<64>(high_23),
+    );
+    [a, b, c, d]
+}
+
+#[inline(always)]
+fn store_words<V: Wide>(words: [V; 16], stream: &mut Keystream) {
     // Part `p` of `rows[row][b]` is that row of block `4 p + b`.
-    let rows = each!(4, |row| {
-        let [low_01, high_01] = words[4 * row].interleave::<32>(words[4 * row + 1]);
-        let [low_23, high_23] = words[4 * row + 2].interleave::<32>(words[4 * row + 3]);
-        let [a, b] = low_01.interleave::<64>(low_23);
-        let [c, d] = high_01.interleave::<64>(high_23);
-        [a, b, c, d]
-    });
+    let rows = each!(4, |row| transpose(each!(4, |word| words[4 * row + word])));
     crate::unroll!(B in [0, 1, 2, 3] {
         store_blocks(each!(4, |row| rows[row][B]), &mut stream.0[B * BLOCK..], 4 * BLOCK);
     });

@@ -159,17 +159,79 @@ impl<R: Radix<L>, const L: usize> Lanes<R, L> {
         if !self.is_begun {
             return;
         }
-        let (mut low, mut high) = (0u128, 0);
-        for (index, limb) in (0..).zip(self.cpu.multiply(self.sums, self.last)) {
-            let mut lanes = [0u64; 8];
-            limb.store(&mut lanes);
-            let (total, shift) = (u128::from(lanes.iter().sum::<u64>()), index * R::BITS);
-            let carry;
-            (low, carry) = low.overflowing_add(total << shift);
-            high += u64::from(carry) + (total >> 1 >> (127 - shift)) as u64;
-        }
-        polynomial.set(low, high);
+        let limbs = stored(self.cpu.multiply(self.sums, self.last));
+        set_limbs(
+            polynomial,
+            R::BITS,
+            each!(L, |index| limbs[index].iter().sum()),
+        );
     }
+}
+
+/// Each polynomial takes in the whole blocks of its message, in a lane of its own. The longest comes first.
+#[inline(always)]
+pub(crate) fn absorb_across<R: Radix<L>, const L: usize>(
+    cpu: R,
+    polynomials: &mut [Polynomial],
+    messages: &[&[u8]],
+) {
+    let mut words = [[0u64; 8]; 5];
+    for (lane, Polynomial { sum, r, .. }) in polynomials.iter().enumerate() {
+        for (word, value) in words.iter_mut().zip([sum[0], sum[1], sum[2], r[0], r[1]]) {
+            word[lane] = value;
+        }
+    }
+    let [low, high, top, r0, r1] = each!(5, |index| R::Vector::load(cpu.cpu(), &words[index]));
+    let (mut sums, r) = (
+        cpu.split([low, high, top]),
+        cpu.split([r0, r1, cpu.splat(0)]),
+    );
+    let (mut offset, mut limbs) = (0, stored(sums));
+    for last in (0..messages.len()).rev() {
+        let end = super::whole(messages[last].len());
+        if offset < end {
+            // A lane whose message has ended repeats the shortest of the others.
+            let pieces = each!(8, |lane| &messages[lane.min(last)][offset..end]
+                .as_chunks::<BLOCK>()
+                .0[..(end - offset) / BLOCK]);
+            #[allow(clippy::needless_range_loop, reason = "it reads every piece")]
+            for step in 0..(end - offset) / BLOCK {
+                let even = R::Vector::join(cpu.cpu(), |part| &pieces[2 * part][step][..]);
+                let odd = R::Vector::join(cpu.cpu(), |part| &pieces[2 * part + 1][step][..]);
+                let [low, high] = even.interleave::<64>(odd);
+                let blocks = cpu.split([low, high, cpu.splat(1)]);
+                sums = cpu.multiply(each!(L, |index| sums[index].add::<64>(blocks[index])), r);
+            }
+            (offset, limbs) = (end, stored(sums));
+        }
+        set_limbs(
+            &mut polynomials[last],
+            R::BITS,
+            each!(L, |index| limbs[index][last]),
+        );
+    }
+}
+
+#[inline(always)]
+fn stored<V: Vector, const L: usize>(limbs: [V; L]) -> [[u64; 8]; L] {
+    let mut lanes = [[0; 8]; L];
+    for (limb, lanes) in limbs.iter().zip(&mut lanes) {
+        limb.store(lanes);
+    }
+    lanes
+}
+
+/// Makes the sum that of `limbs`, which lie `bits` apart.
+#[inline(always)]
+fn set_limbs<const L: usize>(polynomial: &mut Polynomial, bits: u32, limbs: [u64; L]) {
+    let (mut low, mut high) = (0u128, 0);
+    for (index, limb) in (0..).zip(limbs) {
+        let (limb, shift) = (u128::from(limb), index * bits);
+        let carry;
+        (low, carry) = low.overflowing_add(limb << shift);
+        high += u64::from(carry) + (limb >> 1 >> (127 - shift)) as u64;
+    }
+    polynomial.set(low, high);
 }
 
 #[inline(always)]

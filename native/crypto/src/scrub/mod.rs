@@ -25,6 +25,9 @@ impl Depth {
     pub(crate) const PORTABLE_AES_KEY: Self = Self(12 << 10);
     /// For code that only compares or moves keys, around calls that do their own clearing.
     pub(crate) const MOVES: Self = Self(2560);
+    /// The states and one-time keys of a batch of ChaCha20-Poly1305.
+    #[cfg(target_arch = "x86_64")]
+    pub(crate) const PACKETS: Self = Self(10 << 10);
     #[cfg(feature = "legacy")]
     pub(crate) const LEGACY_KEY: Self = Self(2 << 10);
     pub(crate) const PRIVATE_KEY: Self = Self(12 << 10);

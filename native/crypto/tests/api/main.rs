@@ -10,6 +10,7 @@ mod gcm;
 mod hash;
 #[cfg(feature = "legacy")]
 mod legacy;
+mod packets;
 mod public_key;
 mod rekeying;
 mod support;

@@ -50,7 +50,13 @@ fn lanes_are_awaited_only_until_they_fill_or_the_deadline_passes() {
     engine.submit(request(0, session)).unwrap();
     assert_eq!(engine.receive().unwrap().tag, 0);
 
-    let (engine, session) = with_session(Config::default().workers(1).max_wait(Duration::MAX), CBC);
+    let (engine, session) = with_session(
+        Config::default()
+            .workers(1)
+            .offload_all()
+            .max_wait(Duration::MAX),
+        CBC,
+    );
     engine
         .submit(request(0, engine.create_session(key(GCM))))
         .unwrap();
@@ -81,7 +87,7 @@ fn a_shutdown_amid_submissions_completes_exactly_what_was_accepted() {
     for round in 0..50 {
         let engine = Engine::new(Config::default().workers(3).capacity(8)).unwrap();
         let submit = |thread: u64| {
-            let session = engine.create_session(key(CBC));
+            let session = engine.create_session(key([CBC, GCM][thread as usize % 2]));
             let tags =
                 (thread << 32..).take_while(|&tag| engine.submit(request(tag, session)).is_ok());
             tags.collect::<Vec<_>>()

@@ -7,8 +7,8 @@ use crate::suite::{Message, key};
 
 #[test]
 fn a_bad_request_fails_alone_and_in_its_place() {
-    let engine = Engine::new(Config::default().workers(1)).unwrap();
-    let other = Engine::new(Config::default().workers(3)).unwrap();
+    let engine = Engine::new(Config::default().workers(1).offload_all()).unwrap();
+    let other = Engine::new(Config::default().workers(3).offload_all()).unwrap();
     let foreign = [0, 0, 0].map(|number| other.create_session(key(number)))[2];
     let [gcm, xts, ecb, cbc, both, hmac, deleted] =
         [0, 2, 3, 4, 8, 9, 4].map(|number| engine.create_session(key(number)));

@@ -1,10 +1,12 @@
 //! A session of every kind, with what it should make.
 
 use cyclesmith_engine::crypto::batch::{self, CbcHmac, CbcHmacJob};
-use cyclesmith_engine::crypto::{AesGcm, AesXts, BlockCipher, Cipher, Hash, Hmac, Rc4};
+use cyclesmith_engine::crypto::{
+    Aead, AesGcm, AesXts, BlockCipher, ChaCha20Poly1305, Cipher, Hash, Hmac, Rc4,
+};
 use cyclesmith_engine::{Key, Request, SessionId};
 
-pub(crate) const KINDS: u64 = 12;
+pub(crate) const KINDS: u64 = 13;
 
 pub(crate) fn bytes(seed: u64, len: usize) -> Vec<u8> {
     let mut bytes = vec![0; len];
@@ -29,6 +31,7 @@ pub(crate) fn key(number: u64) -> Key {
         ),
         9 => Key::Hmac(Hmac::new(Hash::Sha256, &secret)),
         10 => Key::Hmac(Hmac::new(Hash::Md5, &secret)),
+        12 => Key::ChaCha20Poly1305(ChaCha20Poly1305::new(&secret).unwrap()),
         _ => Key::Rc4(Box::new(Rc4::new(&secret).unwrap())),
     }
 }
@@ -44,6 +47,7 @@ impl Message {
     pub(crate) fn new(key: &Key, seed: u64) -> Self {
         let (iv_len, associated_len, unit) = match key {
             Key::Gcm(_) => (12 + seed as usize % 2 * 9, seed as usize % 40, 1),
+            Key::ChaCha20Poly1305(_) => (12, seed as usize % 40, 1),
             Key::CbcHmac(_) => (16, seed as usize % 40, 1),
             Key::Cbc(cipher) => (cipher.cipher().block_len(), 0, 16),
             Key::Xts(_) | Key::Ctr(_) => (16, 0, 1),
@@ -88,6 +92,9 @@ impl Message {
             Key::Gcm(gcm) => {
                 let tag = gcm.seal(&iv, &self.associated_data, &mut data).unwrap();
                 data.extend(tag);
+            }
+            Key::ChaCha20Poly1305(key) => {
+                key.seal_vec(&iv, &self.associated_data, &mut data).unwrap()
             }
             Key::Xts(xts) => xts.encrypt(&iv.try_into().unwrap(), &mut data).unwrap(),
             Key::Ecb(cipher) => cipher.encrypt_ecb(&mut data).unwrap(),

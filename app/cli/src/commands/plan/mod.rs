@@ -1,6 +1,7 @@
 //! `plan`.
 
 mod sizing;
+mod tls;
 mod traffic;
 
 use std::ffi::OsString;
@@ -8,8 +9,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::builder::RangedU64ValueParser;
-use cyclesmith_files::{Input, Output};
-use cyclesmith_plan::{self as plan, Counts, Goal, Processor, Study};
+use cyclesmith_files::Output;
+use cyclesmith_plan::{self as plan, Counts, Goal, Processor, Study, Tls};
 use cyclesmith_text::units;
 
 use crate::failure::Failure;
@@ -37,6 +38,8 @@ pub(crate) struct Arguments {
     set: Vec<String>,
     #[command(flatten)]
     format: FormatOption,
+    #[command(flatten, next_help_heading = "TLS 1.3")]
+    tls: tls::Options,
     #[command(flatten, next_help_heading = "Traffic")]
     traffic: traffic::Options,
     #[command(flatten, next_help_heading = "The system")]
@@ -54,10 +57,10 @@ struct SystemOptions {
     /// Find the smallest count that meets this response time, as in p99=1ms or mean=200us
     #[arg(long, value_name = "STAT=T")]
     target: Option<Goal>,
-    /// The time for the handshake that begins a session, as in 3.2ms
-    #[arg(long, value_name = "T", default_value = "0", value_parser = units::parse_seconds)]
-    handshake: f64,
-    /// The number of public-key units that share the handshakes; `host` has none, and uses its cores [default: 2]
+    /// The time for the handshake that begins a session, as in 3.2ms [default: 0, or as timed for `--tls`]
+    #[arg(long, value_name = "T", value_parser = units::parse_seconds)]
+    handshake: Option<f64>,
+    /// The number of public-key units that share the handshakes; `host` has none, and uses its cores [default: 2, or none where `--tls` times them]
     #[arg(long, value_name = "N", value_parser = at_least_one::<usize>())]
     handshake_units: Option<usize>,
     /// The time to load a session's context from the keystore, as in 720ns
@@ -94,22 +97,29 @@ fn factor(text: &str) -> Result<f64, String> {
 impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
         let processors = Processor::find_all(&self.processor, self.isa.as_deref(), &self.set)?;
+        let tls = self.tls.find()?;
         match self.sizing.sizing {
+            Some(sizing::Question::Link) if self.tls.describe_handshakes() => Err(Failure::Usage(
+                "a link makes no handshakes; leave out `--group`, `--certificate` and `--resumed`"
+                    .into(),
+            )),
             Some(question) => self.sizing.run(
                 question,
                 &processors,
                 self.algorithm.as_deref(),
+                tls.as_ref(),
                 &self.format,
             ),
-            None => self.queue(&processors),
+            None => self.queue(&processors, tls.as_ref()),
         }
     }
 
-    fn queue(&self, processors: &[Processor]) -> Result<(), Failure> {
+    fn queue(&self, processors: &[Processor], tls: Option<&Tls>) -> Result<(), Failure> {
         let system = &self.system;
         let study = Study {
             processors,
             algorithm: self.algorithm.as_deref(),
+            tls,
             counts: system
                 .count
                 .unwrap_or(Counts(1, if system.replay { 1 } else { 8 })),
@@ -123,18 +133,16 @@ impl Arguments {
             replay: system.replay,
         };
         study.check()?;
-        let input = self
-            .traffic
-            .trace
-            .as_deref()
-            .map(|path| Input::open(Some(path)))
-            .transpose()?;
+        let inputs = self.traffic.inputs()?;
         let page = system
             .html
             .as_deref()
             .map(|path| self.traffic.page(path))
             .transpose()?;
-        let plan = study.run(self.traffic.workload(input, system.replay)?)?;
+        let plan = study.run(
+            self.traffic
+                .workload(inputs, system.replay, tls.is_some())?,
+        )?;
         if let Some(mut page) = page {
             page.write_all(plan.page().as_bytes())?;
             Output::commit(page)?;

@@ -2,7 +2,8 @@
 
 use std::ffi::{OsStr, OsString};
 
-use cyclesmith_plan::{Processor, sizing};
+use cyclesmith_plan::sizing::{self, Protocol};
+use cyclesmith_plan::{Processor, Tls};
 use cyclesmith_report::figures::{duration, or_dash, percent, rounded, scaled};
 use cyclesmith_text::units;
 
@@ -51,6 +52,7 @@ impl Options {
         question: Question,
         processors: &[Processor],
         algorithm: Option<&OsStr>,
+        tls: Option<&Tls>,
         format: &FormatOption,
     ) -> Result<(), Failure> {
         for (given, fits, flag, owner) in [
@@ -90,11 +92,19 @@ impl Options {
         } else {
             "rsa2048 or ecdh-b163"
         };
-        let algorithm = algorithm
-            .ok_or_else(|| Failure::Usage(format!("pass `--algorithm`, as in {example}")))?;
+        let algorithm =
+            (tls.map(|tls| tls.cipher.name.as_ref()).or(algorithm)).ok_or_else(|| {
+                Failure::Usage(format!("pass `--algorithm`, as in {example}, or `--tls`"))
+            })?;
+        let name = algorithm.to_string_lossy();
         match question {
             Question::Link => self.links(processors, algorithm, format),
-            _ => self.handshakes(question, processors, &algorithm.to_string_lossy(), format),
+            _ => self.handshakes(
+                question,
+                processors,
+                tls.map_or(Protocol::StaticKey(&name), Protocol::Tls13),
+                format,
+            ),
         }
     }
 
@@ -102,7 +112,7 @@ impl Options {
         &self,
         question: Question,
         processors: &[Processor],
-        algorithm: &str,
+        protocol: Protocol<'_>,
         format: &FormatOption,
     ) -> Result<(), Failure> {
         let delays = if self.delay.is_empty() {
@@ -114,11 +124,11 @@ impl Options {
         for processor in processors {
             match question {
                 Question::Server => {
-                    rows.push(sizing::server(processor, algorithm, self.client_auth)?)
+                    rows.push(sizing::server(processor, protocol, self.client_auth)?)
                 }
                 _ => rows.extend(sizing::client(
                     processor,
-                    algorithm,
+                    protocol,
                     self.client_auth,
                     delays,
                 )?),
@@ -129,6 +139,10 @@ impl Options {
                 .text("algorithm", |row| &row.algorithm)
                 .text("operations", |row| &row.operations)
                 .figure("cycles", |row| rounded(row.cycles));
+            let table = match rows[0].resumed_share.filter(|&share| share > 0.0) {
+                Some(share) => table.figure("resumed", move |_| percent(share)),
+                None => table,
+            };
             match question {
                 Question::Server => (table.figure("clock", |row| hertz(row.clock_hz)))
                     .figure("handshakes/s per core", |row| {

@@ -1,8 +1,11 @@
 //! The options of `plan` that say what the traffic is.
 
+use std::collections::HashSet;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use cyclesmith_files::{Input, Output};
+use cyclesmith_plan::trace::{self, Field, LogFormat};
 use cyclesmith_plan::{self as plan, Synthetic, TraceOptions, Traffic, Workload};
 use cyclesmith_text::units;
 
@@ -16,10 +19,29 @@ const REPLAYED_REQUESTS: u64 = 100_000;
 #[derive(clap::Args)]
 #[group(id = "workload", multiple = true, conflicts_with = "sizing")]
 pub(super) struct Options {
-    /// An access log, a WorldCup98, DiskSim or MSR-Cambridge trace, or CSV with the columns time,
-    /// session and bytes; it may be gzipped, and `-` is standard input
-    #[arg(long, value_name = "FILE")]
-    pub(super) trace: Option<PathBuf>,
+    /// Access logs, load balancers' logs, JSON lines, disk traces, or CSV with the columns time, session and
+    /// bytes. Several are merged by time, each may be gzipped, and `-` is standard input
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    trace: Vec<PathBuf>,
+    /// The layout of the log's lines: nginx's log_format or Apache's LogFormat, as the string or the whole directive
+    #[arg(
+        long,
+        value_name = "FORMAT",
+        conflicts_with = "synthetic",
+        allow_hyphen_values = true
+    )]
+    log_format: Option<LogFormat>,
+    /// The JSON key or the format's variable that holds the time, the client or the bytes, as in client=http_x_real_ip
+    #[arg(
+        long,
+        value_name = "time|client|bytes=NAME",
+        conflicts_with = "synthetic",
+        value_delimiter = ','
+    )]
+    field: Vec<Field>,
+    /// The zone of the times that have none, as in UTC or +01:00; it is needed to merge them with times that have one
+    #[arg(long, value_name = "ZONE", conflicts_with = "synthetic", allow_hyphen_values = true, value_parser = zone)]
+    time_zone: Option<i64>,
     /// The kind of traffic in the trace [default: as its format suggests; CSV is web]
     #[arg(long, value_enum, conflicts_with = "synthetic")]
     traffic: Option<Kind>,
@@ -113,6 +135,11 @@ fn nanoseconds(unit: &str) -> Result<i64, Refusal> {
     }
 }
 
+fn zone(text: &str) -> Result<i64, Refusal> {
+    let zone = trace::zone(&text.to_uppercase()).filter(|_| !text.is_empty());
+    Ok(zone.ok_or("give UTC, or an offset such as +01:00")?)
+}
+
 fn size_unit(text: &str) -> Result<u64, Refusal> {
     match units::parse_bytes(text)? {
         0 => Err("give at least 1 byte".into()),
@@ -130,15 +157,42 @@ impl From<Kind> for Traffic {
 }
 
 impl Options {
-    /// `input` is the trace, if there is one.
+    /// Each file of the trace, once it has been seen to open.
+    pub(super) fn inputs(&self) -> Result<Vec<trace::Input<'static>>, Failure> {
+        let mut seen = HashSet::new();
+        let input = |path: &PathBuf| {
+            let input = Input::open(Some(path))?;
+            let name = input.name().to_owned();
+            if !seen.insert(path.canonicalize().unwrap_or(path.clone())) {
+                return Err(Failure::Usage(format!(
+                    "{name} is given twice, which would double its load"
+                )));
+            }
+            let reopens = input.size().is_some() && path.as_os_str() != "-";
+            let (path, mut pipe) = (path.clone(), (!reopens).then_some(input));
+            let open = Box::new(move || {
+                let input = pipe.take().map_or_else(|| Input::open(Some(&path)), Ok)?;
+                Ok(Box::new(progress::reading(input)) as Box<dyn Read>)
+            });
+            Ok(trace::Input {
+                name,
+                open,
+                reopens,
+            })
+        };
+        self.trace.iter().map(input).collect()
+    }
+
+    /// With no `inputs`, the traffic is generated.
     pub(super) fn workload(
         &self,
-        input: Option<Input>,
+        inputs: Vec<trace::Input<'static>>,
         replay: bool,
+        connections: bool,
     ) -> Result<Workload<'static>, Failure> {
-        let Some(input) = input else {
+        if inputs.is_empty() {
             return Ok(Workload::synthetic(&self.generator()?));
-        };
+        }
         let spread = match self.spread {
             Spread::Random => plan::Spread::Random,
             Spread::Even => plan::Spread::Even,
@@ -150,9 +204,12 @@ impl Options {
             client_column: self.client_column,
             time_unit: self.time_unit,
             size_unit: self.size_unit,
+            time_zone: self.time_zone,
+            log_format: self.log_format.clone(),
+            fields: self.field.clone(),
+            connections,
         };
-        let name = input.name().to_owned();
-        let mut workload = Workload::trace(&name, Box::new(progress::reading(input)), options)?;
+        let mut workload = Workload::trace(inputs, options)?;
         workload.most_requests =
             self.requests
                 .unwrap_or(if replay { REPLAYED_REQUESTS } else { u64::MAX });
@@ -161,11 +218,13 @@ impl Options {
 
     /// The file for the page, which must not replace the trace.
     pub(super) fn page(&self, path: &Path) -> Result<Output, Failure> {
-        let trace = self
-            .trace
-            .as_deref()
-            .and_then(|trace| trace.canonicalize().ok());
-        if trace.is_some() && trace == path.canonicalize().ok() {
+        let page = path.canonicalize().ok();
+        if page.is_some()
+            && self
+                .trace
+                .iter()
+                .any(|trace| trace.canonicalize().ok() == page)
+        {
             return Err(Failure::Usage(format!(
                 "{} is the trace; give the page another name",
                 path.display()

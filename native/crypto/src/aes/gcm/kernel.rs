@@ -2,7 +2,9 @@
 
 use core::panic::RefUnwindSafe;
 
+use crate::AesGcm;
 use crate::aes::{BLOCK, Direction, Key};
+use crate::batch::{OpenJob, SealJob};
 use crate::buffer::Io;
 
 /// How far a message has got. Both blocks are in the standard's byte order.
@@ -71,6 +73,15 @@ pub(crate) trait GcmKernel: Send + Sync + RefUnwindSafe {
         self.absorb(&mut position.hash, aad);
         self.crypt(direction, &mut position, data);
         self.tag(first, position.hash, lengths)
+    }
+
+    /// Every job's kernel is of this one's type.
+    fn seal_batch(&self, jobs: &mut [SealJob<'_, AesGcm>]) {
+        jobs.iter_mut().for_each(SealJob::<AesGcm>::run_alone);
+    }
+
+    fn open_batch(&self, jobs: &mut [OpenJob<'_, AesGcm>]) {
+        jobs.iter_mut().for_each(OpenJob::<AesGcm>::run_alone);
     }
 
     fn tag(&self, first_counter: [u8; BLOCK], mut hash: [u8; BLOCK], lengths: u128) -> [u8; BLOCK] {

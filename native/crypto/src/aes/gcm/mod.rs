@@ -11,6 +11,7 @@ pub(crate) use self::kernel::{GcmKernel, Position, first_counter, lengths_block}
 pub use self::stream::{GcmSealer, GcmStream};
 use super::{BLOCK, Direction, RANKING, gcm_kernel};
 use crate::aead::check_tag;
+use crate::batch::aead::{AeadJob, OpenJob, Packets, SealJob};
 #[cfg(feature = "rustcrypto-traits")]
 use crate::buffer::Io;
 use crate::wipe::wipe;
@@ -161,6 +162,12 @@ impl AesGcm {
         Ok(())
     }
 
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    pub(crate) fn kernel(&self) -> &dyn GcmKernel {
+        &*self.kernel
+    }
+
     #[inline]
     fn check_tag_len(&self, tag: &[u8]) -> Result<(), Error> {
         if tag.len() == self.tag_len() {
@@ -173,6 +180,27 @@ impl AesGcm {
                 _ => "the length that the key was made for",
             },
         })
+    }
+}
+
+impl Packets for AesGcm {
+    const LONGEST: u64 = Self::MAX_LEN;
+
+    fn seal_all(jobs: &mut [SealJob<'_, Self>]) {
+        jobs[0].key.kernel.seal_batch(jobs);
+    }
+
+    fn open_all(jobs: &mut [OpenJob<'_, Self>]) {
+        jobs[0].key.kernel.open_batch(jobs);
+    }
+}
+
+impl<const SEAL: bool> AeadJob<'_, AesGcm, SEAL> {
+    #[inline]
+    pub(crate) fn run_alone(&mut self) {
+        let (nonce, data) = (&self.nonce.to_le_bytes()[..12], self.data.reborrow());
+        let tag = (self.key.kernel).message(Self::DIRECTION, nonce, self.associated_data, data);
+        self.add_tag(tag);
     }
 }
 

@@ -2,23 +2,26 @@
 
 use super::aesni::Xmm;
 use super::gcm_counter::{Counter, CountersAhead};
+use super::gcm_packets;
 use super::ghash::HashKey;
 use super::lanes::{Lanes, Tier};
 use super::modes::finish_keystream;
 use super::parallel::{DEPTH, Mode, walk_tail, write_all};
 use super::rounds::RoundKeys;
+use crate::AesGcm;
 use crate::aes::gcm::{GcmKernel, Position, first_counter, lengths_block};
 use crate::aes::{BLOCK, Direction, Key};
 use crate::barrier::reloaded;
+use crate::batch::{OpenJob, SealJob};
 use crate::buffer::Io;
 use crate::partial;
 use crate::scrub::{Depth, scrubbed};
 
 #[repr(C)]
 pub(super) struct Gcm<T: Tier> {
-    round_keys: RoundKeys,
-    hash_key: HashKey<T::Vector>,
-    tier: T,
+    pub(super) round_keys: RoundKeys,
+    pub(super) hash_key: HashKey<T::Vector>,
+    pub(super) tier: T,
 }
 
 impl<T: Tier> Gcm<T> {
@@ -307,6 +310,22 @@ impl<T: Tier> GcmKernel for Gcm<T> {
             Direction::Encrypt => self.piece::<true>(position, &mut data),
             Direction::Decrypt => self.piece::<false>(position, &mut data),
         }
+    }
+
+    fn seal_batch(&self, jobs: &mut [SealJob<'_, AesGcm>]) {
+        self.tier.enable(
+            #[inline(always)]
+            // SAFETY: a backend has kernels of one type.
+            move || unsafe { gcm_packets::run::<T, true>(jobs) },
+        );
+    }
+
+    fn open_batch(&self, jobs: &mut [OpenJob<'_, AesGcm>]) {
+        self.tier.enable(
+            #[inline(always)]
+            // SAFETY: a backend has kernels of one type.
+            move || unsafe { gcm_packets::run::<T, false>(jobs) },
+        );
     }
 
     fn message(&self, direction: Direction, nonce: &[u8], aad: &[u8], data: Io<'_>) -> [u8; BLOCK] {

@@ -10,6 +10,7 @@ use super::parallel::{DEPTH, nth};
 use crate::aes::BLOCK;
 use crate::barrier::reloaded;
 use crate::partial;
+use crate::simd::each;
 use crate::wipe::wipe;
 
 /// The reflected field polynomial, less its two end terms and shifted down 64 bits.
@@ -71,11 +72,7 @@ impl<V: Lanes> HashKey<V> {
         let at = Self::POWERS - exponent;
         let power = W::read(cpu, self.powers.as_ref()[at..].as_flattened());
         let folded = W::read(cpu, self.folded.as_ref()[at..].as_flattened());
-        Product {
-            low: blocks.clmul::<0x00>(power),
-            high: blocks.clmul::<0x11>(power),
-            middle: (blocks ^ blocks.swap_halves()).clmul::<0x00>(folded),
-        }
+        Product::new(blocks, power, folded)
     }
 
     /// The share of vector `index` in the hash of a full batch. `hash` joins the first.
@@ -122,6 +119,71 @@ impl<V: Lanes> HashKey<V> {
         let (blocks, part) = data.split_at(data.len() / BLOCK * BLOCK);
         let last = (!part.is_empty()).then(|| partial::read(part));
         self.absorb_tail(cpu, hash, blocks, last)
+    }
+
+    /// The hash of a whole message. The last of its batches takes in `lengths`, and a short header too if it is
+    /// the only one.
+    #[inline(always)]
+    pub(super) fn packet(&self, cpu: V::Cpu, header: &[u8], mut data: &[u8], lengths: Xmm) -> Xmm {
+        let (aesni, mut exponent) = (V::narrow(cpu), data.len().div_ceil(BLOCK) + 1);
+        let (zero, mut lead_exponent) = (Xmm::new(aesni, 0), exponent + 1);
+        let mut lead = zero;
+        if header.len() > BLOCK || lead_exponent > Self::POWERS {
+            lead = self.absorb(cpu, zero, header);
+            while exponent > Self::POWERS {
+                let batch;
+                (batch, data) = data.split_at(data.len().min(DEPTH * V::BYTES));
+                (lead, exponent) = (self.absorb(cpu, lead, batch), exponent - Self::POWERS);
+            }
+            lead_exponent = exponent;
+        } else if !header.is_empty() {
+            lead = V::read_part(cpu, header).first().reverse_bytes();
+        }
+        let power =
+            |exponent: usize| Xmm::read(aesni, &self.powers.as_ref()[Self::POWERS - exponent]);
+        let mut sum = if V::BLOCKS == 1 {
+            let mut sum = self.multiply(cpu, widen::<V>(cpu, lead), lead_exponent);
+            sum.add(self.multiply(cpu, widen(cpu, lengths), 1));
+            sum
+        } else {
+            let powers = pair::<V>(cpu, [power(lead_exponent), power(1)]).pin();
+            Product::new(
+                pair::<V>(cpu, [lead, lengths]).pin(),
+                powers,
+                powers ^ powers.swap_halves(),
+            )
+        };
+        while let Some((vectors, rest)) = data.split_at_checked(4 * V::BYTES) {
+            let at = Self::POWERS - exponent;
+            let [powers, folded] = [&self.powers, &self.folded]
+                .map(|table| table.as_ref()[at..][..4 * V::BLOCKS].as_flattened());
+            crate::unroll!(PAIR in [0, 2] {
+                let [a, b] = each!(2, |index| Product::<V>::new(
+                    nth::<V>(cpu, vectors, PAIR + index).reverse_bytes(),
+                    nth(cpu, powers, PAIR + index),
+                    nth(cpu, folded, PAIR + index),
+                ));
+                sum.add(Product { low: a.low ^ b.low, high: a.high ^ b.high, middle: a.middle ^ b.middle });
+            });
+            (data, exponent) = (rest, exponent - 4 * V::BLOCKS);
+        }
+        while let Some((vector, rest)) = data.split_at_checked(V::BYTES) {
+            sum.add(self.multiply(cpu, V::read(cpu, vector).reverse_bytes(), exponent));
+            (data, exponent) = (rest, exponent - V::BLOCKS);
+        }
+        if !data.is_empty() {
+            let powers = self.powers.as_ref()[Self::POWERS - exponent..].as_flattened();
+            let (blocks, powers) = (
+                V::read_part(cpu, data),
+                V::read_part(cpu, &powers[..powers.len().min(V::BYTES)]),
+            );
+            sum.add(Product::new(
+                blocks.reverse_bytes(),
+                powers,
+                powers ^ powers.swap_halves(),
+            ));
+        }
+        sum.reduce(cpu)
     }
 
     /// Adds whole `blocks` and then the little-endian block `last`: at most a batch in all, and
@@ -180,6 +242,13 @@ fn widen<V: Lanes>(cpu: V::Cpu, block: Xmm) -> V {
     V::after(block, V::series(cpu, 0, 0))
 }
 
+/// `blocks` in the first two lanes, and zeros in the others.
+#[inline(always)]
+fn pair<V: Lanes>(cpu: V::Cpu, blocks: [Xmm; 2]) -> V {
+    let zero = Xmm::new(V::narrow(cpu), 0);
+    V::from_blocks(cpu, |lane| *blocks.get(lane).unwrap_or(&zero))
+}
+
 /// A sum of 256-bit products, as Karatsuba's three parts.
 #[derive(Clone, Copy)]
 pub(super) struct Product<V> {
@@ -189,6 +258,15 @@ pub(super) struct Product<V> {
 }
 
 impl<V: Lanes> Product<V> {
+    #[inline(always)]
+    fn new(blocks: V, power: V, folded: V) -> Self {
+        Self {
+            low: blocks.clmul::<0x00>(power),
+            high: blocks.clmul::<0x11>(power),
+            middle: (blocks ^ blocks.swap_halves()).clmul::<0x00>(folded),
+        }
+    }
+
     #[inline(always)]
     fn zero(zero: V) -> Self {
         Self {

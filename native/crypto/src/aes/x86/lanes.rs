@@ -8,7 +8,7 @@ use super::cbc_lanes;
 use super::rounds::RoundKeys;
 use crate::BlockCipher;
 use crate::batch::CbcJob;
-use crate::cpu;
+use crate::{cpu, partial};
 
 /// One or more blocks side by side; every operation acts on each block alone. A value can only be
 /// made from a CPU token, which is why the operations are safe.
@@ -49,6 +49,30 @@ pub(crate) trait Lanes: Copy + BitXor<Output = Self> {
 
     /// Writes the first [`Lanes::BYTES`] of `bytes`.
     fn write(self, bytes: &mut [u8]);
+
+    /// Reads `bytes`, of which there are from one to [`Lanes::BYTES`], and then zeros.
+    #[inline(always)]
+    fn read_part(cpu: Self::Cpu, bytes: &[u8]) -> Self {
+        Self::from_blocks(
+            cpu,
+            #[inline(always)]
+            |lane| match bytes.get(16 * lane..).unwrap_or_default() {
+                rest if rest.len() >= 16 => Xmm::read(Self::narrow(cpu), rest),
+                rest => Xmm::new(Self::narrow(cpu), partial::read(rest)),
+            },
+        )
+    }
+
+    /// Fills `bytes`, of which there are from one to [`Lanes::BYTES`].
+    #[inline(always)]
+    fn write_part(self, bytes: &mut [u8]) {
+        for lane in 0..Self::BLOCKS {
+            match bytes.get_mut(16 * lane..).unwrap_or_default() {
+                rest if rest.len() >= 16 => self.block(lane).write(rest),
+                rest => partial::write(u128::from_le_bytes(self.block(lane).to_bytes()), rest),
+            }
+        }
+    }
 
     fn first(self) -> Xmm;
 

@@ -10,6 +10,7 @@ mod cbc_lanes;
 mod expansion;
 mod gcm;
 mod gcm_counter;
+mod gcm_packets;
 mod ghash;
 mod lanes;
 mod modes;

@@ -78,6 +78,20 @@ impl Lanes for Zmm {
     }
 
     #[inline(always)]
+    fn read_part(_: Vaes512, bytes: &[u8]) -> Self {
+        // SAFETY: the token proves AVX-512, and the mask keeps to the slice.
+        Self(unsafe { _mm512_maskz_loadu_epi8(byte_mask(bytes.len()), bytes.as_ptr().cast()) })
+    }
+
+    #[inline(always)]
+    fn write_part(self, bytes: &mut [u8]) {
+        // SAFETY: `self` proves AVX-512, and the mask keeps to the slice.
+        unsafe {
+            _mm512_mask_storeu_epi8(bytes.as_mut_ptr().cast(), byte_mask(bytes.len()), self.0)
+        }
+    }
+
+    #[inline(always)]
     fn series(cpu: Vaes512, first: u128, step: u128) -> Self {
         Self::from_blocks(
             cpu,
@@ -159,4 +173,10 @@ impl Lanes for Zmm {
 fn counts(first: usize, step: i64) -> __m512i {
     let [a, b, c, d] = [0, 1, 2, 3].map(|lane| first as i64 + lane * step);
     _mm512_setr_epi64(a, a, b, b, c, c, d, d)
+}
+
+/// The first `len` bytes of a vector.
+#[inline(always)]
+fn byte_mask(len: usize) -> u64 {
+    !u64::MAX.unbounded_shl(len.min(64) as u32)
 }
