@@ -9,7 +9,7 @@ group=${1:-X25519MLKEM768}
 certificate=${2:-ecdsa-p256}
 openssl=${CYCLESMITH_OPENSSL4:?name the openssl program of OpenSSL 4}
 seconds=4
-samples_a_second=10000
+samples_a_second=1000
 cd "$(dirname "$0")/../.."
 cargo build --quiet --release -p cyclesmith -p cyclesmith-rustls --bins --example server
 built=$(realpath "${CARGO_TARGET_DIR:-target}/release")

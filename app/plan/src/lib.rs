@@ -222,23 +222,33 @@ impl Study<'_> {
 
     fn system(&self, processor: &Processor, traffic: Traffic) -> Result<System, Error> {
         let timed = self.tls.filter(|_| self.handshake.is_none());
-        let handshakes =
-            (timed.map(|tls| tls.handshakes(processor, Side::Server, false))).transpose()?;
-        let system = processor.system(self.algorithm(), traffic)?;
-        let has_units = timed.is_none() || self.handshake_units.is_some();
-        Ok(System {
-            handshake: (handshakes.as_ref())
-                .map_or(self.handshake.unwrap_or(0.0), |times| times.full.seconds()),
-            resumed_handshake: handshakes.map_or(0.0, |times| times.resumed.seconds()),
-            resumed_share: timed.map_or(0.0, |tls| tls.resumed),
-            handshake_units: (system.handshake_units.filter(|_| has_units))
-                .map(|_| self.handshake_units()),
+        let time = |tls: &Tls| tls.handshakes(processor, Side::Server, false);
+        let handshakes = timed.map(time).transpose()?;
+        let costs = processor.system(self.algorithm(), traffic)?;
+        let has_units =
+            costs.handshake_units.is_some() && (timed.is_none() || self.handshake_units.is_some());
+        let mut system = System {
+            handshake: self.handshake.unwrap_or(0.0),
+            handshake_units: has_units.then(|| self.handshake_units()),
             context_load: self.context_load,
             idle: self.idle,
             speed_up: self.speed_up,
             max_queue: self.max_queue,
-            ..system
-        })
+            ..costs
+        };
+        if let Some((tls, handshakes)) = timed.zip(handshakes) {
+            system.handshake = handshakes.full.seconds();
+            (system.resumed_share, system.resumed_handshake) =
+                (tls.resumed, handshakes.resumed.seconds());
+            let factor =
+                |(idle, seconds): (f64, f64)| (idle, (seconds / system.handshake).max(1.0));
+            system.cooling = tls
+                .after_idling(processor)?
+                .into_iter()
+                .map(factor)
+                .collect();
+        }
+        Ok(system)
     }
 
     fn row(

@@ -58,6 +58,10 @@ fn handshakes(study: &Study<'_>, systems: &[System], rows: &[Row]) -> Vec<String
             "On {}, handshakes take {each} {place}.",
             rows[0].processor
         ));
+        notes.extend(system.cooling.last().map(|&(idle, factor)| {
+            let (idle, time) = (duration(idle), duration(factor * system.handshake));
+            format!("On a core that has slept for {idle}, a full handshake takes {time}.")
+        }));
     }
     notes
 }

@@ -2,9 +2,9 @@
 //! that have only just been read.
 
 use std::hint::black_box;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use cyclesmith_crypto::public_key::{PrivateKey, PublicKey, Scheme};
+use cyclesmith_crypto::public_key::{Error as KeyError, PrivateKey, PublicKey, Scheme};
 use cyclesmith_crypto::{Hash, Hmac};
 use cyclesmith_measure::Work;
 use cyclesmith_registry::{self as registry, Algorithm, Family, Operation, Task};
@@ -14,7 +14,16 @@ use cyclesmith_study::trial::key_for;
 use super::{Step, Tls, suite};
 use crate::processor::Call;
 
-const BUDGET: Duration = Duration::from_millis(400);
+const BUDGET: Duration = Duration::from_millis(300);
+
+const SLEEPS: [Duration; 4] = [
+    Duration::from_micros(20),
+    Duration::from_micros(300),
+    Duration::from_millis(1),
+    Duration::from_millis(4),
+];
+const SLEEPS_BUDGET: Duration = Duration::from_secs(2);
+const TURN: Duration = Duration::from_millis(20);
 
 /// What a CertificateVerify message signs has about so many bytes.
 const SIGNED: [u8; 130] = [b' '; 130];
@@ -111,6 +120,11 @@ fn prepare(tls: &Tls, step: Step) -> Result<Prepared, Error> {
             }));
             Ok(())
         }),
+        Step::Random(count) => Box::new(move |_| {
+            Ok((0..count)
+                .try_for_each(|_| getrandom::fill(&mut [0; 32]))
+                .map_err(|_| KeyError::Randomness)?)
+        }),
         Step::Hash(bytes) => {
             let transcript = vec![0; bytes];
             Box::new(move |_| {
@@ -135,14 +149,48 @@ fn prepare(tls: &Tls, step: Step) -> Result<Prepared, Error> {
     })
 }
 
-pub(super) fn time(tls: &Tls, steps: &[Step]) -> Result<Call, Error> {
+/// The steps as one call, which has run once.
+fn handshake(tls: &Tls, steps: &[Step]) -> Result<impl FnMut() -> Outcome + use<>, Error> {
     let mut steps: Vec<_> = Result::from_iter(steps.iter().map(|&step| prepare(tls, step)))?;
-    let mut handshake = || {
+    let mut handshake = move || {
         let mut fresh = None;
         steps.iter_mut().try_for_each(|step| step(&mut fresh))
     };
     handshake()?;
-    let timing = cyclesmith_measure::time(Work::new(handshake), BUDGET);
+    Ok(handshake)
+}
+
+/// The seconds for a handshake after each of [`SLEEPS`]. A core that sleeps loses its caches and its predictors,
+/// most of all in a virtual machine.
+pub(super) fn after_sleeps(tls: &Tls, steps: &[Step]) -> Result<Vec<(f64, f64)>, Error> {
+    let (mut handshake, began) = (handshake(tls, steps)?, Instant::now());
+    let mut series = SLEEPS.map(|_| (0.0, Vec::new()));
+    // They take turns, so that all meet the same noise.
+    while began.elapsed() < SLEEPS_BUDGET {
+        for (sleep, (slept, times)) in SLEEPS.into_iter().zip(&mut series) {
+            let turn = Instant::now();
+            while turn.elapsed() < TURN {
+                let tired = Instant::now();
+                std::thread::sleep(sleep);
+                let woken = Instant::now();
+                handshake()?;
+                times.push(woken.elapsed().as_secs_f64());
+                *slept += (woken - tired).as_secs_f64();
+            }
+        }
+    }
+    let means = series.map(|(slept, mut times)| {
+        let slept = slept / times.len() as f64;
+        // The slowest were paused, which the model charges apart.
+        times.sort_by(f64::total_cmp);
+        times.truncate(times.len() - times.len() / 50);
+        (slept, times.iter().sum::<f64>() / times.len() as f64)
+    });
+    Ok(means.into())
+}
+
+pub(super) fn time(tls: &Tls, steps: &[Step]) -> Result<Call, Error> {
+    let timing = cyclesmith_measure::time(Work::new(handshake(tls, steps)?), BUDGET);
     // The median: a server doesn't get the best time all day.
     Ok(Call {
         cycles: timing.cycles * (1.0 + timing.spread),

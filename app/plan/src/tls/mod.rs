@@ -49,6 +49,8 @@ enum Step {
     Hash(usize),
     /// So many bytes sealed or opened, under a new key.
     Protect(usize),
+    /// So many draws from the operating system's generator.
+    Random(usize),
 }
 
 /// What one side's handshakes take on one core.
@@ -114,6 +116,15 @@ impl Tls {
         ));
         steps.push(Step::Hash(transcript));
         steps.extend([flights[0], flights[1], 2 * TICKET, FINISHED].map(Step::Protect));
+        // The hello's random bytes, and for each ticket a nonce, an age's mask and the nonce that seals it.
+        match side {
+            Side::Server => steps.extend([
+                Step::Random(7),
+                Step::Protect(TICKET),
+                Step::Protect(TICKET),
+            ]),
+            Side::Client => steps.push(Step::Random(1)),
+        }
         Ok(steps)
     }
 
@@ -150,6 +161,14 @@ impl Tls {
         })
     }
 
+    /// Idle times, each with the seconds for a server's full handshake after it. A model's core never cools.
+    pub(crate) fn after_idling(&self, processor: &Processor) -> Result<Vec<(f64, f64)>, Error> {
+        match processor {
+            Processor::Host => host::after_sleeps(self, &self.steps(Side::Server, false, false)?),
+            _ => Ok(Vec::new()),
+        }
+    }
+
     fn simulate(&self, machine: &Processor, steps: &[Step]) -> Result<Call, Error> {
         let call = |name: &str, operation, bytes: usize| {
             machine.call(name.as_ref(), operation, bytes as u64)
@@ -179,6 +198,7 @@ impl Tls {
                     )?,
                     count,
                 ),
+                Step::Random(_) => continue,
                 Step::Hash(bytes) => (call(self.hash.name(), None, bytes)?, 1),
                 Step::Protect(bytes) => (call(&self.cipher.name, None, bytes)?, 1),
             };

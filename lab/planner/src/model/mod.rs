@@ -261,6 +261,7 @@ impl Model {
     fn shake_hands_on_element(&mut self, element: usize, job: usize, seconds: f64) {
         self.tally.session_time.awaiting_element += self.now - self.jobs[job].ready;
         self.tally.least_work += seconds;
+        let seconds = seconds * self.system.coldness(self.idle(element));
         self.scheduler.give(element);
         let end = self.occupy(element, 1, seconds);
         self.end_handshake_at(end, job, seconds);
@@ -414,12 +415,16 @@ impl Model {
         self.occupy(element, jobs, seconds);
     }
 
+    fn idle(&self, element: usize) -> f64 {
+        (self.elements[element].idle_since).map_or(f64::INFINITY, |at| self.epoch + self.now - at)
+    }
+
     /// Gives `element` so many seconds of work for `jobs`, and returns when it will be free.
     fn occupy(&mut self, element: usize, jobs: usize, work: f64) -> f64 {
         let mut delay = 0.0;
         if let Some(noise) = &self.system.noise {
             let start = self.epoch + self.now;
-            let idle = (self.elements[element].idle_since).map_or(f64::INFINITY, |at| start - at);
+            let idle = self.idle(element);
             if idle > 0.0 {
                 delay = noise.wake_up(idle, &mut self.rng);
             }

@@ -14,6 +14,8 @@ pub struct System {
     /// The share of the handshakes that resume an earlier session, and the time for one of those.
     pub resumed_share: f64,
     pub resumed_handshake: f64,
+    /// Rising idle times, each with how many times as long an element's handshake takes after it.
+    pub cooling: Vec<(f64, f64)>,
     /// With no public-key units, the elements make the handshakes.
     pub handshake_units: Option<usize>,
     pub context_load: f64,
@@ -35,6 +37,7 @@ impl System {
             handshake: 0.0,
             resumed_share: 0.0,
             resumed_handshake: 0.0,
+            cooling: Vec::new(),
             handshake_units: Some(2),
             context_load: 0.0,
             pins_sessions: false,
@@ -53,6 +56,18 @@ impl System {
             true => self.resumed_handshake,
             false => self.handshake,
         }
+    }
+
+    /// The factor on a handshake by an element that has been `idle` so long, on a line between those measured.
+    pub(super) fn coldness(&self, idle: f64) -> f64 {
+        let mut last = (0.0, 1.0);
+        for &(time, factor) in &self.cooling {
+            if idle < time {
+                return last.1 + (factor - last.1) * (idle - last.0) / (time - last.0);
+            }
+            last = (time, factor);
+        }
+        last.1
     }
 
     /// An element's seconds for a request: with every lane full, and with only its own packets.

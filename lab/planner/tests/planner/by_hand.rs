@@ -214,3 +214,26 @@ fn tls_has_long_records_and_a_share_of_short_handshakes() {
         assert_near(outcome.responses.mean(), 2.5e-3 + 2e-3, 1e-3);
     }
 }
+
+#[test]
+fn a_handshake_is_slower_on_an_element_that_has_cooled() {
+    let system = System {
+        handshake: 1.0,
+        handshake_units: None,
+        cooling: vec![(2.0, 2.0), (6.0, 4.0)],
+        ..System::new(Processor::fixed_rate(1.0), Traffic::Tls)
+    };
+    // They find it idle for ever, for 1 s, for 4 s and not at all.
+    let requests = (0..)
+        .zip([0.0, 5.0, 10.5, 13.5])
+        .map(|(session, time)| Request {
+            time,
+            session,
+            bytes: 0,
+        });
+    assert_near(
+        run(&system, 1, requests).session_time.handshaking,
+        4.0 + 1.5 + 3.0 + 1.0,
+        1e-9,
+    );
+}
