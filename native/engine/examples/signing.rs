@@ -1,5 +1,5 @@
 //! A tokio server's tasks sign for 64 connections: each with a plain call, and then through the engine, which
-//! signs for many at once. It prints the CPU time of all threads for each signature.
+//! signs for many at once. It prints the CPU time of all threads for each signature, in the median round.
 //!
 //! `cargo run --release -p cyclesmith-engine --example signing`
 
@@ -14,7 +14,8 @@ use cyclesmith_engine::{Config, Engine, Key};
 use tokio::task::JoinSet;
 
 const CONNECTIONS: u32 = 64;
-const HANDSHAKES: u32 = 500;
+const HANDSHAKES: u32 = 50;
+const ROUNDS: usize = 9;
 
 /// The CPU time for each signature, and the last message with its signature.
 async fn serve<F>(
@@ -55,19 +56,25 @@ async fn main() -> Result<(), Box<dyn Error>> {
         let session =
             engine.create_session(Key::Signing(Box::new(PrivateKey::clone(&key)), scheme));
 
-        let signer = key.clone();
-        let (inline, ..) =
-            serve(move |message| std::future::ready(signer.sign(scheme, &message).unwrap())).await;
+        let mut rounds = Vec::new();
+        for _ in 0..ROUNDS {
+            let signer = key.clone();
+            let (inline, ..) =
+                serve(move |message| std::future::ready(signer.sign(scheme, &message).unwrap()))
+                    .await;
 
-        let engine = engine.clone();
-        let (batched, message, signature) = serve(move |message| {
             let engine = engine.clone();
-            async move { engine.sign(session, message).await.unwrap() }
-        })
-        .await;
+            let (batched, message, signature) = serve(move |message| {
+                let engine = engine.clone();
+                async move { engine.sign(session, message).await.unwrap() }
+            })
+            .await;
 
-        key.public_key().verify(scheme, &message, &signature)?;
-        let share = batched.div_duration_f64(inline);
+            key.public_key().verify(scheme, &message, &signature)?;
+            rounds.push((batched.div_duration_f64(inline), inline, batched));
+        }
+        rounds.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (share, inline, batched) = rounds[ROUNDS / 2];
         println!(
             "{kind}: {inline:.1?} inline, {batched:.1?} through the engine, {share:.2} of the CPU time"
         );

@@ -74,8 +74,10 @@ fn signatures(
 ) -> impl FnMut() + use<> {
     let key = key_from(backend, kind, &secret_for(kind, secrets));
     move || {
-        for count in BATCHES {
-            let requests = [SignRequest::for_message(&key, scheme, b"message"); 3];
+        // With twelve, each has a lane to itself and their nonces are hashed together.
+        let has_lanes = !is_lattice(kind) && matches!(backend, Backend::Ifma | Backend::Scalar);
+        for count in if has_lanes { [1, 12] } else { BATCHES } {
+            let requests = [SignRequest::for_message(&key, scheme, b"message"); 12];
             for signature in watched(|| public_key::sign_batch(&requests[..count])) {
                 black_box(Zeroizing::new(signature.unwrap()));
             }

@@ -41,7 +41,7 @@ impl Hasher {
     }
 
     #[inline]
-    fn on(hash: Hash, backend: Backend) -> Self {
+    pub(super) fn on(hash: Hash, backend: Backend) -> Self {
         Self(match hash.is_sponge() {
             true => Construction::Sponge(Sha3::new(hash, backend)),
             false => Construction::Chain(ChainHasher::resume(Chain::new(hash, backend), 0)),

@@ -1,16 +1,17 @@
 //! Keeps the lanes of a many-message kernel filled.
 
+use alloc::vec::Vec;
 use core::cmp::Reverse;
 use core::ops::Range;
 
 use super::chain::{Chain, Word, pad};
 use super::hmac::{Hmac, HmacStream};
-use super::{Family, Hash, HashOutput, MAX_BLOCK, sponge_lanes};
+use super::{Family, Hash, HashOutput, Hasher, MAX_BLOCK, sponge_lanes};
 use crate::Backend;
 use crate::backend::Ranking;
-use crate::wipe::wipe;
+use crate::wipe::{WipedVec, wipe};
 
-/// A message to hash, or one in up to four parts to authenticate with a key.
+/// A message in up to four parts, to hash or to authenticate with a key.
 pub(crate) struct Message<'a> {
     pub(crate) key: Option<&'a Hmac>,
     parts: [&'a [u8]; 4],
@@ -31,6 +32,19 @@ impl<'a> Message<'a> {
     pub(crate) fn keyed(key: &'a Hmac, parts: [&'a [u8]; 4]) -> Self {
         Self {
             key: Some(key),
+            ..Self::joined(parts)
+        }
+    }
+
+    #[inline]
+    fn is_plain(&self) -> bool {
+        self.key.is_none() && self.len == self.parts[0].len() as u64
+    }
+
+    #[inline]
+    fn joined(parts: [&'a [u8]; 4]) -> Self {
+        Self {
+            key: None,
             parts,
             len: parts.iter().map(|part| part.len() as u64).sum(),
         }
@@ -52,11 +66,27 @@ pub(crate) fn ranking(hash: Hash) -> Ranking {
     })
 }
 
+/// The digest of each message in parts, for a caller that clears the stack itself.
+pub(crate) fn digests<'a>(
+    hash: Hash,
+    messages: impl ExactSizeIterator<Item = [&'a [u8]; 4]>,
+) -> WipedVec<HashOutput> {
+    let mut outputs = WipedVec::filled(HashOutput::EMPTY, messages.len());
+    let jobs = messages.map(Message::joined).zip(outputs.iter_mut());
+    match jobs.len() {
+        1 => jobs.for_each(|(message, output)| {
+            *output = run_alone(hash, hash.ranking().best(), &message)
+        }),
+        _ => run(hash, ranking(hash).best(), &mut Vec::from_iter(jobs)),
+    }
+    outputs
+}
+
 /// Runs `jobs`, whose keys are all for `hash`, on an available backend of [`ranking`].
 pub(crate) fn run(hash: Hash, backend: Backend, jobs: &mut [Job<'_, '_>]) {
     // The longest go first, so that the lanes end together.
     jobs.sort_unstable_by_key(|(message, _)| Reverse(message.len));
-    if hash.is_sponge() && jobs.iter().all(|(message, _)| message.key.is_none()) {
+    if hash.is_sponge() && jobs.iter().all(|(message, _)| message.is_plain()) {
         let len = hash.output_len();
         return sponge_lanes::run(
             backend,
@@ -80,16 +110,20 @@ pub(crate) fn run(hash: Hash, backend: Backend, jobs: &mut [Job<'_, '_>]) {
 
 pub(crate) fn run_alone(hash: Hash, backend: Backend, message: &Message<'_>) -> HashOutput {
     let backend = stand_in(hash, backend);
-    let Some(key) = message.key else {
-        return hash.digest_on(backend, message.parts[0]);
-    };
-    let mut stream = HmacStream::on(key, backend);
-    message
-        .parts
-        .iter()
-        .filter(|part| !part.is_empty())
-        .for_each(|part| stream.update(part));
-    stream.finish()
+    let parts = message.parts.iter().filter(|part| !part.is_empty());
+    match message.key {
+        None if message.is_plain() => hash.digest_on(backend, message.parts[0]),
+        None => {
+            let mut hasher = Hasher::on(hash, backend);
+            parts.for_each(|part| hasher.update(part));
+            hasher.finish()
+        }
+        Some(key) => {
+            let mut stream = HmacStream::on(key, backend);
+            parts.for_each(|part| stream.update(part));
+            stream.finish()
+        }
+    }
 }
 
 /// The one-message backend that stands in for the lanes of `backend`.

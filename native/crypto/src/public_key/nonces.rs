@@ -1,5 +1,8 @@
 //! The nonces of DSA and ECDSA, derived from the key and the message (RFC 6979).
 
+use super::algorithm::Secret;
+use crate::hash::lanes;
+use crate::wipe::{CollectWiped, WipedVec};
 use crate::{Hash, HashOutput, Hmac};
 
 /// `key` is the RFC's K and `value` its V.
@@ -40,4 +43,51 @@ impl Nonces {
     pub(super) fn discard(&mut self) {
         self.stir(&[&[0]]);
     }
+}
+
+/// What [`Nonces::fill`] first gives, for each seed of a secret, a message and any hedge. The hashes run in lanes.
+pub(super) fn first_outputs(hash: Hash, seeds: &[Secret]) -> WipedVec<HashOutput> {
+    let (count, block) = (seeds.len(), hash.block_len());
+    let mut pads = WipedVec::filled(0, count * block);
+    let mut tags = |keys: &[HashOutput], values: &[HashOutput], separator: &[u8]| {
+        pads.fill(0x36);
+        for (pad, key) in pads.chunks_mut(block).zip(keys) {
+            pad.iter_mut()
+                .zip(key.iter())
+                .for_each(|(byte, key)| *byte ^= key);
+        }
+        let inner = lanes::digests(
+            hash,
+            pads.chunks(block).enumerate().map(|(index, pad)| {
+                [
+                    pad,
+                    &values[index],
+                    separator,
+                    if separator.is_empty() {
+                        &[]
+                    } else {
+                        &seeds[index]
+                    },
+                ]
+            }),
+        );
+        pads.iter_mut().for_each(|byte| *byte ^= 0x36 ^ 0x5c);
+        lanes::digests(
+            hash,
+            pads.chunks(block)
+                .zip(&*inner)
+                .map(|(pad, inner)| [pad, inner, &[], &[]]),
+        )
+    };
+    let repeating = |byte| {
+        (0..count)
+            .map(|_| HashOutput::repeating(byte, hash.output_len()))
+            .wiped()
+    };
+    let (mut keys, mut values) = (repeating(0), repeating(1));
+    for separator in [[0], [1]] {
+        keys = tags(&keys, &values, &separator);
+        values = tags(&keys, &values, &[]);
+    }
+    tags(&keys, &values, &[])
 }

@@ -2,8 +2,11 @@
 
 use alloc::vec::Vec;
 
-use super::edwards::{Point, base_multiple, compress, decompress, normalise, public_multiple};
+use super::edwards::{
+    Point, base_multiple, base_multiples, compress, decompress, normalise, public_multiple,
+};
 use super::{Bytes, Coordinate, Order, bytes, clamped, without_top_bit, words};
+use crate::hash::lanes;
 use crate::public_key::algorithm::{
     AnyPublic, PrivateHalf, PublicHalf, Results, Secret, Signing, with_valid,
 };
@@ -13,7 +16,7 @@ use crate::public_key::scheme::Signed;
 use crate::public_key::{Error, KeyKind, Scheme};
 use crate::verdict::publish;
 use crate::wipe::{CollectWiped, WipedVec};
-use crate::{Backend, Hash, Hasher};
+use crate::{Backend, Hash};
 
 type Scalar = Number<Order>;
 
@@ -32,25 +35,26 @@ pub(crate) struct Private {
     public: Public,
 }
 
-fn hashed(parts: &[&[u8]]) -> [Bytes; 2] {
-    let mut hasher = Hasher::new(Hash::Sha512);
-    parts.iter().for_each(|part| hasher.update(part));
-    let digest = hasher.finish();
-    [0, 1].map(|half| digest.as_chunks().0[half])
+/// The halves of each message's digest.
+fn hashed<'a>(messages: impl ExactSizeIterator<Item = [&'a [u8]; 4]>) -> WipedVec<[Bytes; 2]> {
+    let digests = lanes::digests(Hash::Sha512, messages);
+    digests
+        .iter()
+        .map(|digest| [0, 1].map(|half| digest.as_chunks().0[half]))
+        .wiped()
 }
 
-fn hashed_scalar(parts: &[&[u8]]) -> Scalar {
-    let [low, high] = hashed(parts);
-    Scalar::from_wide(words(&low), words(&high))
+fn hashed_scalars<'a>(messages: impl ExactSizeIterator<Item = [&'a [u8]; 4]>) -> WipedVec<Scalar> {
+    hashed(messages)
+        .iter()
+        .map(|[low, high]| Scalar::from_wide(words(low), words(high)))
+        .wiped()
 }
 
 pub(crate) fn derive(backend: Backend, seeds: &[&Bytes]) -> WipedVec<Private> {
-    let halves = seeds.iter().map(|&seed| hashed(&[seed])).wiped();
-    let points = halves
-        .iter()
-        .map(|[low, _]| base_multiple(backend, &clamped(low)))
-        .wiped();
-    let points = normalise(&points);
+    let halves = hashed(seeds.iter().map(|seed| [&seed[..], &[], &[], &[]]));
+    let scalars = halves.iter().map(|[low, _]| clamped(low)).wiped();
+    let points = normalise(&base_multiples(backend, &scalars));
     (0..seeds.len())
         .map(|index| {
             let ([low, nonce_key], point) = (halves[index], publish(points[index]));
@@ -122,7 +126,8 @@ impl PublicHalf for Public {
             Scalar::is_reduced(words(s)) != 0,
             malformed("S is not canonical"),
         )?;
-        let challenge = hashed_scalar(&[r, &self.encoded, message]).words();
+        let challenge =
+            hashed_scalars([[&r[..], &self.encoded, message, &[]]].into_iter())[0].words();
         let of_key = public_multiple(
             self.backend,
             &Point::affine(self.point).negated(),
@@ -158,20 +163,26 @@ impl PrivateHalf for Private {
             ))
         });
         with_valid(checked, |jobs| {
-            let nonces = jobs
-                .iter()
-                .map(|(key, message)| hashed_scalar(&[&key.nonce_key, message]))
-                .wiped();
-            let multiple = |nonce: &Scalar| base_multiple(self.public.backend, &nonce.words());
-            let points = normalise(&nonces.iter().map(multiple).wiped());
-            let signatures = jobs.iter().enumerate().map(|(index, (key, message))| {
-                let r = publish(compress(points[index]));
-                let challenge = hashed_scalar(&[&r, &key.public.encoded, message]);
-                Ok([
-                    r,
-                    publish(bytes((nonces[index] + challenge * key.scalar).words())),
-                ]
-                .concat())
+            let nonces = hashed_scalars(
+                jobs.iter()
+                    .map(|(key, message)| [&key.nonce_key[..], message, &[], &[]]),
+            );
+            let points = base_multiples(
+                self.public.backend,
+                &nonces.iter().map(|nonce| nonce.words()).wiped(),
+            );
+            let commitments = Vec::from_iter(
+                normalise(&points)
+                    .iter()
+                    .map(|&point| publish(compress(point))),
+            );
+            let challenges = hashed_scalars(
+                (jobs.iter().zip(&commitments))
+                    .map(|((key, message), r)| [&r[..], &key.public.encoded, message, &[]]),
+            );
+            let signatures = jobs.iter().enumerate().map(|(index, (key, _))| {
+                let s = nonces[index] + challenges[index] * key.scalar;
+                Ok([commitments[index], publish(bytes(s.words()))].concat())
             });
             signatures.wiped()
         })

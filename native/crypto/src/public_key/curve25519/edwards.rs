@@ -11,7 +11,7 @@ use crate::Backend;
 use crate::public_key::Error;
 use crate::public_key::error::require;
 use crate::public_key::field::{
-    Field, Portable, Table, in_field, invert_all, odd_digits, words_of,
+    Digits, Field, Layout, MOST_LANES, Portable, Table, in_field, invert_all, odd_digits, words_of,
 };
 use crate::simd::each;
 use crate::wipe::{CollectWiped, WipedVec};
@@ -167,9 +167,79 @@ pub(super) fn base_multiple(backend: Backend, scalar: &[u64; 4]) -> Point {
     comb::<Coordinate>(Portable, &TABLES[0], scalar)
 }
 
+/// [`base_multiple`] for each scalar.
+pub(super) fn base_multiples(backend: Backend, scalars: &[[u64; 4]]) -> WipedVec<Point> {
+    let mut points = WipedVec::with_room(scalars.len());
+    for scalars in scalars.chunks(MOST_LANES) {
+        #[cfg(target_arch = "x86_64")]
+        if let (Backend::Ifma, Some(cpu)) = (backend, crate::cpu::Ifma::get())
+            && scalars.len() >= crate::public_key::field::FEWEST_SIDE_BY_SIDE
+        {
+            combs::<super::Ifma>(cpu, scalars, &mut points);
+            continue;
+        }
+        scalars
+            .iter()
+            .for_each(|scalar| points.push(base_multiple(backend, scalar)));
+    }
+    points
+}
+
 fn table_entries(points: &[Point]) -> Vec<[Coordinate; 3]> {
     let entry = |&[x, y]: &[Coordinate; 2]| [y - x, y + x, x * y * twice_d()];
     normalise(points).iter().map(entry).collect()
+}
+
+fn base_table<F: Field<Modulus = Prime>>(table: &OnceBox<Table>, layout: Layout) -> &Table {
+    table.get_or_init(|| {
+        let base = Point::affine(BASE.map(Coordinate::new));
+        Box::new(Table::new::<F, _, 3>(
+            layout,
+            base,
+            Point::add,
+            table_entries,
+        ))
+    })
+}
+
+/// A table's entry, for digits of either sign or of none.
+#[inline(always)]
+fn signed<F: Field>(
+    (digits, [minus, plus, scaled_t]): (Digits, [F; 3]),
+    zero: F,
+    one: F,
+) -> [F; 3] {
+    [
+        (minus.or_where(&digits.is_negative, plus)).or_where(&digits.is_zero, one),
+        (plus.or_where(&digits.is_negative, minus)).or_where(&digits.is_zero, one),
+        (scaled_t.or_where(&digits.is_negative, zero.minus(scaled_t)))
+            .or_where(&digits.is_zero, zero),
+    ]
+}
+
+/// One scalar in each lane.
+#[cfg(target_arch = "x86_64")]
+fn combs<F: Field<Modulus = Prime>>(
+    cpu: F::Cpu,
+    scalars: &[[u64; 4]],
+    points: &mut WipedVec<Point>,
+) {
+    static TABLE: OnceBox<Table> = OnceBox::new();
+    let table = base_table::<F>(&TABLE, Layout::Multiples);
+    let scalars = scalars.iter().map(|scalar| (scalar, 0)).wiped();
+    in_field!(cpu, {
+        let (zero, one) = (F::zero(cpu), F::gather(cpu, &[Coordinate::ONE]));
+        let mut sum = Extended::<F>([zero.loose(), one.loose(), zero.loose(), one.loose()]);
+        for row in 0..table.rows {
+            sum = sum.plus(
+                signed(table.look_up_each(cpu, row, &scalars), zero, one),
+                None,
+            );
+        }
+        let lanes = each!(4, |index| F::tight(sum.0[index]).scatter(scalars.len()));
+        (0..scalars.len())
+            .for_each(|lane| points.push(Extended(each!(4, |index| lanes[index][lane]))));
+    });
 }
 
 /// Each lane sums its own windows, and then the lanes are summed in pairs.
@@ -178,25 +248,13 @@ fn comb<F: Field<Modulus = Prime>>(
     table: &OnceBox<Table>,
     scalar: &[u64; 4],
 ) -> Point {
-    let table = table.get_or_init(|| {
-        let base = Point::affine(BASE.map(Coordinate::new));
-        Box::new(Table::new::<F, _, 3>(base, Point::add, table_entries))
-    });
+    let table = base_table::<F>(table, Layout::Windows);
     in_field!(cpu, {
         let (zero, one) = (F::zero(cpu), F::gather(cpu, &[Coordinate::ONE]));
         let twice_d = F::gather(cpu, &[twice_d()]);
         let mut sum = Extended::<F>([zero.loose(), one.loose(), zero.loose(), one.loose()]);
         for row in 0..table.rows {
-            let (digits, [minus, plus, scaled_t]) = table.look_up::<F, 3>(cpu, row, scalar, 0);
-            let entry = [
-                minus
-                    .or_where(&digits.is_negative, plus)
-                    .or_where(&digits.is_zero, one),
-                plus.or_where(&digits.is_negative, minus)
-                    .or_where(&digits.is_zero, one),
-                scaled_t.or_where(&digits.is_negative, zero.minus(scaled_t)),
-            ];
-            sum = sum.plus(entry, None);
+            sum = sum.plus(signed(table.look_up(cpu, row, scalar, 0), zero, one), None);
         }
         for level in 0..core::hint::black_box(F::LANES.ilog2()).min(F::LANES.ilog2()) {
             let addend = sum.addend(twice_d);
@@ -230,4 +288,24 @@ pub(super) fn public_multiple(backend: Backend, point: &Point, scalar: &[u64; 4]
                 _ => sum.add(&addend.negated()),
             }
         })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::public_key::KeyKind;
+
+    #[test]
+    fn lanes_take_the_scalars_at_the_edges() {
+        let words = [0, 1, 32, 33, 0x0820_8208_2082_0820, u64::MAX];
+        let scalars = words.map(|word| [[word, 0, 0, 0], [word, word, word, word >> 1]]);
+        let multiples = |backend| {
+            let points = normalise(&base_multiples(backend, scalars.as_flattened()));
+            Vec::from_iter(points.iter().copied().map(compress))
+        };
+        assert_eq!(
+            multiples(KeyKind::Ed25519.backends()[0]),
+            multiples(Backend::Scalar)
+        );
+    }
 }

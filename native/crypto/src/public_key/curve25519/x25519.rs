@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::edwards::base_multiple;
+use super::edwards::base_multiples;
 use super::ladder::{self, Job};
 use super::{Bytes, Coordinate, bytes, clamped, without_top_bit};
 use crate::Backend;
@@ -37,12 +37,12 @@ fn quotients(fractions: &[[Coordinate; 2]]) -> WipedVec<Bytes> {
 
 /// The Edwards form has a table for the base point, which is quicker than a ladder.
 pub(crate) fn derive(backend: Backend, secrets: &[&Bytes]) -> WipedVec<Private> {
-    let fractions = secrets
-        .iter()
-        .map(|secret| {
-            let [_, y, _, z] = base_multiple(backend, &clamped(secret)).0;
-            [z + y, z - y]
-        })
+    let points = base_multiples(
+        backend,
+        &secrets.iter().map(|secret| clamped(secret)).wiped(),
+    );
+    let fractions = (points.iter().map(|point| point.0))
+        .map(|[_, y, _, z]| [z + y, z - y])
         .wiped();
     let publics = quotients(&fractions);
     secrets

@@ -47,8 +47,7 @@ impl Digits {
     }
 }
 
-/// For each window of a scalar, the multiples of a fixed point that its digits stand for. A row has one
-/// window in each lane, so that the lanes share out one multiplication.
+/// For each window of a scalar, the multiples of a fixed point that its digits stand for.
 pub(crate) struct Table {
     words: Vec<u64>,
     /// Where the first cache line begins.
@@ -57,21 +56,43 @@ pub(crate) struct Table {
     pub(crate) rows: usize,
 }
 
+/// What a table's row has in each lane.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Layout {
+    /// A window, so that the lanes share out one multiplication.
+    Windows,
+    /// A multiple of one window, so that each of eight lanes makes a multiplication of its own.
+    Multiples,
+}
+
+/// Fewer multiplications are quicker one after another, each shared out among the lanes.
+pub(crate) const FEWEST_SIDE_BY_SIDE: usize = 4;
+
 impl Table {
     /// One lane reads a longer row in the time that several would take for a short one.
-    const fn width<F: Field>() -> usize {
-        if F::LANES == 1 { 7 } else { 4 }
+    const fn width<F: Field>(layout: Layout) -> usize {
+        match layout {
+            Layout::Multiples => 6,
+            Layout::Windows if F::LANES == 1 => 7,
+            Layout::Windows => 4,
+        }
     }
 
     /// `entries` makes the `C` numbers that are stored for each of a list of points.
     pub(crate) fn new<F: Field, P: Copy, const C: usize>(
+        layout: Layout,
         mut base: P,
         add: fn(&P, &P) -> P,
         entries: impl Fn(&[P]) -> Vec<[Number<F::Modulus>; C]>,
     ) -> Self {
-        let (count, element_len) = (1 << (Self::width::<F>() - 1), F::WORDS * F::LANES);
-        let windows = (8 * size_of::<Number<F::Modulus>>()).div_ceil(Self::width::<F>());
-        assert!(windows <= MOST_WINDOWS && windows.is_multiple_of(F::LANES));
+        let width = Self::width::<F>(layout);
+        let (count, element_len) = (1 << (width - 1), F::WORDS * F::LANES);
+        let windows = (8 * size_of::<Number<F::Modulus>>()).div_ceil(width);
+        let (rows, per_row) = match layout {
+            Layout::Windows => (windows / F::LANES, count),
+            Layout::Multiples => (windows, count / F::LANES),
+        };
+        assert!(windows <= MOST_WINDOWS && rows * per_row * F::LANES == windows * count);
         let mut points = Vec::with_capacity(windows * count);
         for _ in 0..windows {
             points.extend(
@@ -81,8 +102,7 @@ impl Table {
             base = add(&last, &last);
         }
         let entries = entries(&points);
-        let row_len = count * C * element_len;
-        let rows = windows / F::LANES;
+        let row_len = per_row * C * element_len;
         let mut words = alloc::vec![0; rows * row_len + 8];
         let start = words
             .as_ptr()
@@ -92,8 +112,11 @@ impl Table {
             .chunks_mut(element_len)
             .enumerate()
         {
-            let (row, entry) = (index / C / count, index / C % count);
-            let of_lane = |lane: usize| entries[(row * F::LANES + lane) * count + entry][index % C];
+            let (row, entry) = (index / C / per_row, index / C % per_row);
+            let of_lane = |lane: usize| match layout {
+                Layout::Windows => entries[(row * F::LANES + lane) * count + entry][index % C],
+                Layout::Multiples => entries[row * count + entry * F::LANES + lane][index % C],
+            };
             interleave::<F>(&Vec::from_iter((0..F::LANES).map(of_lane)), place);
         }
         Self {
@@ -102,6 +125,37 @@ impl Table {
             row_len,
             rows,
         }
+    }
+
+    /// As [`Table::look_up`] in a table of [`Layout::Multiples`], for a scalar and its flip in each lane. A zero
+    /// digit gets any entry.
+    #[inline(always)]
+    pub(crate) fn look_up_each<F: Field, const C: usize>(
+        &self,
+        cpu: F::Cpu,
+        row: usize,
+        scalars: &[(impl AsRef<[u64]>, u64)],
+    ) -> (Digits, [F; C]) {
+        let digits = Digits::new(F::LANES, Self::width::<F>(Layout::Multiples), |lane| {
+            let (scalar, flip) = &scalars[lane.min(scalars.len() - 1)];
+            (scalar.as_ref(), row, *flip)
+        });
+        let places = each!(MOST_LANES, |lane| digits.magnitudes[lane].wrapping_sub(1));
+        let order = each!(MOST_LANES, |lane| places[lane] & 7);
+        let [is_odd, is_high] = each!(2, |bit| each!(MOST_LANES, |lane| (places[lane]
+            >> (3 + bit)
+            & 1)
+        .wrapping_neg()));
+        let entries = &self.words[self.start + row * self.row_len..][..self.row_len];
+        let chosen = each!(C, |place| {
+            let [a, b, c, d] = each!(4, |eight| {
+                F::load(cpu, &entries[(eight * C + place) * F::WORDS * F::LANES..])
+                    .reordered(&order)
+            });
+            a.or_where(&is_odd, b)
+                .or_where(&is_high, c.or_where(&is_odd, d))
+        });
+        (digits, chosen)
     }
 
     /// The digits of `scalar` in one row, and the entries of their magnitudes. The whole row is read.
@@ -113,7 +167,7 @@ impl Table {
         scalar: &[u64],
         flip: u64,
     ) -> (Digits, [F; C]) {
-        let digits = Digits::new(F::LANES, Self::width::<F>(), |lane| {
+        let digits = Digits::new(F::LANES, Self::width::<F>(Layout::Windows), |lane| {
             (scalar, row * F::LANES + lane, flip)
         });
         let entries = &self.words[self.start + row * self.row_len..][..self.row_len];
@@ -129,7 +183,9 @@ impl Table {
         flip: u64,
     ) -> impl Iterator<Item = ([F; C], bool)> {
         (0..self.rows).filter_map(move |row| {
-            let digits = Digits::new(1, Self::width::<F>(), |_| (scalar, row, flip));
+            let digits = Digits::new(1, Self::width::<F>(Layout::Windows), |_| {
+                (scalar, row, flip)
+            });
             let index = (digits.magnitudes[0] as u32 as usize).checked_sub(1)?;
             let entry = &self.words[self.start + row * self.row_len + index * C * F::WORDS..];
             let term = each!(C, |place| F::load(cpu, &entry[place * F::WORDS..]));

@@ -155,7 +155,7 @@ impl<M: Modulus, A: Arithmetic> Field for Element<M, A> {
         self
     }
 
-    fn exchange(self, _: usize) -> Self {
+    fn reordered(self, _: &[u64; super::MOST_LANES]) -> Self {
         unreachable!("it has one lane")
     }
 

@@ -13,7 +13,7 @@ pub(super) mod x86;
 
 use core::ops::{Add, Sub};
 
-pub(super) use self::comb::{Digits, Table, odd_digits};
+pub(super) use self::comb::{Digits, FEWEST_SIDE_BY_SIDE, Layout, Table, odd_digits};
 pub(super) use self::element::{Element, Number, invert_all};
 pub(super) use self::modulus::{Modulus, Shape, Words, modulus, words_of};
 pub(super) use self::words::Portable;
@@ -44,8 +44,8 @@ pub(super) trait Field: Copy + 'static {
     fn tight(loose: Self::Loose) -> Self;
     /// `other` in the lanes whose mask is all ones, and `self` in those where it is zero.
     fn or_where(self, masks: &[u64], other: Self) -> Self;
-    /// Swaps each lane with the one whose number differs by the bit `distance`.
-    fn exchange(self, distance: usize) -> Self;
+    /// The lanes that `order` numbers.
+    fn reordered(self, order: &[u64; MOST_LANES]) -> Self;
 
     /// The first word of every lane comes first.
     fn load(cpu: Self::Cpu, words: &[u64]) -> Self;
@@ -70,6 +70,12 @@ pub(super) trait Field: Copy + 'static {
         let Aligned(words) = &mut Aligned([0; MOST_LANES * MOST_WORDS]);
         self.store(words);
         separate::<Self>(words, count)
+    }
+
+    /// Swaps each lane with the one whose number differs by the bit `distance`.
+    #[inline(always)]
+    fn exchange(self, distance: usize) -> Self {
+        self.reordered(&each!(MOST_LANES, |lane| (lane ^ distance) as u64))
     }
 
     #[inline(always)]

@@ -3,20 +3,23 @@
 use alloc::vec::Vec;
 
 use super::keys::secret_bytes;
-use super::multiply::{Point, base_multiple, normalise};
+use super::multiply::{Point, base_multiples, normalise};
 use super::public_sums::public_sums;
-use super::{Affine, Coordinate, Curve, Private, Public, Scalar, is_scalar, words};
-use crate::Backend;
-use crate::public_key::algorithm::{Results, Signing, Verifying, with_valid};
+use super::{Affine, Coordinate, Curve, Private, Public, Scalar, append, is_scalar, words};
+use crate::public_key::algorithm::{Results, Secret, Signing, Verifying, with_valid};
 use crate::public_key::batch::only;
 use crate::public_key::error::require;
 use crate::public_key::field::{Modulus, invert_all};
-use crate::public_key::nonces::Nonces;
+use crate::public_key::nonces::{self, Nonces};
 use crate::public_key::pair;
 use crate::public_key::scheme::Signed;
 use crate::public_key::{Error, Scheme};
 use crate::verdict::publish;
-use crate::wipe::CollectWiped;
+use crate::wipe::{CollectWiped, WipedVec};
+use crate::{Backend, Hash};
+
+/// Fewer nonces are derived as quickly one by one.
+const FEWEST_TOGETHER: usize = 12;
 
 /// As much of the digest as the order has bits.
 fn message<C: Curve>(scheme: Scheme, signed: Signed<'_>) -> Result<Scalar<C>, Error> {
@@ -39,9 +42,13 @@ pub(super) fn sign<C: Curve>(backend: Backend, jobs: &[Signing<'_>]) -> Results<
         .iter()
         .map(|job| Ok((job, message::<C>(job.scheme, job.signed)?)));
     with_valid(checked, |jobs| {
-        let jobs = jobs.iter().map(|&(job, message)| {
+        let candidates = first_candidates::<C>(jobs);
+        let jobs = jobs.iter().enumerate().map(|(index, &(job, message))| {
             let (key, scheme) = (job.key.alike::<Private<C>>().scalar, job.scheme);
-            let nonce = nonce::<C>(job, key, message);
+            let nonce = match candidates.get(index) {
+                Some(&words) if publish(is_scalar::<C>(words)) != 0 => Scalar::<C>::new(words),
+                _ => nonce::<C>(job, key, message),
+            };
             Job {
                 scheme,
                 key,
@@ -51,6 +58,33 @@ pub(super) fn sign<C: Curve>(backend: Backend, jobs: &[Signing<'_>]) -> Results<
         });
         sign_with_nonces::<C>(backend, &jobs.wiped())
     })
+}
+
+/// Each job's first candidate for its nonce, or none at all where lanes would not help.
+fn first_candidates<C: Curve>(jobs: &[(&Signing<'_>, Scalar<C>)]) -> WipedVec<C::Words> {
+    let (len, hashes) = (
+        C::Order::BYTES,
+        jobs.iter().map(|(job, _)| job.scheme.hash()),
+    );
+    let is_shared =
+        |hash: &Hash| hash.output_len() >= len && hashes.clone().all(|other| other == *hash);
+    let Some(hash) = jobs
+        .first()
+        .map(|(job, _)| job.scheme.hash())
+        .filter(|hash| jobs.len() >= FEWEST_TOGETHER && is_shared(hash))
+    else {
+        return WipedVec::default();
+    };
+    let seed = |&(job, message): &(&Signing<'_>, Scalar<C>)| {
+        let hedge = job.hedge.map_or(&[][..], |hedge| hedge);
+        let mut seed = Secret::new(Vec::with_capacity(2 * len + hedge.len()));
+        append(&mut seed, job.key.alike::<Private<C>>().scalar);
+        append(&mut seed, message);
+        seed.extend_from_slice(hedge);
+        seed
+    };
+    let outputs = nonces::first_outputs(hash, &Vec::from_iter(jobs.iter().map(seed)));
+    outputs.iter().map(|output| words(&output[..len])).wiped()
 }
 
 fn nonce<C: Curve>(job: &Signing<'_>, key: Scalar<C>, message: Scalar<C>) -> Scalar<C> {
@@ -94,12 +128,8 @@ pub(super) fn sign_with_nonce<C: Curve>(
 
 /// It fails where `r` or `s` is zero, which nobody can bring about with a derived nonce.
 fn sign_with_nonces<C: Curve>(backend: Backend, jobs: &[Job<C>]) -> Results<Vec<u8>> {
-    let points = jobs
-        .iter()
-        .map(|job| base_multiple::<C>(backend, job.nonce))
-        .wiped();
-    let points = normalise::<C>(&points);
     let mut inverses = jobs.iter().map(|job| job.nonce).wiped();
+    let points = normalise::<C>(&base_multiples::<C>(backend, &inverses));
     invert_all(&mut inverses);
     let signatures = jobs.iter().enumerate().map(|(index, job)| {
         let r = publish(Scalar::<C>::new(points[index][0].words()));

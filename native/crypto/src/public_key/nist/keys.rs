@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::multiply::{base_multiple, multiples, normalise};
+use super::multiply::{base_multiples, multiples, normalise};
 use super::{Affine, Coordinate, Curve, Scalar, append, ecdsa, is_scalar, words};
 use crate::Backend;
 use crate::public_key::algorithm::{
@@ -36,11 +36,7 @@ pub(crate) fn derive<C: Curve>(
         .iter()
         .map(|secret| Scalar::<C>::new(words(secret)))
         .wiped();
-    let points = scalars
-        .iter()
-        .map(|&scalar| base_multiple::<C>(backend, scalar))
-        .wiped();
-    let points = normalise::<C>(&points);
+    let points = normalise::<C>(&base_multiples::<C>(backend, &scalars));
     (0..secrets.len())
         .map(|index| {
             let is_in_range = publish(is_scalar::<C>(words(secrets[index]))) != 0;

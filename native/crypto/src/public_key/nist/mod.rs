@@ -26,8 +26,8 @@ pub(super) trait Curve: Copy + Send + Sync + 'static {
     const B: Self::Words;
     const GENERATOR: [Self::Words; 2];
 
-    /// The generator's multiples, for one lane and for eight.
-    fn tables() -> &'static [OnceBox<Table>; 2];
+    /// The generator's multiples, for one lane and for each layout of eight.
+    fn tables() -> &'static [OnceBox<Table>; 3];
 }
 
 type Coordinate<C> = Number<<C as Curve>::Prime>;
@@ -56,8 +56,8 @@ macro_rules! curve {
             const B: Self::Words = words_of($b);
             const GENERATOR: [Self::Words; 2] = [words_of($x), words_of($y)];
 
-            fn tables() -> &'static [OnceBox<Table>; 2] {
-                static TABLES: [OnceBox<Table>; 2] = [const { OnceBox::new() }; 2];
+            fn tables() -> &'static [OnceBox<Table>; 3] {
+                static TABLES: [OnceBox<Table>; 3] = [const { OnceBox::new() }; 3];
                 &TABLES
             }
         }

@@ -8,8 +8,10 @@ use super::{Affine, Coordinate, Curve, Scalar};
 use crate::Backend;
 #[cfg(target_arch = "x86_64")]
 use crate::cpu::{Adx, Ifma};
+#[cfg(target_arch = "x86_64")]
+use crate::public_key::field::FEWEST_SIDE_BY_SIDE;
 use crate::public_key::field::{
-    Digits, Element, Field, Halving, MOST_LANES, Modulus, Portable, Table, Words, in_field,
+    Digits, Element, Field, Halving, Layout, MOST_LANES, Modulus, Portable, Table, Words, in_field,
     invert_all,
 };
 use crate::simd::each;
@@ -41,7 +43,28 @@ pub(super) fn shortened<C: Curve>(scalar: Scalar<C>) -> (C::Words, u64) {
     (scalar.or_where(&[flip], -scalar).words(), flip)
 }
 
-pub(super) fn base_multiple<C: Curve>(backend: Backend, scalar: Scalar<C>) -> Point<C> {
+/// The generator times each scalar.
+pub(super) fn base_multiples<C: Curve>(
+    backend: Backend,
+    scalars: &[Scalar<C>],
+) -> WipedVec<Point<C>> {
+    let mut points = WipedVec::with_room(scalars.len());
+    for scalars in scalars.chunks(MOST_LANES) {
+        #[cfg(target_arch = "x86_64")]
+        if let (Backend::Ifma, Some(cpu), FEWEST_SIDE_BY_SIDE..) =
+            (backend, Ifma::get(), scalars.len())
+        {
+            combs::<C, C::Lanes>(cpu, scalars, &mut points);
+            continue;
+        }
+        scalars
+            .iter()
+            .for_each(|&scalar| points.push(base_multiple::<C>(backend, scalar)));
+    }
+    points
+}
+
+fn base_multiple<C: Curve>(backend: Backend, scalar: Scalar<C>) -> Point<C> {
     #[cfg(target_arch = "x86_64")]
     match (backend, Ifma::get(), Adx::get()) {
         (Backend::Ifma, Some(cpu), _) => return comb::<C, C::Lanes>(cpu, scalar),
@@ -81,18 +104,20 @@ pub(super) fn projective<F: Halving>(
     Projective([product(cpu, x, z), *y, product(cpu, &product(cpu, z, z), z)])
 }
 
-pub(super) fn generator_table<C: Curve, F: Field<Modulus = C::Prime>>() -> &'static Table {
-    C::tables()[usize::from(F::LANES > 1)].get_or_init(|| {
+pub(super) fn generator_table<C: Curve, F: Field<Modulus = C::Prime>>(
+    layout: Layout,
+) -> &'static Table {
+    C::tables()[usize::from(F::LANES > 1) + layout as usize].get_or_init(|| {
         let [x, y] = C::GENERATOR.map(Coordinate::<C>::new);
         let entries = |points: &[Point<C>]| normalise::<C>(points).to_vec();
         let generator = Projective([x, y, Coordinate::<C>::ONE]);
-        Box::new(Table::new::<F, _, 2>(generator, add::<C>, entries))
+        Box::new(Table::new::<F, _, 2>(layout, generator, add::<C>, entries))
     })
 }
 
 /// Each lane sums its own windows, and then the lanes are summed in pairs.
 fn comb<C: Curve, F: Halving<Modulus = C::Prime>>(cpu: F::Cpu, scalar: Scalar<C>) -> Point<C> {
-    let table = generator_table::<C, F>();
+    let table = generator_table::<C, F>(Layout::Windows);
     let (scalar, flip) = shortened::<C>(scalar);
     in_field!(cpu, {
         let mut sum = Sum::new(F::zero(cpu), F::gather(cpu, &[Coordinate::<C>::ONE]));
@@ -115,6 +140,30 @@ fn comb<C: Curve, F: Halving<Modulus = C::Prime>>(cpu: F::Cpu, scalar: Scalar<C>
         }
         Projective(each!(3, |index| sum.0[index].scatter(1)[0]))
     })
+}
+
+/// One scalar in each lane.
+#[cfg(target_arch = "x86_64")]
+fn combs<C: Curve, F: Halving<Modulus = C::Prime>>(
+    cpu: F::Cpu,
+    scalars: &[Scalar<C>],
+    points: &mut WipedVec<Point<C>>,
+) {
+    let table = generator_table::<C, F>(Layout::Multiples);
+    let scalars = scalars.iter().map(|&scalar| shortened::<C>(scalar)).wiped();
+    in_field!(cpu, {
+        let mut sum = Sum::new(F::zero(cpu), F::gather(cpu, &[Coordinate::<C>::ONE]));
+        for row in 0..table.rows {
+            let (digits, term) = table.look_up_each::<F, 2>(cpu, row, &scalars);
+            match row {
+                0 => sum.start(&digits, term),
+                _ => accumulate(cpu, &mut sum, &digits, &term),
+            }
+        }
+        let sum = projective(cpu, &sum.point).0;
+        let [x, y, z] = each!(3, |index| sum[index].scatter(scalars.len()));
+        (0..scalars.len()).for_each(|lane| points.push(Projective([x[lane], y[lane], z[lane]])));
+    });
 }
 
 /// Each point times its scalar.
@@ -220,4 +269,39 @@ fn small_multiples<F: Halving>(cpu: F::Cpu, zero: F, one: F, point: [F; 2]) -> V
         product(cpu, &product(cpu, y, &own), &squared).store(&mut entry[len..]);
     }
     table
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{P256, P384, words};
+    use super::*;
+
+    /// Small scalars and their opposites have zero digits, and repeated bytes give the largest and the carries.
+    fn check<C: Curve>() {
+        let repeated = [0x82, 0x20, 0x7d, 0xff]
+            .map(|byte| Scalar::<C>::new(words(&[byte; 48][..C::Order::BYTES])));
+        let small = [0, 1, 31, 32, 33, 64, 255].map(|byte| Scalar::<C>::new(words(&[byte])));
+        let scalars = Vec::from_iter(
+            small
+                .into_iter()
+                .chain(repeated)
+                .flat_map(|scalar| [scalar, -scalar]),
+        );
+        let multiples = |backend| {
+            let points = normalise::<C>(&base_multiples::<C>(backend, &scalars));
+            Vec::from_iter(
+                points
+                    .as_flattened()
+                    .iter()
+                    .flat_map(|number| number.words().as_ref().to_vec()),
+            )
+        };
+        assert_eq!(multiples(C::KIND.backends()[0]), multiples(Backend::Scalar));
+    }
+
+    #[test]
+    fn lanes_take_the_scalars_at_the_edges() {
+        check::<P256>();
+        check::<P384>();
+    }
 }

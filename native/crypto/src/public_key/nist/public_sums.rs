@@ -4,13 +4,13 @@
 use alloc::vec::Vec;
 
 use super::multiply::{
-    Point, accumulate_public, add, base_multiple, double, generator_table, multiples, normalise,
+    Point, accumulate_public, add, base_multiples, double, generator_table, multiples, normalise,
     projective, shortened,
 };
 use super::points::{Jacobian, Projective};
 use super::{Affine, Coordinate, Curve, Scalar};
 use crate::Backend;
-use crate::public_key::field::{Element, Halving, Portable, odd_digits};
+use crate::public_key::field::{Element, Halving, Layout, Portable, odd_digits};
 
 /// The generator's scalar, the key's scalar and the key.
 type Terms<C> = (Scalar<C>, Scalar<C>, Affine<C>);
@@ -21,9 +21,13 @@ pub(super) fn public_sums<C: Curve>(backend: Backend, jobs: &[Terms<C>]) -> Vec<
             backend,
             &Vec::from_iter(jobs.iter().map(|job| (job.1, job.2))),
         );
-        let sum =
-            |(job, of_key): (&Terms<C>, _)| add::<C>(&base_multiple::<C>(backend, job.0), of_key);
-        return jobs.iter().zip(&*of_keys).map(sum).collect();
+        let of_generator =
+            base_multiples::<C>(backend, &Vec::from_iter(jobs.iter().map(|job| job.0)));
+        return of_generator
+            .iter()
+            .zip(&*of_keys)
+            .map(|(a, b)| add::<C>(a, b))
+            .collect();
     }
     let sum = |job| {
         #[cfg(target_arch = "x86_64")]
@@ -75,7 +79,10 @@ fn alone<C: Curve, F: Halving<Modulus = C::Prime>>(
         }
     }
 
-    let (table, (scalar, flip)) = (generator_table::<C, F>(), shortened::<C>(of_generator));
+    let (table, (scalar, flip)) = (
+        generator_table::<C, F>(Layout::Windows),
+        shortened::<C>(of_generator),
+    );
     let mut of_generator = None;
     for (term, is_negative) in table.public_terms::<F, 2>(cpu, scalar.as_ref(), flip) {
         accumulate(&mut of_generator, term, is_negative);

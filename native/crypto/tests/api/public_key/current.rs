@@ -107,6 +107,37 @@ fn a_batch_of_signatures_verifies_and_its_verdicts_are_those_alone() {
 }
 
 #[test]
+fn a_batch_derives_the_nonces_that_single_signatures_do() {
+    let on_curve = |kind| {
+        Hash::ALL
+            .iter()
+            .map(move |&hash| (kind, Scheme::Ecdsa(hash)))
+    };
+    let cases = [KeyKind::P256, KeyKind::P384]
+        .into_iter()
+        .flat_map(on_curve);
+    for (kind, scheme) in cases.chain([SIGNING[0]]) {
+        let (keys, message) = (generate_batch(kind, COUNT).unwrap(), bytes(1, 300));
+        let requests = Vec::from_iter(keys.iter().enumerate().map(|(index, key)| {
+            let request = SignRequest::for_message(key, scheme, &message[..13 * index]);
+            match scheme {
+                Scheme::Ecdsa(_) if index % 3 == 0 => request.hedged(&[9; 32]),
+                _ => request,
+            }
+        }));
+        let alone = Vec::from_iter(requests.chunks(1).flat_map(sign_batch));
+        assert!(alone.iter().all(Result::is_ok), "{scheme:?}");
+        for count in [3, 4, 12, COUNT] {
+            assert_eq!(
+                sign_batch(&requests[..count]),
+                alone[..count],
+                "{kind} {scheme:?}"
+            );
+        }
+    }
+}
+
+#[test]
 fn a_batch_of_secrets_comes_back_and_a_changed_ciphertext_gives_another() {
     for kind in KEMS {
         let keys = keys(kind);

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 use core::ops::{Add, Sub};
 
 use crate::public_key::field::words::choose;
-use crate::public_key::field::{Field, MOST_WORDS, Modulus, Number};
+use crate::public_key::field::{Field, MOST_LANES, MOST_WORDS, Modulus, Number};
 use crate::simd::{Vector, Wide, each};
 
 /// A way to hold numbers in `L` limbs. Loose limbs are signed.
@@ -163,9 +163,8 @@ impl<R: Radix<L>, const L: usize> Field for Lanes<R, L> {
     }
 
     #[inline(always)]
-    fn exchange(self, distance: usize) -> Self {
-        let order = each!(8, |lane| (lane ^ distance) as u64);
-        self.reorder(R::Vector::load(R::narrow(self.1), &order))
+    fn reordered(self, order: &[u64; MOST_LANES]) -> Self {
+        self.reorder(R::Vector::load(R::narrow(self.1), order))
     }
 
     #[inline(always)]
