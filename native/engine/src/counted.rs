@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use cyclesmith_crypto::Error as CryptoError;
 use smallvec::SmallVec;
 
-use crate::{Error, Key};
+use crate::request::Operation;
+use crate::{Error, Key, Request};
 
 /// An authenticated cipher that numbers the messages that it seals, from 0, and so never repeats a nonce. As
 /// in TLS 1.3 and QUIC, a nonce is the IV with the big-endian number added to its end by XOR.
@@ -37,17 +38,22 @@ impl Counted {
         })
     }
 
-    /// At one a nanosecond, the numbers last for 584 years.
-    pub(crate) fn take_number(&self) -> u64 {
-        self.next.fetch_add(1, Ordering::Relaxed)
-    }
-
-    pub(crate) fn nonce(&self, number: u64) -> SmallVec<[u8; 16]> {
-        let mut nonce = self.iv.clone();
-        for (byte, digit) in nonce.iter_mut().rev().zip(number.to_le_bytes()) {
-            *byte ^= digit;
-        }
-        nonce
+    /// Makes a request to seal or open into one to encrypt or decrypt under its nonce.
+    pub(crate) fn number(&self, request: &mut Request) {
+        request.operation = match request.operation {
+            Operation::Seal => {
+                // At one a nanosecond, the numbers last for 584 years.
+                request.number = self.next.fetch_add(1, Ordering::Relaxed);
+                Operation::Encrypt
+            }
+            _ => Operation::Decrypt,
+        };
+        request.iv.clone_from(&self.iv);
+        let end = request
+            .iv
+            .last_chunk_mut()
+            .expect("every nonce has 12 bytes or more");
+        *end = (u64::from_be_bytes(*end) ^ request.number).to_be_bytes();
     }
 }
 

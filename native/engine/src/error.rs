@@ -17,6 +17,8 @@ use crate::Request;
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
+// With a narrower tag, a result moves in overlapping pieces, which stalls.
+#[repr(usize)]
 pub enum Error {
     /// The session was deleted before the request was submitted, or belongs to another engine.
     #[error("the session is unknown or was deleted")]

@@ -4,7 +4,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use cyclesmith_crypto::batch::{self, CbcHmacJob, CbcJob};
 use cyclesmith_crypto::public_key::KeyKind;
-use cyclesmith_crypto::{AesGcm, ChaCha20Poly1305, Error as CryptoError, Hmac, reserve_secret};
+use cyclesmith_crypto::{
+    AesGcm, BlockCipher, ChaCha20Poly1305, Error as CryptoError, Hmac, reserve_secret,
+};
 use subtle::ConstantTimeEq;
 use zeroize::Zeroize;
 
@@ -48,7 +50,19 @@ pub(crate) fn execute(keystore: &Keystore, first: usize, requests: &mut [Request
             ..Lanes::default()
         };
         for (request, position) in requests.iter_mut().zip(first..) {
+            // The two commonest requests skip the general checks.
             match keystore.get(request.session, position) {
+                Some(Key::Gcm(key))
+                    if request.operation == Encrypt && request.data.len() > SHORT_GCM =>
+                {
+                    packets::run_alone(key, request)
+                        .unwrap_or_else(|error| request.ending.fail(error));
+                }
+                Some(Key::Cbc(cipher))
+                    if request.operation == Encrypt && request.associated_data.is_empty() =>
+                {
+                    lanes.add_cbc(cipher, request);
+                }
                 Some(key) => lanes.add(key, request),
                 None => request.ending.fail(Error::UnknownSession),
             }
@@ -107,12 +121,7 @@ impl<'a> Lanes<'a> {
             },
             Key::Ecb(cipher) if encrypt => cipher.encrypt_ecb(&mut request.data),
             Key::Ecb(cipher) => cipher.decrypt_ecb(&mut request.data),
-            Key::Cbc(cipher) if encrypt => {
-                if self.cbc.is_empty() {
-                    self.cbc.reserve(self.count);
-                }
-                CbcJob::new(cipher, &request.iv, &mut request.data).map(|job| self.cbc.push(job))
-            }
+            Key::Cbc(cipher) if encrypt => return self.add_cbc(cipher, request),
             Key::Cbc(cipher) => cipher.decrypt_cbc(&mut request.iv, &mut request.data),
             Key::Ctr(cipher) => cipher.apply_ctr(&mut request.iv, &mut request.data),
             Key::CbcHmac(key) => match CbcHmacJob::new(
@@ -138,6 +147,17 @@ impl<'a> Lanes<'a> {
         };
         if let Err(error) = started {
             request.ending.fail(error);
+        }
+    }
+
+    #[inline(always)]
+    fn add_cbc(&mut self, cipher: &'a BlockCipher, request: &'a mut Request) {
+        if self.cbc.is_empty() {
+            self.cbc.reserve(self.count);
+        }
+        match CbcJob::new(cipher, &request.iv, &mut request.data) {
+            Ok(job) => self.cbc.push(job),
+            Err(error) => request.ending.fail(error),
         }
     }
 
@@ -196,18 +216,11 @@ fn admit<'k>(key: &'k Key, request: &mut Request) -> Result<&'k Key, &'static st
         | Key::XChaCha20Poly1305(_)
         | Key::Ascon(_)
         | Key::CbcHmac(_) => (has(CIPHER), true, true),
-        Key::Counted(counted) => {
-            request.operation = match request.operation {
-                Seal => {
-                    request.number = counted.take_number();
-                    Encrypt
-                }
-                Open => Decrypt,
-                _ => return Err("counts its own nonces, so it only seals and opens"),
-            };
-            request.iv = counted.nonce(request.number);
+        Key::Counted(counted) if has(&[Seal, Open]) => {
+            counted.number(request);
             return Ok(&counted.key);
         }
+        Key::Counted(_) => return Err("counts its own nonces, so it only seals and opens"),
         Key::Xts(_) | Key::Cbc(_) | Key::Ctr(_) => (has(CIPHER), true, false),
         Key::Ecb(_) => (has(CIPHER), false, false),
         #[cfg(feature = "legacy")]

@@ -69,7 +69,10 @@ impl LocalEngine {
     /// Keeps a request for the next flush or poll.
     #[inline(always)]
     pub fn submit(&mut self, request: Request) {
-        self.waiting.push(request);
+        match self.waiting.len() < self.waiting.capacity() {
+            true => self.waiting.push(request),
+            false => push_and_grow(&mut self.waiting, request.rebuilt()),
+        }
     }
 
     /// Runs every request, and gives their completions. Any that you don't take come first the next time.
@@ -114,6 +117,12 @@ impl LocalEngine {
     fn completions(&mut self) -> impl Iterator<Item = Completion> {
         iter::from_fn(|| self.done.pop_front().map(Request::into_completion))
     }
+}
+
+#[cold]
+#[inline(never)]
+fn push_and_grow(requests: &mut Vec<Request>, request: Request) {
+    requests.push(request);
 }
 
 impl Default for LocalEngine {

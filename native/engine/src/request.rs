@@ -55,7 +55,7 @@ pub struct Request {
 /// What a request gives besides its data. The rare cases are boxed, to keep requests small.
 pub(crate) enum Ending {
     Done,
-    Failed(Box<Error>),
+    Failed(Box<Result<(), Error>>),
     Made(Box<PrivateKey>),
     #[cfg(feature = "legacy")]
     AwaitsKeystream,
@@ -64,7 +64,7 @@ pub(crate) enum Ending {
 impl Ending {
     #[cold]
     pub(crate) fn fail(&mut self, error: impl Into<Error>) {
-        *self = Self::Failed(Box::new(error.into()));
+        *self = Self::Failed(Box::new(Err(error.into())));
     }
 }
 
@@ -173,14 +173,27 @@ impl Request {
         }
     }
 
-    #[inline]
+    /// A copy by fields, for a rare call. A request whose own address is never taken can stay in registers.
+    #[inline(always)]
+    pub(crate) fn rebuilt(self) -> Self {
+        Self {
+            tag: std::hint::black_box(self.tag),
+            ..self
+        }
+    }
+
+    #[inline(always)]
     pub(crate) fn into_completion(self) -> Completion {
-        let (result, key) = match self.ending {
-            Ending::Done => (Ok(()), None),
-            Ending::Failed(error) => (Err(*error), None),
-            Ending::Made(key) => (Ok(()), Some(key)),
+        // Copied from memory either way. A success made on the stack has stale bytes, whose next move stalls.
+        let result = *match &self.ending {
+            Ending::Failed(result) => &**result,
             #[cfg(feature = "legacy")]
-            Ending::AwaitsKeystream => (Err(Error::Internal), None),
+            Ending::AwaitsKeystream => &Err(Error::Internal),
+            _ => &Ok(()),
+        };
+        let key = match self.ending {
+            Ending::Made(key) => Some(key),
+            _ => None,
         };
         let Self {
             tag,

@@ -64,6 +64,24 @@ pub(crate) fn check_cbc(keys: &[BlockCipher], most: usize) {
 }
 
 #[test]
+fn messages_too_long_for_a_lanes_counter_share_a_batch() {
+    for backend in Cipher::Aes.backends() {
+        let key = BlockCipher::with_backend(Cipher::Aes, backend, &[1; 16]).unwrap();
+        let plain =
+            Vec::from_iter((0..10).map(|index| bytes(index, (1 << 20) - 48 + 16 * index as usize)));
+        let mut outputs = plain.clone();
+        let jobs = outputs
+            .iter_mut()
+            .map(|data| CbcJob::new(&key, &[2; 16], data).unwrap());
+        batch::encrypt_cbc(&mut Vec::from_iter(jobs));
+        for (mut output, plain) in outputs.into_iter().zip(plain) {
+            key.decrypt_cbc(&mut [2; 16], &mut output).unwrap();
+            assert!(output == plain, "{backend}");
+        }
+    }
+}
+
+#[test]
 fn aes_cbc_batches_of_every_size_and_mix() {
     let mut mixed = Vec::new();
     for backend in Cipher::Aes.backends() {

@@ -151,11 +151,6 @@ impl Lanes for Xmm {
     }
 
     #[inline(always)]
-    fn replace(self, _: Aesni, _: usize, block: Xmm) -> Self {
-        block
-    }
-
-    #[inline(always)]
     fn fold(self) -> Xmm {
         self
     }

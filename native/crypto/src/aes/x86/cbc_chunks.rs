@@ -4,7 +4,7 @@
 
 use core::arch::x86_64::*;
 
-use super::cbc_lanes::Sharing;
+use super::cbc_lanes::{Sharing, put};
 use super::lanes::Lanes;
 use super::parallel::{DEPTH, nth};
 use super::rounds::{LAST, RoundKeys, has_round};
@@ -35,11 +35,13 @@ pub(super) fn encrypt(
     jobs: &mut [&mut CbcJob<'_>],
     keys_of: impl Fn(&BlockCipher) -> &RoundKeys,
 ) {
-    let mut staged = [[Zmm::series(cpu, 0, 0); DEPTH]; STEPS];
+    // Pinned, or the keys would be cleared by a call, which is slower.
+    let zero = Zmm::series(cpu, 0, 0).pin();
+    let mut staged = [[zero; DEPTH]; STEPS];
     // An access that a mask hides is still slow if nothing is mapped there.
     let mapped: *mut u8 = staged.as_mut_ptr().cast();
     let mut machine = Machine {
-        keys: [Zmm::EMPTY_BATCH; LAST + 1],
+        keys: [[zero; DEPTH]; LAST + 1],
         chains: Zmm::EMPTY_BATCH,
         inputs: [mapped; LANES],
         outputs: [mapped; LANES],
@@ -86,14 +88,14 @@ pub(super) fn encrypt(
             job.iv = *job.data.get_out().last_chunk().unwrap_or(&job.iv);
         }
     }
-    machine.keys = [Zmm::EMPTY_BATCH; LAST + 1];
+    machine.keys = [[zero; DEPTH]; LAST + 1];
     flush(&mut machine.keys);
 }
 
 #[repr(C, align(64))]
 struct Machine {
     /// In the slots of [`RoundKeys`].
-    keys: [[[u8; BLOCK]; LANES]; LAST + 1],
+    keys: [[Zmm; DEPTH]; LAST + 1],
     /// Each lane's last ciphertext block.
     chains: [[u8; BLOCK]; LANES],
     /// Each lane's next chunk.
@@ -109,7 +111,7 @@ impl Machine {
     fn load(&mut self, lane: usize, keys: &RoundKeys, job: &mut CbcJob<'_>) {
         crate::unroll!(slot in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14] {
             if slot == 0 || has_round(self.rounds, slot) {
-                self.keys[slot][lane] = keys.bytes(slot);
+                put(&mut self.keys[slot], lane, keys.bytes(slot));
             }
         });
         self.chains[lane] = job.iv;
@@ -150,7 +152,7 @@ impl Machine {
             }
             for staged in &mut *staged {
                 flush(staged);
-                reloaded(&*self).step(cpu, &mut blocks, staged);
+                reloaded(&*self).step(&mut blocks, staged);
             }
             flush(staged);
             for vector in 0..N {
@@ -214,26 +216,21 @@ impl Machine {
 
     /// Chains one block of each lane onto `blocks`. `staged` brings plaintext and takes ciphertext.
     #[inline(always)]
-    fn step(&self, cpu: Vaes512, blocks: &mut [Zmm], staged: &mut [Zmm; DEPTH]) {
+    fn step(&self, blocks: &mut [Zmm], staged: &mut [Zmm; DEPTH]) {
         for (vector, block) in blocks.iter_mut().enumerate() {
-            *block = (*block ^ staged[vector] ^ self.key(cpu, 0, vector)).pin();
+            *block = (*block ^ staged[vector] ^ self.keys[0][vector]).pin();
         }
         crate::unroll!(slot in [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13] {
             if has_round(self.rounds, slot) {
                 for (vector, block) in blocks.iter_mut().enumerate() {
-                    *block = block.encrypt_round(self.key(cpu, slot, vector)).pin();
+                    *block = block.encrypt_round(self.keys[slot][vector]).pin();
                 }
             }
         });
         for (vector, block) in blocks.iter_mut().enumerate() {
-            *block = block.encrypt_last_round(self.key(cpu, LAST, vector));
+            *block = block.encrypt_last_round(self.keys[LAST][vector]);
             staged[vector] = *block;
         }
-    }
-
-    #[inline(always)]
-    fn key(&self, cpu: Vaes512, slot: usize, vector: usize) -> Zmm {
-        nth(cpu, self.keys[slot].as_flattened(), vector)
     }
 }
 

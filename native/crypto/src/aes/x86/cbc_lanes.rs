@@ -2,6 +2,8 @@
 //! part III). Every lane has its own round keys, so the bound is the rate of memory accesses.
 //! That is why the work is in place, with one pointer a lane, and why spare registers hold keys.
 
+use core::arch::x86_64::*;
+
 use super::aesni::Xmm;
 use super::lanes::Lanes;
 use super::parallel::DEPTH;
@@ -10,6 +12,7 @@ use crate::BlockCipher;
 use crate::aes::BLOCK;
 use crate::barrier::{flush, reloaded};
 use crate::batch::CbcJob;
+use crate::cpu::Aesni;
 
 const MAX_LANES: usize = 16;
 
@@ -39,8 +42,9 @@ pub(super) fn encrypt<V: Lanes>(
     jobs: &mut [&mut CbcJob<'_>],
     keys_of: impl Fn(&BlockCipher) -> &RoundKeys,
 ) {
-    let (aesni, lanes) = (V::narrow(cpu), DEPTH * V::BLOCKS);
-    let zero = V::series(cpu, 0, 0);
+    let lanes = DEPTH * V::BLOCKS;
+    // Pinned, or the keys would be cleared by a call, which is slower.
+    let zero = V::series(cpu, 0, 0).pin();
     let mut scratch = [0; IDLE_SPAN];
     let scratch = scratch.as_mut_ptr();
     let mut machine = Machine {
@@ -50,6 +54,8 @@ pub(super) fn encrypt<V: Lanes>(
         rounds: keys_of(jobs[0].key).rounds,
         offset: 0,
     };
+    let mut countdown = Countdown::new(V::narrow(cpu));
+    let mut due = (1u32 << lanes) - 1;
     // The offset at which each lane's job, or its idling, ends.
     let mut ends = [0; MAX_LANES];
     let mut owners = [0; MAX_LANES];
@@ -57,13 +63,14 @@ pub(super) fn encrypt<V: Lanes>(
     let mut delays = staggering(jobs);
 
     loop {
-        let mut due = 0u32;
-        for (lane, &end) in ends[..lanes].iter().enumerate() {
-            due |= u32::from(end == machine.offset) << lane;
-        }
         while due != 0 {
             let lane = due.trailing_zeros() as usize % MAX_LANES;
             due &= due - 1;
+            if ends[lane] != machine.offset {
+                // It is too long for one count.
+                countdown.set(lane, ends[lane] - machine.offset);
+                continue;
+            }
             if busy & 1 << lane != 0 {
                 // SAFETY: the lane has just written the last block of its job's output.
                 let last = unsafe {
@@ -78,7 +85,7 @@ pub(super) fn encrypt<V: Lanes>(
             let delay = core::mem::take(&mut delays[lane]);
             let (data, len) = match jobs.get_mut(next).filter(|_| delay == 0) {
                 Some(job) => {
-                    machine.load(cpu, lane, keys_of(job.key), Xmm::read(aesni, &job.iv));
+                    machine.load(lane, keys_of(job.key), job.iv);
                     (owners[lane], busy, next) = (next, busy | 1 << lane, next + 1);
                     let data = job.data.reborrow().into_out_with_copied_in();
                     (data.as_mut_ptr(), data.len())
@@ -87,11 +94,14 @@ pub(super) fn encrypt<V: Lanes>(
             };
             machine.data[lane] = data.wrapping_sub(machine.offset);
             ends[lane] = machine.offset + len;
+            countdown.set(lane, len);
         }
         if busy == 0 {
             break;
         }
-        let end = ends[..lanes].iter().copied().fold(usize::MAX, usize::min);
+        let span;
+        (span, due) = countdown.next(lanes);
+        let end = machine.offset + span;
         // SAFETY: no lane ends before `end`, and the jobs' buffers are borrowed for the whole call.
         unsafe {
             if busy >> (lanes / 2) == 0 {
@@ -103,6 +113,48 @@ pub(super) fn encrypt<V: Lanes>(
     }
     machine.keys = [[zero; DEPTH]; LAST + 1];
     flush(&mut machine.keys);
+}
+
+/// The blocks that each lane has before it must be looked at. They stay in two vectors, since a search in memory
+/// would wait for the last narrow store.
+struct Countdown([__m128i; 2]);
+
+impl Countdown {
+    #[inline(always)]
+    fn new(_: Aesni) -> Self {
+        // SAFETY: the token proves SSE4.1.
+        Self([unsafe { _mm_setzero_si128() }; 2])
+    }
+
+    #[inline(always)]
+    fn set(&mut self, lane: usize, bytes: usize) {
+        let blocks = (bytes / BLOCK).min(u16::MAX.into()) as i16;
+        // SAFETY: `self` was made from a token.
+        unsafe {
+            for (half, left) in self.0.iter_mut().enumerate() {
+                let chosen = _mm_set1_epi16(lane as i16 - 8 * half as i16);
+                let mask = _mm_cmpeq_epi16(chosen, _mm_setr_epi16(0, 1, 2, 3, 4, 5, 6, 7));
+                *left = _mm_blendv_epi8(*left, _mm_set1_epi16(blocks), mask);
+            }
+        }
+    }
+
+    /// Moves on by the least count of the first `lanes`. Returns its bytes, and the lanes that it brings to zero.
+    #[inline(always)]
+    fn next(&mut self, lanes: usize) -> (usize, u32) {
+        let [low, high] = if lanes > 8 { self.0 } else { [self.0[0]; 2] };
+        // SAFETY: `self` was made from a token.
+        unsafe {
+            let blocks = _mm_cvtsi128_si32(_mm_minpos_epu16(_mm_min_epu16(low, high))) as u16;
+            let least = _mm_set1_epi16(blocks as i16);
+            self.0 = [_mm_sub_epi16(low, least), _mm_sub_epi16(high, least)];
+            let due = _mm_packs_epi16(_mm_cmpeq_epi16(low, least), _mm_cmpeq_epi16(high, least));
+            (
+                usize::from(blocks) * BLOCK,
+                _mm_movemask_epi8(due) as u32 & ((1 << lanes) - 1),
+            )
+        }
+    }
 }
 
 /// How many jobs start in each set of the first-level cache. Buffers that lie a multiple of 4 KiB
@@ -132,6 +184,14 @@ fn staggering(jobs: &mut [&mut CbcJob<'_>]) -> [usize; MAX_LANES] {
     delays
 }
 
+/// Writes one lane of the vectors.
+#[inline(always)]
+pub(super) fn put<V: Lanes>(vectors: &mut [V; DEPTH], lane: usize, block: [u8; BLOCK]) {
+    let blocks = vectors.as_mut_ptr().cast::<[u8; BLOCK]>();
+    // SAFETY: a vector is its blocks end to end, and any bytes are valid in it.
+    unsafe { blocks.add(lane % (DEPTH * V::BLOCKS)).write(block) }
+}
+
 struct Machine<V> {
     /// In the slots of [`RoundKeys`].
     keys: [[V; DEPTH]; LAST + 1],
@@ -144,14 +204,12 @@ struct Machine<V> {
 }
 
 impl<V: Lanes> Machine<V> {
-    /// Whole vectors are rewritten, because a load can't be forwarded from a store of half of it.
     #[inline(always)]
-    fn load(&mut self, cpu: V::Cpu, lane: usize, keys: &RoundKeys, iv: Xmm) {
-        let (vector, lane) = (lane / V::BLOCKS % DEPTH, lane % V::BLOCKS);
-        self.chains[vector] = self.chains[vector].replace(cpu, lane, iv);
+    fn load(&mut self, lane: usize, keys: &RoundKeys, iv: [u8; BLOCK]) {
+        put(&mut self.chains, lane, iv);
         crate::unroll!(slot in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14] {
             if slot == 0 || slot + self.rounds > LAST {
-                self.keys[slot][vector] = self.keys[slot][vector].replace(cpu, lane, keys.key(V::narrow(cpu), slot));
+                put(&mut self.keys[slot], lane, keys.bytes(slot));
             }
         });
     }

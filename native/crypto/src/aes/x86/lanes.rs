@@ -81,9 +81,6 @@ pub(crate) trait Lanes: Copy + BitXor<Output = Self> {
 
     fn block(self, lane: usize) -> Xmm;
 
-    /// With `block` in place of `lane`, and no branch on which.
-    fn replace(self, cpu: Self::Cpu, lane: usize, block: Xmm) -> Self;
-
     /// The XOR of all lanes.
     fn fold(self) -> Xmm;
 

@@ -90,11 +90,6 @@ impl Lanes for Ymm {
             Xmm::new(cpu.narrow(), first).0,
         );
         fn from_blocks(_: Vaes, block: impl Fn(usize) -> Xmm) = _mm256_set_m128i(block(1).0, block(0).0);
-        fn replace(self, cpu: Vaes, lane: usize, block: Xmm) = _mm256_blendv_epi8(
-            self.0,
-            Self::splat(cpu, block).0,
-            _mm256_cmpeq_epi32(_mm256_set1_epi32(lane as i32), _mm256_setr_epi32(0, 0, 0, 0, 1, 1, 1, 1)),
-        );
         fn encrypt_round(self, key: Self) = _mm256_aesenc_epi128(self.0, key.0);
         fn encrypt_last_round(self, key: Self) = _mm256_aesenclast_epi128(self.0, key.0);
         fn decrypt_round(self, key: Self) = _mm256_aesdec_epi128(self.0, key.0);

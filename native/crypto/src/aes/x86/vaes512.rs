@@ -149,8 +149,6 @@ impl Lanes for Zmm {
             let three = _mm512_inserti32x4::<2>(_mm512_castsi256_si512(low), block(2).0);
             _mm512_inserti32x4::<3>(three, block(3).0)
         };
-        fn replace(self, _: Vaes512, lane: usize, block: Xmm) =
-            _mm512_mask_broadcast_i32x4(self.0, 0xf << (4 * lane), block.0);
         fn encrypt_round(self, key: Self) = _mm512_aesenc_epi128(self.0, key.0);
         fn encrypt_last_round(self, key: Self) = _mm512_aesenclast_epi128(self.0, key.0);
         fn decrypt_round(self, key: Self) = _mm512_aesdec_epi128(self.0, key.0);
