@@ -3,7 +3,7 @@
 
 use std::ffi::CStr;
 
-use cyclesmith_crypto::{Aead, Backend, ChaCha20Poly1305, Cipher};
+use cyclesmith_crypto::{Backend, Cipher};
 
 use crate::cipher::Kind;
 use crate::config::Config;
@@ -43,7 +43,7 @@ impl Machine {
         }
     }
 
-    /// The hashes only tie. 3DES loses on a new key.
+    /// The hashes only tie. 3DES loses on a new key, and ChaCha20 on tiny records and on pieces of 1 KiB.
     fn wins(self, kind: Kind) -> bool {
         let has_vaes = matches!(self.aes, Backend::Vaes | Backend::Vaes512);
         match kind {
@@ -52,8 +52,7 @@ impl Machine {
             Kind::Cbc(Cipher::Aes) => has_vaes,
             // At 512 bits, OpenSSL's XTS ties with ours, and its GCM is faster on short pieces.
             Kind::Xts | Kind::Gcm => has_vaes && !self.rival_is_wide,
-            Kind::ChaCha => ChaCha20Poly1305::backends()[0] == Backend::Ifma,
-            Kind::Ecb(_) | Kind::Cbc(_) | Kind::Rc4 => false,
+            Kind::ChaCha | Kind::Ecb(_) | Kind::Cbc(_) | Kind::Rc4 => false,
         }
     }
 }

@@ -64,6 +64,14 @@ pub(super) fn generation(list: &mut List, name: &str, kind: KeyKind) {
         stepped_if_fast
     };
     list.add(name, kind.backends(), true, compared, prepare);
+    list.stack_alone(
+        &format!("{name} batch"),
+        kind.backends(),
+        move |backend, _| {
+            let generator = KeyGenerator::with_backend(kind, backend).unwrap();
+            watched(|| generator.generate(12)).unwrap();
+        },
+    );
 }
 
 fn signatures(

@@ -60,7 +60,7 @@ pub(super) fn rows(lengths: &[usize]) -> Vec<Row> {
                 let cases = names.iter().flat_map(|name| cases(name, encrypt, lengths));
                 rows.push(Row::new(
                     format!("{family} {direction}"),
-                    family.starts_with("3DES"),
+                    !family.starts_with("AES"),
                     cases,
                 ));
             }

@@ -9,6 +9,7 @@ use super::hmac::{Hmac, HmacStream};
 use super::{Family, Hash, HashOutput, Hasher, MAX_BLOCK, sponge_lanes};
 use crate::Backend;
 use crate::backend::Ranking;
+use crate::scrub::{Depth, scrubbed};
 use crate::wipe::{WipedVec, wipe};
 
 /// A message in up to four parts, to hash or to authenticate with a key.
@@ -66,7 +67,7 @@ pub(crate) fn ranking(hash: Hash) -> Ranking {
     })
 }
 
-/// The digest of each message in parts, for a caller that clears the stack itself.
+/// The digest of each message in parts. The caller clears as much stack as one message uses.
 pub(crate) fn digests<'a>(
     hash: Hash,
     messages: impl ExactSizeIterator<Item = [&'a [u8]; 4]>,
@@ -77,7 +78,9 @@ pub(crate) fn digests<'a>(
         1 => jobs.for_each(|(message, output)| {
             *output = run_alone(hash, hash.ranking().best(), &message)
         }),
-        _ => run(hash, ranking(hash).best(), &mut Vec::from_iter(jobs)),
+        _ => scrubbed(Depth::HASH_LANES, || {
+            run(hash, ranking(hash).best(), &mut Vec::from_iter(jobs))
+        }),
     }
     outputs
 }

@@ -30,6 +30,8 @@ impl Depth {
     pub(crate) const PACKETS: Self = Self(10 << 10);
     #[cfg(feature = "legacy")]
     pub(crate) const LEGACY_KEY: Self = Self(2 << 10);
+    /// A hash's lanes, each with its last blocks.
+    pub(crate) const HASH_LANES: Self = Self(20 << 10);
     pub(crate) const PRIVATE_KEY: Self = Self(12 << 10);
     /// A number in eight lanes takes 320 or 512 bytes.
     pub(crate) const P256_IN_LANES: Self = Self(24 << 10);

@@ -53,7 +53,9 @@ impl Generator {
             let (params, context) = ([group, Param::END], self.provider.stock_context());
             // SAFETY: the context and the template are live, and the list is whole.
             unsafe {
-                self.stock = stock!(self.table(), 2, (context => Opaque, self.selection => c_int, params.as_ptr() => *const Param) -> Opaque);
+                self.stock = stock!(self.table(), 2, (
+                    context => Opaque, self.selection => c_int, params.as_ptr() => *const Param
+                ) -> Opaque);
                 if let Some(kind) = self
                     .kind
                     .filter(|_| self.has_template && !self.stock.is_null())
@@ -201,7 +203,11 @@ pub(super) unsafe extern "C" fn generate(
         }
         let stock = generator.stock()?;
         // SAFETY: passed on.
-        let key = unsafe { stock!(generator.table(), 6, (stock => Opaque, progress => Callback, argument => Opaque) -> Opaque) };
+        let key = unsafe {
+            stock!(generator.table(), 6, (
+                stock => Opaque, progress => Callback, argument => Opaque
+            ) -> Opaque)
+        };
         Ok(Key::wrap(provider, family, key))
     })
 }

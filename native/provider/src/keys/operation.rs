@@ -66,7 +66,9 @@ impl Wrapped {
         unsafe {
             match (self.operation, id) {
                 (SIGNATURE, DIGEST_SIGN | DIGEST_VERIFY) => {
-                    stock!(self.table, id, (context => Opaque, digest => *const c_char, key => Opaque, params => *const Param) -> c_int)
+                    stock!(self.table, id, (
+                        context => Opaque, digest => *const c_char, key => Opaque, params => *const Param
+                    ) -> c_int)
                 }
                 _ => {
                     stock!(self.table, id, (context => Opaque, key => Opaque, params => *const Param) -> c_int)

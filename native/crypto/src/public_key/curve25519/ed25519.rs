@@ -171,13 +171,12 @@ impl PrivateHalf for Private {
                 self.public.backend,
                 &nonces.iter().map(|nonce| nonce.words()).wiped(),
             );
-            let commitments = Vec::from_iter(
-                normalise(&points)
-                    .iter()
-                    .map(|&point| publish(compress(point))),
-            );
+            let commitments = normalise(&points)
+                .iter()
+                .map(|&point| publish(compress(point)))
+                .wiped();
             let challenges = hashed_scalars(
-                (jobs.iter().zip(&commitments))
+                (jobs.iter().zip(&*commitments))
                     .map(|((key, message), r)| [&r[..], &key.public.encoded, message, &[]]),
             );
             let signatures = jobs.iter().enumerate().map(|(index, (key, _))| {
