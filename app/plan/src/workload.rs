@@ -164,6 +164,9 @@ impl<'a> Workload<'a> {
         };
         let summary = trace.summary();
         let mut notes = vec![format!("{name}, read as {}: {totals}.", trace.format())];
+        notes.extend(
+            (summary.fields).map(|fields| format!("The fields that were read are {fields}.")),
+        );
         if !summary.empty.is_empty() {
             notes.push(format!(
                 "There are no requests in {}.",

@@ -9,6 +9,7 @@ use cyclesmith_crypto::Hash;
 use cyclesmith_planner::sizing::Side;
 use cyclesmith_registry::{Algorithm, Family, Operation, Suite};
 use cyclesmith_study::Error;
+use cyclesmith_study::sim::Subject;
 
 use crate::Processor;
 use crate::processor::Call;
@@ -173,6 +174,16 @@ impl Tls {
         let call = |name: &str, operation, bytes: usize| {
             machine.call(name.as_ref(), operation, bytes as u64)
         };
+        let mut needed = self.parts.iter().chain([&self.certificate, &self.cipher]);
+        if let Some(lacking) = needed.find(|algorithm| Subject::built_in(algorithm).is_err()) {
+            return Err(Error::Usage(format!(
+                "{} has no kernel, so its handshakes can't be simulated on {}; choose a suite, a `--group` and a \
+                 `--certificate` that have kernels, such as aes-128-gcm, sect163r2 and rsa2048, or with a \
+                 trace pass `--handshake`",
+                lacking.name,
+                machine.name()
+            )));
+        }
         let mut total = Call::default();
         for &step in steps {
             let (call, count) = match step {

@@ -1,16 +1,19 @@
 //! The output of `blkparse`: `major,minor cpu sequence time pid action flags sector + sectors [program]`.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::disk::SECTOR;
 use super::number::Number;
 use super::stamp::{SECOND, Stamp};
-use super::{Flag, Flaw, LineFormat, Record};
+use super::{Flag, Flaw, LineFormat, Record, session_named};
 use crate::Traffic;
 
 /// A request has a line at each stage, so only one stage is counted: the first of these that the device has.
 /// They are issued, queued (which is all that a mapped device shows) and completed.
-const ACTIONS: [&str; 3] = ["D", "Q", "C"];
+const ACTIONS: [&str; 4] = ["D", "Q", "C", "R"];
+
+/// The last is no stage: such a request is put back, and will be issued again.
+const REQUEUED: usize = 3;
 
 /// The lines that follow the events begin so.
 const TOTALS: [&str; 9] = [
@@ -28,11 +31,14 @@ const TOTALS: [&str; 9] = [
 pub(super) struct Blkparse {
     /// Each device's place in [`ACTIONS`].
     actions: HashMap<String, usize>,
+    /// By device and first sector.
+    requeued: HashSet<u64>,
 }
 
 struct Event<'a> {
     device: &'a str,
     time: &'a str,
+    sector: &'a str,
     /// Its place in [`ACTIONS`], and its sectors, if it moves any data.
     transfer: Option<(usize, u64)>,
 }
@@ -40,7 +46,8 @@ struct Event<'a> {
 impl<'a> Event<'a> {
     fn new(line: &'a str) -> Option<Self> {
         let mut words = line.split_whitespace();
-        let [device, _, _, time, _, action, flags] = [(); 7].map(|()| words.next().unwrap_or(""));
+        let [device, _, _, time, _, action, flags, sector] =
+            [(); 8].map(|()| words.next().unwrap_or(""));
         let (major, minor) = device.split_once(',')?;
         major
             .parse::<u32>()
@@ -49,7 +56,7 @@ impl<'a> Event<'a> {
             .filter(|_| !flags.is_empty())?;
         let action = ACTIONS.iter().position(|known| *known == action);
         // A discard, a flush and a command to the device have nothing to encrypt.
-        let transfer = match (action, words.nth(1)) {
+        let transfer = match (action, words.next()) {
             (Some(action), Some("+")) if flags.contains(['R', 'W']) && !flags.contains('D') => {
                 Some((action, words.next()?.parse().ok()?)).filter(|&(_, sectors)| sectors > 0)
             }
@@ -58,6 +65,7 @@ impl<'a> Event<'a> {
         Some(Self {
             device,
             time,
+            sector,
             transfer,
         })
     }
@@ -72,7 +80,10 @@ impl Blkparse {
                 *best = action.min(*best);
             }
         }
-        Self { actions }
+        Self {
+            actions,
+            requeued: HashSet::default(),
+        }
     }
 }
 
@@ -99,6 +110,13 @@ impl LineFormat for Blkparse {
         let Some((action, sectors)) = event.transfer else {
             return Ok(None);
         };
+        let request = session_named((event.device, event.sector));
+        if action == REQUEUED {
+            self.requeued.insert(request);
+        }
+        if action == REQUEUED || (action == 0 && self.requeued.remove(&request)) {
+            return Ok(None);
+        }
         let counted = match self.actions.get(event.device) {
             Some(&counted) => counted,
             None => *self.actions.entry(event.device.into()).or_insert(action),

@@ -104,7 +104,11 @@ impl Clients {
             .filter(|&place| Some(place) == found.named || address(before[place]).is_some())
             .map(|place| (Place::BeforeTime(place), before[place]));
         let later = (later_columns(after).take(MOST_COLUMNS).enumerate())
-            .filter(|(_, text)| list(text).any(|item| bare_address(item).is_some()))
+            .filter(|(_, text)| {
+                // An upstream server has a port, and no quotation marks.
+                let is_client = |(_, has_port): (IpAddr, bool)| !has_port || text.ends_with('"');
+                list(text).any(|item| bare_address(item).is_some_and(is_client))
+            })
             .map(|(place, text)| (Place::AfterTime(place), text));
         for (place, text) in earlier.chain(later) {
             let other = self.others.entry(place);

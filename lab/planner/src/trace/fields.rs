@@ -76,13 +76,19 @@ fn bare(name: &str) -> String {
 }
 
 /// How well `name`, or the end of its path, suits a role with these names. The least is the best.
-fn rank(name: &str, known: &str) -> Option<(usize, usize)> {
+fn rank(name: &str, role: Role, known: &str) -> Option<(usize, usize)> {
     let forms = [bare(name), bare(name.rsplit('.').next()?)];
     let place = known
         .split(' ')
         .position(|known| forms.iter().any(|form| form == known))?;
-    // An upstream server's figures are not the client's.
-    (!forms[0].contains("upstream")).then_some((place, name.len()))
+    let has = |words: &[&str]| words.iter().any(|word| forms[0].contains(word));
+    // Any visitor can send a header of any name.
+    let is_anothers = has(&["upstream"])
+        || (role != Role::Forwarded && has(&["header"]))
+        || (role == Role::Bytes
+            && has(&["request", "client", "source"])
+            && !has(&["response", "sent"]));
+    (!is_anothers).then_some((place, name.len()))
 }
 
 /// Reads the chosen fields of each line.
@@ -97,6 +103,8 @@ pub(super) struct Reading {
     lines: u64,
     without_client: u64,
     with_connection: bool,
+    /// The chosen fields, with their first values.
+    pub(super) chosen: Option<String>,
 }
 
 impl Reading {
@@ -111,7 +119,8 @@ impl Reading {
         };
         let mut places = ROLES.map(|(role, _, known)| {
             let fitting = (0..names.len()).filter(|&place| role != Role::Time || is_time(place));
-            let ranked = fitting.filter_map(|place| Some((rank(names[place], known)?, place)));
+            let ranked =
+                fitting.filter_map(|place| Some((rank(names[place], role, known)?, place)));
             ranked.min().map(|(_, place)| place)
         });
         if places[Role::Client as usize].is_none() {
@@ -154,6 +163,7 @@ impl Reading {
             lines: 0,
             without_client: 0,
             with_connection: false,
+            chosen: None,
         })
     }
 
@@ -184,6 +194,18 @@ impl Reading {
         };
         let bytes = size.map(count).transpose()?;
         self.lines += 1;
+        self.chosen.get_or_insert_with(|| {
+            let describe = |place: usize| {
+                let (name, value) = (self.names[place].as_deref(), values[place]);
+                format!(
+                    "{}={} (`{}`)",
+                    ROLES[place].1,
+                    name.unwrap_or(""),
+                    shown(value.unwrap_or(""))
+                )
+            };
+            [0, 1, 2].map(describe).join(", ")
+        });
         let session = match client.or(forwarded) {
             Some(client) => self.session(client, forwarded, connection),
             None => {

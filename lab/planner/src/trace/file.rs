@@ -79,6 +79,10 @@ impl<'a> File<'a> {
         self.text().map_or(Traffic::Web, LineFormat::traffic)
     }
 
+    pub(super) fn chosen_fields(&self) -> Option<String> {
+        self.text()?.chosen_fields()
+    }
+
     pub(super) fn has_connections(&self) -> bool {
         self.text().is_some_and(LineFormat::has_connections)
     }

@@ -120,6 +120,10 @@ impl LineFormat for JsonLines {
         line.contains("\":")
     }
 
+    fn chosen_fields(&self) -> Option<String> {
+        self.reading.chosen.clone()
+    }
+
     fn has_connections(&self) -> bool {
         self.reading.has_connections()
     }

@@ -38,6 +38,8 @@ pub struct Summary {
     pub overlaid: bool,
     /// Every file's sessions are connections.
     pub connections: bool,
+    /// Those of the first file that had a choice, with their first values.
+    pub fields: Option<String>,
 }
 
 /// A file that has requests left.
@@ -111,6 +113,7 @@ impl<'a> Trace<'a> {
                 continue;
             };
             idle_flags.retain(|&flag| !file.takes(flag));
+            summary.fields = summary.fields.or(file.chosen_fields());
             summary.connections &= file.has_connections();
             kinds.push(options.traffic.unwrap_or(file.traffic()));
             if !formats.contains(&file.format()) {

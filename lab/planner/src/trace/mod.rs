@@ -110,6 +110,11 @@ trait LineFormat {
         line.contains(|c: char| c.is_ascii_digit())
     }
 
+    /// Which fields were taken, where that was a choice.
+    fn chosen_fields(&self) -> Option<String> {
+        None
+    }
+
     /// Whether its sessions are connections, and not clients.
     fn has_connections(&self) -> bool {
         false

@@ -7,6 +7,14 @@ const MOST_REPEATS: u32 = 1_000_000;
 
 /// The line as its server wrote it, behind any plain prefix.
 pub(super) fn plain(line: &str) -> Cow<'_, str> {
+    // Docker's json-file driver wraps each line.
+    if let Some(rest) = line.strip_prefix("{\"log\":")
+        && let Some(Ok(inner)) = serde_json::Deserializer::from_str(rest)
+            .into_iter::<String>()
+            .next()
+    {
+        return inner.into();
+    }
     match repeated(line) {
         Some((prefix, _, message)) => format!("{prefix} {message}").into(),
         None => uncoloured(line),

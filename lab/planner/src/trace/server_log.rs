@@ -6,6 +6,9 @@ use super::stamp::Stamp;
 use super::{Error, Flag, Flaw, LineFormat, LogFormat, Options, Record, prefix};
 use crate::Traffic;
 
+const GIVEN: &str = "the given format";
+const AWS: &str = "an AWS load balancer's log";
+
 /// In nginx's notation, up to the last field that matters. `$request_time` stands for any number, `$_` for any
 /// word and `$request` for any text.
 const BUILT_IN: [(&str, &[&str]); 3] = [
@@ -26,7 +29,7 @@ const BUILT_IN: [(&str, &[&str]); 3] = [
         ],
     ),
     (
-        "an AWS load balancer's log",
+        AWS,
         &[
             // Application and Classic, and then Network.
             r#"$time_iso8601 $_ $remote_addr:$remote_port $_ $request_time $request_time $request_time $status $status $request_length $bytes_sent "$request"#,
@@ -40,6 +43,7 @@ pub(super) struct ServerLog {
     /// The one that fitted last is first.
     layouts: Vec<(Pattern, Reading)>,
     found: Match,
+    takes_fields: bool,
 }
 
 fn reading(pattern: &Pattern, options: &Options) -> Result<Reading, String> {
@@ -68,21 +72,36 @@ impl ServerLog {
         let reading = reading(pattern, options)
             .map_err(|cause| Error::Content(format!("`--log-format` {cause}")))?;
         Ok(Self {
-            name: "the given format",
+            name: GIVEN,
+            takes_fields: true,
             layouts: vec![(pattern.clone(), reading)],
             found: Match::default(),
         })
     }
 
     pub(super) fn built_in(options: &Options) -> impl Iterator<Item = Self> {
-        let layout = |text: &&str| {
-            let LogFormat(pattern) = text.parse().expect("the built-in formats are tested");
-            Some((pattern.clone(), reading(&pattern, options).ok()?))
-        };
-        BUILT_IN.into_iter().map(move |(name, formats)| Self {
-            name,
-            layouts: formats.iter().filter_map(layout).collect(),
-            found: Match::default(),
+        BUILT_IN.into_iter().map(move |(name, formats)| {
+            // `--field` may be meant for another file.
+            let (plain, mut takes_fields) = (
+                Options {
+                    fields: Vec::new(),
+                    ..options.clone()
+                },
+                false,
+            );
+            let layout = |text: &&str| {
+                let LogFormat(pattern) = text.parse().expect("the built-in formats are tested");
+                let chosen = reading(&pattern, options).inspect(|_| takes_fields = true);
+                let reading = chosen.or_else(|_| reading(&pattern, &plain));
+                (pattern, reading.expect("the built-in formats are tested"))
+            };
+            let layouts = formats.iter().map(layout).collect();
+            Self {
+                name,
+                layouts,
+                found: Match::default(),
+                takes_fields,
+            }
         })
     }
 }
@@ -97,7 +116,7 @@ impl LineFormat for ServerLog {
     }
 
     fn takes(&self, flag: Flag) -> bool {
-        flag == Flag::Field
+        flag == Flag::Field && self.takes_fields
     }
 
     /// Other programs' lines, and the server's own messages, may stand among the requests.
@@ -107,6 +126,14 @@ impl LineFormat for ServerLog {
                 pattern.matches(line.trim(), &mut self.found)
                     || 2 * self.found.furthest > pattern.fields.len()
             })
+    }
+
+    fn chosen_fields(&self) -> Option<String> {
+        self.layouts[0]
+            .1
+            .chosen
+            .clone()
+            .filter(|_| self.name == GIVEN)
     }
 
     fn has_connections(&self) -> bool {
@@ -123,15 +150,21 @@ impl LineFormat for ServerLog {
 
     fn parse(&mut self, line: &str, _: u64) -> Result<Option<Record>, Flaw> {
         let line = prefix::plain(line);
-        let line = line.trim();
-        if line.starts_with('#') {
+        if line.trim_start().starts_with('#') {
             return Ok(None);
         }
-        let Some(place) = self
-            .layouts
+        // A last field may be empty, and leave its tab at the end.
+        let forms = [line.trim(), line.trim_start()];
+        let fitting = forms[..1 + usize::from(forms[0] != forms[1])]
             .iter()
-            .position(|(pattern, _)| pattern.matches(line, &mut self.found))
-        else {
+            .find_map(|&line| {
+                let place = self
+                    .layouts
+                    .iter()
+                    .position(|(pattern, _)| pattern.matches(line, &mut self.found));
+                Some((line, place?))
+            });
+        let Some((line, place)) = fitting else {
             let field = (self.layouts.last())
                 .and_then(|(pattern, _)| pattern.fields.get(self.found.furthest));
             return Err(Flaw::Unreadable(
@@ -153,7 +186,9 @@ impl LineFormat for ServerLog {
                 _ => None,
             }
         });
-        let stamp = formatted.map_or_else(|| reading.stamp(time), Ok)?;
+        let mut stamp = formatted.map_or_else(|| reading.stamp(time), Ok)?;
+        // AWS logs in UTC, and doesn't always say so.
+        stamp.local &= self.name != AWS;
         reading.record(stamp, values).map(Some)
     }
 }

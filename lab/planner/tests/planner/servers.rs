@@ -42,12 +42,14 @@ fn clean(log: &str, options: Options) -> Requests {
 }
 
 const HAPROXY: &str = r#"IP:PORT [CLF.MS] fe~ be/<NOSRV> 0/-1/1/2/+3 200 +SIZE - - ---- 1/1/0/0/0 0/0 {a b} "GET /p HTTP/1.1""#;
-const CADDY: &str = r#"{"level":"info","ts":UNIX.MS,"request":{"remote_ip":"IP","remote_port":"PORT","headers":{"Size":["9"]}},"bytes_read":7,"size":SIZE}"#;
+const CADDY: &str = r#"{"level":"info","ts":UNIX.MS,"request":{"remote_ip":"IP","remote_port":"PORT","headers":{"Bytes-Sent":["9"],"Connection":["close"]}},"bytes_read":7,"size":SIZE}"#;
 const ALB: &str = r#"h2 ISO.MS000Z app/lb/01 IP:PORT - -1 -1 -1 503 - 90 SIZE "GET https://a.example:443/p HTTP/2.0" "ua" - -"#;
 const ENVOY: &str =
     r#"[ISO.MSZ] "GET /p HTTP/2" 200 - 12 SIZE 3 - "IP, 10.0.0.1" "a b" "r" "a.example" "-""#;
 
-const KNOWN: [&str; 12] = [
+const KNOWN: [&str; 14] = [
+    r#"{"@timestamp":"ISO.MSZ","client":{"ip":"IP","bytes":9},"http":{"request":{"bytes":9},"response":{"bytes":SIZE}}}"#,
+    r#"IP - - [CLF.MS +0000] "GET / HTTP/1.1" 200 SIZE "-" "ua" 90 0.002 [web-80] [] 10.1.0.1SS:80 SIZE 0.002 200 r"#,
     HAPROXY,
     CADDY,
     ALB,
@@ -100,6 +102,10 @@ fn a_format_string_is_taken_in_each_way_that_it_is_written() {
         (
             apache,
             r#""\"%r\"\t%h %{%d.%m.%Y %T}t.%{msec_frac}t %D%% %b""#,
+        ),
+        (
+            "IP\tUNIX.MS\tSIZE\t",
+            r"$remote_addr\t$msec\t$bytes_sent\t$http_referer",
         ),
         ("IP|UNIXMS|SIZE", "%{X-Forwarded-For}i|%{msec}t|%b"),
         ("IP [CLF +0000] MS SIZE", "%h %t %{msec_frac}t %b"),
@@ -234,6 +240,8 @@ fn blkparse_counts_each_transfer_once() {
   8,16   1        3     0.400000200  5529  M  WS 1008 + 8 [fio]
   8,16   1        0     0.400000300     0  m   N cfq5529 insert_request
   8,16   1        4     0.500000000  5529  D  WS 1000 + 16 [fio]
+  8,16   1        4     0.500000100     0  R  WS 1000 + 16 [0]
+  8,16   1        4     0.500000200  5529  D  WS 1000 + 16 [fio]
   8,16   1        5     0.600000000     0  C  WS 1000 + 16 [0]
   8,16   1        6     0.700000000  5529  D  FN [kworker/1:1H]
   8,16   1        7     0.700000000  5529  D  DS 2048 + 4096 [fstrim]
@@ -253,4 +261,38 @@ Skips: 0 forward (0 -   0.0%)
         clean(whole, Options::default()),
         [(0, 0, 8192), (250_000, 0, 512)]
     );
+}
+
+#[test]
+fn dockers_wrapping_is_undone() {
+    for line in KNOWN {
+        let wrapped = format!(
+            r#"{{"log":{:?},"stream":"stdout","time":"ISO.9Z"}}"#,
+            format!("{line}\n")
+        );
+        assert_eq!(
+            clean(&log(&wrapped), Options::default()),
+            EXPECTED,
+            "{line}"
+        );
+    }
+}
+
+#[test]
+fn a_flag_that_a_known_format_cannot_use_is_named() {
+    let zoned = Options {
+        time_zone: Some(0),
+        ..Options::default()
+    };
+    let network = "tls 2.0 ISO net/lb/c6 g3 IP:PORT 10.0.0.1:443 5 2 98 SIZE - arn";
+    for (line, options, flag) in [
+        (ALB, options(None, &["bytes=n"]), "--field"),
+        (network, zoned, "--time-zone"),
+    ] {
+        let refusal = read(log(line).as_bytes(), options).unwrap_err();
+        assert!(
+            refusal.contains(&format!("no use for `{flag}`")),
+            "{refusal}"
+        );
+    }
 }

@@ -163,9 +163,16 @@ impl Options {
         let input = |path: &PathBuf| {
             let input = Input::open(Some(path))?;
             let name = input.name().to_owned();
-            if !seen.insert(path.canonicalize().unwrap_or(path.clone())) {
+            let mut unpacked = path.canonicalize().unwrap_or(path.clone());
+            if unpacked
+                .extension()
+                .is_some_and(|extension| extension == "gz")
+            {
+                unpacked.set_extension("");
+            }
+            if !seen.insert(unpacked) {
                 return Err(Failure::Usage(format!(
-                    "{name} is given twice, which would double its load"
+                    "{name} is given twice, packed or not, which would double its load"
                 )));
             }
             let reopens = input.size().is_some() && path.as_os_str() != "-";
