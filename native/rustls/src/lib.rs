@@ -9,6 +9,7 @@
 //!     .with_no_client_auth();
 //! ```
 
+#![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
 mod aead;

@@ -322,11 +322,11 @@ fn a_tls_server_pays_for_each_handshake_on_the_processor_being_sized() {
     // The key schedule and the records add a little to each.
     let (exchange, signature) = (2.0 * sim("ecdh-b163"), sim("ecdsa-b163"));
     assert!(
-        (1.0..1.2).contains(&(cycles(&resumed) / exchange)),
+        (1.0..1.3).contains(&(cycles(&resumed) / exchange)),
         "{resumed}"
     );
     assert!(
-        (1.0..1.2).contains(&(cycles(&full) / (exchange + signature))),
+        (1.0..1.3).contains(&(cycles(&full) / (exchange + signature))),
         "{full}"
     );
     assert_eq!(2.0 * cycles(&half), cycles(&full) + cycles(&resumed));

@@ -44,7 +44,9 @@ const ALLOWED: &[(&str, &[&str])] = &[
     (
         "app/plan",
         &[
+            "native/crypto",
             "native/engine",
+            "native/measure",
             "lab/planner",
             "app/registry",
             "app/report",
