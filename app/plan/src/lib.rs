@@ -197,6 +197,11 @@ impl Study<'_> {
             .or(self.algorithm)
     }
 
+    /// The server whose handshakes are timed, because their time wasn't given.
+    fn timed_tls(&self) -> Option<&Tls> {
+        self.tls.filter(|_| self.handshake.is_none())
+    }
+
     fn handshake_units(&self) -> usize {
         self.handshake_units.unwrap_or(2)
     }
@@ -221,7 +226,7 @@ impl Study<'_> {
     }
 
     fn system(&self, processor: &Processor, traffic: Traffic) -> Result<System, Error> {
-        let timed = self.tls.filter(|_| self.handshake.is_none());
+        let timed = self.timed_tls();
         let time = |tls: &Tls| tls.handshakes(processor, Side::Server, false);
         let handshakes = timed.map(time).transpose()?;
         let costs = processor.system(self.algorithm(), traffic)?;

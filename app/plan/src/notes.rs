@@ -38,7 +38,7 @@ fn handshakes(study: &Study<'_>, systems: &[System], rows: &[Row]) -> Vec<String
                 .into(),
         ];
     }
-    let timed = study.tls.filter(|_| study.handshake.is_none());
+    let timed = study.timed_tls();
     let mut notes = Vec::from_iter(timed.map(|tls| format!("The server has {tls}.")));
     for (system, rows) in systems.iter().zip(by_processor(rows)) {
         let mut each = duration(system.handshake);

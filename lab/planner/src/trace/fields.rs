@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::client::{self, MOST_COUNTED};
 use super::number::Number;
 use super::stamp::{Calendar, Stamp};
-use super::{Error, Flaw, Options, Record, session_named, shown};
+use super::{Error, Flaw, Options, Record, bare, session_named, shown};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
@@ -68,11 +68,6 @@ impl FromStr for Field {
         let role = role.ok_or("give time=NAME, client=NAME or bytes=NAME")?.0;
         Ok(Self(role, name.trim().into()))
     }
-}
-
-fn bare(name: &str) -> String {
-    name.to_lowercase()
-        .replace(|c: char| !c.is_alphanumeric(), "")
 }
 
 /// How well `name`, or the end of its path, suits a role with these names. The least is the best.
@@ -172,12 +167,7 @@ impl Reading {
     }
 
     pub(super) fn stamp(&mut self, text: &str) -> Result<Stamp, Flaw> {
-        match text.contains(':') {
-            true => self.calendar.read(text.trim_matches(['[', ']'])),
-            false => Stamp::unix(text).ok_or_else(|| {
-                Flaw::Unreadable(format!("`{}` is not a date or a Unix time", shown(text)))
-            }),
-        }
+        self.calendar.read_date_or_unix(text)
     }
 
     pub(super) fn record(&mut self, stamp: Stamp, values: ByRole<&str>) -> Result<Record, Flaw> {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::{Deserializer, Map, Value};
 
 use super::fields::{ByRole, Reading, Role};
-use super::stamp::{Calendar, Stamp};
+use super::stamp::Calendar;
 use super::{Error, Flag, Flaw, LineFormat, Options, Record, prefix};
 use crate::Traffic;
 
@@ -74,14 +74,8 @@ fn object(line: &str) -> Option<Object> {
 fn gather(object: &Object, path: &mut Vec<String>, keys: &mut Vec<(Vec<String>, bool)>) {
     for (key, value) in object {
         path.push(key.clone());
-        let is_time = || {
-            text(value).is_some_and(|text| {
-                Stamp::unix(&text).is_some()
-                    || Calendar::default()
-                        .read(text.trim_matches(['[', ']']))
-                        .is_ok()
-            })
-        };
+        let is_time =
+            || text(value).is_some_and(|text| Calendar::default().read_date_or_unix(&text).is_ok());
         match (value, keys.iter().position(|(known, _)| known == path)) {
             (Value::Object(inner), _) => gather(inner, path, keys),
             (_, Some(place)) => keys[place].1 = keys[place].1 || is_time(),

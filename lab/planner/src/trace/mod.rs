@@ -126,6 +126,12 @@ trait LineFormat {
     }
 }
 
+/// A heading or a field's name, in lower case and with no punctuation.
+fn bare(name: &str) -> String {
+    name.to_lowercase()
+        .replace(|c: char| !c.is_alphanumeric(), "")
+}
+
 /// A name's number. Among a million live sessions, two share one with odds of 1 in 30 million.
 fn session_named(name: impl Hash) -> u64 {
     foldhash::quality::FixedState::default().hash_one(name)

@@ -149,6 +149,16 @@ impl Calendar {
         }))
     }
 
+    /// A date in any brackets, or a Unix time.
+    pub(super) fn read_date_or_unix(&mut self, text: &str) -> Result<Stamp, Flaw> {
+        match text.contains(':') {
+            true => self.read(text.trim_matches(['[', ']'])),
+            false => Stamp::unix(text).ok_or_else(|| {
+                Flaw::Unreadable(format!("`{}` is not a date or a Unix time", shown(text)))
+            }),
+        }
+    }
+
     fn date(&mut self, text: &str) -> Result<Option<NaiveDate>, Flaw> {
         let Some((month, numbers)) = date_parts(text) else {
             return Ok(None);

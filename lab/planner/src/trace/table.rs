@@ -4,7 +4,7 @@ use super::cells::{SEPARATORS, Splitter};
 use super::number::{Number, decimal_mark};
 use super::stamp::{Calendar, DAY, SECOND, Stamp};
 use super::units::{check_disk_bytes, check_seconds};
-use super::{Error, Flag, Flaw, LineFormat, Options, Record, session_named, shown};
+use super::{Error, Flag, Flaw, LineFormat, Options, Record, bare, session_named, shown};
 use crate::Traffic;
 
 /// Each column's names, the best first, in lower case and with no punctuation.
@@ -52,12 +52,6 @@ struct Reading {
 enum Times {
     Numbers { mark: char, unit: i64 },
     Stamps(Calendar),
-}
-
-fn bare(heading: &str) -> String {
-    heading
-        .to_lowercase()
-        .replace(|c: char| !c.is_alphanumeric(), "")
 }
 
 /// The unit, if any, that follows `name` in a heading that is `name`.
