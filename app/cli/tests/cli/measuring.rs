@@ -60,13 +60,13 @@ fn an_algorithm_without_a_kernel_runs_on_this_cpu_alone() {
         .run("speed sha3-512 shake128 --bytes 64 --sessions 2 --format json")
         .rows();
     assert!(rows.len() == 2 && rows.iter().all(|row| row["operation"] == "hash"));
-    let table = folder.run("compare sha3-256").text();
+    let table = folder.run("compare hmac-sha3-256").text();
     assert!(
         table.contains("measured") && table.contains("because it has no kernel"),
         "{table}"
     );
     folder
-        .run("sim sha3-256 --machine 4w")
+        .run("sim hmac-sha3-256 --machine 4w")
         .fails(2, "has no kernel to simulate");
 }
 
