@@ -5,16 +5,17 @@ use std::rc::Rc;
 use super::methods::BINARY_METHODS;
 use super::places::Place;
 use super::sink::Sink;
-use super::value::{Scalar, Type, Value};
+use super::value::{Scalar, Type, Value, Width};
 use super::{Checked, Elaborator, Language};
 use crate::isa::{self, Access, Effect, Instruction, OperandKind};
 use crate::kernel::{self, Statement};
 use crate::ops::{Compute, NodeId, mask};
+use crate::syntax::Span;
 use crate::syntax::ast::{Expr, ExprKind, Name};
-use crate::syntax::{Span, width_in_name};
 
 const SHARED: &[&str] = &[
     "word",
+    "signed_word",
     "bool",
     "int",
     "word_bits",
@@ -22,6 +23,7 @@ const SHARED: &[&str] = &[
     "base_family",
     "base_tuning",
     "uint",
+    "sint",
     "concat",
     "assert",
     "defines",
@@ -35,6 +37,11 @@ const SHARED: &[&str] = &[
     "u32",
     "u64",
     "u128",
+    "i8",
+    "i16",
+    "i32",
+    "i64",
+    "i128",
 ];
 const FOR_KERNELS: &[&str] = &["has_operation", "instruction"];
 const FOR_INSTRUCTIONS: &[&str] = &[
@@ -61,8 +68,9 @@ impl Elaborator<'_> {
 
     pub(super) fn builtin_value(&mut self, name: &Name) -> Checked<Value> {
         let ty = match &*name.text {
-            "word" => Type::Word(self.word_bits(name.span)?),
-            "bool" => Type::Word(1),
+            "word" => Type::Word(self.word_bits(name.span)?.into()),
+            "signed_word" => Type::Word(Width::signed(self.word_bits(name.span)?)),
+            "bool" => Type::Word(Width::BOOL),
             "int" => Type::Int,
             "word_bits" => return Ok(Scalar::Int(self.word_bits(name.span)?.into()).into()),
             "base_name" => return Ok(Value::Text(self.isa.base.as_str().into())),
@@ -72,16 +80,16 @@ impl Elaborator<'_> {
                 let width = self.word_bits(name.span)?;
                 return Ok(Scalar::Dynamic(
                     self.meaning_node(isa::Op::Pc, width, name.span)?,
-                    width,
+                    width.into(),
                 )
                 .into());
             }
-            text => match width_in_name(text, 'u') {
-                Some(width @ 1..=128) => Type::Word(width),
+            text => match Width::named(text) {
+                Some(width @ Width { bits: 1..=128, .. }) => Type::Word(width),
                 Some(_) => {
                     return Err(self
                         .error(name.span, format!("`{text}` is not a type"))
-                        .help("words run from `u1` to `u128`"));
+                        .help("words run from `u1` to `u128`, and from `i1` to `i128`"));
                 }
                 None => return Err(self.unknown_name(name)),
             },
@@ -96,11 +104,12 @@ impl Elaborator<'_> {
         span: Span,
     ) -> Checked<Value> {
         match &*name.text {
-            "uint" => {
+            text @ ("uint" | "sint") => {
                 let [width] = self.exactly(name, arguments, span)?;
-                Ok(Value::Type(Rc::new(Type::Word(
-                    self.integer_in(width, 1..=128)? as u32,
-                ))))
+                Ok(Value::Type(Rc::new(Type::Word(Width {
+                    bits: self.integer_in(width, 1..=128)? as u32,
+                    signed: text == "sint",
+                }))))
             }
             "concat" => {
                 let parts = arguments
@@ -244,14 +253,18 @@ impl Elaborator<'_> {
         }
         let found = found.clone();
         let word_bits = self.word_bits(span)?;
-        let mut nodes = Vec::new();
+        let mut words = Vec::new();
         for (((_, kind), value), argument) in inputs(&found).zip(values).zip(arguments) {
-            let value = match kind {
+            words.push(match kind {
                 OperandKind::Register { .. } => self.fit(value, word_bits, argument.span)?,
                 OperandKind::Immediate { width, .. } => self.resize(value, width, span)?,
-            };
-            nodes.push(self.node(value, span)?);
+            });
         }
+        if matches!(self.sink, Sink::Constant) {
+            return self.evaluate_instruction(&found, &words, span);
+        }
+        let nodes =
+            (words.into_iter().map(|word| self.node(word, span))).collect::<Checked<_>>()?;
         let outputs = found.operands.iter().filter(|operand| {
             matches!(
                 operand.kind,
@@ -264,14 +277,11 @@ impl Elaborator<'_> {
         let results: Vec<NodeId> = outputs
             .map(|_| self.entry_node(kernel::Op::Variable, word_bits, span))
             .collect::<Checked<_>>()?;
-        let mut values = results
-            .iter()
-            .map(|&result| Value::Scalar(Scalar::Dynamic(result, word_bits)));
-        let value = if results.len() > 1 {
-            Value::Tuple(values.collect())
-        } else {
-            values.next().unwrap_or(Value::Nothing)
-        };
+        let value = results_as_value(
+            results
+                .iter()
+                .map(|&result| Scalar::Dynamic(result, word_bits.into())),
+        );
         let called = &mut self.program.instructions;
         let instruction = called
             .iter()
@@ -287,6 +297,50 @@ impl Elaborator<'_> {
             origin,
         })?;
         Ok(value)
+    }
+
+    /// What an instruction gives at compile time, with a known word for each of its inputs.
+    fn evaluate_instruction(
+        &mut self,
+        instruction: &Instruction,
+        words: &[Scalar],
+        span: Span,
+    ) -> Checked<Value> {
+        let meaning = &instruction.meaning;
+        self.charge(meaning.nodes.len(), span)?;
+        let uses_state = || {
+            self.error(
+                span,
+                format!(
+                    "`{}` uses the instruction set's state, so it cannot run at compile time",
+                    instruction.mnemonic
+                ),
+            )
+            .help("call it from an entry point")
+        };
+        let mut operands = vec![0; instruction.operands.len()];
+        for ((operand, _), word) in inputs(instruction).zip(words) {
+            let Scalar::Known(word, _) = *word else {
+                return Err(self.not_constant(span));
+            };
+            operands[operand] = word;
+        }
+        let values = meaning.evaluate(|node, _| match node.op {
+            isa::Op::Operand(operand) => Ok(operands[operand]),
+            _ => Err(uses_state()),
+        })?;
+        let mut results = Vec::new();
+        for effect in &meaning.effects {
+            let &Effect::Write { operand, value } = effect else {
+                return Err(uses_state());
+            };
+            results.push((operand, values[value.index()]));
+        }
+        results.sort_unstable();
+        let width = self.isa.word_bits.into();
+        Ok(results_as_value(
+            results.iter().map(|&(_, word)| Scalar::Known(word, width)),
+        ))
     }
 
     /// The functions by which a meaning reaches the machine.
@@ -320,7 +374,7 @@ impl Elaborator<'_> {
                         name: isa::IGNORED.into(),
                         arguments: Vec::new(),
                     },
-                    self.integer_in(width, 1..=128)? as u32,
+                    Width::unsigned(self.integer_in(width, 1..=128)? as u32),
                 )
             }
             "builtin" => {
@@ -344,7 +398,7 @@ impl Elaborator<'_> {
             }
             _ => return self.machine_effect(name, arguments, span),
         };
-        Ok(Scalar::Dynamic(self.meaning_node(op, width, span)?, width).into())
+        Ok(Scalar::Dynamic(self.meaning_node(op, width.bits, span)?, width).into())
     }
 
     fn machine_effect(&mut self, name: &Name, arguments: &[Expr], span: Span) -> Checked<Value> {
@@ -353,7 +407,7 @@ impl Elaborator<'_> {
                 let [address, stored] = self.exactly(name, arguments, span)?;
                 let (address, value) = (self.address(address)?, self.scalar(stored, None)?);
                 self.check_access_width(
-                    value.width().ok_or_else(|| self.untyped(stored.span))?,
+                    value.width().ok_or_else(|| self.untyped(stored.span))?.bits,
                     stored.span,
                 )?;
                 let value = self.node(value, span)?;
@@ -415,19 +469,19 @@ impl Elaborator<'_> {
         let value = self.scalar(expr, None)?;
         let value = self.fit(
             value,
-            value.width().unwrap_or(self.word_bits(expr.span)?),
+            value.width().unwrap_or(self.word_bits(expr.span)?.into()),
             expr.span,
         )?;
         self.node(value, expr.span)
     }
 
-    fn access_width(&mut self, ty: &Expr) -> Checked<u32> {
+    fn access_width(&mut self, ty: &Expr) -> Checked<Width> {
         let width = if let Type::Word(width) = self.type_argument(ty)? {
             width
         } else {
-            0
+            Width::BOOL
         };
-        self.check_access_width(width, ty.span).map(|()| width)
+        self.check_access_width(width.bits, ty.span).map(|()| width)
     }
 
     fn check_access_width(&self, width: u32, span: Span) -> Checked<()> {
@@ -438,6 +492,15 @@ impl Elaborator<'_> {
             ));
         }
         Ok(())
+    }
+}
+
+/// One result as itself, and several as a tuple.
+fn results_as_value(mut results: impl ExactSizeIterator<Item = Scalar>) -> Value {
+    if results.len() > 1 {
+        Value::Tuple(results.map(Value::Scalar).collect())
+    } else {
+        results.next().map_or(Value::Nothing, Value::Scalar)
     }
 }
 

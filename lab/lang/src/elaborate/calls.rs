@@ -1,7 +1,7 @@
 //! Calls, all of which are inlined.
 
 use super::places::Place;
-use super::value::{Closure, Type, Value};
+use super::value::{Closure, Type, Value, Width};
 use super::{Checked, Elaborator};
 use crate::Diagnostic;
 use crate::syntax::Span;
@@ -15,7 +15,7 @@ impl Elaborator<'_> {
         &mut self,
         callee: &Expr,
         arguments: &[Expr],
-        hint: Option<u32>,
+        hint: Option<Width>,
         span: Span,
     ) -> Checked<Value> {
         let function = match &callee.kind {
@@ -93,7 +93,7 @@ impl Elaborator<'_> {
         &mut self,
         closure: &Closure,
         arguments: &[Expr],
-        hint: Option<u32>,
+        hint: Option<Width>,
         span: Span,
     ) -> Checked<Value> {
         let function = &closure.function;

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::sink::Sink;
-use super::value::{Scalar, Value};
+use super::value::{Scalar, Value, Width};
 use super::{Checked, Elaborator};
 use crate::kernel::{self, Merge, Statement};
 use crate::limits;
@@ -30,7 +30,7 @@ impl Elaborator<'_> {
     pub(super) fn choose(
         &mut self,
         condition: Scalar,
-        hint: Option<u32>,
+        hint: Option<Width>,
         span: Span,
         side: &mut dyn FnMut(&mut Self, bool) -> Checked<Value>,
     ) -> Checked<Value> {
@@ -98,7 +98,12 @@ impl Elaborator<'_> {
                 self.complement(condition, span)?
             };
             if let Some(outer) = outer {
-                guard = self.binary(BinaryOp::And, Scalar::Dynamic(outer, 1), guard, span)?;
+                guard = self.binary(
+                    BinaryOp::And,
+                    Scalar::Dynamic(outer, Width::BOOL),
+                    guard,
+                    span,
+                )?;
             }
             self.meaning_sink(span)?.guard = Some(self.node(guard, span)?);
             let value = side(self, taken)?;
@@ -150,7 +155,7 @@ impl Elaborator<'_> {
         &mut self,
         a: Value,
         b: Value,
-        hint: Option<u32>,
+        hint: Option<Width>,
         join: &mut Join,
     ) -> Checked<Option<Value>> {
         let width = a.width().or(b.width()).or(hint);
@@ -205,7 +210,7 @@ impl Elaborator<'_> {
         &mut self,
         a: Scalar,
         b: Scalar,
-        width: u32,
+        width: Width,
         join: &mut Join,
     ) -> Checked<Scalar> {
         let span = join.span;
@@ -219,7 +224,7 @@ impl Elaborator<'_> {
         let (then, otherwise) = (self.node(a, span)?, self.node(b, span)?);
         let node = match &mut join.merges {
             Some(merges) => {
-                let node = self.entry_node(kernel::Op::Variable, width, span)?;
+                let node = self.entry_node(kernel::Op::Variable, width.bits, span)?;
                 merges.push(Merge {
                     node,
                     then,
@@ -229,7 +234,7 @@ impl Elaborator<'_> {
             }
             None => self.compute(
                 Compute::Select(join.condition, then, otherwise),
-                width,
+                width.bits,
                 span,
             )?,
         };

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::operators::Spans;
 use super::places::Place;
 use super::sink::{Sink, stored_width};
-use super::value::{Closure, Range, Scalar, Storage, Type, Value, View};
+use super::value::{Closure, Range, Scalar, Storage, Type, Value, View, Width};
 use super::{Checked, Elaborator};
 use crate::kernel::{self, Region, RegionKind};
 use crate::limits;
@@ -15,19 +15,18 @@ use crate::syntax::ast::{self, Expr, ExprKind, Name, Operator, Statement};
 
 impl Elaborator<'_> {
     /// `hint` is the width that an untyped number takes where it cannot do without one.
-    pub(crate) fn evaluate(&mut self, expr: &Expr, hint: Option<u32>) -> Checked<Value> {
+    pub(crate) fn evaluate(&mut self, expr: &Expr, hint: Option<Width>) -> Checked<Value> {
         self.descend(expr.span, |this| this.evaluate_kind(expr, hint))
     }
 
-    fn evaluate_kind(&mut self, expr: &Expr, hint: Option<u32>) -> Checked<Value> {
+    fn evaluate_kind(&mut self, expr: &Expr, hint: Option<Width>) -> Checked<Value> {
         let span = expr.span;
         match &expr.kind {
-            ExprKind::Number { value, width } => {
-                Ok(Value::Scalar(match (width, i128::try_from(*value)) {
-                    (None, Ok(value)) => Scalar::Int(value),
-                    _ => Scalar::Known(*value, width.unwrap_or(128)),
-                }))
-            }
+            ExprKind::Number {
+                value,
+                width,
+                signed,
+            } => self.literal(*value, *width, *signed, span),
             ExprKind::Text(text) => Ok(Value::Text(Rc::clone(text))),
             ExprKind::Bytes(bytes) => self.charge(bytes.len(), span).map(|()| Value::bytes(bytes)),
             ExprKind::SelfModule => Ok(Value::Module(self.scope.module)),
@@ -80,6 +79,16 @@ impl Elaborator<'_> {
             }
             ExprKind::Closure(function) => self.closure(function, span),
             ExprKind::Negate(operand) => {
+                // The most negative word has no positive twin to negate.
+                if let ExprKind::Number {
+                    value,
+                    width: Some(bits),
+                    signed: true,
+                } = operand.kind
+                    && value == 1 << (bits - 1)
+                {
+                    return Ok(Scalar::Known(value, Width::signed(bits)).into());
+                }
                 let value = self.evaluate(operand, hint)?;
                 self.each_number(value, span, |this, number| {
                     this.binary(BinaryOp::Sub, Scalar::Int(0), number, span)
@@ -95,7 +104,7 @@ impl Elaborator<'_> {
             }
             ExprKind::Lazy { all, left, right } => {
                 let condition = self.word(left, 1)?;
-                self.choose(condition, Some(1), span, &mut |this, side| {
+                self.choose(condition, Some(Width::BOOL), span, &mut |this, side| {
                     Ok(if side == *all {
                         this.word(right, 1)?
                     } else {
@@ -140,6 +149,22 @@ impl Elaborator<'_> {
                 .while_loop(condition, body, expr)
                 .map(|()| Value::Nothing),
         }
+    }
+
+    fn literal(&self, value: u128, bits: Option<u32>, signed: bool, span: Span) -> Checked<Value> {
+        let width = Width {
+            bits: bits.unwrap_or(128),
+            signed,
+        };
+        if signed && value >> (width.bits - 1) != 0 {
+            return Err(self
+                .error(span, format!("{value} does not fit in `{width}`"))
+                .help(format!("keep its low bits with `{value}.{width}`")));
+        }
+        Ok(Value::Scalar(match (bits, i128::try_from(value)) {
+            (None, Ok(value)) => Scalar::Int(value),
+            _ => Scalar::Known(value, width),
+        }))
     }
 
     /// Evaluates something whose value would be thrown away, which is a mistake if it has one.
@@ -229,7 +254,7 @@ impl Elaborator<'_> {
         let kind = RegionKind::Buffer(length);
         let region = Region {
             name: name.text.to_string(),
-            width: stored_width(width),
+            width: stored_width(width.bits),
             kind,
             secret: false,
         };
@@ -245,7 +270,7 @@ impl Elaborator<'_> {
         operator: Operator,
         left: &Expr,
         right: &Expr,
-        hint: Option<u32>,
+        hint: Option<Width>,
         span: Span,
     ) -> Checked<Value> {
         let (op, _) = operator.operation();
@@ -266,7 +291,7 @@ impl Elaborator<'_> {
     }
 
     /// Evaluates `expr`, reading through a reference.
-    pub(super) fn operand(&mut self, expr: &Expr, hint: Option<u32>) -> Checked<Value> {
+    pub(super) fn operand(&mut self, expr: &Expr, hint: Option<Width>) -> Checked<Value> {
         match self.evaluate(expr, hint)? {
             Value::Reference(view) => self.read(&view, expr.span),
             value => Ok(value),
@@ -315,7 +340,8 @@ impl Elaborator<'_> {
             // One past the last of a narrow type, as in `0..=255u8`, needs a wider one.
             let wide = match last {
                 Scalar::Dynamic(_, width) => {
-                    self.resize(last, width.max(self.word_bits(span)?), span)?
+                    let bits = width.bits.max(self.word_bits(span)?);
+                    self.resize(last, Width { bits, ..width }, span)?
                 }
                 _ => Scalar::Int(last.known().unwrap_or(0)),
             };
@@ -343,7 +369,7 @@ impl Elaborator<'_> {
         &mut self,
         element: &Expr,
         length: &Expr,
-        hint: Option<u32>,
+        hint: Option<Width>,
         span: Span,
     ) -> Checked<Value> {
         let value = self.evaluate(element, hint)?;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::places::{Place, root_name};
 use super::sink::Sink;
-use super::value::{Range, Scalar, Storage, Value};
+use super::value::{Range, Scalar, Storage, Value, Width};
 use super::{Checked, Elaborator};
 use crate::kernel::{self, LoopVariable, Statement};
 use crate::ops::{BinaryOp, mask};
@@ -113,16 +113,16 @@ impl Elaborator<'_> {
     /// A run-time loop with `copies` of the body in each pass, then whatever is left over.
     fn rolled(&mut self, each: &For, range: Range, end: Scalar, copies: i128) -> Checked<()> {
         let span = each.over.span;
-        let bound = match (end.known(), end.width()) {
-            (Some(end), _) => end.max(1) as u128 - 1,
-            (_, width) => mask(width.unwrap_or(128)),
+        let bound = match end.known() {
+            Some(end) => end.max(1) as u128 - 1,
+            None => mask(end.bits()),
         };
         let (start, end) = self.widen_pair(range.start, end, span)?;
         let step = Scalar::Int(range.step);
         let any = self.binary(BinaryOp::Lt, start, end, span)?;
         let mut run = |this: &mut Self| {
             if copies == 1 && !range.reversed {
-                let stride = this.fit(step, start.width().unwrap_or(0), span)?;
+                let stride = this.fit(step, start.bits(), span)?;
                 return this.counted(
                     each,
                     Counter {
@@ -182,7 +182,7 @@ impl Elaborator<'_> {
         bound: u128,
     ) -> Checked<Scalar> {
         let span = each.over.span;
-        let stride = self.resize(Scalar::Int(copies * step), first.width().unwrap_or(0), span)?;
+        let stride = self.resize(Scalar::Int(copies * step), first.bits(), span)?;
         let reach = self.binary(BinaryOp::Mul, passes, stride, span)?;
         let limit = self.binary(BinaryOp::Add, first, reach, span)?;
         let any = self.binary(BinaryOp::Ne, passes, Scalar::Int(0), span)?;
@@ -205,11 +205,11 @@ impl Elaborator<'_> {
 
     fn counted(&mut self, each: &For, counter: Counter, copies: i128, step: i128) -> Checked<()> {
         let span = each.over.span;
-        let width = counter.first.width().unwrap_or(0);
+        let width = counter.first.bits();
         let initial = self.node(counter.first, span)?;
         let node = self.entry_node(kernel::Op::Variable, width, span)?;
         self.repeat_body(&each.body, span, &mut |this| {
-            let position = Scalar::Dynamic(node, width);
+            let position = Scalar::Dynamic(node, width.into());
             this.copies(each, position, copies, step)?;
             let next = this.binary(BinaryOp::Add, position, counter.stride, span)?;
             let again = this.binary(counter.test, next, counter.limit, span)?;
@@ -279,12 +279,12 @@ impl Elaborator<'_> {
             self.slots[slot].value =
                 self.each_carried(value, slot, span, &mut |this, number, width| {
                     let initial = this.node(number, span)?;
-                    let node = this.entry_node(kernel::Op::Variable, width, span)?;
+                    let node = this.entry_node(kernel::Op::Variable, width.bits, span)?;
                     variables.push(LoopVariable {
                         node,
                         initial,
                         next: node,
-                        bound: mask(width),
+                        bound: mask(width.bits),
                     });
                     Ok(Scalar::Dynamic(node, width))
                 })?;
@@ -325,7 +325,7 @@ impl Elaborator<'_> {
         value: Value,
         slot: usize,
         span: Span,
-        f: &mut dyn FnMut(&mut Self, Scalar, u32) -> Checked<Scalar>,
+        f: &mut dyn FnMut(&mut Self, Scalar, Width) -> Checked<Scalar>,
     ) -> Checked<Value> {
         match (&value, value.width()) {
             (Value::Tuple(parts), _) => {

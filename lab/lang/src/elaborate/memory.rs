@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::sink::{Sink, stored_width};
-use super::value::{Array, Scalar, Storage, Type, Value, View};
+use super::value::{Array, Scalar, Storage, Type, Value, View, Width};
 use super::{Checked, Elaborator};
 use crate::isa;
 use crate::kernel::{self, Access, Statement};
@@ -84,7 +84,7 @@ impl Elaborator<'_> {
 
     fn read_number(&mut self, view: &View, place: usize, span: Span) -> Checked<Scalar> {
         let offset = view.offset + place;
-        let width = view.width.unwrap_or(0);
+        let width = view.width.unwrap_or(Width::BYTE);
         let region = match (self.backing(view, span)?, &view.storage) {
             (Some(array), _) if view.index.is_none() => {
                 return array
@@ -97,7 +97,7 @@ impl Elaborator<'_> {
                 let table = self.table_words(&Rc::clone(array), span)?;
                 let index = self.flat_index(view, offset, span)?;
                 return Ok(Scalar::Dynamic(
-                    self.meaning_node(isa::Op::Lookup { table, index }, width, span)?,
+                    self.meaning_node(isa::Op::Lookup { table, index }, width.bits, span)?,
                     width,
                 ));
             }
@@ -106,7 +106,7 @@ impl Elaborator<'_> {
             (None, &Storage::Machine(state)) => {
                 let index = self.flat_index(view, offset, span)?;
                 return Ok(Scalar::Dynamic(
-                    self.meaning_node(isa::Op::State { state, index }, width, span)?,
+                    self.meaning_node(isa::Op::State { state, index }, width.bits, span)?,
                     width,
                 ));
             }
@@ -118,15 +118,15 @@ impl Elaborator<'_> {
             index: view.index,
             big_endian: false,
         };
-        let stored = self.define(kernel::Op::Load(access), stored_width(width), span)?;
+        let stored = self.define(kernel::Op::Load(access), stored_width(width.bits), span)?;
         self.resize(stored, width, span)
     }
 
     fn flat_index(&mut self, view: &View, offset: usize, span: Span) -> Checked<NodeId> {
-        let word_bits = self.word_bits(span)?;
-        let index = view.index.map_or(Scalar::Known(0, word_bits), |index| {
-            Scalar::Dynamic(index, word_bits)
-        });
+        let word = self.word_bits(span)?.into();
+        let index = view
+            .index
+            .map_or(Scalar::Known(0, word), |index| Scalar::Dynamic(index, word));
         let index = self.binary(BinaryOp::Add, index, Scalar::count(offset), span)?;
         self.node(index, span)
     }
@@ -218,9 +218,9 @@ impl Elaborator<'_> {
     }
 
     /// An array of bytes, checked to hold `count` words of `width` bits.
-    fn byte_view(&mut self, bytes: &Expr, width: u32, count: usize, span: Span) -> Checked<View> {
+    fn byte_view(&mut self, bytes: &Expr, width: Width, count: usize, span: Span) -> Checked<View> {
         let (mut view, length) = self.view(bytes)?;
-        if view.width != Some(8) || !view.inner.is_empty() {
+        if view.width != Some(Width::BYTE) || !view.inner.is_empty() {
             view.writable = false;
             return Err(self.mismatch(
                 bytes.span,
@@ -228,13 +228,13 @@ impl Elaborator<'_> {
                 &Value::Reference(Rc::new(view)),
             ));
         }
-        if !width.is_multiple_of(8) {
+        if !width.bits.is_multiple_of(8) {
             return Err(self.error(
                 span,
                 format!("`{}` is not a whole number of bytes", Type::Word(width)),
             ));
         }
-        let needed = count * width as usize / 8;
+        let needed = count * width.bits as usize / 8;
         self.charge(needed, span)?;
         self.require_order(
             Scalar::count(needed),
@@ -259,10 +259,10 @@ impl Elaborator<'_> {
             .ok_or_else(|| self.error(ty.span, format!("`{wanted}` has no fixed size")))?;
         let count = dimensions.iter().product();
         let view = self.byte_view(bytes, width, count, ty.span)?;
-        let size = width as usize / 8;
+        let size = width.bits as usize / 8;
         let mut words = Vec::new();
         for start in (0..count).map(|word| word * size) {
-            words.push(match view.storage {
+            let word = match view.storage {
                 Storage::Region(region) if size.is_power_of_two() => {
                     let access = Access {
                         region,
@@ -270,7 +270,7 @@ impl Elaborator<'_> {
                         index: view.index,
                         big_endian,
                     };
-                    self.define(kernel::Op::Load(access), width, span)?
+                    self.define(kernel::Op::Load(access), width.bits, span)?
                 }
                 _ => {
                     let places = (0..size)
@@ -280,7 +280,8 @@ impl Elaborator<'_> {
                         .collect::<Checked<_>>()?;
                     self.concatenate(&parts, span)?
                 }
-            });
+            };
+            words.push(word.with_sign(width.signed));
         }
         Ok(if dimensions.is_empty() {
             words[0].into()
@@ -307,7 +308,7 @@ impl Elaborator<'_> {
         if !view.writable {
             return Err(self.read_only(bytes));
         }
-        let size = width as usize / 8;
+        let size = width.bits as usize / 8;
         for (start, word) in (0..).step_by(size).zip(words) {
             match view.storage {
                 Storage::Region(region) if size.is_power_of_two() => {

@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use super::operators::Spans;
 use super::places::Place;
-use super::value::{Range, Scalar, Value, View};
+use super::value::{Range, Scalar, Value, View, Width};
 use super::{Checked, Elaborator};
 use crate::ops::{BinaryOp, UnaryOp};
+use crate::syntax::Span;
 use crate::syntax::ast::{Expr, Name};
-use crate::syntax::{Span, width_in_name};
 
 pub(super) const BINARY_METHODS: &[(&str, BinaryOp)] = &[
     ("rotl", BinaryOp::Rotl),
@@ -45,7 +45,7 @@ impl Elaborator<'_> {
                 let (width, dimensions) = ty
                     .layout()
                     .ok_or_else(|| self.error(span, format!("`{ty}` has no fixed size")))?;
-                let bytes = dimensions.iter().product::<usize>() * width.div_ceil(8) as usize;
+                let bytes = dimensions.iter().product::<usize>() * width.bits.div_ceil(8) as usize;
                 return Ok(Place::Value(Scalar::count(bytes).into()));
             }
             _ if method_names().any(|method| method == &*name.text) => {
@@ -55,16 +55,17 @@ impl Elaborator<'_> {
             }
             place => self.fetch(place, object.span)?,
         };
-        let width = match width_in_name(&name.text, 'u') {
-            Some(width @ 1..=128) => width,
-            _ if &*name.text == "word" => self.word_bits(name.span)?,
+        let width = match Width::named(&name.text) {
+            Some(width @ Width { bits: 1..=128, .. }) => width,
+            _ if &*name.text == "word" => self.word_bits(name.span)?.into(),
+            _ if &*name.text == "signed_word" => Width::signed(self.word_bits(name.span)?),
             _ => {
                 return Err(self
                     .error(
                         name.span,
                         format!("{} has no member `{}`", value.describe(), name.text),
                     )
-                    .help("a number converts with `.u1` to `.u128`, or `.word`"));
+                    .help("a number converts with `.u1` to `.u128`, `.i1` to `.i128`, `.word` or `.signed_word`"));
             }
         };
         self.each_number(value, object.span, |this, number| {
@@ -115,9 +116,9 @@ impl Elaborator<'_> {
             self.exactly::<0>(name, arguments, span)?;
             return self.each_number(value, place, |this, number| {
                 let width = number.width().ok_or_else(|| this.untyped(place))?;
-                if op == UnaryOp::SwapBytes && !width.is_multiple_of(8) {
+                if op == UnaryOp::SwapBytes && !width.bits.is_multiple_of(8) {
                     return Err(
-                        this.error(place, format!("`u{width}` is not a whole number of bytes"))
+                        this.error(place, format!("`{width}` is not a whole number of bytes"))
                     );
                 }
                 this.unary(op, number, width, span)
@@ -153,7 +154,7 @@ impl Elaborator<'_> {
             }
             ("sext", &Value::Scalar(word), _) => {
                 let [to] = self.exactly(name, arguments, span)?;
-                let to = self.integer_in(to, word.width().unwrap_or(1) as usize..=128)?;
+                let to = self.integer_in(to, word.bits().max(1) as usize..=128)?;
                 self.sign_extend(word, to as u32, span)
             }
             _ => {
@@ -184,22 +185,22 @@ impl Elaborator<'_> {
         span: Span,
     ) -> Checked<Scalar> {
         let mut low = self.scalar(position, None)?;
-        let width = word.width().unwrap_or(128);
+        let width = word.width().unwrap_or(Width::unsigned(128));
         match low.known() {
-            Some(known) if known < 0 || known >= width.div_ceil(scale).into() => {
+            Some(known) if known < 0 || known >= width.bits.div_ceil(scale).into() => {
                 let unit = if scale == 8 { "byte" } else { "bit" };
                 return Err(self
-                    .error(position.span, format!("`u{width}` has no {unit} {known}"))
+                    .error(position.span, format!("`{width}` has no {unit} {known}"))
                     .help(format!("{unit} 0 is the least significant")));
             }
             Some(known) => low = Scalar::Int(known * i128::from(scale)),
             None => {
-                let wide = (low.width().unwrap_or(0) + scale.ilog2()).min(128);
+                let wide = (low.bits() + scale.ilog2()).min(128);
                 let wide = self.resize(low, wide, span)?;
                 low = self.binary(BinaryOp::Shl, wide, Scalar::Int(scale.ilog2().into()), span)?;
             }
         }
-        let word = self.resize(word, width, span)?;
+        let word = self.resize(word, width.bits, span)?;
         let shifted = self.binary(BinaryOp::Shr, word, low, span)?;
         self.resize(shifted, count, span)
     }

@@ -12,6 +12,7 @@ pub(crate) mod modules;
 mod operators;
 pub(crate) mod places;
 pub(crate) mod registers;
+mod signed;
 pub(crate) mod sink;
 mod spelling;
 mod types;

@@ -195,6 +195,9 @@ impl Elaborator<'_> {
     fn check_allowed(&self, item: &Item, repeated: bool) -> Checked<()> {
         let language = match item.kind {
             ItemKind::Entry(_) | ItemKind::Test(_) => Language::Kernel,
+            ItemKind::Define(_, ref definition) if matches!(&**definition, Definition::Function(function) if function.routine) => {
+                Language::Kernel
+            }
             ItemKind::Base(_)
             | ItemKind::Extension(_)
             | ItemKind::Descriptor(_)
@@ -341,9 +344,7 @@ impl Elaborator<'_> {
             .chain(self.builtin_names().map(|name| -> &str { name }));
         match &*name.text {
             "usize" => error.help("the target's own word is `word`"),
-            "i8" | "i16" | "i32" | "i64" => {
-                error.help("words are unsigned: see `sext`, `shr_signed` and `lt_signed`")
-            }
+            "isize" => error.help("the target's own signed word is `signed_word`"),
             text if self.builtin_names().any(|builtin| builtin == text) => {
                 error.help("it is built in, and can only be called")
             }
@@ -490,7 +491,7 @@ impl Elaborator<'_> {
             let states = &mut self.isa.to_mut().states;
             states.push(isa::State {
                 name: name.text.to_string(),
-                width,
+                width: width.bits,
                 length,
             });
             Storage::Machine(states.len() - 1)
@@ -505,7 +506,7 @@ impl Elaborator<'_> {
             };
             let region = Region {
                 name: name.text.to_string(),
-                width: stored_width(width),
+                width: stored_width(width.bits),
                 kind: RegionKind::State(words),
                 secret,
             };

@@ -1,6 +1,6 @@
 //! Arithmetic on numbers, known or not, and on arrays element by element.
 
-use super::value::{Scalar, Type, Value};
+use super::value::{Scalar, Type, Value, Width};
 use super::{Checked, Elaborator};
 use crate::ops::{BinaryOp, Compute, UnaryOp, mask};
 use crate::syntax::Span;
@@ -57,7 +57,7 @@ impl Elaborator<'_> {
         a: Value,
         b: Value,
         spans: Spans,
-        hint: Option<u32>,
+        hint: Option<Width>,
     ) -> Checked<Value> {
         let (op, swapped) = operator.operation();
         match (&a, &b) {
@@ -141,33 +141,61 @@ impl Elaborator<'_> {
                 return self.integer_operation(op, a, b, spans);
             }
             (Some(width), None) if op.is_shift() => {
-                (a, self.amount(op, b, width, spans.right)?, width)
+                (a, self.amount(op, b, width.bits, spans.right)?, width)
             }
             (Some(width), Some(other)) if width == other || op.is_shift() => (a, b, width),
             (Some(width), None) => (a, self.fit(b, width, spans.right)?, width),
             (None, Some(width)) => (self.fit(a, width, spans.left)?, b, width),
             (left, right) => {
-                let [left, right] = [left, right].map(|width| Type::Word(width.unwrap_or(0)));
+                let differing = if a.bits() == b.bits() {
+                    "signs"
+                } else {
+                    "widths"
+                };
+                let width = left.unwrap_or(Width::BOOL);
+                let [left, right] = [left, right].map(|width| width.map_or(Type::Int, Type::Word));
                 return Err(self
                     .error(
                         spans.right,
-                        format!("mismatched widths: `{left}` and `{right}`"),
+                        format!("mismatched {differing}: `{left}` and `{right}`"),
                     )
                     .label(format!("this is `{right}`"))
                     .related(self.files.locate(spans.left), format!("this is `{left}`"))
-                    .help(format!(
-                        "convert one of them, as with `.u{}`",
-                        a.width().unwrap_or(0)
-                    )));
+                    .help(format!("convert one of them, as with `.{width}`")));
             }
         };
-        let result_width = if op.is_comparison() { 1 } else { width };
+        let op = match op {
+            _ if !width.signed => op,
+            BinaryOp::Shr => BinaryOp::ShrSigned,
+            BinaryOp::Lt => BinaryOp::LtSigned,
+            BinaryOp::Le => BinaryOp::LeSigned,
+            BinaryOp::MulHigh => return self.signed_upper_half(a, b, spans),
+            BinaryOp::Div | BinaryOp::Rem => return self.signed_division(op, a, b, spans),
+            _ => op,
+        };
+        self.operate(op, a, b, spans)
+    }
+
+    /// The operation itself, on words that are known to suit it.
+    pub(super) fn operate(
+        &mut self,
+        op: BinaryOp,
+        a: Scalar,
+        b: Scalar,
+        spans: Spans,
+    ) -> Checked<Scalar> {
+        let width = a.width().ok_or_else(|| self.untyped(spans.left))?;
+        let result_width = if op.is_comparison() {
+            Width::BOOL
+        } else {
+            width
+        };
         match (op, a, b) {
             (_, Scalar::Known(a, _), Scalar::Known(b, _)) => {
-                Ok(Scalar::Known(op.apply(a, b, width), result_width))
+                Ok(Scalar::Known(op.apply(a, b, width.bits), result_width))
             }
             (
-                BinaryOp::Add | BinaryOp::Sub | BinaryOp::Shl | BinaryOp::Shr,
+                BinaryOp::Add | BinaryOp::Sub | BinaryOp::Shl | BinaryOp::Shr | BinaryOp::ShrSigned,
                 _,
                 Scalar::Known(0, _),
             )
@@ -176,7 +204,7 @@ impl Elaborator<'_> {
                 let compute =
                     Compute::Binary(op, self.node(a, spans.whole)?, self.node(b, spans.whole)?);
                 Ok(Scalar::Dynamic(
-                    self.compute(compute, result_width, spans.whole)?,
+                    self.compute(compute, result_width.bits, spans.whole)?,
                     result_width,
                 ))
             }
@@ -199,7 +227,7 @@ impl Elaborator<'_> {
             } else {
                 amount.min(width.into())
             },
-            8,
+            Width::BYTE,
         ))
     }
 
@@ -236,33 +264,55 @@ impl Elaborator<'_> {
         })
     }
 
-    pub(super) fn unary(&mut self, op: UnaryOp, a: Scalar, to: u32, span: Span) -> Checked<Scalar> {
+    pub(super) fn unary(
+        &mut self,
+        op: UnaryOp,
+        a: Scalar,
+        to: Width,
+        span: Span,
+    ) -> Checked<Scalar> {
         let resizes = matches!(op, UnaryOp::Resize | UnaryOp::SignExtend);
         match a {
-            Scalar::Int(value) if resizes => Ok(Scalar::Known(value as u128 & mask(to), to)),
+            Scalar::Int(value) if resizes => Ok(Scalar::Known(value as u128 & mask(to.bits), to)),
             Scalar::Int(_) => Err(self.untyped(span)),
-            Scalar::Known(value, from) => Ok(Scalar::Known(op.apply(value, from, to), to)),
-            Scalar::Dynamic(_, from) if resizes && from == to => Ok(a),
+            Scalar::Known(value, from) => {
+                Ok(Scalar::Known(op.apply(value, from.bits, to.bits), to))
+            }
+            Scalar::Dynamic(id, from) if resizes && from.bits == to.bits => {
+                Ok(Scalar::Dynamic(id, to))
+            }
             Scalar::Dynamic(id, from) => {
-                let op = if resizes && to < from {
+                let op = if resizes && to.bits < from.bits {
                     UnaryOp::Resize
                 } else {
                     op
                 };
                 Ok(Scalar::Dynamic(
-                    self.compute(Compute::Unary(op, id), to, span)?,
+                    self.compute(Compute::Unary(op, id), to.bits, span)?,
                     to,
                 ))
             }
         }
     }
 
-    pub(crate) fn resize(&mut self, a: Scalar, to: u32, span: Span) -> Checked<Scalar> {
-        self.unary(UnaryOp::Resize, a, to, span)
+    /// Truncates `a`, or extends it as its own sign says.
+    pub(crate) fn resize(
+        &mut self,
+        a: Scalar,
+        to: impl Into<Width>,
+        span: Span,
+    ) -> Checked<Scalar> {
+        let op = if a.is_signed() {
+            UnaryOp::SignExtend
+        } else {
+            UnaryOp::Resize
+        };
+        self.unary(op, a, to.into(), span)
     }
 
-    pub(crate) fn sign_extend(&mut self, a: Scalar, to: u32, span: Span) -> Checked<Scalar> {
-        self.unary(UnaryOp::SignExtend, a, to, span)
+    pub(crate) fn sign_extend(&mut self, a: Scalar, bits: u32, span: Span) -> Checked<Scalar> {
+        let signed = a.is_signed();
+        self.unary(UnaryOp::SignExtend, a, Width { bits, signed }, span)
     }
 
     pub(super) fn complement(&mut self, a: Scalar, span: Span) -> Checked<Scalar> {
@@ -302,9 +352,11 @@ impl Elaborator<'_> {
 
     /// Joins words, the first most significant.
     pub(super) fn concatenate(&mut self, parts: &[Scalar], span: Span) -> Checked<Scalar> {
-        let widths = parts
-            .iter()
-            .map(|part| part.width().ok_or_else(|| self.untyped(span)));
+        let widths = parts.iter().map(|part| {
+            part.width()
+                .map(|width| width.bits)
+                .ok_or_else(|| self.untyped(span))
+        });
         let total: u32 = widths.sum::<Checked<_>>()?;
         if !(1..=128).contains(&total) {
             return Err(self
@@ -313,14 +365,14 @@ impl Elaborator<'_> {
         }
         let (mut joined, mut position) = (None, total);
         for &part in parts {
-            position -= part.width().unwrap_or(0);
-            let wide = self.resize(part, total, span)?;
+            position -= part.bits();
+            let wide = self.resize(part.with_sign(false), total, span)?;
             let placed = self.binary(BinaryOp::Shl, wide, Scalar::Int(position.into()), span)?;
             joined = Some(match joined {
                 Some(joined) => self.binary(BinaryOp::Or, joined, placed, span)?,
                 None => placed,
             });
         }
-        Ok(joined.unwrap_or(Scalar::Known(0, total)))
+        Ok(joined.unwrap_or(Scalar::Known(0, total.into())))
     }
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::operators::Spans;
 use super::sink::Sink;
-use super::value::{Range, Scalar, Storage, Type, Value, View};
+use super::value::{Range, Scalar, Storage, Type, Value, View, Width};
 use super::{Checked, Elaborator};
 use crate::Diagnostic;
 use crate::kernel::{Failure, Statement};
@@ -36,7 +36,7 @@ enum Target {
 }
 
 impl Elaborator<'_> {
-    pub(super) fn place(&mut self, expr: &Expr, hint: Option<u32>) -> Checked<Place> {
+    pub(super) fn place(&mut self, expr: &Expr, hint: Option<Width>) -> Checked<Place> {
         match &expr.kind {
             ExprKind::Name(name) => match self.find_slot(name) {
                 Some(slot) => match &self.slots[slot] {
@@ -140,7 +140,7 @@ impl Elaborator<'_> {
             (None, Some(length))
                 if index
                     .width()
-                    .is_some_and(|width| mask(width) < length as u128) =>
+                    .is_some_and(|width| !width.signed && mask(width.bits) < length as u128) =>
             {
                 Ok(())
             }
@@ -169,13 +169,17 @@ impl Elaborator<'_> {
         b: Scalar,
         span: Span,
     ) -> Checked<(Scalar, Scalar)> {
-        let width = a
-            .width()
-            .max(b.width())
-            .unwrap_or(0)
-            .max(self.word_bits(span)?);
-        let mut widen = |position| match position {
-            Scalar::Int(..0) => Err(self.error(span, "a position cannot be negative")),
+        let width = a.bits().max(b.bits()).max(self.word_bits(span)?);
+        let mut widen = |position: Scalar| match position {
+            _ if position.known().is_some_and(|known| known < 0) => {
+                Err(self.error(span, "a position cannot be negative"))
+            }
+            Scalar::Dynamic(_, signed @ Width { signed: true, .. }) => Err(self
+                .error(
+                    span,
+                    format!("a position is unsigned, and this is `{signed}`"),
+                )
+                .help("convert it with `.word`")),
             Scalar::Int(_) => self.fit(position, width, span),
             _ => self.resize(position, width, span),
         };
@@ -213,7 +217,7 @@ impl Elaborator<'_> {
         if let Some(earlier) = view.index {
             index = self.binary(
                 BinaryOp::Add,
-                Scalar::Dynamic(earlier, word_bits),
+                Scalar::Dynamic(earlier, word_bits.into()),
                 index,
                 span,
             )?;

@@ -151,7 +151,7 @@ impl Elaborator<'_> {
         if let Sink::Entry(sink) = &mut self.sink {
             sink.block.push(Statement::Define(id));
         }
-        Ok(Scalar::Dynamic(id, width))
+        Ok(Scalar::Dynamic(id, width.into()))
     }
 
     pub(crate) fn emit(
@@ -213,7 +213,7 @@ impl Elaborator<'_> {
     pub(crate) fn node(&mut self, scalar: Scalar, span: Span) -> Checked<NodeId> {
         match scalar {
             Scalar::Dynamic(id, _) => Ok(id),
-            Scalar::Known(value, width) => self.compute(Compute::Constant(value), width, span),
+            Scalar::Known(value, width) => self.compute(Compute::Constant(value), width.bits, span),
             Scalar::Int(_) => Err(self.untyped(span)),
         }
     }
@@ -294,7 +294,7 @@ impl Elaborator<'_> {
             return Ok(region);
         }
         let words = self.table_words(array, span)?;
-        let width = stored_width(array.width.unwrap_or(8));
+        let width = stored_width(array.width.map_or(8, |width| width.bits));
         self.charge(self.program.regions.len(), span)?;
         let equal = self.program.regions.iter().position(|region| {
             region.width == width

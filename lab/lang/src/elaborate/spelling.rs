@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
+use super::value::Width;
 use super::{Checked, Elaborator};
+use crate::syntax::Symbol;
 use crate::syntax::ast::{
     Definition, Expr, ExprKind, Function, Item, ItemKind, Name, Pattern, Statement,
 };
-use crate::syntax::{Symbol, width_in_name};
 
 /// The names that a file defines, under any condition.
 #[derive(Default)]
@@ -114,7 +115,7 @@ impl Elaborator<'_> {
                         .builtin_names()
                         .chain(["_"])
                         .any(|builtin| builtin == &*name.text)
-                    || width_in_name(&name.text, 'u').is_some()
+                    || Width::named(&name.text).is_some()
             };
             if let Some(name) = names.used.iter().find(|name| !is_known(name)) {
                 return Err(self.unknown_among(name, names.declared.iter().map(|name| &*name.text)));

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::value::{Scalar, Type, Value};
+use super::value::{Scalar, Type, Value, Width};
 use super::{Checked, Elaborator};
 use crate::ops::mask;
 use crate::syntax::Span;
@@ -101,7 +101,7 @@ impl Elaborator<'_> {
     }
 
     /// The width and dimensions of something kept in memory.
-    pub(crate) fn layout(&mut self, ty: &ast::Type) -> Checked<(u32, Vec<usize>)> {
+    pub(crate) fn layout(&mut self, ty: &ast::Type) -> Checked<(Width, Vec<usize>)> {
         let resolved = self.ty(ty)?;
         resolved.layout().ok_or_else(|| {
             self.error(ty.span, format!("`{resolved}` has no fixed size"))
@@ -115,33 +115,39 @@ impl Elaborator<'_> {
             .help("give it a type, as in `1u32`, `n.word` or `let x: u32 = ...`")
     }
 
-    /// Gives an `int` a width. A negative one wraps, so that `x & ~0xff` works.
-    pub(crate) fn fit(&self, scalar: Scalar, width: u32, span: Span) -> Checked<Scalar> {
+    /// Gives an `int` a width. A negative one wraps in an unsigned word, so that `x & ~0xff` works.
+    pub(crate) fn fit(
+        &self,
+        scalar: Scalar,
+        width: impl Into<Width>,
+        span: Span,
+    ) -> Checked<Scalar> {
+        let width = width.into();
         match scalar {
             Scalar::Int(value) => {
                 let magnitude = if value < 0 { !value } else { value } as u128;
-                if magnitude > mask(width) {
+                if magnitude > mask(width.bits - u32::from(width.signed)) {
                     return Err(self
                         .error(
                             span,
                             format!("{value} does not fit in `{}`", Type::Word(width)),
                         )
                         .help(format!(
-                            "use a wider type, or keep the low bits with `.u{width}`"
+                            "use a wider type, or keep the low bits with `.{width}`"
                         )));
                 }
-                Ok(Scalar::Known(value as u128 & mask(width), width))
+                Ok(Scalar::Known(value as u128 & mask(width.bits), width))
             }
             _ if scalar.width() == Some(width) => Ok(scalar),
             _ => {
                 let error =
                     self.mismatch(span, &format!("`{}`", Type::Word(width)), &scalar.into());
                 Err(match width {
-                    1 => error.help("compare it, as in `x != 0`"),
-                    _ if width == self.isa.word_bits => {
-                        error.help(format!("convert it with `.u{width}` or `.word`"))
+                    Width::BOOL => error.help("compare it, as in `x != 0`"),
+                    _ if width == self.isa.word_bits.into() => {
+                        error.help(format!("convert it with `.{width}` or `.word`"))
                     }
-                    _ => error.help(format!("convert it with `.u{width}`")),
+                    _ => error.help(format!("convert it with `.{width}`")),
                 })
             }
         }
@@ -154,6 +160,9 @@ impl Elaborator<'_> {
                 Some(self.fit(*scalar, *width, span)?.into())
             }
             (Value::Scalar(Scalar::Int(_)), Type::Int) => return Ok(value),
+            (Value::Scalar(word @ Scalar::Known(..)), Type::Int) if word.is_signed() => {
+                word.known().map(|int| Scalar::Int(int).into())
+            }
             (Value::Scalar(Scalar::Known(word, _)), Type::Int) => i128::try_from(*word)
                 .ok()
                 .map(|int| Scalar::Int(int).into()),
@@ -254,7 +263,7 @@ impl Elaborator<'_> {
             })
     }
 
-    pub(crate) fn scalar(&mut self, expr: &Expr, hint: Option<u32>) -> Checked<Scalar> {
+    pub(crate) fn scalar(&mut self, expr: &Expr, hint: Option<Width>) -> Checked<Scalar> {
         match self.evaluate(expr, hint)? {
             Value::Scalar(scalar) => Ok(scalar),
             other => Err(self.mismatch(expr.span, "a number", &other)),
@@ -262,7 +271,7 @@ impl Elaborator<'_> {
     }
 
     pub(crate) fn word(&mut self, expr: &Expr, width: u32) -> Checked<Scalar> {
-        let scalar = self.scalar(expr, Some(width))?;
+        let scalar = self.scalar(expr, Some(width.into()))?;
         self.fit(scalar, width, expr.span)
     }
 

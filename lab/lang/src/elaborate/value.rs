@@ -3,31 +3,92 @@
 use std::fmt;
 use std::rc::Rc;
 
-use crate::ops::NodeId;
+use crate::ops::{NodeId, signed};
 use crate::syntax::ast::{Function, Name};
+use crate::syntax::width_in_name;
+
+/// A word's size, and whether it has a sign. Only the elaborator knows of signs: it picks the
+/// operation that each calls for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Width {
+    pub bits: u32,
+    pub signed: bool,
+}
+
+impl Width {
+    pub(crate) const BOOL: Self = Self::unsigned(1);
+    pub(crate) const BYTE: Self = Self::unsigned(8);
+
+    pub(crate) const fn unsigned(bits: u32) -> Self {
+        Self {
+            bits,
+            signed: false,
+        }
+    }
+
+    pub(crate) const fn signed(bits: u32) -> Self {
+        Self { bits, signed: true }
+    }
+
+    /// The type that a name such as `u32` or `i16` stands for, whether or not it is in range.
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        (width_in_name(name, 'u').map(Self::unsigned))
+            .or_else(|| width_in_name(name, 'i').map(Self::signed))
+    }
+}
+
+impl From<u32> for Width {
+    fn from(bits: u32) -> Self {
+        Self::unsigned(bits)
+    }
+}
+
+impl fmt::Display for Width {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", if self.signed { 'i' } else { 'u' }, self.bits)
+    }
+}
 
 /// A number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Scalar {
     /// A compile-time integer, which takes the width of whatever it meets.
     Int(i128),
-    Known(u128, u32),
-    Dynamic(NodeId, u32),
+    Known(u128, Width),
+    Dynamic(NodeId, Width),
 }
 
 impl Scalar {
     pub(crate) fn truth(value: bool) -> Self {
-        Self::Known(value.into(), 1)
+        Self::Known(value.into(), Width::BOOL)
     }
 
     pub(crate) fn count(value: usize) -> Self {
         Self::Int(value as i128)
     }
 
-    pub(crate) fn width(self) -> Option<u32> {
+    pub(crate) fn width(self) -> Option<Width> {
         match self {
             Self::Int(_) => None,
             Self::Known(_, width) | Self::Dynamic(_, width) => Some(width),
+        }
+    }
+
+    /// Its size, or 0 for an `int`.
+    pub(crate) fn bits(self) -> u32 {
+        self.width().map_or(0, |width| width.bits)
+    }
+
+    pub(crate) fn is_signed(self) -> bool {
+        self.width().is_some_and(|width| width.signed)
+    }
+
+    /// The same bits, with a sign or without.
+    pub(crate) fn with_sign(self, signed: bool) -> Self {
+        match self {
+            Self::Int(_) => self,
+            Self::Known(value, width) => Self::Known(value, Width { signed, ..width }),
+            Self::Dynamic(id, width) => Self::Dynamic(id, Width { signed, ..width }),
         }
     }
 
@@ -35,6 +96,7 @@ impl Scalar {
     pub(crate) fn known(self) -> Option<i128> {
         match self {
             Self::Int(value) => Some(value),
+            Self::Known(value, width) if width.signed => Some(signed(value, width.bits)),
             Self::Known(value, _) => Some(value.try_into().unwrap_or(i128::MAX)),
             Self::Dynamic(..) => None,
         }
@@ -55,7 +117,7 @@ pub(crate) enum Value {
     Module(usize),
     Type(Rc<Type>),
     /// An instruction's `out` operand of this width, before it is assigned.
-    Unset(u32),
+    Unset(Width),
     /// The value of a statement.
     Nothing,
 }
@@ -70,7 +132,7 @@ impl From<Scalar> for Value {
 #[derive(Clone, Debug)]
 pub(crate) struct Array {
     pub dimensions: Vec<usize>,
-    pub width: Option<u32>,
+    pub width: Option<Width>,
     pub items: Vec<Scalar>,
 }
 
@@ -94,7 +156,7 @@ pub(crate) struct Closure {
 #[derive(Clone, Debug)]
 pub(crate) struct View {
     pub storage: Storage,
-    pub width: Option<u32>,
+    pub width: Option<Width>,
     /// It starts at element `offset + index`.
     pub offset: usize,
     pub index: Option<NodeId>,
@@ -119,7 +181,7 @@ pub(crate) enum Storage {
 impl View {
     pub(crate) fn whole(
         storage: Storage,
-        width: Option<u32>,
+        width: Option<Width>,
         dimensions: &[usize],
         writable: bool,
     ) -> Self {
@@ -163,7 +225,7 @@ impl View {
 pub(crate) enum Type {
     Any,
     Int,
-    Word(u32),
+    Word(Width),
     Array(Rc<Type>, Option<usize>),
     Reference { mutable: bool, to: Rc<Type> },
     Tuple(Rc<[Type]>),
@@ -175,7 +237,7 @@ impl Type {
     }
 
     /// With no dimensions, the type of one number.
-    pub(crate) fn of_array(width: Option<u32>, dimensions: &[usize]) -> Self {
+    pub(crate) fn of_array(width: Option<Width>, dimensions: &[usize]) -> Self {
         let element = width.map_or(Self::Int, Self::Word);
         dimensions.iter().rfold(element, |element, &length| {
             Self::array(element, Some(length))
@@ -183,7 +245,7 @@ impl Type {
     }
 
     /// The width of the words in it, which is a hint for untyped numbers.
-    pub(crate) fn width(&self) -> Option<u32> {
+    pub(crate) fn width(&self) -> Option<Width> {
         match self {
             Self::Word(width) => Some(*width),
             Self::Array(element, _) => element.width(),
@@ -192,7 +254,7 @@ impl Type {
     }
 
     /// The width and dimensions of a word, or of an array of words whose lengths are all given.
-    pub(crate) fn layout(&self) -> Option<(u32, Vec<usize>)> {
+    pub(crate) fn layout(&self) -> Option<(Width, Vec<usize>)> {
         match self {
             Self::Word(width) => Some((*width, Vec::new())),
             Self::Array(element, length) => {
@@ -230,8 +292,8 @@ impl fmt::Display for Type {
         match self {
             Self::Any => write!(f, "_"),
             Self::Int => write!(f, "int"),
-            Self::Word(1) => write!(f, "bool"),
-            Self::Word(width) => write!(f, "u{width}"),
+            Self::Word(Width::BOOL) => write!(f, "bool"),
+            Self::Word(width) => write!(f, "{width}"),
             Self::Array(element, Some(length)) => write!(f, "[{element}; {length}]"),
             Self::Array(element, None) => write!(f, "[{element}]"),
             Self::Reference { mutable, to } => {
@@ -253,7 +315,7 @@ impl fmt::Display for Type {
 }
 
 impl Value {
-    pub(crate) fn array(width: Option<u32>, dimensions: Vec<usize>, items: Vec<Scalar>) -> Self {
+    pub(crate) fn array(width: Option<Width>, dimensions: Vec<usize>, items: Vec<Scalar>) -> Self {
         Self::Array(Rc::new(Array {
             dimensions,
             width,
@@ -263,11 +325,11 @@ impl Value {
 
     pub(crate) fn bytes(bytes: &[u8]) -> Self {
         Self::array(
-            Some(8),
+            Some(Width::BYTE),
             vec![bytes.len()],
             bytes
                 .iter()
-                .map(|&byte| Scalar::Known(byte.into(), 8))
+                .map(|&byte| Scalar::Known(byte.into(), Width::BYTE))
                 .collect(),
         )
     }
@@ -287,7 +349,7 @@ impl Value {
         })
     }
 
-    pub(crate) fn width(&self) -> Option<u32> {
+    pub(crate) fn width(&self) -> Option<Width> {
         match self {
             Self::Scalar(scalar) => scalar.width(),
             Self::Array(array) => array.width,

@@ -39,7 +39,7 @@ impl Elaborator<'_> {
                     0 => Scalar::Int(0),
                     width => Scalar::Dynamic(
                         this.meaning_node(Op::Operand(index), width, name.span)?,
-                        width,
+                        width.into(),
                     ),
                 };
                 this.declare(name, field.into(), false);

@@ -262,7 +262,7 @@ impl Elaborator<'_> {
                 };
                 let mut value = Scalar::Dynamic(
                     this.meaning_node(Op::Operand(index), width, name.span)?,
-                    width,
+                    width.into(),
                 );
                 if let OperandKind::Immediate { signed: true, .. } = operand.kind {
                     value = this.sign_extend(value, this.word_bits(name.span)?, name.span)?;
@@ -281,7 +281,7 @@ impl Elaborator<'_> {
                 this.declare(
                     name,
                     if access == Access::Out {
-                        Value::Unset(width)
+                        Value::Unset(width.into())
                     } else {
                         value.into()
                     },

@@ -151,6 +151,7 @@ impl Elaborator<'_> {
     pub(crate) fn add_registers(&mut self, registers: &Registers) -> Checked<()> {
         let Registers { name, ty, .. } = registers;
         let (width, dimensions) = self.layout(ty)?;
+        let width = width.bits;
         let [count @ 1..=limits::REGISTERS] = dimensions[..] else {
             return Err(self
                 .error(

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::{Entry, Length, Op, Parameter, Program, Region, RegionKind, Test, TestCall};
 use crate::elaborate::modules::Role;
 use crate::elaborate::sink::{EntrySink, Sink};
-use crate::elaborate::value::{Scalar, Storage, Type, Value, View};
+use crate::elaborate::value::{Scalar, Storage, Type, Value, View, Width};
 use crate::elaborate::{Checked, Elaborator, Language, on_deep_stack};
 use crate::isa::InstructionSet;
 use crate::syntax::ast::{self, Expr, ExprKind, Name, Pattern, TypeKind};
@@ -151,7 +151,7 @@ impl Elaborator<'_> {
             return Err(wrong);
         };
         let length = match &to.kind {
-            TypeKind::Array(element, length) if self.ty(element)? == Type::Word(8) => {
+            TypeKind::Array(element, length) if self.ty(element)? == Type::Word(Width::BYTE) => {
                 self.length(length.as_deref(), earlier)?
             }
             _ => return Err(wrong),
@@ -181,7 +181,7 @@ impl Elaborator<'_> {
         let region = self.add_region(region, span)?;
         let view = View {
             length: Some(count),
-            ..View::whole(Storage::Region(region), Some(8), &[], *mutable)
+            ..View::whole(Storage::Region(region), Some(Width::BYTE), &[], *mutable)
         };
         self.declare(name, Value::Reference(Rc::new(view)), false);
         Ok(Parameter {
@@ -197,7 +197,7 @@ impl Elaborator<'_> {
         let width = self.isa.word_bits;
         Ok(Scalar::Dynamic(
             self.entry_node(Op::Length(parameter), width, span)?,
-            width,
+            width.into(),
         ))
     }
 
@@ -327,7 +327,7 @@ impl Elaborator<'_> {
         if let ExprKind::Bytes(bytes) = &value.kind {
             return Ok(bytes.clone());
         }
-        match self.typed(value, &Type::array(Type::Word(8), None))? {
+        match self.typed(value, &Type::array(Type::Word(Width::BYTE), None))? {
             Value::Array(array) => Ok(self
                 .table_words(&array, value.span)?
                 .iter()

@@ -60,6 +60,8 @@ pub(crate) struct Import {
 #[derive(Debug)]
 pub(crate) struct Function {
     pub name: Name,
+    /// Declared with `routine`: called, and not inlined.
+    pub routine: bool,
     pub parameters: Vec<Parameter>,
     pub result: Option<Type>,
     pub body: Expr,
@@ -159,6 +161,7 @@ pub(crate) enum ExprKind {
     Number {
         value: u128,
         width: Option<u32>,
+        signed: bool,
     },
     Text(Rc<str>),
     Bytes(Vec<u8>),

@@ -212,12 +212,21 @@ impl Parser<'_> {
     fn primary(&mut self) -> Parsed<Expr> {
         let start = self.span();
         let kind = match self.peek().clone() {
-            Token::Number { value, width } => ExprKind::Number { value, width },
+            Token::Number {
+                value,
+                width,
+                signed,
+            } => ExprKind::Number {
+                value,
+                width,
+                signed,
+            },
             Token::Text(text) => ExprKind::Text(text.into()),
             Token::Bytes(bytes) => ExprKind::Bytes(bytes),
             Token::Word(word @ ("true" | "false")) => ExprKind::Number {
                 value: (word == "true").into(),
                 width: Some(1),
+                signed: false,
             },
             Token::Word("self") => ExprKind::SelfModule,
             _ if self.at_block_like() => return self.block_like(),
@@ -306,6 +315,7 @@ impl Parser<'_> {
         let name = self.files.name("closure", open);
         let function = Function {
             name,
+            routine: false,
             parameters,
             result: Some(any()),
             body: self.expression()?,

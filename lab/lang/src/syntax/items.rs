@@ -13,6 +13,7 @@ use crate::isa::{Access, Latency};
 
 const ITEM_WORDS: &[&str] = &[
     "fn",
+    "routine",
     "const",
     "param",
     "type",
@@ -59,14 +60,15 @@ impl Parser<'_> {
 
     fn item(&mut self) -> Parsed<Item> {
         let span = self.span();
-        let kind = if self.eat("fn") {
-            let function = self.function()?;
+        let routine = self.eat("routine");
+        let kind = if routine || self.eat("fn") {
+            let function = self.function(routine)?;
             ItemKind::Define(
                 function.name.clone(),
                 Rc::new(Definition::Function(function)),
             )
         } else if self.eat("entry") {
-            ItemKind::Entry(self.function()?)
+            ItemKind::Entry(self.function(false)?)
         } else if self.eat("test") {
             ItemKind::Test(Rc::new(self.test()?))
         } else if self.eat("insn") {
@@ -208,7 +210,7 @@ impl Parser<'_> {
         Ok(Import { file, arguments })
     }
 
-    fn function(&mut self) -> Parsed<Rc<Function>> {
+    fn function(&mut self, routine: bool) -> Parsed<Rc<Function>> {
         let name = self.name()?;
         let parameters = self.parenthesised(|parser| {
             let (secret, pattern) = (parser.eat_modifier("secret"), parser.pattern()?);
@@ -226,6 +228,7 @@ impl Parser<'_> {
         let result = self.after("->", Self::ty)?;
         Ok(Rc::new(Function {
             name,
+            routine,
             parameters,
             result,
             body: self.block()?,

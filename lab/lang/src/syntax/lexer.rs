@@ -13,6 +13,7 @@ pub(super) enum Token<'a> {
     Number {
         value: u128,
         width: Option<u32>,
+        signed: bool,
     },
     Text(&'a str),
     Bytes(Vec<u8>),
@@ -171,7 +172,7 @@ impl<'a> Lexer<'a> {
         let start = self.position;
         let text = self.take_while(is_word_character);
         let error = |message: String| self.error(start..self.position, message);
-        let (body, suffix) = text.split_at(text.find('u').unwrap_or(text.len()));
+        let (body, suffix) = text.split_at(text.find(['u', 'i']).unwrap_or(text.len()));
         let (radix, digits) = match body.split_at_checked(2) {
             Some(("0x", digits)) => (16, digits),
             Some(("0o", digits)) => (8, digits),
@@ -187,16 +188,21 @@ impl<'a> Lexer<'a> {
                     .help("numbers look like `42`, `0xff`, `0b101` or `0x1f_u8`")
             }
         })?;
-        let width = match width_in_name(suffix, 'u') {
+        let signed = suffix.starts_with('i');
+        let width = match width_in_name(suffix, if signed { 'i' } else { 'u' }) {
             _ if suffix.is_empty() => None,
             Some(width @ 1..=128) if value <= crate::ops::mask(width) => Some(width),
-            Some(1..=128) => return Err(error(format!("{body} does not fit in a `{suffix}`"))),
+            Some(1..=128) => return Err(error(format!("{body} does not fit in `{suffix}`"))),
             _ => {
                 return Err(error(format!("`{suffix}` is not a type"))
-                    .help("words run from `u1` to `u128`"));
+                    .help("words run from `u1` to `u128`, and from `i1` to `i128`"));
             }
         };
-        Ok(Token::Number { value, width })
+        Ok(Token::Number {
+            value,
+            width,
+            signed,
+        })
     }
 }
 

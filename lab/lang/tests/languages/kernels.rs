@@ -80,6 +80,69 @@ fn operators_agree_with_rust() {
 }
 
 #[test]
+fn signed_words_agree_with_rust() {
+    for x in [0x8123_c5f7_u32, 0x7fff_0001, 0x8000_8000, u32::MAX] {
+        let (wide, narrow) = (x as i32, x as i16);
+        let product = i128::from(wide) * -0x1234_5678_9abc;
+        for (body, expected) in [
+            ("x.i32 >> 4", wide >> 4),
+            ("x.i32 >> (x | 32)", wide >> 31),
+            ("x.i16", narrow.into()),
+            ("x.i16.u16", (x as u16).into()),
+            ("x as i8 as i64 >> 32", i32::from(x as i8) >> 31),
+            ("x.i32 < 0", (wide < 0).into()),
+            ("x.i16 >= -32768i16", 1),
+            ("x.i16 > -5", (narrow > -5).into()),
+            ("x.i32 / -7", wide / -7),
+            ("x.i32 % -7", wide % -7),
+            ("-1000 / x.i16", (-1000 / narrow).into()),
+            ("x.i16.mul_high(-758)", (i32::from(narrow) * -758) >> 16),
+            (
+                "x.i32.mul_high(x.i32)",
+                (i64::from(wide).pow(2) >> 32) as i32,
+            ),
+            (
+                "(x.i32.i64 << 32).mul_high(-0x1234_5678_9abc)",
+                (product >> 32) as i32,
+            ),
+            ("concat(1i8, x.i16)", 0x1_0000 | i32::from(x as u16)),
+            ("x.i16.bits(12, 8)", i32::from(x as u16 >> 12)),
+            ("[-3i12, 5][x.bit(0)]", [-3, 5][x as usize & 1]),
+            (
+                "{ buffer b: [u8; 4]; store_le(b, x); load_le(sint(24), b) }",
+                wide << 8 >> 8,
+            ),
+        ] {
+            gives("", &format!("({body}).u32"), x, expected as u32);
+        }
+    }
+}
+
+#[test]
+fn an_instruction_runs_at_compile_time() {
+    let isa = passes(load_isa(&[TOY]));
+    let text = |call: &str| {
+        format!(
+            "const K = {call};
+             entry run(output: &mut [u8; 8]) {{ store_be(output, [K[1], K[0]]) }}
+             test product {{ run(output = hex\"00000003 fffffff4\") }}"
+        )
+    };
+    let product = load_for(
+        &text("instruction(\"multiply\", 0xffff_fffd, 4)"),
+        Some(&isa),
+    );
+    passes(passes(product).run_tests());
+    let stateful = load_for(&text("instruction(\"get\", 0, 4)"), Some(&isa));
+    assert!(
+        stateful
+            .unwrap_err()
+            .to_string()
+            .contains("uses the instruction set's state")
+    );
+}
+
+#[test]
 fn loops_visit_each_position_in_order() {
     for kind in ["for", "unroll(3) for"] {
         for end in 0..12_u32 {
