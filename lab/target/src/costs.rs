@@ -203,7 +203,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn step(&mut self, name: &'a str, latency: u32) -> Step {
-        let machine = self.machine;
+        let (machine, latency) = (self.machine, self.capped(latency));
         let (host, split) = self.host(name);
         let (pool, per_copy) = *self.layout.entry(host).or_insert_with(|| {
             let per_copy = slots_per_copy(machine, host);
@@ -220,8 +220,8 @@ impl<'a> Resolver<'a> {
         Step {
             pool,
             slots: per_copy / split,
-            interval: machine.units[name].interval,
-            latency: self.capped(latency),
+            interval: machine.units[name].interval.unwrap_or(latency),
+            latency,
         }
     }
 }

@@ -128,6 +128,12 @@ impl Elaborator<'_> {
             &ast::OperandKind::Immediate { width, signed } => {
                 return Ok(OperandKind::Immediate { width, signed });
             }
+            ast::OperandKind::Shift => {
+                return Ok(OperandKind::Immediate {
+                    width: self.word_bits(operand.name.span)?.ilog2(),
+                    signed: false,
+                });
+            }
             ast::OperandKind::Register {
                 access,
                 file,

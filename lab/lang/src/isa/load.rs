@@ -107,9 +107,12 @@ impl Elaborator<'_> {
             _ => None,
         };
         if !in_base || name.is_some() {
-            module.parents = std::iter::once(0)
-                .chain(self.modules[0].parents.iter().copied())
-                .collect();
+            // The base may be several files deep in includes, none of which has ended yet.
+            let bases = if in_base { &self.loading[..] } else { &[0] };
+            let with_parents = |&base: &usize| {
+                std::iter::once(base).chain(self.modules[base].parents.iter().copied())
+            };
+            module.parents = bases.iter().flat_map(with_parents).collect();
         }
         let Some(name) = name else {
             module.extension = self.modules[self.scope.module].extension.clone();

@@ -118,6 +118,8 @@ pub(crate) enum OperandKind {
         width: u32,
         signed: bool,
     },
+    /// An immediate that is just wide enough to number the bits of a word.
+    Shift,
 }
 
 #[derive(Debug)]

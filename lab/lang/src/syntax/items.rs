@@ -317,8 +317,12 @@ impl Parser<'_> {
     fn operand(&mut self) -> Parsed<Operand> {
         let immediate = self.eat("#");
         let name = self.name()?;
-        let kind = if immediate {
+        if immediate {
             self.expect(":")?;
+        }
+        let kind = if immediate && self.eat("shift") {
+            OperandKind::Shift
+        } else if immediate {
             let word = if let Token::Word(word) = self.peek() {
                 word
             } else {
@@ -328,7 +332,7 @@ impl Parser<'_> {
             let Some(width @ 1..=64) = width_in_name(word, if signed { 's' } else { 'u' }) else {
                 return Err(self
                     .unexpected("an immediate's type")
-                    .help("write `u1` to `u64`, or `s1` to `s64` for a signed one"));
+                    .help("write `u1` to `u64`, `s1` to `s64` for a signed one, or `shift`"));
             };
             self.advance();
             OperandKind::Immediate { width, signed }

@@ -46,11 +46,13 @@ impl BranchPredictor {
         fall_through: u64,
         next: u64,
     ) -> bool {
-        if self.kind == Predictor::Perfect {
-            return true;
+        let taken = next != fall_through;
+        match self.kind {
+            Predictor::Perfect => return true,
+            Predictor::None => return control.conditional && !taken,
+            Predictor::Bimodal | Predictor::Gshare => {}
         }
         let index = address >> self.alignment_bits;
-        let taken = next != fall_through;
         let mut right = !control.conditional || self.direction(index, taken);
         if control.returns && self.return_capacity > 0 {
             right &= self.returns.pop_back() == Some(next);

@@ -278,7 +278,7 @@ impl Generator {
         }
         let place = self.random.u64(..16) * 8;
         if let Some(base) = &base {
-            let atomic = instruction.extension == "rv64a";
+            let atomic = instruction.extension == "rva";
             let address = match in_memory {
                 true => format!(
                     "scratch + {}",

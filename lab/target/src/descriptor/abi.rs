@@ -49,6 +49,31 @@ pub struct Abi {
 
 const REGISTERS: usize = 32;
 
+const RISCV64: Abi = Abi {
+    name: "riscv64-linux",
+    usual_base: "rv64",
+    architecture: Architecture::RiscV,
+    word_bits: 64,
+    elf_machine: 243,
+    machine_name: "riscv64",
+    // Below 2 GiB, two instructions make any address.
+    load_address: 0x1_0000,
+    page_bytes: 4096,
+    // A bit for each of the letters A, C, D, F, I and M.
+    capabilities: 0x112d,
+    zero: 0,
+    stack_pointer: 2,
+    global_pointer: 3,
+    callee: 6,
+    link_registers: &[1, 5],
+    call_number: 17,
+    arguments: [10, 11, 12, 13, 14, 15],
+    result: 10,
+    failed: None,
+    own_calls: None,
+    no_such_call: 38,
+};
+
 impl Abi {
     pub const READ: u64 = 63;
     pub const WRITE: u64 = 64;
@@ -56,7 +81,7 @@ impl Abi {
     pub const EXIT_GROUP: u64 = 94;
     pub const BRK: u64 = 214;
 
-    pub const ALL: &'static [Abi; 2] = &[
+    pub const ALL: &'static [Abi; 3] = &[
         Abi {
             name: "alpha-linux",
             usual_base: "alpha",
@@ -85,29 +110,15 @@ impl Abi {
             ]),
             no_such_call: 78,
         },
+        RISCV64,
         Abi {
-            name: "riscv64-linux",
-            usual_base: "rv64",
-            architecture: Architecture::RiscV,
-            word_bits: 64,
-            elf_machine: 243,
-            machine_name: "riscv64",
-            // Below 2 GiB, two instructions make any address.
-            load_address: 0x1_0000,
-            page_bytes: 4096,
-            // A bit for each of the letters A, C, D, F, I and M.
-            capabilities: 0x112d,
-            zero: 0,
-            stack_pointer: 2,
-            global_pointer: 3,
-            callee: 6,
-            link_registers: &[1, 5],
-            call_number: 17,
-            arguments: [10, 11, 12, 13, 14, 15],
-            result: 10,
-            failed: None,
-            own_calls: None,
-            no_such_call: 38,
+            name: "riscv32-linux",
+            usual_base: "rv32",
+            word_bits: 32,
+            machine_name: "riscv32",
+            // A bit for each of the letters A, C, I and M.
+            capabilities: 0x1105,
+            ..RISCV64
         },
     ];
 

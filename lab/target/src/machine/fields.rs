@@ -90,15 +90,26 @@ impl Fields {
         )
     }
 
-    pub(super) fn limit(&mut self, key: &str, range: RangeInclusive<u32>) -> Option<Limit> {
+    /// A number, or `None` for `word`.
+    pub(super) fn number_or(
+        &mut self,
+        key: &str,
+        range: RangeInclusive<u32>,
+        word: &str,
+    ) -> Option<Option<u32>> {
         self.parsed(
             key,
-            |text| match text.eq_ignore_ascii_case("unlimited") {
-                true => Some(Limit::Unlimited),
-                false => whole_number(text, &range).map(Limit::Finite),
+            |text| match text.eq_ignore_ascii_case(word) {
+                true => Some(None),
+                false => whole_number(text, &range).map(Some),
             },
-            |_| format!("give {}, or \"unlimited\"", describe(&range)),
+            |_| format!("give {}, or \"{word}\"", describe(&range)),
         )
+    }
+
+    pub(super) fn limit(&mut self, key: &str, range: RangeInclusive<u32>) -> Option<Limit> {
+        let number = self.number_or(key, range, "unlimited")?;
+        Some(number.map_or(Limit::Unlimited, Limit::Finite))
     }
 
     pub(super) fn ratio(&mut self, key: &str, range: RangeInclusive<f64>) -> Option<f64> {

@@ -86,9 +86,21 @@ fn check_switches(fields: &mut Fields, machine: &Machine) {
             "branch.target_buffer",
             "branch.return_stack",
             "branch.penalty",
+            "branch.jump_penalty",
+            "branch.split_penalty",
         ],
         &["branch.predictor"],
         "the branch predictor is perfect",
+    );
+    idle(
+        machine.branch.predictor == Predictor::None,
+        &[
+            "branch.counters",
+            "branch.target_buffer",
+            "branch.return_stack",
+        ],
+        &["branch.predictor"],
+        "there is no branch predictor",
     );
     let ports = machine.units.get("memory").map(|unit| &unit.supply);
     idle(

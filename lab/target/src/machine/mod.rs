@@ -72,6 +72,8 @@ pub enum LoadOrdering {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Predictor {
     Perfect,
+    /// Fetch always goes on to the next address.
+    None,
     Bimodal,
     Gshare,
 }
@@ -84,6 +86,10 @@ pub struct Branches {
     pub return_stack: u32,
     /// Cycles lost when a branch that issues at once turns out mispredicted.
     pub penalty: u32,
+    /// The same for a jump that has no condition.
+    pub jump_penalty: u32,
+    /// Cycles lost besides, when the right instruction lies across two words of 32 bits.
+    pub split_penalty: u32,
 }
 
 /// Where a unit's hardware comes from.
@@ -102,8 +108,9 @@ pub struct Unit {
     pub supply: Supply,
     /// For the instructions that state none, unless their meaning needs longer.
     pub latency: Option<u32>,
-    /// Cycles for which one operation holds the unit; 1 is fully pipelined.
-    pub interval: u32,
+    /// Cycles for which one operation holds the unit; 1 is fully pipelined. With `None`, it holds
+    /// the unit until its result is ready.
+    pub interval: Option<u32>,
     /// The unit that works out the address before this one accesses memory.
     pub address_unit: Option<String>,
 }
@@ -181,7 +188,7 @@ pub struct Machine {
     pub vliw: Vliw,
     /// Other instruction sets that it is studied with, and that its keys may be meant for.
     pub also_runs: Vec<Arc<InstructionSet>>,
-    /// The `isa` of each of its files.
+    /// The `isa` of each of its files, and its own with `optional_extensions`.
     pub(crate) named_isas: Vec<(String, Location)>,
     origins: BTreeMap<String, Origin>,
     pub(crate) sources: Vec<Arc<Source>>,

@@ -10,6 +10,7 @@ use super::{
     Branches, Geometry, Limit, LoadOrdering, Machine, MemorySystem, Model, Predictor, SboxCaches,
     Supply, Tlb, Unit,
 };
+use crate::parts::Parts;
 
 const MAX_WIDTH: u32 = 1024;
 const MAX_ENTRIES: u32 = 1 << 16;
@@ -25,8 +26,14 @@ const SCALAR_LOGIC: f64 = 1.5;
 const VLIW_LOGIC: f64 = 2.5;
 
 pub(super) fn machine(name: &str, settings: Settings) -> Result<Machine, Diagnostic> {
-    let (sources, named_isas) = (settings.sources.clone(), settings.isas.clone());
+    let (sources, mut named_isas) = (settings.sources.clone(), settings.isas.clone());
     let mut fields = Fields::new(settings);
+    if let Some(extensions) = fields.text("optional_extensions") {
+        let origin = &fields.origins()["optional_extensions"].value;
+        Parts::open(extensions.as_ref(), Some(origin))?;
+        let with = |(isa, _): &(String, _)| (format!("{isa}+{extensions}"), origin.clone());
+        named_isas.extend(Vec::from_iter(named_isas.iter().map(with)));
+    }
     let issue_width = fields
         .limit("issue_width", 1..=MAX_WIDTH)
         .unwrap_or(Limit::Finite(1));
@@ -110,9 +117,11 @@ pub(super) fn machine(name: &str, settings: Settings) -> Result<Machine, Diagnos
 fn branches(fields: &mut Fields) -> Branches {
     let predictors = [
         ("perfect", Predictor::Perfect),
+        ("none", Predictor::None),
         ("bimodal", Predictor::Bimodal),
         ("gshare", Predictor::Gshare),
     ];
+    let penalty = fields.number("branch.penalty", 0..=MAX_CYCLES).unwrap_or(8);
     Branches {
         predictor: fields
             .choice("branch.predictor", &predictors)
@@ -120,7 +129,9 @@ fn branches(fields: &mut Fields) -> Branches {
         counters: table_size(fields, "branch.counters", 1).unwrap_or(2048),
         target_buffer: table_size(fields, "branch.target_buffer", 1).unwrap_or(2048),
         return_stack: table_size(fields, "branch.return_stack", 0).unwrap_or(8),
-        penalty: fields.number("branch.penalty", 0..=MAX_CYCLES).unwrap_or(8),
+        penalty,
+        jump_penalty: (fields.number("branch.jump_penalty", 0..=MAX_CYCLES)).unwrap_or(penalty),
+        split_penalty: (fields.number("branch.split_penalty", 0..=MAX_CYCLES)).unwrap_or(0),
     }
 }
 
@@ -176,9 +187,8 @@ fn units(fields: &mut Fields) -> BTreeMap<String, Unit> {
         let unit = Unit {
             supply,
             latency: fields.number(&key("latency"), 1..=MAX_CYCLES),
-            interval: fields
-                .number(&key("interval"), 1..=MAX_INTERVAL)
-                .unwrap_or(1),
+            interval: (fields.number_or(&key("interval"), 1..=MAX_INTERVAL, "latency"))
+                .unwrap_or(Some(1)),
             address_unit: fields
                 .text(&key("address_unit"))
                 .filter(|unit| unit != "none"),

@@ -84,6 +84,15 @@ impl Pipeline {
         }
     }
 
+    /// With an empty fetch buffer, a block's first instruction may need a second word of code.
+    #[inline(always)]
+    pub(super) fn refill(&mut self, first: &Shape) {
+        if std::mem::take(&mut self.mispredicted) && first.address % 4 + u64::from(first.length) > 4
+        {
+            self.cursor.fetch += self.split_penalty;
+        }
+    }
+
     /// Sends fetch after a jump, or past a branch that was not taken.
     #[inline(always)]
     pub(super) fn follow(&mut self, shape: &Shape, timing: &Timing, next: u64) {
@@ -107,7 +116,12 @@ impl Pipeline {
             .predict(control, shape.address, fall_through, next)
         {
             self.counters.mispredictions += 1;
-            self.cursor.fetch = timing.complete + self.penalty - Timing::FRONT_END;
+            self.mispredicted = true;
+            let penalty = match control.conditional {
+                true => self.penalty,
+                false => self.jump_penalty,
+            };
+            self.cursor.fetch = timing.complete + penalty - Timing::FRONT_END;
             self.redirect = Some(Wait {
                 cause: Cause::Misprediction,
                 on: timing.sequence,

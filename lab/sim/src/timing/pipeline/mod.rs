@@ -100,6 +100,10 @@ pub(crate) struct Pipeline {
 
     predictor: BranchPredictor,
     penalty: u64,
+    jump_penalty: u64,
+    split_penalty: u64,
+    /// Whether the last instruction sent fetch elsewhere than it had gone.
+    mispredicted: bool,
     fetch_blocks: u32,
     /// The latest cycle that fetched a taken branch, and how many it fetched.
     taken_in_cycle: (u64, u32),
@@ -144,7 +148,7 @@ impl TimingModel for Pipeline {
     /// Holds the next fetch until everything so far has committed.
     fn restart(&mut self, _: u64) {
         self.cursor.fetch = self.cursor.fetch.max(self.cursor.commit);
-        self.redirect = None;
+        (self.redirect, self.mispredicted) = (None, false);
         self.previous_fetch = self.cursor.fetch;
     }
 
@@ -156,6 +160,7 @@ impl TimingModel for Pipeline {
     ) -> Result<(), BlockFault> {
         let shapes = block.shapes.as_slice();
         let quick = block.quick.get_or_init(|| self.prepare(shapes));
+        self.refill(&shapes[0]);
         let mut cursor = self.cursor;
         let mut done = 0;
         while done < shapes.len() {
@@ -184,6 +189,7 @@ impl TimingModel for Pipeline {
     ) -> Result<(), BlockFault> {
         // A scalar machine's bundle is one instruction.
         let shape = &block.shapes[0];
+        self.refill(shape);
         let mut cursor = self.cursor;
         let timing = self.step::<true>(&mut cursor, shape, &mut accesses);
         self.cursor = cursor;
