@@ -1,6 +1,6 @@
 //! Arguments that the lab's commands share.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -35,6 +35,60 @@ impl TargetOptions {
     }
 }
 
+/// As [`TargetOptions`], for a command that takes several machines.
+#[derive(clap::Args)]
+pub(crate) struct TargetsOptions {
+    /// A machine from `list machines`, or a .toml file; repeat it, or use commas, for several
+    #[arg(long, value_name = "NAME|FILE")]
+    machine: Vec<OsString>,
+    /// A base and its extensions, each from `list isas` or a file; extensions without a base are added to each machine's set [default: each machine's]
+    #[arg(long, value_name = "[BASE+]EXT...", requires = "machine")]
+    isa: Option<OsString>,
+    /// Override a key of each machine, as in window=64 or units.alu.count=unlimited
+    #[arg(long, value_name = "KEY=VALUE", requires = "machine")]
+    set: Vec<String>,
+}
+
+impl TargetsOptions {
+    pub(crate) fn names(&self) -> Vec<TargetNames<'_>> {
+        let mut machines = Vec::new();
+        for given in &self.machine {
+            // A file's own name may have a comma in it.
+            match given.to_str().filter(|text| !Path::new(text).is_file()) {
+                Some(list) => machines.extend(list.split(',').map(|name| OsStr::new(name.trim()))),
+                None => machines.push(given),
+            }
+        }
+        let names = |machine| TargetNames {
+            machine,
+            isa: self.isa.as_deref(),
+            overrides: &self.set,
+        };
+        machines.into_iter().map(names).collect()
+    }
+}
+
+/// What every command that simulates a kernel lets the user say about its message.
+#[derive(clap::Args)]
+pub(crate) struct MessageOptions {
+    /// The length of pseudorandom associated data, for an authenticated cipher [default: 0]
+    #[arg(long, value_name = "N", value_parser = parse_bytes)]
+    ad_bytes: Option<u64>,
+    /// Start the message and its output in the caches, as published cycles per byte assume
+    #[arg(long)]
+    warm: bool,
+}
+
+impl MessageOptions {
+    pub(crate) fn request(&self) -> Request {
+        Request {
+            associated_data: self.ad_bytes.map(Message::Seeded),
+            warm: self.warm,
+            ..Request::default()
+        }
+    }
+}
+
 #[derive(clap::Args)]
 pub(crate) struct KernelOptions {
     /// An algorithm from `list algorithms`, such as bf-cbc, or a .kernel file
@@ -58,7 +112,7 @@ pub(crate) struct KernelOptions {
     time_limit: u32,
 }
 
-fn parse_parameter(text: &str) -> Result<(String, i128), String> {
+pub(crate) fn parse_parameter(text: &str) -> Result<(String, i128), String> {
     let parsed = text.split_once('=').and_then(|(name, value)| {
         let value = match value.trim() {
             "true" => 1,
@@ -121,6 +175,14 @@ pub(crate) struct JobOptions {
     /// The IV or the first counter block [default: pseudorandom, unless you give a key]
     #[arg(long, value_name = "HEX")]
     iv: Option<String>,
+    #[command(flatten)]
+    message: MessageOptions,
+    /// The associated data
+    #[arg(long, value_name = "HEX", conflicts_with = "ad_bytes")]
+    ad_hex: Option<String>,
+    /// The tag, for an entry point that has the input `tag` [default: the pseudorandom message's own]
+    #[arg(long, value_name = "HEX")]
+    tag_hex: Option<String>,
     /// Decrypt instead of encrypting
     #[arg(short, long, conflicts_with = "operation")]
     decrypt: bool,
@@ -132,8 +194,22 @@ pub(crate) struct JobOptions {
 impl JobOptions {
     /// What `--input` gives an ELF program, which takes none of the other options.
     pub(crate) fn standard_input(&self) -> Result<Vec<u8>, Failure> {
-        let texts = [&self.key_hex, &self.iv, &self.operation];
-        if self.bytes.is_some() || self.decrypt || texts.iter().any(|text| text.is_some()) {
+        let texts = [
+            &self.key_hex,
+            &self.iv,
+            &self.ad_hex,
+            &self.tag_hex,
+            &self.operation,
+        ];
+        if self.message.warm {
+            return Err(Failure::Usage(
+                "`--warm` is for a kernel; an ELF program reads its own input".into(),
+            ));
+        }
+        if self.bytes.or(self.message.ad_bytes).is_some()
+            || self.decrypt
+            || texts.iter().any(|text| text.is_some())
+        {
             return Err(Failure::Usage("an ELF program takes no message, key or operation: give it `--input`, and its arguments after `--`".into()));
         }
         Ok(match &self.input {
@@ -159,6 +235,10 @@ impl JobOptions {
                 (None, Some(bytes)) => Message::Seeded(bytes),
                 (None, None) => Message::default(),
             },
+            associated_data: (hex("--ad-hex", &self.ad_hex)?.map(Message::Given))
+                .or(self.message.request().associated_data),
+            tag: hex("--tag-hex", &self.tag_hex)?,
+            warm: self.message.warm,
             operation: self
                 .operation
                 .clone()

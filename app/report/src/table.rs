@@ -18,6 +18,8 @@ pub struct Table<'a, R> {
 struct Grid {
     height: usize,
     columns: Vec<Column>,
+    /// Each row's group, if they have any.
+    groups: Vec<&'static str>,
     notes: Vec<String>,
 }
 
@@ -38,6 +40,7 @@ impl<'a, R> Table<'a, R> {
         let grid = Grid {
             height: rows.len(),
             columns: Vec::new(),
+            groups: Vec::new(),
             notes: Vec::new(),
         };
         Self { rows, grid }
@@ -64,6 +67,15 @@ impl<'a, R> Table<'a, R> {
     /// A bar for each row, from zero on a linear scale.
     pub fn bars(mut self, length: impl Fn(&'a R) -> Option<f64>) -> Self {
         self.grid.add_bars(&|row| length(&self.rows[row]));
+        self
+    }
+
+    /// In text, a title above each run of rows that have the same one, unless all have.
+    pub fn groups(mut self, title: impl Fn(&'a R) -> &'static str) -> Self {
+        let titles = Vec::from_iter(self.rows.iter().map(title));
+        if titles.iter().any(|&title| title != titles[0]) {
+            self.grid.groups = titles;
+        }
         self
     }
 
@@ -144,8 +156,17 @@ impl Grid {
                 });
             }
         }
-        for line in lines {
+        for (row, line) in lines.iter().enumerate() {
             writeln!(f, "{}", line.trim_end())?;
+            // The headings come first, so the next line is this row's.
+            let previous = row.checked_sub(1).and_then(|row| self.groups.get(row));
+            if let Some(title) = self
+                .groups
+                .get(row)
+                .filter(|&title| Some(title) != previous)
+            {
+                writeln!(f, "\n{title}")?;
+            }
         }
         if !self.notes.is_empty() {
             writeln!(f, "\n{}", self.notes.join("\n"))?;

@@ -6,14 +6,16 @@ use std::path::PathBuf;
 
 use cyclesmith_files::Input;
 use cyclesmith_report::figures::{self, or_dash};
-use cyclesmith_study::compare::{self, Absence};
+use cyclesmith_study::compare::{self, Absence, Group, Simulation};
 use cyclesmith_text::units::parse_bytes;
 
 use crate::failure::Failure;
+use crate::lab_arguments::TargetsOptions;
 use crate::progress;
 use crate::rows::FormatOption;
 
 #[derive(clap::Args)]
+#[command(mut_arg("machine", |machine| machine.help("A machine from `list machines`, or a .toml file; repeat it, or use commas, for several [default: today's cores, and then the papers' machines]")))]
 pub(crate) struct Arguments {
     /// An algorithm from `list algorithms`, such as aes-128-gcm, or a .kernel file
     #[arg(value_name = "ALG|FILE")]
@@ -28,12 +30,27 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "N", value_parser = parse_bytes, default_value = "4KiB")]
     sim_bytes: u64,
     #[command(flatten)]
+    targets: TargetsOptions,
+    /// Start the modelled machines with the message in their caches, as this CPU has it
+    #[arg(long)]
+    warm: bool,
+    #[command(flatten)]
     format: FormatOption,
 }
 
 impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
         let (name, operation) = (&self.algorithm, self.operation.as_deref());
+        let machines = self.targets.names();
+        let simulation = match self.sim_bytes {
+            0 if self.warm || !machines.is_empty() => {
+                return Err(Failure::Usage(
+                    "`--machine` and `--warm` are for the modelled machines, which `--sim-bytes 0` leaves out".into(),
+                ));
+            }
+            0 => None,
+            bytes => Some(Simulation::new(&machines, bytes, self.warm)?),
+        };
         let mut comparison = match &self.input {
             Some(path) => compare::measure(
                 name,
@@ -42,9 +59,9 @@ impl Arguments {
             ),
             None => compare::measure(name, operation, &mut compare::default_input().as_slice()),
         }?;
-        if self.sim_bytes > 0 {
+        if let Some(simulation) = simulation {
             let _spinner = progress::spinner("simulating");
-            compare::add_simulated_rows(&mut comparison, self.sim_bytes)?;
+            simulation.run(&mut comparison)?;
         }
         let timed = comparison.rows.iter().find(|row| row.note.is_none());
         let Some(first) = timed.or(comparison.rows.first()) else {
@@ -77,6 +94,12 @@ impl Arguments {
             };
             (table.figure("spread", |row| or_dash(row.spread, figures::percent)))
                 .bars(|row| row.bytes_per_second.or(row.ops_per_second))
+                .groups(|row| match row.group {
+                    Group::Host => "This CPU:",
+                    Group::Current => "Today's cores:",
+                    Group::Papers => "The papers' machines:",
+                    Group::Chosen => "Modelled machines:",
+                })
                 .notes(comparison.notes.iter().chain(&causes(&comparison.rows)))
         })
     }

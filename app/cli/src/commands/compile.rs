@@ -42,6 +42,9 @@ pub(crate) struct Arguments {
     /// The length of the key that the ELF program reads [default: the algorithm's usual one]
     #[arg(long, value_name = "N")]
     key_bytes: Option<usize>,
+    /// The length of the associated data that the ELF program reads [default: 0]
+    #[arg(long, value_name = "N")]
+    ad_bytes: Option<usize>,
     /// The file to write [default: standard output]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
@@ -51,7 +54,7 @@ pub(crate) struct Arguments {
 enum Emit {
     /// Assembly text, with source lines
     Asm,
-    /// A static Linux program that reads the key, the IV and then the data from standard input
+    /// A static Linux program that reads the key, the IV, any associated data and then the message from standard input
     Elf,
     /// C wrappers for the instructions of an .isa file, or of the extensions in --isa
     Header,
@@ -75,10 +78,11 @@ impl Arguments {
                 "an ELF file is not text; name a file with -o".into(),
             ));
         }
-        let shapes_a_program = self.decrypt || self.operation.is_some() || self.key_bytes.is_some();
+        let shapes_a_program =
+            self.decrypt || self.operation.is_some() || self.key_bytes.or(self.ad_bytes).is_some();
         if shapes_a_program && self.emit != Emit::Elf {
             return Err(Failure::Usage(
-                "`--decrypt`, `--operation` and `--key-bytes` are for `--emit elf`; a listing has every entry point".into(),
+                "`--decrypt`, `--operation`, `--key-bytes` and `--ad-bytes` are for `--emit elf`; a listing has every entry point".into(),
             ));
         }
         match self.emit {
@@ -88,7 +92,10 @@ impl Arguments {
                 let operation = (self.operation.as_deref()).or(self.decrypt.then_some("decrypt"));
                 Output::write_whole(
                     path,
-                    &self.kernel()?.build()?.elf(operation, self.key_bytes)?,
+                    &self
+                        .kernel()?
+                        .build()?
+                        .elf(operation, self.key_bytes, self.ad_bytes)?,
                 )?;
                 path.map_or(Ok(()), make_executable)?;
             }

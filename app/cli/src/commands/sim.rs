@@ -63,6 +63,9 @@ impl Arguments {
                 .figure("setup cycles", |row| {
                     or_dash(row.setup_cycles, |cycles| cycles.to_string())
                 })
+                .figure("code bytes", |row| {
+                    or_dash(row.code_bytes, |bytes| bytes.to_string())
+                })
                 .notes(note)
         })?;
         match self

@@ -4,17 +4,19 @@ use std::ffi::OsString;
 
 use cyclesmith_report::Table;
 use cyclesmith_report::figures::{or_dash, percent, rounded};
-use cyclesmith_study::try_extension::{Basis, Charge, Request, Speedup};
+use cyclesmith_study::sim::{self, Message, Subject};
+use cyclesmith_study::try_extension::{Basis, Charge, Outcome, Request, Speedup};
 use cyclesmith_text::units::parse_bytes;
 
 use super::synth::cost_columns;
 use crate::failure::Failure;
-use crate::lab_arguments::TargetOptions;
+use crate::lab_arguments::{MessageOptions, TargetsOptions, parse_parameter};
 use crate::program_arguments::warn;
 use crate::progress;
 use crate::rows::{Format, FormatOption, print};
 
 #[derive(clap::Args)]
+#[command(mut_arg("machine", |machine| machine.required(true)))]
 #[command(mut_arg("isa", |isa| isa.help("The instruction set to add the extension to; extensions without a base are added to the machine's set [default: the machine's instruction set]")))]
 pub(crate) struct Arguments {
     /// An .isa file, or an extension from `list isas`
@@ -24,10 +26,24 @@ pub(crate) struct Arguments {
     #[arg(value_name = "ALG|FILE")]
     algorithms: Vec<OsString>,
     #[command(flatten)]
-    target: TargetOptions,
+    targets: TargetsOptions,
+    /// Set a parameter in each kernel that has it, as in rounds=18
+    #[arg(long, value_name = "NAME=N", value_parser = parse_parameter)]
+    param: Vec<(String, i128)>,
+    /// Run this kernel without the extension, to measure a rewritten kernel against the best plain one [default: each kernel itself]
+    #[arg(long, value_name = "ALG|FILE", requires = "algorithms")]
+    baseline: Option<OsString>,
+    /// Set a parameter in the baseline alone
+    #[arg(long, value_name = "NAME=N", value_parser = parse_parameter, requires = "baseline")]
+    baseline_param: Vec<(String, i128)>,
+    /// The entry point to run [default: the one that `sim` runs]
+    #[arg(long, value_name = "OP")]
+    operation: Option<String>,
     /// The length of each message
     #[arg(long, value_name = "N", value_parser = parse_bytes, default_value = "4KiB")]
     bytes: u64,
+    #[command(flatten)]
+    message: MessageOptions,
     /// Skip synthesis, which is slow for a multiplier or a table
     #[arg(long)]
     no_gates: bool,
@@ -48,9 +64,17 @@ fn shortened(text: &str) -> String {
     }
 }
 
-fn speedup_table(rows: &[Speedup]) -> Table<'_, Speedup> {
+/// A table whose first column is the machine, if there are `several`.
+fn by_machine<R>(rows: &[R], several: bool, machine: fn(&R) -> &str) -> Table<'_, R> {
+    match several {
+        true => Table::new(rows).text("machine", machine),
+        false => Table::new(rows),
+    }
+}
+
+fn speedup_columns(table: Table<'_, Speedup>) -> Table<'_, Speedup> {
     let count = |count: Option<u64>| count.map(|count| count.to_string()).unwrap_or_default();
-    (Table::new(rows).text("algorithm", |row| &row.algorithm))
+    (table.text("algorithm", |row| &row.algorithm))
         .figure("cycles before", |row| count(row.base_cycles))
         .figure("after", |row| count(row.cycles))
         .figure("cycles/byte", |row| {
@@ -68,6 +92,12 @@ fn speedup_table(rows: &[Speedup]) -> Table<'_, Speedup> {
                 .map(|(uses, all)| percent(uses as f64 / all as f64))
                 .unwrap_or_default()
         })
+        .figure("code bytes", |row| {
+            let sizes = row.details.base_code_bytes.zip(row.details.code_bytes);
+            sizes
+                .map(|(before, after)| format!("{before} to {after}"))
+                .unwrap_or_default()
+        })
         .text("used", |row| {
             shortened(
                 row.used_at
@@ -78,8 +108,8 @@ fn speedup_table(rows: &[Speedup]) -> Table<'_, Speedup> {
         })
 }
 
-fn charge_table(charges: &[Charge]) -> Table<'_, Charge> {
-    (Table::new(charges).text("instruction", |row| &row.instruction))
+fn charge_columns(table: Table<'_, Charge>) -> Table<'_, Charge> {
+    (table.text("instruction", |row| &row.instruction))
         .text("unit", |row| &row.unit)
         .figure("latency", |row| row.latency)
         .text("from", |row| match row.basis {
@@ -93,51 +123,93 @@ fn charge_table(charges: &[Charge]) -> Table<'_, Charge> {
         })
 }
 
+fn notes(outcomes: &[Outcome], rows: &[Speedup]) -> Vec<String> {
+    let compared = outcomes.iter().map(|outcome| {
+        let row = &outcome.speedups[0];
+        format!("{} with {} on {}", row.base_isa, row.isa, row.machine)
+    });
+    let mut notes = vec![format!(
+        "This compares {}, at the same clock rate and without key setup. \
+         `share` is the extension's part of the instructions executed.",
+        Vec::from_iter(compared).join(", and ")
+    )];
+    if let Some(baseline) = rows.iter().find_map(|row| row.details.baseline.as_ref()) {
+        notes.push(format!("The cycles before are those of {baseline}."));
+    }
+    for row in rows.iter().filter(|row| row.speedup.is_some()) {
+        let (algorithm, machine) = (&row.algorithm, &row.machine);
+        notes.extend(
+            row.note
+                .iter()
+                .map(|note| format!("{algorithm} on {machine}: {note}.")),
+        );
+    }
+    if rows.iter().all(|row| row.used_at.is_none()) {
+        notes.push(
+            "No kernel used it: docs/processors/instructions.md says what the compiler can match."
+                .into(),
+        );
+    }
+    notes
+}
+
+fn tables(outcomes: &[Outcome]) -> String {
+    let several = outcomes.len() > 1;
+    let speedups = Vec::from_iter(outcomes.iter().flat_map(|each| each.speedups.clone()));
+    let charges = Vec::from_iter(outcomes.iter().flat_map(|each| each.charges.clone()));
+    // Machines with one word size have the same gates.
+    let mut gates: Vec<String> = Vec::new();
+    for outcome in outcomes {
+        let text = match &outcome.gates {
+            Some(Ok(costs)) => format!("\n{}", cost_columns(Table::new(costs))),
+            Some(Err(error)) => format!("No gates: {error}.\n"),
+            None => continue,
+        };
+        if !gates.contains(&text) {
+            gates.push(text);
+        }
+    }
+    format!(
+        "{}\n{}{}",
+        speedup_columns(by_machine(&speedups, several, |row| &row.machine))
+            .notes(notes(outcomes, &speedups)),
+        charge_columns(by_machine(&charges, several, |row| &row.machine)),
+        gates.concat()
+    )
+}
+
 impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
+        let baseline = self.baseline.map(Subject::find).transpose()?;
+        let set =
+            |subject: Subject, (name, value): &(String, i128)| subject.with_parameter(name, *value);
         let request = Request {
             extension: &self.extension,
-            target: self.target.names(),
+            targets: &self.targets.names(),
             algorithms: &self.algorithms,
-            bytes: self.bytes,
+            parameters: &self.param,
+            baseline: baseline.map(|subject| self.baseline_param.iter().fold(subject, set)),
+            job: sim::Request {
+                input: Message::About(self.bytes),
+                operation: self.operation,
+                ..self.message.request()
+            },
             synthesise: !self.no_gates,
         };
         let spinner = progress::spinner("simulating");
-        let outcome = request.run(&|| spinner.set_message("synthesising"))?;
+        let outcomes = request.run(&|| spinner.set_message("synthesising"))?;
         drop(spinner);
 
-        if self.format.format != Format::Table {
-            if let Some(Err(error)) = &outcome.gates {
-                warn(&[format!("no gates: {error}")])?;
-            }
-            return self.format.print(&outcome.rows(), |table| table);
+        if self.format.format == Format::Table {
+            return print(tables(&outcomes));
         }
-        let rows = &outcome.speedups;
-        let Speedup {
-            machine,
-            base_isa,
-            isa,
-            ..
-        } = &rows[0];
-        let mut notes = vec![format!(
-            "This compares {base_isa} with {isa} on {machine}, at the same clock rate and without key setup. \
-             `share` is the extension's part of the instructions executed."
-        )];
-        if rows.iter().all(|row| row.used_at.is_none()) {
-            notes.push(
-                "No kernel used it: docs/processors/start.md says what the compiler can match."
-                    .into(),
-            );
+        if let Some(error) = outcomes
+            .iter()
+            .find_map(|each| each.gates.as_ref()?.as_ref().err())
+        {
+            warn(&[format!("no gates: {error}")])?;
         }
-        let gates = match &outcome.gates {
-            Some(Ok(costs)) => format!("\n{}", cost_columns(Table::new(costs))),
-            Some(Err(error)) => format!("No gates: {error}.\n"),
-            None => String::new(),
-        };
-        let (speedups, charges) = (
-            speedup_table(rows).notes(notes),
-            charge_table(&outcome.charges),
-        );
-        print(format!("{speedups}\n{charges}{gates}"))
+        let rows = Vec::from_iter(outcomes.iter().flat_map(Outcome::rows));
+        self.format.print(&rows, |table| table)
     }
 }

@@ -1,5 +1,7 @@
 //! The hash kernels, compiled and simulated, against the native library.
 
+use cyclesmith_study::sim::{self, Build, Job, Subject};
+
 use crate::support::{Folder, bytes};
 
 fn check(algorithm: &str, target: &str, length: usize) {
@@ -90,4 +92,59 @@ fn compare_takes_a_kernel_with_no_native_twin() {
     folder
         .run("compare mine.kernel --sim-bytes 0")
         .fails(2, "only on the modelled machines");
+}
+
+/// A job is held to the native library, and a run to the job.
+#[test]
+fn sponges_and_poly1305_are_right_around_a_blocks_end() {
+    for isa in ["rv32", "rv32+zbb", "rv64"] {
+        let target = sim::target("cva6", Some(isa), &[]).unwrap();
+        for (name, block) in [
+            ("sha3-224", 144),
+            ("shake256", 136),
+            ("ascon-xof128", 8),
+            ("poly1305", 16),
+        ] {
+            let build = Build::new(&Subject::find(name).unwrap(), &target).unwrap();
+            for length in [0, 1, block - 8, block - 1, block, block + 1, 2 * block + 7] {
+                let place = format!("{name} of {length} on {isa}");
+                let job = Job::standard(&build.kernel, length, false).expect(&place);
+                assert!(build.run(&job).expect(&place).output.len() >= 16);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_sponge_takes_pieces_and_gives_many_blocks() {
+    let folder = Folder::new();
+    let kernel = "import sponge;
+        entry hash(input: &[u8; 300..], output: &mut [u8; 341]) {
+            buffer s: sponge.Lanes;
+            sponge.start(s);
+            let mut at: word = 0;
+            for (from, to) in [(0, 3), (3, 16), (16, 16), (16, 171), (171, 176)] {
+                at = sponge.absorb(sponge.SHAKE128, s, at, &input[from..to]);
+            }
+            sponge.finish(sponge.SHAKE128, s, sponge.absorb(sponge.SHAKE128, s, at, &input[176..]));
+            sponge.squeeze(sponge.SHAKE128, s, &mut output[..168]);
+            sponge.squeeze(sponge.SHAKE128, s, &mut output[168..]);
+        }";
+    folder.write("k.kernel", kernel);
+    folder.write("in", bytes(7, 345));
+    let expected = |name: &str| {
+        folder
+            .run(&format!("hash -a {name} --length 2728 in"))
+            .text()
+    };
+    for (subject, name) in [
+        ("k.kernel", "shake128"),
+        ("ascon-xof128 --param output_bytes=341", "ascon-xof128"),
+    ] {
+        let output = folder.run(&format!("sim {subject} --machine ibex --input in -o -"));
+        assert_eq!(
+            format!("{}  in\n", hex::encode(output.bytes())),
+            expected(name)
+        );
+    }
 }

@@ -1,5 +1,6 @@
 //! The command line, driven as a user drives it.
 
+mod authenticated;
 mod charges;
 mod cipher;
 mod cryptomaniac;
@@ -31,3 +32,4 @@ mod suite;
 #[path = "../support/mod.rs"]
 mod support;
 mod sweep;
+mod trying;

@@ -186,3 +186,48 @@ fn lab_files_may_end_their_lines_in_any_way() {
     }
     assert!(results.iter().all(|result| *result == results[0]));
 }
+
+#[test]
+fn compare_leads_with_todays_cores_or_takes_the_machines_named() {
+    let folder = Folder::new();
+    folder.write("xor.kernel", XOR);
+    let call = "compare xor.kernel --sim-bytes 256";
+    let rows = folder.run(&format!("{call} --format json")).rows();
+    let mut groups = Vec::from_iter(rows.iter().map(|row| row["group"].as_str().unwrap()));
+    groups.dedup();
+    assert_eq!(groups, ["current", "papers"]);
+    assert_eq!(rows[0]["isa"], "rv32");
+    let table = folder.run(call).text();
+    assert!(
+        table.contains("\n\nThe papers' machines:\n1cpi "),
+        "{table}"
+    );
+
+    folder.write("m.toml", "extends = 'cva6'");
+    let rows = folder
+        .run(&format!("{call} --machine u74,m.toml --warm --format json"))
+        .rows();
+    let sim = "sim xor.kernel --bytes 256 --machine cva6 --warm --format json";
+    assert!(rows.len() == 2 && rows[0]["target"] == "u74");
+    assert_eq!(
+        rows[1]["cycles_per_op"].as_f64(),
+        folder.run(sim).rows()[0]["cycles"].as_f64()
+    );
+    (folder.run(&format!("{call} --machine u47"))).fails(2, "u47");
+}
+
+#[test]
+fn a_warm_message_never_misses_if_it_fits() {
+    let folder = Folder::new();
+    let sim = |more: &str| {
+        folder.run(&format!(
+            "sim aes-128-ctr --machine u74 --format json {more}"
+        ))
+    };
+    let [cold, warm] = ["", "--warm"].map(|more| sim(more).rows().remove(0));
+    assert!(cold["l1d_misses"].as_u64() > Some(0));
+    assert_eq!([&warm["l1d_misses"], &warm["l2_misses"]], [0, 0]);
+    assert!(warm["cycles"].as_u64() < cold["cycles"].as_u64());
+    assert_eq!(warm["instructions"], cold["instructions"]);
+    sim("--warm --set preload=false").fails(2, "no message can be warm");
+}

@@ -186,3 +186,44 @@ fn wrong_calls_are_refused_before_anything_is_written() {
     folder.write("s.toml", "algorithms = ['rc4']\nmachines = ['4w']");
     folder.run("sweep s.toml -o s.toml").fails(1, "can't make");
 }
+
+#[test]
+fn a_study_can_vary_the_associated_data_and_the_caches() {
+    let folder = Folder::new();
+    let study = "algorithms = 'ascon-aead128'\nmachines = 'cva6'\nbytes = 64
+        ad_bytes = [0, 20]\nwarm = [false, true]";
+    folder.write("s.toml", study);
+    let rows = folder.run("sweep s.toml -o out --format json").rows();
+    let sim = "sim ascon-aead128 --machine cva6 --bytes 64 --ad-bytes 20 --warm --format json";
+    for (column, value) in folder.run(sim).rows()[0].as_object().unwrap() {
+        assert_eq!(rows[3][column], *value, "{column}");
+    }
+    let cycles = |row: usize| rows[row]["cycles"].as_u64();
+    assert!(cycles(2) < cycles(3) && cycles(3) < cycles(1));
+}
+
+#[test]
+fn charts_compare_the_instruction_sets_on_one_scale() {
+    let folder = Folder::new();
+    let study = "algorithms = ['md5', 'rc4']\nmachines = ['cva6', 'p550']
+        isas = ['rv64', 'rv64+zbb']\nbytes = 64";
+    folder.write("s.toml", study);
+    folder.run("sweep s.toml -o out").succeeds();
+    let page = String::from_utf8(folder.read("out/index.html")).unwrap();
+    let (_, section) = page.split_once("<h2>By instruction set</h2>").unwrap();
+    let ticks = |chart: &str| {
+        let texts = chart
+            .split("</text>")
+            .filter_map(|text| text.rsplit('>').next());
+        Vec::from_iter(texts.filter_map(|text| text.parse::<f64>().ok()))
+    };
+    let charts = Vec::from_iter(section.split("<svg").skip(1));
+    assert!(
+        charts.len() == 2
+            && charts
+                .iter()
+                .all(|chart| chart.contains(">rv64+zbb</text>"))
+    );
+    assert!(ticks(charts[0]).len() > 2);
+    assert_eq!(ticks(charts[0]), ticks(charts[1]));
+}

@@ -48,7 +48,10 @@ pub(super) fn algorithms() -> Vec<Algorithm> {
         ),
         benchmarked("chacha20", "ChaCha20", Family::Cipher(Box::new(ChaCha20))),
         benchmarked("poly1305", "Poly1305", Family::Digest(Box::new(poly1305()))),
-        Algorithm::new("ascon-aead128", "Ascon", Family::Aead(Box::new(light))),
+        Algorithm {
+            representative: true,
+            ..Algorithm::new("ascon-aead128", "Ascon", Family::Aead(Box::new(light)))
+        },
         Algorithm::new(
             "ascon-hash256",
             "Ascon",

@@ -30,7 +30,7 @@ const XOFS: &[(Xof, &str, usize)] = &[
 pub(super) fn algorithms() -> Vec<Algorithm> {
     let plain = HASHES.iter().map(|&(hash, primitive, leads)| {
         let algorithm = Algorithm {
-            representative: leads && hash != Hash::Sha3_256,
+            representative: leads,
             benchmarked: leads,
             ..Algorithm::new(hash.name(), primitive, Family::Digest(Box::new(hash)))
         };

@@ -56,6 +56,7 @@ fn scale_for(chart: &Chart) -> Scale {
     }
     values.extend(chart.published.iter().map(|mark| mark.value));
     values.extend(&chart.levels);
+    values.extend(chart.span.iter().flatten());
     match chart.style {
         Style::LogLines => Scale::logarithmic(&values),
         _ => Scale::linear(&values),

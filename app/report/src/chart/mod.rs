@@ -28,6 +28,7 @@ pub struct Chart {
     pub(crate) series: Vec<Series>,
     pub(crate) published: Vec<Published>,
     levels: Vec<f64>,
+    span: Option<[f64; 2]>,
     ceiling: f64,
 }
 
@@ -76,6 +77,7 @@ impl Chart {
             series: Vec::new(),
             published: Vec::new(),
             levels: Vec::new(),
+            span: None,
             ceiling: f64::INFINITY,
         }
     }
@@ -115,6 +117,12 @@ impl Chart {
     /// Draws a dashed line across at `value`, such as a speedup of 1.
     pub fn level(mut self, value: f64) -> Self {
         self.levels.push(value);
+        self
+    }
+
+    /// Makes the vertical axis reach both values, so that several charts can have one scale.
+    pub fn spanning(mut self, values: [f64; 2]) -> Self {
+        self.span = Some(values);
         self
     }
 

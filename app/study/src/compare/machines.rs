@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use cyclesmith_catalog as catalog;
-use cyclesmith_target::Target;
+use cyclesmith_target::{Architecture, Target};
 
-use super::{Absence, Comparison, Kind, Row};
-use crate::sim::job::{fitted, operations};
-use crate::sim::{Build, Job, Kernel, Message, Request, Subject};
+use super::{Absence, Comparison, Group, Row};
+use crate::sim::arguments::fitted;
+use crate::sim::job::operations;
+use crate::sim::{Build, Job, Kernel, Message, Request, Subject, TargetNames};
+use crate::sort::{distinct, sorted_by};
 use crate::{Error, parallel};
 
 /// What serves every machine of one instruction set.
@@ -22,6 +24,7 @@ fn prepare(
     target: &Target,
     operation: Option<&str>,
     message: &[u8],
+    warm: bool,
 ) -> Result<Prepared, Error> {
     let Some(subject) = subject else {
         return Ok(Prepared::NoKernel);
@@ -35,9 +38,10 @@ fn prepare(
     let request = Request {
         input: match kernel.sample() {
             Some(_) => Message::default(),
-            None => Message::Given(fitted(&kernel, operation, message)?),
+            None => fitted(&kernel, operation, message)?,
         },
         operation: operation.map(Into::into),
+        warm,
         ..Request::default()
     };
     let job = Job::new(&kernel, request)?;
@@ -57,70 +61,131 @@ fn simulate(row: Row, target: &Target, prepared: &Prepared) -> Result<Row, Error
         Prepared::NoEntryPoint => return noted(Absence::NoEntryPoint(row.operation.clone()), row),
     };
     // A kernel that doesn't fit the machine is a note, but a wrong result is always an error.
-    let run = match Build::compile(Arc::clone(kernel), target) {
+    let build = match Build::compile(Arc::clone(kernel), target) {
         Err(Error::DoesNotFit(cause)) => {
             return noted(Absence::DoesNotFit(cause.message().into()), row);
         }
-        build => build?.run(job)?,
+        build => build?,
     };
-    let operation = job.operation.clone();
-    let cycles = run.message.cycles as f64;
-    Ok(Row { operation, ..row }.taking(job.bytes(), cycles, target.machine().clock_hz))
+    let cycles = build.run(job)?.message.cycles as f64;
+    let row = Row {
+        operation: job.operation.clone(),
+        code_bytes: Some(build.code_bytes()),
+        ..row
+    };
+    Ok(row.taking(job.bytes(), cycles, target.machine().clock_hz))
 }
 
-/// Adds a row for every built-in machine, run on the first `most_bytes` of the message.
-pub fn add_simulated_rows(comparison: &mut Comparison, most_bytes: u64) -> Result<(), Error> {
-    let message = &comparison.message[..comparison.message.len().min(most_bytes as usize)];
-    let (subject, operation) = (comparison.subject.as_ref(), comparison.operation.as_deref());
-    let targets =
-        catalog::files(catalog::Kind::Machine).map(|file| Target::load(file.name, None, &[]));
-    let targets: Vec<Target> = targets.collect::<Result<_, _>>()?;
-    let first_with_isa = |target: &Target| {
-        (targets
-            .iter()
-            .position(|other| other.isa_name() == target.isa_name()))
-        .unwrap_or_default()
-    };
-    let isas = crate::sort::distinct(targets.iter().map(first_with_isa).collect());
-    let prepared = parallel::map(&isas, |&first| {
-        prepare(subject, &targets[first], operation, message)
+/// Today's cores, which are the RISC-V ones, from the smallest; and then the papers' machines.
+fn built_in() -> Result<Vec<(Group, Target)>, Error> {
+    let files = Vec::from_iter(catalog::files(catalog::Kind::Machine));
+    let machines = parallel::map(&files, |file| {
+        let target = Target::load(file.name, None, &[])?;
+        Ok(match target.descriptor().abi.map(|abi| abi.architecture) {
+            Some(Architecture::RiscV) => (Group::Current, target),
+            _ => (Group::Papers, target),
+        })
     })?;
-    let row = |target: &Target| {
-        let (machine, operation) = (target.machine(), operation.unwrap_or_default());
-        let row = Row {
-            isa: Some(machine.isa.clone()),
-            ..Row::new(&comparison.name, operation, &machine.name, Kind::Simulated)
-        };
-        let isa = isas.partition_point(|&first| first < first_with_isa(target));
-        simulate(row, target, &prepared[isa])
+    let place = |(group, target): &(Group, Target)| {
+        let size = (target.isa().word_bits, target.issue_width());
+        (*group, (*group == Group::Current).then_some(size))
     };
-    let rows = parallel::map(&targets, row)?;
+    Ok(sorted_by(machines, |a, b| place(a).cmp(&place(b))))
+}
 
-    let judge = match subject.and_then(Subject::reference) {
-        Some(_) => "agree with the native library",
-        None => "agree with the interpreter and the kernel's own tests; there is no native code",
-    };
-    let is_sampled =
-        (prepared.iter()).any(|each| matches!(each, Prepared::Ready(_, job) if job.is_sampled));
-    let note = match rows.iter().find(|row| row.note.is_none()) {
-        Some(_) if is_sampled => format!(
-            "Simulated rows take the kernel's sample key and input, and {judge}. They leave out \
+/// Which modelled machines to run, and how.
+pub struct Simulation {
+    machines: Vec<(Group, Target)>,
+    /// How much of the message they take.
+    most_bytes: u64,
+    warm: bool,
+}
+
+impl Simulation {
+    /// With no `machines`, it runs every built-in one.
+    pub fn new(machines: &[TargetNames<'_>], most_bytes: u64, warm: bool) -> Result<Self, Error> {
+        let machines = match machines {
+            [] => built_in()?,
+            named => parallel::map(named, |names| Ok((Group::Chosen, names.target()?)))?,
+        };
+        Ok(Self {
+            machines,
+            most_bytes,
+            warm,
+        })
+    }
+
+    /// Adds a row for each machine.
+    pub fn run(&self, comparison: &mut Comparison) -> Result<(), Error> {
+        let message = &comparison.message[..comparison.message.len().min(self.most_bytes as usize)];
+        let (subject, operation) = (comparison.subject.as_ref(), comparison.operation.as_deref());
+        // Two of the user's machines may mean different files by one name.
+        let first_with_isa = |place: usize| {
+            let (group, target) = &self.machines[place];
+            let is_alike = |(_, other): &(Group, Target)| {
+                *group != Group::Chosen && other.isa_name() == target.isa_name()
+            };
+            self.machines.iter().position(is_alike).unwrap_or(place)
+        };
+        let places = Vec::from_iter(0..self.machines.len());
+        let isas = distinct(places.iter().copied().map(first_with_isa).collect());
+        let prepared = parallel::map(&isas, |&first| {
+            prepare(
+                subject,
+                &self.machines[first].1,
+                operation,
+                message,
+                self.warm,
+            )
+        })?;
+        let rows = parallel::map(&places, |&place| {
+            let (group, target) = &self.machines[place];
+            let (machine, operation) = (target.machine(), operation.unwrap_or_default());
+            let row = Row {
+                isa: Some(target.isa_name().into()),
+                warm: self.warm,
+                ..Row::new(&comparison.name, operation, &machine.name, *group)
+            };
+            let isa = isas.partition_point(|&first| first < first_with_isa(place));
+            simulate(row, target, &prepared[isa])
+        })?;
+        let note = self.note(comparison, &prepared, &rows);
+        comparison.notes.push(note);
+        comparison.rows.extend(rows);
+        Ok(())
+    }
+
+    fn note(&self, comparison: &Comparison, prepared: &[Prepared], rows: &[Row]) -> String {
+        let subject = comparison.subject.as_ref();
+        let start = match self.warm {
+            true => "from the caches",
+            false => "from main memory (`--warm` starts them in the caches)",
+        };
+        let judge = match subject.and_then(Subject::reference) {
+            Some(_) => "agree with the native library",
+            None => {
+                "agree with the interpreter and the kernel's own tests; there is no native code"
+            }
+        };
+        let is_sampled =
+            (prepared.iter()).any(|each| matches!(each, Prepared::Ready(_, job) if job.is_sampled));
+        match rows.iter().find(|row| row.note.is_none()) {
+            Some(_) if is_sampled => format!(
+                "Simulated rows take the kernel's sample key and input, and {judge}. They leave out \
              blinding, OAEP, making nonces and checking a peer's value."
-        ),
-        Some(row) => format!(
-            "Simulated rows take the first {} bytes, and {judge}.",
-            row.bytes
-        ),
-        None if subject.is_none() => format!(
-            "No modelled machine runs {}, because it has no kernel.",
-            comparison.name
-        ),
-        None => format!(
-            "No modelled machine runs this operation of {}.",
-            comparison.name
-        ),
-    };
-    comparison.notes.push(note);
-    comparison.rows.extend(rows);
-    Ok(())
+            ),
+            Some(row) => format!(
+                "Simulated rows take the first {} bytes {start}, and {judge}.",
+                row.bytes
+            ),
+            None if subject.is_none() => format!(
+                "No modelled machine runs {}, because it has no kernel.",
+                comparison.name
+            ),
+            None => format!(
+                "No modelled machine runs this operation of {}.",
+                comparison.name
+            ),
+        }
+    }
 }

@@ -10,8 +10,8 @@ use cyclesmith_crypto::{AesXts, Backend};
 use cyclesmith_measure::Work;
 use cyclesmith_registry::{self as registry, Algorithm, Operation};
 
-pub use self::machines::add_simulated_rows;
-pub use self::row::{Absence, Kind, Row};
+pub use self::machines::Simulation;
+pub use self::row::{Absence, Group, Kind, Row};
 use crate::Error;
 use crate::sim::Subject;
 use crate::speed::BUDGET;
@@ -97,7 +97,7 @@ fn measure_native(
             &algorithm.name,
             operation.name(),
             backend.name(),
-            Kind::Measured,
+            Group::Host,
         )
         .taking(bytes, timing.cycles, timing.clock_hz())
     });

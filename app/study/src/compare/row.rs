@@ -10,6 +10,20 @@ pub enum Kind {
     Simulated,
 }
 
+/// In the order of the rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Group {
+    /// This CPU's backends.
+    Host,
+    /// Models of today's cores.
+    Current,
+    /// The machines of the publications.
+    Papers,
+    /// The machines that the user named.
+    Chosen,
+}
+
 /// Why a machine has no figures.
 #[derive(Debug)]
 pub enum Absence {
@@ -40,15 +54,22 @@ pub struct Row {
     pub spread: Option<f64>,
     /// Why a row has no figures.
     pub note: Option<Absence>,
+    pub group: Group,
+    pub code_bytes: Option<u64>,
+    /// Whether the message started in the caches, as it does on this CPU.
+    pub warm: bool,
 }
 
 impl Row {
     /// A row with no figures yet.
-    pub(super) fn new(algorithm: &str, operation: &str, target: &str, kind: Kind) -> Self {
+    pub(super) fn new(algorithm: &str, operation: &str, target: &str, group: Group) -> Self {
         Self {
             algorithm: algorithm.into(),
             target: target.into(),
-            kind,
+            kind: match group {
+                Group::Host => Kind::Measured,
+                _ => Kind::Simulated,
+            },
             cycles_per_byte: None,
             bytes_per_second: None,
             operation: operation.into(),
@@ -59,6 +80,9 @@ impl Row {
             isa: None,
             spread: None,
             note: None,
+            group,
+            code_bytes: None,
+            warm: group == Group::Host,
         }
     }
 

@@ -43,7 +43,7 @@ pub fn setup_shares(build: &Build, job: &Job) -> Result<Vec<SetupShare>, Error> 
             }
             _ => {
                 let job = job.resized(&build.kernel, size)?;
-                let bytes = job.input.len() as u64;
+                let bytes = job.bytes();
                 if simulated.last().is_some_and(|&(last, _)| last == bytes) {
                     continue;
                 }

@@ -4,9 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use cyclesmith_compiler::{Compiled, ElfOptions};
+use cyclesmith_lang::kernel::Role;
 use cyclesmith_sim::{Counters, Observer, Permissions, Simulator};
 use cyclesmith_target::{Machine, Target};
 
+use super::arguments::input_roles;
 use super::job::entries;
 use super::{Job, Kernel, Row, Subject};
 use crate::Error;
@@ -78,7 +80,7 @@ impl Build {
             let mut simulator = build.load(Simulator::functional(target)?)?;
             test.run(|entry, inputs| {
                 build
-                    .call(&mut simulator, entry, inputs, &mut ())
+                    .call(&mut simulator, entry, inputs, None)
                     .map(|(outputs, _)| outputs)
             })
             .map_err(|error| {
@@ -91,16 +93,32 @@ impl Build {
         Ok(build)
     }
 
+    /// The size of the code of all its entry points.
+    pub fn code_bytes(&self) -> u64 {
+        self.compiled.code.len() as u64
+    }
+
     pub fn assembly(&self) -> String {
         self.compiled.assembly(&self.target)
     }
 
-    /// A static Linux program that reads the key, the IV and the data, and writes the result.
-    pub fn elf(&self, operation: Option<&str>, key_bytes: Option<usize>) -> Result<Vec<u8>, Error> {
+    /// A static Linux program that reads the key, the IV, any associated data and the message, and
+    /// writes the result.
+    pub fn elf(
+        &self,
+        operation: Option<&str>,
+        key_bytes: Option<usize>,
+        ad_bytes: Option<usize>,
+    ) -> Result<Vec<u8>, Error> {
         let algorithm = self.kernel.subject.algorithm;
         let key_bytes = key_bytes.or(algorithm.map(|algorithm| algorithm.key_len()));
         // With one key setup and one other entry point left, the program runs those.
         let (setup, main) = entries(&self.kernel, operation)?;
+        let roles = input_roles(main)?;
+        if ad_bytes > Some(0) && roles.iter().all(|&(_, role)| role != Role::AssociatedData) {
+            let name = &self.kernel.subject.name;
+            return Err(Error::Usage(format!("{name} takes no associated data")));
+        }
         let mut compiled = self.compiled.clone();
         compiled.entries.retain_mut(|entry| {
             let is_setup = setup.is_some_and(|setup| setup.name == entry.name);
@@ -112,6 +130,7 @@ impl Build {
         let options = ElfOptions {
             decrypt: false,
             key_bytes,
+            ad_bytes,
         };
         Ok(compiled.elf(&self.target, options)?)
     }
@@ -131,14 +150,20 @@ impl Build {
         job: &Job,
         watcher: &mut dyn Watcher,
     ) -> Result<Run, Error> {
+        if job.warm && !target.machine().memory.preload {
+            return Err(Error::Usage(format!(
+                "on `{}`, `preload = false` starts everything in main memory, so no message can be warm",
+                target.machine().name
+            )));
+        }
         let mut simulator = self.load(Simulator::timed(target)?)?;
         let mut setup = Counters::default();
         if let Some((entry, arguments)) = &job.setup {
             let arguments: Vec<&[u8]> = arguments.iter().map(Vec::as_slice).collect();
-            setup = self.call(&mut simulator, entry, &arguments, &mut ())?.1;
+            setup = self.call(&mut simulator, entry, &arguments, None)?.1;
         }
-        let (outputs, message) =
-            self.call(&mut simulator, &job.operation, &job.inputs(), watcher)?;
+        let timed = Some((job, watcher));
+        let (outputs, message) = self.call(&mut simulator, &job.operation, &job.inputs(), timed)?;
         let output = outputs.concat();
         match output
             .iter()
@@ -163,6 +188,9 @@ impl Build {
         Row {
             setup_cycles: Some(run.setup.cycles),
             operation: Some(job.operation.clone()),
+            ad_bytes: job.ad_bytes(),
+            warm: Some(job.warm),
+            code_bytes: Some(self.code_bytes()),
             ..Row::new(
                 &self.kernel.subject.label(),
                 &self.target,
@@ -183,22 +211,37 @@ impl Build {
         } = &self.compiled;
         map(&mut simulator, *code_address, code, Permissions::CODE)?;
         map(&mut simulator, *data_address, data, Permissions::DATA)?;
-        simulator.preload(*data_address..data_address + data.len() as u64, false);
+        simulator.preload(self.data(), false);
         Ok(simulator)
     }
 
+    fn data(&self) -> Range<u64> {
+        let start = self.compiled.data_address;
+        start..start + self.compiled.data.len() as u64
+    }
+
+    /// `timed` is given for the call that takes a job's message.
     fn call(
         &self,
         simulator: &mut Simulator,
         entry: &str,
         inputs: &[&[u8]],
-        watcher: &mut dyn Watcher,
+        timed: Option<(&Job, &mut dyn Watcher)>,
     ) -> Result<(Vec<Vec<u8>>, Counters), Error> {
         let call = self.compiled.call(entry, inputs)?;
+        let (job, mut watcher) = timed.unzip();
         for buffer in &call.buffers {
             map(simulator, buffer.address, &buffer.bytes, Permissions::DATA)?;
-            if inputs.first() == Some(&buffer.bytes.as_slice()) {
-                watcher.message_at(buffer.address..buffer.address + buffer.bytes.len() as u64);
+            let range = buffer.address..buffer.address + buffer.bytes.len() as u64;
+            if let Some((job, watcher)) = job.zip(watcher.as_mut())
+                && job.message() == buffer.bytes
+            {
+                watcher.message_at(range.clone());
+            }
+            if job.is_some_and(|job| job.warm) {
+                simulator.preload(range, false);
+                // A long message must not push the tables out.
+                simulator.preload(self.data(), false);
             }
         }
         for &(register, value) in &call.registers {
@@ -212,7 +255,7 @@ impl Build {
             call.start,
             call.stop,
             BASE_INSTRUCTIONS + INSTRUCTIONS_PER_BYTE * bytes,
-            watcher,
+            watcher.unwrap_or(&mut ()),
         )?;
         let outputs = call.outputs.iter().map(|output| {
             simulator

@@ -1,9 +1,9 @@
 //! A key and a message, with the result that the interpreter and the native library agree on.
 
-use cyclesmith_lang::kernel::{Entry, Interpreter, Length, Parameter, Program};
+use cyclesmith_lang::kernel::{Entry, Interpreter, Parameter, Program, Role};
 
+use super::arguments::{arguments, input_roles};
 use super::{Kernel, native, sample};
-use crate::trial::seeded;
 use crate::{Error, unknown};
 
 /// The longest message that is simulated.
@@ -15,6 +15,12 @@ pub struct Request {
     pub key: Option<Vec<u8>>,
     pub iv: Option<Vec<u8>>,
     pub input: Message,
+    /// As little as the operation takes, unless given.
+    pub associated_data: Option<Message>,
+    /// For an operation that verifies one.
+    pub tag: Option<Vec<u8>>,
+    /// Whether the inputs and outputs start in the caches.
+    pub warm: bool,
     /// The entry point that takes the message: `encrypt`, or else the only one, unless named.
     pub operation: Option<String>,
 }
@@ -42,6 +48,9 @@ pub struct Job {
     /// The message; or each of the operation's inputs, one after another.
     pub input: Vec<u8>,
     lengths: Vec<usize>,
+    /// What each of those is for, unless it is sampled.
+    roles: Vec<Role>,
+    pub(super) warm: bool,
     /// Whether it is one operation on numbers, whose cost is not by the byte.
     pub is_sampled: bool,
     pub(super) expected: Vec<u8>,
@@ -53,20 +62,6 @@ pub(super) fn inputs(entry: &Entry) -> Vec<&Parameter> {
         .iter()
         .filter(|parameter| !parameter.output)
         .collect()
-}
-
-/// The longest allowed length up to `wanted`, or else the shortest.
-fn nearest(length: Length, wanted: usize) -> usize {
-    match length {
-        Length::Fixed(fixed) => fixed,
-        Length::Range { min, max, step } => {
-            match min + wanted.min(max.unwrap_or(wanted)).saturating_sub(min) / step * step {
-                0 if wanted > 0 && length.allows(step) => step,
-                length => length,
-            }
-        }
-        Length::SameAs(_) => wanted,
-    }
 }
 
 /// The entry points that are not key setup.
@@ -128,18 +123,27 @@ impl Job {
 
     pub fn new(kernel: &Kernel, request: Request) -> Result<Self, Error> {
         let (setup, entry) = entries(kernel, request.operation.as_deref())?;
+        let (name, warm) = (&kernel.subject.name, request.warm);
+        let mut roles = Vec::new();
         let (arguments, inputs) = match kernel.sample() {
-            Some(test) => sample::arguments(&kernel.subject.name, test, setup, entry, request)?,
-            None => (
-                setup_arguments(kernel, setup, request.key, request.iv)?,
-                vec![message(entry, request.input)?],
-            ),
+            Some(_) if request.associated_data.is_some() || request.tag.is_some() => {
+                return Err(Error::Usage(format!(
+                    "{name} takes no associated data or tag"
+                )));
+            }
+            Some(test) => sample::arguments(name, test, setup, entry, request)?,
+            None => {
+                roles.extend(input_roles(entry)?.into_iter().map(|(_, role)| role));
+                arguments(kernel, setup, entry, request)?
+            }
         };
         let mut job = Job {
             setup: setup.map(|setup| (setup.name.clone(), arguments)),
             operation: entry.name.clone(),
             lengths: inputs.iter().map(Vec::len).collect(),
             input: inputs.concat(),
+            roles,
+            warm,
             is_sampled: kernel.sample().is_some(),
             expected: Vec::new(),
         };
@@ -149,11 +153,26 @@ impl Job {
 
     /// The message's length, which is 0 for an operation on numbers.
     pub fn bytes(&self) -> u64 {
-        if self.is_sampled {
-            0
-        } else {
-            self.input.len() as u64
-        }
+        self.argument(Role::Message)
+            .map_or(0, |message| message.len() as u64)
+    }
+
+    /// The associated data's length, if the operation takes any.
+    pub fn ad_bytes(&self) -> Option<u64> {
+        Some(self.argument(Role::AssociatedData)?.len() as u64)
+    }
+
+    /// The message, or the first input of an operation on numbers.
+    pub(super) fn message(&self) -> &[u8] {
+        (self
+            .argument(Role::Message)
+            .or(self.inputs().first().copied()))
+        .unwrap_or_default()
+    }
+
+    fn argument(&self, wanted: Role) -> Option<&[u8]> {
+        let place = self.roles.iter().position(|&role| role == wanted)?;
+        Some(self.inputs()[place])
     }
 
     /// The operation's arguments.
@@ -161,7 +180,7 @@ impl Job {
         sample::split(&self.input, &self.lengths)
     }
 
-    /// The same key and operation on a seeded message of about `bytes`.
+    /// The same key, associated data and operation on a seeded message of about `bytes`.
     pub(crate) fn resized(&self, kernel: &Kernel, bytes: u64) -> Result<Self, Error> {
         let mut arguments = self
             .setup
@@ -175,9 +194,21 @@ impl Job {
                 key,
                 iv,
                 input: Message::About(bytes),
+                associated_data: (self.argument(Role::AssociatedData))
+                    .map(|bytes| Message::Given(bytes.into())),
+                tag: None,
+                warm: self.warm,
                 operation: Some(self.operation.clone()),
             },
         )
+    }
+
+    /// Whether another kernel has this job's entry points, and gives its result.
+    pub(crate) fn suits(&self, kernel: &Kernel) -> Result<bool, Error> {
+        let (setup, _) = entries(kernel, Some(&self.operation))?;
+        let same_setup =
+            setup.map(|entry| &entry.name) == self.setup.as_ref().map(|(name, _)| name);
+        Ok(same_setup && self.interpret(kernel)? == self.expected)
     }
 
     fn interpret(&self, kernel: &Kernel) -> Result<Vec<u8>, Error> {
@@ -185,7 +216,7 @@ impl Job {
         let arguments: Vec<&[u8]> = given.map(Vec::as_slice).collect();
         // The library goes first, since it says what is wrong with a key or an input.
         let native = (kernel.subject.reference())
-            .map(|algorithm| native::output(algorithm, &self.operation, &arguments, &self.inputs()))
+            .map(|algorithm| native::judge(algorithm, &self.operation, &arguments, &self.inputs()))
             .transpose()?;
         let run = |program| -> Result<Vec<u8>, Error> {
             let mut interpreter = Interpreter::new(program);
@@ -204,7 +235,7 @@ impl Job {
                 kernel.subject.name
             )));
         }
-        if native.is_some_and(|native| native != output) {
+        if native.is_some_and(|is_right| !is_right(&output)) {
             return Err(Error::Mismatch(format!(
                 "the kernel and the native library disagree on {}; this is a fault in Cyclesmith",
                 kernel.subject.name
@@ -212,86 +243,4 @@ impl Job {
         }
         Ok(output)
     }
-}
-
-fn setup_arguments(
-    kernel: &Kernel,
-    setup: Option<&Entry>,
-    key: Option<Vec<u8>>,
-    iv: Option<Vec<u8>>,
-) -> Result<Vec<Vec<u8>>, Error> {
-    let name = &kernel.subject.name;
-    let parameters = setup.map(inputs).unwrap_or_default();
-    if parameters.len() > 2 {
-        return Err(Error::Failed(format!(
-            "the key setup of {name} takes more than a key and an IV"
-        )));
-    }
-    let key_len = kernel
-        .subject
-        .algorithm
-        .map_or(16, |algorithm| algorithm.key_len());
-    let own_key = key.is_some();
-    let mut arguments = Vec::new();
-    for (place, (what, given)) in [("key", key), ("IV", iv)].into_iter().enumerate() {
-        let length = parameters.get(place).map(|parameter| parameter.length);
-        arguments.push(match (length, given) {
-            (None, None) => continue,
-            (None, Some(_)) => return Err(Error::Usage(format!("{name} takes no {what}"))),
-            (Some(length), Some(given)) if length.allows(given.len()) => given,
-            (Some(length), Some(given)) => {
-                return Err(Error::Usage(format!(
-                    "the {what} is {} bytes long, but {name} takes {length}",
-                    given.len()
-                )));
-            }
-            // A made-up IV beside the user's key would give bytes that nobody could decrypt.
-            (Some(length), None) if own_key => {
-                return Err(Error::Usage(format!(
-                    "{name} needs an IV of {length}; pass `--iv`"
-                )));
-            }
-            (Some(length), None) => seeded(place as u64 + 1, nearest(length, key_len)),
-        });
-    }
-    Ok(arguments)
-}
-
-fn message(entry: &Entry, message: Message) -> Result<Vec<u8>, Error> {
-    let [Parameter { length, .. }] = inputs(entry)[..] else {
-        return Err(Error::Failed(format!(
-            "`{}` must take one input, the message",
-            entry.name
-        )));
-    };
-    let refusal = |bytes: usize| {
-        format!(
-            "the message is {bytes} bytes long, but `{}` takes {length}, and nothing is padded",
-            entry.name
-        )
-    };
-    match message {
-        Message::Seeded(bytes) | Message::About(bytes) if bytes > MAX_BYTES => Err(Error::Usage(
-            format!("at most {} MiB can be simulated", MAX_BYTES >> 20),
-        )),
-        Message::About(bytes) => Ok(seeded(3, nearest(*length, bytes as usize))),
-        Message::Seeded(bytes) if length.allows(bytes as usize) => Ok(seeded(3, bytes as usize)),
-        Message::Seeded(bytes) => Err(Error::Usage(refusal(bytes as usize))),
-        Message::Given(bytes) if length.allows(bytes.len()) => Ok(bytes),
-        Message::Given(bytes) => Err(Error::Failed(refusal(bytes.len()))),
-    }
-}
-
-/// `message`, cut or padded with zeros to the nearest length that `operation` takes.
-pub(crate) fn fitted(
-    kernel: &Kernel,
-    operation: Option<&str>,
-    message: &[u8],
-) -> Result<Vec<u8>, Error> {
-    let (_, entry) = entries(kernel, operation)?;
-    let mut message = message.to_vec();
-    if let Some(parameter) = inputs(entry).first() {
-        message.resize(nearest(parameter.length, message.len()), 0);
-    }
-    Ok(message)
 }

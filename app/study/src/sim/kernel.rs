@@ -69,6 +69,10 @@ impl Subject {
         self
     }
 
+    pub(crate) fn sets(&self, parameter: &str) -> bool {
+        self.parameters.iter().any(|(name, _)| name == parameter)
+    }
+
     /// The native algorithm that must give the same bytes. A parameter may make it another one.
     pub(crate) fn reference(&self) -> Option<&'static Algorithm> {
         self.algorithm.filter(|_| self.parameters.is_empty())
@@ -132,6 +136,32 @@ impl Kernel {
             program,
             sources,
         }))
+    }
+
+    /// As `load`, with those of `parameters` that the kernel has and `subject` doesn't set.
+    pub(crate) fn load_with_any(
+        subject: &Subject,
+        parameters: &[(String, i128)],
+        target: &Target,
+    ) -> Result<Arc<Self>, Error> {
+        let mut offered = parameters.to_vec();
+        offered.retain(|(name, _)| !subject.sets(name));
+        loop {
+            let set = |subject: Subject, (name, value): &(String, i128)| {
+                subject.with_parameter(name, *value)
+            };
+            let loaded = Self::load(&offered.iter().fold(subject.clone(), set), target);
+            let Err(Error::Description(mistake)) = &loaded else {
+                return loaded;
+            };
+            let is_refused = |(name, _): &(String, _)| {
+                (mistake.message()).contains(&format!("has no parameter `{name}` to set"))
+            };
+            match offered.iter().position(is_refused) {
+                Some(place) => offered.remove(place),
+                None => return loaded,
+            };
+        }
     }
 
     /// The test that gives the usual key and inputs, of a kernel that random bytes don't suit.

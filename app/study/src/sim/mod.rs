@@ -1,6 +1,7 @@
 //! `sim` and `compile`: a kernel compiled for a target, and checked runs of it. The other studies of
 //! modelled machines are made of these.
 
+pub(crate) mod arguments;
 mod build;
 pub(crate) mod job;
 mod kernel;

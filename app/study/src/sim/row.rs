@@ -31,6 +31,12 @@ pub struct Row {
     pub sbox_misses: Option<u64>,
     /// Messages, operations or runs of the program.
     pub ops_per_second: Option<f64>,
+    /// The size of a kernel's machine code, or of a program's.
+    pub code_bytes: Option<u64>,
+    /// The associated data's length, if the operation takes any.
+    pub ad_bytes: Option<u64>,
+    /// Whether a kernel's message started in the caches.
+    pub warm: Option<bool>,
 }
 
 impl Row {
@@ -66,6 +72,9 @@ impl Row {
             dtlb_misses: timed.then_some(counters.dtlb_misses),
             sbox_misses: timed.then_some(counters.sbox_misses),
             ops_per_second: ratio(1, counters.cycles).map(|share| clock_hz * share),
+            code_bytes: None,
+            ad_bytes: None,
+            warm: None,
         }
     }
 }

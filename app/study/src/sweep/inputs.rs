@@ -40,8 +40,8 @@ type IsaKey = (String, PathBuf);
 type KernelKey = (String, IsaKey);
 /// A kernel, and what it is compiled for.
 type CodeKey = (KernelKey, Vec<String>);
-/// A kernel, an operation and a size.
-type JobKey = (KernelKey, Option<String>, u64);
+/// A kernel, and what is run on it.
+type JobKey = (KernelKey, Vec<String>);
 
 /// Longer messages are not kept from point to point.
 const LONGEST_KEPT: u64 = 256 << 10;
@@ -165,10 +165,7 @@ impl<'a> Loader<'a> {
     }
 
     pub(super) fn job(&self, design: &Design, point: &Point<'_>) -> Result<Arc<Job>, Error> {
-        let (operation, bytes) = (
-            point.name(Role::Operation).map(str::to_owned),
-            point.bytes(),
-        );
+        let (bytes, ad_bytes) = (point.bytes(), point.size(Role::AdBytes));
         let make = || {
             let kernel = self.kernel(design)?;
             let request = Request {
@@ -176,16 +173,23 @@ impl<'a> Loader<'a> {
                     Some(_) => Message::default(),
                     None => Message::Seeded(bytes),
                 },
-                operation: operation.clone(),
+                operation: point.name(Role::Operation).map(str::to_owned),
+                associated_data: ad_bytes.map(Message::Seeded),
+                warm: point.is(Role::Warm),
                 ..Request::default()
             };
             let job = Job::new(&kernel, request);
             job.map(Arc::new)
         };
-        if bytes > LONGEST_KEPT {
+        if bytes.max(ad_bytes.unwrap_or(0)) > LONGEST_KEPT {
             return make();
         }
-        (self.jobs).get((design.key.clone(), operation.clone(), bytes), make)
+        let run = point
+            .0
+            .iter()
+            .filter(|(axis, _)| axis.role.keeps_the_code());
+        let run = run.map(|(_, value)| text(value)).collect();
+        self.jobs.get((design.key.clone(), run), make)
     }
 
     /// `name` as seen from the working folder: a study's paths start at the study.

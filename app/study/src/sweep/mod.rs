@@ -114,12 +114,11 @@ impl<'a> Sweep<'a> {
         })
     }
 
-    /// This run's points, in groups that differ only in operation and size, and so share their code.
+    /// This run's points, in groups that differ only in what is run, and so share their code.
     /// Shards take the groups in turn, so that each gets its part of the slow ones.
     fn groups(&self) -> Vec<Vec<usize>> {
         let axes = &self.study.axes;
-        let inner =
-            axes.partition_point(|axis| !matches!(axis.role, Role::Operation | Role::Bytes));
+        let inner = axes.partition_point(|axis| !axis.role.keeps_the_code());
         let size = self.study.stride(inner);
         let groups = self.study.points() / size;
         let Shard { number, count } = self.shard.unwrap_or(Shard {

@@ -33,8 +33,8 @@ pub(super) fn page(study: &Study, outcome: &Outcome) -> Page {
     let varying: Vec<usize> = varying.collect();
     let (ordered, named): (Vec<usize>, Vec<usize>) =
         (varying.iter()).partition(|&&axis| is_ordered(&study.axes[axis]));
-    let overview = named.first().or(varying.is_empty().then_some(&0));
-    for &across in overview.into_iter().chain(&ordered) {
+    let alone = varying.is_empty().then_some(&0);
+    for &across in named.iter().chain(alone).chain(&ordered) {
         let others = named.iter().chain(&ordered).filter(|&&axis| axis != across);
         let others: Vec<usize> = others.copied().collect();
         section(&mut page, study, rows, across, &others);
@@ -65,6 +65,7 @@ pub fn columns<'a>(study: &Study, mut table: Table<'a, Row>) -> Table<'a, Row> {
     }
     (table.figure("cycles", |row| cell(row, "cycles")))
         .figure("setup cycles", |row| cell(row, "setup_cycles"))
+        .figure("code bytes", |row| cell(row, "code_bytes"))
         .figure("cycles/byte", |row| match row["error"].is_null() {
             true => or_dash(row["cycles_per_byte"].as_f64(), figures::rounded),
             false => "failed".into(),
@@ -72,18 +73,23 @@ pub fn columns<'a>(study: &Study, mut table: Table<'a, Row>) -> Table<'a, Row> {
 }
 
 fn is_ordered(axis: &Axis) -> bool {
-    matches!(axis.role, Role::Parameter | Role::Field | Role::Bytes)
+    matches!(
+        axis.role,
+        Role::Parameter | Role::Field | Role::AdBytes | Role::Bytes
+    )
 }
 
 fn label(axis: &Axis, value: usize) -> String {
     match (axis.role, axis.values[value].as_u64()) {
-        (Role::Bytes, Some(bytes)) => figures::bytes(bytes),
+        (Role::Bytes | Role::AdBytes, Some(bytes)) => figures::bytes(bytes),
+        (Role::Warm, _) if axis.values[value] == true => "warm".into(),
+        (Role::Warm, _) => "cold".into(),
         _ => text(&axis.values[value]),
     }
 }
 
 /// Charts along the axis `across`. The first of `others` gives the series, the next few a chart for
-/// each value, and the rest stay at their last value.
+/// each value, and the rest stay at their last value. Those with one unit have one scale.
 fn section(page: &mut Page, study: &Study, rows: &[Row], across: usize, others: &[usize]) {
     let axis = &study.axes[across];
     let size = |axis: usize| study.axes[axis].values.len();
@@ -117,32 +123,47 @@ fn section(page: &mut Page, study: &Study, rows: &[Row], across: usize, others: 
 
     let x_label = match axis.role {
         Role::Bytes => "message size",
+        Role::AdBytes => "size of the associated data",
+        Role::Isa => "instruction set",
+        Role::Warm => "state of the caches",
         _ => &axis.name,
     };
     page.heading(&format!("By {x_label}"));
-    for (settings, first) in charts {
-        let groups = series.chunks(Chart::MOST_SERIES).take(MOST_CHARTS);
-        for (some, (unit, cost)) in groups.flat_map(|some| UNITS.map(|unit| (some, unit))) {
-            let cost = |start: usize, value| cost(&rows[first + start + offset(across, value)]);
-            let values = |&(_, start): &(String, usize)| -> Vec<Option<f64>> {
-                (0..size(across)).map(|value| cost(start, value)).collect()
-            };
-            let all = || some.iter().flat_map(values).flatten();
-            if all().next().is_none() {
+    let groups = Vec::from_iter(series.chunks(Chart::MOST_SERIES).take(MOST_CHARTS));
+    for (unit, cost) in UNITS {
+        let values = |first: usize, &(_, start): &(String, usize)| -> Vec<Option<f64>> {
+            let row = |value| &rows[first + start + offset(across, value)];
+            (0..size(across)).map(row).map(cost).collect()
+        };
+        let shown = |first: usize, some: &[(String, usize)]| -> Vec<f64> {
+            (some.iter().flat_map(|one| values(first, one)).flatten()).collect()
+        };
+        let each = || {
+            charts
+                .iter()
+                .flat_map(|chart| groups.iter().map(move |&some| (chart, some)))
+        };
+        let all = || each().flat_map(|((_, first), some)| shown(*first, some));
+        let span = [
+            all().fold(f64::INFINITY, f64::min),
+            all().fold(0.0, f64::max),
+        ];
+        let style = match is_ordered(axis) {
+            true if span[1] > 8.0 * span[0] => Style::LogLines,
+            true => Style::Lines,
+            false => Style::Bars,
+        };
+        for ((settings, first), some) in each() {
+            let count = shown(*first, some).len();
+            if count == 0 {
                 continue;
             }
-            let spread = all().fold(0.0, f64::max) / all().fold(f64::INFINITY, f64::min);
-            let style = match is_ordered(axis) {
-                true if spread > 8.0 => Style::LogLines,
-                true => Style::Lines,
-                false => Style::Bars,
-            };
             let categories = (x_label, (0..size(across)).map(|value| label(axis, value)));
-            let mut chart = Chart::new(style, settings.join(", "), categories, unit);
+            let mut chart = Chart::new(style, settings.join(", "), categories, unit).spanning(span);
             for one in some {
-                chart = chart.series(&one.0, values(one));
+                chart = chart.series(&one.0, values(*first, one));
             }
-            let gaps = all().count() < some.len() * size(across);
+            let gaps = count < some.len() * size(across);
             let caption = "A gap is a failed point, or one whose cost is in another unit.";
             page.chart(&chart, if gaps { caption } else { "" });
         }

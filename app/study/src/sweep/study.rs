@@ -13,7 +13,7 @@ use toml::de::{DeTable, DeValue};
 use crate::Error;
 use crate::sort::sorted_by;
 
-const KEYS: [&str; 8] = [
+const KEYS: [&str; 10] = [
     "title",
     "algorithms",
     "machines",
@@ -21,6 +21,8 @@ const KEYS: [&str; 8] = [
     "parameters",
     "set",
     "operations",
+    "warm",
+    "ad_bytes",
     "bytes",
 ];
 const MOST_POINTS: usize = 1_000_000;
@@ -35,7 +37,19 @@ pub(super) enum Role {
     Parameter,
     Field,
     Operation,
+    Warm,
+    AdBytes,
     Bytes,
+}
+
+impl Role {
+    /// Whether its values change only what is run, and not the code.
+    pub(super) fn keeps_the_code(self) -> bool {
+        matches!(
+            self,
+            Self::Operation | Self::Warm | Self::AdBytes | Self::Bytes
+        )
+    }
 }
 
 #[derive(Debug)]
@@ -84,9 +98,16 @@ impl<'a> Point<'a> {
         self.all(role).find_map(|(_, value)| value.as_str())
     }
 
+    pub(super) fn size(&self, role: Role) -> Option<u64> {
+        self.all(role).find_map(|(_, value)| value.as_u64())
+    }
+
+    pub(super) fn is(&self, role: Role) -> bool {
+        self.all(role).any(|(_, value)| *value == true)
+    }
+
     pub(super) fn bytes(&self) -> u64 {
-        let bytes = self.all(Role::Bytes).find_map(|(_, value)| value.as_u64());
-        bytes.unwrap_or(USUAL_BYTES)
+        self.size(Role::Bytes).unwrap_or(USUAL_BYTES)
     }
 }
 
@@ -179,6 +200,8 @@ impl Reader<'_> {
         }
         for (key, role, name, usual) in [
             ("operations", Role::Operation, "operation", None),
+            ("warm", Role::Warm, "warm", None),
+            ("ad_bytes", Role::AdBytes, "ad_bytes", None),
             ("bytes", Role::Bytes, "bytes", Some(USUAL_BYTES)),
         ] {
             match table.get(key) {
@@ -278,12 +301,16 @@ fn value(role: Role, item: &DeValue<'_>) -> Result<Value, String> {
     };
     match (role, &value) {
         (_, Value::Null) => Err("a list holds plain numbers, or text in quotes".into()),
-        (Role::Bytes, _) => match cyclesmith_text::units::parse_bytes(&text(&value))
-            .map_err(|error| error.to_string())?
-        {
-            0 => Err("a message needs at least one byte".into()),
-            bytes => Ok(bytes.into()),
-        },
+        (Role::Bytes | Role::AdBytes, _) => {
+            match cyclesmith_text::units::parse_bytes(&text(&value))
+                .map_err(|error| error.to_string())?
+            {
+                0 if role == Role::Bytes => Err("a message needs at least one byte".into()),
+                bytes => Ok(bytes.into()),
+            }
+        }
+        (Role::Warm, Value::Bool(_)) => Ok(value),
+        (Role::Warm, _) => Err("this must be `true` or `false`, without quotes".into()),
         (Role::Parameter, Value::Bool(truth)) => Ok(i64::from(*truth).into()),
         (Role::Parameter, _) if value.is_i64() => Ok(value),
         (Role::Parameter, _) => Err("a parameter takes whole numbers".into()),
@@ -326,6 +353,7 @@ mod tests {
             ("bytes = []", 3, "empty"),
             ("bytes = ['4KiB', 4096]", 3, "already"),
             ("bytes = -1", 3, "not a size"),
+            ("warm = 'yes'", 3, "`true` or `false`"),
             ("isas = [64]", 3, "name in quotes"),
             ("set = 4", 3, "must be a table"),
             ("[set]\nbytes = 64", 4, "above [set]"),

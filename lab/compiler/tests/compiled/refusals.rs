@@ -87,7 +87,7 @@ fn calls_and_programs_are_checked() {
                 &base,
                 ElfOptions {
                     decrypt: true,
-                    key_bytes: None
+                    ..ElfOptions::default()
                 }
             )
             .unwrap_err()

@@ -83,6 +83,7 @@ fn the_ciphers_give_the_interpreters_bytes() {
                 ElfOptions {
                     decrypt,
                     key_bytes: Some(key_bytes),
+                    ad_bytes: None,
                 },
             );
             let (key, iv, data) = (bytes(key_bytes), bytes(iv_bytes), bytes(4096));

@@ -301,6 +301,10 @@ impl Elaborator<'_> {
                 .iter()
                 .find(|(given, _)| *given.text == parameter.name)
             else {
+                if super::roles::is_associated_data(entry, parameter) {
+                    call.inputs.push(Vec::new());
+                    continue;
+                }
                 return Err(self
                     .error(
                         name.span,

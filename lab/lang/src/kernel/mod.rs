@@ -2,12 +2,14 @@
 
 mod interpreter;
 pub(crate) mod load;
+mod roles;
 mod secrecy;
 
 use std::sync::Arc;
 
 pub use interpreter::Interpreter;
 pub use load::{Options, load};
+pub use roles::{Role, roles};
 
 use crate::Location;
 use crate::isa::{Instruction, State};

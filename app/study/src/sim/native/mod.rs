@@ -4,13 +4,16 @@ mod public_key;
 
 use cyclesmith_registry::{Algorithm, Direction, Error, Family, Transform};
 
-/// The outputs that the entry point `entry` must give, joined, after key setup with `setup`.
-pub(super) fn output(
+/// Says whether an entry point's outputs, joined, are right.
+pub(super) type Judge<'a> = Box<dyn Fn(&[u8]) -> bool + 'a>;
+
+/// The judge of the entry point `entry`, after key setup with `setup`.
+pub(super) fn judge<'a>(
     algorithm: &Algorithm,
     entry: &str,
-    setup: &[&[u8]],
-    inputs: &[&[u8]],
-) -> Result<Vec<u8>, Error> {
+    setup: &[&'a [u8]],
+    inputs: &[&'a [u8]],
+) -> Result<Judge<'a>, Error> {
     let operation = algorithm.operation(Some(entry))?;
     let [key, iv] = [0, 1].map(|place| setup.get(place).copied().unwrap_or_default());
     let mut data = inputs.concat();
@@ -18,15 +21,24 @@ pub(super) fn output(
         Family::Cipher(_) => {
             Transform::new(algorithm, key, iv, Direction::of(operation))?.apply(&mut data)?;
         }
-        // Either direction gives the data, and then the ciphertext's tag.
         Family::Aead(aead) => {
-            let key = aead.key(None, key)?;
-            let mut tag = key.seal(iv, &[], (&mut data).into())?;
+            let (key, associated, message) = (aead.key(None, key)?, inputs[0], inputs[1]);
+            let sealed = move |plaintext: &[u8]| {
+                let mut data = plaintext.to_vec();
+                let tag = key.seal(iv, associated, (&mut data).into())?;
+                data.extend(&tag[..key.tag_len()]);
+                Ok::<_, Error>(data)
+            };
             if Direction::of(operation) == Direction::Decrypt {
-                // Sealing a ciphertext gave its plaintext, and sealing that gives the tag.
-                tag = key.seal(iv, &[], (&mut data.clone()).into())?;
+                // The kernel gives the plaintext and then the tag, without which nothing opens.
+                return Ok(Box::new(move |output| {
+                    let parts = output.split_at_checked(message.len());
+                    parts.is_some_and(|(plaintext, tag)| {
+                        sealed(plaintext).is_ok_and(|data| data == [message, tag].concat())
+                    })
+                }));
             }
-            data.extend(&tag[..key.tag_len()]);
+            data = sealed(message)?;
         }
         Family::Digest(digest) => {
             let mut tag = [0; 64];
@@ -35,5 +47,5 @@ pub(super) fn output(
         }
         Family::PublicKey(suite) => data = public_key::output(suite, operation, setup, inputs)?,
     }
-    Ok(data)
+    Ok(Box::new(move |output| output == data))
 }

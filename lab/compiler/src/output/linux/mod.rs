@@ -23,6 +23,8 @@ pub struct ElfOptions {
     pub decrypt: bool,
     /// The length of a key that may have several. The default is 16 bytes, or else the shortest.
     pub key_bytes: Option<usize>,
+    /// The length of the associated data. The default is the shortest.
+    pub ad_bytes: Option<usize>,
 }
 
 impl Compiled {
@@ -77,6 +79,7 @@ impl Compiled {
             expected: Vec::new(),
             free,
             key_bytes: options.key_bytes,
+            ad_bytes: options.ad_bytes,
         };
         for (entry, rest) in setup
             .map(|setup| (setup, false))

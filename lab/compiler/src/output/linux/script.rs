@@ -1,7 +1,7 @@
 //! What a Linux program does around the kernel: which bytes it reads, calls with and writes.
 
 use cyclesmith_lang::Diagnostic;
-use cyclesmith_lang::kernel::Length;
+use cyclesmith_lang::kernel::{self, Length, Role};
 
 use crate::output::call::EntryPoint;
 
@@ -54,22 +54,27 @@ pub(super) struct Planner {
     /// The address of the next buffer.
     pub free: u64,
     pub key_bytes: Option<usize>,
+    pub ad_bytes: Option<usize>,
 }
 
 impl Planner {
-    /// Reads an entry point's inputs, calls it and writes its outputs. With `rest`, its last input
-    /// takes all that is left.
+    /// Reads an entry point's inputs, calls it and writes its outputs. With `rest`, one input is
+    /// read last and takes all that is left: the message if its length can vary, or else the last.
     pub(super) fn call(
         &mut self,
         entry: &EntryPoint,
         address: u64,
         rest: bool,
     ) -> Result<(), Diagnostic> {
-        let last_input = entry
-            .parameters
-            .iter()
-            .rposition(|parameter| !parameter.output)
-            .filter(|_| rest);
+        let parameters = &entry.parameters;
+        let roles = match rest {
+            true => kernel::roles(parameters)?,
+            false => Vec::new(),
+        };
+        let message = (roles.iter().position(|&role| role == Role::Message))
+            .filter(|&place| matches!(parameters[place].length, Length::Range { .. }));
+        let last_input = message.or(roles.iter().rposition(|&role| role != Role::Output));
+        let mut last_read = None;
         let (mut arguments, mut lengths, mut writes) =
             (Vec::new(), Vec::<Argument>::new(), Vec::new());
         for (place, parameter) in entry.parameters.iter().enumerate() {
@@ -82,13 +87,12 @@ impl Planner {
                 Length::SameAs(other) => lengths[other],
                 Length::Range { .. } if is_rest => Argument::InputLength,
                 range @ Length::Range { min, .. } => {
-                    let bytes = self
-                        .key_bytes
-                        .unwrap_or(if range.allows(DEFAULT_KEY_BYTES) {
-                            DEFAULT_KEY_BYTES
-                        } else {
-                            min
-                        });
+                    let bytes = match roles.get(place) {
+                        Some(Role::AssociatedData) => self.ad_bytes,
+                        _ => (self.key_bytes)
+                            .or(range.allows(DEFAULT_KEY_BYTES).then_some(DEFAULT_KEY_BYTES)),
+                    };
+                    let bytes = bytes.unwrap_or(min);
                     if !range.allows(bytes) || bytes > MOST_INPUT {
                         return Err(refuse(format!(
                             "`{}` takes {range}, not {bytes}",
@@ -108,16 +112,15 @@ impl Planner {
                 (true, ..) => writes.push(Step::Write { address, length }),
                 (_, Length::Range { min, max, step }, Argument::InputLength) => {
                     let max = max.unwrap_or(usize::MAX).min(MOST_INPUT);
-                    self.expected.push(format!(
-                        "{} ({}, at most {max})",
-                        parameter.name, parameter.length
-                    ));
-                    self.steps.push(Step::ReadRest {
+                    let expected =
+                        format!("{} ({}, at most {max})", parameter.name, parameter.length);
+                    let read = Step::ReadRest {
                         address,
                         min,
                         max,
                         step,
-                    });
+                    };
+                    last_read = Some((expected, read));
                 }
                 (_, _, Argument::Count(bytes)) => {
                     self.expected
@@ -143,6 +146,10 @@ impl Planner {
             lengths.push(length);
             arguments.push(Argument::Address(address));
             arguments.extend(matches!(parameter.length, Length::Range { .. }).then_some(length));
+        }
+        if let Some((expected, read)) = last_read {
+            self.expected.push(expected);
+            self.steps.push(read);
         }
         self.steps.push(Step::Call { address, arguments });
         self.steps.extend(writes);

@@ -1,0 +1,120 @@
+//! `try`: what an extension gains. It runs each algorithm on each machine, without it and with it.
+
+mod charges;
+mod speedup;
+mod uses;
+
+use std::ffi::{OsStr, OsString};
+
+use cyclesmith_catalog::{self as catalog, Kind};
+use cyclesmith_registry::{self as registry, Algorithm, Family};
+pub use cyclesmith_target::Basis;
+use cyclesmith_target::Extension;
+use serde::Serialize;
+
+pub use self::charges::Charge;
+use self::speedup::Contest;
+pub use self::speedup::{Details, Speedup};
+use crate::sim::{self, Subject, TargetNames};
+use crate::synth::{self, Cost};
+use crate::{Error, parallel};
+
+/// One mode and size of each cipher, and then one of each kind of hash, where it has a kernel.
+fn usual() -> Vec<&'static OsStr> {
+    let chosen = registry::all().iter().filter(|algorithm| {
+        let has_kernel = catalog::find(Kind::Kernel, &algorithm.name).is_some();
+        algorithm.representative && algorithm.is_symmetric() && has_kernel
+    });
+    let place = |algorithm: &'static Algorithm| {
+        let is_hash = matches!(algorithm.family, Family::Digest(_));
+        (is_hash, OsStr::new(&algorithm.name))
+    };
+    let ordered = std::collections::BTreeSet::from_iter(chosen.map(place));
+    ordered.into_iter().map(|(_, name)| name).collect()
+}
+
+pub struct Request<'a> {
+    /// `[BASE+]EXTENSION+...`.
+    pub extension: &'a OsStr,
+    /// Each one's instruction set is what the extension lies over.
+    pub targets: &'a [TargetNames<'a>],
+    /// Algorithms or kernel files. With none, the usual ones are tried.
+    pub algorithms: &'a [OsString],
+    /// Each is set in every kernel that has it, the baseline too.
+    pub parameters: &'a [(String, i128)],
+    /// What runs without the extension, in place of each algorithm itself.
+    pub baseline: Option<Subject>,
+    pub job: sim::Request,
+    pub synthesise: bool,
+}
+
+/// What one machine makes of the extension.
+pub struct Outcome {
+    /// One for each algorithm, and then their mean.
+    pub speedups: Vec<Speedup>,
+    pub charges: Vec<Charge>,
+    /// If they were asked for. The speedups are worth having even if there can be no gates.
+    pub gates: Option<Result<Vec<Cost>, Error>>,
+}
+
+/// A speedup beside its price: the slowest instruction's latency and delay, and the area of them all.
+#[derive(Serialize)]
+pub struct Row<'a> {
+    #[serde(flatten)]
+    speedup: &'a Speedup,
+    delay_ns: Option<f64>,
+    area_mm2: Option<f64>,
+    area_kge: Option<f64>,
+    latency: Option<u32>,
+    #[serde(flatten)]
+    details: &'a Details,
+}
+
+impl Outcome {
+    pub fn rows<'a>(&'a self) -> Vec<Row<'a>> {
+        let costs = self.gates.as_ref().and_then(|gates| gates.as_ref().ok());
+        let own = (costs.and_then(|costs| costs.split_last())).map_or(&[][..], |(_adder, own)| own);
+        let row = |speedup: &'a Speedup| Row {
+            speedup,
+            details: &speedup.details,
+            latency: self.charges.iter().map(|charge| charge.latency).max(),
+            delay_ns: own.iter().map(|cost| cost.delay_ns).reduce(f64::max),
+            area_mm2: own.iter().map(|cost| cost.area_mm2).reduce(|a, b| a + b),
+            area_kge: (own.iter().flat_map(|cost| cost.area_kge)).reduce(|a, b| a + b),
+        };
+        self.speedups.iter().map(row).collect()
+    }
+}
+
+impl Request<'_> {
+    /// An outcome for each target. Calls `before_synthesis` when the simulations are done.
+    pub fn run(&self, before_synthesis: &dyn Fn()) -> Result<Vec<Outcome>, Error> {
+        let laid = parallel::map(self.targets, |target| {
+            let machine = target.machine()?;
+            let extension = Extension::load(self.extension, target.isa, Some(&machine))?;
+            Ok((extension.targets(&machine)?, extension))
+        })?;
+        let names: Vec<&OsStr> = match self.algorithms {
+            [] => usual(),
+            names => names.iter().map(OsString::as_os_str).collect(),
+        };
+        let subjects: Vec<Subject> = names.iter().map(Subject::find).collect::<Result<_, _>>()?;
+        let speedups = parallel::map(&laid, |(targets, extension)| {
+            let contest = Contest {
+                request: self,
+                targets,
+                first: extension.first(),
+            };
+            contest.speedups(&subjects)
+        })?;
+        let outcome = |(speedups, (targets, extension)): (_, &([_; 2], Extension))| Outcome {
+            speedups,
+            charges: charges::charges(extension, &targets[1]),
+            gates: self.synthesise.then(|| {
+                before_synthesis();
+                synth::costs(extension, &[])
+            }),
+        };
+        Ok(speedups.into_iter().zip(&laid).map(outcome).collect())
+    }
+}

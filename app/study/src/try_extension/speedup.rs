@@ -1,0 +1,171 @@
+//! Each algorithm's cycles on one machine, without an extension and with it.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::Request;
+use super::uses::Counts;
+use crate::sim::{Build, Job, Kernel, Subject, Target};
+use crate::{Error, parallel};
+
+/// An algorithm's cycles, without key setup. The last row is the geometric mean of the speedups.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Speedup {
+    pub algorithm: String,
+    pub machine: String,
+    pub base_isa: String,
+    pub isa: String,
+    pub speedup: Option<f64>,
+    pub bytes: Option<u64>,
+    pub base_cycles: Option<u64>,
+    pub cycles: Option<u64>,
+    pub base_instructions: Option<u64>,
+    pub instructions: Option<u64>,
+    /// How many of those instructions were the extension's.
+    pub uses: Option<u64>,
+    /// Each of the extension's mnemonics that ran, with its source lines, the busiest first.
+    pub used_at: Option<String>,
+    /// Why there are no figures, or what to know about them.
+    pub note: Option<String>,
+    #[serde(skip)]
+    pub details: Details,
+}
+
+/// The columns that follow the price, which keeps its place for the sake of scripts.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Details {
+    /// The kernel that ran without the extension, if it was another.
+    pub baseline: Option<String>,
+    pub operation: Option<String>,
+    pub ad_bytes: Option<u64>,
+    pub warm: bool,
+    pub base_code_bytes: Option<u64>,
+    pub code_bytes: Option<u64>,
+}
+
+pub(super) struct Contest<'a> {
+    pub(super) request: &'a Request<'a>,
+    /// The machine without the extension, and with it.
+    pub(super) targets: &'a [Target; 2],
+    /// The number of the extension's first instruction.
+    pub(super) first: usize,
+}
+
+impl Contest<'_> {
+    /// A row for each subject, and then their mean.
+    pub(super) fn speedups(&self, subjects: &[Subject]) -> Result<Vec<Speedup>, Error> {
+        let parameters = self.request.parameters;
+        let kernels = parallel::map(subjects, |subject| {
+            Kernel::load_with_any(subject, parameters, &self.targets[1])
+        })?;
+        let baseline = (self.request.baseline.as_ref())
+            .map(|baseline| Kernel::load_with_any(baseline, parameters, &self.targets[0]))
+            .transpose()?;
+        let is_set = |name: &str| {
+            kernels
+                .iter()
+                .chain(&baseline)
+                .any(|kernel| kernel.subject.sets(name))
+        };
+        if let Some((name, value)) = parameters.iter().find(|(name, _)| !is_set(name)) {
+            // Its refusal suggests the name that was meant.
+            Kernel::load(
+                &subjects[0].clone().with_parameter(name, *value),
+                &self.targets[1],
+            )?;
+        }
+
+        let mut rows = parallel::map(&kernels, |kernel| {
+            let row = self.row(kernel.subject.label());
+            match self.measure(kernel, baseline.as_ref(), row.clone()) {
+                Err(Error::DoesNotFit(cause)) => Ok(Speedup {
+                    note: Some(cause.message().to_owned()),
+                    ..row
+                }),
+                measured => measured,
+            }
+        })?;
+        let logarithms = Vec::from_iter(rows.iter().filter_map(|row| Some(row.speedup?.ln())));
+        let mean = logarithms.iter().sum::<f64>() / logarithms.len() as f64;
+        rows.push(Speedup {
+            speedup: (!logarithms.is_empty()).then(|| mean.exp()),
+            ..self.row("geometric mean".into())
+        });
+        Ok(rows)
+    }
+
+    fn row(&self, algorithm: String) -> Speedup {
+        let [beneath, whole] = self.targets;
+        Speedup {
+            algorithm,
+            machine: beneath.machine().name.clone(),
+            base_isa: beneath.isa_name().into(),
+            isa: whole.isa_name().into(),
+            details: Details {
+                warm: self.request.job.warm,
+                ..Details::default()
+            },
+            ..Speedup::default()
+        }
+    }
+
+    fn measure(
+        &self,
+        kernel: &Arc<Kernel>,
+        baseline: Option<&Arc<Kernel>>,
+        row: Speedup,
+    ) -> Result<Speedup, Error> {
+        let [beneath, whole] = self.targets;
+        let itself = || Build::new(&kernel.subject, beneath);
+        let before =
+            baseline.map_or_else(itself, |plain| Build::compile(plain.clone(), beneath))?;
+        let after = Build::compile(kernel.clone(), whole)?;
+        // One job serves both, so that they do the same work.
+        let job = Job::new(&before.kernel, self.request.job.clone())?;
+        let unlike = |cause: &str| {
+            Error::Failed(format!(
+                "{} with the extension can't be compared with {} without it: {cause}",
+                kernel.subject.label(),
+                before.kernel.subject.label()
+            ))
+        };
+        if !job
+            .suits(kernel)
+            .map_err(|error| unlike(&error.to_string()))?
+        {
+            return Err(unlike(
+                "they must have the same key setup, and give the same bytes",
+            ));
+        }
+        let mut counts = Counts::default();
+        let base = before.run(&job)?.message;
+        let run = after.watch(whole, &job, &mut counts)?.message;
+        let (uses, used_at) = counts.uses(&after, self.first);
+        // A kernel that needs the extension has no figure of its own without it.
+        let own = baseline.and_then(|_| itself().and_then(|own| own.run(&job)).ok());
+        let own = own.map(|own| own.message.cycles);
+        Ok(Speedup {
+            speedup: Some(base.cycles as f64 / run.cycles as f64),
+            bytes: Some(job.bytes()),
+            base_cycles: Some(base.cycles),
+            cycles: Some(run.cycles),
+            base_instructions: Some(base.instructions),
+            instructions: Some(run.instructions),
+            uses: Some(uses),
+            used_at: (uses > 0).then_some(used_at),
+            note: own.filter(|&own| own < base.cycles).map(|own| {
+                format!("it beats the baseline even without the extension, in {own} cycles")
+            }),
+            details: Details {
+                baseline: baseline.map(|plain| plain.subject.label()),
+                operation: Some(job.operation.clone()),
+                ad_bytes: job.ad_bytes(),
+                base_code_bytes: Some(before.code_bytes()),
+                code_bytes: Some(after.code_bytes()),
+                ..row.details
+            },
+            ..row
+        })
+    }
+}

@@ -1,0 +1,53 @@
+//! How often an extension's instructions ran, and at which lines.
+
+use std::collections::BTreeMap;
+
+use cyclesmith_sim::{Observer, Retired, Timing};
+
+use crate::sim::{Build, Watcher};
+use crate::sort::{distinct, sorted_by};
+
+/// How often each address ran.
+#[derive(Default)]
+pub(super) struct Counts(BTreeMap<u64, u64>);
+
+impl Observer for Counts {
+    fn retire(&mut self, record: &Retired, _: Option<&Timing>) {
+        *self.0.entry(record.address).or_default() += 1;
+    }
+}
+
+impl Watcher for Counts {}
+
+impl Counts {
+    /// How often the instructions from number `first` ran, and where.
+    pub(super) fn uses(&self, build: &Build, first: usize) -> (u64, String) {
+        let mut uses = Vec::new();
+        for (&address, &count) in &self.0 {
+            let placed = build.compiled.instruction_at(address);
+            if let Some(placed) = placed.filter(|placed| placed.instruction >= first) {
+                let location = &build.compiled.origin(placed.origin).location;
+                let file = location.source().name();
+                let line = (
+                    file.strip_prefix("kernels/").unwrap_or(file),
+                    location.line(),
+                );
+                let mnemonic = &build.target.isa().instructions[placed.instruction].mnemonic;
+                uses.push((mnemonic.as_str(), line, count));
+            }
+        }
+        let uses = sorted_by(uses, |a, b| a.0.cmp(b.0));
+        let total = |uses: &[(_, _, u64)]| uses.iter().map(|each| each.2).sum::<u64>();
+        let by_mnemonic = Vec::from_iter(uses.chunk_by(|a, b| a.0 == b.0));
+        let by_mnemonic = sorted_by(by_mnemonic, |a, b| total(b).cmp(&total(a)));
+        let described = by_mnemonic.into_iter().map(|uses| {
+            let lines = distinct(uses.iter().map(|each| each.1).collect());
+            let files = lines.chunk_by(|a, b| a.0 == b.0).map(|lines| {
+                let numbers = Vec::from_iter(lines.iter().map(|(_, line)| line.to_string()));
+                format!("{}:{}", lines[0].0, numbers.join(","))
+            });
+            format!("{} at {}", uses[0].0, Vec::from_iter(files).join(" "))
+        });
+        (total(&uses), Vec::from_iter(described).join("; "))
+    }
+}
