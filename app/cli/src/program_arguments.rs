@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use cyclesmith_files::Input;
-use cyclesmith_study::run::Invocation;
+use cyclesmith_study::run::{Board, Invocation, System};
 
 use crate::failure::Failure;
 use crate::lab_arguments::TargetOptions;
@@ -23,6 +23,30 @@ pub(crate) struct ProgramOptions {
     /// Stop a program that is still running after this many instructions
     #[arg(long, value_name = "N", default_value_t = MOST_INSTRUCTIONS)]
     max_instructions: u64,
+    /// What the program runs on [default: told from the program]
+    #[arg(long, value_enum)]
+    system: Option<SystemName>,
+    /// On bare metal, print each byte that is stored here [default: 0x10000000, unless RAM is there]
+    #[arg(long, value_name = "ADDRESS", value_parser = address)]
+    console: Option<u64>,
+    /// On bare metal, add RAM from here, besides that where the program is linked
+    #[arg(long, value_name = "ADDRESS", value_parser = address)]
+    ram: Vec<u64>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum SystemName {
+    /// User mode, with Linux's system calls
+    Linux,
+    /// RISC-V's machine mode, with traps, semihosting, `tohost` and a console
+    BareMetal,
+}
+
+fn address(text: &str) -> Result<u64, &'static str> {
+    let text = text.to_lowercase().replace('_', "");
+    let digits = text.strip_prefix("0x");
+    (digits.and_then(|digits| u64::from_str_radix(digits, 16).ok()))
+        .ok_or("give an address in hexadecimal, such as 0x10000000")
 }
 
 pub(crate) struct ProgramFile {
@@ -53,6 +77,9 @@ impl ProgramOptions {
         self.function.is_some()
             || !self.allow_read.is_empty()
             || self.max_instructions != MOST_INSTRUCTIONS
+            || self.system.is_some()
+            || self.console.is_some()
+            || !self.ram.is_empty()
     }
 
     /// An invocation that may write nowhere.
@@ -74,6 +101,14 @@ impl ProgramOptions {
             writable: &[],
             function: self.function.as_deref(),
             max_instructions: self.max_instructions,
+            system: self.system.map(|name| match name {
+                SystemName::Linux => System::Linux,
+                SystemName::BareMetal => System::BareMetal,
+            }),
+            board: Board {
+                console: self.console,
+                ram: self.ram.clone(),
+            },
         }
     }
 }

@@ -30,6 +30,8 @@ pub enum Reason {
     BrokenRule(String),
     #[error("it raises `{0}`")]
     Trap(String),
+    #[error("it calls an operating system, and on bare metal there is none")]
+    EnvironmentCall,
     #[error("it uses the built-in `{0}`, which the simulator doesn't have")]
     UnknownBuiltin(String),
     #[error("the instruction's meaning is too large to simulate")]

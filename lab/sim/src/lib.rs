@@ -1,7 +1,7 @@
 //! Executes machine code for a [`Target`](cyclesmith_target::Target), and counts its cycles.
 //!
 //! A [`Hart`] runs code on a [`Memory`], which other harts may share. A [`Simulator`] is one hart with
-//! a memory of its own, and a [`Process`] puts Linux around that.
+//! a memory of its own, and a [`Process`] puts Linux, or a bare board, around that.
 //!
 //! This crate is internal to Cyclesmith: its interface may change in any release.
 
@@ -26,6 +26,6 @@ pub use fault::{Fault, Reason};
 pub use hart::{Hart, Pause};
 pub use memory::{Memory, Permissions};
 pub use observer::Observer;
-pub use process::{ElfError, Notice, Process, Program, Sandbox, Streams, Symbol};
+pub use process::{Board, ElfError, Notice, Process, Program, Sandbox, Streams, Symbol};
 pub use record::{Access, AccessKind, Cause, RegisterValue, Retired, Timing, Wait};
 pub use simulator::Simulator;

@@ -84,7 +84,7 @@ impl<'a> Simulator<'a> {
         }
     }
 
-    /// Runs on to `stop` or to a system call, when `used` of the `limit` instructions have run
+    /// Runs on to `stop`, a system call or a device, when `used` of the `limit` instructions have run
     /// already. With no other hart to wait for, any other pause is a fault.
     pub(crate) fn resume(
         &mut self,
@@ -108,7 +108,7 @@ impl<'a> Simulator<'a> {
             .disassemble(self.memory.code(address, 16), address)
     }
 
-    fn fault(&self, address: u64, reason: Reason) -> Fault {
+    pub(crate) fn fault(&self, address: u64, reason: Reason) -> Fault {
         Fault::at(address, reason, self.target(), &self.memory)
     }
 }

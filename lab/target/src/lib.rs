@@ -45,6 +45,8 @@ pub struct Target {
     descriptor: Descriptor,
     isa_name: String,
     isa_sources: Vec<Arc<Source>>,
+    /// What the instruction set was read from, if it was named.
+    parts: Option<Parts>,
     machine: Machine,
     encodings: Arc<Encodings>,
     pools: Vec<Pool>,
@@ -101,9 +103,20 @@ impl Target {
         let included = files::Recorder::new(Kind::Isa);
         let isa = parts.load(&included)?;
         Ok(Target {
-            isa_name: parts.name,
-            isa_sources: [parts.files, included.finish()].concat(),
+            isa_name: parts.name.clone(),
+            isa_sources: [parts.files.clone(), included.finish()].concat(),
+            parts: Some(parts),
             ..Target::new(isa, machine)?
+        })
+    }
+
+    /// With the instructions that a bare-metal RISC-V program expects, and under the same name.
+    pub fn in_machine_mode(&self) -> Result<Target, Diagnostic> {
+        let extension = Parts::given("machine_mode".as_ref())?;
+        let parts = self.parts.as_ref().map(|parts| parts.with(&extension));
+        Ok(Target {
+            isa_name: self.isa_name.clone(),
+            ..Self::of_parts(parts, self.machine.clone())?
         })
     }
 
@@ -122,6 +135,7 @@ impl Target {
         Ok(Target {
             isa_name: isa_name(&isa),
             isa_sources: Vec::new(),
+            parts: None,
             isa,
             descriptor,
             machine,

@@ -10,6 +10,7 @@ use cyclesmith_lang::{Diagnostic, Location, Source};
 
 use crate::{Descriptor, Machine, files};
 
+#[derive(Clone, Debug)]
 pub(crate) struct Parts {
     /// As `--isa` would take it.
     pub(crate) name: String,

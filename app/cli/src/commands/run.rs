@@ -38,7 +38,7 @@ pub(crate) struct Arguments {
     /// Let the program create, change and remove this file, or anything in this folder
     #[arg(long, value_name = "PATH")]
     allow_write: Vec<PathBuf>,
-    /// A static Linux program for RISC-V or Alpha, and its arguments
+    /// A static program for Linux on RISC-V or Alpha, or for bare-metal RISC-V, and its arguments
     #[arg(value_name = "ELF", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
 }
@@ -108,6 +108,7 @@ impl Arguments {
             errors: &mut io::stderr(),
         };
         let finished = program.run(self.functional, streams)?;
+        io::stdout().flush()?;
         warn(&finished.warnings)?;
         let status = finished.status?;
         let format = self.format.unwrap_or(match &self.stats {

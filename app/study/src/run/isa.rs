@@ -22,7 +22,7 @@ pub(super) fn target(
     let (machine, loaded) = (names.machine.display(), names.machine()?);
     if loaded.model == Model::Vliw {
         return Err(Error::Usage(format!(
-            "`{machine}` is a VLIW, and a Linux program has no bundles: choose an in-order or out-of-order machine"
+            "`{machine}` is a VLIW, and an ELF program has no bundles: choose an in-order or out-of-order machine"
         )));
     }
     if names.isa.is_some() {
@@ -108,8 +108,13 @@ pub(super) fn identify(target: &Target, bits: u32, address: u64) -> Option<Strin
     });
     let isa = target.isa_name();
     let is_riscv = descriptor.architecture() == Some(Architecture::RiscV);
-    let found = owners.min().map(|(_, extension, text)| {
-        format!("it is `{text}` of the extension `{extension}`: pass `--isa {isa}+{extension}`")
+    let found = owners.min().map(|(_, extension, text)| match extension {
+        "machine_mode" => {
+            format!("it is `{text}` of the privileged architecture: pass `--system bare-metal`")
+        }
+        _ => {
+            format!("it is `{text}` of the extension `{extension}`: pass `--isa {isa}+{extension}`")
+        }
     });
     if (descriptor.free_opcodes.as_ref()).is_some_and(|free| free.contains(bits)) {
         let own = format!(
@@ -117,11 +122,21 @@ pub(super) fn identify(target: &Target, bits: u32, address: u64) -> Option<Strin
         );
         return Some(found.map_or(own.clone(), |found| format!("{own}; or else {found}")));
     }
-    let absent = ABSENT
-        .iter()
-        .find(|(mask, value, _)| is_riscv && bits & mask == *value);
+    let floats = FLOATS.iter().filter(|_| target.isa().word_bits == 32);
+    let absent = (floats.chain(ABSENT)).find(|(mask, value, _)| is_riscv && bits & mask == *value);
     found.or(absent.map(|(.., what)| format!("it belongs to {what}, which is not simulated")))
 }
+
+const FLOAT: &str = "floating point on RV32";
+
+/// Loads and stores in both lengths, arithmetic, and the flags.
+const FLOATS: &[(u32, u32, &str)] = &[
+    (0x0000_605f, 0x0000_2007, FLOAT),
+    (0xffff_2001, 0x0000_2000, FLOAT),
+    (0x0400_0073, 0x0000_0043, FLOAT),
+    (0x0400_007f, 0x0000_0053, FLOAT),
+    (0xffc0_007f, 0x0000_0073, FLOAT),
+];
 
 /// Mask, value and name of RISC-V's other encodings. The first that fits counts.
 const ABSENT: &[(u32, u32, &str)] = &[
@@ -133,15 +148,20 @@ const ABSENT: &[(u32, u32, &str)] = &[
     (0x0600_007f, 0x0600_0053, "the quad-precision extension Q"),
     (0x0600_0073, 0x0600_0043, "the quad-precision extension Q"),
     (0x0000_005f, 0x0000_0007, "the vector extension V"),
-    (0xfe00_507f, 0x0e00_5033, "the extension Zicond"),
-    (0x3a00_707f, 0x3000_0033, "the SM4 extension Zksed"),
-    (0xffe0_707f, 0x1080_1013, "the SM3 extension Zksh"),
     (
         0x0000_7fff,
         0x0000_200f,
         "the cache-block extensions Zicbom and Zicboz",
     ),
     (0xfff0_007f, 0x0150_0073, "the entropy extension Zkr"),
-    (0x3000_007f, 0x1000_0073, "the privileged architecture"),
-    (0x2000_007f, 0x2000_0073, "the privileged architecture"),
+    (
+        0x3000_007f,
+        0x1000_0073,
+        "the rest of the privileged architecture",
+    ),
+    (
+        0x2000_007f,
+        0x2000_0073,
+        "the rest of the privileged architecture",
+    ),
 ];

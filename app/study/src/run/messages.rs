@@ -2,10 +2,10 @@
 
 use cyclesmith_sim::{Fault, Notice, Reason};
 
-use super::{NO_SYMBOL, Program, isa};
+use super::{NO_SYMBOL, Program, System, isa};
 use crate::Error;
 
-pub(super) fn warning(notice: &Notice) -> String {
+pub(super) fn warning(program: &Program, notice: &Notice) -> String {
     match notice {
         Notice::UnknownCall(number) => {
             format!("system call {number} is not simulated, and returned ENOSYS")
@@ -21,27 +21,47 @@ pub(super) fn warning(notice: &Notice) -> String {
         Notice::Signalled(signal) => {
             format!("the program sent itself signal {signal}, which ended it: handlers are not run")
         }
+        Notice::UnknownOperation(number) => {
+            format!("semihosting operation {number:#x} is not simulated, and failed")
+        }
+        Notice::UnknownCommand(command) => {
+            format!("{command:#x} was written to `tohost`, and is no command that is simulated")
+        }
+        Notice::Parked(address) => format!(
+            "{}the program waits for ever at {address:#x}, so the run ends there; it gave no exit status",
+            place(program, *address)
+        ),
+        Notice::HandlerStuck => "the program's trap handler never came back from this fault".into(),
+    }
+}
+
+/// A message's opening words, if a symbol covers the address.
+fn place(program: &Program, address: u64) -> String {
+    match program.locate(address) {
+        (NO_SYMBOL, _) => String::new(),
+        (name, offset) => format!("in {name}+{offset:#x}: "),
     }
 }
 
 pub(super) fn failure(program: &Program, fault: &Fault) -> Error {
+    let is_bare = program.system == System::BareMetal;
     let advice = match fault.reason {
         Reason::InstructionLimit(_) => Some("`--max-instructions` raises it".into()),
         Reason::IllegalInstruction { bits, .. } => {
             isa::identify(&program.target, bits, fault.address)
         }
+        Reason::BadLoad { .. } | Reason::BadStore { .. } if is_bare => Some(
+            "if the board has something there, name it with `--ram ADDRESS` or `--console ADDRESS`"
+                .into(),
+        ),
+        Reason::EnvironmentCall => Some("for a Linux program, pass `--system linux`".into()),
         _ => None,
     };
     let address = match fault.reason {
         Reason::NoCode { from } => from,
         _ => Some(fault.address),
     };
-    let place = address
-        .map(|address| program.locate(address))
-        .filter(|(name, _)| *name != NO_SYMBOL);
-    let place = place.map_or(String::new(), |(name, offset)| {
-        format!("in {name}+{offset:#x}: ")
-    });
+    let place = address.map_or(String::new(), |address| place(program, address));
     let advice = advice.map_or(String::new(), |advice| format!("; {advice}"));
     Error::Failed(format!("{place}{fault}{advice}"))
 }

@@ -8,14 +8,21 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-pub use cyclesmith_sim::Streams;
+pub use cyclesmith_sim::{Board, Streams};
 use cyclesmith_sim::{Counters, Observer, Process, Sandbox, Simulator, Symbol};
-use cyclesmith_target::Target;
+use cyclesmith_target::{Architecture, Target};
 use serde::Serialize;
 
 use crate::sim::{Row, TargetNames};
 use crate::sort::sorted_by;
 use crate::{Error, unknown};
+
+/// What a program runs on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum System {
+    Linux,
+    BareMetal,
+}
 
 /// A program, and how to run it.
 pub struct Invocation<'a> {
@@ -30,6 +37,9 @@ pub struct Invocation<'a> {
     /// The one function to measure.
     pub function: Option<&'a str>,
     pub max_instructions: u64,
+    /// `None` leaves it to the board, or else to what the program holds.
+    pub system: Option<System>,
+    pub board: Board,
 }
 
 /// A checked invocation, which can be run any number of times.
@@ -37,6 +47,8 @@ pub struct Program<'a> {
     pub(crate) invocation: Invocation<'a>,
     pub(crate) target: Target,
     isa_warning: Option<String>,
+    system: System,
+    code_bytes: u64,
     /// By address.
     symbols: Vec<Symbol>,
     entries: Vec<u64>,
@@ -82,9 +94,16 @@ impl<'a> Program<'a> {
         let entries = invocation
             .function
             .map(|function| entries(&parsed.symbols, function, invocation.name));
+        let system = system(&parsed, &invocation)?;
         let (target, isa_warning) = isa::target(&parsed, &invocation)?;
+        let is_riscv = target.descriptor().architecture() == Some(Architecture::RiscV);
         Ok(Program {
-            target,
+            target: match system {
+                System::BareMetal if is_riscv => target.in_machine_mode()?,
+                _ => target,
+            },
+            system,
+            code_bytes: parsed.code_bytes(),
             isa_warning,
             entries: entries.transpose()?.unwrap_or_default(),
             sandbox: sandbox(&invocation)?,
@@ -111,10 +130,14 @@ impl<'a> Program<'a> {
             name,
             file,
             arguments,
+            board,
             ..
         } = &self.invocation;
-        let mut process = Process::load(simulator, file, arguments)
-            .map_err(|error| Error::Failed(format!("{name} {error}")))?;
+        let process = match self.system {
+            System::Linux => Process::load(simulator, file, arguments),
+            System::BareMetal => Process::boot(simulator, file, arguments, board),
+        };
+        let mut process = process.map_err(|error| Error::Failed(format!("{name} {error}")))?;
         process.confine(self.sandbox.clone());
         process.measure(self.entries.clone());
         Ok(process)
@@ -145,7 +168,8 @@ impl<'a> Program<'a> {
         let status = process.run(streams, max_instructions, observer);
         let (bytes, calls) = (process.bytes_read(), function.map(|_| process.calls()));
         let mut warnings = Vec::from_iter(self.isa_warning.clone());
-        warnings.extend(process.notices().iter().map(messages::warning));
+        let notices = process.notices().iter();
+        warnings.extend(notices.map(|notice| messages::warning(self, notice)));
         if let (Some(function), Some(0), Ok(_)) = (function, calls, &status) {
             warnings.push(format!("`{function}` was never called; {KEEP_IT}"));
         }
@@ -173,6 +197,27 @@ impl<'a> Program<'a> {
             symbols: symbols.collect(),
             warnings,
         }
+    }
+}
+
+fn system(program: &cyclesmith_sim::Program, invocation: &Invocation) -> Result<System, Error> {
+    let Board { console, ram } = &invocation.board;
+    let bits = program.abi.word_bits;
+    let mut addresses = console.iter().chain(ram).peekable();
+    let has_board = addresses.peek().is_some();
+    if let Some(address) = addresses.find(|address| address.unbounded_shr(bits) != 0) {
+        return Err(Error::Usage(format!(
+            "{address:#x} is beyond the reach of {}, whose addresses have {bits} bits",
+            invocation.name
+        )));
+    }
+    match invocation.system {
+        Some(System::Linux) if has_board => Err(Error::Usage(
+            "`--console` and `--ram` are for bare metal: remove them, or `--system linux`".into(),
+        )),
+        Some(system) => Ok(system),
+        None if has_board || program.is_bare_metal() => Ok(System::BareMetal),
+        None => Ok(System::Linux),
     }
 }
 

@@ -19,17 +19,21 @@ pub fn c_header(extension: &Extension) -> Result<String, Diagnostic> {
     let isa = extension.isa_name();
     if extension.descriptor().architecture() != Some(Architecture::RiscV) {
         return Err(Diagnostic::new(format!("there is no C header for `{isa}`"))
-            .help("only RISC-V's assembler has `.insn`: use the base `rv64`"));
+            .help("only RISC-V's assembler has `.insn`: use the base `rv32` or `rv64`"));
     }
+    let word_bits = extension.isa().word_bits;
     let mut text = format!(
         "/* Written by `cyclesmith compile --emit header`. Run what includes it with\n   --isa {}\n   \
          A wrapper takes the operands in order, and an immediate must be a constant. */\n\
-         #pragma once\n\n#include <stdint.h>\n",
+         #pragma once\n\n#include <stdint.h>\n\n\
+         #if defined __riscv_xlen && __riscv_xlen != {word_bits}\n\
+         #error \"these wrappers are for RV{word_bits}: write the header again for this base\"\n\
+         #endif\n",
         isa.replace("*/", "* /")
     );
     let mut refusals = Vec::new();
     for (instruction, name) in extension.instructions().iter().zip(extension.identifiers()) {
-        let _ = match wrapper(instruction, &name) {
+        let _ = match wrapper(instruction, &name, &format!("uint{word_bits}_t")) {
             Ok(wrapper) => write!(text, "\n{wrapper}"),
             Err(reason) => {
                 refusals.push((instruction, reason));
@@ -124,12 +128,12 @@ struct Pins {
 }
 
 impl Pins {
-    /// The variable that carries `local` in a register that its `where` clauses allow.
+    /// The variable that carries `local`, of the type `word`, in a register that its `where` clauses allow.
     fn hold(
         &mut self,
         instruction: &Instruction,
         operand: usize,
-        local: &str,
+        (word, local): (&str, &str),
         is_read: bool,
     ) -> Result<String, &'static str> {
         let barred = Vec::from_iter(instruction.barred_registers(operand));
@@ -148,7 +152,7 @@ impl Pins {
             String::new()
         };
         self.declarations.push(format!(
-            "register uint64_t {local}_x{register} __asm__(\"x{register}\"){initial};"
+            "register {word} {local}_x{register} __asm__(\"x{register}\"){initial};"
         ));
         Ok(format!("{local}_x{register}"))
     }
@@ -156,7 +160,7 @@ impl Pins {
 
 /// A macro, since an immediate must be a constant even without optimisation. Its value is the
 /// first result, and each later result is stored through a pointer.
-fn wrapper(instruction: &Instruction, name: &str) -> Result<String, &'static str> {
+fn wrapper(instruction: &Instruction, name: &str, word: &str) -> Result<String, &'static str> {
     let meaning = &instruction.meaning;
     let encoding = instruction.encoding.as_ref();
     let encoding = encoding
@@ -196,18 +200,18 @@ fn wrapper(instruction: &Instruction, name: &str) -> Result<String, &'static str
             OperandKind::Register {
                 access: Access::In, ..
             } => {
-                locals.push(format!("uint64_t {local} = (uint64_t)({parameter});"));
-                let held = pins.hold(instruction, index, &local, true)?;
+                locals.push(format!("{word} {local} = ({word})({parameter});"));
+                let held = pins.hold(instruction, index, (word, &local), true)?;
                 inputs.push(format!("[r_{own}] \"r\"({held})"));
             }
             OperandKind::Register { access, .. } => {
                 let (updated, first) = (access == Access::InOut, value.is_none());
                 let through = if first { "" } else { "*" };
                 locals.push(match updated {
-                    true => format!("uint64_t {local} = {through}({parameter});"),
-                    false => format!("uint64_t {local};"),
+                    true => format!("{word} {local} = {through}({parameter});"),
+                    false => format!("{word} {local};"),
                 });
-                let held = pins.hold(instruction, index, &local, updated)?;
+                let held = pins.hold(instruction, index, (word, &local), updated)?;
                 outputs.push(format!(
                     "[r_{own}] \"{}r\"({held})",
                     if updated { '+' } else { '=' }

@@ -146,7 +146,8 @@ impl State {
         Some(stopped_at)
     }
 
-    /// Takes over an access that the loop gave up on. Only a store beside a reservation can succeed.
+    /// Takes over an access that the loop gave up on. Only a store beside a reservation or a device can
+    /// succeed.
     #[cold]
     fn retry_access(&self, micro: &Micro, memory: &mut Memory) -> Result<(), Reason> {
         let [a, b, value] = micro.from.map(|slot| self.slots[usize::from(slot)]);

@@ -95,6 +95,12 @@ impl State {
         &self.slots[..usize::from(register_slot(self.numbering.registers))]
     }
 
+    /// The first word of the state with this name.
+    pub(crate) fn named(&mut self, name: &str) -> Option<&mut u128> {
+        let (_, words) = self.states.iter_mut().rfind(|(own, _)| own == name)?;
+        words.first_mut()
+    }
+
     /// The address that the hart has reserved for a conditional store.
     pub(crate) fn reservation(&self) -> Option<u64> {
         let (_, words) = &self.states[self.reservation?];

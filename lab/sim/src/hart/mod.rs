@@ -107,6 +107,11 @@ impl<'a> Hart<'a> {
         }
     }
 
+    /// A word that the instruction set declares as `state`.
+    pub(crate) fn state(&mut self, name: &str) -> Option<&mut u128> {
+        self.state.named(name)
+    }
+
     /// Puts part of the program's image in the caches and TLBs, if the machine's `preload` says so.
     pub fn preload(&mut self, range: Range<u64>, is_code: bool) {
         if let Some(timing) = &mut self.timing

@@ -19,6 +19,8 @@ pub enum Pause {
     Budget,
     /// It is in a loop that changes nothing, which only another hart's store could end.
     Spinning,
+    /// It has stored to a device, and has since come to a jump or a branch.
+    Device,
 }
 
 impl Hart<'_> {
@@ -86,21 +88,42 @@ impl Hart<'_> {
                 state.clock = state.clock.at(self.instructions, self.timing.as_deref());
             }
             let located = |(place, reason): (usize, _)| (outline.shapes[place].address, reason);
-            self.pc = match (&mut records, self.timing.as_deref_mut()) {
-                (None, None) => state.run::<false>(block, memory).map_err(located)?,
-                (None, Some(timing)) => {
-                    let next = state.run::<true>(block, memory).map_err(located)?;
-                    timing
-                        .time(outline, &state.accesses, next)
-                        .map_err(located)?;
-                    next
+            let outcome = match (&mut records, self.timing.as_deref_mut()) {
+                (None, None) => state.run::<false>(block, memory),
+                (None, Some(timing)) => state
+                    .run::<true>(block, memory)
+                    .and_then(|next| timing.time(outline, &state.accesses, next).and(Ok(next))),
+                (Some(records), timing) => {
+                    records.run(block, state, memory, timing, self.meter.is_measuring())
                 }
-                (Some(records), timing) => records
-                    .run(block, state, memory, timing, self.meter.is_measuring())
-                    .map_err(located)?,
+            };
+            self.pc = match outcome {
+                Ok(next) => next,
+                Err((place, reason)) => {
+                    // A trap handler may take over, so what ran before the fault must count.
+                    let address = outline.shapes[place].address;
+                    if place > 0 && !single_bundles {
+                        self.instructions += place as u64;
+                        if let Some(timing) = &mut self.timing {
+                            (timing.time(&outline.beginning(place), &state.accesses, address))
+                                .map_err(located)?;
+                        }
+                    }
+                    return Err((address, reason));
+                }
             };
             self.instructions += outline.shapes.len() as u64;
             self.came_from = Some(outline.last);
+            if self.pc == outline.last || memory.has_device_stores() {
+                // Only a jump can end a block in the same place whether or not it is observed.
+                match outline.shapes.last().and_then(|shape| shape.control) {
+                    Some(_) if memory.has_device_stores() => return Ok(Pause::Device),
+                    Some(jump) if !jump.conditional && !jump.computed && !single_bundles => {
+                        return Ok(Pause::Spinning);
+                    }
+                    _ => {}
+                }
+            }
             match state.request.take() {
                 Some(SystemAction::SystemCall) => return Ok(Pause::SystemCall),
                 Some(SystemAction::SyncInstructions) => self.blocks.flush(),

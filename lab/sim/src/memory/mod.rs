@@ -1,5 +1,6 @@
 //! Guest memory: one window of the address space, with permissions for each KiB of it.
 
+mod devices;
 mod permissions;
 mod sharing;
 mod tables;
@@ -8,6 +9,8 @@ use std::ops::Range;
 
 use cyclesmith_target::Target;
 
+pub(crate) use self::devices::DeviceStore;
+use self::devices::Devices;
 pub use self::permissions::Permissions;
 use self::permissions::{EXECUTE, READ, UNRESERVED, USED, WRITE};
 use self::sharing::Sharing;
@@ -33,6 +36,7 @@ pub struct Memory {
     permissions: Vec<u8>,
     stamps: Option<Box<TableStamps>>,
     sharing: Sharing,
+    devices: Devices,
 }
 
 impl Memory {
@@ -184,6 +188,7 @@ impl Memory {
             permissions: vec![0; length / GRANULE],
             stamps: None,
             sharing: std::mem::take(&mut self.sharing),
+            devices: std::mem::take(&mut self.devices),
         };
         let mut stored = vec![0; if self.stamps.is_some() { size / 4 } else { 0 }];
         let hole = granules(&self.hole);
@@ -279,7 +284,7 @@ impl Memory {
         if start % GRANULE > GRANULE - length {
             allowed &= self.permissions.get(start / GRANULE + 1)?;
         }
-        // A window is at most 1 GiB, and saying so spares each access a check for overflow.
+        // A window is at most 4 GiB, and saying so spares each access a check for overflow.
         (allowed & wanted != 0).then(|| self.index(start) as u32 as usize)
     }
 
@@ -291,7 +296,7 @@ impl Memory {
         Some(u128::from_le_bytes(word))
     }
 
-    /// Fails also if a hart has reserved a line nearby, which [`store`](Self::store) allows for.
+    /// Fails also if a reserved line or a device is nearby, which [`store`](Self::store) allows for.
     #[inline(always)]
     pub(crate) fn store_unreserved(
         &mut self,
@@ -305,6 +310,11 @@ impl Memory {
     pub(crate) fn store(&mut self, address: u64, length: usize, value: u128) -> Option<()> {
         let start = self.locate(address, length, WRITE)?;
         self.break_reservations(address..address + length as u64);
+        self.tell_devices(DeviceStore {
+            address,
+            length,
+            value,
+        });
         self.put(start, length, value)
     }
 

@@ -9,8 +9,8 @@ pub(super) const WRITE: u8 = 2;
 pub(super) const EXECUTE: u8 = 4;
 /// Kept beside a granule's permissions: it has had some, so it may hold more than zeros.
 pub(super) const USED: u8 = 8;
-/// Comes with `WRITE`, except while a hart has reserved a line of the granule. A store tests only
-/// this bit, so it costs nothing to look for reservations where there are none.
+/// Comes with `WRITE`, except while a hart has reserved a line of the granule or a device watches
+/// it. A store tests only this bit, so it costs nothing to look for those where there are none.
 pub(super) const UNRESERVED: u8 = 16;
 
 impl Permissions {

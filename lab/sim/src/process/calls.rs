@@ -73,10 +73,41 @@ const RISCV_FLUSH_ICACHE: u64 = 259;
 const PRLIMIT64: u64 = 261;
 const RENAMEAT2: u64 = 276;
 const GETRANDOM: u64 = 278;
+const STATX: u64 = 291;
 const RSEQ: u64 = 293;
+const CLOCK_GETTIME64: u64 = 403;
+const CLOCK_GETRES_TIME64: u64 = 406;
+const CLOCK_NANOSLEEP_TIME64: u64 = 407;
+const FUTEX_TIME64: u64 = 422;
 const FACCESSAT2: u64 = 439;
 
 impl Process<'_> {
+    /// A 32-bit program passes a file's offsets in two registers, and has its own calls for times of
+    /// 64 bits. `None` if the call is unknown.
+    pub(super) fn answer_narrow(
+        &mut self,
+        call: u64,
+        arguments: [u64; 6],
+        streams: &mut Streams,
+    ) -> Option<Answer> {
+        let [a, b, c, d, e, f] = arguments;
+        let (call, arguments) = match call {
+            LSEEK => {
+                let place = self.seek(a, b << 32 | c, e);
+                return Some(place.and_then(|place| self.put_words(d, &[place])));
+            }
+            PREAD64 | PWRITE64 => (call, [a, b, c, e << 32 | d, 0, 0]),
+            FTRUNCATE => (call, [a, c << 32 | b, 0, 0, 0, 0]),
+            MMAP => (call, [a, b, c, d, e, f * self.abi.page_bytes]),
+            CLOCK_GETTIME64 => (CLOCK_GETTIME, arguments),
+            CLOCK_GETRES_TIME64 => (CLOCK_GETRES, arguments),
+            CLOCK_NANOSLEEP_TIME64 => (CLOCK_NANOSLEEP, arguments),
+            FUTEX_TIME64 => (FUTEX, arguments),
+            _ => (call, arguments),
+        };
+        self.answer(call, arguments, streams)
+    }
+
     /// `None` if the call is unknown.
     pub(super) fn answer(
         &mut self,
@@ -98,15 +129,18 @@ impl Process<'_> {
             DUP3 => self.duplicate_to(a, b),
             FCNTL => self.control(a, b, c),
             IOCTL => self.opened(a).and(Err(ENOTTY)),
-            FSTAT => self
-                .opened(a)
-                .and_then(|open| self.describe(&open.object, b)),
+            FSTAT => (self.opened(a))
+                .and_then(|open| self.describe(&open.object))
+                .and_then(|status| self.put_status(b, &status)),
             FSYNC | FDATASYNC => self.opened(a).and(Ok(0)),
             FTRUNCATE => self.truncate(a, b),
             GETDENTS64 => self.list(a, b, c),
 
             OPENAT => self.open([a, b], c, d),
-            NEWFSTATAT => self.status([a, b], c, d),
+            NEWFSTATAT => (self.status([a, b], d)).and_then(|status| self.put_status(c, &status)),
+            STATX => {
+                (self.status([a, b], c)).and_then(|status| self.put_extended_status(e, &status))
+            }
             FACCESSAT | FACCESSAT2 => self.access([a, b], c),
             READLINKAT => self.read_link([a, b], c, d),
             MKDIRAT => self.make_folder([a, b]),
@@ -142,7 +176,8 @@ impl Process<'_> {
             KILL | TKILL => self.signal(a, b),
             TGKILL => self.signal(b, c),
             // No signal is ever delivered, so handlers and masks have nothing to change.
-            RT_SIGACTION => self.offer_words(c, &[0; 3]),
+            RT_SIGACTION if c == 0 => Ok(0),
+            RT_SIGACTION => self.put(c, &[0; 24][..2 * self.long_bytes() as usize + 8]),
             RT_SIGPROCMASK => self.offer_words(c, &[0]),
             // With one thread, nobody can be woken, and a wait could only be for a changed value.
             FUTEX if b & 0x7f == 1 => Ok(0),
@@ -151,7 +186,7 @@ impl Process<'_> {
             SET_TID_ADDRESS | GETPID | GETTID => Ok(PROCESS),
             GETPPID => Ok(1),
             GETUID..=GETEGID => Ok(USER),
-            SCHED_GETAFFINITY => self.put_words(c, &[1]).and(Ok(8)),
+            SCHED_GETAFFINITY => self.put_longs(c, &[1]).and(Ok(self.long_bytes())),
             PRLIMIT64 => self.limit(b, d),
             SYSINFO => self.system_information(a),
             UNAME => self.system_name(a),
@@ -188,9 +223,9 @@ impl Process<'_> {
 
     /// All of memory is free, and is counted in bytes.
     fn system_information(&mut self, address: u64) -> Answer {
-        let mut words = [0; 14];
-        (words[4], words[5], words[13]) = (MEMORY_LIMIT, MEMORY_LIMIT, 1);
-        self.put_words(address, &words)
+        let mut longs = [0; 14];
+        (longs[4], longs[5], longs[13]) = (MEMORY_LIMIT, MEMORY_LIMIT, 1);
+        self.put_longs(address, &longs)
     }
 
     fn system_name(&mut self, address: u64) -> Answer {

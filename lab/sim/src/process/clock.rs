@@ -37,7 +37,7 @@ impl Process<'_> {
 
     pub(super) fn times(&mut self, address: u64) -> Answer {
         let ticks = |nanoseconds| nanoseconds / (SECOND / TICKS_PER_SECOND);
-        self.offer_words(
+        self.offer_longs(
             address,
             &[
                 ticks(self.simulator.hart.clock().busy_nanoseconds()),
@@ -53,7 +53,7 @@ impl Process<'_> {
         let busy = self.simulator.hart.clock().busy_nanoseconds();
         let mut usage = [0; 18];
         usage[..2].copy_from_slice(&[busy / SECOND, busy % SECOND / 1000]);
-        self.put_words(address, &usage)
+        self.put_longs(address, &usage)
     }
 
     /// Moves the clock on, and takes no cycles. With bit 0 of `flags`, the time is when to wake.

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Cursor, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -16,6 +16,7 @@ const MOST_VECTORS: u64 = 1024;
 
 pub(super) const READ_ONLY: u64 = 0;
 pub(super) const WRITE_ONLY: u64 = 1;
+pub(super) const READ_WRITE: u64 = 2;
 pub(super) const ACCESS_MODE: u64 = 3;
 
 pub(super) enum Object {
@@ -25,6 +26,8 @@ pub(super) enum Object {
     Null,
     Zeros,
     Random,
+    /// A file that the simulator makes up.
+    Text(RefCell<Cursor<&'static [u8]>>),
     File(File),
     Folder(Folder),
 }
@@ -122,6 +125,7 @@ impl Process<'_> {
         let memory = self.simulator.memory_mut();
         let mut buffer = memory.writable(address, length as usize).ok_or(EFAULT)?;
         let source: &mut dyn Read = match &open.object {
+            Object::Text(text) => return Ok(text.borrow_mut().read(buffer)? as u64),
             Object::Input => streams.input,
             Object::File(file) => &mut &*file,
             Object::Zeros => &mut io::repeat(0),
@@ -162,7 +166,8 @@ impl Process<'_> {
         }
         let mut total = 0;
         for index in 0..count {
-            let [address, length] = self.words(vectors.wrapping_add(16 * index))?;
+            let [address, length] =
+                self.longs(vectors.wrapping_add(2 * self.long_bytes() * index))?;
             match transfer(self, [descriptor, address, length]) {
                 Ok(moved) if moved == length => total += moved,
                 Ok(moved) => return Ok(total + moved),
@@ -200,6 +205,7 @@ impl Process<'_> {
         match &open.object {
             Object::Folder(folder) if to == SeekFrom::Start(0) => _ = folder.unlisted.take(),
             Object::Null | Object::Zeros | Object::Random => {}
+            Object::Text(text) => return Ok(text.borrow_mut().seek(to)?),
             _ => return Ok(open.file()?.seek(to)?),
         }
         Ok(0)

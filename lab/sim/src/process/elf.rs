@@ -1,17 +1,18 @@
-//! Reads a static Linux program.
+//! Reads a statically linked program.
+
+use std::ops::Range;
 
 use cyclesmith_target::{Abi, Architecture};
 use object::LittleEndian;
 use object::elf::{
-    ELFCLASS64, ELFDATA2MSB, ET_DYN, ET_EXEC, FileHeader64, PF_W, PF_X, PT_GNU_STACK, PT_INTERP,
-    PT_LOAD, SHT_RISCV_ATTRIBUTES,
+    ELFCLASS64, ELFDATA2MSB, ET_DYN, ET_EXEC, FileHeader32, FileHeader64, PF_W, PF_X, PT_GNU_STACK,
+    PT_INTERP, PT_LOAD, SHF_ALLOC, SHF_EXECINSTR, SHF_TLS, SHT_NOTE, SHT_RISCV_ATTRIBUTES,
 };
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, SectionTable};
 
 use super::symbols::{self, Symbol};
-use crate::memory::Permissions;
+use crate::memory::{MEMORY_LIMIT, Permissions};
 
-type Header = FileHeader64<LittleEndian>;
 const ORDER: LittleEndian = LittleEndian;
 
 /// Why a file can't be run. Each reads on from the file's name.
@@ -19,14 +20,14 @@ const ORDER: LittleEndian = LittleEndian;
 #[non_exhaustive]
 pub enum ElfError {
     #[error(
-        "is not an ELF file: give a static Linux program, built with `riscv64-linux-gnu-gcc -static` \
+        "is not an ELF file: give a static program, built with `riscv64-linux-gnu-gcc -static` \
          or `compile --emit elf`"
     )]
     NotElf,
     #[error("is cut short or damaged: build or copy it again")]
     Damaged,
     #[error(
-        "is for {0}, and only 64-bit RISC-V and Alpha programs can run: build it with \
+        "is for {0}, and only RISC-V and Alpha programs can run: build it with \
          `riscv64-linux-gnu-gcc -static`"
     )]
     Foreign(String),
@@ -41,10 +42,18 @@ pub enum ElfError {
     NotExecutable,
     #[error("needs more than the 1 GiB of simulated memory, which includes its stack and heap")]
     TooLarge,
+    #[error(
+        "has memory or a console at addresses over 4 GiB apart: link its parts closer together"
+    )]
+    TooSpread,
+    #[error("is for `{0}`, and only RISC-V programs run on bare metal: pass `--system linux`")]
+    NoBareMetal(&'static str),
 }
 
 pub(super) struct Segment<'a> {
     pub(super) address: u64,
+    /// Where `bytes` lie in a bare-metal program's flash, for its start-up code to copy.
+    pub(super) load_address: u64,
     pub(super) bytes: &'a [u8],
     /// What lies beyond `bytes` is zeros.
     pub(super) size: u64,
@@ -65,6 +74,14 @@ pub struct Program<'a> {
     pub(super) segments: Vec<Segment<'a>>,
     pub(super) headers: Headers,
     pub(super) stack_permissions: Permissions,
+    /// The addresses of the sections that take memory, but for notes. None if there is no table of them.
+    pub(super) sections: Vec<Range<u64>>,
+    /// The sections of code, or with no table of sections, the segments.
+    pub(super) code: Vec<&'a [u8]>,
+    /// Whether it has the note in which the C library names its kernel.
+    pub(super) names_linux: bool,
+    /// The addresses of the symbols `tohost` and `fromhost`.
+    pub(super) mailboxes: [Option<u64>; 2],
     /// By address. Empty if the file is stripped.
     pub symbols: Vec<Symbol>,
     /// The extensions with long names that it says it was built for, if it says.
@@ -84,7 +101,6 @@ fn identify(file: &[u8]) -> Result<&'static Abi, ElfError> {
     Err(ElfError::Foreign(match (abi, machine) {
         _ if start[5] == ELFDATA2MSB => "a big-endian processor".into(),
         (Some(abi), _) => return Ok(abi),
-        (_, object::elf::EM_RISCV) => "32-bit RISC-V".into(),
         (_, object::elf::EM_X86_64) => "x86-64".into(),
         (_, object::elf::EM_386) => "x86".into(),
         (_, object::elf::EM_AARCH64 | object::elf::EM_ARM) => "ARM".into(),
@@ -102,6 +118,21 @@ fn permissions(flags: u32) -> Permissions {
 impl<'a> Program<'a> {
     pub fn parse(file: &'a [u8]) -> Result<Self, ElfError> {
         let abi = identify(file)?;
+        match abi.word_bits {
+            32 => Self::of_class::<FileHeader32<LittleEndian>>(file, abi),
+            _ => Self::of_class::<FileHeader64<LittleEndian>>(file, abi),
+        }
+    }
+
+    /// The size of all its code.
+    pub fn code_bytes(&self) -> u64 {
+        self.code.iter().map(|code| code.len() as u64).sum()
+    }
+
+    fn of_class<Header: FileHeader<Endian = LittleEndian>>(
+        file: &'a [u8],
+        abi: &'static Abi,
+    ) -> Result<Self, ElfError> {
         let damaged = |_| ElfError::Damaged;
         let header = Header::parse(file).map_err(damaged)?;
         let parts = header.program_headers(ORDER, file).map_err(damaged)?;
@@ -109,26 +140,40 @@ impl<'a> Program<'a> {
         if header.e_type(ORDER) == ET_DYN || of_type(PT_INTERP).next().is_some() {
             return Err(ElfError::Dynamic);
         }
+        // Leaving the very top of 64 bits free keeps address arithmetic from wrapping.
+        let top = match abi.word_bits {
+            32 => 1 << 32,
+            _ => MEMORY_LIMIT.wrapping_neg() - 1,
+        };
+        let fits = |address: u64, size| address.checked_add(size).is_some_and(|end| end <= top);
         let mut headers = Headers {
             address: 0,
             entry_bytes: header.e_phentsize(ORDER).into(),
             count: 0,
         };
         let mut segments = Vec::new();
-        for part in of_type(PT_LOAD).filter(|part| part.p_memsz(ORDER) > 0) {
-            let (address, size) = (part.p_vaddr(ORDER), part.p_memsz(ORDER));
+        for part in of_type(PT_LOAD).filter(|part| part.p_memsz(ORDER).into() > 0) {
+            let [address, load_address, size, start]: [u64; 4] = [
+                part.p_vaddr(ORDER),
+                part.p_paddr(ORDER),
+                part.p_memsz(ORDER),
+                part.p_offset(ORDER),
+            ]
+            .map(Into::into);
             let bytes = part.data(ORDER, file).or(Err(ElfError::Damaged))?;
-            if bytes.len() as u64 > size
-                || address.checked_add(size).is_none_or(|end| end > 1 << 61)
-            {
+            if bytes.len() as u64 > size || !fits(address, size) {
                 return Err(ElfError::Damaged);
             }
-            let offset = header.e_phoff(ORDER).wrapping_sub(part.p_offset(ORDER));
+            let offset = header.e_phoff(ORDER).into().wrapping_sub(start);
             if offset < bytes.len() as u64 {
                 (headers.address, headers.count) = (address + offset, parts.len() as u64);
             }
             segments.push(Segment {
                 address,
+                load_address: match fits(load_address, bytes.len() as u64) {
+                    true => load_address,
+                    false => address,
+                },
                 bytes,
                 size,
                 permissions: permissions(part.p_flags(ORDER)),
@@ -139,10 +184,30 @@ impl<'a> Program<'a> {
             return Err(ElfError::NotExecutable);
         }
         let sections = header.sections(ORDER, file).map_err(damaged)?;
+        let (mut places, mut code) = (Vec::new(), Vec::new());
+        for section in sections.iter() {
+            let has = |flag: u32| section.sh_flags(ORDER).into() & u64::from(flag) != 0;
+            let (address, size) = (section.sh_addr(ORDER).into(), section.sh_size(ORDER).into());
+            let is_note = section.sh_type(ORDER) == SHT_NOTE;
+            if has(SHF_ALLOC) && !has(SHF_TLS) && !is_note && fits(address, size) {
+                places.push(address..address + size);
+            }
+            if has(SHF_EXECINSTR) {
+                code.push(section.data(ORDER, file).map_err(damaged)?);
+            }
+        }
+        if code.is_empty() {
+            let segments = segments.iter().filter(|segment| segment.is_code);
+            code.extend(segments.map(|segment| segment.bytes));
+        }
         Ok(Program {
             abi,
-            entry: header.e_entry(ORDER),
+            entry: header.e_entry(ORDER).into(),
             segments,
+            sections: places,
+            code,
+            names_linux: sections.section_by_name(ORDER, b".note.ABI-tag").is_some(),
+            mailboxes: ["tohost", "fromhost"].map(|name| symbols::find(&sections, file, name)),
             headers,
             stack_permissions: of_type(PT_GNU_STACK).fold(Permissions::DATA, |all, part| {
                 all | permissions(part.p_flags(ORDER))
@@ -159,7 +224,7 @@ impl<'a> Program<'a> {
 }
 
 /// The attribute `Tag_RISCV_arch`, such as `rv64i2p0_m2p0_zba1p0`.
-fn architecture<'a>(
+fn architecture<'a, Header: FileHeader<Endian = LittleEndian>>(
     sections: &SectionTable<'a, Header>,
     file: &'a [u8],
 ) -> object::Result<Option<&'a [u8]>> {

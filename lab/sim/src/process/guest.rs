@@ -2,10 +2,23 @@
 
 use std::path::PathBuf;
 
+use cyclesmith_target::Abi;
+
 use super::errno::{Answer, EFAULT, ENAMETOOLONG};
 use super::{Process, host};
 
 const PATH_BYTES: u64 = 4096;
+
+/// Numbers laid out as C's `long`, which is as wide as a register.
+pub(super) fn as_longs(numbers: &[u64], abi: &Abi) -> Vec<u8> {
+    let bytes = |number: &u64| {
+        number
+            .to_le_bytes()
+            .into_iter()
+            .take(abi.word_bits as usize / 8)
+    };
+    numbers.iter().flat_map(bytes).collect()
+}
 
 impl Process<'_> {
     pub(super) fn bytes(&self, address: u64, length: u64) -> Answer<&[u8]> {
@@ -17,6 +30,20 @@ impl Process<'_> {
         let (words, _) = self.bytes(address, 8 * N as u64)?.as_chunks();
         Ok(std::array::from_fn(|index| {
             u64::from_le_bytes(words[index])
+        }))
+    }
+
+    pub(super) fn long_bytes(&self) -> u64 {
+        u64::from(self.abi.word_bits / 8)
+    }
+
+    pub(super) fn longs<const N: usize>(&self, address: u64) -> Answer<[u64; N]> {
+        let size = self.long_bytes() as usize;
+        let bytes = self.bytes(address, (size * N) as u64)?;
+        Ok(std::array::from_fn(|index| {
+            let mut long = [0; 8];
+            long[..size].copy_from_slice(&bytes[size * index..][..size]);
+            u64::from_le_bytes(long)
         }))
     }
 
@@ -40,6 +67,17 @@ impl Process<'_> {
     pub(super) fn put_words(&mut self, address: u64, words: &[u64]) -> Answer {
         let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
         self.put(address, &bytes)
+    }
+
+    pub(super) fn put_longs(&mut self, address: u64, longs: &[u64]) -> Answer {
+        self.put(address, &as_longs(longs, self.abi))
+    }
+
+    pub(super) fn offer_longs(&mut self, address: u64, longs: &[u64]) -> Answer {
+        match address {
+            0 => Ok(0),
+            _ => self.put_longs(address, longs),
+        }
     }
 
     /// For a result that the program may decline with a null pointer.

@@ -1,6 +1,7 @@
-//! Runs a static Linux program.
+//! Runs a static program, on Linux or on bare metal.
 
 mod address_space;
+mod bare_metal;
 mod calls;
 mod clock;
 mod descriptors;
@@ -22,6 +23,8 @@ use std::rc::Rc;
 use cyclesmith_target::Abi;
 
 use address_space::AddressSpace;
+use bare_metal::BareMetal;
+pub use bare_metal::Board;
 use descriptors::Open;
 pub use elf::{ElfError, Program};
 use errno::Errno;
@@ -53,6 +56,14 @@ pub enum Notice {
     },
     OutOfMemory,
     Signalled(u64),
+    /// A semihosting operation with this number failed.
+    UnknownOperation(u64),
+    /// This was written to `tohost`, and ignored.
+    UnknownCommand(u64),
+    /// A bare-metal program came to rest at this address, and gave no exit status.
+    Parked(u64),
+    /// The trap handler never came back from the fault that the run ends with.
+    HandlerStuck,
 }
 
 pub struct Process<'a> {
@@ -68,17 +79,30 @@ pub struct Process<'a> {
     bytes_read: u64,
     notices: Vec<Notice>,
     status: Option<u8>,
+    /// Absent under Linux.
+    bare_metal: Option<BareMetal>,
 }
 
 impl<'a> Process<'a> {
-    /// Loads the program into a fresh simulator, with no file in its reach. `arguments` begins with
-    /// the program's name.
+    /// Loads a Linux program into a fresh simulator, with no file in its reach. `arguments` begins
+    /// with the program's name.
     pub fn load(
-        mut simulator: Simulator<'a>,
+        simulator: Simulator<'a>,
         file: &[u8],
         arguments: &[Vec<u8>],
     ) -> Result<Self, ElfError> {
         let program = Program::parse(file)?;
+        let mut process = Self::empty(simulator, &program)?;
+        let Process {
+            simulator, random, ..
+        } = &mut process;
+        process.space =
+            start::lay_out(simulator, &program, arguments, random).ok_or(ElfError::TooLarge)?;
+        Ok(process)
+    }
+
+    /// With nothing in memory yet.
+    fn empty(simulator: Simulator<'a>, program: &Program) -> Result<Self, ElfError> {
         let target = simulator.target();
         if target.descriptor().abi != Some(program.abi) {
             return Err(ElfError::WrongBase {
@@ -86,22 +110,21 @@ impl<'a> Process<'a> {
                 target: target.isa_name().to_owned(),
             });
         }
-        let mut random = fastrand::Rng::with_seed(1);
-        let space = start::lay_out(&mut simulator, &program, arguments, &mut random);
-        let mut symbols = program.symbols;
+        let mut symbols = program.symbols.clone();
         symbols.dedup_by_key(|symbol| symbol.address);
         let mut process = Process {
             simulator,
             abi: program.abi,
-            space: space.ok_or(ElfError::TooLarge)?,
+            space: AddressSpace::new(0, 0..0),
             sandbox: Sandbox::default(),
             descriptors: descriptors::standard_streams(),
             inodes: HashMap::new(),
-            random,
+            random: fastrand::Rng::with_seed(1),
             symbols,
             bytes_read: 0,
             notices: Vec::new(),
             status: None,
+            bare_metal: None,
         };
         process.measure(Vec::new());
         Ok(process)
@@ -158,6 +181,11 @@ impl<'a> Process<'a> {
         limit: u64,
         observer: &mut dyn Observer,
     ) -> Result<u8, Fault> {
+        if let Some(mut bare_metal) = self.bare_metal.take() {
+            let status = bare_metal.run(self, &mut streams, limit, observer);
+            self.bare_metal = Some(bare_metal);
+            return status;
+        }
         let abi = self.abi;
         loop {
             if let Some(status) = self.status {
@@ -169,7 +197,10 @@ impl<'a> Process<'a> {
             let (number, arguments) = (register(abi.call_number), abi.arguments.map(register));
             let answer = abi
                 .generic_call(number)
-                .and_then(|call| self.answer(call, arguments, &mut streams));
+                .and_then(|call| match abi.word_bits {
+                    32 => self.answer_narrow(call, arguments, &mut streams),
+                    _ => self.answer(call, arguments, &mut streams),
+                });
             let answer = answer.unwrap_or_else(|| {
                 self.notice(Notice::UnknownCall(number));
                 Err(Errno(abi.no_such_call))

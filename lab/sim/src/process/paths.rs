@@ -10,14 +10,15 @@ use super::errno::{
     Answer, EACCES, EEXIST, EINVAL, EISDIR, ELOOP, ENOENT, ENOTDIR, EOPNOTSUPP, ERANGE, Errno,
 };
 use super::sandbox::{LastLink, Need, Place, Refusal};
+use super::status::Status;
 use super::{Notice, Process, host};
 
-const WORKING_FOLDER: i32 = -100;
+pub(super) const WORKING_FOLDER: i32 = -100;
 
-const CREATE: u64 = 0o100;
+pub(super) const CREATE: u64 = 0o100;
 const EXCLUSIVE: u64 = 0o200;
-const TRUNCATE: u64 = 0o1000;
-const APPEND: u64 = 0o2000;
+pub(super) const TRUNCATE: u64 = 0o1000;
+pub(super) const APPEND: u64 = 0o2000;
 const FOLDER_ONLY: u64 = 0o200_000;
 const NO_FOLLOW: u64 = 0o400_000;
 const NAMELESS: u64 = 0o20_000_000;
@@ -134,17 +135,17 @@ impl Process<'_> {
         Ok(Object::File(file))
     }
 
-    pub(super) fn status(&mut self, named: Named, address: u64, flags: u64) -> Answer {
+    pub(super) fn status(&mut self, named: Named, flags: u64) -> Answer<Status> {
         let path = self.path(named[1])?;
         if path.as_os_str().is_empty() && flags & AT_EMPTY_PATH != 0 {
             let open = self.opened(named[0])?;
-            return self.describe(&open.object, address);
+            return self.describe(&open.object);
         }
         if let Some(device) = device(&path) {
-            return self.describe(&device, address);
+            return self.describe(&device);
         }
         let place = self.place(named, Need::Read, last_link(flags & AT_NO_FOLLOW != 0))?;
-        self.describe_file(&place.status()?, address)
+        Ok(self.describe_file(&place.status()?))
     }
 
     pub(super) fn access(&mut self, named: Named, wanted: u64) -> Answer {

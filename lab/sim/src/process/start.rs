@@ -4,6 +4,7 @@ use super::address_space::AddressSpace;
 use super::calls::USER;
 use super::clock::TICKS_PER_SECOND;
 use super::elf::{Program, Segment};
+use super::guest::as_longs;
 use crate::memory::{MEMORY_LIMIT, Permissions};
 use crate::simulator::Simulator;
 
@@ -33,7 +34,8 @@ pub(super) fn lay_out(
         .iter()
         .map(|segment| pages(segment).end)
         .max()?;
-    let stack_top = start + MEMORY_LIMIT;
+    let address_end = 1u64.unbounded_shl(program.abi.word_bits).wrapping_sub(page);
+    let stack_top = start.checked_add(MEMORY_LIMIT)?.min(address_end);
     let arena_end = Some(stack_top - STACK_BYTES - GUARD_BYTES).filter(|&limit| limit > end)?;
     let (stack_pointer, stack) = initial_stack(program, arguments, random, stack_top)?;
 
@@ -56,7 +58,14 @@ pub(super) fn lay_out(
         )
         .ok()?;
     memory.map(stack_pointer, &stack, Permissions::DATA).ok()?;
-    // Linkers put constants beside the code, so a code segment goes in the data cache too.
+    preload(simulator, program);
+    simulator.set_register(program.abi.stack_pointer, stack_pointer.into());
+    simulator.hart.jump(program.entry);
+    Some(AddressSpace::new(start, end..arena_end))
+}
+
+/// Linkers put constants beside the code, so a code segment goes in the data cache too.
+pub(super) fn preload(simulator: &mut Simulator, program: &Program) {
     for segment in &program.segments {
         let range = segment.address..segment.address + segment.bytes.len() as u64;
         simulator.preload(range.clone(), false);
@@ -64,9 +73,6 @@ pub(super) fn lay_out(
             simulator.preload(range, true);
         }
     }
-    simulator.set_register(program.abi.stack_pointer, stack_pointer.into());
-    simulator.hart.jump(program.entry);
-    Some(AddressSpace::new(start, end..arena_end))
 }
 
 /// The stack pointer and what lies above it: the argument count, the arguments, an empty
@@ -104,8 +110,8 @@ fn initial_stack(
         [0, 0],
     ];
     words.extend(auxiliary.as_flattened());
-    let size = (8 * words.len() + text.len()).next_multiple_of(16);
-    let mut stack: Vec<u8> = words.into_iter().flat_map(u64::to_le_bytes).collect();
+    let mut stack = as_longs(&words, program.abi);
+    let size = (stack.len() + text.len()).next_multiple_of(16);
     stack.resize(size - text.len(), 0);
     stack.extend(text);
     (size < STACK_BYTES as usize / 2).then(|| (top - size as u64, stack))

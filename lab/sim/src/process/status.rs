@@ -15,6 +15,12 @@ const PIPE: u64 = 0o010_600;
 const DEVICE: u64 = 0o020_666;
 const BLOCK_BYTES: u64 = 4096;
 
+pub(super) struct Status {
+    inode: u64,
+    mode: u64,
+    pub(super) size: u64,
+}
+
 impl Process<'_> {
     /// Numbers files in the order in which the program meets them.
     fn inode(&mut self, found: &Metadata) -> u64 {
@@ -22,7 +28,9 @@ impl Process<'_> {
         *self.inodes.entry(host::identity(found)).or_insert(next)
     }
 
-    fn put_status(&mut self, address: u64, inode: u64, mode: u64, size: u64) -> Answer {
+    /// As `struct stat`.
+    pub(super) fn put_status(&mut self, address: u64, status: &Status) -> Answer {
+        let Status { inode, mode, size } = *status;
         let (links, owners, time) = (1 << 32, USER << 32 | USER, START_SECONDS);
         let identity = [1, inode, links | mode, owners, 0, 0];
         let sizes = [size, BLOCK_BYTES, size.div_ceil(512)];
@@ -30,23 +38,49 @@ impl Process<'_> {
         self.put_words(address, &[&identity[..], &sizes, &times].concat())
     }
 
-    pub(super) fn describe_file(&mut self, found: &Metadata, address: u64) -> Answer {
-        let size = if found.is_dir() {
-            BLOCK_BYTES
-        } else {
-            found.len()
-        };
-        let inode = self.inode(found);
-        self.put_status(address, inode, host::mode(found).into(), size)
+    /// As `struct statx`, with the fields that `stat` has.
+    pub(super) fn put_extended_status(&mut self, address: u64, status: &Status) -> Answer {
+        const BASIC_FIELDS: u64 = 0x7ff;
+        let Status { inode, mode, size } = *status;
+        let identity = [
+            BLOCK_BYTES << 32 | BASIC_FIELDS,
+            0,
+            USER << 32 | 1,
+            mode << 32 | USER,
+        ];
+        let sizes = [inode, size, size.div_ceil(512), 0];
+        let (times, devices) = ([START_SECONDS, 0].repeat(4), [0, 1 << 32]);
+        self.put_words(
+            address,
+            &[&identity[..], &sizes, &times, &devices, &[0; 14]].concat(),
+        )
     }
 
-    pub(super) fn describe(&mut self, object: &Object, address: u64) -> Answer {
-        match object {
-            Object::File(file) => self.describe_file(&file.metadata()?, address),
-            Object::Folder(folder) => self.describe_file(&folder.handle.dir_metadata()?, address),
-            Object::Input | Object::Output | Object::Errors => self.put_status(address, 1, PIPE, 0),
-            Object::Null | Object::Zeros | Object::Random => self.put_status(address, 1, DEVICE, 0),
+    pub(super) fn describe_file(&mut self, found: &Metadata) -> Status {
+        Status {
+            inode: self.inode(found),
+            mode: host::mode(found).into(),
+            size: if found.is_dir() {
+                BLOCK_BYTES
+            } else {
+                found.len()
+            },
         }
+    }
+
+    pub(super) fn describe(&mut self, object: &Object) -> Answer<Status> {
+        let (mode, size) = match object {
+            Object::File(file) => return Ok(self.describe_file(&file.metadata()?)),
+            Object::Folder(folder) => return Ok(self.describe_file(&folder.handle.dir_metadata()?)),
+            Object::Input | Object::Output | Object::Errors => (PIPE, 0),
+            Object::Null | Object::Zeros | Object::Random => (DEVICE, 0),
+            Object::Text(text) => (DEVICE, text.borrow().get_ref().len() as u64),
+        };
+        Ok(Status {
+            inode: 1,
+            mode,
+            size,
+        })
     }
 
     /// A folder's entries by name, as `getdents64` lays them out.

@@ -40,6 +40,14 @@ impl Outline {
         }
     }
 
+    /// As much of its first `count` instructions as a scalar model reads.
+    pub(crate) fn beginning(&self, count: usize) -> Self {
+        Outline {
+            shapes: self.shapes[..count].to_vec(),
+            ..Outline::at(self.start)
+        }
+    }
+
     pub(crate) fn push(&mut self, decoded: Decoded, footprint: Footprint) {
         let length = decoded.length as u8;
         self.shapes.push(Shape::new(

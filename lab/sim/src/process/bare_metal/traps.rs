@@ -1,0 +1,109 @@
+//! Turns a fault into a trap, through the state that `machine_mode.isa` declares.
+
+use crate::fault::{Fault, Reason};
+use crate::process::{Notice, Process};
+
+const FETCH_FAULT: u64 = 1;
+const ILLEGAL_INSTRUCTION: u64 = 2;
+const BREAKPOINT: u64 = 3;
+const MISALIGNED_LOAD: u64 = 4;
+const LOAD_FAULT: u64 = 5;
+const MISALIGNED_STORE: u64 = 6;
+const STORE_FAULT: u64 = 7;
+const MACHINE_CALL: u64 = 11;
+
+const STATUS_MIE: u64 = 0x8;
+const STATUS_MPIE: u64 = 0x80;
+
+/// A handler that faults at one address this often, with no `mret`, is going nowhere.
+const MOST_REPEATS: u32 = 1000;
+
+#[derive(Default)]
+pub(super) struct Traps {
+    /// The first fault since the last `mret`.
+    open: Option<Fault>,
+    /// The address of the latest since then, and how often in a row it was there.
+    repeated: (u64, u32),
+}
+
+fn read(process: &mut Process, name: &str) -> u64 {
+    process
+        .simulator
+        .hart
+        .state(name)
+        .map_or(0, |word| *word as u64)
+}
+
+/// `mcause` and `mtval`, unless it is no trap but the simulator giving up.
+fn cause(process: &Process, fault: &Fault) -> Option<(u64, u64)> {
+    let bits = process.instruction_bits(fault.address).unwrap_or(0);
+    // Every atomic instruction but `lr` faults as a store.
+    let updates = bits & 0x7f == 0x2f && bits >> 27 != 2;
+    Some(match &fault.reason {
+        Reason::NoCode { .. } => (FETCH_FAULT, fault.address),
+        Reason::IllegalInstruction { .. } | Reason::ReservedRoundingMode => {
+            (ILLEGAL_INSTRUCTION, bits.into())
+        }
+        Reason::BadLoad { address, .. } if !updates => (LOAD_FAULT, *address),
+        Reason::BadLoad { address, .. } | Reason::BadStore { address, .. } => {
+            (STORE_FAULT, *address)
+        }
+        Reason::EnvironmentCall => (MACHINE_CALL, 0),
+        Reason::Trap(name) if name == "breakpoint" => (BREAKPOINT, fault.address),
+        Reason::Trap(name) if name == "misaligned atomic access" => (
+            if updates {
+                MISALIGNED_STORE
+            } else {
+                MISALIGNED_LOAD
+            },
+            process.simulator.register(bits >> 15 & 31) as u64,
+        ),
+        _ => return None,
+    })
+}
+
+impl Traps {
+    /// Enters the program's handler, or gives the fault back if it has none.
+    pub(super) fn take(&mut self, process: &mut Process, fault: Fault) -> Result<(), Fault> {
+        let vector = read(process, "mtvec");
+        let Some((cause, value)) = cause(process, &fault).filter(|_| vector != 0) else {
+            return Err(fault);
+        };
+        let address = fault.address;
+        if read(process, "in_trap_handler") == 0 {
+            (self.open, self.repeated) = (Some(fault), (address, 0));
+        } else if self.repeated.0 != address {
+            self.repeated = (address, 0);
+        } else if self.repeated.1 < MOST_REPEATS {
+            self.repeated.1 += 1;
+        } else {
+            return self.check_none_is_open(process);
+        }
+        let status = read(process, "mstatus");
+        let status = status & !(STATUS_MPIE | STATUS_MIE) | (status & STATUS_MIE) << 4;
+        for (name, value) in [
+            ("mstatus", status),
+            ("mepc", address),
+            ("mcause", cause),
+            ("mtval", value),
+            ("in_trap_handler", 1),
+        ] {
+            if let Some(word) = process.simulator.hart.state(name) {
+                *word = value.into();
+            }
+        }
+        process.simulator.hart.jump(vector & !3);
+        Ok(())
+    }
+
+    /// For a program that will get no further: gives the fault that its handler has not come back from.
+    pub(super) fn check_none_is_open(&mut self, process: &mut Process) -> Result<(), Fault> {
+        match self.open.take() {
+            Some(fault) if read(process, "in_trap_handler") != 0 => {
+                process.notice(Notice::HandlerStuck);
+                Err(fault)
+            }
+            _ => Ok(()),
+        }
+    }
+}
