@@ -11,10 +11,12 @@ use crate::back_end::general::General;
 use crate::back_end::interface::BackEnd;
 use crate::capabilities::expand::ModularProducts;
 use crate::inspect::{Inspector, Pass, Stop};
+use crate::ir::call_graph;
 use crate::ir::layout::Layout;
-use crate::ir::survey::{Survey, Unit, shapes};
+use crate::ir::survey::shapes;
 use crate::output::compiled::Compiled;
-use crate::passes::lower::lower;
+use crate::passes::lower::routines::Callers;
+use crate::passes::lower::{BUFFER_ALIGNMENT, lower};
 
 /// Compiles every entry point of `program`, which was loaded for `target`'s instruction set.
 ///
@@ -91,10 +93,7 @@ fn run(program: &Program, target: &Target, options: Options) -> Result<Compiled,
     let back_end = back_end(target, exact, &mut products)?;
     check_has_pass(&*back_end, target, print_after)?;
 
-    let units = Vec::from_iter(back_end.entries(program)?.into_iter().map(|entry| Unit {
-        entry,
-        survey: Survey::new(program, entry),
-    }));
+    let units = call_graph::units(program, &back_end.entries(program)?);
     let abilities = back_end.abilities();
     let lookups = abilities.looks_up(true) || abilities.looks_up(false);
     let mut layout = Layout::new(program, shapes(program, &units, lookups));
@@ -105,8 +104,16 @@ fn run(program: &Program, target: &Target, options: Options) -> Result<Compiled,
         checks,
         print_after,
     };
+    let mut callers = Callers::new(BUFFER_ALIGNMENT);
     let functions = inspector.run(Pass::Lower, vec![(); units.len()], |unit, ()| {
-        lower(program, unit, abilities, &mut layout, &mut products)
+        lower(
+            program,
+            unit,
+            abilities,
+            &mut layout,
+            &mut products,
+            &mut callers,
+        )
     })?;
     back_end.generate(functions, layout, &inspector)
 }

@@ -24,7 +24,7 @@ pub use inspect::Pass;
 pub use ir::class::Class;
 pub use ir::code::Placed;
 pub use output::call::{Buffer, Call, EntryPoint, Output};
-pub use output::compiled::Compiled;
+pub use output::compiled::{Compiled, Symbol};
 pub use output::element::{Element, Handler, Loop};
 pub use output::header::c_header;
 pub use output::linux::ElfOptions;

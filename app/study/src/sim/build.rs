@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use cyclesmith_compiler::{Compiled, ElfOptions};
+use cyclesmith_compiler::{Compiled, ElfOptions, EntryPoint};
 use cyclesmith_lang::kernel::Role;
 use cyclesmith_sim::{Counters, Observer, Permissions, Simulator};
 use cyclesmith_target::{Machine, Target};
@@ -247,8 +247,13 @@ impl Build {
         for &(register, value) in &call.registers {
             simulator.set_register(register, value);
         }
-        if let Some(code) = self.compiled.entry(entry) {
-            simulator.preload(code.address..code.end, true);
+        for code in self
+            .compiled
+            .entry(entry)
+            .into_iter()
+            .flat_map(EntryPoint::code)
+        {
+            simulator.preload(code, true);
         }
         let bytes: u64 = inputs.iter().map(|input| input.len() as u64).sum();
         let counters = simulator.call(

@@ -5,20 +5,20 @@ use cyclesmith_lang::kernel::{Entry, Length, Program};
 use cyclesmith_target::{Convention, Target};
 
 use super::interface::{BackEnd, unsupported};
+use super::link::link;
 use crate::capabilities::abilities::Abilities;
 use crate::capabilities::expand::ModularProducts;
 use crate::capabilities::patterns::Patterns;
 use crate::capabilities::probe;
 use crate::capabilities::toolkit::Toolkit;
 use crate::inspect::{Inspector, Pass, Stop};
-use crate::ir::code::{CachedRegions, Chunk};
+use crate::ir::code::CachedRegions;
 use crate::ir::function::Function;
 use crate::ir::layout::Layout;
 use crate::ir::registers;
-use crate::output::call::EntryPoint;
-use crate::output::compiled::{CODE_ADDRESS, Compiled, GAP};
+use crate::output::compiled::Compiled;
 use crate::passes::allocate::allocate;
-use crate::passes::emit::emit;
+use crate::passes::allocate::calls::Frames;
 use crate::passes::permutations::permutations;
 use crate::passes::place::place;
 use crate::passes::reassociate::reassociate;
@@ -68,10 +68,19 @@ impl BackEnd for General<'_> {
         let code = passes.run(Pass::Schedule, code, |_, routine| {
             Ok(schedule(routine, target, convention.allocatable.len()))
         })?;
-        let code = passes.run(Pass::Allocate, code, |_, routine| {
-            allocate(&routine, &mut toolkit, &mut layout)
+        let mut frames = Frames::default();
+        let code = passes.run(Pass::Allocate, code, |unit, routine| {
+            let (chunks, frame) = allocate(&routine, &frames, &mut toolkit, &mut layout)?;
+            frames.extend(unit.routine.zip(Some(frame)));
+            Ok(chunks)
         })?;
-        Ok(link(passes.program, code, &toolkit, &layout)?)
+        Ok(link(
+            passes.program,
+            passes.units,
+            code,
+            &toolkit,
+            &mut layout,
+        )?)
     }
 
     fn passes(&self) -> &'static [Pass] {
@@ -127,38 +136,4 @@ impl<'a> General<'a> {
     .at(program.origin(entry.origin).location.clone())
     .help("join some of them into one array"))
     }
-}
-
-/// Encodes the entry points one after another, and puts the data after them.
-fn link(
-    program: &Program,
-    routines: Vec<Vec<Chunk>>,
-    toolkit: &Toolkit<'_>,
-    layout: &Layout<'_>,
-) -> Result<Compiled, Diagnostic> {
-    let (mut code, mut instructions, mut entries) = (Vec::new(), Vec::new(), Vec::new());
-    for (entry, chunks) in program.entries.iter().zip(routines) {
-        let address = CODE_ADDRESS + code.len() as u64;
-        emit(chunks, toolkit, address, &mut code, &mut instructions)?;
-        entries.push(EntryPoint {
-            name: entry.name.clone(),
-            address,
-            end: CODE_ADDRESS + code.len() as u64,
-            parameters: entry.parameters.clone(),
-        });
-    }
-    let (data, pointer) = layout.image();
-    let data_address = (CODE_ADDRESS + code.len() as u64 + GAP).next_multiple_of(GAP);
-    Ok(Compiled {
-        code_address: CODE_ADDRESS,
-        code,
-        data_address,
-        data,
-        entries,
-        instructions,
-        origins: program.origins.clone(),
-        data_pointer: data_address + pointer as u64,
-        convention: toolkit.convention.clone(),
-        element: None,
-    })
 }

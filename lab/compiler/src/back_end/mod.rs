@@ -3,3 +3,4 @@
 pub(crate) mod cryptomaniac;
 pub(crate) mod general;
 pub(crate) mod interface;
+mod link;

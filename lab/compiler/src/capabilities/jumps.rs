@@ -126,3 +126,66 @@ pub(super) fn jump(
         .min_by_key(|&(rank, _)| rank)
         .map(|(_, found)| found)
 }
+
+/// The jump to a label that leaves the address after it in the link register, if there is one.
+pub(super) fn call(target: &Target, convention: &Convention) -> Option<(usize, Vec<Operand>)> {
+    const ADDRESS: u128 = 0x1234_5670;
+    let candidates =
+        target
+            .isa()
+            .instructions
+            .iter()
+            .enumerate()
+            .filter_map(|(index, instruction)| {
+                let meaning = &instruction.meaning;
+                let ([
+                    Effect::Jump {
+                        condition: None, ..
+                    },
+                    Effect::Write { value, .. },
+                ]
+                | [
+                    Effect::Write { value, .. },
+                    Effect::Jump {
+                        condition: None, ..
+                    },
+                ]) = meaning.effects[..]
+                else {
+                    return None;
+                };
+                let label = displacement(target, index)?.operand;
+                let operands = instruction
+                    .operands
+                    .iter()
+                    .enumerate()
+                    .map(|(place, operand)| match operand.kind {
+                        OperandKind::Immediate { .. } => Some(Operand::Label),
+                        OperandKind::Register {
+                            file: 0,
+                            access: Access::Out,
+                            first,
+                            count,
+                        } if (first..first + count).contains(&convention.link)
+                            && instruction.allows(place, (convention.link - first).into()) =>
+                        {
+                            Some(Operand::Register(convention.link))
+                        }
+                        OperandKind::Register { .. } => None,
+                    });
+                let operands: Vec<Operand> = operands.collect::<Option<_>>()?;
+                let values = meaning.evaluate(|node, _| match node.op {
+                    isa::Op::Pc => Ok(ADDRESS),
+                    isa::Op::Operand(_) => Ok(0),
+                    _ => Err(()),
+                });
+                // In a bundle, the address after an instruction is not that of the next to run.
+                let links = values.ok()?[value.index()] == ADDRESS + target.length(index) as u128
+                    && target.bundle_width() == 1;
+                let reach = instruction.operands[label].kind.field_bits();
+                links.then_some((reach, (index, operands)))
+            });
+    // Of two that mean the same, the first is the plain jump and the second the one for calls.
+    candidates
+        .max_by_key(|&(reach, _)| reach)
+        .map(|(_, found)| found)
+}

@@ -21,6 +21,7 @@ pub(crate) struct Toolkit<'a> {
     reach: i64,
     copy: Template,
     jump: Template,
+    call: Option<Template>,
     leave: Template,
 }
 
@@ -112,6 +113,8 @@ impl<'a> Toolkit<'a> {
             reach: Probe::unrestricted(patterns).reach(),
             copy: nothing,
             jump,
+            call: jumps::call(target, convention)
+                .map(|(index, operands)| Template(index, operands)),
             leave,
         };
         // A copy is the or of a register with itself.
@@ -166,9 +169,14 @@ impl<'a> Toolkit<'a> {
         self.jump.fill(Operand::Label, Operand::Label, mark)
     }
 
-    pub(crate) fn leave(&self, address: Id, mark: Mark) -> Instruction {
-        self.leave
-            .fill(Operand::Read(address), Operand::Label, mark)
+    /// The jump that sets the link register, if the target has one.
+    pub(crate) fn call(&self, mark: Mark) -> Option<Instruction> {
+        let call = self.call.as_ref()?;
+        Some(call.fill(Operand::Label, Operand::Label, mark))
+    }
+
+    pub(crate) fn leave(&self, address: Operand, mark: Mark) -> Instruction {
+        self.leave.fill(address, Operand::Label, mark)
     }
 
     /// Loads or stores the word at `offset` from the data register. If that is far, the result

@@ -1,4 +1,4 @@
-//! Runs a pass over every entry point, and then checks or prints what it leaves.
+//! Runs a pass over every entry point and routine, and then checks or prints what it leaves.
 
 mod graphs;
 mod routines;
@@ -95,11 +95,28 @@ impl<'p> Inspector<'_, 'p> {
         code: Vec<Before>,
         mut apply: impl FnMut(&Unit<'p>, Before) -> Result<After, Diagnostic>,
     ) -> Result<Vec<After>, Stop> {
-        let (mut results, mut printer) = (Vec::new(), Printer::new(self.program, self.target));
-        for (unit, before) in self.units.iter().zip(code) {
+        let mut printer = Printer::new(self.program, self.target);
+        let mut pending = Vec::from_iter(self.units.iter().zip(code));
+        // Allocation needs to know what callees do, and lowering what callers do.
+        let callees_first = pass == Pass::Allocate;
+        let entries = self
+            .units
+            .iter()
+            .filter(|unit| unit.routine.is_none())
+            .count();
+        if callees_first {
+            pending[..entries].reverse();
+            pending.reverse();
+        }
+        let mut results = Vec::new();
+        for (unit, before) in pending {
             let after = apply(unit, before)?;
             self.inspect(pass, unit, &after, &mut printer);
             results.push(after);
+        }
+        if callees_first {
+            results.reverse();
+            results[..entries].reverse();
         }
         match self.print_after == Some(pass) {
             true => Err(Stop::Printed(printer.text)),
@@ -108,7 +125,9 @@ impl<'p> Inspector<'_, 'p> {
     }
 
     fn inspect(&self, pass: Pass, unit: &Unit<'_>, stage: &dyn Stage, printer: &mut Printer<'_>) {
-        let (entry, name) = (&unit.entry.name, pass.name());
+        let number = unit.routine.map(|routine| format!(" (routine{routine})"));
+        let entry = unit.entry.name.clone() + number.as_deref().unwrap_or_default();
+        let name = pass.name();
         if self.print_after == Some(pass) {
             let gap = if printer.text.is_empty() { "" } else { "\n" };
             let _ = writeln!(printer.text, "{gap}# {entry}, after {name}");

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::stage::{Checked, Printer, Stage, destination, dominates, ensure, joined, values};
 use crate::ir::code::{Chunk, Instruction, Operand, Routine};
+use crate::ir::function::Transfer;
 use crate::ir::graph::Id;
 use crate::ir::registers::RegisterClass;
 
@@ -71,7 +72,9 @@ impl Stage for Routine {
                 .iter()
                 .try_for_each(|&id| write(&mut made, id))?;
             for instruction in block.code.iter().chain(&block.last) {
-                check_operands(instruction, target, &class_of)?;
+                if instruction.transfer.is_none() {
+                    check_operands(instruction, target, &class_of)?;
+                }
                 instruction.reads().try_for_each(|id| read(&made, id))?;
                 instruction
                     .writes()
@@ -113,11 +116,10 @@ impl Stage for Vec<Chunk> {
     fn check(&self, target: &Target) -> Checked {
         let labels = FxHashSet::from_iter(self.iter().filter_map(|chunk| chunk.label));
         for chunk in self {
-            let last = chunk.last.as_ref();
-            for instruction in chunk.code.iter().chain(last.map(|(last, _)| last)) {
+            for instruction in chunk.instructions() {
                 check_operands(instruction, target, &|_| None)?;
             }
-            if let Some((_, Some(goal))) = last {
+            if let Some((_, Some(goal))) = &chunk.last {
                 ensure!(labels.contains(goal), "there is no block {goal} to go to");
             }
         }
@@ -129,11 +131,10 @@ impl Stage for Vec<Chunk> {
             if let Some(label) = chunk.label {
                 let _ = writeln!(printer.text, "block{label}:");
             }
-            let last = chunk.last.as_ref();
-            for instruction in chunk.code.iter().chain(last.map(|(last, _)| last)) {
+            for instruction in chunk.instructions() {
                 print(instruction, printer);
             }
-            if let Some((_, Some(goal))) = last {
+            if let Some((_, Some(goal))) = &chunk.last {
                 let _ = writeln!(printer.text, "    to block{goal}");
             }
         }
@@ -162,9 +163,10 @@ fn text(instruction: &Instruction, target: &Target) -> String {
         });
     let results = values(&Vec::from_iter(instruction.writes()));
     let equals = if results.is_empty() { "" } else { " = " };
-    format!(
-        "{results}{equals}{} {}",
-        isa.instructions[instruction.index].mnemonic,
-        joined(operands)
-    )
+    let name = match instruction.transfer {
+        Some(Transfer::Call(routine)) => &format!("call routine{routine}"),
+        Some(Transfer::Return) => "return",
+        None => &isa.instructions[instruction.index].mnemonic,
+    };
+    format!("{results}{equals}{name} {}", joined(operands))
 }

@@ -8,14 +8,17 @@ use crate::capabilities::expand::ModularProducts;
 use crate::capabilities::patterns::Patterns;
 use crate::capabilities::probe;
 use crate::capabilities::toolkit::Toolkit;
+use crate::ir::call_graph;
 use crate::ir::code::{CachedRegions, Chunk, Operand, Routine};
 use crate::ir::function::Function;
 use crate::ir::layout::Layout;
 use crate::ir::registers::{RegisterClass, convention};
 use crate::ir::selection::{Choice, Selection};
-use crate::ir::survey::{Survey, shapes};
+use crate::ir::survey::shapes;
 use crate::passes::allocate::allocate;
+use crate::passes::allocate::calls::Frames;
 use crate::passes::lower::lower;
+use crate::passes::lower::routines::Callers;
 use crate::passes::place::place;
 use crate::passes::select::select;
 
@@ -45,11 +48,7 @@ fn each_form_of_the_code_is_checked() {
     };
     let no_imports = |_: &str, _: &Source| Err(String::new());
     let program = &kernel::load(&Source::new("test.kernel", KERNEL), &no_imports, options).unwrap();
-    let entry = &program.entries[0];
-    let units = [Unit {
-        entry,
-        survey: Survey::new(program, entry),
-    }];
+    let units = call_graph::units(program, &[&program.entries[0]]);
     let patterns = Patterns::new(target, &mut ModularProducts::default());
     let abilities = probe::abilities(&patterns, target);
     let layout = || Layout::new(program, shapes(program, &units, false));
@@ -57,7 +56,15 @@ fn each_form_of_the_code_is_checked() {
 
     let lowered = || {
         let products = &mut ModularProducts::default();
-        lower(program, &units[0], &abilities, &mut layout(), products).unwrap()
+        lower(
+            program,
+            &units[0],
+            &abilities,
+            &mut layout(),
+            products,
+            &mut Callers::new(16),
+        )
+        .unwrap()
     };
     let faults: Faults<'_, Function> = &[
         (
@@ -124,7 +131,11 @@ fn each_form_of_the_code_is_checked() {
     ];
     catches(target, &placed, faults);
 
-    let allocated = || allocate(&placed(), &mut toolkit(), &mut layout()).unwrap();
+    let allocated = || {
+        allocate(&placed(), &Frames::default(), &mut toolkit(), &mut layout())
+            .unwrap()
+            .0
+    };
     let first_float = Operand::Register(float.numbers(target.isa()).start);
     let faults: Faults<'_, Vec<Chunk>> = &[
         (

@@ -8,7 +8,7 @@ use cyclesmith_target::Convention;
 use rustc_hash::FxHashMap;
 
 use crate::ir::class::Class;
-use crate::ir::function::{Access, Edge};
+use crate::ir::function::{Access, Edge, Transfer};
 use crate::ir::graph::{Graph, Id, Mark};
 use crate::ir::registers::RegisterClass;
 
@@ -61,6 +61,8 @@ pub(crate) struct Instruction {
     pub ordering: Ordering,
     /// What must be added to the data register before its displacement reaches its word.
     pub page: i64,
+    /// Until it has registers, the operands of a transfer are the values that it carries.
+    pub transfer: Option<Transfer>,
 }
 
 impl Instruction {
@@ -72,6 +74,7 @@ impl Instruction {
             secret_address: false,
             ordering: Ordering::Free,
             page: 0,
+            transfer: None,
         }
     }
 
@@ -114,7 +117,7 @@ impl Ordering {
 /// For each region, the table caches through which some entry point reads it.
 pub(crate) type CachedRegions = BTreeMap<usize, Vec<u64>>;
 
-/// An entry point as instructions on values, which have no registers yet. Its blocks are its
+/// An entry point or a routine as instructions on values, which have no registers yet. Its blocks are its
 /// function's.
 pub(crate) struct Routine {
     pub blocks: Vec<Block>,
@@ -138,7 +141,7 @@ impl Routine {
 pub(crate) struct Block {
     pub parameters: Vec<Id>,
     pub code: Vec<Instruction>,
-    /// The branch or return that ends it.
+    /// The branch, call or return that ends it.
     pub last: Option<Instruction>,
     /// Where it goes if `last` is a branch and is taken, or if there is no `last`.
     pub edge: Option<Edge>,
@@ -149,8 +152,16 @@ pub(crate) struct Block {
 pub(crate) struct Chunk {
     pub label: Option<usize>,
     pub code: Vec<Instruction>,
-    /// A branch, jump or return, and the label that it goes to.
+    /// A branch, jump, call or return, and the label that it goes to.
     pub last: Option<(Instruction, Option<usize>)>,
+    /// The word of data that must hold the address after it, if it calls with a plain jump.
+    pub return_word: Option<i64>,
+}
+
+impl Chunk {
+    pub(crate) fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+        (self.code.iter()).chain(self.last.as_ref().map(|(last, _)| last))
+    }
 }
 
 /// An instruction in the code, with what it keeps of its source.

@@ -1,4 +1,4 @@
-//! An entry point as blocks over a graph, and what each node of it is used for.
+//! An entry point or a routine as blocks over a graph, and what each node of it is used for.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -86,13 +86,28 @@ impl Access {
     }
 }
 
-/// An instruction called by name.
+/// A jump between routines that carries values. It ends its block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Transfer {
+    /// To the program's routine of this number, and back to the next block.
+    Call(usize),
+    /// Its arguments are a routine's results, and then its return address.
+    Return,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Callee {
+    /// An instruction called by name.
+    Instruction(usize),
+    Transfer(Transfer),
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Call {
-    pub instruction: usize,
-    /// One for each operand that is not `out`.
+    pub callee: Callee,
+    /// For an instruction, one for each operand that is not `out`.
     pub arguments: Vec<Id>,
-    /// The bits of each argument that the instruction reads.
+    /// The bits of each argument that the callee reads.
     pub needs: Vec<u128>,
     pub results: Vec<Id>,
 }

@@ -45,7 +45,7 @@ pub(crate) struct Layout<'a> {
     /// Words, the nearest first.
     below: Vec<u128>,
     constants: FxHashMap<u128, i64>,
-    /// Shared by all entry points.
+    /// Shared by all code that is not running at once.
     slots: Vec<i64>,
 }
 
@@ -167,6 +167,15 @@ impl<'a> Layout<'a> {
             .unwrap_or_else(|| self.word_below(value));
         self.constants.insert(value, offset);
         offset
+    }
+
+    /// A word whose value waits until the code has its addresses.
+    pub(crate) fn reserve(&mut self) -> i64 {
+        self.word_below(0)
+    }
+
+    pub(crate) fn fill(&mut self, reserved: i64, value: u128) {
+        self.below[(-reserved / i64::from(self.program.word_bits / 8)) as usize - 1] = value;
     }
 
     pub(crate) fn slot(&mut self, number: usize) -> i64 {

@@ -1,5 +1,6 @@
 //! The forms that a kernel takes between the passes. Nothing here chooses an instruction.
 
+pub(crate) mod call_graph;
 pub(crate) mod class;
 pub(crate) mod code;
 pub(crate) mod function;

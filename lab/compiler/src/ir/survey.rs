@@ -1,4 +1,4 @@
-//! What the passes need to know of an entry point ahead: each operation's class, and how each region is used.
+//! What the passes need to know of an entry point or a routine ahead: each operation's class, and how each region is used.
 
 use cyclesmith_lang::kernel::{Access, Entry, Op, Program, RegionKind, Statement};
 use cyclesmith_lang::ops::{BinaryOp, Compute, NodeId, UnaryOp};
@@ -9,17 +9,21 @@ use crate::ir::layout::Shape;
 /// The most elements in a region that is reshaped for a lookup instruction.
 const LARGEST_TABLE: usize = 4096;
 
-/// An entry point that is being compiled.
+/// An entry point or a routine that is being compiled.
 pub(crate) struct Unit<'p> {
     pub entry: &'p Entry,
+    /// Its place among the program's routines, if it is one.
+    pub routine: Option<usize>,
     pub survey: Survey,
 }
 
 pub(crate) struct Survey {
     pub classes: Vec<Class>,
-    /// For each region, whether this entry point stores to it.
+    /// For each region, whether it is stored to during an entry point that runs this code.
     pub writes: Vec<bool>,
-    /// For each region, whether this entry point reads or writes several elements at once.
+    /// For each region, the one that stands for all those that it may overlap here.
+    pub aliases: Vec<usize>,
+    /// For each region, whether this code lends it, or reads or writes several elements at once.
     reinterprets: Vec<bool>,
     /// For each node, whether it comes from data and not just from counters and lengths.
     from_data: Vec<bool>,
@@ -46,6 +50,7 @@ impl Survey {
                 .map(|node| class(entry, node.op))
                 .collect(),
             writes: vec![false; program.regions.len()],
+            aliases: (0..program.regions.len()).collect(),
             reinterprets: vec![false; program.regions.len()],
             from_data: entry
                 .nodes
@@ -98,6 +103,11 @@ impl Survey {
                         self.from_data[variable.node.index()] = !counts;
                     }
                     self.block(program, entry, body);
+                }
+                Statement::Call(call) => {
+                    for reference in &call.references {
+                        self.reinterprets[reference.region] = true;
+                    }
                 }
                 Statement::Instruction { .. } | Statement::Check { .. } | Statement::Unset(_) => {}
             }
@@ -157,7 +167,7 @@ fn class(entry: &Entry, op: Op) -> Class {
 /// How each region is laid out. With `lookups`, one that data indexes gets 32-bit entries.
 pub(crate) fn shapes(program: &Program, units: &[Unit<'_>], lookups: bool) -> Vec<Shape> {
     let mut substitutes = vec![false; program.regions.len()];
-    for Unit { entry, survey } in units {
+    for Unit { entry, survey, .. } in units {
         for (node, class) in entry.nodes.iter().zip(&survey.classes) {
             if let (Op::Load(access), Class::Substitution) = (node.op, class) {
                 substitutes[access.region] = true;

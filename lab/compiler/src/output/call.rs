@@ -1,5 +1,7 @@
 //! An entry point, and what one call of it needs.
 
+use std::ops::Range;
+
 use cyclesmith_lang::kernel::Parameter;
 
 #[derive(Clone, Debug)]
@@ -8,7 +10,21 @@ pub struct EntryPoint {
     pub address: u64,
     /// The address after its last instruction.
     pub end: u64,
+    /// The addresses of each routine that it calls, however indirectly.
+    pub routines: Vec<Range<u64>>,
     pub parameters: Vec<Parameter>,
+}
+
+impl EntryPoint {
+    /// The addresses of all the code that it can run.
+    pub fn code(&self) -> impl Iterator<Item = Range<u64>> {
+        std::iter::once(self.address..self.end).chain(self.routines.iter().cloned())
+    }
+
+    /// The size of that code.
+    pub fn code_bytes(&self) -> u64 {
+        self.code().map(|part| part.end - part.start).sum()
+    }
 }
 
 /// One call of an entry point. With the code and data in memory: add the buffers, set the

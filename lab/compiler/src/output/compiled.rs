@@ -13,6 +13,13 @@ pub(crate) const CODE_ADDRESS: u64 = 0x1_0000;
 /// Code, data and buffers each start a page, with at least this much between them.
 pub(crate) const GAP: u64 = 0x2000;
 
+/// The code of an entry point or of one copy of a routine, under a name that no other has.
+#[derive(Clone, Debug)]
+pub struct Symbol {
+    pub name: String,
+    pub addresses: std::ops::Range<u64>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Compiled {
     pub code_address: u64,
@@ -21,6 +28,8 @@ pub struct Compiled {
     /// Tables, state and working space, as they start. It is kept from call to call.
     pub data: Vec<u8>,
     pub entries: Vec<EntryPoint>,
+    /// By address.
+    pub symbols: Vec<Symbol>,
     /// Every instruction, by address.
     pub instructions: Vec<Placed>,
     pub(crate) origins: Vec<Origin>,

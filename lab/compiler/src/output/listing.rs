@@ -18,7 +18,19 @@ impl Compiled {
         let goals: FxHashSet<u64> = bundles()
             .flat_map(|bundle| bundle.iter().filter_map(move |placed| goal(placed, bundle)))
             .collect();
-        let label = |address: u64| format!(".L{:x}", address - self.code_address);
+        let routines: FxHashMap<u64, &str> =
+            (self.entries.iter().flat_map(|entry| &entry.routines))
+                .filter_map(|routine| {
+                    self.symbols
+                        .iter()
+                        .find(|symbol| symbol.addresses == *routine)
+                })
+                .map(|symbol| (symbol.addresses.start, symbol.name.as_str()))
+                .collect();
+        let label = |address: u64| match routines.get(&address) {
+            Some(name) => (*name).to_owned(),
+            None => format!(".L{:x}", address - self.code_address),
+        };
         let names = &target.isa().register_files[0].names;
         let mut text = format!(
             "# For {} on {}: {} bytes of code and {} of data. {} points {} bytes into the data.\n",
@@ -39,14 +51,12 @@ impl Compiled {
         let mut places = FxHashMap::default();
         for bundle in bundles() {
             let first = &bundle[0];
-            for entry in self
-                .entries
-                .iter()
-                .filter(|entry| entry.address == first.address)
+            for symbol in
+                (self.symbols.iter()).filter(|symbol| symbol.addresses.start == first.address)
             {
-                let _ = writeln!(text, "\n{}:", entry.name);
+                let _ = writeln!(text, "\n{}:", symbol.name);
             }
-            if goals.contains(&first.address) {
+            if goals.contains(&first.address) && !routines.contains_key(&first.address) {
                 let _ = writeln!(text, "{}:", label(first.address));
             }
             let parts = bundle.iter().map(|placed| {

@@ -1,5 +1,7 @@
 //! Bundles, addresses, branch relaxation and encoding.
 
+use std::ops::Range;
+
 use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::isa::OperandKind;
 use cyclesmith_target::Target;
@@ -11,33 +13,57 @@ use crate::capabilities::timing::schedule_registers;
 use crate::capabilities::toolkit::Toolkit;
 use crate::ir::class::Class;
 use crate::ir::code::{Chunk, Instruction, Operand, Placed};
+use crate::ir::function::Transfer;
 use crate::ir::graph::Mark;
+use crate::ir::layout::Layout;
 use crate::ir::registers::RegisterClass;
 
-/// The labels that relaxation makes.
-const RELAXED: std::ops::RangeFrom<usize> = 1 << 30..;
-
-/// Bundles that always follow one another, and the label that the last instruction goes to.
-struct Run {
-    label: Option<usize>,
-    bundles: Vec<Vec<Instruction>>,
-    goal: Option<usize>,
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Label {
+    /// A unit's place, and one of its chunks' labels.
+    Block(usize, usize),
+    Routine(usize),
+    /// After the unit at this place.
+    End(usize),
+    /// After a call, whose return address goes in this word of the data.
+    Return(i64),
+    /// One that relaxation makes.
+    Relaxed(usize),
 }
 
-/// Appends a routine's code, which starts at `start`, to `code` and `placed`.
+/// Bundles that always follow one another, and the label that the last instruction goes to.
+#[derive(Default)]
+struct Run {
+    label: Option<Label>,
+    bundles: Vec<Vec<Instruction>>,
+    goal: Option<Label>,
+}
+
+impl Run {
+    fn at(label: Label) -> Self {
+        Self {
+            label: Some(label),
+            ..Self::default()
+        }
+    }
+}
+
+pub(crate) struct Emitted {
+    pub code: Vec<u8>,
+    pub placed: Vec<Placed>,
+    /// The addresses of each unit.
+    pub ranges: Vec<Range<u64>>,
+}
+
+/// Lays out units one after another from `start`. Each has its routine's number, if it is one.
 pub(crate) fn emit(
-    mut chunks: Vec<Chunk>,
+    units: Vec<(Option<usize>, Vec<Chunk>)>,
     toolkit: &Toolkit<'_>,
     start: u64,
-    code: &mut Vec<u8>,
-    placed: &mut Vec<Placed>,
-) -> Result<(), Diagnostic> {
-    let target = toolkit.target;
-    drop_needless_jumps(&mut chunks, toolkit);
-    let mut runs: Vec<Run> = chunks
-        .into_iter()
-        .map(|chunk| bundle(chunk, toolkit))
-        .collect();
+    layout: &mut Layout<'_>,
+) -> Result<Emitted, Diagnostic> {
+    let (target, count) = (toolkit.target, units.len());
+    let mut runs = runs(units, toolkit);
     let labels = loop {
         let (labels, far) = measure(&runs, target, start);
         if far.is_empty() {
@@ -45,6 +71,12 @@ pub(crate) fn emit(
         }
         runs = relax(runs, &far, toolkit)?;
     };
+    for (label, &address) in &labels {
+        if let Label::Return(word) = *label {
+            layout.fill(word, address.into());
+        }
+    }
+    let (mut code, mut placed) = (Vec::new(), Vec::new());
     let mut address = start;
     for run in &runs {
         for bundle in &run.bundles {
@@ -53,7 +85,7 @@ pub(crate) fn emit(
                 .map_or(0, |goal| labels[&goal].wrapping_sub(address) as i64);
             for instruction in bundle {
                 let fields = fields(target, instruction, distance);
-                target.encode(instruction.index, &fields, code)?;
+                target.encode(instruction.index, &fields, &mut code)?;
                 let Mark {
                     origin,
                     class,
@@ -73,7 +105,39 @@ pub(crate) fn emit(
             }
         }
     }
-    Ok(())
+    let ends = || (0..count).map(|place| labels[&Label::End(place)]);
+    let starts = std::iter::once(start).chain(ends());
+    let ranges = starts.zip(ends()).map(|(start, end)| start..end).collect();
+    Ok(Emitted {
+        code,
+        placed,
+        ranges,
+    })
+}
+
+fn runs(units: Vec<(Option<usize>, Vec<Chunk>)>, toolkit: &Toolkit<'_>) -> Vec<Run> {
+    let mut runs = Vec::new();
+    for (place, (routine, mut chunks)) in units.into_iter().enumerate() {
+        drop_needless_jumps(&mut chunks, toolkit);
+        runs.extend(routine.map(Label::Routine).map(Run::at));
+        for chunk in chunks {
+            let goal = chunk
+                .last
+                .as_ref()
+                .and_then(|(last, goal)| match last.transfer {
+                    Some(Transfer::Call(callee)) => Some(Label::Routine(callee)),
+                    _ => goal.map(|goal| Label::Block(place, goal)),
+                });
+            runs.push(Run {
+                label: chunk.label.map(|label| Label::Block(place, label)),
+                bundles: bundle(chunk.code, chunk.last.map(|(last, _)| last), toolkit),
+                goal,
+            });
+            runs.extend(chunk.return_word.map(Label::Return).map(Run::at));
+        }
+        runs.push(Run::at(Label::End(place)));
+    }
+    runs
 }
 
 /// Removes each jump over nothing.
@@ -92,36 +156,26 @@ fn drop_needless_jumps(chunks: &mut [Chunk], toolkit: &Toolkit<'_>) {
     }
 }
 
-fn bundle(chunk: Chunk, toolkit: &Toolkit<'_>) -> Run {
-    let target = toolkit.target;
-    let Chunk {
-        label,
-        mut code,
-        last,
-    } = chunk;
-    let (ends, goal) = (last.is_some(), last.as_ref().and_then(|&(_, goal)| goal));
-    code.extend(last.map(|(last, _)| last));
+fn bundle(
+    mut code: Vec<Instruction>,
+    last: Option<Instruction>,
+    toolkit: &Toolkit<'_>,
+) -> Vec<Vec<Instruction>> {
+    let (target, ends) = (toolkit.target, last.is_some());
+    code.extend(last);
     let (width, model) = (target.bundle_width(), target.machine().model);
     if model == Model::OutOfOrder {
-        return Run {
-            label,
-            bundles: code
-                .into_iter()
-                .map(|instruction| vec![instruction])
-                .collect(),
-            goal,
-        };
+        return code
+            .into_iter()
+            .map(|instruction| vec![instruction])
+            .collect();
     }
     let order = schedule_registers(target, &code.iter().collect::<Vec<_>>(), ends);
     if model != Model::Vliw {
-        return Run {
-            label,
-            bundles: order
-                .into_iter()
-                .map(|(_, place)| vec![code[place].clone()])
-                .collect(),
-            goal,
-        };
+        return order
+            .into_iter()
+            .map(|(_, place)| vec![code[place].clone()])
+            .collect();
     }
     // Nothing waits for a result on a VLIW, so empty bundles pass the time.
     let done = order.iter().map(|&(cycle, place)| {
@@ -150,11 +204,7 @@ fn bundle(chunk: Chunk, toolkit: &Toolkit<'_>) -> Run {
             );
         }
     }
-    Run {
-        label,
-        bundles,
-        goal,
-    }
+    bundles
 }
 
 fn size(bundle: &[Instruction], target: &Target) -> u64 {
@@ -165,7 +215,7 @@ fn size(bundle: &[Instruction], target: &Target) -> u64 {
 }
 
 /// Each label's address, and the runs whose branches do not reach theirs.
-fn measure(runs: &[Run], target: &Target, start: u64) -> (FxHashMap<usize, u64>, FxHashSet<usize>) {
+fn measure(runs: &[Run], target: &Target, start: u64) -> (FxHashMap<Label, u64>, FxHashSet<usize>) {
     let (mut labels, mut ends, mut address) = (FxHashMap::default(), Vec::new(), start);
     for run in runs {
         labels.extend(run.label.map(|label| (label, address)));
@@ -203,7 +253,8 @@ fn relax(
     far: &FxHashSet<usize>,
     toolkit: &Toolkit<'_>,
 ) -> Result<Vec<Run>, Diagnostic> {
-    let mut fresh = runs.iter().filter_map(|run| run.label).max().unwrap_or(0);
+    // Each round adds runs, so these numbers are new.
+    let mut fresh = runs.len();
     let mut relaxed = Vec::new();
     for (index, mut run) in runs.into_iter().enumerate() {
         let branch = run.bundles.last().and_then(|bundle| {
@@ -220,8 +271,8 @@ fn relax(
             ..branch.mark
         });
         // A branch that cannot reach the jump beside it will never do better.
-        let hopeless = RELAXED.contains(&run.goal.unwrap_or(0));
-        if branch.index == jump.index || hopeless {
+        let hopeless = matches!(run.goal, Some(Label::Relaxed(_)));
+        if branch.index == jump.index || branch.transfer.is_some() || hopeless {
             let described = &toolkit.target.isa().instructions[branch.index];
             return Err(Diagnostic::new(format!(
                 "the code is too long for `{}` to jump across",
@@ -230,28 +281,19 @@ fn relax(
             .at(described.location.clone())
             .help("unroll less"));
         }
-        fresh = fresh.max(RELAXED.start) + 2;
-        let (hop, onward) = (fresh - 1, fresh);
+        fresh += 2;
+        let (hop, onward) = (Label::Relaxed(fresh - 1), Label::Relaxed(fresh));
         let goal = run.goal.replace(hop);
-        let jumping = |label, goal| {
-            bundle(
-                Chunk {
-                    label,
-                    code: Vec::new(),
-                    last: Some((jump.clone(), goal)),
-                },
-                toolkit,
-            )
+        let jumping = |label, goal| Run {
+            label,
+            bundles: bundle(Vec::new(), Some(jump.clone()), toolkit),
+            goal,
         };
         relaxed.extend([
             run,
             jumping(None, Some(onward)),
             jumping(Some(hop), goal),
-            Run {
-                label: Some(onward),
-                bundles: Vec::new(),
-                goal: None,
-            },
+            Run::at(onward),
         ]);
     }
     Ok(relaxed)

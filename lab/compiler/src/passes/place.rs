@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::capabilities::toolkit::{self, Toolkit};
 use crate::ir::class::Class;
 use crate::ir::code::{Block, CachedRegions, Instruction, Operand, Ordering, Routine};
-use crate::ir::function::{Call, Edge, Exit, Function};
+use crate::ir::function::{Call, Callee, Edge, Exit, Function, Transfer};
 use crate::ir::graph::{Id, Mark, Op};
 use crate::ir::layout::Layout;
 use crate::ir::registers::RegisterClass;
@@ -80,7 +80,7 @@ pub(crate) fn place(
             .filter(|_| matches!(block.exit, Exit::Return));
         let last = address.map(|&address| {
             toolkit.leave(
-                address,
+                Operand::Read(address),
                 Mark {
                     class: Class::Branch,
                     ..graph[address].mark
@@ -100,6 +100,7 @@ pub(crate) fn place(
     for ((id, instruction), home) in instructions.into_iter().zip(homes) {
         match graph[id].op {
             Op::Branch(_) => blocks[home].last = Some(instruction),
+            _ if instruction.transfer.is_some() => blocks[home].last = Some(instruction),
             _ => blocks[home].code.push(instruction),
         }
     }
@@ -235,9 +236,10 @@ impl Placer<'_> {
                     .map(Some);
             }
             Choice::Given | Choice::Alias(_) => {
-                return Ok(self
-                    .call(id)
-                    .map(|call| self.named(call, node.mark, toolkit)));
+                return Ok(self.call(id).map(|call| match call.callee {
+                    Callee::Instruction(index) => self.named(index, call, node.mark, toolkit),
+                    Callee::Transfer(transfer) => self.transfer(transfer, call, node.mark, toolkit),
+                }));
             }
         };
         let context = (toolkit.target, toolkit.patterns, toolkit.convention);
@@ -283,8 +285,25 @@ impl Placer<'_> {
         Ok(Some(instruction))
     }
 
-    fn named(&self, call: &Call, mark: Mark, toolkit: &Toolkit<'_>) -> Instruction {
-        let described = &toolkit.target.isa().instructions[call.instruction];
+    fn transfer(
+        &self,
+        transfer: Transfer,
+        call: &Call,
+        mark: Mark,
+        toolkit: &Toolkit<'_>,
+    ) -> Instruction {
+        let arguments = (call.arguments.iter())
+            .map(|&id| Operand::reading(self.resolve(id), toolkit.convention));
+        let results = call.results.iter().map(|&id| Operand::Write(id));
+        Instruction {
+            operands: arguments.chain(results).collect(),
+            transfer: Some(transfer),
+            ..toolkit.jump(mark)
+        }
+    }
+
+    fn named(&self, index: usize, call: &Call, mark: Mark, toolkit: &Toolkit<'_>) -> Instruction {
+        let described = &toolkit.target.isa().instructions[index];
         let (mut arguments, mut results) =
             (call.arguments.iter().copied(), call.results.iter().copied());
         let operands = described.operands.iter().filter_map(|operand| {
@@ -321,7 +340,7 @@ impl Placer<'_> {
         };
         Instruction {
             ordering,
-            ..Instruction::new(call.instruction, operands.collect(), mark)
+            ..Instruction::new(index, operands.collect(), mark)
         }
     }
 

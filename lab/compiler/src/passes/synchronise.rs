@@ -12,18 +12,21 @@ use crate::ir::survey::Unit;
 
 pub(crate) fn synchronise(
     mut routine: Routine,
-    Unit { entry, survey }: &Unit<'_>,
+    unit: &Unit<'_>,
     cached: &CachedRegions,
     toolkit: &Toolkit<'_>,
 ) -> Result<Routine, Diagnostic> {
+    if unit.routine.is_some() {
+        return Ok(routine);
+    }
     let stale: BTreeSet<u64> = cached
         .iter()
-        .filter(|&(&region, _)| survey.writes[region])
+        .filter(|&(&region, _)| unit.survey.writes[region])
         .flat_map(|(_, tables)| tables)
         .copied()
         .collect();
     let mark = Mark {
-        origin: entry.origin,
+        origin: unit.entry.origin,
         class: Class::Substitution,
         secret: false,
     };

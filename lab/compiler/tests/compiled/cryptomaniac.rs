@@ -41,7 +41,7 @@ fn random_kernels_give_the_interpreters_result() {
     for seed in chosen {
         let (target, text) = (
             &targets[seed as usize % targets.len()],
-            Generator::kernel(seed, false),
+            Generator::within(4, seed, false),
         );
         let program = passes(load(&Source::new("random.kernel", text.as_str()), target));
         tried += 1;

@@ -15,6 +15,9 @@ pub(crate) struct Generator {
     mutable: usize,
     /// Each table's name, width, length and whether it can be assigned.
     tables: Vec<(String, u32, usize, bool)>,
+    /// The widths of the words that each routine so far takes and gives.
+    routines: Vec<Vec<u32>>,
+    most_variables: usize,
     names: usize,
     by_name: bool,
 }
@@ -23,12 +26,19 @@ impl Generator {
     /// A kernel with the entry points `first` and `second`. With `by_name`, it calls the test
     /// instruction set's own instructions.
     pub(crate) fn kernel(seed: u64, by_name: bool) -> String {
+        Self::within(usize::MAX, seed, by_name)
+    }
+
+    /// One with at most this many variables that change, and a quarter as many routines.
+    pub(crate) fn within(most_variables: usize, seed: u64, by_name: bool) -> String {
         let mut this = Self {
             random: Rng::with_seed(seed),
             text: String::new(),
             variables: Vec::new(),
             mutable: 0,
             tables: Vec::new(),
+            routines: Vec::new(),
+            most_variables,
             names: 0,
             by_name,
         };
@@ -49,8 +59,13 @@ impl Generator {
                 .push((format!("t{table}"), width, length, table >= 2));
         }
         this.text += "fn lift(a: u16) -> u64 { if a == 0 { 65536 } else { a.u64 } }\n";
-        this.entry("first");
         // Tables that only the first writes are read through table caches by the second.
+        this.tables[2].3 = false;
+        for _ in 0..this.random.usize(..4).min(most_variables / 4) {
+            this.routine();
+        }
+        this.tables[2].3 = true;
+        this.entry("first");
         this.tables[2].3 = false;
         this.entry("second");
         this.text
@@ -65,8 +80,54 @@ impl Generator {
         format!("{prefix}{}", self.names)
     }
 
+    /// A routine whose references may overlap one another and the state.
+    fn routine(&mut self) {
+        self.mutable = self.pick(&[1, 2, 2, 4, 24]).min(self.most_variables);
+        self.variables = (0..self.mutable)
+            .map(|_| (self.fresh("v"), self.pick(&WIDTHS)))
+            .collect();
+        let listed = |variables: &[(String, u32)], part: fn(&str, u32) -> String| {
+            String::from_iter(variables.iter().map(|(name, width)| part(name, *width)))
+        };
+        let (_, width, length, _) = self.tables[3];
+        let _ = writeln!(
+            self.text,
+            "routine r{}(bytes: &mut [u8; {INPUT_BYTES}], part: &mut [u8], rows: &mut [[u{width}; {length}]; 2], {}) -> (int, {}) {{",
+            self.routines.len(),
+            listed(&self.variables, |name, width| format!(
+                "mut {name}: u{width}, "
+            )),
+            listed(&self.variables, |_, width| format!("u{width}, ")),
+        );
+        self.tables.push(("rows".into(), width, length, true));
+        let count = self.random.usize(1..7);
+        self.statements(count, 2);
+        self.tables.pop();
+        let results = listed(&self.variables, |name, _| format!("{name}, "));
+        let _ = writeln!(self.text, "(0, {results})\n}}");
+        self.routines
+            .push(self.variables.iter().map(|&(_, width)| width).collect());
+    }
+
+    fn call(&mut self) -> String {
+        let routine = self.random.usize(..self.routines.len());
+        let (mut arguments, mut uses) = (String::new(), String::new());
+        for (place, width) in self.routines[routine].clone().into_iter().enumerate() {
+            let _ = write!(arguments, "{}, ", self.expression(width, 1));
+            let (name, width) = &self.variables[self.random.usize(..self.mutable)];
+            if self.random.u8(..4) > 0 {
+                let _ = write!(uses, "{name} ^= given[{place} + 1].u{width}; ");
+            }
+        }
+        let (part, rows) = (
+            self.bytes(1),
+            &self.tables[self.random.usize(3..self.tables.len())].0,
+        );
+        format!("{{ let given = r{routine}(bytes, {part}, {rows}, {arguments}); {uses}}}")
+    }
+
     fn entry(&mut self, name: &str) {
-        self.mutable = self.pick(&[2, 4, 6, 12, 36]);
+        self.mutable = self.pick(&[2, 4, 6, 12, 36]).min(self.most_variables);
         let _ = writeln!(
             self.text,
             "entry {name}(secret input: &[u8], output: &mut [u8; {}]) {{",
@@ -74,7 +135,7 @@ impl Generator {
         );
         let _ = writeln!(
             self.text,
-            "buffer bytes: [u8; {INPUT_BYTES}]; for i in 0..input.len() {{ bytes[i] = input[i] }}"
+            "buffer bytes: [u8; {INPUT_BYTES}]; for i in 0..input.len() {{ bytes[i] = input[i] }} let part = &mut bytes[8..];"
         );
         self.variables.clear();
         for _ in 0..self.mutable {
@@ -122,6 +183,7 @@ impl Generator {
     fn statement(&mut self, depth: u32) {
         let (name, width) = self.variables[self.random.usize(..self.mutable)].clone();
         let line = match self.random.u32(..if depth == 0 { 12 } else { 17 }) {
+            0 | 1 if !self.routines.is_empty() => self.call(),
             0..=4 => format!(
                 "{name} {} {}",
                 self.pick(&["=", "^=", "^=", "+=", "-="]),
@@ -136,7 +198,7 @@ impl Generator {
             7 => {
                 let table = self
                     .random
-                    .usize(2..4)
+                    .usize(2..self.tables.len())
                     .max(if self.tables[2].3 { 2 } else { 3 });
                 format!(
                     "{} = {}",
@@ -243,9 +305,10 @@ impl Generator {
     /// At least 16 bytes of the buffer.
     fn bytes(&mut self, depth: u32) -> String {
         let offset = self.pick(&[0, 0, 1, 2, 4, 8, 16]);
-        match self.random.bool() {
-            true => format!("bytes[{offset}..]"),
-            false => format!(
+        match self.random.u8(..5) {
+            0 => "part".into(),
+            1 | 2 => format!("bytes[{offset}..]"),
+            _ => format!(
                 "bytes[({} & {}).word + {offset}..]",
                 self.expression(8, depth),
                 self.pick(&[31, 30, 28, 24, 16])
@@ -295,7 +358,7 @@ impl Generator {
             self.expression(width, depth - 1)
         };
         let shift = self.pick(&["<<", ">>", ">>", "<<<", ">>>"]);
-        match self.random.u32(..43) {
+        match self.random.u32(..47) {
             0..=11 => format!(
                 "({a} {} {b})",
                 self.pick(&["+", "+", "-", "^", "^", "&", "&", "|", "*"])
@@ -376,6 +439,23 @@ impl Generator {
                 ];
                 ways[self.random.usize(..3)].clone()
             }
+            43 => {
+                let amount = if self.random.bool() {
+                    self.expression(5, depth - 1)
+                } else {
+                    self.constant(7)
+                };
+                format!("({a}.i{width} >> {amount}).i{other}.u{width}")
+            }
+            44 => format!(
+                "({a}.i{other} {} {b}.i{other}).u{width}",
+                self.pick(&["<", "<=", ">", ">="])
+            ),
+            45 if width <= 64 => format!("{a}.i{width}.mul_high({b}.i{width}).u{width}"),
+            46 if width <= 33 => format!(
+                "({a}.i{width} {} ({b} | 1).i{width}).u{width}",
+                self.pick(&["/", "%"])
+            ),
             38 => format!("(lift({a}.u16) * lift({b}.u16) % 65537).u{width}"),
             _ => format!("({a} ^ {b} <<< {})", self.random.u32(..width)),
         }

@@ -106,3 +106,13 @@ fn on_rv64() {
         agree(&passes(Target::load("p550", Some(isa), &[])), usual);
     }
 }
+
+#[test]
+fn on_rv32() {
+    for (machine, isa, usual) in [
+        ("ibex", "rv32", 840..880),
+        ("cv32e40x", "rv32+zba+zbb+zbc+zbs+zkn+zicond+zcb", 880..920),
+    ] {
+        agree(&passes(Target::load(machine, Some(isa), &[])), usual);
+    }
+}

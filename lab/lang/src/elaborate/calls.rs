@@ -1,4 +1,6 @@
-//! Calls, all of which are inlined.
+//! Calls of functions, which are inlined.
+
+use std::rc::Rc;
 
 use super::places::Place;
 use super::value::{Closure, Type, Value, Width};
@@ -37,7 +39,7 @@ impl Elaborator<'_> {
             _ => self.evaluate(callee, None)?,
         };
         match function {
-            Value::Function(closure) => self.inline(&closure, arguments, hint, span),
+            Value::Function(closure) => self.call_function(&closure, arguments, hint, span),
             other => Err(self.mismatch(callee.span, "a function", &other)),
         }
     }
@@ -89,9 +91,9 @@ impl Elaborator<'_> {
         })
     }
 
-    fn inline(
+    fn call_function(
         &mut self,
-        closure: &Closure,
+        closure: &Rc<Closure>,
         arguments: &[Expr],
         hint: Option<Width>,
         span: Span,
@@ -118,8 +120,32 @@ impl Elaborator<'_> {
                     .help("remove it: secrecy follows the data into functions"));
             }
             let ty = self.inside(closure, span, |this| this.ty(&parameter.ty))?;
-            values.push(self.typed(argument, &ty)?);
+            values.push((self.typed(argument, &ty)?, ty, argument.span));
         }
+        if function.routine && self.makes_calls() {
+            return self.call_routine(closure, values, span);
+        }
+        let values = values.into_iter().map(|(value, ..)| value).collect();
+        self.in_function(&function.name, span, |this| {
+            this.run_body(closure, values, hint, span)
+        })
+        .map_err(|error| self.in_this_call(error, span))
+    }
+
+    #[cold]
+    pub(super) fn in_this_call(&self, error: Diagnostic, span: Span) -> Diagnostic {
+        error.related_up_to(CALLS_SHOWN, self.files.locate(span), "in this call")
+    }
+
+    /// Checks a function's body with these values for its parameters.
+    pub(super) fn run_body(
+        &mut self,
+        closure: &Closure,
+        values: Vec<Value>,
+        hint: Option<Width>,
+        span: Span,
+    ) -> Checked<Value> {
+        let function = &closure.function;
         let body = |this: &mut Self| {
             for (parameter, value) in function.parameters.iter().zip(values) {
                 this.bind(&parameter.pattern, value)?;
@@ -143,9 +169,6 @@ impl Elaborator<'_> {
                 },
             }
         };
-        self.in_function(&function.name, span, |this| {
-            this.inside(closure, span, body)
-        })
-        .map_err(|error| error.related_up_to(CALLS_SHOWN, self.files.locate(span), "in this call"))
+        self.inside(closure, span, body)
     }
 }

@@ -251,18 +251,33 @@ impl Elaborator<'_> {
             );
             return Ok(());
         }
-        let kind = RegionKind::Buffer(length);
-        let region = Region {
-            name: name.text.to_string(),
-            width: stored_width(width.bits),
-            kind,
-            secret: false,
-        };
-        let region = self.add_region(region, ty.span)?;
-        self.emit(name.span, |_| kernel::Statement::Unset(region))?;
-        let view = View::whole(Storage::Region(region), Some(width), &dimensions, true);
+        let view = self.new_buffer(&name.text, width, &dimensions, ty.span)?;
         self.declare(name, Value::Reference(Rc::new(view)), false);
         Ok(())
+    }
+
+    /// An array in memory, which is unset from here on.
+    pub(super) fn new_buffer(
+        &mut self,
+        name: &str,
+        width: Width,
+        dimensions: &[usize],
+        span: Span,
+    ) -> Checked<View> {
+        let region = Region {
+            name: name.into(),
+            width: stored_width(width.bits),
+            kind: RegionKind::Buffer(dimensions.iter().product()),
+            secret: false,
+        };
+        let region = self.add_region(region, span)?;
+        self.emit(span, |_| kernel::Statement::Unset(region))?;
+        Ok(View::whole(
+            Storage::Region(region),
+            Some(width),
+            dimensions,
+            true,
+        ))
     }
 
     fn operation(

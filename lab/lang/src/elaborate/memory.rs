@@ -65,7 +65,11 @@ impl Elaborator<'_> {
     }
 
     /// The array behind a view of a value or a variable.
-    fn backing<'s>(&'s self, view: &'s View, span: Span) -> Checked<Option<&'s Rc<Array>>> {
+    pub(super) fn backing<'s>(
+        &'s self,
+        view: &'s View,
+        span: Span,
+    ) -> Checked<Option<&'s Rc<Array>>> {
         match &view.storage {
             Storage::Value(array) => Ok(Some(array)),
             Storage::Variable { slot, serial } => match self.slots.get(*slot) {

@@ -12,6 +12,7 @@ pub(crate) mod modules;
 mod operators;
 pub(crate) mod places;
 pub(crate) mod registers;
+mod routines;
 mod signed;
 pub(crate) mod sink;
 mod spelling;
@@ -54,6 +55,7 @@ pub(crate) struct Elaborator<'a> {
     pub scope: Scope,
     pub slots: Vec<Slot>,
     calls: Vec<CallFrame>,
+    instances: Vec<routines::Instance>,
     /// How many run-time loops enclose the code being checked.
     loop_depth: usize,
     serial: u64,
@@ -121,6 +123,7 @@ impl<'a> Elaborator<'a> {
             scope: Scope::default(),
             slots: Vec::new(),
             calls: Vec::new(),
+            instances: Vec::new(),
             loop_depth: 0,
             serial: 0,
             steps: 0,

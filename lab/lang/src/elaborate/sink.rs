@@ -42,6 +42,7 @@ pub(crate) struct MeaningSink {
 #[derive(Default)]
 pub(crate) struct ProgramParts {
     pub regions: Vec<Region>,
+    pub routines: Vec<kernel::Routine>,
     pub origins: Vec<Origin>,
     pub instructions: Vec<(usize, isa::Instruction)>,
     origin_ids: HashMap<(Span, Option<OriginId>), OriginId>,
@@ -96,11 +97,11 @@ impl Elaborator<'_> {
                 .error(
                     span,
                     format!(
-                        "this entry point grows past {} operations",
+                        "this entry point or routine grows past {} operations",
                         limits::ENTRY_OPERATIONS
                     ),
                 )
-                .help("unroll less, and pass large arrays by reference")),
+                .help("unroll less, make large functions routines, and pass large arrays by reference")),
             Sink::Entry(ref mut sink) => {
                 sink.operations += 1;
                 Ok(sink)

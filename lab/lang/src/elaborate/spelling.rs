@@ -6,7 +6,7 @@ use super::value::Width;
 use super::{Checked, Elaborator};
 use crate::syntax::Symbol;
 use crate::syntax::ast::{
-    Definition, Expr, ExprKind, Function, Item, ItemKind, Name, Pattern, Statement,
+    Definition, Expr, ExprKind, Function, Item, ItemKind, Name, Pattern, Statement, Type, TypeKind,
 };
 
 /// The names that a file defines, under any condition.
@@ -45,6 +45,8 @@ impl Vocabulary {
 struct Names<'a> {
     used: Vec<&'a Name>,
     declared: Vec<&'a Name>,
+    /// The types that it writes, whose names are not among those used.
+    types: Vec<&'a Type>,
 }
 
 impl<'a> Names<'a> {
@@ -61,7 +63,14 @@ impl<'a> Names<'a> {
             .parameters
             .iter()
             .for_each(|parameter| self.pattern(&parameter.pattern));
-        function.body.walk(&mut |expr: &'a Expr| match &expr.kind {
+        let types = function.parameters.iter().map(|parameter| &parameter.ty);
+        self.types.extend(types.chain(&function.result));
+        self.expression(&function.body);
+    }
+
+    fn expression(&mut self, whole: &'a Expr) {
+        whole.walk(&mut |expr: &'a Expr| match &expr.kind {
+            ExprKind::Cast(_, ty) => self.types.push(ty),
             ExprKind::Name(name) => self.used.push(name),
             ExprKind::Closure(closure) => self.function(closure),
             ExprKind::Comprehension { pattern, .. } => self.pattern(pattern),
@@ -69,8 +78,14 @@ impl<'a> Names<'a> {
             ExprKind::Block(statements, _) => {
                 for statement in statements {
                     match statement {
-                        Statement::Let { pattern, .. } => self.pattern(pattern),
-                        Statement::Buffer(name, _) => self.declared.push(name),
+                        Statement::Let { pattern, ty, .. } => {
+                            self.pattern(pattern);
+                            self.types.extend(ty);
+                        }
+                        Statement::Buffer(name, ty) => {
+                            self.declared.push(name);
+                            self.types.push(ty);
+                        }
                         Statement::Expr(_) => {}
                     }
                 }
@@ -78,6 +93,25 @@ impl<'a> Names<'a> {
             _ => {}
         });
     }
+}
+
+/// The names that a function uses, in its types too.
+pub(super) fn names_used(function: &Function) -> HashSet<Symbol> {
+    let mut names = Names::default();
+    names.function(function);
+    while let Some(ty) = names.types.pop() {
+        match &ty.kind {
+            TypeKind::Any => {}
+            TypeKind::Named(expr) => names.expression(expr),
+            TypeKind::Array(element, length) => {
+                names.types.push(element);
+                length.iter().for_each(|length| names.expression(length));
+            }
+            TypeKind::Reference { to, .. } => names.types.push(to),
+            TypeKind::Tuple(parts) => names.types.extend(parts),
+        }
+    }
+    names.used.iter().map(|name| name.symbol).collect()
 }
 
 impl Elaborator<'_> {

@@ -103,7 +103,7 @@ impl Scalar {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Value {
     Scalar(Scalar),
     Array(Rc<Array>),
@@ -129,14 +129,14 @@ impl From<Scalar> for Value {
 }
 
 /// Numbers of one type, flattened row by row.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Array {
     pub dimensions: Vec<usize>,
     pub width: Option<Width>,
     pub items: Vec<Scalar>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Range {
     pub start: Scalar,
     /// Exclusive.
@@ -152,8 +152,20 @@ pub(crate) struct Closure {
     pub captured: Vec<(Name, Value)>,
 }
 
+impl PartialEq for Closure {
+    fn eq(&self, other: &Self) -> bool {
+        let same = |((a, left), (b, right)): (&(Name, Value), &(Name, Value))| {
+            a.symbol == b.symbol && left == right
+        };
+        Rc::ptr_eq(&self.function, &other.function)
+            && self.module == other.module
+            && self.captured.len() == other.captured.len()
+            && self.captured.iter().zip(&other.captured).all(same)
+    }
+}
+
 /// Part of an array, wherever that is kept.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct View {
     pub storage: Storage,
     pub width: Option<Width>,
@@ -166,7 +178,7 @@ pub(crate) struct View {
     pub writable: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Storage {
     Value(Rc<Array>),
     Variable {

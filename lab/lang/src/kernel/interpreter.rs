@@ -1,6 +1,6 @@
 //! Runs a kernel directly: the reference that compiled code is checked against.
 
-use super::{Access, Entry, Failure, Op, OriginId, Program, RegionKind, Statement, Test};
+use super::{Access, Call, Entry, Failure, Op, OriginId, Program, RegionKind, Statement, Test};
 use crate::Diagnostic;
 use crate::isa::{self, Effect, OperandKind};
 use crate::ops::{BinaryOp, Compute, NodeId, mask};
@@ -13,6 +13,10 @@ const STEPS_PER_BYTE: u64 = 20_000;
 pub struct Interpreter<'a> {
     program: &'a Program,
     memory: Vec<Cells>,
+    /// For each region, the one that holds its elements and where in that they start.
+    homes: Vec<(usize, u128)>,
+    /// The values of each routine's nodes. No routine is running twice at once.
+    frames: Vec<Vec<u128>>,
     machine_state: Vec<Vec<u128>>,
     step_limit: Option<u64>,
 }
@@ -65,6 +69,12 @@ impl<'a> Interpreter<'a> {
         Self {
             program,
             memory: memory.collect(),
+            homes: (0..program.regions.len())
+                .map(|region| (region, 0))
+                .collect(),
+            frames: (program.routines.iter())
+                .map(|routine| starting_values(&routine.code, &[]))
+                .collect(),
             machine_state,
             step_limit: None,
         }
@@ -111,11 +121,6 @@ impl<'a> Interpreter<'a> {
                 set: vec![input.is_some(); length],
             };
         }
-        let values = entry.nodes.iter().map(|node| match node.op {
-            Op::Compute(Compute::Constant(value)) => value,
-            Op::Length(parameter) => lengths[parameter] as u128,
-            _ => 0,
-        });
         let bytes = inputs.iter().map(|input| input.len() as u64).sum::<u64>();
         let limit = self
             .step_limit
@@ -123,7 +128,7 @@ impl<'a> Interpreter<'a> {
         Run {
             interpreter: self,
             entry,
-            values: values.collect(),
+            values: starting_values(entry, &lengths),
             steps: 0,
             limit,
         }
@@ -187,6 +192,15 @@ impl Test {
         }
         Ok(())
     }
+}
+
+fn starting_values(entry: &Entry, lengths: &[usize]) -> Vec<u128> {
+    let values = entry.nodes.iter().map(|node| match node.op {
+        Op::Compute(Compute::Constant(value)) => value,
+        Op::Length(parameter) => lengths[parameter] as u128,
+        _ => 0,
+    });
+    values.collect()
 }
 
 /// One call in progress.
@@ -265,11 +279,7 @@ impl Run<'_, '_> {
                             break;
                         }
                         self.steps += variables.len() as u64;
-                        if self.steps > self.limit {
-                            return Err(self
-                                .fault(*origin, format!("still running after {} steps", self.limit))
-                                .help("check that this loop, and those around it, can end"));
-                        }
+                        self.check_steps(*origin)?;
                         for (variable, value) in variables.iter().zip(&mut carried) {
                             *value = self.value(variable.next);
                         }
@@ -302,6 +312,7 @@ impl Run<'_, '_> {
                     return Err(self.fault(*origin, message));
                 }
                 Statement::Check { .. } => {}
+                Statement::Call(call) => self.call(call)?,
                 Statement::Unset(region) => {
                     let set = &mut self.interpreter.memory[*region].set;
                     self.steps += set.len() as u64 / 64;
@@ -312,34 +323,84 @@ impl Run<'_, '_> {
         Ok(())
     }
 
-    /// The elements that an access of `width` bits covers.
+    fn check_steps(&self, origin: OriginId) -> Result<(), Diagnostic> {
+        if self.steps <= self.limit {
+            return Ok(());
+        }
+        Err(self
+            .fault(origin, format!("still running after {} steps", self.limit))
+            .help("check that this loop, and those around it, can end"))
+    }
+
+    fn call(&mut self, call: &Call) -> Result<(), Diagnostic> {
+        self.check_steps(call.origin)?;
+        let program = self.interpreter.program;
+        let routine = &program.routines[call.routine];
+        let mut values = std::mem::take(&mut self.interpreter.frames[call.routine]);
+        for (input, &argument) in routine.inputs.iter().zip(&call.arguments) {
+            values[input.index()] = self.value(argument);
+        }
+        for (reference, &access) in routine.references.iter().zip(&call.references) {
+            self.interpreter.homes[reference.region] = self.locate(access);
+        }
+        let mut callee = Run {
+            interpreter: self.interpreter,
+            entry: &routine.code,
+            values,
+            steps: self.steps,
+            limit: self.limit,
+        };
+        let outcome = callee.block(&routine.code.body);
+        let Run { values, steps, .. } = callee;
+        self.steps = steps;
+        for (result, given) in call.results.iter().zip(&routine.results) {
+            self.values[result.index()] = values[given.index()];
+        }
+        self.interpreter.frames[call.routine] = values;
+        outcome.map_err(|error| {
+            error.related_up_to(
+                3,
+                program.origin(call.origin).location.clone(),
+                "in this call",
+            )
+        })
+    }
+
+    /// The region that holds an access's first element, and its place there.
+    fn locate(&self, access: Access) -> (usize, u128) {
+        let (region, first) = self.interpreter.homes[access.region];
+        let index = access.index.map_or(0, |index| self.value(index));
+        let word_bits = self.interpreter.program.word_bits;
+        (
+            region,
+            BinaryOp::Add.apply(index, first.wrapping_add(access.offset as u128), word_bits),
+        )
+    }
+
+    /// The region and the elements that an access of `width` bits covers.
     fn elements(
         &self,
         access: Access,
         width: u32,
         origin: OriginId,
-    ) -> Result<std::ops::Range<usize>, Diagnostic> {
-        let program = self.interpreter.program;
-        let index = access.index.map_or(0, |index| self.value(index));
-        let start = BinaryOp::Add.apply(index, access.offset as u128, program.word_bits);
-        let region = &program.regions[access.region];
-        let count = (width / region.width) as usize;
-        if start.saturating_add(count as u128)
-            > self.interpreter.memory[access.region].set.len() as u128
-        {
+    ) -> Result<(usize, std::ops::Range<usize>), Diagnostic> {
+        let (index, start) = self.locate(access);
+        let region = &self.interpreter.program.regions[index];
+        let count = (width >> region.width.trailing_zeros()) as usize;
+        if start.saturating_add(count as u128) > self.interpreter.memory[index].set.len() as u128 {
             return Err(self.fault(
                 origin,
                 format!("this reaches past the end of `{}`", region.name),
             ));
         }
-        Ok(start as usize..start as usize + count)
+        Ok((index, start as usize..start as usize + count))
     }
 
     fn load(&self, access: Access, width: u32, origin: OriginId) -> Result<u128, Diagnostic> {
-        let range = self.elements(access, width, origin)?;
-        let cells = &self.interpreter.memory[access.region];
+        let (region, range) = self.elements(access, width, origin)?;
+        let cells = &self.interpreter.memory[region];
         if let Some(unset) = range.clone().find(|&element| !cells.set[element]) {
-            let name = &self.interpreter.program.regions[access.region].name;
+            let name = &self.interpreter.program.regions[region].name;
             return Err(self
                 .fault(
                     origin,
@@ -356,9 +417,9 @@ impl Run<'_, '_> {
     }
 
     fn store(&mut self, access: Access, value: NodeId, origin: OriginId) -> Result<(), Diagnostic> {
-        let range = self.elements(access, self.entry.node(value).width, origin)?;
+        let (region, range) = self.elements(access, self.entry.node(value).width, origin)?;
         let value = self.value(value);
-        let cells = &mut self.interpreter.memory[access.region];
+        let cells = &mut self.interpreter.memory[region];
         cells.set[range.clone()].fill(true);
         match &mut cells.values {
             Values::Words(words) => words[range.start] = value,

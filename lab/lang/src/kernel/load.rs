@@ -95,6 +95,7 @@ impl Elaborator<'_> {
             word_bits: self.isa.word_bits,
             entries,
             tests,
+            routines: self.program.routines,
             regions: self.program.regions,
             origins: self.program.origins,
             instructions: self.program.instructions,

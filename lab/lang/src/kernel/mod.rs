@@ -1,4 +1,4 @@
-//! A checked kernel: every function inlined, every compile-time choice made, every value typed.
+//! A checked kernel: every `fn` inlined, every compile-time choice made, every value typed.
 
 mod interpreter;
 pub(crate) mod load;
@@ -20,6 +20,8 @@ pub struct Program {
     /// The width that `word` was given.
     pub word_bits: u32,
     pub entries: Vec<Entry>,
+    /// Each comes after those that it calls.
+    pub routines: Vec<Routine>,
     pub tests: Vec<Test>,
     pub regions: Vec<Region>,
     pub origins: Vec<Origin>,
@@ -32,6 +34,11 @@ pub struct Program {
 impl Program {
     pub fn entry(&self, name: &str) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.name == name)
+    }
+
+    /// The code of each entry point, and then of each routine.
+    pub fn bodies(&self) -> impl Iterator<Item = &Entry> {
+        (self.entries.iter()).chain(self.routines.iter().map(|routine| &routine.code))
     }
 
     pub fn origin(&self, id: OriginId) -> &Origin {
@@ -52,7 +59,7 @@ pub struct Origin {
     pub caller: Option<OriginId>,
 }
 
-/// An array in memory. No two overlap, and each starts at a multiple of 16 bytes.
+/// An array in memory. No two overlap, but for a routine's references, which lie within others.
 #[derive(Clone, Debug)]
 pub struct Region {
     pub name: String,
@@ -71,7 +78,7 @@ pub enum RegionKind {
     State(Arc<[u128]>),
     /// A function's `buffer`, of this many elements.
     Buffer(usize),
-    /// An entry point's parameter, which the caller supplies.
+    /// A parameter of an entry point or a routine, which the caller supplies.
     Parameter,
 }
 
@@ -84,7 +91,53 @@ pub struct Entry {
     pub body: Vec<Statement>,
 }
 
+/// A `routine`, for one set of compile-time arguments.
+#[derive(Clone, Debug)]
+pub struct Routine {
+    /// It has no `parameters`.
+    pub code: Entry,
+    /// The variables that a call's arguments set.
+    pub inputs: Vec<NodeId>,
+    pub references: Vec<Reference>,
+    pub results: Vec<NodeId>,
+}
+
+/// An array that a routine is given the address of.
+#[derive(Clone, Copy, Debug)]
+pub struct Reference {
+    pub region: usize,
+    /// A variable that nothing reads, which says whether the address may depend on a secret.
+    pub address: NodeId,
+}
+
+/// Runs `routines[routine]`. Each list matches one of that routine's.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub routine: usize,
+    pub arguments: Vec<NodeId>,
+    /// Where each array starts.
+    pub references: Vec<Access>,
+    pub results: Vec<NodeId>,
+    pub origin: OriginId,
+}
+
 impl Entry {
+    /// Every statement, however deep, in no particular order.
+    pub fn statements(&self) -> impl Iterator<Item = &Statement> {
+        let mut pending = Vec::from_iter(&self.body);
+        std::iter::from_fn(move || {
+            let statement = pending.pop()?;
+            match statement {
+                Statement::If {
+                    then, otherwise, ..
+                } => pending.extend(then.iter().chain(otherwise)),
+                Statement::Loop { body, .. } => pending.extend(body),
+                _ => {}
+            }
+            Some(statement)
+        })
+    }
+
     pub fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id.index()]
     }
@@ -225,7 +278,7 @@ pub enum Op {
     /// The length of a parameter, as a `word`.
     Length(usize),
     Load(Access),
-    /// Set by a branch, a loop or an instruction.
+    /// Set by a branch, a loop, an instruction or a call.
     Variable,
 }
 
@@ -269,6 +322,7 @@ pub enum Statement {
         results: Vec<NodeId>,
         origin: OriginId,
     },
+    Call(Call),
     /// The interpreter stops unless `holds` is 1. Compiled code leaves it out.
     Check {
         holds: NodeId,

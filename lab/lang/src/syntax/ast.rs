@@ -265,6 +265,16 @@ pub(crate) enum Operator {
     Ge,
 }
 
+impl Pattern {
+    /// What to call the value that it binds.
+    pub(crate) fn name(&self) -> &str {
+        match self {
+            Self::Bind { name, .. } => &name.text,
+            Self::Ignore | Self::Parts(..) => "_",
+        }
+    }
+}
+
 impl Expr {
     /// Calls `visit` on this expression and every one inside it, types and closures aside.
     pub(crate) fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {

@@ -3,6 +3,7 @@
 mod errors;
 mod instructions;
 mod kernels;
+mod routines;
 
 use std::sync::Arc;
 

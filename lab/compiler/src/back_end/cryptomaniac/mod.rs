@@ -34,7 +34,7 @@ use crate::ir::layout::Layout;
 use crate::ir::registers::convention;
 use crate::ir::survey::Unit;
 use crate::output::call::EntryPoint;
-use crate::output::compiled::Compiled;
+use crate::output::compiled::{Compiled, Symbol};
 use crate::output::element::{Element, Handler};
 use handler::{Context, refuse};
 use memories::Memories;
@@ -177,9 +177,16 @@ impl<'a> CryptoManiac<'a> {
                 name: entry.name.clone(),
                 address,
                 end,
+                routines: Vec::new(),
                 parameters: entry.parameters.clone(),
             });
         }
+        let symbols = entries.iter().filter(|entry| !runs_on_host(&entry.name));
+        let symbols = symbols.map(|entry| Symbol {
+            name: entry.name.clone(),
+            addresses: entry.address..entry.end,
+        });
+        let symbols = symbols.collect();
         let element = Element::new(program, shared.map, handlers);
         Ok(Compiled {
             code_address: CODE,
@@ -187,6 +194,7 @@ impl<'a> CryptoManiac<'a> {
             data_address: 0,
             data: element.initial_data(data_bytes),
             entries,
+            symbols,
             instructions: placed.concat(),
             origins: program.origins.clone(),
             data_pointer: 0,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::{Allocator, Registers, Step, holder};
+use super::{Allocator, Registers, Slot, Step, holder};
 use crate::ir::class::Class;
 use crate::ir::code::{Instruction, Operand};
 use crate::ir::function::Edge;
@@ -14,24 +14,29 @@ use crate::ir::registers::Bank;
 /// Registers that a loop's header leaves for reloading, when not everything fits.
 const WORKING_REGISTERS: usize = 2;
 /// The slot that breaks a cycle of moves. The value that it is named for is never spilled.
-pub(super) const SPARE_SLOT: Id = Graph::BASE;
+const SPARE_SLOT: Slot = Slot::Of(Graph::BASE);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Place {
+pub(super) enum Place {
     Register(u32),
-    Slot(Id),
+    Slot(Slot),
 }
 
 /// One of a set of moves that happen at once. With no `from`, the value has a recipe.
-struct Move {
-    value: Id,
-    from: Option<Place>,
-    to: Place,
+pub(super) struct Move {
+    pub value: Id,
+    pub from: Option<Place>,
+    pub to: Place,
 }
 
 impl Allocator<'_> {
     pub(super) fn leave_block(&mut self) {
         let (block, next) = (&self.routine.blocks[self.block], self.block + 1);
+        if let Some(last) = &block.last
+            && let Some(transfer) = last.transfer
+        {
+            return self.call_or_return(transfer, last);
+        }
         let last = block.last.as_ref().map(|last| self.with_inputs(last).0);
         match (last, &block.edge) {
             (last, None) => self.close(last.map(|last| (last, None))),
@@ -55,7 +60,7 @@ impl Allocator<'_> {
         }
     }
 
-    fn close(&mut self, last: Option<(Instruction, Option<usize>)>) {
+    pub(super) fn close(&mut self, last: Option<(Instruction, Option<usize>)>) {
         self.draft.last = last;
         self.drafts.push(std::mem::take(&mut self.draft));
     }
@@ -89,7 +94,7 @@ impl Allocator<'_> {
             }),
         };
         let mut after: Registers = vec![None; self.registers.len()];
-        let mut safe = !moves.iter().any(|each| matches!(each.to, Place::Slot(owner) if self.liveness.ends[owner.index()] >= beyond));
+        let mut safe = !moves.iter().any(|each| matches!(each.to, Place::Slot(Slot::Of(owner)) if self.liveness.ends[owner.index()] >= beyond));
         for (register, held) in (0..).zip(&self.registers) {
             if let Some(id) = held.filter(|id| self.liveness.ends[id.index()] >= beyond) {
                 match moved(register) {
@@ -162,6 +167,15 @@ impl Allocator<'_> {
             }
         };
         kept.truncate(allocatable.len() - parameters.len());
+        // In a loop that calls, a value is worth a register only if the calls leave that alone.
+        let positions = self
+            .loop_at(edge.to)
+            .map_or(0..0, |blocks| start..self.liveness.starts[blocks.end]);
+        let is_changed = self.changed_within(positions);
+        let (safe, changed): (Vec<u32>, Vec<u32>) =
+            (allocatable.iter()).partition(|&&register| !is_changed(register));
+        kept.truncate(safe.len().saturating_sub(parameters.len()));
+        let all_fit = parameters.len() <= safe.len();
 
         let arriving = kept.iter().map(|&id| (id, id)).chain(parameters);
         let mut homeless = Vec::new();
@@ -174,15 +188,16 @@ impl Allocator<'_> {
             match holder(&self.registers, source)
                 .into_iter()
                 .chain(home)
-                .find(|&register| entry[register as usize].is_none())
-            {
+                .find(|register| {
+                    entry[*register as usize].is_none() && (!all_fit || safe.contains(register))
+                }) {
                 Some(register) => entry[register as usize] = Some(id),
                 None => homeless.push(id),
             }
         }
-        let free: Vec<u32> = allocatable
-            .iter()
-            .copied()
+        let free: Vec<u32> = safe
+            .into_iter()
+            .chain(changed)
             .filter(|&register| entry[register as usize].is_none())
             .collect();
         for (id, register) in homeless.into_iter().zip(free) {
@@ -218,7 +233,8 @@ impl Allocator<'_> {
             .map(|(&parameter, &argument)| {
                 (
                     argument,
-                    holder(entry, parameter).map_or(Place::Slot(parameter), Place::Register),
+                    holder(entry, parameter)
+                        .map_or(Place::Slot(Slot::Of(parameter)), Place::Register),
                 )
             });
         let kept = (0..).zip(entry).filter_map(|(register, held)| {
@@ -227,23 +243,28 @@ impl Allocator<'_> {
                 Place::Register(register),
             ))
         });
-        let mut moves = Vec::new();
-        for (value, to) in passed.chain(kept) {
-            let from = match holder(&self.registers, value) {
-                Some(register) => Some(Place::Register(register)),
-                None if self.routine.recipes.contains_key(&value) => None,
-                None => {
-                    self.reloaded.insert(value);
-                    Some(Place::Slot(value))
-                }
-            };
-            moves.extend((from != Some(to)).then_some(Move { value, from, to }));
-        }
-        moves
+        let wanted: Vec<(Id, Place)> = passed.chain(kept).collect();
+        (wanted
+            .into_iter()
+            .filter_map(|(value, to)| self.bring(value, to)))
+        .collect()
+    }
+
+    /// The move that puts a value in `to`, unless it is there.
+    pub(super) fn bring(&mut self, value: Id, to: Place) -> Option<Move> {
+        let from = match holder(&self.registers, value) {
+            Some(register) => Some(Place::Register(register)),
+            None if self.routine.recipes.contains_key(&value) => None,
+            None => {
+                self.reloaded.insert(value);
+                Some(Place::Slot(Slot::Of(value)))
+            }
+        };
+        (from != Some(to)).then_some(Move { value, from, to })
     }
 
     /// Makes the moves one at a time, each before its source is overwritten.
-    fn perform(&mut self, mut moves: Vec<Move>) {
+    pub(super) fn perform(&mut self, mut moves: Vec<Move>) {
         let through_memory = moves.iter().any(|each| {
             matches!(
                 (each.from, each.to),

@@ -4,6 +4,7 @@
 //! is wanted again it is made afresh from its recipe, or else stored once, where it was made, and
 //! reloaded. A value competes only with those of its own class of register.
 
+pub(crate) mod calls;
 mod edges;
 mod liveness;
 mod slots;
@@ -15,13 +16,23 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::capabilities::toolkit::Toolkit;
 use crate::ir::code::{Chunk, Instruction, Operand, Routine};
-use crate::ir::graph::{Graph, Id};
+use crate::ir::graph::{Graph, Id, Mark};
 use crate::ir::layout::Layout;
 use crate::ir::registers::{Bank, RegisterClass, banks};
+use calls::{Frame, Frames};
 use liveness::Liveness;
 
 /// What each register holds.
 type Registers = Vec<Option<Id>>;
+
+/// A word in memory for a value that has no register.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Slot {
+    /// Named for the value that owns it.
+    Of(Id),
+    /// The slot of this number, through which a call passes an argument or a result.
+    Passing(usize),
+}
 
 enum Step {
     Instruction(Instruction),
@@ -30,15 +41,14 @@ enum Step {
         from: u32,
         to: u32,
     },
-    /// `slot` is named for the value that owns it.
     Store {
         value: Id,
         from: u32,
-        slot: Id,
+        slot: Slot,
     },
     Reload {
         value: Id,
-        slot: Id,
+        slot: Slot,
         to: u32,
     },
     /// The place for a store, should the value turn out to need one.
@@ -46,6 +56,8 @@ enum Step {
         value: Id,
         register: u32,
     },
+    /// Loads the link register with the address after this draft.
+    Link(Mark),
 }
 
 /// A chunk whose spills have no slots yet.
@@ -60,6 +72,11 @@ struct Allocator<'a> {
     routine: &'a Routine,
     toolkit: &'a Toolkit<'a>,
     banks: &'a [Bank<'a>],
+    frames: &'a Frames,
+    /// The position of each call, and its routine's frame.
+    calls: Vec<(usize, &'a Frame)>,
+    /// The first of the slots through which it gives its results.
+    result_slots: usize,
     liveness: Liveness,
     registers: Registers,
     /// When each register was last used. The longest idle is reused first, so that a later
@@ -82,27 +99,34 @@ struct Allocator<'a> {
     position: usize,
 }
 
+/// `frames` has those of the routines that this one calls. Gives its code and its own frame.
 pub(crate) fn allocate(
     routine: &Routine,
+    frames: &Frames,
     toolkit: &mut Toolkit<'_>,
     layout: &mut Layout<'_>,
-) -> Result<Vec<Chunk>, Diagnostic> {
+) -> Result<(Vec<Chunk>, Frame), Diagnostic> {
     let banks = &banks(toolkit.convention);
     let ends = banks
         .iter()
         .map(|bank| bank.class.numbers(toolkit.target.isa()).end);
     let count = ends.max().unwrap_or(0) as usize;
+    let liveness = Liveness::new(routine);
+    let mut frame = Frame::before_allocation(routine, frames, toolkit.convention, count);
     let mut allocator = Allocator {
         routine,
         toolkit,
         banks,
-        liveness: Liveness::new(routine),
+        frames,
+        calls: calls::positions(routine, &liveness, frames),
+        result_slots: frame.result_slots,
+        homes: calls::homes(routine, &liveness, toolkit.convention),
+        liveness,
         registers: vec![None; count],
         touched: vec![0; count],
         entries: BTreeMap::new(),
         forks: FxHashMap::default(),
         destinations: destinations(routine),
-        homes: FxHashMap::default(),
         headers: Vec::new(),
         reloaded: FxHashSet::default(),
         drafts: Vec::new(),
@@ -128,7 +152,9 @@ pub(crate) fn allocate(
     let Allocator {
         drafts, reloaded, ..
     } = allocator;
-    slots::assign(drafts, &reloaded, routine, toolkit, layout)
+    let chunks = slots::assign(drafts, &reloaded, routine, &mut frame, toolkit, layout)?;
+    frame.add_changes(&chunks, toolkit.target);
+    Ok((chunks, frame))
 }
 
 fn destinations(routine: &Routine) -> FxHashMap<Id, Id> {
@@ -229,12 +255,14 @@ impl<'a> Allocator<'a> {
             .or_else(|| self.homes.get(self.destinations.get(&id)?))
             .copied();
         let header = self.headers.last().map(|(header, _)| &self.entries[header]);
+        let is_changed = self.changed_within(self.position..self.liveness.ends[id.index()]);
         let free = usable
             .clone()
             .filter(|&register| self.registers[register as usize].is_none())
             .min_by_key(|&register| {
                 let spoken_for = header.is_some_and(|header| header[register as usize].is_some());
                 (
+                    is_changed(register),
                     Some(register) != wanted,
                     spoken_for,
                     self.touched[register as usize],
@@ -250,6 +278,7 @@ impl<'a> Allocator<'a> {
                 })
             })
         });
+        drop(is_changed);
         // The convention leaves more registers than an instruction has operands.
         let register = register.unwrap_or(bank.scratch);
         self.registers[register as usize] = Some(id);
@@ -274,7 +303,7 @@ impl<'a> Allocator<'a> {
                 self.reloaded.insert(value);
                 Step::Reload {
                     value,
-                    slot: value,
+                    slot: Slot::Of(value),
                     to,
                 }
             }

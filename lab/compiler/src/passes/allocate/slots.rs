@@ -3,7 +3,8 @@
 use cyclesmith_lang::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Draft, Step};
+use super::calls::Frame;
+use super::{Draft, Slot, Step};
 use crate::capabilities::toolkit::Toolkit;
 use crate::ir::class::Class;
 use crate::ir::code::{Chunk, Instruction, Operand, Ordering, Routine};
@@ -14,10 +15,10 @@ use crate::ir::layout::Layout;
 /// The region that orders accesses to slots.
 const SLOTS: usize = usize::MAX;
 
-fn slot_of(step: &Step, reloaded: &FxHashSet<Id>) -> Option<Id> {
+fn slot_of(step: &Step, reloaded: &FxHashSet<Id>) -> Option<Slot> {
     match *step {
         Step::Store { slot, .. } | Step::Reload { slot, .. } => Some(slot),
-        Step::Made { value, .. } if reloaded.contains(&value) => Some(value),
+        Step::Made { value, .. } if reloaded.contains(&value) => Some(Slot::Of(value)),
         _ => None,
     }
 }
@@ -27,11 +28,12 @@ pub(super) fn assign(
     drafts: Vec<Draft>,
     reloaded: &FxHashSet<Id>,
     routine: &Routine,
+    frame: &mut Frame,
     toolkit: &mut Toolkit<'_>,
     layout: &mut Layout<'_>,
 ) -> Result<Vec<Chunk>, Diagnostic> {
     // For each slot, the draft and step of its last use, if it is local.
-    let mut last_uses = FxHashMap::<Id, Option<(usize, usize)>>::default();
+    let mut last_uses = FxHashMap::<Slot, Option<(usize, usize)>>::default();
     for (index, draft) in drafts.iter().enumerate() {
         for (place, step) in draft.steps.iter().enumerate() {
             let Some(slot) = slot_of(step, reloaded) else {
@@ -45,10 +47,15 @@ pub(super) fn assign(
             last_uses.insert(slot, local.then_some((index, place)));
         }
     }
-    let (mut numbers, mut count, mut free) = (FxHashMap::<Id, usize>::default(), 0, Vec::new());
+    // An argument that arrives in a slot stays there.
+    let in_slots = (routine.blocks[0].parameters.iter()).skip(toolkit.convention.arguments.len());
+    let mut numbers: FxHashMap<Slot, usize> = (in_slots.map(|&id| Slot::Of(id)))
+        .zip(frame.argument_slots..frame.result_slots)
+        .collect();
+    let mut free = Vec::new();
     let mut chunks = Vec::new();
     for (index, draft) in drafts.into_iter().enumerate() {
-        let mut code = Vec::new();
+        let (mut code, mut return_word) = (Vec::new(), None);
         for (place, step) in draft.steps.into_iter().enumerate() {
             let slot = slot_of(&step, reloaded);
             let marked = |value: Id, class| Mark {
@@ -58,6 +65,13 @@ pub(super) fn assign(
             let (value, register, writes) = match step {
                 Step::Instruction(instruction) => {
                     toolkit.reaching(instruction, &mut code)?;
+                    continue;
+                }
+                Step::Link(mark) => {
+                    let word = *return_word.insert(layout.reserve());
+                    let link = Operand::Register(toolkit.convention.link);
+                    let load = toolkit.data_word(false, word, link, mark)?;
+                    toolkit.reaching(load, &mut code)?;
                     continue;
                 }
                 Step::Copy { value, from, to } => {
@@ -73,14 +87,17 @@ pub(super) fn assign(
                 Step::Reload { value, to, .. } => (value, to, false),
             };
             let Some(slot) = slot else { continue };
-            let number = *numbers.entry(slot).or_insert_with(|| {
-                last_uses[&slot]
-                    .and_then(|_| free.pop())
-                    .unwrap_or_else(|| {
-                        count += 1;
-                        count - 1
-                    })
-            });
+            let number = match slot {
+                Slot::Passing(number) => number,
+                Slot::Of(_) => *numbers.entry(slot).or_insert_with(|| {
+                    last_uses[&slot]
+                        .and_then(|_| free.pop())
+                        .unwrap_or_else(|| {
+                            frame.end += 1;
+                            frame.end - 1
+                        })
+                }),
+            };
             if last_uses[&slot] == Some((index, place)) {
                 free.push(number);
             }
@@ -110,6 +127,7 @@ pub(super) fn assign(
             label: draft.label,
             code,
             last: draft.last,
+            return_word,
         });
     }
     Ok(chunks)

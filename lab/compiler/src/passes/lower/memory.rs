@@ -79,20 +79,30 @@ impl Lowering<'_, '_> {
         let scaled = self.function.graph.with(Mul, index, stride as u128);
         let anchor = self.function.graph.binary(Add, scaled, base);
         Address {
-            region,
+            region: self.survey.aliases[region],
             anchor,
             offset: start as i64 + (access.offset as i64 + moved) * stride as i64,
             in_data: (base == Graph::BASE).then_some(scaled),
         }
     }
 
+    /// The most bytes that an address is known to be a multiple of.
+    fn alignment(&self, address: Address) -> u32 {
+        let anchor = self.function.graph.possible(address.anchor) as u32;
+        1 << (anchor | address.offset as u32 | BUFFER_ALIGNMENT).trailing_zeros()
+    }
+
+    /// The address of an array that a routine is given, and its alignment.
+    pub(super) fn lend(&mut self, access: kernel::Access) -> (Id, u32) {
+        let address = self.address(access);
+        (self.sum(address), self.alignment(address))
+    }
+
     /// The width of the pieces in which to move `width` bits.
     fn piece(&self, address: Address, width: u32, big_endian: bool) -> u32 {
-        let graph = &self.function.graph;
-        let alignment =
-            (graph.possible(address.anchor) as u32 | address.offset as u32 | BUFFER_ALIGNMENT)
-                .trailing_zeros();
-        let mut piece = width.min(graph.width).min(8 << alignment);
+        let mut piece = width
+            .min(self.function.graph.width)
+            .min(8 * self.alignment(address));
         let usable = |width| {
             self.abilities.has(Op::Load {
                 width,

@@ -1,8 +1,9 @@
-//! From a checked entry point to a function over whole registers, with only operations that the
-//! target has.
+//! From a checked entry point or routine to a function over whole registers, with only operations
+//! that the target has.
 
 mod memory;
 mod named;
+pub(crate) mod routines;
 
 use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::kernel::{
@@ -14,15 +15,16 @@ use rustc_hash::FxHashMap;
 use crate::capabilities::abilities::Abilities;
 use crate::capabilities::expand::{Builder, ModularProducts, Word};
 use crate::ir::class::Class;
-use crate::ir::function::{Block, Call, Edge, Exit, Function, Loop};
+use crate::ir::function::{Block, Call, Callee, Edge, Exit, Function, Loop};
 use crate::ir::graph::{Graph, Id, Mark, Op, up_to_highest};
 use crate::ir::layout::Layout;
 use crate::ir::survey::{self, Survey, Unit};
+use routines::Callers;
 
 /// Wide division on a narrow machine turns one operation into thousands.
 const MOST_NODES: usize = 600_000;
-/// The caller aligns each buffer to this many bytes.
-const BUFFER_ALIGNMENT: u32 = 16;
+/// No access gains by more alignment than this many bytes.
+pub(crate) const BUFFER_ALIGNMENT: u32 = 16;
 
 struct Lowering<'a, 'p> {
     program: &'p Program,
@@ -31,6 +33,7 @@ struct Lowering<'a, 'p> {
     abilities: &'a Abilities,
     layout: &'a mut Layout<'p>,
     products: &'a mut ModularProducts,
+    callers: &'a mut Callers,
     function: Function,
     words: Vec<Word>,
     /// The address of each parameter's region.
@@ -41,10 +44,15 @@ struct Lowering<'a, 'p> {
 
 pub(crate) fn lower<'p>(
     program: &'p Program,
-    Unit { entry, survey }: &Unit<'p>,
+    Unit {
+        entry,
+        routine,
+        survey,
+    }: &Unit<'p>,
     abilities: &Abilities,
     layout: &mut Layout<'p>,
     products: &mut ModularProducts,
+    callers: &mut Callers,
 ) -> Result<Function, Diagnostic> {
     let function = Function {
         graph: Graph::within(program.word_bits, entry.origin),
@@ -61,14 +69,18 @@ pub(crate) fn lower<'p>(
         abilities,
         layout,
         products,
+        callers,
         function,
         words: vec![Word::default(); entry.nodes.len()],
         addresses: FxHashMap::default(),
         remembered: memory::Remembered::default(),
         within: None,
     };
-    lowering.start();
+    lowering.start(*routine);
     lowering.statements(&entry.body)?;
+    if let Some(routine) = *routine {
+        lowering.give_results(routine);
+    }
     Ok(lowering.function)
 }
 
@@ -115,12 +127,15 @@ impl Lowering<'_, '_> {
         id
     }
 
-    fn start(&mut self) {
+    fn start(&mut self, routine: Option<usize>) {
         self.open_block(0);
+        if let Some(routine) = routine {
+            self.take_arguments(routine);
+        }
         self.mark(self.entry.origin, Class::Move, false);
         let mut lengths = Vec::new();
         for parameter in &self.entry.parameters {
-            let address = self.parameter(u128::from(BUFFER_ALIGNMENT - 1));
+            let address = self.parameter(u128::from(self.callers.buffer_alignment - 1));
             self.addresses.insert(parameter.region, address);
             lengths.push(match parameter.length {
                 Length::Range { min, max, step } => self.parameter(
@@ -180,6 +195,7 @@ impl Lowering<'_, '_> {
                     results,
                     origin,
                 } => self.call(*instruction, arguments, results, *origin),
+                Statement::Call(call) => self.call_routine(call),
                 Statement::Check { .. } | Statement::Unset(_) => {}
             }
             if self.function.graph.len() > MOST_NODES {
@@ -414,7 +430,7 @@ impl Lowering<'_, '_> {
             };
         }
         calls.push(Call {
-            instruction: *instruction,
+            callee: Callee::Instruction(*instruction),
             arguments,
             needs,
             results: inputs,

@@ -64,7 +64,7 @@ pub(super) fn abilities() -> Abilities {
 /// The routine, or a node that the machine can't compute.
 pub(super) fn translate<'p>(
     program: &'p Program,
-    Unit { entry, survey }: &Unit<'_>,
+    Unit { entry, survey, .. }: &Unit<'_>,
     mut function: Function,
     written: &[bool],
     layout: &mut Layout<'p>,
