@@ -131,7 +131,7 @@ impl Job {
                     "{name} takes no associated data or tag"
                 )));
             }
-            Some(test) => sample::arguments(name, test, setup, entry, request)?,
+            Some(test) => sample::arguments(kernel, test, setup, entry, request)?,
             None => {
                 roles.extend(input_roles(entry)?.into_iter().map(|(_, role)| role));
                 arguments(kernel, setup, entry, request)?

@@ -1,9 +1,9 @@
 //! Arguments for a kernel that works on numbers: its sample's, or the user's in the same layout.
 
-use cyclesmith_lang::kernel::{Entry, Test};
+use cyclesmith_lang::kernel::{Entry, Interpreter, Length, Program, Test};
 
 use super::job::inputs;
-use super::{Message, Request};
+use super::{Kernel, Message, Request};
 use crate::Error;
 
 type Arguments = Vec<Vec<u8>>;
@@ -16,12 +16,13 @@ pub(super) fn split<'a>(mut bytes: &'a [u8], lengths: &[usize]) -> Vec<&'a [u8]>
 
 /// Those of key setup, and those of the operation.
 pub(super) fn arguments(
-    name: &str,
+    kernel: &Kernel,
     sample: &Test,
     setup: Option<&Entry>,
     entry: &Entry,
     request: Request,
 ) -> Result<(Arguments, Arguments), Error> {
+    let name = &kernel.subject.name;
     let refuse = |cause: &str| Err(Error::Usage(format!("{name} {cause}")));
     if request.iv.is_some() {
         return refuse("takes no IV");
@@ -31,40 +32,72 @@ pub(super) fn arguments(
         Message::About(_) => None,
         Message::Seeded(_) => return refuse("is timed by the operation; leave out `--bytes`"),
     };
+    let usual = |entry| first_inputs(&kernel.program, sample, entry);
     let key = match (setup, request.key) {
-        (Some(setup), key) => of_entry(sample, setup, "key", key, Error::Usage)?,
-        (None, Some(_)) => return refuse("takes no key"),
+        (Some(setup), None) => usual(setup)?,
+        (Some(setup), Some(key)) => {
+            cut(&key, setup, &usual(setup)?, "key").map_err(Error::Usage)?
+        }
+        (None, Some(_)) => {
+            return refuse(&format!(
+                "has no key setup; give `--input` what `{}` takes: {}",
+                entry.name,
+                layout(entry, &usual(entry)?)
+            ));
+        }
         (None, None) => Vec::new(),
     };
-    Ok((key, of_entry(sample, entry, "input", input, Error::Failed)?))
+    let inputs = match input {
+        Some(input) => cut(&input, entry, &usual(entry)?, "input").map_err(Error::Failed)?,
+        None => usual(entry)?,
+    };
+    Ok((key, inputs))
 }
 
-/// What the sample first passes to `entry`, or else `given`, cut to the same lengths.
-fn of_entry(
-    sample: &Test,
-    entry: &Entry,
-    what: &str,
-    given: Option<Vec<u8>>,
-    refusal: fn(String) -> Error,
-) -> Result<Arguments, Error> {
+/// What the sample first passes to `entry`.
+fn first_inputs(program: &Program, sample: &Test, entry: &Entry) -> Result<Arguments, Error> {
     let name = &entry.name;
-    let call = sample.calls.iter().find(|call| call.entry == *name);
-    let call = call.ok_or_else(|| {
+    let place = sample.calls.iter().position(|call| call.entry == *name);
+    let place = place.ok_or_else(|| {
         let test = &sample.name;
         Error::Failed(format!("test \"{test}\" never calls `{name}`; add a call"))
     })?;
-    let Some(given) = given else {
-        return Ok(call.inputs.clone());
-    };
-    let lengths: Vec<usize> = call.inputs.iter().map(Vec::len).collect();
-    if given.len() != lengths.iter().sum::<usize>() {
-        let parts = inputs(entry).into_iter().zip(&lengths);
-        let parts = parts.map(|(parameter, length)| format!("{} ({length} bytes)", parameter.name));
-        return Err(refusal(format!(
-            "the {what} is {} bytes long, but `{name}` takes {}",
-            given.len(),
-            parts.collect::<Vec<_>>().join(", then ")
-        )));
+    let mut interpreter = Interpreter::new(program);
+    Ok(sample.inputs(place, |entry, inputs| interpreter.call(entry, inputs))?)
+}
+
+/// The lengths that the last input may have, if it can vary. The others are as long as the sample's.
+fn open_end(entry: &Entry) -> Option<Length> {
+    let length = inputs(entry).last()?.length;
+    matches!(length, Length::Range { .. }).then_some(length)
+}
+
+fn layout(entry: &Entry, usual: &Arguments) -> String {
+    let mut lengths = Vec::from_iter(usual.iter().map(|input| Length::Fixed(input.len())));
+    if let (Some(last), Some(open)) = (lengths.last_mut(), open_end(entry)) {
+        *last = open;
     }
-    Ok(split(&given, &lengths).into_iter().map(Vec::from).collect())
+    let parts = inputs(entry).into_iter().zip(lengths);
+    let parts = parts.map(|(parameter, length)| format!("{} ({length})", parameter.name));
+    parts.collect::<Vec<_>>().join(", then ")
+}
+
+/// `given`, cut as `usual` is.
+fn cut(given: &[u8], entry: &Entry, usual: &Arguments, what: &str) -> Result<Arguments, String> {
+    let mut lengths: Vec<usize> = usual.iter().map(Vec::len).collect();
+    if let (Some((last, others)), Some(open)) = (lengths.split_last_mut(), open_end(entry))
+        && let Some(rest) = given.len().checked_sub(others.iter().sum())
+        && open.allows(rest)
+    {
+        *last = rest;
+    }
+    if given.len() != lengths.iter().sum::<usize>() {
+        return Err(format!(
+            "the {what} is {} bytes long, but `{}` takes {}",
+            given.len(),
+            entry.name,
+            layout(entry, usual)
+        ));
+    }
+    Ok(split(given, &lengths).into_iter().map(Vec::from).collect())
 }

@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{Entry, Length, Op, Parameter, Program, Region, RegionKind, Test, TestCall};
+use super::{Entry, Length, Op, Parameter, Program, Region, RegionKind};
 use crate::elaborate::modules::Role;
 use crate::elaborate::sink::{EntrySink, Sink};
 use crate::elaborate::value::{Scalar, Storage, Type, Value, View, Width};
 use crate::elaborate::{Checked, Elaborator, Language, on_deep_stack};
 use crate::isa::InstructionSet;
-use crate::syntax::ast::{self, Expr, ExprKind, Name, Pattern, TypeKind};
+use crate::syntax::ast::{self, Expr, Pattern, TypeKind};
 use crate::{Diagnostic, Resolver, Source, limits};
 
 /// What a kernel is checked for.
@@ -243,102 +243,5 @@ impl Elaborator<'_> {
             self.error(length.span, "this is not a length that a parameter can have")
                 .help("give a number, a range such as `1..=56` or `0.. step 8`, or `input.len()` for an earlier `input`")
         })
-    }
-
-    fn test(&mut self, test: &ast::Test, entries: &[Entry]) -> Checked<Test> {
-        let calls = test
-            .calls
-            .iter()
-            .map(|(name, arguments)| self.test_call(name, arguments, entries));
-        Ok(Test {
-            name: test.name.text.to_string(),
-            calls: calls.collect::<Checked<_>>()?,
-        })
-    }
-
-    fn test_call(
-        &mut self,
-        name: &Name,
-        arguments: &[(Name, Expr)],
-        entries: &[Entry],
-    ) -> Checked<TestCall> {
-        let entry = entries
-            .iter()
-            .find(|entry| entry.name == *name.text)
-            .ok_or_else(|| {
-                self.error(
-                    name.span,
-                    format!("there is no entry point `{}`", name.text),
-                )
-                .suggest(&name.text, entries.iter().map(|entry| entry.name.as_str()))
-            })?;
-        let names = || {
-            entry
-                .parameters
-                .iter()
-                .map(|parameter| parameter.name.as_str())
-        };
-        for (place, (given, _)) in arguments.iter().enumerate() {
-            if !names().any(|known| known == &*given.text) {
-                let message = format!("`{}` has no parameter `{}`", name.text, given.text);
-                return Err(self
-                    .error(given.span, message)
-                    .suggest(&given.text, names()));
-            }
-            if arguments[..place]
-                .iter()
-                .any(|(earlier, _)| earlier.symbol == given.symbol)
-            {
-                return Err(self.error(given.span, format!("`{}` is given twice", given.text)));
-            }
-        }
-        let mut call = TestCall {
-            entry: entry.name.clone(),
-            inputs: Vec::new(),
-            outputs: Vec::new(),
-        };
-        for parameter in &entry.parameters {
-            let Some((_, value)) = arguments
-                .iter()
-                .find(|(given, _)| *given.text == parameter.name)
-            else {
-                if super::roles::is_associated_data(entry, parameter) {
-                    call.inputs.push(Vec::new());
-                    continue;
-                }
-                return Err(self
-                    .error(
-                        name.span,
-                        format!("this call does not give `{}`", parameter.name),
-                    )
-                    .related(parameter.location.clone(), "declared here")
-                    .help("give every input, and the expected value of every output"));
-            };
-            let bytes = self.byte_string(value)?;
-            if parameter.output {
-                call.outputs.push((bytes, self.files.locate(value.span)));
-            } else {
-                call.inputs.push(bytes);
-            }
-        }
-        let inputs: Vec<&[u8]> = call.inputs.iter().map(Vec::as_slice).collect();
-        entry
-            .lengths(&inputs)
-            .map_err(|message| self.error(name.span, message))?;
-        Ok(call)
-    }
-
-    fn byte_string(&mut self, value: &Expr) -> Checked<Vec<u8>> {
-        if let ExprKind::Bytes(bytes) = &value.kind {
-            return Ok(bytes.clone());
-        }
-        match self.typed(value, &Type::array(Type::Word(Width::BYTE), None))? {
-            Value::Array(array) => Ok(self
-                .table_words(&array, value.span)?
-                .iter()
-                .map(|&byte| byte as u8)
-                .collect()),
-            other => Err(self.mismatch(value.span, "bytes", &other)),
-        }
     }
 }

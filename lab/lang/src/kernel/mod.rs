@@ -4,6 +4,7 @@ mod interpreter;
 pub(crate) mod load;
 mod roles;
 mod secrecy;
+mod vectors;
 
 use std::sync::Arc;
 
@@ -368,7 +369,22 @@ pub struct Test {
 pub struct TestCall {
     pub entry: String,
     /// One for each parameter that is not an output.
-    pub inputs: Vec<Vec<u8>>,
-    /// One for each output, with where the test gives it.
-    pub outputs: Vec<(Vec<u8>, Location)>,
+    pub inputs: Vec<TestInput>,
+    /// One for each output.
+    pub outputs: Vec<Expected>,
+}
+
+#[derive(Clone, Debug)]
+pub enum TestInput {
+    Bytes(Vec<u8>),
+    /// An earlier call's output, by its place among all the outputs of the test.
+    Output(usize),
+}
+
+#[derive(Clone, Debug)]
+pub struct Expected {
+    pub bytes: Vec<u8>,
+    /// Whether the output goes on after them.
+    pub is_start: bool,
+    pub location: Location,
 }

@@ -18,6 +18,36 @@ fn gives(items: &str, body: &str, x: u32, expected: u32) {
 }
 
 #[test]
+fn a_test_may_pass_outputs_on_and_give_only_their_start() {
+    let outcome = |calls: &str| {
+        let text = format!(
+            "entry grow(input: &[u8; 1..=2], output: &mut [u8; 2]) {{ output = [input[0] + 1, input[input.len() - 1]] }}
+            entry three(input: &[u8; 3]) {{}}
+            test \"t\" {{ grow(input = [5], output = [6]..); {calls} }}"
+        );
+        let ran = load_for(&text, None).and_then(|program| program.run_tests());
+        ran.map_err(|error| error.to_string())
+    };
+    let twice =
+        "grow(input = grow.output, output = [7, 5]); grow(input = grow.output, output = [8, 5]);";
+    assert_eq!(outcome(twice), Ok(()));
+    for (calls, says) in [
+        ("grow(input = [1], output = [3]..);", "`grow` gave 02"),
+        ("grow(input = [1], output = [2]);", "`grow` gave 0201"),
+        (
+            "grow(input = [1], output = [2, 1, 0]..);",
+            "`grow` gave 0201",
+        ),
+        ("three(input = grow.outpt);", "did you mean `output`"),
+        ("three(input = grow.output);", "takes 3 bytes, not 2"),
+        ("three(input = three.input);", "cannot find `three`"),
+    ] {
+        let error = outcome(calls).unwrap_err();
+        assert!(error.contains(says), "{error}");
+    }
+}
+
+#[test]
 fn the_manuals_example_passes_its_test_and_round_trips() {
     let source = resolve("xtea.kernel", &Source::new("", "")).unwrap();
     passes(passes(kernel::load(&source, &resolve, Options::default())).run_tests());
