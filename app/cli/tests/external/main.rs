@@ -22,6 +22,7 @@ mod rtl;
 mod suite_programs;
 #[path = "../support/mod.rs"]
 mod support;
+mod symmetric_programs;
 mod synthesis;
 mod tink;
 mod viewer;
