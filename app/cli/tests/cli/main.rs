@@ -4,6 +4,7 @@ mod authenticated;
 mod charges;
 mod cipher;
 mod cryptomaniac;
+mod curve_and_lattice_kernels;
 mod encrypt;
 mod explain;
 mod extension;

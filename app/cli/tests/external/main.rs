@@ -17,6 +17,7 @@ mod outputs;
 mod outside_programs;
 mod programs;
 mod public_key;
+mod public_key_programs;
 mod released;
 mod rtl;
 mod suite_programs;
