@@ -195,7 +195,7 @@ impl Processor {
     }
 }
 
-fn simulate(build: &Build, operation: Option<&str>, bytes: u64) -> Result<Call, Error> {
+pub(crate) fn simulate(build: &Build, operation: Option<&str>, bytes: u64) -> Result<Call, Error> {
     let request = Request {
         input: Message::About(bytes),
         operation: operation.map(Into::into),

@@ -85,6 +85,8 @@ pub struct Step {
 /// The public-key operations of one side of a handshake.
 pub fn steps(algorithm: &str, side: Side, client_authentication: bool) -> Result<Vec<Step>, Error> {
     let (family, exchange, signature) = suite(algorithm)?;
+    let has_keygen =
+        (registry::find(&exchange)?.operations()).contains(&registry::Operation::Keygen);
     let step = |operation| {
         let (algorithm, operation, name) = match operation {
             Operation::Sign => (&signature, "sign", "sign"),
@@ -92,6 +94,7 @@ pub fn steps(algorithm: &str, side: Side, client_authentication: bool) -> Result
             Operation::Encrypt => (&exchange, "encrypt", "encrypt"),
             Operation::Decrypt => (&exchange, "decrypt", "decrypt"),
             Operation::Agree => (&exchange, "agree", "agree"),
+            Operation::Generate if has_keygen => (&exchange, "keygen", "generate"),
             // Either is one multiplication of a point.
             Operation::Generate => (&exchange, "agree", "generate"),
         };

@@ -343,6 +343,38 @@ fn a_tls_server_pays_for_each_handshake_on_the_processor_being_sized() {
 }
 
 #[test]
+fn todays_handshake_is_simulated_on_a_small_core() {
+    let folder = folder();
+    let cycles = |call: &str, machine: &str| {
+        let rows = folder
+            .run(&format!("{call} {machine} ibex --format json"))
+            .rows();
+        figure(&rows[0], "cycles")
+    };
+    let handshake = cycles(
+        "plan --sizing server --tls chacha20-poly1305",
+        "--processor",
+    );
+    let public_key: f64 = [
+        "ml-kem-768 --operation encapsulate",
+        "x25519 --operation keygen",
+        "x25519",
+        "ecdsa-p256",
+    ]
+    .map(|call| cycles(&format!("sim {call}"), "--machine"))
+    .iter()
+    .sum();
+    // The key schedule, the transcript and the records add the rest.
+    assert!(
+        (1.05..1.4).contains(&(handshake / public_key)),
+        "{handshake} {public_key}"
+    );
+    folder
+        .run("plan --sizing server --tls aes-128-gcm --group secp384r1 --processor ibex")
+        .fails(2, "ecdh-p384 has no kernel");
+}
+
+#[test]
 fn the_host_times_each_side_of_tls() {
     let folder = folder();
     for (call, operations) in [

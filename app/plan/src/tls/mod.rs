@@ -1,6 +1,7 @@
 //! A TLS 1.3 endpoint: its algorithms, and the steps of its handshakes.
 
 mod host;
+mod machine;
 mod names;
 
 use std::fmt;
@@ -9,7 +10,6 @@ use cyclesmith_crypto::Hash;
 use cyclesmith_planner::sizing::Side;
 use cyclesmith_registry::{Algorithm, Family, Operation, Suite};
 use cyclesmith_study::Error;
-use cyclesmith_study::sim::Subject;
 
 use crate::Processor;
 use crate::processor::Call;
@@ -137,12 +137,14 @@ impl Tls {
     ) -> Result<Handshakes, Error> {
         let full = self.steps(side, client_authentication, false)?;
         let resumed = self.steps(side, client_authentication, true)?;
-        let time = |steps: &[Step]| match processor {
-            Processor::Host => host::time(self, steps),
-            Processor::Machine(_) => self.simulate(processor, steps),
-            Processor::Fixed(name, _) => Err(Error::Usage(format!(
-                "{name} is only a rate, so its handshakes can't be timed; pass `--handshake`, or `host` or a machine"
-            ))),
+        let [full_call, resumed_call] = match processor {
+            Processor::Host => [host::time(self, &full)?, host::time(self, &resumed)?],
+            Processor::Machine(target) => machine::time(self, target, [&full, &resumed])?,
+            Processor::Fixed(name, _) => {
+                return Err(Error::Usage(format!(
+                    "{name} is only a rate, so its handshakes can't be timed; pass `--handshake`, or `host` or a machine"
+                )));
+            }
         };
         let names = full.iter().filter_map(|step| match step {
             Step::PublicKey(algorithm, operation) => {
@@ -156,8 +158,8 @@ impl Tls {
             count => format!("{} x{count}", same[0]),
         });
         Ok(Handshakes {
-            full: time(&full)?,
-            resumed: time(&resumed)?,
+            full: full_call,
+            resumed: resumed_call,
             operations: Vec::from_iter(counted).join(" + "),
         })
     }
@@ -168,55 +170,6 @@ impl Tls {
             Processor::Host => host::after_sleeps(self, &self.steps(Side::Server, false, false)?),
             _ => Ok(Vec::new()),
         }
-    }
-
-    fn simulate(&self, machine: &Processor, steps: &[Step]) -> Result<Call, Error> {
-        let call = |name: &str, operation, bytes: usize| {
-            machine.call(name.as_ref(), operation, bytes as u64)
-        };
-        let mut needed = self.parts.iter().chain([&self.certificate, &self.cipher]);
-        if let Some(lacking) = needed.find(|algorithm| Subject::built_in(algorithm).is_err()) {
-            return Err(Error::Usage(format!(
-                "{} has no kernel, so its handshakes can't be simulated on {}; choose a suite, a `--group` and a \
-                 `--certificate` that have kernels, such as aes-128-gcm, sect163r2 and rsa2048, or with a \
-                 trace pass `--handshake`",
-                lacking.name,
-                machine.name()
-            )));
-        }
-        let mut total = Call::default();
-        for &step in steps {
-            let (call, count) = match step {
-                Step::PublicKey(algorithm, operation) => {
-                    // Either is one multiplication of a point.
-                    let operation = suite(algorithm)
-                        .task(operation)
-                        .map_or(Operation::Agree, |_| operation);
-                    let call = call(&algorithm.name, Some(operation.name()), 32)?;
-                    (
-                        Call {
-                            setup_cycles: 0.0,
-                            ..call
-                        },
-                        1,
-                    )
-                }
-                Step::Derive(count) => (
-                    call(
-                        &format!("hmac-{}", self.hash.name()),
-                        None,
-                        self.hash.output_len(),
-                    )?,
-                    count,
-                ),
-                Step::Random(_) => continue,
-                Step::Hash(bytes) => (call(self.hash.name(), None, bytes)?, 1),
-                Step::Protect(bytes) => (call(&self.cipher.name, None, bytes)?, 1),
-            };
-            total.cycles += (call.setup_cycles + call.cycles) * count as f64;
-            total.clock_hz = call.clock_hz;
-        }
-        Ok(total)
     }
 
     pub(crate) fn suite_name(&self) -> &'static str {
