@@ -36,6 +36,7 @@ enum Use<'a> {
     Mnemonic(&'a str),
     ResultOf(&'a str),
     TableLoad,
+    Splits,
 }
 
 fn uses<'a>(isa: &'a InstructionSet, machine: &'a Machine) -> BTreeSet<Use<'a>> {
@@ -68,6 +69,8 @@ fn uses<'a>(isa: &'a InstructionSet, machine: &'a Machine) -> BTreeSet<Use<'a>> 
         uses.extend(is_awaited.then_some(Use::ResultOf(&instruction.mnemonic)));
         uses.extend(meaning.reaches_memory().then_some(Use::AddressOn(name)));
         uses.extend(meaning.loads_from_table().then_some(Use::TableLoad));
+        let bits = instruction.encoding.as_ref().map(|encoding| encoding.width);
+        uses.extend(bits.filter(|&bits| bits != 32).map(|_| Use::Splits));
     }
     uses
 }
@@ -109,6 +112,9 @@ fn needs(machine: &Machine) -> Vec<(&Origin, Use<'_>)> {
         for wanted in [Use::Mnemonic(mnemonic), Use::ResultOf(mnemonic)] {
             need(format!("latencies.{mnemonic}"), None, wanted);
         }
+    }
+    if machine.branch.split_penalty > 0 {
+        need("branch.split_penalty".into(), None, Use::Splits);
     }
     for field in ["count", "ports", "latency", "sector"] {
         need(
@@ -184,6 +190,7 @@ fn refusal(isa: &InstructionSet, uses: &BTreeSet<Use>, origin: &Origin, wanted: 
                 .help(elsewhere)
         }
         Use::TableLoad => error("uses `table_load`".into()).help(elsewhere),
+        Use::Splits => error("can lie across two words".into()).help("remove the key"),
         Use::AddressOn(name) => {
             error(format!("on `{name}` loads or stores")).help("remove the key")
         }

@@ -79,6 +79,7 @@ fn tables(total: &ProgramRow, symbols: &[ProgramRow]) -> String {
         .figure("instructions", |row| row.run.instructions)
         .figure("cycles", |row| count(row.run.cycles))
         .figure("share", |row| figures::percent(cost(row) / cost(total)))
+        .figure("code bytes", |row| count(row.run.code_bytes))
         .figure("mispredictions", |row| count(row.run.mispredictions))
         .figure("L1D misses", |row| count(row.run.l1d_misses));
     match symbols.len() {

@@ -111,6 +111,48 @@ fn stock_gcc_calls_each_shape_of_instruction_through_the_header() {
     folder.shell(gcc).fails(1, "by is out of range");
 }
 
+const NARROW_CALLER: &str = r#"
+#include "mine.h"
+
+__attribute__((used)) static int check(void) {
+    uint32_t high, cell = 0, low = insn_split(&high, 0x10002);
+    insn_store_swapped(&cell, 0xab);
+    return (insn_xorrot(0x80000001, 0x10, 4) != 0x118) + (insn_accumulate(5, 3, -200) != -595u)
+        + (insn_picky(insn_picky(1, 1, 0), insn_picky(2, 3, 2), 3) != 0x72)
+        + (low != 2) + (high != 1) + (cell != 0xab000000) + (insn_rol_l(0x80000001, 1) != 3);
+}
+
+__asm__(".globl _start\n_start: call check; addi a0, a0, 40; li a7, 93; ecall");
+"#;
+
+#[test]
+fn gcc_and_clang_call_through_a_header_on_rv32() {
+    let folder = Folder::new();
+    let shapes = SHAPES
+        .replace("a.u32.word", "a.u16.word")
+        .replace(">> 32", ">> 16");
+    folder.write("mine.isa", format!("include burke;\n{XORROT}{shapes}"));
+    folder.write("main.c", NARROW_CALLER);
+    folder
+        .run("compile mine.isa --machine ibex --emit header -o mine.h")
+        .succeeds();
+    let flags = "-ffreestanding -fno-pic -mno-relax -Wall -Wextra -Werror -c main.c";
+    for compiler in [
+        "riscv64-linux-gnu-gcc -O2",
+        "clang --target=riscv32 -O0",
+        "clang --target=riscv32 -O2",
+    ] {
+        let build = format!(
+            "{compiler} -march=rv32imc -mabi=ilp32 {flags} && riscv64-linux-gnu-ld -melf32lriscv main.o -o main"
+        );
+        folder.shell(&build).succeeds();
+        folder
+            .run("run --machine ibex --isa mine.isa main")
+            .fails(40, "");
+    }
+    (folder.shell(&format!("riscv64-linux-gnu-gcc {flags}"))).fails(1, "are for RV32");
+}
+
 /// QEMU decodes these, so it shows that a wrapper puts each field in its place.
 #[test]
 fn the_header_for_a_standard_extension_runs_under_qemu() {

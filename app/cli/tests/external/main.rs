@@ -1,6 +1,7 @@
 //! The command line against outside programs.
 
 mod advice;
+mod bare_metal;
 mod baseline;
 mod browser;
 mod capped;

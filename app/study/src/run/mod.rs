@@ -173,8 +173,11 @@ impl<'a> Program<'a> {
         if let (Some(function), Some(0), Ok(_)) = (function, calls, &status) {
             warnings.push(format!("`{function}` was never called; {KEEP_IT}"));
         }
-        let row = |counters: &Counters, calls, symbol: Option<&str>| ProgramRow {
-            run: Row::new(name, &self.target, bytes, counters, timed),
+        let row = |counters: &Counters, code_bytes, calls, symbol: Option<&str>| ProgramRow {
+            run: Row {
+                code_bytes,
+                ..Row::new(name, &self.target, bytes, counters, timed)
+            },
             function: function.map(str::to_owned),
             calls,
             symbol: symbol.map(str::to_owned),
@@ -187,13 +190,21 @@ impl<'a> Program<'a> {
         let symbols = parts.iter().map(|(symbol, part)| {
             row(
                 part,
+                symbol.map(|symbol| symbol.bytes),
                 None,
                 Some(symbol.map_or(NO_SYMBOL, |symbol| &symbol.name)),
             )
         });
+        let code_bytes = match function {
+            Some(_) => (parts
+                .iter()
+                .filter_map(|(symbol, _)| symbol.map(|symbol| symbol.bytes)))
+            .sum(),
+            None => self.code_bytes,
+        };
         Finished {
             status: status.map_err(|fault| messages::failure(self, &fault)),
-            total: row(&total, calls, None),
+            total: row(&total, Some(code_bytes), calls, None),
             symbols: symbols.collect(),
             warnings,
         }

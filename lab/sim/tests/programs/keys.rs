@@ -10,9 +10,11 @@ use crate::rig::{ALPHA, assemble, run_code};
 
 /// Each key, with values of which one differs from what any machine below has.
 const TRIALS: &[(&str, &str)] = &[
+    ("barrier_penalty", "9"),
     ("branch.counters", "1"),
+    ("branch.jump_penalty", "30"),
     ("branch.penalty", "30"),
-    ("branch.predictor", "perfect gshare"),
+    ("branch.predictor", "perfect none gshare"),
     ("branch.return_stack", "0"),
     ("branch.target_buffer", "1"),
     ("clock", "3GHz"),
@@ -98,6 +100,7 @@ fn scalar_programs() -> Vec<Vec<u8>> {
         "sbox.0.0 $16, $1, $2; sbox.0.0 $16, $1, $3; lda $4, 99($31); sbox.0.0 $16, $4, $1;",
         "br $31, 1; halt; br $31, 1; halt; br $31, 1; halt;",
         "bne $31, 0; bne $31, 0;",
+        "mb;",
         "bsr $26, 2; bsr $26, 1; br $31, 1; ret $31, ($26);",
         "br $1, 0; lda $1, 12($1); jmp $31, ($1); halt; lda $1, 12($1); jmp $31, ($1); halt;",
         &skip(61),
@@ -175,7 +178,7 @@ fn keys(name: &str) -> Vec<String> {
             names.iter().flat_map(|name| keys(name)).collect()
         }
         // These choose what is run, or name it.
-        "description" | "extends" | "isa" | "model" => Vec::new(),
+        "description" | "extends" | "isa" | "model" | "optional_extensions" => Vec::new(),
         _ => listed(&help(name), "is a table: set one of ").unwrap_or_else(|| vec![name.into()]),
     }
 }
@@ -187,6 +190,8 @@ fn every_key_is_tried() {
     for key in keys {
         let like = match key.split('.').collect::<Vec<_>>()[..] {
             ["units", _, field] => format!("units.alu.{field}"),
+            // Only code with instructions of two lengths meets it, as in `small_cores`.
+            ["branch", "split_penalty"] => continue,
             ["latencies", _] => "latencies.xor".into(),
             _ => key,
         };
@@ -200,7 +205,7 @@ fn every_key_moves_a_result_or_is_refused() {
     for (machines, most_refused) in [
         (with_misses("extends = '4w-plus'"), 7),
         (with_misses("extends = '4w-plus'\nmodel = 'in-order'"), 7),
-        (vec!["extends = 'cm-4wc'".into()], 45),
+        (vec!["extends = 'cm-4wc'".into()], 47),
     ] {
         let first = Machine::parse("m.toml", &machines[0], &[]).unwrap();
         let own = &Target::new(first.own_isa().unwrap().unwrap(), first).unwrap();
@@ -238,6 +243,8 @@ fn every_key_moves_a_result_or_is_refused() {
 fn a_key_that_another_turns_off_is_refused() {
     for (machine, key, reason) in [
         ("pax", "branch.penalty=9", "the branch predictor is perfect"),
+        ("ibex", "branch.counters=64", "there is no branch predictor"),
+        ("4w", "branch.split_penalty=1", "can lie across two words"),
         ("pax", "l1d.line=64", "`l1d.size` is unlimited"),
         ("pax", "l1d.prefetch=next-line", "`l1d.size` is unlimited"),
         ("pax", "l2.size=1MiB", "first-level caches are unlimited"),
@@ -291,6 +298,11 @@ fn a_file_may_describe_only_what_some_set_of_its_own_uses() {
     }
     load("latencies.aes64es = 2", "rv64+zkne").unwrap();
     load("isa = 'rv64+zkne'\nlatencies.aes64es = 2", "rv64").unwrap();
+    load(
+        "optional_extensions = 'zkne'\nlatencies.aes64es = 2",
+        "rv64",
+    )
+    .unwrap();
     load("units.tables.count = 1", "rv64").unwrap();
     load("branch = { predictor = 'perfect', penalty = 3 }", "rv64").unwrap();
 }

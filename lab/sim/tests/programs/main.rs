@@ -9,4 +9,5 @@ mod in_order;
 mod keys;
 mod meanings;
 mod rig;
+mod small_cores;
 mod traces;

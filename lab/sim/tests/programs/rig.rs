@@ -24,10 +24,10 @@ pub(crate) fn machine(machine: &str) -> Machine {
 pub(crate) static ALPHA: LazyLock<Target> =
     LazyLock::new(|| Target::load("4w", Some("alpha+burke"), &[]).unwrap());
 
-/// A PAX machine has its own instruction set, and any other has `alpha+burke`.
+/// A PAX or RISC-V machine has its own instruction set, and any other has `alpha+burke`.
 pub(crate) fn target(name: &str) -> Target {
     let machine = machine(name);
-    let target = match name.starts_with("pax") {
+    let target = match name.starts_with("pax") || machine.isa.starts_with("rv") {
         true => Target::new(machine.own_isa().unwrap().unwrap(), machine),
         false => ALPHA.with_machine(machine),
     };

@@ -178,6 +178,8 @@ pub struct Machine {
     pub load_ordering: LoadOrdering,
     /// Whether the two halves of one product, side by side, issue as one multiply.
     pub fuse_multiplies: bool,
+    /// Cycles lost after an instruction that runs alone, while the pipeline fills again.
+    pub barrier_penalty: u32,
     pub branch: Branches,
     pub units: BTreeMap<String, Unit>,
     /// Latencies of single instructions, by mnemonic.

@@ -81,6 +81,7 @@ pub(super) fn machine(name: &str, settings: Settings) -> Result<Machine, Diagnos
         fuse_multiplies: fields
             .choice("fuse_multiplies", &[("true", true), ("false", false)])
             .unwrap_or(false),
+        barrier_penalty: (fields.number("barrier_penalty", 0..=MAX_CYCLES)).unwrap_or(2),
         branch: branches(&mut fields),
         units: units(&mut fields),
         latencies: latencies(&mut fields),

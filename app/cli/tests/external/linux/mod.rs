@@ -15,9 +15,14 @@ fn build(compiler: &str, name: &str) -> Folder {
         "{}/tests/external/linux/{name}.c",
         env!("CARGO_MANIFEST_DIR")
     );
+    let libraries = if compiler.contains("-nostdlib") {
+        ""
+    } else {
+        "-lm"
+    };
     folder
         .shell(&format!(
-            "{compiler} -O2 -frounding-math -static '{source}' -lm -o p"
+            "{compiler} -O2 -frounding-math -static '{source}' {libraries} -o p"
         ))
         .succeeds();
     folder
@@ -93,6 +98,22 @@ fn files_are_as_under_qemu() {
         under("$CYCLESMITH run --machine u74 --allow-write out"),
         expected
     );
+}
+
+#[test]
+fn a_32_bit_program_gets_what_qemu_gives_it() {
+    let folder = build(
+        &format!("{GCC} -march=rv32imac -mabi=ilp32 -nostdlib -mno-relax"),
+        "narrow",
+    );
+    let under = |runner: &str| folder.shell(&format!("rm -f out; {runner} p one two")).0;
+    let expected = under("qemu-riscv32");
+    assert_eq!(expected.status.code(), Some(42));
+    assert!(expected.stdout.starts_with(b"one,two"));
+    let ours = "$CYCLESMITH run --stats s.json --machine ibex --allow-write out";
+    assert_eq!(under(ours), expected);
+    let wrong = folder.run("run --machine u74 --isa rv64 p");
+    wrong.fails(1, "pass `--isa rv32`");
 }
 
 #[test]
@@ -240,7 +261,6 @@ fn one_function_is_measured_with_its_callees() {
 fn bad_files_and_encodings_are_refused_with_the_mend() {
     let folder = Folder::new();
     folder.write("main.c", "int main(void) { return 0; }");
-    folder.write("empty.s", ".globl _start\n_start: nop\n");
     for (make, message) in [
         (
             format!("{GCC} main.c -o p"),
@@ -252,10 +272,6 @@ fn bad_files_and_encodings_are_refused_with_the_mend() {
             "p is cut short",
         ),
         ("head -c -100 q > p".into(), "p is cut short"),
-        (
-            format!("{GCC} -march=rv32i -mabi=ilp32 -static -nostdlib empty.s -o p"),
-            "p is for 32-bit RISC-V",
-        ),
         ("cp main.c p".into(), "p is not an ELF file"),
     ] {
         folder.shell(&make).succeeds();
@@ -267,7 +283,10 @@ fn bad_files_and_encodings_are_refused_with_the_mend() {
             "`sh1add a0, a0, a0` of the extension `zba`: pass `--isa rv64+zba`",
         ),
         ("vadd.vv v1, v2, v3", "the vector extension V"),
-        ("csrr a0, mhartid", "the privileged architecture"),
+        (
+            "csrr a0, mhartid",
+            "the privileged architecture: pass `--system bare-metal`",
+        ),
         (
             ".insn r CUSTOM_3, 7, 127, a0, a0, a0",
             "its opcode is a custom one",
@@ -286,7 +305,7 @@ fn bad_files_and_encodings_are_refused_with_the_mend() {
             "misaligned atomic access",
         ),
     ] {
-        folder.write("p.s", format!(".globl _start\n_start: {code}\n"));
+        folder.write("p.s", format!(".globl _start\n_start: {code}; ecall\n"));
         folder.shell(&format!("{GCC} -march=rv64gcv_zba -static -nostdlib -Wl,-Ttext=0x20000,--build-id=none p.s -o p")).succeeds();
         folder
             .run("run --machine p550 --isa rv64 p")

@@ -100,7 +100,7 @@ impl Pipeline {
             self.branch(control, shape, timing, next);
         }
         if shape.barrier {
-            self.cursor.fetch = timing.complete;
+            self.cursor.fetch = timing.complete + self.barrier_penalty - Timing::FRONT_END;
             self.redirect = Some(Wait {
                 cause: Cause::Barrier,
                 on: timing.sequence,

@@ -102,6 +102,7 @@ pub(crate) struct Pipeline {
     penalty: u64,
     jump_penalty: u64,
     split_penalty: u64,
+    barrier_penalty: u64,
     /// Whether the last instruction sent fetch elsewhere than it had gone.
     mispredicted: bool,
     fetch_blocks: u32,

@@ -1,6 +1,6 @@
 //! Builds the pipeline that a machine file describes.
 
-use cyclesmith_target::machine::{Limit, LoadOrdering, Model};
+use cyclesmith_target::machine::{Limit, LoadOrdering, Model, Unit};
 use cyclesmith_target::{Step, Target};
 
 use super::quick::LONGEST_RUN;
@@ -60,8 +60,16 @@ impl Pipeline {
             store_delay: cost.store_delay,
             half: cost.half,
         });
+        // A no-op needs no unit, but it can't slip past an ALU that holds up everything behind it.
+        let blocks = |alu: &Unit| alu.interval.is_none();
+        let blocking_alu = (0..target.costs().len())
+            .find(|&index| target.unit(index) == "alu")
+            .filter(|_| machine.units.get("alu").is_some_and(blocks));
         let plans = [Plan {
-            execute: NO_UNIT,
+            execute: Stage {
+                need: blocking_alu.map_or(0, |index| stage(target.costs()[index].execute).need),
+                ..NO_UNIT
+            },
             address: None,
             table_latency: 1,
             store_delay: 0,
@@ -102,6 +110,7 @@ impl Pipeline {
             penalty: machine.branch.penalty.into(),
             jump_penalty: machine.branch.jump_penalty.into(),
             split_penalty: machine.branch.split_penalty.into(),
+            barrier_penalty: machine.barrier_penalty.into(),
             mispredicted: false,
             fetch_blocks: machine.fetch_blocks.finite().unwrap_or(u32::MAX),
             taken_in_cycle: (0, 0),

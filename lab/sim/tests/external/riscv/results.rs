@@ -1,150 +1,28 @@
-//! Every instruction of `rv64` and its standard extensions.
+//! Random sequences of instructions, on the simulator and under QEMU.
 
 use std::fmt::Write;
-use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::{env, fs};
 
 use cyclesmith_lang::isa::{Access, Effect, Op, OperandKind};
 use cyclesmith_sim::{Process, Simulator, Streams};
 use cyclesmith_target::Target;
 use fastrand::Rng;
 
+use super::{EXTENSIONS, line, link, random_fields, target};
 use crate::tools::succeed;
-
-const EXTENSIONS: [&str; 5] = ["zba", "zbb", "zbc", "zbs", "zkn"];
 
 /// `gp` points to the results, `tp` to the operands, and `t6` is scratch.
 const RESERVED: [u64; 3] = [3, 4, 31];
 
-fn target() -> Target {
-    Target::load("p550", Some(&format!("rv64+{}", EXTENSIONS.join("+"))), &[]).unwrap()
-}
-
-fn tool(name: &str, folder: &Path) -> Command {
-    let mut command = Command::new(format!("riscv64-linux-gnu-{name}"));
-    command.current_dir(folder);
-    command
-}
-
-fn link(folder: &Path, text: &str) {
-    fs::write(
-        folder.join("p.s"),
-        format!(".option norelax\n.option norvc\n.globl _start\n_start:\n{text}"),
-    )
-    .unwrap();
-    let march = format!("-march=rv64gc_{}", EXTENSIONS.join("_"));
-    succeed(tool("gcc", folder).args([&march, "-static", "-nostdlib", "p.s", "-o", "p"]));
-}
-
-/// Any that the encoding can hold.
-fn random_fields(target: &Target, index: usize, random: &mut Rng) -> Vec<u64> {
-    loop {
-        let operands = target.isa().instructions[index].operands.iter();
-        let fields: Vec<u64> = operands
-            .map(|operand| random.u64(..1 << operand.kind.field_bits()))
-            .collect();
-        if target.bits(index, &fields).is_some() {
-            return fields;
-        }
-    }
-}
-
-fn line(target: &Target, index: usize, fields: &[u64], label: &str) -> String {
-    let text = target.format_with_label(index, fields, Some(label));
-    // The assembler has no text for a rounding mode on an exact conversion, or a short shift by 0.
-    let unspellable = match text.split_once(' ') {
-        Some(("fcvt.d.s" | "fcvt.d.w" | "fcvt.d.wu", operands)) => {
-            operands.matches(',').count() == 2
-        }
-        Some(("c.slli" | "c.srli" | "c.srai", operands)) => operands.ends_with(" 0"),
-        _ => false,
-    };
-    match target.length(index) {
-        bytes if unspellable => format!(".{bytes}byte {}\n", target.bits(index, fields).unwrap()),
-        2 => format!(".option rvc; {text}; .option norvc\n"),
-        _ => text + "\n",
-    }
-}
-
-#[test]
-fn the_assembler_gives_our_bits_for_our_text() {
-    let (target, mut random) = (target(), Rng::with_seed(1));
-    let mut cases = Vec::new();
-    for index in 0..target.isa().instructions.len() {
-        for _ in 0..30 {
-            let fields = random_fields(&target, index, &mut random);
-            let to = target.jump_target(index, &fields, 0).unwrap_or(0) as i64;
-            let line = line(&target, index, &fields, &format!(".{to:+}"));
-            cases.push((line, index, fields));
-        }
-    }
-    let folder = tempfile::tempdir().unwrap();
-    link(
-        folder.path(),
-        &cases
-            .iter()
-            .map(|(line, ..)| line.as_str())
-            .collect::<String>(),
-    );
-    succeed(tool("objcopy", folder.path()).args(["-Obinary", "-j.text", "p", "p.bin"]));
-    let theirs = fs::read(folder.path().join("p.bin")).unwrap();
-    let mut rest = &theirs[..];
-    for (line, index, fields) in cases {
-        let decoded = target.decode(rest).expect(&line);
-        assert_eq!(
-            (decoded.instruction, &decoded.fields),
-            (index, &fields),
-            "{line}"
-        );
-        let bits = target.bits(index, &fields).unwrap().to_le_bytes();
-        // We write no sets in a fence.
-        assert!(
-            line == "fence\n" || bits[..decoded.length] == rest[..decoded.length],
-            "{line}"
-        );
-        rest = &rest[decoded.length..];
-    }
-}
-
-#[test]
-fn every_compressed_encoding_that_the_disassembler_knows_is_known() {
-    let target = target();
-    let all: Vec<u16> = (0..=u16::MAX).filter(|bits| bits & 3 != 3).collect();
-    let folder = tempfile::tempdir().unwrap();
-    let bytes: Vec<u8> = all.iter().flat_map(|bits| bits.to_le_bytes()).collect();
-    fs::write(folder.path().join("all"), bytes).unwrap();
-    let flags = ["-Dz", "-bbinary", "-mriscv:rv64", "-Mno-aliases", "all"];
-    let listing = String::from_utf8(succeed(tool("objdump", folder.path()).args(flags))).unwrap();
-    let theirs: Vec<&str> = listing
-        .lines()
-        .filter_map(|line| line.split('\t').nth(2))
-        .collect();
-    assert_eq!(theirs.len(), all.len());
-    for (bits, theirs) in all.into_iter().zip(theirs) {
-        let ours = target.decode(&bits.to_le_bytes());
-        let ours = ours.map(|decoded| {
-            target.isa().instructions[decoded.instruction]
-                .mnemonic
-                .as_str()
-        });
-        // The disassembler lets through `c.addi16sp sp, 0`, which is reserved.
-        let reserved = theirs.starts_with('.') || theirs == "c.unimp" || bits == 0x6101;
-        assert_eq!(
-            ours,
-            (!reserved).then_some(theirs.trim_end_matches("64")),
-            "{bits:#06x}"
-        );
-    }
-}
-
-fn awkward_integer(random: &mut Rng) -> u64 {
-    let power = 1u64 << [31, 32, 63, random.u32(..64)][random.usize(..4)];
-    let any = random.u64(..);
+fn awkward_integer(bits: u32, random: &mut Rng) -> u64 {
+    let power = 1u64 << [bits / 2 - 1, bits / 2, bits - 1, random.u32(..bits)][random.usize(..4)];
+    let any = random.u64(..) >> (64 - bits);
     let choices = [
         any,
         any,
-        any >> random.u32(..64),
+        any >> random.u32(..bits),
         any % 70,
         power,
         power - 1,
@@ -213,14 +91,23 @@ struct Generator {
 }
 
 impl Generator {
+    /// The last letter of a whole register's load or store. Each value has eight bytes regardless.
+    fn size(&self) -> char {
+        if self.target.isa().word_bits == 32 {
+            'w'
+        } else {
+            'd'
+        }
+    }
+
     fn set(&mut self, register: &str, float: bool, value: u64) {
-        let load = if float { "fld" } else { "ld" };
+        let load = format!("{}{}", if float { "fl" } else { "l" }, self.size());
         writeln!(self.text, "{load} {register}, 0(tp); addi tp, tp, 8").unwrap();
         self.operands.push(value);
     }
 
     fn keep(&mut self, register: &str, float: bool, step: &str) {
-        let store = if float { "fsd" } else { "sd" };
+        let store = format!("{}{}", if float { "fs" } else { "s" }, self.size());
         writeln!(self.text, "{store} {register}, 0(gp); addi gp, gp, 8").unwrap();
         self.results.push(format!("{register} after {step}"));
     }
@@ -271,7 +158,7 @@ impl Generator {
                         last ^ self.random.u64(..2) << 63
                     }
                     (true, _) => awkward_float(mnemonic.ends_with(".s"), &mut self.random),
-                    (false, _) => awkward_integer(&mut self.random),
+                    (false, _) => awkward_integer(self.target.isa().word_bits, &mut self.random),
                 };
                 self.set(name, *float, value);
             }
@@ -295,10 +182,6 @@ impl Generator {
                 ];
                 writeln!(self.text, "{}", before[self.random.usize(..3)]).unwrap();
             }
-        }
-        // QEMU 7.2 goes on counting in the upper half, where the specification stops at 32.
-        if let ("ctzw", [_, (source, ..)]) = (mnemonic, &registers[..]) {
-            writeln!(self.text, "zext.w {source}, {source}").unwrap();
         }
         let uses_fcsr = instruction.extension == "rv64fd";
         let flags = if mnemonic.starts_with("csr") {
@@ -331,18 +214,28 @@ impl Generator {
             self.text += "csrr t6, fcsr\n";
             self.keep("t6", false, &step);
         }
-        for word in [place, place + 8].into_iter().filter(|_| in_memory) {
-            writeln!(self.text, "ld t6, scratch + {word}").unwrap();
+        let words = (place..place + 16).step_by(self.target.isa().word_bits as usize / 8);
+        for word in words.filter(|_| in_memory) {
+            writeln!(self.text, "l{} t6, scratch + {word}", self.size()).unwrap();
             self.keep("t6", false, &step);
         }
     }
 }
 
 #[test]
-fn random_instructions_leave_what_qemu_leaves() {
+fn random_rv32_instructions_leave_what_qemu_leaves() {
+    compare_with_qemu(32);
+}
+
+#[test]
+fn random_rv64_instructions_leave_what_qemu_leaves() {
+    compare_with_qemu(64);
+}
+
+fn compare_with_qemu(bits: u32) {
     const STEPS_EACH: usize = 60;
     let mut generator = Generator {
-        target: target(),
+        target: target(bits),
         random: Rng::with_seed(7),
         text: "lla gp, results; lla tp, operands\n".into(),
         operands: Vec::new(),
@@ -351,7 +244,7 @@ fn random_instructions_leave_what_qemu_leaves() {
     let instructions = generator.target.isa().instructions.iter().enumerate();
     let usable = instructions.filter(|(_, instruction)| {
         let meaning = &instruction.meaning;
-        let counter = instruction.extension == "rv64"
+        let counter = instruction.extension == generator.target.isa().base
             && meaning.nodes.iter().any(|node| matches!(node.op, Op::Builtin { .. }));
         let leaves = |effect: &Effect| {
             matches!(effect, Effect::System { name, .. } if ["syscall", "breakpoint"].contains(&name.as_str()))
@@ -362,7 +255,11 @@ fn random_instructions_leave_what_qemu_leaves() {
     generator.random.shuffle(&mut steps);
     let numbers = (1..32).filter(|number| !RESERVED.contains(number));
     let registers: Vec<_> = (numbers.map(|number| (format!("x{number}"), false)))
-        .chain((0..32).map(|number| (format!("f{number}"), true)))
+        .chain(
+            (0..32)
+                .filter(|_| bits == 64)
+                .map(|number| (format!("f{number}"), true)),
+        )
         .collect();
     for (name, float) in &registers {
         generator.set(name, *float, 0);
@@ -391,11 +288,13 @@ fn random_instructions_leave_what_qemu_leaves() {
         .iter()
         .for_each(|value| writeln!(text, ".quad {value}").unwrap());
     let folder = tempfile::tempdir().unwrap();
-    link(folder.path(), &text);
+    link(folder.path(), bits, &text);
     let program = folder.path().join("p");
-    let cpu = format!("rv64,{}=true", EXTENSIONS.join("=true,"));
+    let cpu = format!("rv{bits},{}=true", EXTENSIONS.join("=true,"));
+    let qemu = env::var_os("CYCLESMITH_QEMU10")
+        .expect("set it to the folder `qemu10` that `.ci/riscv-tools` makes");
     let theirs = succeed(
-        Command::new("qemu-riscv64")
+        Command::new(Path::new(&qemu).join(format!("qemu-riscv{bits}")))
             .args(["-cpu", &cpu])
             .arg(&program),
     );
