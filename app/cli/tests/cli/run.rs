@@ -65,3 +65,28 @@ fn a_renamed_base_runs_the_same_programs_in_the_same_cycles() {
     });
     assert_eq!(copy, original);
 }
+
+/// As `show zkne` printed it when there was only `rv64`.
+const EARLIER_ZKNE: &str =
+    "// RISC-V's AES encryption: half a round in an instruction, and the key schedule.
+extension zkne;
+include zkn_common;
+
+insn aes64es(rd: out, rs1, rs2) encoding r_type(OP, 0, 0x19, rd, rs1, rs2) {
+    rd = substituted(rs1, rs2, 1, S)
+}
+insn aes64esm(rd: out, rs1, rs2) encoding r_type(OP, 0, 0x1b, rd, rs1, rs2) {
+    rd = mixed(substituted(rs1, rs2, 1, S))
+}
+";
+
+#[test]
+fn an_earlier_copy_of_an_extension_is_that_extension_until_it_is_edited() {
+    let folder = Folder::new();
+    let sim = |isa| folder.run(&format!("sim rc4 --bytes 16 --machine u74 --isa {isa}"));
+    folder.write("copy.isa", EARLIER_ZKNE);
+    sim("zkn+copy.isa").succeeds();
+    sim("copy.isa+zkn").succeeds();
+    folder.write("copy.isa", EARLIER_ZKNE.replace("0x19", "0x18"));
+    sim("zkn+copy.isa").fails(1, "is already called `zkne`");
+}

@@ -31,7 +31,10 @@ pub(super) fn warning(program: &Program, notice: &Notice) -> String {
             "{}the program waits for ever at {address:#x}, so the run ends there; it gave no exit status",
             place(program, *address)
         ),
-        Notice::HandlerStuck => "the program's trap handler never came back from this fault".into(),
+        Notice::InputEnded => {
+            "the program was stopped, since it kept reading after its input ended: semihosting's `getchar` may never give `EOF`, so use `read(0, ...)` or a file".into()
+        }
+        Notice::HandlerStuck => "the program's trap handler never got past this fault".into(),
     }
 }
 

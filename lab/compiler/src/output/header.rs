@@ -19,7 +19,7 @@ pub fn c_header(extension: &Extension) -> Result<String, Diagnostic> {
     let isa = extension.isa_name();
     if extension.descriptor().architecture() != Some(Architecture::RiscV) {
         return Err(Diagnostic::new(format!("there is no C header for `{isa}`"))
-            .help("only RISC-V's assembler has `.insn`: use the base `rv32` or `rv64`"));
+            .help("only RISC-V's assembler has `.insn`: use the base `rv64` or `rv32`"));
     }
     let word_bits = extension.isa().word_bits;
     let mut text = format!(

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{InstructionSet, RegisterFile};
+use super::{InstructionSet, RegisterFile, released};
 use crate::elaborate::modules::{Module, Role};
 use crate::elaborate::value::Value;
 use crate::elaborate::{Checked, Elaborator, Language, on_deep_stack};
@@ -123,7 +123,10 @@ impl Elaborator<'_> {
             .iter()
             .position(|other| other.extension == name)
         {
-            if self.modules[laid].source.text() == source.text() {
+            let earlier = &self.modules[laid].source;
+            if earlier.text() == source.text()
+                || released::are_one_extension(&name, [earlier, source], self.resolver)
+            {
                 return Ok(Some(laid));
             }
             return Err(Diagnostic::new(format!(

@@ -62,7 +62,9 @@ pub enum Notice {
     UnknownCommand(u64),
     /// A bare-metal program came to rest at this address, and gave no exit status.
     Parked(u64),
-    /// The trap handler never came back from the fault that the run ends with.
+    /// It was stopped for asking on and on for input, when there was no more.
+    InputEnded,
+    /// The trap handler never got past the fault that the run ends with.
     HandlerStuck,
 }
 

@@ -158,12 +158,19 @@ fn a_board_can_be_described_and_a_program_that_goes_wrong_says_so() {
         (
             handled("ebreak", "nop; sw a0, 0(zero)"),
             "",
-            "never came back",
+            "never got past",
         ),
         (
             "li a0, 1; csrw mtvec, a0; ebreak".into(),
             "",
             "raises `breakpoint`",
+        ),
+        (handled("ebreak", "mret"), "", "never got past"),
+        (
+            "1: li a0, 7; .option norvc; slli zero, zero, 31; ebreak; srai zero, zero, 7; j 1b"
+                .into(),
+            "",
+            "after its input ended",
         ),
         ("beqz zero, .".into(), "", "loops forever"),
         (

@@ -44,11 +44,14 @@ const FEATURES: &[u8] = b"SHFB\x03";
 const SECOND: u64 = 1_000_000_000;
 /// picolibc's `clock` takes a tick to be this long, whatever it is told.
 const TICK_NANOSECONDS: u64 = 1000;
+/// picolibc's `getchar` takes a failure for the byte 0xff, so a loop that waits for `EOF` never ends.
+const MOST_READS_PAST_END: u32 = 100;
 
 pub(super) struct Semihosting {
     /// With its closing zero.
     command_line: Vec<u8>,
     last_error: u64,
+    reads_past_end: u32,
 }
 
 pub(super) fn is_call(process: &Process, fault: &Fault) -> bool {
@@ -66,6 +69,7 @@ impl Semihosting {
         Semihosting {
             command_line: [arguments.join(&b' '), vec![0]].concat(),
             last_error: 0,
+            reads_past_end: 0,
         }
     }
 
@@ -123,7 +127,14 @@ impl Semihosting {
             }
             READ_BYTE => {
                 let mut byte = [0];
-                streams.input.read_exact(&mut byte)?;
+                if let Err(error) = streams.input.read_exact(&mut byte) {
+                    self.reads_past_end += 1;
+                    if self.reads_past_end == MOST_READS_PAST_END {
+                        process.notice(Notice::InputEnded);
+                        process.exit_with(1);
+                    }
+                    return Err(error.into());
+                }
                 process.bytes_read += 1;
                 Ok(byte[0].into())
             }

@@ -15,15 +15,14 @@ const MACHINE_CALL: u64 = 11;
 const STATUS_MIE: u64 = 0x8;
 const STATUS_MPIE: u64 = 0x80;
 
-/// A handler that faults at one address this often, with no `mret`, is going nowhere.
-const MOST_REPEATS: u32 = 1000;
+/// A handler that leaves `mepc` at the same fault this often in a row is going nowhere.
+const MOST_REPEATS: u32 = 10_000;
 
 #[derive(Default)]
 pub(super) struct Traps {
-    /// The first fault since the last `mret`.
+    /// The latest fault outside the handler.
     open: Option<Fault>,
-    /// The address of the latest since then, and how often in a row it was there.
-    repeated: (u64, u32),
+    repeats: u32,
 }
 
 fn read(process: &mut Process, name: &str) -> u64 {
@@ -70,14 +69,17 @@ impl Traps {
             return Err(fault);
         };
         let address = fault.address;
+        self.repeats = match read(process, "mepc") == address {
+            true => self.repeats + 1,
+            false => 0,
+        };
+        if self.repeats == MOST_REPEATS {
+            self.check_none_is_open(process)?;
+            process.notice(Notice::HandlerStuck);
+            return Err(fault);
+        }
         if read(process, "in_trap_handler") == 0 {
-            (self.open, self.repeated) = (Some(fault), (address, 0));
-        } else if self.repeated.0 != address {
-            self.repeated = (address, 0);
-        } else if self.repeated.1 < MOST_REPEATS {
-            self.repeated.1 += 1;
-        } else {
-            return self.check_none_is_open(process);
+            self.open = Some(fault);
         }
         let status = read(process, "mstatus");
         let status = status & !(STATUS_MPIE | STATUS_MIE) | (status & STATUS_MIE) << 4;
