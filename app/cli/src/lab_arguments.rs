@@ -90,6 +90,24 @@ impl MessageOptions {
 }
 
 #[derive(clap::Args)]
+pub(crate) struct SizeOption {
+    /// Make small code in place of the fastest; it is the parameter compact=1
+    #[arg(long)]
+    small: bool,
+}
+
+impl SizeOption {
+    /// `parameters`, with the one that asks for small code if this does.
+    pub(crate) fn with(&self, parameters: &[(String, i128)]) -> Vec<(String, i128)> {
+        let small = self.small.then(|| (sim::COMPACT.into(), 1));
+        small
+            .into_iter()
+            .chain(parameters.iter().cloned())
+            .collect()
+    }
+}
+
+#[derive(clap::Args)]
 pub(crate) struct KernelOptions {
     /// An algorithm from `list algorithms`, such as bf-cbc, or a .kernel file
     #[arg(value_name = "ALG|FILE")]
@@ -99,9 +117,11 @@ pub(crate) struct KernelOptions {
     /// Set one of the kernel's parameters, as in rounds=18
     #[arg(long, value_name = "NAME=N", value_parser = parse_parameter)]
     param: Vec<(String, i128)>,
+    #[command(flatten)]
+    size: SizeOption,
     /// On a CryptoManiac, search for each loop's shortest schedule and try to prove that it is the shortest
     #[arg(long)]
-    optimal: bool,
+    pub(crate) optimal: bool,
     /// How long --optimal may search for each entry point
     #[arg(
         long,
@@ -126,7 +146,7 @@ pub(crate) fn parse_parameter(text: &str) -> Result<(String, i128), String> {
 
 impl KernelOptions {
     pub(crate) fn shapes_a_kernel(&self) -> bool {
-        self.optimal || !self.param.is_empty()
+        self.optimal || self.size.small || !self.param.is_empty()
     }
 
     /// The path, if what was named in a kernel's place is an ELF file.
@@ -134,7 +154,8 @@ impl KernelOptions {
         let is_elf = run::is_program(&self.kernel);
         if is_elf && self.shapes_a_kernel() {
             return Err(Failure::Usage(
-                "`--param` and `--optimal` are for a kernel, and this is an ELF file".into(),
+                "`--param`, `--small` and `--optimal` are for a kernel, and this is an ELF file"
+                    .into(),
             ));
         }
         Ok(is_elf.then_some(Path::new(&self.kernel)))
@@ -142,9 +163,13 @@ impl KernelOptions {
 
     pub(crate) fn subject(&self) -> Result<Subject, Failure> {
         let subject = Subject::find(&self.kernel)?;
-        Ok(self.param.iter().fold(subject, |subject, (name, value)| {
-            subject.with_parameter(name, *value)
-        }))
+        Ok(self
+            .size
+            .with(&self.param)
+            .iter()
+            .fold(subject, |subject, (name, value)| {
+                subject.with_parameter(name, *value)
+            }))
     }
 
     pub(crate) fn build(&self) -> Result<Build, Failure> {

@@ -15,6 +15,7 @@ use crate::ir::call_graph;
 use crate::ir::layout::Layout;
 use crate::ir::survey::shapes;
 use crate::output::compiled::Compiled;
+use crate::output::library;
 use crate::passes::lower::routines::Callers;
 use crate::passes::lower::{BUFFER_ALIGNMENT, lower};
 
@@ -58,6 +59,28 @@ pub fn compile_optimally(
     run(program, target, options).map_err(Stop::into_error)
 }
 
+/// Like [`compile`], for [`Compiled::library`]: the code leaves alone the registers that C keeps for
+/// itself, and counts on buffers being aligned to `alignment` bytes and no more.
+///
+/// # Errors
+/// Those of [`compile`], or if the base is not RISC-V.
+pub fn compile_for_c(
+    program: &Program,
+    target: &Target,
+    alignment: u32,
+) -> Result<Compiled, Diagnostic> {
+    let attempt = |reaches_far| {
+        let target = target.with_convention(library::convention(target, reaches_far)?);
+        let options = Options {
+            buffer_alignment: Some(alignment),
+            ..Options::default()
+        };
+        run(program, &target, options).map_err(Stop::into_error)
+    };
+    // Most kernels' slots are all within a displacement, and need no register to reach the rest.
+    attempt(false).or_else(|_| attempt(true))
+}
+
 /// Compiles as far as `pass`, and gives each entry point's graph or instructions as text.
 ///
 /// # Errors
@@ -66,7 +89,7 @@ pub fn print_after(program: &Program, target: &Target, pass: Pass) -> Result<Str
     let options = Options {
         checks: true,
         print_after: Some(pass),
-        exact: None,
+        ..Options::default()
     };
     match run(program, target, options) {
         Err(Stop::Printed(text)) => Ok(text),
@@ -80,6 +103,8 @@ struct Options {
     exact: Option<Duration>,
     checks: bool,
     print_after: Option<Pass>,
+    /// Given for a caller that does not align buffers and data as the simulator does.
+    buffer_alignment: Option<u32>,
 }
 
 fn run(program: &Program, target: &Target, options: Options) -> Result<Compiled, Stop> {
@@ -87,6 +112,7 @@ fn run(program: &Program, target: &Target, options: Options) -> Result<Compiled,
         exact,
         checks,
         print_after,
+        buffer_alignment,
     } = options;
     check_loaded_for(program, target)?;
     let mut products = ModularProducts::default();
@@ -104,7 +130,10 @@ fn run(program: &Program, target: &Target, options: Options) -> Result<Compiled,
         checks,
         print_after,
     };
-    let mut callers = Callers::new(BUFFER_ALIGNMENT);
+    if buffer_alignment.is_some() {
+        layout.loosen_alignment();
+    }
+    let mut callers = Callers::new(buffer_alignment.unwrap_or(BUFFER_ALIGNMENT));
     let functions = inspector.run(Pass::Lower, vec![(); units.len()], |unit, ()| {
         lower(
             program,

@@ -19,7 +19,7 @@ mod ir;
 mod output;
 mod passes;
 
-pub use driver::{compile, compile_checked, compile_optimally, print_after};
+pub use driver::{compile, compile_checked, compile_for_c, compile_optimally, print_after};
 pub use inspect::Pass;
 pub use ir::class::Class;
 pub use ir::code::Placed;
@@ -27,4 +27,5 @@ pub use output::call::{Buffer, Call, EntryPoint, Output};
 pub use output::compiled::{Compiled, Symbol};
 pub use output::element::{Element, Handler, Loop};
 pub use output::header::c_header;
+pub use output::library::Library;
 pub use output::linux::ElfOptions;

@@ -145,6 +145,14 @@ impl Target {
         })
     }
 
+    /// The same, for code that uses the registers in another way.
+    #[must_use]
+    pub fn with_convention(&self, convention: Convention) -> Target {
+        let mut target = self.clone();
+        target.descriptor.convention = Some(convention);
+        target
+    }
+
     /// The same instruction set on another machine.
     pub fn with_machine(&self, machine: Machine) -> Result<Target, Diagnostic> {
         let (pools, costs) = costs::resolve(&self.isa, &machine)?;

@@ -1,12 +1,13 @@
 //! `compile`.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use cyclesmith_files::Output;
+use cyclesmith_files::disk::make_folder;
 use cyclesmith_study::header::header;
-use cyclesmith_study::sim::{Pass, print_after};
+use cyclesmith_study::sim::{Build, Pass, print_after};
 
 use crate::failure::Failure;
 use crate::lab_arguments::KernelOptions;
@@ -45,7 +46,10 @@ pub(crate) struct Arguments {
     /// The length of the associated data that the ELF program reads [default: 0]
     #[arg(long, value_name = "N")]
     ad_bytes: Option<usize>,
-    /// The file to write [default: standard output]
+    /// The bytes that a library's caller aligns every buffer to, which makes it faster [default: 1]
+    #[arg(long, value_name = "N", value_parser = alignments())]
+    align: Option<u32>,
+    /// The file to write, or the folder for a library [default: standard output]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
 }
@@ -58,6 +62,8 @@ enum Emit {
     Elf,
     /// C wrappers for the instructions of an .isa file, or of the extensions in --isa
     Header,
+    /// RISC-V assembly and a header that GCC or Clang links into a C program
+    Library,
 }
 
 fn passes() -> impl TypedValueParser<Value = Pass> {
@@ -65,6 +71,10 @@ fn passes() -> impl TypedValueParser<Value = Pass> {
         let found = Pass::ALL.into_iter().find(|pass| pass.name() == name);
         found.ok_or("there is no such pass")
     })
+}
+
+fn alignments() -> impl TypedValueParser<Value = u32> {
+    PossibleValuesParser::new(["1", "2", "4", "8", "16"]).try_map(|bytes| bytes.parse::<u32>())
 }
 
 impl Arguments {
@@ -85,7 +95,11 @@ impl Arguments {
                 "`--decrypt`, `--operation`, `--key-bytes` and `--ad-bytes` are for `--emit elf`; a listing has every entry point".into(),
             ));
         }
+        if self.align.is_some() && self.emit != Emit::Library {
+            return Err(Failure::Usage("`--align` is for `--emit library`".into()));
+        }
         match self.emit {
+            Emit::Library => self.library(path)?,
             Emit::Asm => Output::write_whole(path, self.listing()?.as_bytes())?,
             Emit::Header => Output::write_whole(path, self.header()?.as_bytes())?,
             Emit::Elf => {
@@ -111,6 +125,33 @@ impl Arguments {
         })
     }
 
+    fn library(&self, folder: Option<&Path>) -> Result<(), Failure> {
+        let kernel = self.kernel()?;
+        let Some(folder) = folder else {
+            return Err(Failure::Usage(
+                "a library is two files; name a folder with -o".into(),
+            ));
+        };
+        if kernel.optimal {
+            return Err(Failure::Usage(
+                "`--optimal` is for a CryptoManiac, and a library is for RISC-V".into(),
+            ));
+        }
+        let target = kernel.target.names().target()?;
+        let library = Build::library(&kernel.subject()?, &target, self.align.unwrap_or(1))?;
+        make_folder(folder)?;
+        // Both are written before either takes its place, so that a failure leaves no odd pair.
+        let mut outputs = Vec::new();
+        for (extension, text) in [("S", &library.assembly), ("h", &library.header)] {
+            let mut output = Output::create(Some(
+                &folder.join(&library.prefix).with_extension(extension),
+            ))?;
+            output.write_all(text.as_bytes())?;
+            outputs.push(output);
+        }
+        Ok(outputs.into_iter().try_for_each(Output::commit)?)
+    }
+
     fn kernel(&self) -> Result<&KernelOptions, Failure> {
         if self.kernel.kernel.is_empty() || self.kernel.target.machine.is_empty() {
             return Err(Failure::Usage(
@@ -124,7 +165,8 @@ impl Arguments {
     fn header(&self) -> Result<String, Failure> {
         if self.kernel.shapes_a_kernel() {
             return Err(Failure::Usage(
-                "`--param` and `--optimal` are for a kernel, and a header has none".into(),
+                "`--param`, `--small` and `--optimal` are for a kernel, and a header has none"
+                    .into(),
             ));
         }
         let target = self.kernel.target.names();

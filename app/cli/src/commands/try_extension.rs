@@ -10,7 +10,7 @@ use cyclesmith_text::units::parse_bytes;
 
 use super::synth::cost_columns;
 use crate::failure::Failure;
-use crate::lab_arguments::{MessageOptions, TargetsOptions, parse_parameter};
+use crate::lab_arguments::{MessageOptions, SizeOption, TargetsOptions, parse_parameter};
 use crate::program_arguments::warn;
 use crate::progress;
 use crate::rows::{Format, FormatOption, print};
@@ -30,6 +30,8 @@ pub(crate) struct Arguments {
     /// Set a parameter in each kernel that has it, as in rounds=18
     #[arg(long, value_name = "NAME=N", value_parser = parse_parameter)]
     param: Vec<(String, i128)>,
+    #[command(flatten)]
+    size: SizeOption,
     /// Run this kernel without the extension, to measure a rewritten kernel against the best plain one [default: each kernel itself]
     #[arg(long, value_name = "ALG|FILE", requires = "algorithms")]
     baseline: Option<OsString>,
@@ -187,7 +189,7 @@ impl Arguments {
             extension: &self.extension,
             targets: &self.targets.names(),
             algorithms: &self.algorithms,
-            parameters: &self.param,
+            parameters: &self.size.with(&self.param),
             baseline: baseline.map(|subject| self.baseline_param.iter().fold(subject, set)),
             job: sim::Request {
                 input: Message::About(self.bytes),

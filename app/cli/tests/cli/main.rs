@@ -3,6 +3,7 @@
 mod authenticated;
 mod charges;
 mod cipher;
+mod code_size;
 mod cryptomaniac;
 mod curve_and_lattice_kernels;
 mod encrypt;
@@ -12,6 +13,7 @@ mod hash;
 mod hash_kernels;
 mod interrupted;
 mod liberty;
+mod library;
 mod limits;
 mod manual;
 mod measuring;

@@ -9,6 +9,7 @@ mod charts;
 mod coreutils;
 mod extension;
 mod legacy;
+mod library;
 mod linux;
 mod manual;
 mod old_cpus;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use cyclesmith_compiler::{Compiled, ElfOptions, EntryPoint};
+use cyclesmith_compiler::{Compiled, ElfOptions, EntryPoint, Library};
 use cyclesmith_lang::kernel::Role;
 use cyclesmith_sim::{Counters, Observer, Permissions, Simulator};
 use cyclesmith_target::{Machine, Target};
@@ -67,6 +67,21 @@ impl Build {
         let compiled = cyclesmith_compiler::compile_optimally(&kernel.program, target, limit)
             .map_err(Error::DoesNotFit)?;
         Self::check(kernel, target, compiled)
+    }
+
+    /// Assembly and a header for a C program, whose buffers are aligned to `alignment` bytes.
+    pub fn library(subject: &Subject, target: &Target, alignment: u32) -> Result<Library, Error> {
+        let kernel = Kernel::load(subject, target)?;
+        let compiled = cyclesmith_compiler::compile_for_c(&kernel.program, target, alignment)
+            .map_err(Error::DoesNotFit)?;
+        let build = Self::check(kernel, target, compiled)?;
+        let file = subject
+            .name
+            .rsplit(std::path::is_separator)
+            .next()
+            .unwrap_or_default();
+        let name = file.strip_suffix(".kernel").unwrap_or(file);
+        Ok(build.compiled.library(target, name, alignment)?)
     }
 
     /// Runs the kernel's tests on its code.

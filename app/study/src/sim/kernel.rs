@@ -75,7 +75,11 @@ impl Subject {
 
     /// The native algorithm that must give the same bytes. A parameter may make it another one.
     pub(crate) fn reference(&self) -> Option<&'static Algorithm> {
-        self.algorithm.filter(|_| self.parameters.is_empty())
+        self.algorithm.filter(|_| {
+            self.parameters
+                .iter()
+                .all(|(name, _)| name == kernel::COMPACT)
+        })
     }
 
     /// The name, with any parameters: `rc6-cbc(rounds=18)`.

@@ -14,6 +14,7 @@ mod sample;
 use std::ffi::OsStr;
 
 pub use cyclesmith_compiler::Pass;
+pub use cyclesmith_lang::kernel::COMPACT;
 pub use cyclesmith_sim::Counters;
 pub use cyclesmith_target::{Machine, Target};
 

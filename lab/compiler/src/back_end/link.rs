@@ -72,6 +72,7 @@ pub(super) fn link(
         instructions: emitted.placed,
         origins: program.origins.clone(),
         data_pointer: data_address + pointer as u64,
+        data_alignment: layout.alignment,
         convention: toolkit.convention.clone(),
         element: None,
     })

@@ -3,6 +3,7 @@
 
 pub(crate) mod abilities;
 mod bitwise;
+pub(crate) mod compress;
 pub(crate) mod expand;
 pub(crate) mod forms;
 pub(crate) mod inputs;

@@ -12,7 +12,7 @@ use crate::ir::function::{Access, Edge, Transfer};
 use crate::ir::graph::{Graph, Id, Mark};
 use crate::ir::registers::RegisterClass;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Operand {
     Read(Id),
     Write(Id),

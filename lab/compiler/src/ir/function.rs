@@ -221,7 +221,8 @@ impl Function {
     /// offered each node in order.
     pub(crate) fn rebuild(&mut self, usage: &Usage, replace: &mut Replace<'_>) {
         self.retain_parameters(|id| usage.uses[id.index()] > 0);
-        let empty = Graph::within(self.graph.width, self.graph[Graph::ZERO].mark.origin);
+        let mut empty = Graph::within(self.graph.width, self.graph[Graph::ZERO].mark.origin);
+        empty.align_data(self.graph[Graph::BASE].zeros);
         let old = std::mem::replace(&mut self.graph, empty);
         let mut became = vec![Graph::ZERO; old.len()];
         for id in old.ids().filter(|id| usage.uses[id.index()] > 0) {

@@ -37,7 +37,9 @@ pub(crate) struct Derived {
 }
 
 pub(crate) struct Layout<'a> {
-    program: &'a Program,
+    pub program: &'a Program,
+    /// What the data register is a multiple of, in bytes.
+    pub alignment: usize,
     pub shapes: Vec<Shape>,
     offsets: Vec<Option<usize>>,
     derived: FxHashMap<Derived, usize>,
@@ -53,6 +55,7 @@ impl<'a> Layout<'a> {
     pub(crate) fn new(program: &'a Program, shapes: Vec<Shape>) -> Self {
         let mut layout = Self {
             program,
+            alignment: TABLE_BYTES,
             offsets: vec![None; shapes.len()],
             shapes,
             derived: FxHashMap::default(),
@@ -76,6 +79,13 @@ impl<'a> Layout<'a> {
             layout.offset(region);
         }
         layout
+    }
+
+    /// Asks no more alignment of the data than its words and lookups need.
+    pub(crate) fn loosen_alignment(&mut self) {
+        if !self.shapes.iter().any(|shape| shape.for_lookup) {
+            self.alignment = self.program.word_bits as usize / 8;
+        }
     }
 
     fn words(&self, region: usize) -> &'a [u128] {
@@ -189,7 +199,7 @@ impl<'a> Layout<'a> {
     /// The data as it starts, and how far into it the data register points.
     pub(crate) fn image(&self) -> (Vec<u8>, usize) {
         let word = self.program.word_bits as usize / 8;
-        let base = (self.below.len() * word).next_multiple_of(TABLE_BYTES);
+        let base = (self.below.len() * word).next_multiple_of(self.alignment);
         let mut image = vec![0; base];
         for (place, value) in image.rchunks_mut(word).zip(&self.below) {
             place.copy_from_slice(&value.to_le_bytes()[..word]);

@@ -34,6 +34,8 @@ pub struct Compiled {
     pub instructions: Vec<Placed>,
     pub(crate) origins: Vec<Origin>,
     pub(crate) data_pointer: u64,
+    /// What the data pointer must be a multiple of.
+    pub(crate) data_alignment: usize,
     pub(crate) convention: Convention,
     pub(crate) element: Option<std::sync::Arc<Element>>,
 }

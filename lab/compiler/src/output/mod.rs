@@ -4,6 +4,7 @@ pub(crate) mod call;
 pub(crate) mod compiled;
 pub(crate) mod element;
 pub(crate) mod header;
+pub(crate) mod library;
 pub(crate) mod linux;
 mod listing;
 pub(crate) mod memory_map;

@@ -89,6 +89,15 @@ fn what_the_machine_lacks_is_built_from_what_it_has() {
 }
 
 #[test]
+fn constants_give_up_their_registers_when_there_are_too_many() {
+    let body = "unroll for j in 0..36 { y[0] = (y[0] <<< 7) + (y[0] ^ 3 * j + 2) }";
+    checked(
+        &per_block("", body),
+        &machine("cm-4wc vliw.code_size=64KiB"),
+    );
+}
+
+#[test]
 fn operations_pair_only_where_the_machine_combines() {
     let text = per_block(
         "",

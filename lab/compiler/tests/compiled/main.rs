@@ -2,6 +2,7 @@
 
 mod bases;
 mod catalog;
+mod compression;
 mod cryptomaniac;
 mod generator;
 mod passes;
@@ -9,5 +10,6 @@ mod random;
 mod refusals;
 mod rig;
 mod riscv;
+mod routines;
 mod selection;
 mod structure;

@@ -49,6 +49,7 @@ fn qemu(isa: &str, elf: &[u8], input: &[u8]) -> Output {
     fs::write(&data, input).unwrap();
     let emulator = match isa {
         "alpha" => &["qemu-alpha"][..],
+        _ if isa.starts_with("rv32") => &["qemu-riscv32", "-cpu", "rv32,zkn=true"],
         _ => &["qemu-riscv64", "-cpu", "rv64,zkn=true"],
     };
     Command::new(emulator[0])
@@ -112,7 +113,14 @@ fn the_ciphers_give_the_interpreters_bytes() {
 
 #[test]
 fn random_kernels_give_the_interpreters_bytes() {
-    let isas = ["alpha", "rv64", "alpha", "rv64+zba+zbb+zbc+zbs+zkn"].into_iter();
+    let isas = [
+        "alpha",
+        "rv64",
+        "rv32",
+        "rv64+zba+zbb+zbc+zbs+zkn",
+        "rv32+zba+zbb+zbc+zbs+zkn",
+    ]
+    .into_iter();
     for (seed, isa) in (1000..1060).zip(isas.cycle()) {
         let text =
             generator::Generator::kernel(seed, false).replace("entry first", "entry encrypt");
@@ -134,7 +142,7 @@ fn random_kernels_give_the_interpreters_bytes() {
 
 #[test]
 fn input_of_the_wrong_length_is_refused_with_no_output() {
-    for isa in ["alpha", "rv64"] {
+    for isa in ["alpha", "rv32", "rv64"] {
         let (_, elf) = built_in(isa, "aes-128-cbc", ElfOptions::default());
         assert!(qemu(isa, &elf, &bytes(32)).status.success());
         for length in [0, 31, 33, 32 + 4095] {

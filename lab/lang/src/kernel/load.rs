@@ -40,7 +40,7 @@ pub fn load(
         elaborator.overrides = options
             .parameters
             .iter()
-            .map(|(name, value)| (name.clone(), *value, false))
+            .map(|(name, value)| (name.clone(), *value, name == super::COMPACT))
             .collect();
         elaborator.program(source)
     })
@@ -93,6 +93,8 @@ impl Elaborator<'_> {
             .collect::<Checked<_>>()?;
         let mut program = Program {
             word_bits: self.isa.word_bits,
+            compact: (self.overrides.iter())
+                .any(|(name, value, _)| name == super::COMPACT && *value != 0),
             entries,
             tests,
             routines: self.program.routines,

@@ -16,10 +16,15 @@ use crate::Location;
 use crate::isa::{Instruction, State};
 use crate::ops::{Compute, NodeId};
 
+/// The parameter that asks for small code. Every kernel takes it, since the compiler reads it too.
+pub const COMPACT: &str = "compact";
+
 #[derive(Clone, Debug)]
 pub struct Program {
     /// The width that `word` was given.
     pub word_bits: u32,
+    /// Whether small code was asked for, by the parameter [`COMPACT`].
+    pub compact: bool,
     pub entries: Vec<Entry>,
     /// Each comes after those that it calls.
     pub routines: Vec<Routine>,

@@ -71,13 +71,25 @@ impl Context<'_> {
             (1, false, 2),
             (1, false, 4),
         ];
-        for (factor, pipelines, thrift) in attempts {
+        // Constants give up their registers only if nothing else makes room.
+        let attempts = (attempts.map(|attempt| (attempt, None)).into_iter()).chain([
+            ((1, false, 0), Some(REGISTERS / 2)),
+            ((1, false, 1), Some(0)),
+            ((1, false, 4), Some(0)),
+        ]);
+        let mut has_registers = false;
+        for ((factor, pipelines, thrift), kept_constants) in attempts {
+            let routine = match kept_constants {
+                None => routine.clone(),
+                Some(_) if has_registers => break,
+                Some(kept) => routine.with_local_constants(kept),
+            };
             let rules = &rules.with_thrift(thrift);
             let deadline = self
                 .exact
                 .and_then(|limit| Instant::now().checked_add(limit));
             let Some(plan) = plan::plan(
-                routine.clone(),
+                routine,
                 rules,
                 Effort {
                     factor,
@@ -97,7 +109,7 @@ impl Context<'_> {
             if bytes <= size {
                 return Ok(plan);
             }
-            failure = too_large(bytes);
+            (failure, has_registers) = (too_large(bytes), true);
             if bytes > size + if pipelines { size / 4 } else { size / 16 } {
                 break;
             }

@@ -198,6 +198,7 @@ impl<'a> CryptoManiac<'a> {
             instructions: placed.concat(),
             origins: program.origins.clone(),
             data_pointer: 0,
+            data_alignment: 1,
             convention: convention(target)?.clone(),
             element: Some(Arc::new(element)),
         })

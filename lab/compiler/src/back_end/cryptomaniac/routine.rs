@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use crate::ir::graph::Mark;
 use crate::output::memory_map::Table;
 
@@ -219,6 +221,40 @@ impl Routine {
             .flat_map(|next| &live_in[next])
             .copied()
             .collect()
+    }
+
+    /// The same with each constant made again for each use, but for the `kept` most used.
+    pub(super) fn with_local_constants(&self, kept: usize) -> Self {
+        let is_constant = |operation: &&Operation| {
+            matches!(operation.kind, Kind::AddConstant(_) | Kind::Pooled(_))
+                && operation.operands.iter().all(|&value| value == ZERO)
+        };
+        let mut uses = vec![0; self.values as usize];
+        for &value in self.operations().flat_map(|operation| &operation.operands) {
+            uses[value as usize] += 1;
+        }
+        let mut constants: Vec<&Operation> = self.operations().filter(is_constant).collect();
+        constants.sort_by_cached_key(|constant| usize::MAX - uses[constant.result as usize]);
+        let local: FxHashMap<Value, &Operation> = (constants.into_iter().skip(kept))
+            .map(|constant| (constant.result, constant))
+            .collect();
+        let mut routine = self.clone();
+        for index in 0..self.blocks.len() {
+            for mut operation in std::mem::take(&mut routine.blocks[index].operations) {
+                for operand in &mut operation.operands {
+                    if let Some(&constant) = local.get(operand) {
+                        *operand = routine.fresh();
+                        routine.blocks[index].operations.push(Operation {
+                            result: *operand,
+                            ..constant.clone()
+                        });
+                    }
+                }
+                routine.blocks[index].operations.push(operation);
+            }
+        }
+        routine.prune();
+        routine
     }
 
     /// Drops the operations and parameters that no store or branch depends on.

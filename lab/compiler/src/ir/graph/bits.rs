@@ -15,7 +15,8 @@ impl Graph {
         let possible = |place: usize| self.possible(operands[place]);
         !match op {
             Op::Constant(value) => value,
-            Op::Base | Op::Table(_) => !(TABLE_BYTES as u128 - 1),
+            Op::Base => !(TABLE_BYTES as u128 - 1),
+            Op::Table(_) => self.possible(Self::BASE),
             Op::Binary(op) => {
                 self.possible_result(op, possible(0), possible(1), self.value(operands[1]))
             }

@@ -205,6 +205,11 @@ impl Graph {
         graph
     }
 
+    /// Says which bits of the data register are zero, before anything is built on it.
+    pub(crate) fn align_data(&mut self, zeros: u128) {
+        self.nodes[Self::BASE.index()].zeros = zeros;
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.nodes.len()
     }

@@ -14,6 +14,7 @@ use std::collections::BTreeMap;
 use cyclesmith_lang::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::capabilities::compress::favoured_registers;
 use crate::capabilities::toolkit::Toolkit;
 use crate::ir::code::{Chunk, Instruction, Operand, Routine};
 use crate::ir::graph::{Graph, Id, Mark};
@@ -77,6 +78,8 @@ struct Allocator<'a> {
     calls: Vec<(usize, &'a Frame)>,
     /// The first of the slots through which it gives its results.
     result_slots: usize,
+    /// The registers that short instructions can name.
+    favoured: std::ops::Range<u32>,
     liveness: Liveness,
     registers: Registers,
     /// When each register was last used. The longest idle is reused first, so that a later
@@ -122,6 +125,7 @@ pub(crate) fn allocate(
         result_slots: frame.result_slots,
         homes: calls::homes(routine, &liveness, toolkit.convention),
         liveness,
+        favoured: favoured_registers(toolkit.target),
         registers: vec![None; count],
         touched: vec![0; count],
         entries: BTreeMap::new(),
@@ -243,6 +247,13 @@ impl<'a> Allocator<'a> {
 
     /// Gives `id` a register other than `locked`, taking one from another value if it must.
     fn claim(&mut self, id: Id, locked: &[u32]) -> u32 {
+        self.claim_favouring(id, locked, None)
+    }
+
+    /// Given the `inputs` of the instruction that makes it, prefers one of those and then a favoured
+    /// register, so that instructions can be short. A reload has none, and stays free to move up.
+    fn claim_favouring(&mut self, id: Id, locked: &[u32], inputs: Option<&[u32]>) -> u32 {
+        let inputs = inputs.filter(|_| !self.favoured.is_empty());
         let bank = self.bank(id);
         let usable = bank
             .allocatable
@@ -265,6 +276,12 @@ impl<'a> Allocator<'a> {
                     is_changed(register),
                     Some(register) != wanted,
                     spoken_for,
+                    inputs.map(|inputs| {
+                        (
+                            !inputs.contains(&register),
+                            !self.favoured.contains(&register),
+                        )
+                    }),
                     self.touched[register as usize],
                 )
             });
@@ -404,7 +421,8 @@ impl<'a> Allocator<'a> {
         for (place, operand) in instruction.operands.iter_mut().enumerate() {
             if let Operand::Write(id) = *operand {
                 let taken: Vec<u32> = results.iter().map(|&(_, register, _)| register).collect();
-                let register = self.claim(id, &self.barred(instruction.index, place, &taken));
+                let barred = self.barred(instruction.index, place, &taken);
+                let register = self.claim_favouring(id, &barred, Some(&locked));
                 self.touched[register as usize] = self.position;
                 results.push((id, register, None));
                 *operand = Operand::Register(register);

@@ -54,8 +54,10 @@ pub(crate) fn lower<'p>(
     products: &mut ModularProducts,
     callers: &mut Callers,
 ) -> Result<Function, Diagnostic> {
+    let mut graph = Graph::within(program.word_bits, entry.origin);
+    graph.align_data(layout.alignment as u128 - 1);
     let function = Function {
-        graph: Graph::within(program.word_bits, entry.origin),
+        graph,
         blocks: Vec::new(),
         loops: Vec::new(),
         effects: Vec::new(),
