@@ -285,3 +285,24 @@ fn a_division_by_or_of_a_secret_is_flagged() {
         );
     }
 }
+
+#[test]
+fn a_routines_cycles_count_for_the_function_that_called_it() {
+    let folder = Folder::new();
+    let kernel = "
+        routine churn(mut x: u32, rounds: word) -> u32 { for _ in 0..rounds { x = x * x + 1 } x }
+        fn brief(x: u32) -> u32 { churn(x, 10) }
+        routine long(x: u32) -> u32 { churn(x, 1000) }
+        entry run(input: &[u8; 4], output: &mut [u8; 4]) { store_le(output, long(brief(load_le(u32, input)))) }";
+    folder.write("k.kernel", kernel);
+    let rows = folder
+        .run("explain k.kernel --machine ibex --bytes 4 --format json")
+        .rows();
+    let cycles = |name: &str| {
+        let row =
+            (rows.iter()).find(|row| row["section"] == "function_cycles" && row["item"] == name);
+        row.unwrap()["value"].as_f64().unwrap() as u64
+    };
+    assert!(cycles("run") > cycles("churn") && cycles("churn") > cycles("long"));
+    assert!((50..100).contains(&(cycles("long") / cycles("brief"))));
+}

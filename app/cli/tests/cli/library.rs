@@ -20,7 +20,11 @@ fn buffers_are_read_by_the_byte_unless_they_are_promised_to_be_aligned() {
         let [assembly, header] = ["S", "h"].map(|end| {
             String::from_utf8(folder.read(&format!("lib/kernel_2nd_try.{end}"))).unwrap()
         });
-        assert_eq!(assembly.matches("lbu ").count(), bytes_loaded, "{assembly}");
+        assert_eq!(
+            assembly.matches("    lb").count(),
+            bytes_loaded,
+            "{assembly}"
+        );
         assert!(
             header.contains(says) && header.contains("int kernel_2nd_try_run("),
             "{header}"

@@ -5,7 +5,7 @@ use std::ops::Range;
 use cyclesmith_compiler::Class;
 use cyclesmith_sim::{Cause, Observer, Retired, Timing, critical_path};
 
-use super::functions::{FunctionProfile, by_function};
+use super::functions::{CallTree, FunctionProfile, by_function};
 use super::sites::{Line, Sites};
 use super::values::{Predictor, ValuePrediction};
 use crate::Error;
@@ -68,6 +68,8 @@ pub(super) struct Profiler {
     sites: Sites,
     /// Executions and cycles, for each site.
     counts: Vec<(u64, u64)>,
+    /// A compiled kernel has one, and an ELF program none.
+    calls: Option<CallTree>,
     last_commit: Option<u64>,
     /// The trace has to be unbroken, so it starts again with each call of a measured function.
     broken: bool,
@@ -87,6 +89,9 @@ impl Observer for Profiler {
             .unwrap_or(timing.fetch - timing.fetch_gap);
         self.counts[site].0 += 1;
         self.counts[site].1 += timing.commit - previous;
+        if let Some(calls) = &mut self.calls {
+            calls.charge(site, timing.commit - previous);
+        }
         self.predictor.retire(site, record);
         if std::mem::take(&mut self.broken) {
             self.traced_sites.clear();
@@ -112,11 +117,10 @@ impl Watcher for Profiler {
 
 pub fn profile(build: &Build, job: &Job) -> Result<Profile, Error> {
     let mut profiler = Profiler::new(Sites::new(build));
+    profiler.calls = Some(CallTree::new(&build.compiled));
     build.watch(&build.target, job, &mut profiler)?;
-    let functions = by_function(
-        &build.compiled,
-        profiler.counts.iter().map(|&(_, cycles)| cycles),
-    );
+    let functions = (profiler.calls.iter()).flat_map(|calls| by_function(&build.compiled, calls));
+    let functions = functions.collect();
     Ok(profiler.finish(functions))
 }
 
@@ -124,6 +128,7 @@ impl Profiler {
     pub(super) fn new(sites: Sites) -> Self {
         Profiler {
             counts: vec![(0, 0); sites.all.len()],
+            calls: None,
             last_commit: None,
             broken: false,
             predictor: Predictor::new(sites.all.len()),

@@ -12,7 +12,7 @@ fn uses(compiled: &Compiled, target: &Target, mnemonic: &str) -> usize {
 #[test]
 fn the_standard_ones_are_used_with_zcbs_and_for_calls() {
     let target = passes(Target::load("ibex", Some("rv32+zcb"), &[]));
-    let items = "routine step(a: u32, b: u32) -> u32 { (!(a * b) + b) & 0xff }";
+    let items = "routine step(a: u32, b: u32) -> u32 { !(a * b) + (b & 0xff) }";
     let body = "y[0] = step(x[0], x[1]); for _ in 0..x[2] & 3 { y[1] = step(y[1], x[3]) }";
     let compiled = checked(&per_block(items, body), &target);
     for mnemonic in [

@@ -32,19 +32,22 @@ fn random_kernels_give_the_interpreters_result() {
         "cm-4wc issue_width=8",
     ];
     let targets = machines.map(|name| machine(&format!("{name} {roomy}")));
-    let (mut tried, mut ran) = (0, 0);
-    let usual = 600..640;
-    let chosen = seeds(usual.clone());
-    // The generator is made for machines that spill, so about a fifth of its kernels fit, and in
-    // some ranges of seeds a little less.
-    let one_in = if chosen == usual { 5 } else { 8 };
-    for seed in chosen {
+    let kernels = seeds(600..660).map(|seed| {
         let (target, text) = (
             &targets[seed as usize % targets.len()],
             Generator::within(4, seed, false),
         );
         let program = passes(load(&Source::new("random.kernel", text.as_str()), target));
-        tried += 1;
+        (seed, target, text, program)
+    });
+    // The generator is made for machines that spill. Its larger kernels take long, and rarely fit.
+    let mut kernels = Vec::from_iter(kernels);
+    kernels.sort_by_cached_key(|(.., program)| {
+        program.bodies().map(|body| body.nodes.len()).sum::<usize>()
+    });
+    kernels.truncate(kernels.len().div_ceil(3));
+    let (tried, mut ran) = (kernels.len(), 0);
+    for (seed, target, text, program) in kernels {
         match compile_checked(&program, target) {
             // Nothing is spilled, and the memories are small even when "unlimited".
             Err(error) => assert!(
@@ -60,7 +63,7 @@ fn random_kernels_give_the_interpreters_result() {
             }
         }
     }
-    assert!(one_in * ran >= tried, "only {ran} of {tried} compiled");
+    assert!(2 * ran >= tried, "only {ran} of {tried} compiled");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use cyclesmith_target::Target;
 
-use crate::rig::{alpha, build, checked, count, passes, per_block, vliw};
+use crate::rig::{alpha, build, checked, passes, per_block, vliw};
 
 fn ibex() -> Target {
     passes(Target::load("ibex", None, &[]))
@@ -63,15 +63,19 @@ fn a_caller_keeps_its_values_in_the_registers_that_a_callee_leaves() {
 #[test]
 fn bytes_are_loaded_as_widely_as_every_caller_aligns_them() {
     let target = ibex();
-    for (offset, single_bytes) in [(4, 0), (1, 4)] {
+    for (offset, loads) in [(4, 1), (1, 4)] {
         let body = format!("y[0] = first(input[i..]) + first(input[i + {offset}..])");
         let compiled = checked(
             &per_block("routine first(a: &[u8]) -> u32 { load_le(u32, a) }", &body),
             &target,
         );
-        assert_eq!(
-            count(&Vec::from_iter(&compiled.instructions), &target, "lbu"),
-            single_bytes
-        );
+        let code = (compiled.instructions.iter())
+            .filter(|placed| &*compiled.origin(placed.origin).function == "first");
+        let found = code.filter(|placed| {
+            target.isa().instructions[placed.instruction]
+                .meaning
+                .loads()
+        });
+        assert_eq!(found.count(), loads);
     }
 }

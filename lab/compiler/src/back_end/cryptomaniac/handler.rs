@@ -73,8 +73,7 @@ impl Context<'_> {
         ];
         // Constants give up their registers only if nothing else makes room.
         let attempts = (attempts.map(|attempt| (attempt, None)).into_iter()).chain([
-            ((1, false, 0), Some(REGISTERS / 2)),
-            ((1, false, 1), Some(0)),
+            ((1, false, 1), Some(REGISTERS / 3)),
             ((1, false, 4), Some(0)),
         ]);
         let mut has_registers = false;

@@ -141,27 +141,24 @@ impl Allocator<'_> {
         }
     }
 
-    pub(super) fn call_or_return(&mut self, transfer: Transfer, instruction: &Instruction) {
-        match transfer {
-            Transfer::Call(callee) => self.call(&self.frames[&callee], instruction),
-            Transfer::Return => {
-                let link = self.toolkit.convention.link;
-                let (address, results) = instruction
-                    .operands
-                    .split_last()
-                    .expect("a return has an address");
-                let mut moves = self.pass(results, self.result_slots);
-                moves.extend(self.carry(*address, Place::Register(link)));
-                self.perform(moves);
-                let leave = self
-                    .toolkit
-                    .leave(Operand::Register(link), instruction.mark);
-                self.close(Some((leave, None)));
-            }
-        }
+    /// Returns through the link register, which is the one that a core's predictor expects.
+    pub(super) fn give_back(&mut self, instruction: &Instruction) {
+        let link = self.toolkit.convention.link;
+        let results = match instruction.transfer {
+            Some(_) => &instruction.operands[..instruction.operands.len() - 1],
+            None => &[],
+        };
+        let mut moves = self.pass(results, self.result_slots);
+        let address = instruction.reads().last().expect("a return has an address");
+        moves.extend(self.bring(address, Place::Register(link)));
+        self.perform(moves);
+        let leave = self
+            .toolkit
+            .leave(Operand::Register(link), instruction.mark);
+        self.close(Some((leave, None)));
     }
 
-    fn call(&mut self, callee: &Frame, instruction: &Instruction) {
+    pub(super) fn call(&mut self, callee: &Frame, instruction: &Instruction) {
         let mut moves = self.pass(&instruction.operands, callee.argument_slots);
         let mut after = self.survivors(callee, &mut moves);
         self.perform(moves);

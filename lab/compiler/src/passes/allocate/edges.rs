@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::{Allocator, Registers, Slot, Step, holder};
 use crate::ir::class::Class;
 use crate::ir::code::{Instruction, Operand};
-use crate::ir::function::Edge;
+use crate::ir::function::{Edge, Transfer};
 use crate::ir::graph::{Graph, Id, Mark};
 use crate::ir::registers::Bank;
 
@@ -32,14 +32,16 @@ pub(super) struct Move {
 impl Allocator<'_> {
     pub(super) fn leave_block(&mut self) {
         let (block, next) = (&self.routine.blocks[self.block], self.block + 1);
-        if let Some(last) = &block.last
-            && let Some(transfer) = last.transfer
-        {
-            return self.call_or_return(transfer, last);
+        if let Some(last) = &block.last {
+            match (last.transfer, &block.edge) {
+                (Some(Transfer::Call(callee)), _) => return self.call(&self.frames[&callee], last),
+                (_, None) => return self.give_back(last),
+                _ => {}
+            }
         }
         let last = block.last.as_ref().map(|last| self.with_inputs(last).0);
         match (last, &block.edge) {
-            (last, None) => self.close(last.map(|last| (last, None))),
+            (_, None) => self.close(None),
             (None, Some(edge)) => {
                 if !self.entries.contains_key(&edge.to) {
                     let entry = self.choose_entry(edge);
