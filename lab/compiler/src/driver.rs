@@ -131,7 +131,7 @@ fn run(program: &Program, target: &Target, options: Options) -> Result<Compiled,
         print_after,
     };
     if buffer_alignment.is_some() {
-        layout.loosen_alignment();
+        layout = layout.packed(units.iter().rev().map(|unit| (unit.routine, unit.entry)));
     }
     let mut callers = Callers::new(buffer_alignment.unwrap_or(BUFFER_ALIGNMENT));
     let functions = inspector.run(Pass::Lower, vec![(); units.len()], |unit, ()| {

@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use cyclesmith_files::Output;
 use cyclesmith_files::disk::make_folder;
 use cyclesmith_study::header::header;
-use cyclesmith_study::sim::{Build, Pass, print_after};
+use cyclesmith_study::sim::{Pass, library, print_after};
 
 use crate::failure::Failure;
 use crate::lab_arguments::KernelOptions;
@@ -34,10 +34,10 @@ pub(crate) struct Arguments {
     /// Stop after this pass of the compiler, and print its graph or instructions in place of assembly
     #[arg(long, value_name = "PASS", value_parser = passes(), conflicts_with_all = ["emit", "optimal"])]
     print_after: Option<Pass>,
-    /// Make the ELF program decrypt
+    /// The same as --operation decrypt
     #[arg(short, long, conflicts_with = "operation")]
     decrypt: bool,
-    /// The entry point that the ELF program runs [default: the one that `sim` runs]
+    /// The entry point that the ELF program runs, or the only one besides key setup that the library has [default: the one that `sim` runs; for a library, all]
     #[arg(long, value_name = "OP")]
     operation: Option<String>,
     /// The length of the key that the ELF program reads [default: the algorithm's usual one]
@@ -88,11 +88,14 @@ impl Arguments {
                 "an ELF file is not text; name a file with -o".into(),
             ));
         }
-        let shapes_a_program =
-            self.decrypt || self.operation.is_some() || self.key_bytes.or(self.ad_bytes).is_some();
-        if shapes_a_program && self.emit != Emit::Elf {
+        if self.operation().is_some() && !matches!(self.emit, Emit::Elf | Emit::Library) {
             return Err(Failure::Usage(
-                "`--decrypt`, `--operation`, `--key-bytes` and `--ad-bytes` are for `--emit elf`; a listing has every entry point".into(),
+                "`--decrypt` and `--operation` are for `--emit elf` and `--emit library`; a listing has every entry point".into(),
+            ));
+        }
+        if self.key_bytes.or(self.ad_bytes).is_some() && self.emit != Emit::Elf {
+            return Err(Failure::Usage(
+                "`--key-bytes` and `--ad-bytes` are for `--emit elf`".into(),
             ));
         }
         if self.align.is_some() && self.emit != Emit::Library {
@@ -103,18 +106,22 @@ impl Arguments {
             Emit::Asm => Output::write_whole(path, self.listing()?.as_bytes())?,
             Emit::Header => Output::write_whole(path, self.header()?.as_bytes())?,
             Emit::Elf => {
-                let operation = (self.operation.as_deref()).or(self.decrypt.then_some("decrypt"));
                 Output::write_whole(
                     path,
-                    &self
-                        .kernel()?
-                        .build()?
-                        .elf(operation, self.key_bytes, self.ad_bytes)?,
+                    &self.kernel()?.build()?.elf(
+                        self.operation(),
+                        self.key_bytes,
+                        self.ad_bytes,
+                    )?,
                 )?;
                 path.map_or(Ok(()), make_executable)?;
             }
         }
         Ok(())
+    }
+
+    fn operation(&self) -> Option<&str> {
+        (self.operation.as_deref()).or(self.decrypt.then_some("decrypt"))
     }
 
     fn listing(&self) -> Result<String, Failure> {
@@ -138,7 +145,12 @@ impl Arguments {
             ));
         }
         let target = kernel.target.names().target()?;
-        let library = Build::library(&kernel.subject()?, &target, self.align.unwrap_or(1))?;
+        let library = library(
+            &kernel.subject()?,
+            &target,
+            self.operation(),
+            self.align.unwrap_or(1),
+        )?;
         make_folder(folder)?;
         // Both are written before either takes its place, so that a failure leaves no odd pair.
         let mut outputs = Vec::new();

@@ -64,3 +64,33 @@ fn what_makes_no_library_is_refused() {
     }
     assert_eq!(folder.names(), ["clash.kernel", "k.kernel"]);
 }
+
+#[test]
+fn an_operation_takes_only_its_own_code_and_buffers_share_their_place() {
+    let folder = Folder::new();
+    let entry = |name: &str, bytes: usize| {
+        format!(
+            "entry {name}(input: &[u8; 1], output: &mut [u8; 1]) {{
+                buffer b: [u8; {bytes}];
+                for i in 0..{bytes} {{ b[i] = i.u8 }}
+                output[0] = b[input[0]] + 1;
+            }}"
+        )
+    };
+    let test =
+        "test both { large(input = [4], output = [5]); small(input = large.output, output = [6]) }";
+    folder.write(
+        "k.kernel",
+        entry("large", 4096) + &entry("small", 1024) + test,
+    );
+    for (flag, bytes) in [("", 4096), ("--operation small", 1024)] {
+        folder
+            .run(&format!(
+                "compile k.kernel --machine ibex --emit library {flag} -o lib"
+            ))
+            .succeeds();
+        let header = String::from_utf8(folder.read("lib/k.h")).unwrap();
+        assert!(header.contains(&format!("bytes[{bytes}]")), "{header}");
+        assert_eq!(header.contains("k_large("), flag.is_empty());
+    }
+}

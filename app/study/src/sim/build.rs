@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use cyclesmith_compiler::{Compiled, ElfOptions, EntryPoint, Library};
+use cyclesmith_compiler::{Compiled, ElfOptions, EntryPoint};
 use cyclesmith_lang::kernel::Role;
 use cyclesmith_sim::{Counters, Observer, Permissions, Simulator};
 use cyclesmith_target::{Machine, Target};
@@ -67,21 +67,6 @@ impl Build {
         let compiled = cyclesmith_compiler::compile_optimally(&kernel.program, target, limit)
             .map_err(Error::DoesNotFit)?;
         Self::check(kernel, target, compiled)
-    }
-
-    /// Assembly and a header for a C program, whose buffers are aligned to `alignment` bytes.
-    pub fn library(subject: &Subject, target: &Target, alignment: u32) -> Result<Library, Error> {
-        let kernel = Kernel::load(subject, target)?;
-        let compiled = cyclesmith_compiler::compile_for_c(&kernel.program, target, alignment)
-            .map_err(Error::DoesNotFit)?;
-        let build = Self::check(kernel, target, compiled)?;
-        let file = subject
-            .name
-            .rsplit(std::path::is_separator)
-            .next()
-            .unwrap_or_default();
-        let name = file.strip_suffix(".kernel").unwrap_or(file);
-        Ok(build.compiled.library(target, name, alignment)?)
     }
 
     /// Runs the kernel's tests on its code.
@@ -216,7 +201,7 @@ impl Build {
         }
     }
 
-    fn load<'a>(&self, mut simulator: Simulator<'a>) -> Result<Simulator<'a>, Error> {
+    pub(super) fn load<'a>(&self, mut simulator: Simulator<'a>) -> Result<Simulator<'a>, Error> {
         let Compiled {
             code_address,
             code,
@@ -236,7 +221,7 @@ impl Build {
     }
 
     /// `timed` is given for the call that takes a job's message.
-    fn call(
+    pub(super) fn call(
         &self,
         simulator: &mut Simulator,
         entry: &str,

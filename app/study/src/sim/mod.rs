@@ -5,6 +5,7 @@ pub(crate) mod arguments;
 mod build;
 pub(crate) mod job;
 mod kernel;
+mod library;
 mod native;
 mod rounds;
 mod row;
@@ -22,6 +23,7 @@ pub(crate) use self::build::Watcher;
 pub use self::build::{Build, Run};
 pub use self::job::{Job, MAX_BYTES, Message, Request};
 pub use self::kernel::{Kernel, Subject};
+pub use self::library::library;
 pub use self::row::Row;
 use crate::Error;
 

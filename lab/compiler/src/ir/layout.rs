@@ -3,7 +3,7 @@
 //! Regions go upwards from it, the small ones first so that one displacement reaches them.
 //! Spill slots and constants too wide for an instruction go downwards.
 
-use cyclesmith_lang::kernel::{Program, RegionKind};
+use cyclesmith_lang::kernel::{Entry, Program, RegionKind, Statement};
 use rustc_hash::FxHashMap;
 
 /// The size and alignment of a table that a lookup instruction reads: 256 entries of 32 bits.
@@ -25,6 +25,16 @@ pub(crate) struct Shape {
     pub stride: usize,
     /// Whether it is aligned and padded for a lookup instruction.
     pub for_lookup: bool,
+}
+
+impl Shape {
+    fn alignment(self) -> usize {
+        if self.for_lookup {
+            TABLE_BYTES
+        } else {
+            ALIGNMENT
+        }
+    }
 }
 
 /// A table of 256 entries whose entry `v` is element `first + (v >> shift & mask)` of a region.
@@ -53,6 +63,17 @@ pub(crate) struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     pub(crate) fn new(program: &'a Program, shapes: Vec<Shape>) -> Self {
+        Self::starting_with(program, shapes, |kind| {
+            matches!(kind, RegionKind::State(_) | RegionKind::Buffer(_))
+        })
+    }
+
+    /// Places the small regions of these kinds, the smallest first.
+    fn starting_with(
+        program: &'a Program,
+        shapes: Vec<Shape>,
+        is_first: fn(&RegionKind) -> bool,
+    ) -> Self {
         let mut layout = Self {
             program,
             alignment: TABLE_BYTES,
@@ -64,15 +85,10 @@ impl<'a> Layout<'a> {
             constants: FxHashMap::default(),
             slots: Vec::new(),
         };
-        let writable = |&region: &usize| {
-            matches!(
-                program.regions[region].kind,
-                RegionKind::State(_) | RegionKind::Buffer(_)
-            )
-        };
         let mut near: Vec<usize> = (0..program.regions.len())
-            .filter(writable)
-            .filter(|&region| layout.bytes(region) <= NEAR_BYTES)
+            .filter(|&region| {
+                is_first(&program.regions[region].kind) && layout.bytes(region) <= NEAR_BYTES
+            })
             .collect();
         near.sort_by_cached_key(|&region| layout.bytes(region));
         for region in near {
@@ -81,11 +97,36 @@ impl<'a> Layout<'a> {
         layout
     }
 
-    /// Asks no more alignment of the data than its words and lookups need.
-    pub(crate) fn loosen_alignment(&mut self) {
-        if !self.shapes.iter().any(|shape| shape.for_lookup) {
-            self.alignment = self.program.word_bits as usize / 8;
+    /// A layout of the same regions in the least memory. Buffers of code that never runs at once
+    /// share their place, and the data is aligned no more than its words and lookups need.
+    /// `bodies` has each routine before its callers, with its number.
+    pub(crate) fn packed(self, bodies: impl Iterator<Item = (Option<usize>, &'a Entry)>) -> Self {
+        let mut layout = Self::starting_with(self.program, self.shapes, |kind| {
+            matches!(kind, RegionKind::State(_))
+        });
+        if !layout.shapes.iter().any(|shape| shape.for_lookup) {
+            layout.alignment = self.program.word_bits as usize / 8;
         }
+        let (floor, mut ends) = (layout.above.len(), FxHashMap::default());
+        for (routine, body) in bodies {
+            let (mut end, mut buffers) = (floor, Vec::new());
+            for statement in body.statements() {
+                match statement {
+                    Statement::Call(call) => end = end.max(ends[&Some(call.routine)]),
+                    Statement::Unset(buffer) => buffers.push(*buffer),
+                    _ => {}
+                }
+            }
+            buffers.sort_by_cached_key(|&buffer| layout.bytes(buffer));
+            for buffer in buffers {
+                let start = end.next_multiple_of(layout.shapes[buffer].alignment());
+                layout.offsets[buffer] = Some(start);
+                end = start + layout.bytes(buffer);
+            }
+            layout.above.resize(end.max(layout.above.len()), 0);
+            ends.insert(routine, end);
+        }
+        layout
     }
 
     fn words(&self, region: usize) -> &'a [u128] {
@@ -103,19 +144,11 @@ impl<'a> Layout<'a> {
             self.words(region).len()
         };
         let shape = self.shapes[region];
-        (length * shape.stride).next_multiple_of(if shape.for_lookup {
-            TABLE_BYTES
-        } else {
-            ALIGNMENT
-        })
+        (length * shape.stride).next_multiple_of(shape.alignment())
     }
 
     fn place(&mut self, words: impl Iterator<Item = u128>, shape: Shape, bytes: usize) -> usize {
-        let start = self.above.len().next_multiple_of(if shape.for_lookup {
-            TABLE_BYTES
-        } else {
-            ALIGNMENT
-        });
+        let start = self.above.len().next_multiple_of(shape.alignment());
         self.above.resize(start, 0);
         words.for_each(|word| self.above.extend(&word.to_le_bytes()[..shape.stride]));
         self.above.resize(start + bytes, 0);

@@ -5,6 +5,7 @@ mod catalog;
 mod compression;
 mod cryptomaniac;
 mod generator;
+mod library;
 mod passes;
 mod random;
 mod refusals;
