@@ -231,3 +231,10 @@ fn a_warm_message_never_misses_if_it_fits() {
     assert_eq!(warm["instructions"], cold["instructions"]);
     sim("--warm --set preload=false").fails(2, "no message can be warm");
 }
+
+#[test]
+fn key_setup_leaves_the_message_and_its_output_cold() {
+    let call = "sim aes-128-ctr --machine p550 --bytes 16 --format json";
+    let row = Folder::new().run(call).rows().remove(0);
+    assert_eq!([&row["l1d_misses"], &row["dtlb_misses"]], [2, 2]);
+}

@@ -86,6 +86,12 @@ impl Compiled {
         };
         let (mut inputs, mut arguments) = (inputs.iter(), Vec::new());
         let mut free = self.data_address + self.data.len() as u64;
+        // A message at the key's address would find its first lines and its page already cached.
+        if !entry.name.starts_with("setup") {
+            let setups = (self.entries.iter()).filter(|other| other.name.starts_with("setup"));
+            let buffers = setups.map(|setup| setup.parameters.len() as u64).max();
+            free += 2 * GAP * buffers.unwrap_or(0);
+        }
         for (parameter, length) in entry.parameters.iter().zip(lengths) {
             let address = (free + GAP).next_multiple_of(GAP);
             free = address + length as u64;

@@ -113,7 +113,7 @@ fn a_compiled_program_runs() {
 }
 
 #[test]
-fn a_study_gives_the_same_cycles_in_its_old_folder() {
+fn a_study_gives_about_the_same_cycles_in_its_old_folder() {
     let folder = unpacked("stored");
     let figures = || {
         let columns = "cut -d , -f 1-9 sweep/results.csv";
@@ -122,6 +122,14 @@ fn a_study_gives_the_same_cycles_in_its_old_folder() {
     let (before, journal) = (figures(), folder.read("sweep/journal/run-1.jsonl"));
     assert_eq!(before.lines().count(), 1 + 8);
     folder.run("sweep study.toml -o sweep").succeeds();
-    assert_eq!(figures(), before);
+    let after = figures();
+    assert_eq!(after.lines().count(), 1 + 8);
+    for (old, new) in before.split([',', '\n']).zip(after.split([',', '\n'])) {
+        // The code may have become better, and a cold message misses a little more.
+        match (old.parse::<f64>(), new.parse::<f64>()) {
+            (Ok(old), Ok(new)) => assert!((0.9..1.02).contains(&(new / old)), "{before}{after}"),
+            _ => assert_eq!(old, new),
+        }
+    }
     assert_eq!(folder.read("sweep/journal/run-1.jsonl"), journal);
 }
