@@ -10,7 +10,7 @@ use cyclesmith_study::compare::{self, Absence, Group, Simulation};
 use cyclesmith_text::units::parse_bytes;
 
 use crate::failure::Failure;
-use crate::lab_arguments::TargetsOptions;
+use crate::lab_arguments::{SizeOption, TargetsOptions};
 use crate::progress;
 use crate::rows::FormatOption;
 
@@ -35,17 +35,19 @@ pub(crate) struct Arguments {
     #[arg(long)]
     warm: bool,
     #[command(flatten)]
+    size: SizeOption,
+    #[command(flatten)]
     format: FormatOption,
 }
 
 impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
         let (name, operation) = (&self.algorithm, self.operation.as_deref());
-        let machines = self.targets.names();
+        let (machines, parameters) = (self.targets.names(), self.size.with(&[]));
         let simulation = match self.sim_bytes {
-            0 if self.warm || !machines.is_empty() => {
+            0 if self.warm || !machines.is_empty() || !parameters.is_empty() => {
                 return Err(Failure::Usage(
-                    "`--machine` and `--warm` are for the modelled machines, which `--sim-bytes 0` leaves out".into(),
+                    "`--machine`, `--small` and `--warm` are for the modelled machines, which `--sim-bytes 0` leaves out".into(),
                 ));
             }
             0 => None,
@@ -61,6 +63,7 @@ impl Arguments {
         }?;
         if let Some(simulation) = simulation {
             let _spinner = progress::spinner("simulating");
+            comparison.set(&parameters);
             simulation.run(&mut comparison)?;
         }
         let timed = comparison.rows.iter().find(|row| row.note.is_none());

@@ -203,6 +203,31 @@ fn a_study_can_vary_the_associated_data_and_the_caches() {
 }
 
 #[test]
+fn every_command_gives_the_same_small_code() {
+    let folder = Folder::new();
+    folder.write(
+        "s.toml",
+        "algorithms = 'md5'\nmachines = 'ibex'\nbytes = 8\nsmall = [false, true]",
+    );
+    let sizes = |call: &str| {
+        let rows = folder.run(&format!("{call} --format json")).rows();
+        Vec::from_iter(rows.iter().filter_map(|row| row["code_bytes"].as_u64()))
+    };
+    let swept = sizes("sweep s.toml -o out");
+    assert!(2 * swept[1] < swept[0], "{swept:?}");
+    assert_eq!(
+        sizes("sim md5 --machine ibex --bytes 8 --small"),
+        swept[1..]
+    );
+    assert_eq!(
+        sizes("compare md5 --machine ibex --sim-bytes 8 --small"),
+        swept[1..]
+    );
+    // Each of its two entry points fits the 1 KiB that it has.
+    assert!((200..=2048).contains(&sizes("sim bf-cbc --machine cm-4wc --bytes 8")[0]));
+}
+
+#[test]
 fn charts_compare_the_instruction_sets_on_one_scale() {
     let folder = Folder::new();
     let study = "algorithms = ['md5', 'rc4']\nmachines = ['cva6', 'p550']

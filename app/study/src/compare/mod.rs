@@ -38,6 +38,18 @@ pub struct Comparison {
     pub message: Vec<u8>,
 }
 
+impl Comparison {
+    /// Sets parameters of the kernel that the modelled machines run.
+    pub fn set(&mut self, parameters: &[(String, i128)]) {
+        for (name, value) in parameters {
+            self.subject = self
+                .subject
+                .take()
+                .map(|subject| subject.with_parameter(name, *value));
+        }
+    }
+}
+
 /// Times `name` on this CPU. A kernel with no native code gets no rows here.
 pub fn measure(
     given: &OsStr,

@@ -12,6 +12,7 @@ use super::arguments::input_roles;
 use super::job::entries;
 use super::{Job, Kernel, Row, Subject};
 use crate::Error;
+use crate::sort::distinct;
 
 /// The interpreter has already finished each call, so only wrong code could reach this limit.
 const BASE_INSTRUCTIONS: u64 = 4_000_000_000;
@@ -95,7 +96,10 @@ impl Build {
 
     /// The size of the code of all its entry points.
     pub fn code_bytes(&self) -> u64 {
-        self.compiled.code.len() as u64
+        // Entry points share routines, and on a CryptoManiac there are gaps between them.
+        let parts = self.compiled.entries.iter().flat_map(EntryPoint::code);
+        let parts = distinct(parts.map(|part| (part.start, part.end)).collect());
+        parts.iter().map(|(start, end)| end - start).sum()
     }
 
     pub fn assembly(&self) -> String {

@@ -14,7 +14,7 @@ use toml::de::DeTable;
 use super::study::{Point, Role, Study, text};
 use crate::Error;
 use crate::memo::Memo;
-use crate::sim::{Build, Job, Kernel, Message, Request, Subject};
+use crate::sim::{Build, COMPACT, Job, Kernel, Message, Request, Subject};
 
 /// Keys that an out-of-order core acts on as it runs, and that the compiler never reads. Points that
 /// differ only in these share their code.
@@ -119,6 +119,9 @@ impl<'a> Loader<'a> {
             point.name(Role::Algorithm).unwrap_or_default(),
         );
         let mut subject = Subject::find(&name)?;
+        if point.is(Role::Small) {
+            subject = subject.with_parameter(COMPACT, 1);
+        }
         for (name, value) in point.all(Role::Parameter) {
             subject = subject.with_parameter(name, value.as_i64().unwrap_or_default().into());
         }

@@ -82,6 +82,8 @@ fn is_ordered(axis: &Axis) -> bool {
 fn label(axis: &Axis, value: usize) -> String {
     match (axis.role, axis.values[value].as_u64()) {
         (Role::Bytes | Role::AdBytes, Some(bytes)) => figures::bytes(bytes),
+        (Role::Small, _) if axis.values[value] == true => "small".into(),
+        (Role::Small, _) => "fast".into(),
         (Role::Warm, _) if axis.values[value] == true => "warm".into(),
         (Role::Warm, _) => "cold".into(),
         _ => text(&axis.values[value]),
@@ -125,6 +127,7 @@ fn section(page: &mut Page, study: &Study, rows: &[Row], across: usize, others: 
         Role::Bytes => "message size",
         Role::AdBytes => "size of the associated data",
         Role::Isa => "instruction set",
+        Role::Small => "kind of code",
         Role::Warm => "state of the caches",
         _ => &axis.name,
     };

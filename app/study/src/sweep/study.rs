@@ -13,11 +13,12 @@ use toml::de::{DeTable, DeValue};
 use crate::Error;
 use crate::sort::sorted_by;
 
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 11] = [
     "title",
     "algorithms",
     "machines",
     "isas",
+    "small",
     "parameters",
     "set",
     "operations",
@@ -34,6 +35,7 @@ pub(super) enum Role {
     Algorithm,
     Machine,
     Isa,
+    Small,
     Parameter,
     Field,
     Operation,
@@ -193,6 +195,9 @@ impl Reader<'_> {
         if let Some(item) = table.get("isas") {
             axes.push(self.axis(Role::Isa, "isa", item)?);
         }
+        if let Some(item) = table.get("small") {
+            axes.push(self.axis(Role::Small, "small", item)?);
+        }
         for (key, role) in [("parameters", Role::Parameter), ("set", Role::Field)] {
             if let Some(item) = table.get(key) {
                 self.nested(role, "", item, &mut axes)?;
@@ -309,8 +314,10 @@ fn value(role: Role, item: &DeValue<'_>) -> Result<Value, String> {
                 bytes => Ok(bytes.into()),
             }
         }
-        (Role::Warm, Value::Bool(_)) => Ok(value),
-        (Role::Warm, _) => Err("this must be `true` or `false`, without quotes".into()),
+        (Role::Small | Role::Warm, Value::Bool(_)) => Ok(value),
+        (Role::Small | Role::Warm, _) => {
+            Err("this must be `true` or `false`, without quotes".into())
+        }
         (Role::Parameter, Value::Bool(truth)) => Ok(i64::from(*truth).into()),
         (Role::Parameter, _) if value.is_i64() => Ok(value),
         (Role::Parameter, _) => Err("a parameter takes whole numbers".into()),
