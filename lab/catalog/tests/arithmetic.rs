@@ -154,7 +154,7 @@ fn the_inverse_transforms_take_their_largest_coefficients() {
             "ml_dsa_ring",
             "i32",
             "[1 - ring.Q, ring.Q - 1]",
-            "ring.reduce(x, x >> word_bits - 1)",
+            "ring.product(x, 1)",
         ),
     ] {
         let text = format!(
