@@ -165,6 +165,37 @@ fn ml_kem_can_multiply_by_montgomerys_method() {
 }
 
 #[test]
+fn the_small_forms_are_smaller_and_ml_dsa_takes_a_users_instruction() {
+    let folder = Folder::new();
+    for (name, operation) in [
+        ("x25519", "agree"),
+        ("ecdsa-p256", "sign"),
+        ("ml-kem-512", "encapsulate"),
+        ("ml-dsa-44", "sign"),
+    ] {
+        let small = &folder
+            .run(&format!(
+                "sim {name} --machine ibex --param compact=1 --format json"
+            ))
+            .rows()[0];
+        assert_eq!(small["operation"], operation);
+        assert!(
+            small["code_bytes"].as_u64().unwrap() < build(name, "ibex").code_bytes() * 9 / 10,
+            "{name}"
+        );
+    }
+    folder.write(
+        "product.isa",
+        "insn product(rd: out, a, b) on multiplier latency 4 {
+            let whole = a.i32.i64 * b.i32.i64;
+            rd = ((whole - (whole.i32 * 58728449).i64 * 8380417) >> 32).i32.word
+        }",
+    );
+    let call = "compile ml-dsa-44 --machine cva6 --isa product.isa --param montgomery=1 --emit asm";
+    assert!(folder.run(call).text().matches("    product ").count() > 100);
+}
+
+#[test]
 fn ml_dsa_signs_a_message_of_any_length() {
     let dsa = build("ml-dsa-44", "ibex");
     let keys = run(&dsa, "keygen", &[&bytes(1, 32)]);

@@ -171,8 +171,8 @@ impl Simulation {
             (prepared.iter()).any(|each| matches!(each, Prepared::Ready(_, job) if job.is_sampled));
         match rows.iter().find(|row| row.note.is_none()) {
             Some(_) if is_sampled => format!(
-                "Simulated rows take the kernel's sample key and input, and {judge}. They leave out \
-             blinding, OAEP, making nonces and checking a peer's value."
+                "Simulated rows take the kernel's sample key and input, and {judge}. They are given \
+                 their nonces and random bytes; docs/ciphers/kernels.md says what else each leaves out."
             ),
             Some(row) => format!(
                 "Simulated rows take the first {} bytes {start}, and {judge}.",

@@ -77,8 +77,7 @@ pub(super) fn entries<'a>(
     let program = &kernel.program;
     let all: Vec<&Entry> = operations(program).collect();
     let names = || all.iter().map(|entry| entry.name.as_str());
-    let sampled = (kernel.sample().into_iter().flat_map(|test| &test.calls))
-        .map(|call| call.entry.as_str())
+    let sampled = (kernel.sample().into_iter().flat_map(sample::subjects))
         .find(|entry| names().any(|name| name == *entry));
     let wanted = operation.or(sampled).unwrap_or("encrypt");
     let entry = match (

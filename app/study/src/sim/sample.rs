@@ -1,6 +1,6 @@
 //! Arguments for a kernel that works on numbers: its sample's, or the user's in the same layout.
 
-use cyclesmith_lang::kernel::{Entry, Interpreter, Length, Program, Test};
+use cyclesmith_lang::kernel::{Entry, Interpreter, Length, Program, Test, TestInput};
 
 use super::job::inputs;
 use super::{Kernel, Message, Request};
@@ -12,6 +12,14 @@ type Arguments = Vec<Vec<u8>>;
 pub(super) fn split<'a>(mut bytes: &'a [u8], lengths: &[usize]) -> Vec<&'a [u8]> {
     let pieces = lengths.iter().map(|&length| bytes.split_off(..length));
     pieces.flatten().collect()
+}
+
+/// The entry points that a sample calls, in order, less a `keygen` that makes the keys for the others.
+pub(super) fn subjects(sample: &Test) -> impl Iterator<Item = &str> {
+    let mut inputs = sample.calls.iter().flat_map(|call| &call.inputs);
+    let passes_outputs_on = inputs.any(|input| matches!(input, TestInput::Output(_)));
+    let entries = sample.calls.iter().map(|call| call.entry.as_str());
+    entries.filter(move |&entry| !(passes_outputs_on && entry == "keygen"))
 }
 
 /// Those of key setup, and those of the operation.
