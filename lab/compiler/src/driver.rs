@@ -13,9 +13,11 @@ use crate::capabilities::expand::ModularProducts;
 use crate::inspect::{Inspector, Pass, Stop};
 use crate::ir::call_graph;
 use crate::ir::layout::Layout;
-use crate::ir::survey::shapes;
+use crate::ir::survey::{Unit, shapes};
 use crate::output::compiled::Compiled;
 use crate::output::library;
+use crate::output::sites::Sites;
+use crate::passes::fuse;
 use crate::passes::lower::routines::Callers;
 use crate::passes::lower::{BUFFER_ALIGNMENT, lower};
 
@@ -25,6 +27,71 @@ use crate::passes::lower::{BUFFER_ALIGNMENT, lower};
 /// If the target lacks an instruction that the kernel cannot do without, or a limit is passed.
 pub fn compile(program: &Program, target: &Target) -> Result<Compiled, Diagnostic> {
     run(program, target, Options::default()).map_err(Stop::into_error)
+}
+
+/// Like [`compile`], but it does not choose the instructions of these numbers. Timing both results
+/// tells whether those in [`Compiled::doubtful`] are worth having.
+///
+/// # Errors
+/// Those of [`compile`].
+pub fn compile_without(
+    program: &Program,
+    target: &Target,
+    unused: &[usize],
+) -> Result<Compiled, Diagnostic> {
+    run(
+        program,
+        target,
+        Options {
+            unused,
+            ..Options::default()
+        },
+    )
+    .map_err(Stop::into_error)
+}
+
+/// The sites that the instructions from number `first` have in an entry point and all that it calls.
+/// It is `None` for a back end that does not search for them.
+///
+/// # Errors
+/// Those of [`compile`].
+pub fn sites(
+    program: &Program,
+    target: &Target,
+    compiled: &Compiled,
+    entry: &str,
+    first: usize,
+) -> Result<Option<Sites>, Diagnostic> {
+    let (Named::General, Some(code)) = (target.descriptor().back_end, program.entry(entry)) else {
+        return Ok(None);
+    };
+    let mut products = ModularProducts::default();
+    let back_end = General::new(target, &[], &mut products)?;
+    let units = call_graph::units(program, &[code]);
+    let (mut layout, mut callers) = (
+        layout(program, &units, &back_end),
+        Callers::new(BUFFER_ALIGNMENT),
+    );
+    let (mut found, mut misses) = (Vec::new(), Vec::new());
+    for unit in &units {
+        let function = lower(
+            program,
+            unit,
+            back_end.abilities(),
+            &mut layout,
+            &mut products,
+            &mut callers,
+        )?;
+        let (sites, near) = fuse::sites(&function, back_end.means(), first);
+        found.extend(sites);
+        misses.extend(near);
+    }
+    Ok(Some(Sites::new(
+        (program, target, compiled),
+        (entry, first),
+        &found,
+        &misses,
+    )))
 }
 
 /// Like [`compile`], with a check of the code after each pass. Tests use it.
@@ -99,7 +166,8 @@ pub fn print_after(program: &Program, target: &Target, pass: Pass) -> Result<Str
 }
 
 #[derive(Default)]
-struct Options {
+struct Options<'a> {
+    unused: &'a [usize],
     exact: Option<Duration>,
     checks: bool,
     print_after: Option<Pass>,
@@ -107,8 +175,9 @@ struct Options {
     buffer_alignment: Option<u32>,
 }
 
-fn run(program: &Program, target: &Target, options: Options) -> Result<Compiled, Stop> {
+fn run(program: &Program, target: &Target, options: Options<'_>) -> Result<Compiled, Stop> {
     let Options {
+        unused,
         exact,
         checks,
         print_after,
@@ -116,13 +185,12 @@ fn run(program: &Program, target: &Target, options: Options) -> Result<Compiled,
     } = options;
     check_loaded_for(program, target)?;
     let mut products = ModularProducts::default();
-    let back_end = back_end(target, exact, &mut products)?;
+    let back_end = back_end(target, unused, exact, &mut products)?;
     check_has_pass(&*back_end, target, print_after)?;
 
     let units = call_graph::units(program, &back_end.entries(program)?);
     let abilities = back_end.abilities();
-    let lookups = abilities.looks_up(true) || abilities.looks_up(false);
-    let mut layout = Layout::new(program, shapes(program, &units, lookups));
+    let mut layout = layout(program, &units, &*back_end);
     let inspector = Inspector {
         program,
         target,
@@ -147,14 +215,21 @@ fn run(program: &Program, target: &Target, options: Options) -> Result<Compiled,
     back_end.generate(functions, layout, &inspector)
 }
 
+fn layout<'p>(program: &'p Program, units: &[Unit<'p>], back_end: &dyn BackEnd) -> Layout<'p> {
+    let abilities = back_end.abilities();
+    let lookups = abilities.looks_up(true) || abilities.looks_up(false);
+    Layout::new(program, shapes(program, units, lookups))
+}
+
 fn back_end<'a>(
     target: &'a Target,
+    unused: &[usize],
     exact: Option<Duration>,
     products: &mut ModularProducts,
 ) -> Result<Box<dyn BackEnd + 'a>, Diagnostic> {
     match (target.descriptor().back_end, exact) {
         (Named::CryptoManiac, _) => Ok(Box::new(CryptoManiac::new(target, exact)?)),
-        (Named::General, None) => Ok(Box::new(General::new(target, products)?)),
+        (Named::General, None) => Ok(Box::new(General::new(target, unused, products)?)),
         (Named::General, Some(_)) => Err(Diagnostic::new(format!(
             "there is no exact search for `{}`",
             target.isa_name()

@@ -19,7 +19,9 @@ mod ir;
 mod output;
 mod passes;
 
-pub use driver::{compile, compile_checked, compile_for_c, compile_optimally, print_after};
+pub use driver::{
+    compile, compile_checked, compile_for_c, compile_optimally, compile_without, print_after, sites,
+};
 pub use inspect::Pass;
 pub use ir::class::Class;
 pub use ir::code::Placed;
@@ -29,3 +31,4 @@ pub use output::element::{Element, Handler, Loop};
 pub use output::header::c_header;
 pub use output::library::Library;
 pub use output::linux::ElfOptions;
+pub use output::sites::{NearMiss, Sites};

@@ -94,6 +94,16 @@ fn speedup_columns(table: Table<'_, Speedup>) -> Table<'_, Speedup> {
                 .map(|(uses, all)| percent(uses as f64 / all as f64))
                 .unwrap_or_default()
         })
+        .figure("sites", |row| {
+            let counts = row
+                .details
+                .sites_matched
+                .zip(row.details.sites)
+                .filter(|&(_, all)| all > 0);
+            counts
+                .map(|(matched, all)| format!("{matched} of {all}"))
+                .unwrap_or_default()
+        })
         .figure("code bytes", |row| {
             let sizes = row.details.base_code_bytes.zip(row.details.code_bytes);
             sizes
@@ -132,7 +142,8 @@ fn notes(outcomes: &[Outcome], rows: &[Speedup]) -> Vec<String> {
     });
     let mut notes = vec![format!(
         "This compares {}, at the same clock rate and without key setup. \
-         `share` is the extension's part of the instructions executed.",
+         `share` is the extension's part of the instructions executed. \
+         `sites` counts where the code uses it, of the places that compute its meaning.",
         Vec::from_iter(compared).join(", and ")
     )];
     if let Some(baseline) = rows.iter().find_map(|row| row.details.baseline.as_ref()) {
@@ -146,7 +157,28 @@ fn notes(outcomes: &[Outcome], rows: &[Speedup]) -> Vec<String> {
                 .map(|note| format!("{algorithm} on {machine}: {note}.")),
         );
     }
-    if rows.iter().all(|row| row.used_at.is_none()) {
+    for row in rows {
+        for miss in row
+            .details
+            .near_misses
+            .iter()
+            .flat_map(|misses| misses.lines())
+        {
+            let note = format!("A near miss in {}, for {miss}.", row.algorithm);
+            if !notes.contains(&note) {
+                notes.push(note);
+            }
+        }
+    }
+    if rows
+        .iter()
+        .any(|row| row.details.sites_matched < row.details.sites)
+    {
+        notes.push(
+            "At a site that is not used, the instruction would have saved nothing or been slower."
+                .into(),
+        );
+    } else if rows.iter().all(|row| row.used_at.is_none()) {
         notes.push(
             "No kernel used it: docs/processors/instructions.md says what the compiler can match."
                 .into(),

@@ -70,13 +70,16 @@ impl Build {
         Self::check(kernel, target, compiled)
     }
 
-    /// Runs the kernel's tests on its code.
+    /// Drops any instruction that slows the kernel down, and runs its tests on the code.
     fn check(kernel: Arc<Kernel>, target: &Target, compiled: Compiled) -> Result<Self, Error> {
+        let target = target.clone();
         let build = Build {
             kernel,
-            target: target.clone(),
+            target,
             compiled,
-        };
+        }
+        .fastest();
+        let target = &build.target;
         for test in &build.kernel.program.tests {
             let mut simulator = build.load(Simulator::functional(target)?)?;
             test.run(|entry, inputs| {

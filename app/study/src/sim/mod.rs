@@ -7,6 +7,7 @@ pub(crate) mod job;
 mod kernel;
 mod library;
 mod native;
+mod race;
 mod rounds;
 mod row;
 mod rtl;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::Request;
-use super::uses::Counts;
+use super::uses::{Counts, near_misses};
 use crate::sim::{Build, Job, Kernel, Subject, Target};
 use crate::{Error, parallel};
 
@@ -42,6 +42,12 @@ pub struct Details {
     pub warm: bool,
     pub base_code_bytes: Option<u64>,
     pub code_bytes: Option<u64>,
+    /// The places in the operation's code that compute what one of the instructions does.
+    pub sites: Option<u64>,
+    /// Those where it is used. At the others it would not pay.
+    pub sites_matched: Option<u64>,
+    /// The commonest expressions that would be sites but for one difference, each on a line.
+    pub near_misses: Option<String>,
 }
 
 pub(super) struct Contest<'a> {
@@ -142,6 +148,13 @@ impl Contest<'_> {
         let base = before.run(&job)?.message;
         let run = after.watch(whole, &job, &mut counts)?.message;
         let (uses, used_at) = counts.uses(&after, self.first);
+        let sites = cyclesmith_compiler::sites(
+            &kernel.program,
+            whole,
+            &after.compiled,
+            &job.operation,
+            self.first,
+        )?;
         // A kernel that needs the extension has no figure of its own without it.
         let own = baseline.and_then(|_| itself().and_then(|own| own.run(&job)).ok());
         let own = own.map(|own| own.message.cycles);
@@ -163,6 +176,9 @@ impl Contest<'_> {
                 ad_bytes: job.ad_bytes(),
                 base_code_bytes: Some(before.code_bytes()),
                 code_bytes: Some(after.code_bytes()),
+                sites: sites.as_ref().map(|sites| sites.found as u64),
+                sites_matched: sites.as_ref().map(|sites| sites.matched as u64),
+                near_misses: sites.and_then(|sites| near_misses(&sites, whole)),
                 ..row.details
             },
             ..row

@@ -1,11 +1,36 @@
-//! How often an extension's instructions ran, and at which lines.
+//! How often an extension's instructions ran, at which lines, and where they nearly did.
 
 use std::collections::BTreeMap;
 
+use cyclesmith_compiler::Sites;
+use cyclesmith_lang::Location;
 use cyclesmith_sim::{Observer, Retired, Timing};
 
-use crate::sim::{Build, Watcher};
+use crate::sim::{Build, Target, Watcher};
 use crate::sort::{distinct, sorted_by};
+
+const MOST_NEAR_MISSES: usize = 3;
+
+fn line_of(location: &Location) -> (&str, usize) {
+    let file = location.source().name();
+    (
+        file.strip_prefix("kernels/").unwrap_or(file),
+        location.line(),
+    )
+}
+
+pub(super) fn near_misses(sites: &Sites, target: &Target) -> Option<String> {
+    let lines = sites.near_misses.iter().take(MOST_NEAR_MISSES).map(|miss| {
+        let (file, line) = line_of(&miss.location);
+        let mnemonic = &target.isa().instructions[miss.instruction].mnemonic;
+        let times = match miss.count {
+            1 => String::new(),
+            count => format!(" ({count} times)"),
+        };
+        format!("{mnemonic} at {file}:{line}{times}: {}", miss.difference)
+    });
+    lines.reduce(|lines, next| lines + "\n" + &next)
+}
 
 /// How often each address ran.
 #[derive(Default)]
@@ -26,12 +51,7 @@ impl Counts {
         for (&address, &count) in &self.0 {
             let placed = build.compiled.instruction_at(address);
             if let Some(placed) = placed.filter(|placed| placed.instruction >= first) {
-                let location = &build.compiled.origin(placed.origin).location;
-                let file = location.source().name();
-                let line = (
-                    file.strip_prefix("kernels/").unwrap_or(file),
-                    location.line(),
-                );
+                let line = line_of(&build.compiled.origin(placed.origin).location);
                 let mnemonic = &build.target.isa().instructions[placed.instruction].mnemonic;
                 uses.push((mnemonic.as_str(), line, count));
             }

@@ -1,5 +1,7 @@
 //! The back end for any instruction set, which chooses instructions by their meaning.
 
+use std::collections::BTreeSet;
+
 use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::kernel::{Entry, Length, Program};
 use cyclesmith_target::{Convention, Target};
@@ -7,6 +9,7 @@ use cyclesmith_target::{Convention, Target};
 use super::interface::{BackEnd, unsupported};
 use super::link::link;
 use crate::capabilities::abilities::Abilities;
+use crate::capabilities::doubt::is_doubtful;
 use crate::capabilities::expand::ModularProducts;
 use crate::capabilities::patterns::Patterns;
 use crate::capabilities::probe;
@@ -19,6 +22,7 @@ use crate::ir::registers;
 use crate::output::compiled::Compiled;
 use crate::passes::allocate::allocate;
 use crate::passes::allocate::calls::Frames;
+use crate::passes::fuse::{Means, fuse};
 use crate::passes::permutations::permutations;
 use crate::passes::place::place;
 use crate::passes::reassociate::reassociate;
@@ -52,6 +56,9 @@ impl BackEnd for General<'_> {
         let code = passes.run(Pass::Permutations, code, |_, function| {
             Ok(permutations(function, patterns))
         })?;
+        let code = passes.run(Pass::Fuse, code, |_, function| {
+            Ok(fuse(function, self.means()))
+        })?;
         let code = passes.run(Pass::Reassociate, code, |_, function| {
             Ok(reassociate(function, abilities))
         })?;
@@ -74,19 +81,16 @@ impl BackEnd for General<'_> {
             frames.extend(unit.routine.zip(Some(frame)));
             Ok(chunks)
         })?;
-        Ok(link(
-            passes.program,
-            passes.units,
-            code,
-            &toolkit,
-            &mut layout,
-        )?)
+        let mut compiled = link(passes.program, passes.units, code, &toolkit, &mut layout)?;
+        compiled.doubtful = self.doubtful(passes.program, &compiled);
+        Ok(compiled)
     }
 
     fn passes(&self) -> &'static [Pass] {
         use Pass::*;
         &[
             Permutations,
+            Fuse,
             Reassociate,
             Select,
             Place,
@@ -109,16 +113,46 @@ impl BackEnd for General<'_> {
 impl<'a> General<'a> {
     pub(crate) fn new(
         target: &'a Target,
+        unused: &[usize],
         products: &mut ModularProducts,
     ) -> Result<Self, Diagnostic> {
         let convention = registers::convention(target)?;
-        let patterns = Patterns::new(target, products);
+        let patterns = Patterns::new(target, unused, products);
         Ok(Self {
             target,
             convention,
             abilities: probe::abilities(&patterns, target),
             patterns,
         })
+    }
+
+    pub(crate) fn means(&self) -> Means<'_> {
+        Means {
+            target: self.target,
+            patterns: &self.patterns,
+            abilities: &self.abilities,
+        }
+    }
+
+    /// The extensions' instructions that were chosen for `compiled`, and may have made it slower.
+    fn doubtful(&self, program: &Program, compiled: &Compiled) -> Vec<usize> {
+        let isa = self.target.isa();
+        let used = BTreeSet::from_iter(
+            compiled
+                .instructions
+                .iter()
+                .map(|placed| placed.instruction),
+        );
+        let is_optional = |&index: &usize| {
+            isa.instructions[index].extension != isa.base
+                && program.instructions.iter().all(|named| named.0 != index)
+        };
+        let is_doubtful =
+            |&index: &usize| is_doubtful(self.target, &self.patterns, &self.abilities, index);
+        used.into_iter()
+            .filter(is_optional)
+            .filter(is_doubtful)
+            .collect()
     }
 
     fn check_arguments(&self, program: &Program, entry: &Entry) -> Result<(), Diagnostic> {

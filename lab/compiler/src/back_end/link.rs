@@ -69,6 +69,7 @@ pub(super) fn link(
         data,
         entries,
         symbols,
+        doubtful: Vec::new(),
         instructions: emitted.placed,
         origins: program.origins.clone(),
         data_pointer: data_address + pointer as u64,

@@ -70,6 +70,14 @@ impl Abilities {
             .find(has)
     }
 
+    /// Whether one instruction does nothing but rotate this many bits.
+    pub(crate) fn rotates(&self, width: u32) -> bool {
+        let clean = false;
+        [Narrow::Rotl, Narrow::Rotr]
+            .into_iter()
+            .any(|kind| self.has(Op::Narrow { kind, width, clean }))
+    }
+
     pub(crate) fn rotates_somewhere(&self, width: u32) -> bool {
         self.rotated.contains(&width)
     }

@@ -19,7 +19,7 @@ const ORDERS: [[usize; 3]; 6] = [
 ];
 const MOST_OPERATIONS: usize = 7;
 
-pub(super) struct Bitwise {
+pub(crate) struct Bitwise {
     pattern: u32,
     operands: [usize; 3],
     table: u8,
@@ -127,7 +127,7 @@ fn cuts(
     }
 }
 
-pub(super) fn matches(
+pub(crate) fn matches(
     functions: &[Bitwise],
     graph: &Graph,
     root: Id,

@@ -6,7 +6,7 @@
 use cyclesmith_lang::ops::BinaryOp::{self, *};
 use cyclesmith_lang::ops::mask;
 
-use crate::ir::graph::{Graph, Id, Narrow, Op};
+use crate::ir::graph::{Graph, Id, Narrow, Op, Upper};
 
 fn raw(graph: &mut Graph, op: BinaryOp, a: Id, b: Id) -> Id {
     graph.raw(Op::Binary(op), &[a, b])
@@ -187,7 +187,7 @@ fn lookups(graph: &mut Graph, table: Id, index: Id, cached: bool) -> Vec<Id> {
         } else {
             Op::Load {
                 width: 32,
-                clean: true,
+                upper: Upper::Zeros,
                 access: None,
             }
         };

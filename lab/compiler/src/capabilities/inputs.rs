@@ -3,7 +3,7 @@
 use crate::ir::graph::{Graph, Id, Op};
 use crate::ir::selection::Binding;
 
-const MOST_OPERANDS: usize = 8;
+pub(crate) const MOST_OPERANDS: usize = 8;
 
 /// What a match gives each operand.
 pub(crate) type Bindings = [Binding; MOST_OPERANDS];

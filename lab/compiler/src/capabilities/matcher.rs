@@ -6,8 +6,8 @@
 use cyclesmith_lang::ops::{BinaryOp, mask};
 
 use super::inputs::{Bindings, immediate_width, operand_of};
-use super::patterns::{Core, Patterns, op_core, shape, unwrap};
-use crate::ir::graph::{Graph, Id, Narrow, Op, commutes, up_to_highest};
+use super::patterns::{Core, Patterns, op_core, shape};
+use crate::ir::graph::{Graph, Id, MOST_INPUTS, Narrow, Op, Upper, commutes, up_to_highest};
 use crate::ir::selection::Binding;
 
 /// Steps allowed for one pattern, since commuting operands multiply the ways to try.
@@ -44,7 +44,7 @@ pub(crate) fn defined(graph: &Graph, id: Id, demand: u128) -> u128 {
         }
         | Op::Load {
             width,
-            clean: false,
+            upper: Upper::Any,
             ..
         } => demand & mask(width),
         _ => demand,
@@ -60,7 +60,7 @@ pub(crate) fn matches(
     demand: u128,
 ) -> Vec<(u32, Bindings)> {
     let mut cores = Vec::new();
-    for id in std::iter::successors(Some(root), |&id| unwrap(graph, id)) {
+    for id in std::iter::successors(Some(root), |&id| graph.unwrapped(id)) {
         let alike: &[BinaryOp] = match graph[id].op {
             Op::Constant(_) => &[BinaryOp::Add, BinaryOp::Or],
             Op::SignExtend(_) => &[BinaryOp::Add],
@@ -69,7 +69,7 @@ pub(crate) fn matches(
         };
         let bare = match graph[id].op {
             Op::Constant(_) => Some(Core::Immediate),
-            _ => unwrap(graph, id).map(|_| Core::Register),
+            _ => graph.unwrapped(id).map(|_| Core::Register),
         };
         let own = op_core(graph, id);
         let any_amount = if let Core::Op(op, Some(_)) = own {
@@ -217,6 +217,11 @@ impl<F: FnMut(&Bindings)> Search<'_, F> {
             {
                 self.attempt(&[inner(demand & mask(from) | 1 << (from - 1))]);
             }
+            Op::SignExtend(from)
+                if graph.is_extended(subject, from) && graph[subject].op != pattern.op =>
+            {
+                self.attempt(&[inner(demand & mask(from) | 1 << (from - 1))]);
+            }
             _ => self.meet_operation(goal),
         }
     }
@@ -254,7 +259,7 @@ impl<F: FnMut(&Bindings)> Search<'_, F> {
             let demands = if same {
                 graph.operand_demands(subject, demand)
             } else {
-                [joined; 3]
+                [joined; MOST_INPUTS]
             };
             let shared = goal.shared || self.is_shared(subject);
             for order in orders {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::expand::{Builder, ModularProducts, Word};
 use super::inputs::{immediate_width, input_number, operand_of, reads_registers};
-use crate::ir::graph::{Graph, Id, Op};
+use crate::ir::graph::{Graph, Id, Op, Upper};
 
 /// The most bits of steering immediates whose values are all tried.
 const STEERING_BITS: u32 = 12;
@@ -17,22 +17,40 @@ const STEERING_BITS: u32 = 12;
 const EFFORT: usize = 200_000;
 const MOST_NODES: usize = 1_000_000;
 
-/// A root, the operand that numbers its table, and the immediates settled for it.
-type Variant = (Id, Option<usize>, Vec<Option<u64>>);
+/// A meaning with some of its immediates settled.
+pub(super) struct Variant {
+    /// Its one effect, or each result in the order of the operands.
+    pub roots: Vec<Id>,
+    /// The operand that numbers its table.
+    pub table: Option<usize>,
+    pub fixed: Vec<Option<u64>>,
+}
 
+/// The meaning with its immediates left open, and at each value of those that steer it.
 pub(super) fn variants(
     graph: &mut Graph,
     instruction: &Instruction,
     products: &mut ModularProducts,
-) -> Vec<Variant> {
+) -> (Option<Variant>, Vec<Variant>) {
     let mut fixed = vec![None; instruction.operands.len()];
-    let Some((root, table)) = lower(graph, instruction, &fixed, products) else {
-        return Vec::new();
+    let mut steering = indexing_bits(instruction);
+    let is_open = steering.is_empty();
+    (steering.iter()).for_each(|&(operand, _)| fixed[operand] = Some(0));
+    let Some(first) = lower(graph, instruction, &fixed, products) else {
+        return (None, Vec::new());
     };
-    let steering = steering_bits(graph, root);
+    for bit in first
+        .roots
+        .iter()
+        .flat_map(|&root| steering_bits(graph, root))
+    {
+        if !steering.contains(&bit) {
+            steering.push(bit);
+        }
+    }
     let bits = steering.len() as u32;
     if bits > STEERING_BITS || instruction.meaning.nodes.len() << bits > EFFORT {
-        return vec![(root, table, fixed)];
+        return (None, vec![first]);
     }
     let variants = (0..1_u64 << bits).filter_map(|choice| {
         steering
@@ -42,9 +60,26 @@ pub(super) fn variants(
             fixed[operand] = fixed[operand].map(|field| field | (choice >> place & 1) << bit);
         }
         lower(graph, instruction, &fixed, products)
-            .map(|(root, table)| (root, table, fixed.clone()))
     });
-    variants.collect()
+    let variants = variants.collect();
+    ((is_open && bits > 0).then_some(first), variants)
+}
+
+/// The bits of the immediates that pick entries of constant tables.
+fn indexing_bits(instruction: &Instruction) -> Vec<(usize, u32)> {
+    let nodes = &instruction.meaning.nodes;
+    let (mut indexes, mut bits) = (vec![false; nodes.len()], Vec::new());
+    for (place, node) in nodes.iter().enumerate().rev() {
+        if indexes[place] || matches!(node.op, isa::Op::Lookup { .. }) {
+            (node.op.operands().iter()).for_each(|operand| indexes[operand.index()] = true);
+        }
+        if let (isa::Op::Operand(operand), true) = (&node.op, indexes[place])
+            && let OperandKind::Immediate { width, .. } = instruction.operands[*operand].kind
+        {
+            bits.extend((0..width).map(|bit| (*operand, bit)));
+        }
+    }
+    bits
 }
 
 /// The bits that matter of each immediate that is more than a plain operand of the operation.
@@ -89,13 +124,12 @@ fn steering_bits(graph: &Graph, root: Id) -> Vec<(usize, u32)> {
     bits
 }
 
-/// The meaning as a graph, and the operand that numbers its table.
 fn lower(
     graph: &mut Graph,
     instruction: &Instruction,
     fixed: &[Option<u64>],
     products: &mut ModularProducts,
-) -> Option<(Id, Option<usize>)> {
+) -> Option<Variant> {
     let meaning = &instruction.meaning;
     let register = graph.width;
     let mut builder = Builder {
@@ -123,6 +157,12 @@ fn lower(
                 words.push(word);
                 continue;
             }
+            isa::Op::Lookup { ref table, index } => {
+                let index = builder.clean(&words[index.index()])[0];
+                let index = usize::try_from(builder.graph.value(index)?).ok()?;
+                words.push(builder.constant(table.get(index).copied().unwrap_or(0), width));
+                continue;
+            }
             _ if width > register => return None,
             isa::Op::Operand(operand) => match (fixed[operand], instruction.operands[operand].kind)
             {
@@ -139,7 +179,7 @@ fn lower(
             isa::Op::Load { address } => builder.graph.raw(
                 Op::Load {
                     width,
-                    clean: false,
+                    upper: Upper::Any,
                     access: None,
                 },
                 &[first(address)],
@@ -173,20 +213,26 @@ fn lower(
         });
     }
     let first = |id: NodeId| words[id.index()].limbs[0];
-    let root = match meaning.effects[0] {
-        Effect::Write { value, .. } => first(value),
-        Effect::Store { address, value, .. } => builder.graph.raw(
-            Op::Store {
-                width: meaning.node(value).width,
-                access: 0,
-            },
-            &[first(address), first(value)],
-        ),
-        Effect::Jump { condition, .. } => {
-            let holds = builder.clean(&words[condition?.index()])[0];
-            builder.graph.build(Op::Branch(0), &[holds])
-        }
-        _ => return None,
-    };
-    Some((root, table_operand))
+    let mut results = Vec::new();
+    for effect in &meaning.effects {
+        results.push(match *effect {
+            Effect::Write { operand, value } => (operand, first(value)),
+            Effect::Store { address, value, .. } => {
+                let width = meaning.node(value).width;
+                let store = Op::Store { width, access: 0 };
+                (0, builder.graph.raw(store, &[first(address), first(value)]))
+            }
+            Effect::Jump { condition, .. } => {
+                let holds = builder.clean(&words[condition?.index()])[0];
+                (0, builder.graph.build(Op::Branch(0), &[holds]))
+            }
+            _ => return None,
+        });
+    }
+    results.sort_unstable();
+    Some(Variant {
+        roots: results.into_iter().map(|(_, root)| root).collect(),
+        table: table_operand,
+        fixed: fixed.to_vec(),
+    })
 }

@@ -2,8 +2,10 @@
 //! these modules, which know of no pass.
 
 pub(crate) mod abilities;
-mod bitwise;
+pub(crate) mod bitwise;
+pub(crate) mod compounds;
 pub(crate) mod compress;
+pub(crate) mod doubt;
 pub(crate) mod expand;
 pub(crate) mod forms;
 pub(crate) mod inputs;
@@ -12,6 +14,6 @@ pub(crate) mod matcher;
 mod meanings;
 pub(crate) mod patterns;
 pub(crate) mod probe;
-mod regroup;
+pub(crate) mod search;
 pub(crate) mod timing;
 pub(crate) mod toolkit;

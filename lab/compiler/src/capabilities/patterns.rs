@@ -6,12 +6,12 @@ use cyclesmith_target::Target;
 use rustc_hash::FxHashMap;
 
 use super::bitwise::Bitwise;
+use super::compounds::Compounds;
 use super::expand::ModularProducts;
 use super::inputs::{immediate_width, reads_registers};
 use super::jumps::displacement;
-use super::meanings::variants;
-use super::regroup::groupings;
-use crate::ir::graph::{Graph, Id, Narrow, Op};
+use super::meanings::{Variant, variants};
+use crate::ir::graph::{Graph, Id, Narrow, Op, Upper};
 
 pub(crate) struct Pattern {
     pub instruction: usize,
@@ -47,7 +47,8 @@ pub(crate) struct Patterns {
     pub graph: Graph,
     pub list: Vec<Pattern>,
     pub gathers: Vec<Gather>,
-    pub(super) bitwise: Vec<Bitwise>,
+    pub compounds: Compounds,
+    pub bitwise: Vec<Bitwise>,
     by_core: FxHashMap<Core, Vec<u32>>,
     /// For each node, whether a register feeds it.
     pub(super) reads_registers: Vec<bool>,
@@ -63,7 +64,7 @@ pub(super) fn shape(op: Op) -> Op {
         },
         Op::Load { width, .. } => Op::Load {
             width,
-            clean: false,
+            upper: Upper::Any,
             access: None,
         },
         Op::Store { width, .. } => Op::Store { width, access: 0 },
@@ -73,16 +74,6 @@ pub(super) fn shape(op: Op) -> Op {
         },
         Op::Branch(_) => Op::Branch(0),
         op => op,
-    }
-}
-
-/// The operand of a mask or a sign extension.
-pub(super) fn unwrap(graph: &Graph, id: Id) -> Option<Id> {
-    match graph[id].op {
-        Op::SignExtend(_) => Some(graph[id].operands()[0]),
-        _ => graph
-            .with_constant(id, BinaryOp::And)
-            .map(|(masked, _)| masked),
     }
 }
 
@@ -105,12 +96,14 @@ pub(super) fn op_core(graph: &Graph, id: Id) -> Core {
 }
 
 impl Patterns {
-    pub(crate) fn new(target: &Target, products: &mut ModularProducts) -> Self {
+    /// It leaves out the instructions `unused`.
+    pub(crate) fn new(target: &Target, unused: &[usize], products: &mut ModularProducts) -> Self {
         let isa = target.isa();
         let mut patterns = Self {
             graph: Graph::new(isa.word_bits),
             list: Vec::new(),
             gathers: Vec::new(),
+            compounds: Compounds::default(),
             bitwise: Vec::new(),
             by_core: FxHashMap::default(),
             reads_registers: Vec::new(),
@@ -120,10 +113,18 @@ impl Patterns {
             .instructions
             .iter()
             .enumerate()
-            .filter(|&(index, _)| is_selectable(target, index))
+            .filter(|(index, _)| is_selectable(target, *index) && !unused.contains(index))
         {
             let latency = target.latency(index);
-            for (root, table, fixed) in variants(&mut patterns.graph, instruction, products) {
+            let (open, variants) = variants(&mut patterns.graph, instruction, products);
+            (patterns.compounds).add(&patterns.graph, target, index, open, &variants);
+            for Variant {
+                roots,
+                table,
+                fixed,
+            } in variants
+            {
+                let &[root] = &roots[..] else { break };
                 let updates = instruction.operands.iter().position(|operand| {
                     matches!(
                         operand.kind,
@@ -152,15 +153,14 @@ impl Patterns {
                     && (symbolic || target.holds_immediates(index, &fields))
                 {
                     cheapest.insert(key, price);
-                    let roots = groupings(&mut patterns.graph, root).into_iter();
-                    patterns.list.extend(roots.map(|root| Pattern {
+                    patterns.list.push(Pattern {
                         instruction: index,
                         root,
-                        fixed: fixed.clone(),
+                        fixed,
                         table,
                         latency,
                         restricted,
-                    }));
+                    });
                 }
             }
         }
@@ -172,7 +172,7 @@ impl Patterns {
         let graph = &self.graph;
         self.reads_registers = reads_registers(graph, graph.ids());
         for (number, pattern) in (0..).zip(&self.list) {
-            let inner = std::iter::successors(Some(pattern.root), |&id| unwrap(graph, id))
+            let inner = std::iter::successors(Some(pattern.root), |&id| graph.unwrapped(id))
                 .last()
                 .unwrap_or(pattern.root);
             let core = match graph[inner].op {
@@ -192,7 +192,7 @@ impl Patterns {
     }
 }
 
-/// Whether it has one effect, and takes any of the general registers.
+/// Whether it has one effect or only results, and takes any of the general registers.
 fn is_selectable(target: &Target, index: usize) -> bool {
     let instruction = &target.isa().instructions[index];
     let registers = target.isa().register_files[0].names.len() as u32;
@@ -205,8 +205,7 @@ fn is_selectable(target: &Target, index: usize) -> bool {
         });
     let single = match instruction.meaning.effects[..] {
         [
-            Effect::Write { .. }
-            | Effect::Store {
+            Effect::Store {
                 condition: None, ..
             },
         ] => true,
@@ -215,7 +214,8 @@ fn is_selectable(target: &Target, index: usize) -> bool {
                 condition: Some(_), ..
             },
         ] => displacement(target, index).is_some(),
-        _ => false,
+        [] => false,
+        ref effects => (effects.iter()).all(|effect| matches!(effect, Effect::Write { .. })),
     };
     general && single
 }

@@ -8,7 +8,7 @@ use super::forms::other_forms;
 use super::inputs::Bindings;
 use super::matcher::matches;
 use super::patterns::Patterns;
-use crate::ir::graph::{Graph, Id, Narrow, Op};
+use crate::ir::graph::{Graph, Id, Narrow, Op, Upper};
 use crate::ir::layout::TABLE_BYTES;
 use crate::ir::selection::Binding;
 
@@ -63,11 +63,7 @@ impl<'a> Probe<'a> {
 
     /// The bound on a load's displacement: a power of two, and at least a table's alignment.
     pub(crate) fn reach(&mut self) -> i64 {
-        let load = Op::Load {
-            width: self.graph.width,
-            clean: false,
-            access: None,
-        };
+        let load = Op::load(self.graph.width, Upper::Any);
         let reaches = |&distance: &i64| {
             let address = self
                 .graph
@@ -131,22 +127,12 @@ pub(crate) fn abilities(patterns: &Patterns, target: &Target) -> Abilities {
             (Op::SignExtend(width), vec![a]),
             (Op::Store { width, access: 0 }, vec![a, b]),
         ]);
+        trials.extend(
+            [Upper::Any, Upper::Zeros, Upper::Signs].map(|upper| (Op::load(width, upper), vec![a])),
+        );
         for clean in [false, true] {
-            trials.extend(
-                [
-                    Op::Load {
-                        width,
-                        clean,
-                        access: None,
-                    },
-                    Op::Narrow {
-                        kind: Narrow::SwapBytes,
-                        width,
-                        clean,
-                    },
-                ]
-                .map(|op| (op, vec![a])),
-            );
+            let kind = Narrow::SwapBytes;
+            trials.push((Op::Narrow { kind, width, clean }, vec![a]));
             trials.extend(
                 [Narrow::Rotl, Narrow::Rotr, Narrow::MulMod]
                     .map(|kind| (Op::Narrow { kind, width, clean }, vec![a, b])),
@@ -169,7 +155,7 @@ pub(crate) fn abilities(patterns: &Patterns, target: &Target) -> Abilities {
     let (load_latency, load_ports) = speed(
         Op::Load {
             width: 32,
-            clean: false,
+            upper: Upper::Any,
             access: None,
         },
         &[a],

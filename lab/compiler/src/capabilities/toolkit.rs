@@ -9,7 +9,7 @@ use super::jumps::{self, displacement};
 use super::patterns::Patterns;
 use super::probe::Probe;
 use crate::ir::code::{Instruction, Operand};
-use crate::ir::graph::{Graph, Id, Mark, Op};
+use crate::ir::graph::{Graph, Id, Mark, Op, Upper};
 use crate::ir::layout::page_of;
 use crate::ir::selection::Binding;
 
@@ -253,7 +253,7 @@ impl<'a> Toolkit<'a> {
             graph.raw(
                 Op::Load {
                     width,
-                    clean: false,
+                    upper: Upper::Any,
                     access: None,
                 },
                 &[address],

@@ -2,22 +2,25 @@
 
 use std::fmt::Write;
 
+use cyclesmith_lang::isa::{Access, OperandKind};
 use cyclesmith_lang::ops::BinaryOp;
 use cyclesmith_target::Target;
 
 use super::stage::{Checked, Printer, Stage, destination, dominates, ensure, joined, values};
 use crate::ir::function::{Exit, Function};
-use crate::ir::graph::{Graph, Id, Narrow, Op};
+use crate::ir::graph::{Graph, Id, MOST_INPUTS, Narrow, Op};
 use crate::ir::selection::{Binding, Choice, Selection};
 
-fn arity(op: Op) -> usize {
-    match op {
+fn arity(op: Op) -> std::ops::RangeInclusive<usize> {
+    let count = match op {
+        Op::Fused { .. } => return 1..=MOST_INPUTS,
         Op::Constant(_) | Op::Input(_) | Op::Base | Op::Table(_) | Op::Call(_) => 0,
         Op::Narrow {
             kind: Narrow::SwapBytes,
             ..
         } => 1,
         Op::Count(_)
+        | Op::Result(_)
         | Op::SignExtend(_)
         | Op::Load { .. }
         | Op::TableLoad { .. }
@@ -28,14 +31,15 @@ fn arity(op: Op) -> usize {
         | Op::Gather { .. }
         | Op::Store { .. } => 2,
         Op::Select => 3,
-    }
+    };
+    count..=count
 }
 
 fn check_node(function: &Function, id: Id) -> Checked {
     let node = &function.graph[id];
     let operands = node.operands();
     ensure!(
-        operands.len() == arity(node.op),
+        arity(node.op).contains(&operands.len()),
         "{id} has {} operands",
         operands.len()
     );
@@ -47,6 +51,10 @@ fn check_node(function: &Function, id: Id) -> Checked {
         Op::Binary(BinaryOp::Rotl | BinaryOp::Rotr) | Op::TableLoad { .. } => false,
         Op::Constant(value) => value & node.zeros == 0 && value <= function.graph.ones(),
         Op::Load {
+            access: Some(access),
+            ..
+        }
+        | Op::Fused {
             access: Some(access),
             ..
         }
@@ -121,9 +129,9 @@ impl Stage for Function {
     }
 
     fn print(&self, printer: &mut Printer<'_>) {
-        let usage = self.usage();
+        let (usage, target) = (self.usage(), printer.target);
         print_graph(self, printer, &|id| {
-            (usage.uses[id.index()] > 0).then(|| operation(self, id))
+            (usage.uses[id.index()] > 0).then(|| operation(self, target, id))
         });
     }
 }
@@ -141,6 +149,7 @@ impl Stage for Selection {
                     Op::Input(_) | Op::Base | Op::Call(_)
                 ),
                 Choice::Alias(other) => *other != id && has_choice(other),
+                Choice::Fused => self.function.graph[id].operands().iter().all(has_choice),
                 Choice::Pooled(value) => self.function.graph.value(id) == Some(*value),
                 Choice::Instruction {
                     index, bindings, ..
@@ -159,10 +168,11 @@ impl Stage for Selection {
     }
 
     fn print(&self, printer: &mut Printer<'_>) {
-        let instructions = &printer.target.isa().instructions;
+        let target = printer.target;
+        let instructions = &target.isa().instructions;
         print_graph(&self.function, printer, &|id| {
             Some(match self.choices.get(&id)? {
-                Choice::Given => operation(&self.function, id),
+                Choice::Given | Choice::Fused => operation(&self.function, target, id),
                 Choice::Alias(other) => other.to_string(),
                 Choice::Pooled(value) => format!("load of {value:#x}"),
                 Choice::Instruction {
@@ -180,7 +190,7 @@ impl Stage for Selection {
     }
 }
 
-fn operation(function: &Function, id: Id) -> String {
+fn operation(function: &Function, target: &Target, id: Id) -> String {
     let node = &function.graph[id];
     let name = match node.op {
         Op::Constant(value) => return format!("{value:#x}"),
@@ -192,6 +202,26 @@ fn operation(function: &Function, id: Id) -> String {
                 values(&call.results)
             );
         }
+        Op::Fused { fusion, .. } => {
+            let fusion = &function.graph.fusions[fusion as usize];
+            let described = &target.isa().instructions[fusion.instruction];
+            let mut registers = node.operands().iter();
+            let operands =
+                described
+                    .operands
+                    .iter()
+                    .zip(&fusion.fields)
+                    .filter_map(|(operand, field)| match operand.kind {
+                        OperandKind::Immediate { .. } => Some(format!("{field:#x}")),
+                        OperandKind::Register {
+                            access: Access::Out,
+                            ..
+                        } => None,
+                        OperandKind::Register { .. } => registers.next().map(Id::to_string),
+                    });
+            return format!("{} {}", described.mnemonic, joined(operands));
+        }
+        Op::Result(result) => format!("result.{result}"),
         Op::Input(_) => "input".into(),
         Op::Base => "data".into(),
         Op::Table(offset) => format!("table at {offset:#x}"),

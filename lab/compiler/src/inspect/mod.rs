@@ -20,6 +20,7 @@ use stage::{Printer, Stage};
 pub enum Pass {
     Lower,
     Permutations,
+    Fuse,
     Reassociate,
     Select,
     Place,
@@ -30,9 +31,10 @@ pub enum Pass {
 }
 
 impl Pass {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Lower,
         Self::Permutations,
+        Self::Fuse,
         Self::Reassociate,
         Self::Select,
         Self::Place,
@@ -46,6 +48,7 @@ impl Pass {
         match self {
             Self::Lower => "lower",
             Self::Permutations => "permutations",
+            Self::Fuse => "fuse",
             Self::Reassociate => "reassociate",
             Self::Select => "select",
             Self::Place => "place",

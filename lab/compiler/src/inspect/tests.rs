@@ -49,7 +49,7 @@ fn each_form_of_the_code_is_checked() {
     let no_imports = |_: &str, _: &Source| Err(String::new());
     let program = &kernel::load(&Source::new("test.kernel", KERNEL), &no_imports, options).unwrap();
     let units = call_graph::units(program, &[&program.entries[0]]);
-    let patterns = Patterns::new(target, &mut ModularProducts::default());
+    let patterns = Patterns::new(target, &[], &mut ModularProducts::default());
     let abilities = probe::abilities(&patterns, target);
     let layout = || Layout::new(program, shapes(program, &units, false));
     let toolkit = || Toolkit::new(target, &patterns, convention(target).unwrap()).unwrap();

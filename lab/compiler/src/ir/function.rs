@@ -224,6 +224,7 @@ impl Function {
         let mut empty = Graph::within(self.graph.width, self.graph[Graph::ZERO].mark.origin);
         empty.align_data(self.graph[Graph::BASE].zeros);
         let old = std::mem::replace(&mut self.graph, empty);
+        self.graph.fusions.clone_from(&old.fusions);
         let mut became = vec![Graph::ZERO; old.len()];
         for id in old.ids().filter(|id| usage.uses[id.index()] > 0) {
             let (node, new) = (&old[id], &mut self.graph);

@@ -18,6 +18,8 @@ pub(crate) enum Choice {
     Alias(Id),
     /// A constant, loaded from the data.
     Pooled(u128),
+    /// It is an instruction already, or one of its results.
+    Fused,
     Instruction {
         /// Its place in the instruction set.
         index: usize,

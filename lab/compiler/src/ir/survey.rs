@@ -19,6 +19,8 @@ pub(crate) struct Unit<'p> {
 
 pub(crate) struct Survey {
     pub classes: Vec<Class>,
+    /// For each node, whether some operation reads it as signed.
+    pub is_signed: Vec<bool>,
     /// For each region, whether it is stored to during an entry point that runs this code.
     pub writes: Vec<bool>,
     /// For each region, the one that stands for all those that it may overlap here.
@@ -49,6 +51,7 @@ impl Survey {
                 .iter()
                 .map(|node| class(entry, node.op))
                 .collect(),
+            is_signed: signed_operands(entry),
             writes: vec![false; program.regions.len()],
             aliases: (0..program.regions.len()).collect(),
             reinterprets: vec![false; program.regions.len()],
@@ -140,6 +143,22 @@ impl Survey {
             index = inner;
         }
     }
+}
+
+fn signed_operands(entry: &Entry) -> Vec<bool> {
+    let mut is_signed = vec![false; entry.nodes.len()];
+    for node in &entry.nodes {
+        match node.op {
+            Op::Compute(
+                Compute::Unary(UnaryOp::SignExtend, a) | Compute::Binary(BinaryOp::ShrSigned, a, _),
+            ) => is_signed[a.index()] = true,
+            Op::Compute(Compute::Binary(BinaryOp::LtSigned | BinaryOp::LeSigned, a, b)) => {
+                (is_signed[a.index()], is_signed[b.index()]) = (true, true)
+            }
+            _ => {}
+        }
+    }
+    is_signed
 }
 
 fn class(entry: &Entry, op: Op) -> Class {

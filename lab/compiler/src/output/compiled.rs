@@ -30,6 +30,8 @@ pub struct Compiled {
     pub entries: Vec<EntryPoint>,
     /// By address.
     pub symbols: Vec<Symbol>,
+    /// The instructions in it that may be slower than what they replace. See [`crate::compile_without`].
+    pub doubtful: Vec<usize>,
     /// Every instruction, by address.
     pub instructions: Vec<Placed>,
     pub(crate) origins: Vec<Origin>,

@@ -8,3 +8,4 @@ pub(crate) mod library;
 pub(crate) mod linux;
 mod listing;
 pub(crate) mod memory_map;
+pub(crate) mod sites;

@@ -3,6 +3,7 @@
 
 pub(crate) mod allocate;
 pub(crate) mod emit;
+pub(crate) mod fuse;
 pub(crate) mod lower;
 pub(crate) mod permutations;
 pub(crate) mod place;

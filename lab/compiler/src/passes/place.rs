@@ -32,6 +32,14 @@ pub(crate) fn place(
     cached: &mut CachedRegions,
 ) -> Result<Routine, Diagnostic> {
     function.retain_parameters(|id| choices.contains_key(&id));
+    // An instruction writes all its results, even those that nothing reads.
+    for id in function.graph.ids().filter(|id| choices.contains_key(id)) {
+        let results = function
+            .graph
+            .fusion(id)
+            .map_or(0, |each| each.results.len());
+        (1..results).for_each(|result| _ = function.graph.result(id, result as u8));
+    }
     let function = &function;
     let graph = &function.graph;
     let placer = Placer {
@@ -58,7 +66,8 @@ pub(crate) fn place(
         }
         // A recipe is made again in whichever register is free.
         let is_free = described.excluded.is_empty();
-        if instruction.reads().next().is_none() && !graph[id].op.is_pinned() && is_free {
+        let is_whole = instruction.reads().next().is_none() && instruction.writes().count() <= 1;
+        if is_whole && !graph[id].op.is_pinned() && is_free {
             recipes.insert(id, instruction);
         } else {
             instructions.push((id, instruction));
@@ -137,6 +146,7 @@ impl Placer<'_> {
     fn inputs(&self, id: Id) -> Vec<Id> {
         let inputs = match (&self.choices[&id], self.call(id)) {
             (_, Some(call)) => call.arguments.clone(),
+            (Choice::Fused, _) => self.function.graph[id].operands().to_vec(),
             (Choice::Instruction { bindings, .. }, _) => bindings
                 .iter()
                 .filter_map(|binding| {
@@ -235,6 +245,7 @@ impl Placer<'_> {
                     )
                     .map(Some);
             }
+            Choice::Fused => return Ok(self.fused(id, toolkit)),
             Choice::Given | Choice::Alias(_) => {
                 return Ok(self.call(id).map(|call| match call.callee {
                     Callee::Instruction(index) => self.named(index, call, node.mark, toolkit),
@@ -283,6 +294,48 @@ impl Placer<'_> {
             _ => false,
         };
         Ok(Some(instruction))
+    }
+
+    /// The instruction that makes `id`, unless it is a further result of one.
+    fn fused(&self, id: Id, toolkit: &Toolkit<'_>) -> Option<Instruction> {
+        let graph = &self.function.graph;
+        let (node, fusion) = (&graph[id], graph.fusion(id)?);
+        let mut inputs = node.operands().iter().map(|&input| self.resolve(input));
+        let mut results = [id]
+            .into_iter()
+            .chain((1..).map_while(|result| graph.find(Op::Result(result), &[id])));
+        let described = toolkit.target.isa().instructions[fusion.instruction]
+            .operands
+            .iter();
+        let operands = described.zip(&fusion.fields).map(|(operand, &field)| {
+            Some(match operand.kind {
+                OperandKind::Immediate { .. } => Operand::Immediate(field),
+                OperandKind::Register {
+                    access: Access::In, ..
+                } => Operand::reading(inputs.next()?, toolkit.convention),
+                OperandKind::Register {
+                    access: Access::Out,
+                    ..
+                } => Operand::Write(results.next()?),
+                OperandKind::Register { .. } => Operand::Update {
+                    from: inputs.next()?,
+                    to: results.next()?,
+                },
+            })
+        });
+        let operands = operands
+            .collect::<Option<_>>()
+            .expect("each register has its node");
+        let mut instruction = Instruction::new(fusion.instruction, operands, node.mark);
+        instruction.secret_address = fusion.secret_address;
+        if let Op::Fused {
+            access: Some(access),
+            ..
+        } = node.op
+        {
+            instruction.ordering = Ordering::Memory(self.function.accesses[access as usize]);
+        }
+        Some(instruction)
     }
 
     fn transfer(
@@ -352,17 +405,25 @@ impl Placer<'_> {
         // All of a value's inputs dominate it, so the last of their blocks is the earliest for it.
         let mut earliest: Vec<usize> = graph.ids().map(|id| pinned(id).unwrap_or(0)).collect();
         for (id, instruction) in instructions {
-            earliest[id.index()] = instruction
-                .reads()
+            let inputs = instruction.reads().chain([*id]);
+            let block = inputs.map(|input| earliest[input.index()]).max();
+            for made in instruction
+                .writes()
+                .filter(|&made| pinned(made).is_none())
                 .chain([*id])
-                .map(|input| earliest[input.index()])
-                .max()
-                .unwrap_or(0);
+            {
+                earliest[made.index()] = block.unwrap_or(0);
+            }
         }
 
         let placed: FxHashSet<Id> = instructions.iter().map(|&(id, _)| id).collect();
         let mut latest: Vec<Option<usize>> = graph.ids().map(written).collect();
         let used_in = |latest: &mut [Option<usize>], id: Id, block: usize| {
+            let id = if let Op::Result(_) = graph[id].op {
+                graph[id].operands()[0]
+            } else {
+                id
+            };
             if placed.contains(&id) && pinned(id).is_none() {
                 latest[id.index()] = Some(
                     latest[id.index()]

@@ -12,6 +12,8 @@ use crate::ir::graph::{Graph, Id, Narrow, Op};
 
 /// What a loop carries comes from the end of the pass before, later than what a pass can load.
 const CARRIED_DELAY: u32 = 24;
+/// A link this many nodes before the next stays where it is, or its terms would wait in registers.
+const FARTHEST_LINK: usize = 64;
 const LONGEST_QUEUE: u32 = 16;
 
 /// The operation of the chain that `id` could be a link of.
@@ -53,6 +55,8 @@ impl Clock<'_> {
                     kind: Narrow::Mul | Narrow::MulMod,
                     ..
                 } => self.abilities.multiply_latency,
+                Op::Fused { fusion, .. } => graph.fusions[fusion as usize].latency,
+                Op::Result(_) => 0,
                 // A field is usually one instruction, shift and mask together.
                 Op::Binary(And)
                     if graph
@@ -130,7 +134,8 @@ pub(crate) fn reassociate(mut function: Function, abilities: &Abilities) -> Func
             for &operand in graph[id].operands() {
                 absorbed[operand.index()] = usage.uses[operand.index()] == 1
                     && chain(graph, operand) == Some(op)
-                    && graph[operand].block == graph[id].block;
+                    && graph[operand].block == graph[id].block
+                    && id.index() - operand.index() < FARTHEST_LINK;
             }
         }
     }

@@ -107,6 +107,11 @@ pub(crate) fn select(
                 .for_each(|&source| require(source, need)),
             Choice::Alias(other) => require(*other, need),
             Choice::Pooled(_) => {}
+            Choice::Fused => {
+                let needs = selector.graph.operand_demands(id, need);
+                (selector.graph[id].operands().iter().zip(needs))
+                    .for_each(|(&id, need)| require(id, need));
+            }
             Choice::Instruction { bindings, .. } => {
                 for binding in bindings {
                     if let Binding::Value { id, need, .. } = *binding {
@@ -149,6 +154,9 @@ impl Selector<'_> {
                 cost: 0.0,
                 ready: 0.0,
             });
+        }
+        if matches!(node.op, Op::Fused { .. } | Op::Result(_)) {
+            return self.fused(id, depth);
         }
         let stripped = self.graph.strip(id, demand);
         if stripped != id {
@@ -222,6 +230,25 @@ impl Selector<'_> {
             }
         }
         best
+    }
+
+    fn fused(&mut self, id: Id, depth: u32) -> Option<Priced> {
+        let node = self.graph[id].clone();
+        let latency = self.graph.fusion(id).map_or(0, |fusion| fusion.latency);
+        let (mut cost, mut ready) = (f64::from(latency.min(1)), 0.0_f64);
+        for (&operand, need) in node
+            .operands()
+            .iter()
+            .zip(self.graph.operand_demands(id, self.graph.ones()))
+        {
+            let (own, arrives) = self.price_operand(operand, need, false, node.depth, depth)?;
+            (cost, ready) = (cost + own, ready.max(arrives));
+        }
+        Some(Priced {
+            choice: Choice::Fused,
+            cost,
+            ready: ready + f64::from(latency),
+        })
     }
 
     fn gather(&self, pattern: u32, operands: &[Id]) -> Option<(u32, Bindings)> {

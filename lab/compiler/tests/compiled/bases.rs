@@ -45,6 +45,7 @@ fn copies_give_the_same_code_and_cycles() {
         ("pax128", "pax", "+ptlu"),
         ("pax32", "pax", ""),
         ("pax64", "pax-2way", "+ptlu"),
+        ("rv32", "ibex", "+zba+zbb+zkn+rotate+./mine.isa"),
         ("rv64", "u74", "+zba+zbb+zkn+rotate+./mine.isa"),
     ];
     let built_in = catalog::files(Kind::Isa).filter(|file| file.text.contains("\nbase "));
@@ -61,7 +62,10 @@ fn copies_give_the_same_code_and_cycles() {
             behaviour(&passes(Target::load(path.to_str().unwrap(), None, &[])))
         };
         let original = on(base);
-        assert_eq!(original.1.is_some(), matches!(base, "alpha" | "rv64"));
+        assert_eq!(
+            original.1.is_some(),
+            matches!(base, "alpha" | "rv32" | "rv64")
+        );
         for (name, with_descriptor) in [("renamed", true), (base, false), ("renamed", false)] {
             save(folder, base, name, with_descriptor);
             assert!(

@@ -14,7 +14,8 @@ const DATA_REGISTER: u32 = 27;
 
 #[test]
 fn random_kernels_run_on_data_and_buffers_that_are_barely_aligned() {
-    let targets = ["rv32", "rv64+zba+zbb"].map(|isa| passes(Target::load("ibex", Some(isa), &[])));
+    let targets = [("ibex", "rv32"), ("cva6", "rv64+zba+zbb")]
+        .map(|(machine, isa)| passes(Target::load(machine, Some(isa), &[])));
     for seed in seeds(1100..1120) {
         let (target, text) = (&targets[seed as usize % 2], Generator::kernel(seed, false));
         let program = passes(load(&Source::new("random.kernel", text.as_str()), target));

@@ -19,7 +19,7 @@ pub(crate) fn alpha(isa: &str) -> Target {
     passes(Target::load("4w", Some(isa), &[]))
 }
 
-/// `base` with `extension` laid over it, on a machine of the given model.
+/// `base` with `extension` laid over it, on `4w`, `u74` or a small machine of the given model.
 pub(crate) fn custom(base: &str, extension: &str, model: &str) -> Target {
     let resolve = |name: &str, from: &Source| match name {
         "small" => Ok(Source::new("small.isa", include_str!("small.isa"))),
@@ -34,7 +34,7 @@ pub(crate) fn custom(base: &str, extension: &str, model: &str) -> Target {
     ));
     let units = "alu = { count = 2 }\nmemory = { count = 1 }\nmultiplier = { count = 1 }\nbranch = { shares = \"alu\" }";
     let machine = match model {
-        "4w" => Machine::load(model, &[]),
+        "4w" | "u74" => Machine::load(model, &[]),
         _ => Machine::parse(
             "test.toml",
             &format!("model = \"{model}\"\nissue_width = 2\n[units]\n{units}"),

@@ -185,13 +185,17 @@ impl Elaborator<'_> {
     /// Whether the meaning of any instruction uses the method that `method` names.
     fn has_operation(&mut self, method: &Expr) -> Checked<Value> {
         let text = self.text(method)?;
+        let mut meanings = self.isa.instructions.iter().map(|found| &found.meaning);
+        if &*text == "and_not" {
+            return Ok(Scalar::truth(meanings.any(isa::Meaning::has_and_not)).into());
+        }
         let Some(&(_, wanted)) = BINARY_METHODS.iter().find(|(name, _)| **name == *text) else {
             let names: Vec<&str> = BINARY_METHODS.iter().map(|&(name, _)| name).collect();
             return Err(self
                 .error(method.span, format!("there is no operation `{text}`"))
-                .help(format!("choose from {}", names.join(", "))));
+                .help(format!("choose from and_not, {}", names.join(", "))));
         };
-        let mut nodes = (self.isa.instructions.iter()).flat_map(|found| &found.meaning.nodes);
+        let mut nodes = meanings.flat_map(|meaning| &meaning.nodes);
         let found = nodes.any(
             |node| matches!(node.op, isa::Op::Compute(Compute::Binary(op, ..)) if op == wanted),
         );

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::ops::{Compute, NodeId};
+use crate::ops::{BinaryOp, Compute, NodeId, UnaryOp};
 
 /// Every node is evaluated, in order, on the state before the instruction; then the effects happen,
 /// in order. Nodes come after their operands, and every node feeds some effect.
@@ -146,6 +146,29 @@ impl Effect {
 }
 
 impl Meaning {
+    /// Whether it computes on its operands alone, with `x & ~operand` at any width.
+    pub(crate) fn has_and_not(&self) -> bool {
+        let unconverted = |mut id: NodeId| loop {
+            match &self.nodes[id.index()].op {
+                Op::Compute(Compute::Unary(UnaryOp::Resize, inner)) => id = *inner,
+                op => return op,
+            }
+        };
+        let is_inverse = |id| match unconverted(id) {
+            Op::Compute(Compute::Unary(UnaryOp::Not, inner)) => {
+                matches!(unconverted(*inner), Op::Operand(_))
+            }
+            _ => false,
+        };
+        let is_pure = self
+            .nodes
+            .iter()
+            .all(|node| matches!(node.op, Op::Compute(_) | Op::Operand(_)));
+        is_pure && self.nodes.iter().any(|node| {
+            matches!(node.op, Op::Compute(Compute::Binary(BinaryOp::And, a, b)) if is_inverse(a) || is_inverse(b))
+        })
+    }
+
     /// Without the nodes that feed no effect.
     pub(crate) fn pruned(mut self) -> Self {
         let mut used = vec![false; self.nodes.len()];

@@ -293,6 +293,18 @@ fn an_operation_is_found_by_its_meaning() {
     let text = r#"assert(has_operation("mul_high") && !has_operation("clmul"), "wrong");"#;
     let entry = "entry run(output: &mut [u8; 1]) { output[0] = 0 }";
     passes(load_for(&format!("{text} {entry}"), Some(&toy)));
+    for (meaning, has) in [
+        ("a ^ ~b & c", true),
+        ("(a.u8 & ~b.u8).word", true),
+        ("a & ~(b << c)", false),
+    ] {
+        let isa = passes(load_isa(&[
+            TOY,
+            &format!("insn own(rd: out, a, b, c) {{ rd = {meaning} }}"),
+        ]));
+        let text = format!(r#"assert(has_operation("and_not") == {has}, "wrong"); {entry}"#);
+        passes(load_for(&text, Some(&isa)));
+    }
     let misspelt = format!(r#"assert(has_operation("mulhigh"), ""); {entry}"#);
     let error = load_for(&misspelt, Some(&toy)).unwrap_err();
     assert!(error.to_string().contains("choose from"), "{error}");

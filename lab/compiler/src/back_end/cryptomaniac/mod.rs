@@ -195,6 +195,7 @@ impl<'a> CryptoManiac<'a> {
             data: element.initial_data(data_bytes),
             entries,
             symbols,
+            doubtful: Vec::new(),
             instructions: placed.concat(),
             origins: program.origins.clone(),
             data_pointer: 0,

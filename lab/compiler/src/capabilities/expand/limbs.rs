@@ -4,7 +4,7 @@ use cyclesmith_lang::ops::BinaryOp::{self, *};
 use cyclesmith_lang::ops::{Compute, NodeId, UnaryOp, mask};
 
 use super::words::Builder;
-use crate::ir::graph::{Graph, Id, Op};
+use crate::ir::graph::{Graph, Id, Narrow, Op};
 
 /// The least significant limb comes first. Bits above `width` in the last are arbitrary.
 #[derive(Clone, Debug, Default)]
@@ -155,6 +155,16 @@ impl Builder<'_> {
             let placed = self.graph.with(Shl, byte, to % register);
             let target = &mut limbs[(to / register) as usize];
             *target = self.graph.binary(Or, *target, placed);
+        }
+        if a.width.is_power_of_two() {
+            for (&swapped, &limb) in limbs.iter().zip(a.limbs.iter().rev()) {
+                (self.graph).also_narrow(
+                    swapped,
+                    Narrow::SwapBytes,
+                    a.width.min(register),
+                    &[limb],
+                );
+            }
         }
         limbs
     }

@@ -48,18 +48,21 @@ impl Builder<'_> {
                 let graph = &mut *self.graph;
                 let (all, difference) = (graph.negate(condition), graph.binary(Xor, a, b));
                 let change = graph.binary(And, difference, all);
-                graph.binary(Xor, b, change)
+                let chosen = graph.binary(Xor, b, change);
+                let operands = graph.select_operands(condition, a, b);
+                graph.also(chosen, Op::Select, &operands)
             }
         }
     }
 
     pub(super) fn sign_extend(&mut self, a: Id, from: u32) -> Id {
         let spare = self.graph.width - from;
-        if spare == 0 || self.can(Op::SignExtend(from)) {
+        if self.graph.is_extended(a, from) || self.can(Op::SignExtend(from)) {
             return self.graph.build(Op::SignExtend(from), &[a]);
         }
         let raised = self.graph.with(Shl, a, spare);
-        self.graph.with(ShrSigned, raised, spare)
+        let extended = self.graph.with(ShrSigned, raised, spare);
+        self.graph.also(extended, Op::SignExtend(from), &[a])
     }
 
     /// Rotates the low `width` bits of `a`, where `width` is a power of two.
@@ -69,6 +72,11 @@ impl Builder<'_> {
         } else {
             (Narrow::Rotr, Narrow::Rotl)
         };
+        let rotated = self.rotate_somehow(kind, other, a, amount, width);
+        self.graph.also_narrow(rotated, kind, width, &[a, amount])
+    }
+
+    fn rotate_somehow(&mut self, kind: Narrow, other: Narrow, a: Id, amount: Id, width: u32) -> Id {
         let opposite = self.graph.negate(amount);
         if let Some(rotated) = self
             .narrow(kind, width, &[a, amount])
@@ -94,7 +102,7 @@ impl Builder<'_> {
                 &[a, amount],
             );
         }
-        let (up, down) = if left {
+        let (up, down) = if kind == Narrow::Rotl {
             (amount, opposite)
         } else {
             (opposite, amount)
@@ -117,11 +125,17 @@ impl Builder<'_> {
         graph.binary(Shr, doubled, down)
     }
 
-    /// Lai's low-high method: `2^width` is -1 modulo `2^width + 1`.
     pub(super) fn multiply_modulo(&mut self, a: Id, b: Id, width: u32) -> Id {
         if let Some(product) = self.narrow(Narrow::MulMod, width, &[a, b]) {
             return product;
         }
+        let product = self.low_high(a, b, width);
+        self.graph
+            .also_narrow(product, Narrow::MulMod, width, &[a, b])
+    }
+
+    /// Lai's method: `2^width` is -1 modulo `2^width + 1`.
+    fn low_high(&mut self, a: Id, b: Id, width: u32) -> Id {
         let selects = self.can(Op::Select);
         let graph = &mut *self.graph;
         let reduce = |graph: &mut Graph, low, high| {
@@ -192,7 +206,8 @@ impl Builder<'_> {
         let second = multiply_add(graph, a0, b1, first_low);
         let (_, second_high) = split(graph, second);
         let top = multiply_add(graph, a1, b1, first_high);
-        graph.binary(Add, top, second_high)
+        let high = graph.binary(Add, top, second_high);
+        graph.also(high, Op::Binary(MulHigh), &[a, b])
     }
 
     /// One half of a carry-less product: a masked copy of `a` for each bit of `b`.
@@ -219,7 +234,7 @@ impl Builder<'_> {
             let term = graph.binary(And, copy, all);
             sum = graph.binary(Xor, sum, term);
         }
-        sum
+        graph.also(sum, Op::Binary(op), &[a, b])
     }
 
     /// Division by multiplication (Granlund and Montgomery, 1994). `divisor` is no power of two.
@@ -254,10 +269,15 @@ impl Builder<'_> {
         graph.with(Shr, sum, log - 1)
     }
 
-    pub(super) fn count(&mut self, op: UnaryOp, mut a: Id) -> Id {
+    pub(super) fn count(&mut self, op: UnaryOp, a: Id) -> Id {
         if self.can(Op::Count(op)) {
             return self.graph.build(Op::Count(op), &[a]);
         }
+        let count = self.count_by_fields(op, a);
+        self.graph.also(count, Op::Count(op), &[a])
+    }
+
+    fn count_by_fields(&mut self, op: UnaryOp, mut a: Id) -> Id {
         let graph = &mut *self.graph;
         let distances = (0..graph.width.ilog2()).map(|step| 1_u32 << step);
         let zeros = match op {

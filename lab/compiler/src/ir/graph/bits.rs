@@ -2,7 +2,7 @@
 
 use cyclesmith_lang::ops::{BinaryOp, UnaryOp, mask};
 
-use super::{Graph, Id, Narrow, Op};
+use super::{Graph, Id, MOST_INPUTS, Narrow, Op, Upper};
 use crate::ir::layout::TABLE_BYTES;
 
 /// Ones from bit 0 to the highest one of `bits`.
@@ -28,13 +28,49 @@ impl Graph {
                 width, clean: true, ..
             }
             | Op::Load {
-                width, clean: true, ..
+                width,
+                upper: Upper::Zeros,
+                ..
             }
             | Op::TableLoad { width, clean: true } => mask(width),
             Op::Lookup { width, .. } => mask(width),
             Op::Gather { produces, .. } => produces,
-            _ => u128::MAX,
+            _ => !self
+                .fused_result(op, operands)
+                .map_or(0, |(zeros, _)| zeros),
         }
+    }
+
+    pub(super) fn known_signs(&self, op: Op, operands: &[Id], zeros: u128) -> u8 {
+        let leading = |bits: u128| {
+            (bits << (128 - self.width))
+                .leading_ones()
+                .saturating_sub(1)
+        };
+        let of = |place: usize| u32::from(self[operands[place]].signs);
+        let amount = || Some(self.value(operands[1])? as u32 % self.width);
+        let signs = match op {
+            Op::Constant(value) => leading(value),
+            Op::SignExtend(from)
+            | Op::Load {
+                width: from,
+                upper: Upper::Signs,
+                ..
+            } => self.width - from,
+            Op::Binary(BinaryOp::ShrSigned) => of(0) + amount().unwrap_or(0),
+            Op::Binary(BinaryOp::Shl) => amount().map_or(0, |by| of(0).saturating_sub(by)),
+            Op::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor) => of(0).min(of(1)),
+            Op::Binary(BinaryOp::Add | BinaryOp::Sub) => of(0).min(of(1)).saturating_sub(1),
+            Op::Binary(BinaryOp::Mul) => (of(0) + of(1)).saturating_sub(self.width),
+            Op::Select => of(1).min(of(2)),
+            _ => (self.fused_result(op, operands)).map_or(0, |(_, signs)| signs.into()),
+        };
+        signs.max(leading(zeros)).min(self.width - 1) as u8
+    }
+
+    /// Whether extending the sign of its low `from` bits would change nothing.
+    pub(crate) fn is_extended(&self, id: Id, from: u32) -> bool {
+        u32::from(self[id].signs) + from >= self.width
     }
 
     fn possible_result(&self, op: BinaryOp, a: u128, b: u128, constant: Option<u128>) -> u128 {
@@ -67,17 +103,25 @@ impl Graph {
     }
 
     /// The bits of each operand that the bits `demand` of `id` depend on.
-    pub(crate) fn operand_demands(&self, id: Id, demand: u128) -> [u128; 3] {
-        let node = &self[id];
+    pub(crate) fn operand_demands(&self, id: Id, demand: u128) -> [u128; MOST_INPUTS] {
+        self.demands_of(self[id].op, self[id].operands(), demand)
+    }
+
+    pub(crate) fn demands_of(&self, op: Op, operands: &[Id], demand: u128) -> [u128; MOST_INPUTS] {
         let all = self.ones();
-        let constant = node
-            .operands()
-            .get(1)
-            .and_then(|&operand| self.value(operand));
+        let constant = operands.get(1).and_then(|&operand| self.value(operand));
         let amounts = u128::from(self.width - 1);
-        let (first, second) = match (node.op, constant) {
+        let (first, second) = match (op, constant) {
             (Op::Binary(BinaryOp::And), Some(constant)) => (demand & constant, demand),
-            (Op::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor), _) => (demand, demand),
+            // The narrower operand is needed whole, so that its zeros can hide the other's bits.
+            (Op::Binary(BinaryOp::And), None) => {
+                match [0, 1].map(|each| self.possible(operands[each])) {
+                    [a, b] if a < b => (demand, demand & a),
+                    [a, b] if b < a => (demand & b, demand),
+                    _ => (demand, demand),
+                }
+            }
+            (Op::Binary(BinaryOp::Or | BinaryOp::Xor), _) => (demand, demand),
             (
                 Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::CarrylessMul),
                 _,
@@ -86,15 +130,21 @@ impl Graph {
             (Op::Binary(BinaryOp::Shl), None) => (up_to_highest(demand), amounts),
             (Op::Binary(BinaryOp::Shr), Some(amount)) => (demand << (amount & amounts), amounts),
             (Op::Binary(BinaryOp::Shr), None) => {
-                let most = (self.possible(node.operands()[1]) & amounts) as u32;
+                let most = (self.possible(operands[1]) & amounts) as u32;
                 (mask(128 - demand.leading_zeros() + most), amounts)
+            }
+            (Op::Binary(BinaryOp::ShrSigned), Some(amount)) => {
+                let amount = amount & amounts;
+                let sign = u128::from(demand > all >> amount) << amounts;
+                (demand << amount | sign, amounts)
             }
             (Op::Binary(BinaryOp::ShrSigned), _) => (all, amounts),
             (Op::SignExtend(from), _) => (
                 demand & mask(from) | u128::from(demand > mask(from)) << (from - 1),
                 0,
             ),
-            (Op::Select, _) => return [all, demand, demand],
+            (Op::Select, _) => return [all, demand, demand, 0],
+            (Op::Fused { fusion, .. }, _) => return self.fusions[fusion as usize].needs,
             (
                 Op::Narrow {
                     kind: Narrow::Rotl | Narrow::Rotr,
@@ -119,37 +169,53 @@ impl Graph {
             (Op::Store { width, .. }, _) => (all, mask(width)),
             _ => (all, all),
         };
-        [first & all, second & all, 0]
+        [first & all, second & all, 0, 0]
+    }
+
+    /// The operand of a mask or a sign extension.
+    pub(crate) fn unwrapped(&self, id: Id) -> Option<Id> {
+        match self[id].op {
+            Op::SignExtend(_) => Some(self[id].operands()[0]),
+            _ => Some(self.with_constant(id, BinaryOp::And)?.0),
+        }
     }
 
     /// The simplest node that agrees with `id` on the bits `demand`.
     pub(crate) fn strip(&self, mut id: Id, demand: u128) -> Id {
         loop {
             let node = &self[id];
-            let vanishes = |operand: Id, bits: u128| self.possible(operand) & bits == 0;
-            id = match (node.op, node.operands()) {
-                (Op::Store { .. } | Op::Branch(_) | Op::Call(_), _) => return id,
-                _ if vanishes(id, demand) => return Self::ZERO,
-                (Op::Binary(BinaryOp::And), &[a, b])
-                    if self
-                        .value(b)
-                        .is_some_and(|kept| vanishes(a, demand & !kept)) =>
-                {
-                    a
-                }
-                (Op::Binary(BinaryOp::Or | BinaryOp::Xor), &[a, b] | &[b, a])
-                    if vanishes(b, demand) =>
-                {
-                    a
-                }
-                (Op::Binary(BinaryOp::Add), &[a, b] | &[b, a])
-                    if vanishes(b, up_to_highest(demand)) =>
-                {
-                    a
-                }
-                (Op::SignExtend(from), &[a]) if demand <= mask(from) => a,
-                _ => return id,
-            };
+            if matches!(node.op, Op::Store { .. } | Op::Branch(_) | Op::Call(_)) {
+                return id;
+            }
+            if self.possible(id) & demand == 0 {
+                return Self::ZERO;
+            }
+            match self.unchanged(node.op, node.operands(), demand) {
+                Some(operand) => id = operand,
+                None => return id,
+            }
+        }
+    }
+
+    /// The operand whose bits `demand` the operation leaves as they are.
+    pub(crate) fn unchanged(&self, op: Op, operands: &[Id], demand: u128) -> Option<Id> {
+        let vanishes = |operand: Id, bits: u128| self.possible(operand) & bits == 0;
+        match (op, operands) {
+            (Op::Binary(BinaryOp::And), &[a, b]) => {
+                vanishes(a, demand & !self.value(b)?).then_some(a)
+            }
+            (Op::Binary(BinaryOp::Or | BinaryOp::Xor), &[a, b] | &[b, a])
+                if vanishes(b, demand) =>
+            {
+                Some(a)
+            }
+            (Op::Binary(BinaryOp::Add), &[a, b] | &[b, a])
+                if vanishes(b, up_to_highest(demand)) =>
+            {
+                Some(a)
+            }
+            (Op::SignExtend(from), &[a]) if demand <= mask(from) => Some(a),
+            _ => None,
         }
     }
 }

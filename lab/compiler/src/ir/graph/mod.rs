@@ -5,6 +5,8 @@
 //! lets one be matched against the other.
 
 mod bits;
+mod forms;
+mod fusion;
 mod simplify;
 
 use cyclesmith_lang::kernel::OriginId;
@@ -14,7 +16,12 @@ use rustc_hash::FxHashMap;
 use crate::ir::class::Class;
 
 pub(crate) use bits::up_to_highest;
+pub(crate) use forms::Form;
+pub(crate) use fusion::Fusion;
 pub(crate) use simplify::commutes;
+
+/// The most operands of a node.
+pub(crate) const MOST_INPUTS: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Id(pub u32);
@@ -61,7 +68,7 @@ pub(crate) enum Op {
     /// Without an `access` it reads what cannot change or fault, and so may move anywhere.
     Load {
         width: u32,
-        clean: bool,
+        upper: Upper,
         access: Option<AccessId>,
     },
     /// A load through a table cache, which only patterns and what is matched to them hold.
@@ -80,6 +87,13 @@ pub(crate) enum Op {
         pattern: u32,
         produces: u128,
     },
+    /// The first result of the graph's [`Fusion`] of this number, which may make an `access`.
+    Fused {
+        fusion: u32,
+        access: Option<AccessId>,
+    },
+    /// Another result of its operand, which is `Fused`.
+    Result(u8),
     Store {
         width: u32,
         access: AccessId,
@@ -101,13 +115,35 @@ pub(crate) enum Narrow {
     MulMod,
 }
 
+/// What a load leaves above its width.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Upper {
+    Any,
+    Zeros,
+    Signs,
+}
+
 impl Op {
+    /// A load that may move anywhere.
+    pub(crate) fn load(width: u32, upper: Upper) -> Self {
+        let access = None;
+        Self::Load {
+            width,
+            upper,
+            access,
+        }
+    }
+
     /// Whether it must happen exactly once, in its block.
     pub(crate) fn is_pinned(self) -> bool {
         matches!(
             self,
             Self::Input(_)
                 | Self::Load {
+                    access: Some(_),
+                    ..
+                }
+                | Self::Fused {
                     access: Some(_),
                     ..
                 }
@@ -140,10 +176,12 @@ pub(crate) struct Context {
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
     pub op: Op,
-    operands: [Id; 3],
+    operands: [Id; MOST_INPUTS],
     arity: u8,
     /// The bits that are known to be zero.
     pub zeros: u128,
+    /// How many bits below the top one are known to equal it.
+    pub signs: u8,
     pub mark: Mark,
     /// Where the source has it.
     pub block: Option<u32>,
@@ -163,7 +201,9 @@ pub(crate) struct Graph {
     pub width: u32,
     pub context: Context,
     nodes: Vec<Node>,
-    built: FxHashMap<(Op, [Id; 3]), Id>,
+    built: FxHashMap<(Op, [Id; MOST_INPUTS]), Id>,
+    forms: FxHashMap<Id, Vec<Form>>,
+    pub fusions: Vec<Fusion>,
 }
 
 impl std::ops::Index<Id> for Graph {
@@ -199,6 +239,8 @@ impl Graph {
             context,
             nodes: Vec::new(),
             built: FxHashMap::default(),
+            forms: FxHashMap::default(),
+            fusions: Vec::new(),
         };
         graph.constant(0);
         graph.raw(Op::Base, &[]);
@@ -229,7 +271,7 @@ impl Graph {
 
     /// Builds a node exactly as given.
     pub(crate) fn raw(&mut self, op: Op, given: &[Id]) -> Id {
-        let mut operands = [Self::ZERO; 3];
+        let mut operands = [Self::ZERO; MOST_INPUTS];
         operands[..given.len()].copy_from_slice(given);
         if let Some(&id) = self.built.get(&(op, operands)) {
             return id;
@@ -239,7 +281,7 @@ impl Graph {
             block,
             depth,
         } = self.context;
-        mark.secret &= op.is_pinned() || matches!(op, Op::Load { .. });
+        mark.secret &= op.is_pinned() || matches!(op, Op::Load { .. } | Op::Fused { .. });
         mark.secret |= given.iter().any(|&id| self[id].mark.secret);
         let depth = if op.is_pinned() {
             depth
@@ -253,12 +295,20 @@ impl Graph {
             operands,
             arity: given.len() as u8,
             zeros,
+            signs: self.known_signs(op, given, zeros),
             mark,
             block,
             depth,
         });
         self.built.insert((op, operands), id);
         id
+    }
+
+    /// The node that is exactly this, if it was ever built.
+    pub(crate) fn find(&self, op: Op, given: &[Id]) -> Option<Id> {
+        let mut operands = [Self::ZERO; MOST_INPUTS];
+        operands[..given.len()].copy_from_slice(given);
+        self.built.get(&(op, operands)).copied()
     }
 
     pub(crate) fn constant(&mut self, value: u128) -> Id {
@@ -269,6 +319,7 @@ impl Graph {
     pub(crate) fn input(&mut self, number: u32, zeros: u128) -> Id {
         let id = self.raw(Op::Input(number), &[]);
         self.nodes[id.index()].zeros = zeros & self.ones();
+        self.nodes[id.index()].signs = self.known_signs(Op::Input(number), &[], zeros);
         id
     }
 

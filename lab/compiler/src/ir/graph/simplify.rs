@@ -22,15 +22,20 @@ impl Graph {
             }
         }
         let id = match (op, operands) {
-            (Op::Binary(op), &[a, b]) => self.simplify_binary(op, a, b),
+            (Op::Binary(binary), &[a, b]) => {
+                let swaps = commutes(binary) && self.value(a).is_some();
+                let id = self.simplify_binary(binary, a, b);
+                self.also(id, op, &if swaps { [b, a] } else { [a, b] })
+            }
             (Op::Select, &[condition, a, b]) => self.simplify_select(condition, a, b),
             (Op::Branch(_), &[condition]) => {
                 let condition = self.comparison(condition);
                 self.raw(op, &[condition])
             }
-            (Op::SignExtend(from), &[a]) if from == self.width => a,
+            (Op::SignExtend(from), &[a]) if self.is_extended(a, from) => a,
             (Op::SignExtend(from), &[a]) if self.possible(a) >> (from - 1) & 1 == 0 => {
-                self.low_bits(a, from)
+                let id = self.low_bits(a, from);
+                self.also(id, op, operands)
             }
             (
                 Op::Narrow {
@@ -128,13 +133,19 @@ impl Graph {
             None if a == b => return a,
             None => {}
         }
+        let operands = self.select_operands(condition, a, b);
+        self.raw(Op::Select, &operands)
+    }
+
+    /// A selection's operands, with its condition in the canonical form.
+    pub(crate) fn select_operands(&mut self, condition: Id, a: Id, b: Id) -> [Id; 3] {
         let condition = self.comparison(condition);
         if let Op::Binary(Ne | Le | LeSigned) = self[condition].op
             && let Some(inverse) = self.inverse(condition)
         {
-            return self.raw(Op::Select, &[inverse, b, a]);
+            return [inverse, b, a];
         }
-        self.raw(Op::Select, &[condition, a, b])
+        [condition, a, b]
     }
 
     fn simplify_binary(&mut self, op: BinaryOp, mut a: Id, mut b: Id) -> Id {

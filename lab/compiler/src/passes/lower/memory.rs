@@ -9,7 +9,7 @@ use super::{BUFFER_ALIGNMENT, Lowering};
 use crate::capabilities::expand::Word;
 use crate::ir::class::Class;
 use crate::ir::function::Access;
-use crate::ir::graph::{AccessId, Graph, Id, Op};
+use crate::ir::graph::{AccessId, Graph, Id, Op, Upper};
 use crate::ir::layout::{Derived, TABLE_BYTES, page_of};
 
 /// A value made this many nodes ago has most likely been spilled, so loading it again is no worse.
@@ -106,7 +106,7 @@ impl Lowering<'_, '_> {
         let usable = |width| {
             self.abilities.has(Op::Load {
                 width,
-                clean: false,
+                upper: Upper::Any,
                 access: None,
             }) && self.abilities.has(Op::Store { width, access: 0 })
                 && (!big_endian || self.abilities.byte_swap(width).is_some())
@@ -181,7 +181,8 @@ impl Lowering<'_, '_> {
         graph.with(Add, anchor, offset as u128)
     }
 
-    pub(super) fn load(&mut self, mut access: kernel::Access, width: u32) -> Word {
+    /// `is_signed` says that its sign will be extended.
+    pub(super) fn load(&mut self, mut access: kernel::Access, width: u32, is_signed: bool) -> Word {
         // One byte has no order, even when it is widened.
         access.big_endian &= width > 8;
         if let Some(entry) = self.lookup(access) {
@@ -201,7 +202,11 @@ impl Lowering<'_, '_> {
         let register = self.function.graph.width;
         let mut word = self.builder().constant(0, width);
         for (address, start) in Self::pieces(address, stored, piece, access.big_endian) {
-            let loaded = self.load_piece(address, piece);
+            let loaded = self.load_piece(
+                address,
+                piece,
+                is_signed && piece == width && !access.big_endian,
+            );
             let mut part = self.swapped(loaded, piece, access.big_endian);
             let graph = &mut self.function.graph;
             if start + piece < stored {
@@ -216,7 +221,7 @@ impl Lowering<'_, '_> {
         word
     }
 
-    fn load_piece(&mut self, address: Address, width: u32) -> Id {
+    fn load_piece(&mut self, address: Address, width: u32, is_signed: bool) -> Id {
         let graph = &self.function.graph;
         let is_near = |value: Id| {
             graph.len() - value.index() < FARTHEST_REUSE || graph.value(value).is_some()
@@ -235,16 +240,15 @@ impl Lowering<'_, '_> {
         }
         let floats = address.anchor == Graph::BASE && !self.survey.writes[address.region];
         let access = (!floats).then(|| self.record(address, width / 8, false));
-        let clean = self.abilities.has(Op::Load {
-            width,
-            clean: true,
-            access: None,
-        });
-        let sum = self.sum(address);
+        let mut wanted = [Upper::Signs, Upper::Zeros]
+            .into_iter()
+            .skip(usize::from(!is_signed));
+        let upper = wanted.find(|&upper| self.abilities.has(Op::load(width, upper)));
+        let (upper, sum) = (upper.unwrap_or(Upper::Any), self.sum(address));
         let value = self.function.graph.raw(
             Op::Load {
                 width,
-                clean,
+                upper,
                 access,
             },
             &[sum],

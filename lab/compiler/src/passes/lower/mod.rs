@@ -235,7 +235,9 @@ impl Lowering<'_, '_> {
                 };
                 builder.operation(self.products, (compute, node.width), &describe, &operand)
             }
-            kernel::Op::Load(access) => self.load(access, node.width),
+            kernel::Op::Load(access) => {
+                self.load(access, node.width, self.survey.is_signed[id.index()])
+            }
             kernel::Op::Length(_) | kernel::Op::Variable => return,
         };
     }

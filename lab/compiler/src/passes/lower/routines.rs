@@ -1,7 +1,8 @@
 //! Calls of routines, and a routine's own arguments and results.
 //!
-//! A routine takes an address for each reference, and then the limbs of its words. Callers are
-//! lowered first, so a routine knows which bits of each argument are zero in every call.
+//! A routine takes the limbs of its words, so that one call's results are in place for the next, and
+//! then an address for each reference. Callers are lowered first, so a routine knows which bits of
+//! each argument are zero in every call.
 
 use cyclesmith_lang::kernel;
 use cyclesmith_lang::ops::{NodeId, mask};
@@ -35,13 +36,13 @@ impl Lowering<'_, '_> {
         let mut zeros = self.callers.zeros.remove(&routine).into_iter().flatten();
         let mut argument = |this: &mut Self| this.parameter(zeros.next().unwrap_or(0));
         let routine = &self.program.routines[routine];
+        for &input in &routine.inputs {
+            self.define_limbs(input, &mut argument);
+        }
         for reference in &routine.references {
             self.mark_node(reference.address);
             let address = argument(self);
             self.addresses.insert(reference.region, address);
-        }
-        for &input in &routine.inputs {
-            self.define_limbs(input, &mut argument);
         }
     }
 
@@ -56,14 +57,14 @@ impl Lowering<'_, '_> {
     pub(super) fn call_routine(&mut self, call: &kernel::Call) {
         self.mark(call.origin, Class::Move, false);
         let (mut carried, mut zeros) = (Vec::new(), Vec::new());
+        for (limb, needs) in self.limbs_with_needs(&call.arguments) {
+            carried.push((limb, needs));
+            zeros.push(self.function.graph[limb].zeros & needs);
+        }
         for &reference in &call.references {
             let (address, alignment) = self.lend(reference);
             carried.push((address, self.function.graph.ones()));
             zeros.push(u128::from(alignment - 1));
-        }
-        for (limb, needs) in self.limbs_with_needs(&call.arguments) {
-            carried.push((limb, needs));
-            zeros.push(self.function.graph[limb].zeros & needs);
         }
         let always = (self.callers.zeros.entry(call.routine)).or_insert_with(|| zeros.clone());
         always

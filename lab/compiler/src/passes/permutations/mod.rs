@@ -77,9 +77,12 @@ pub(crate) fn permutations(mut function: Function, patterns: &Patterns) -> Funct
         }
         replacements.extend(replace(graph, network, patterns).map(|replacement| (id, replacement)));
     }
-    function.rebuild(&usage, &mut |_, id, graph, became| {
-        Some(build(graph, replacements.get(&id)?, became))
-    });
+    // Building it again forgets how it was written, which the next pass wants to know.
+    if !replacements.is_empty() {
+        function.rebuild(&usage, &mut |_, id, graph, became| {
+            Some(build(graph, replacements.get(&id)?, became))
+        });
+    }
     function
 }
 

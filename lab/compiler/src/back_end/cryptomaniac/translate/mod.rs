@@ -12,7 +12,7 @@ use super::routine::{Block, Condition, Kind, LENGTH, Routine, Value, ZERO};
 use crate::capabilities::abilities::Abilities;
 use crate::ir::class::Class;
 use crate::ir::function::{Exit, Function, Usage};
-use crate::ir::graph::{Id, Mark, Narrow, Node, Op};
+use crate::ir::graph::{Id, Mark, Narrow, Node, Op, Upper};
 use crate::ir::layout::Layout;
 use crate::ir::survey::{Survey, Unit};
 use crate::output::memory_map::Table;
@@ -44,11 +44,7 @@ pub(super) fn abilities() -> Abilities {
         ops.extend(narrow.map(|(kind, width)| Op::Narrow { kind, width, clean }));
         for width in [8, 16, 32] {
             ops.extend([
-                Op::Load {
-                    width,
-                    clean,
-                    access: None,
-                },
+                Op::load(width, if clean { Upper::Zeros } else { Upper::Any }),
                 Op::Store { width, access: 0 },
             ]);
         }

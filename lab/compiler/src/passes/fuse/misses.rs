@@ -1,0 +1,88 @@
+//! Finds where a kernel would have a site but for one difference.
+
+use cyclesmith_lang::kernel::OriginId;
+use rustc_hash::FxHashMap;
+
+use super::find::{Finder, candidates};
+use crate::capabilities::compounds::Compound;
+use crate::capabilities::search::{Difference, Search, Value};
+use crate::ir::graph::Op;
+
+/// Searches that may find nothing in one function.
+const EFFORT: usize = 200_000;
+
+pub(crate) struct Miss {
+    pub instruction: usize,
+    pub origin: OriginId,
+    pub difference: Difference,
+}
+
+impl Finder<'_> {
+    /// Those among the operations that the cover has left as they are.
+    pub(super) fn misses(&self, wanted: &dyn Fn(&Compound) -> bool) -> Vec<Miss> {
+        let outlines = self.patterns.compounds.outlines.iter().enumerate();
+        let candidates = candidates(
+            self.patterns,
+            outlines.filter(|(_, each)| wanted(each)),
+            None,
+        );
+        let (graph, mut misses, mut reported) = (self.graph, Vec::new(), FxHashMap::default());
+        let roots = graph.ids().rev().filter(|&id| {
+            self.cover.is_plain(id)
+                && !graph[id].operands().is_empty()
+                && !self.shape.is_address[id.index()]
+        });
+        let trials =
+            roots.flat_map(|root| candidates.iter().map(move |candidate| (root, candidate)));
+        for (root, candidate) in trials.take(EFFORT) {
+            let compound = candidate.sought.compound;
+            if reported.get(&compound.instruction) == Some(&root) {
+                continue;
+            }
+            let search = Search::new(
+                (self.target, self.patterns),
+                &candidate.sought,
+                self.subject,
+                root,
+            );
+            let found = search
+                .tolerant()
+                .whole(candidate.result, self.usual_demand(root), 4);
+            let telling = found.iter().filter_map(|found| {
+                let is_whole = !found.values.contains(&Some(Value::Constant(0)));
+                let (at, difference) = found.difference.filter(|_| is_whole)?;
+                Some((rank(difference, compound.size)?, at, difference))
+            });
+            if let Some((_, at, difference)) = telling.min_by_key(|each| each.0)
+                && found.iter().all(|found| found.difference.is_some())
+            {
+                reported.insert(compound.instruction, root);
+                misses.push(Miss {
+                    instruction: compound.instruction,
+                    origin: graph[at].mark.origin,
+                    difference,
+                });
+            }
+        }
+        misses
+    }
+
+    fn usual_demand(&self, id: crate::ir::graph::Id) -> u128 {
+        self.demand[id.index()].max(1)
+    }
+}
+
+/// How far off a difference is. A small meaning is one operation away from almost anything, so that is no near miss.
+fn rank(difference: Difference, size: usize) -> Option<u32> {
+    let (rank, least_size) = match difference {
+        Difference::Immediate(_, Some(_)) => (0, 1),
+        Difference::Operation {
+            kernel: Op::Narrow { kind, .. },
+            meaning: Op::Narrow { kind: other, .. },
+        } if kind == other => (1, 1),
+        Difference::Constant { .. } | Difference::Bits(_) => (2, 2),
+        Difference::Extra(..) | Difference::Immediate(_, None) => (3, 3),
+        Difference::Operation { .. } | Difference::Operand(_) => (4, 3),
+    };
+    (size >= least_size).then_some(rank)
+}
