@@ -9,10 +9,11 @@ use cyclesmith_target::Target;
 use super::kernel;
 use crate::support::accepted;
 
-static TARGETS: LazyLock<[Target; 3]> = LazyLock::new(|| {
+static TARGETS: LazyLock<[Target; 4]> = LazyLock::new(|| {
     [
         ("4w", "alpha+burke"),
         ("u74", "rv64"),
+        ("ibex", "rv32"),
         ("p550", "rv64+zba+zkn"),
     ]
     .map(|(machine, isa)| Target::load(machine, Some(isa), &[]).expect("built in"))
@@ -21,7 +22,7 @@ static TARGETS: LazyLock<[Target; 3]> = LazyLock::new(|| {
 pub(super) fn seeds() -> Vec<Vec<u8>> {
     let seed = |target| {
         let build = kernel::build(kernel::SMALL.as_bytes(), target).expect("a good kernel");
-        build.elf(None, None).expect("a base that Linux runs on")
+        build.elf(None, None, None).expect("a base that Linux runs on")
     };
     TARGETS.iter().map(seed).collect()
 }

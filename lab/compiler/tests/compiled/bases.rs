@@ -30,7 +30,7 @@ fn save(folder: &Path, base: &str, name: &str, with_descriptor: bool) {
             .replace(&format!("base {base};"), &format!("base {name};"))
             .replace("include pax_base", "include \"./shared.isa\"");
         if let Some(start) = text.find("descriptor {").filter(|_| !with_descriptor) {
-            let end = start + text[start..].find('}').unwrap();
+            let end = start + text[start..].find("\n}").unwrap() + 1;
             text.replace_range(start..=end, "");
         }
         std::fs::write(folder.join(to), text).unwrap();
