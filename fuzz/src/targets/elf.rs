@@ -22,7 +22,9 @@ static TARGETS: LazyLock<[Target; 4]> = LazyLock::new(|| {
 pub(super) fn seeds() -> Vec<Vec<u8>> {
     let seed = |target| {
         let build = kernel::build(kernel::SMALL.as_bytes(), target).expect("a good kernel");
-        build.elf(None, None, None).expect("a base that Linux runs on")
+        build
+            .elf(None, None, None)
+            .expect("a base that Linux runs on")
     };
     TARGETS.iter().map(seed).collect()
 }

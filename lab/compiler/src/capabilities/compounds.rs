@@ -41,10 +41,11 @@ impl Features {
                     by.wrapping_neg()
                 };
                 features[3] = 1 << (left % u128::from(width));
+                features[0] = 1 << (80 + width % 47);
             }
             _ => {}
         }
-        features[0] = match op {
+        features[0] |= match op {
             Op::Binary(Add | Sub | And | Or | Xor) => 0,
             Op::Binary(op) => 1 << op as u32,
             Op::Narrow {
@@ -117,11 +118,8 @@ impl Compounds {
                 .all(|(operand, field)| field.is_none_or(|field| described.allows(operand, field)))
         };
         let compound = |variant| Compound::new(graph, instruction, variant);
-        let start = self.list.len();
-        self.list
-            .extend(variants.iter().filter(allowed).filter_map(compound));
+        let own = Vec::from_iter(variants.iter().filter(allowed).filter_map(compound));
         // An immediate of 0 may leave a plain operation of what is otherwise more.
-        let own = self.list.split_off(start);
         let largest = own.iter().map(|compound| compound.size).max().unwrap_or(0);
         (self.list).extend(
             own.into_iter()
@@ -153,9 +151,8 @@ impl Compound {
         if nodes.len() > LARGEST || loads > 1 || count(&is_other) > 0 {
             return None;
         }
-        let is_work = |id: Id| !graph[id].operands().is_empty() && graph.unwrapped(id).is_none();
-        let size = count(&is_work);
-        let is_plain = |cone: &Vec<Id>| cone.iter().filter(|&&id| is_work(id)).count() <= 1;
+        let is_plain = |cone: &Vec<Id>| size(graph, cone) <= 1;
+        let size = size(graph, &nodes);
         let features = cones.iter().map(|cone| {
             let mut features = Features::default();
             for &id in cone {
@@ -173,6 +170,15 @@ impl Compound {
             // Adding its displacement is no work for a load.
             is_simple: size <= 1 + loads && variant.roots.len() == 1,
         })
+    }
+
+    /// Whether a site could repay computing again a part of a chain that something else uses.
+    pub(crate) fn opens_shared(&self) -> bool {
+        self.size > 2
+            || self
+                .features
+                .iter()
+                .all(|each| *each == Features::default())
     }
 
     /// How often its meaning uses each of its nodes.
@@ -196,4 +202,10 @@ pub(crate) fn chain_of(op: Op) -> Option<BinaryOp> {
         Op::Binary(op @ (And | Or | Xor | Mul)) => Some(op),
         _ => None,
     }
+}
+
+/// How many of the nodes are operations, masks aside.
+pub(super) fn size(graph: &Graph, nodes: &[Id]) -> usize {
+    let is_work = |&&id: &&Id| !graph[id].operands().is_empty() && graph.unwrapped(id).is_none();
+    nodes.iter().filter(is_work).count()
 }

@@ -1,7 +1,6 @@
 //! The graphs that an instruction set's instructions compute, indexed for matching.
 
 use cyclesmith_lang::isa::{Access, Effect, OperandKind};
-use cyclesmith_lang::ops::BinaryOp;
 use cyclesmith_target::Target;
 use rustc_hash::FxHashMap;
 

@@ -5,7 +5,7 @@ use cyclesmith_lang::ops::BinaryOp::{self, *};
 
 use super::tree::{Taken, Term, Tree, identity, link, link_at, term_demand};
 use super::{Match, Search, Sought, Then, Value};
-use crate::capabilities::compounds::{Features, chain_of};
+use crate::capabilities::compounds::{Features, chain_of, size};
 use crate::capabilities::inputs::operand_of;
 use crate::capabilities::patterns::Patterns;
 use crate::ir::graph::{Graph, Id, Op};
@@ -106,9 +106,10 @@ impl Sought<'_> {
             .and_then(|op| self.terms(patterns, (op, false), top, meaning.ones()));
         let mut heads = Features::default();
         for (id, _) in terms.unwrap_or_else(|| vec![(top, false)]) {
-            // A term of constant operands leaves no operation behind.
+            // A term of constant operands leaves no operation behind, and the rest may still be worth a site.
             let operands = super::constants::operands(meaning, id);
-            let is_certain = id == top || operands.eq(super::constants::operands(meaning, top));
+            let is_certain = self.compound.size <= size(meaning, &meaning.cone(id)) + 2
+                || operands.eq(super::constants::operands(meaning, top));
             if is_certain {
                 heads.add(Features::of(
                     meaning,
@@ -235,8 +236,12 @@ impl<'a> Search<'a> {
                     })
             });
         }
+        let opens_shared = self.sought.compound.opens_shared();
         for place in tree.free(taken) {
             let member = tree.members[place];
+            if member.is_shared && !opens_shared {
+                break;
+            }
             if member.negative == negative
                 && self.meet(pattern, member.id, tree.demand, &mut |search| {
                     next(search, &taken.with(place))
@@ -307,7 +312,7 @@ impl<'a> Search<'a> {
         taken: &Taken,
         most: usize,
     ) -> Vec<Piece> {
-        let mut found = Vec::<Piece>::new();
+        let (mut found, before) = (Vec::<Piece>::new(), taken);
         let mut slots = Vec::new();
         terms.retain(|&(id, negative)| {
             let is_free =
@@ -321,6 +326,15 @@ impl<'a> Search<'a> {
         let can_flip = tree.op == Add && tree.members.iter().any(|member| member.negative);
         for negative in [false, true].into_iter().take(1 + usize::from(can_flip)) {
             self.take_terms(tree, &terms, negative, taken, &mut |search, taken| {
+                // A piece within a shared link is found at that link, and one of constants is no work.
+                let is_own = |&place: &usize| {
+                    let member = tree.members[place];
+                    !member.is_shared && search.graph.value(member.id).is_none()
+                };
+                if slots.len() < 2 && !taken.members()[before.members().len()..].iter().any(is_own)
+                {
+                    return false;
+                }
                 let is_new = |new: &Match| {
                     found
                         .iter()

@@ -395,11 +395,12 @@ impl Graph {
 
     /// The nodes that `root` is computed from, itself included, in order.
     pub(crate) fn cone(&self, root: Id) -> Vec<Id> {
-        let mut pending = std::collections::BTreeSet::from([root]);
-        let mut cone = Vec::new();
-        while let Some(id) = pending.pop_last() {
-            pending.extend(self[id].operands());
-            cone.push(id);
+        let (mut pending, mut cone) = (std::collections::BinaryHeap::from([root]), Vec::new());
+        while let Some(id) = pending.pop() {
+            if cone.last() != Some(&id) {
+                pending.extend(self[id].operands());
+                cone.push(id);
+            }
         }
         cone.reverse();
         cone

@@ -2,13 +2,18 @@
 
 use cyclesmith_lang::ops::BinaryOp::{Add, Or, Xor};
 
-use super::find::{Candidate, Finder, MOST_MATCHES};
-use crate::capabilities::compounds::{Features, chain_of};
+use super::find::{Candidate, Finder, Heads, MOST_MATCHES};
+use crate::capabilities::compounds::chain_of;
 use crate::capabilities::search::tree::{Taken, Tree, identity, link, term_demand};
 use crate::capabilities::search::{Piece, Value};
 use crate::ir::graph::Id;
 
 type Placed<'a> = (&'a Candidate<'a>, Piece);
+
+pub(super) struct Chain {
+    tree: Tree,
+    pub heads: Heads,
+}
 
 /// The terms that are still to be joined, each with when it is ready and whether it is subtracted.
 struct Terms(Vec<(u32, Value, bool)>);
@@ -33,9 +38,9 @@ impl Terms {
 }
 
 impl<'a> Finder<'a> {
-    /// Each chain that `root` ends, with the operations on top of its terms.
-    pub(super) fn trees(&self, root: Id, demand: u128) -> Vec<(Tree, Features)> {
-        let mut trees = Vec::new();
+    /// Each chain that `root` ends.
+    pub(super) fn chains(&self, root: Id, demand: u128) -> Vec<Chain> {
+        let mut chains = Vec::new();
         for view in self
             .graph
             .forms(root, demand)
@@ -48,22 +53,22 @@ impl<'a> Finder<'a> {
                 let demand = term_demand(op, demand);
                 if let Some(top) = link(self.graph, op, &view, demand) {
                     let tree = Tree::new(self.graph, self.subject.uses, op, &top, demand);
-                    let mut heads = Features::default();
-                    (tree.members.iter())
-                        .for_each(|member| heads.add(self.subject.heads(member.id, 2)));
-                    trees.push((tree, heads));
+                    let mut heads = Heads::default();
+                    for member in &tree.members {
+                        heads.all.add(self.heads_of(member.id));
+                        if !member.is_shared {
+                            heads.own.add(self.heads_of(member.id));
+                        }
+                    }
+                    chains.push(Chain { tree, heads });
                 }
             }
         }
-        trees
+        chains
     }
 
-    pub(super) fn pieces(&mut self, root: Id, tree: &Tree, heads: &Features) {
-        let candidates = Vec::from_iter(
-            self.candidates
-                .iter()
-                .filter(|each| heads.covers(&each.heads)),
-        );
+    pub(super) fn pieces(&mut self, root: Id, Chain { tree, heads }: &Chain) {
+        let candidates = Vec::from_iter(self.candidates.iter().filter(|each| heads.suit(each)));
         let untouched = tree.untouched(self.graph);
         for &candidate in candidates
             .iter()

@@ -1,6 +1,8 @@
 //! Offers the cover every site of every compound, going down the graph so that each node is
 //! searched for all the bits that any site above it needs.
 
+use std::cell::OnceCell;
+
 use cyclesmith_lang::isa::{Access, OperandKind};
 use cyclesmith_target::Target;
 use rustc_hash::FxHashMap;
@@ -11,6 +13,7 @@ use crate::capabilities::bitwise;
 use crate::capabilities::compounds::{Compound, Features};
 use crate::capabilities::inputs::MOST_OPERANDS;
 use crate::capabilities::patterns::Patterns;
+use crate::capabilities::search::tree::term_demand;
 use crate::capabilities::search::{Match, Search, Sought, Subject, Value};
 use crate::ir::graph::{Graph, Id, MOST_INPUTS, Op};
 use crate::ir::selection::Binding;
@@ -18,7 +21,9 @@ use crate::ir::selection::Binding;
 /// Matches kept of one result at one node.
 pub(super) const MOST_MATCHES: usize = 3;
 /// What it costs to copy a register that an instruction would overwrite.
-const COPY: i64 = 70;
+const COPY: i64 = INSTRUCTION + 5;
+/// The same, where its other readers can probably go first.
+const UNLIKELY_COPY: i64 = 30;
 
 /// One result of a compound.
 pub(super) struct Candidate<'a> {
@@ -63,6 +68,21 @@ pub(super) fn candidates<'a>(
     candidates
 }
 
+/// The operations on top of a chain's terms.
+#[derive(Default)]
+pub(super) struct Heads {
+    pub all: Features,
+    /// Those of the terms that are not within a link that something else uses.
+    pub own: Features,
+}
+
+impl Heads {
+    pub(super) fn suit(&self, candidate: &Candidate<'_>) -> bool {
+        let opens_shared = candidate.sought.compound.opens_shared();
+        if opens_shared { self.all } else { self.own }.covers(&candidate.heads)
+    }
+}
+
 /// A match of one of several results.
 struct Partial<'a> {
     root: Id,
@@ -76,6 +96,7 @@ pub(super) struct Finder<'a> {
     pub graph: &'a Graph,
     pub subject: &'a Subject<'a>,
     pub shape: &'a Shape<'a>,
+    pub heads: &'a [OnceCell<Features>],
     pub candidates: &'a [Candidate<'a>],
     pub cover: Cover<'a>,
     /// The bits of each node that some way of computing the function needs.
@@ -113,22 +134,25 @@ impl<'a> Finder<'a> {
             if self.shape.is_link[root.index()] && !self.is_operand[root.index()] {
                 continue;
             }
-            let trees = self.trees(root, demand);
-            let mut heads = self.subject.heads(root, 2);
-            trees.iter().for_each(|(_, more)| heads.add(*more));
-            let under = graph.strip(root, 1);
-            self.trees(under, 1)
-                .iter()
-                .filter(|_| under != root)
-                .for_each(|(_, more)| heads.add(*more));
-            for (tree, heads) in &trees {
-                self.pieces(root, tree, heads);
+            let chains = self.chains(root, demand);
+            for chain in &chains {
+                self.pieces(root, chain);
             }
-            for candidate in self
-                .candidates
-                .iter()
-                .filter(|each| heads.covers(&each.heads))
-            {
+            let under = graph.strip(root, 1);
+            let beneath = if under == root {
+                Vec::new()
+            } else {
+                self.chains(under, 1)
+            };
+            let mut heads = Heads {
+                all: self.heads_of(root),
+                own: self.heads_of(root),
+            };
+            for chain in chains.iter().chain(&beneath) {
+                heads.all.add(chain.heads.all);
+                heads.own.add(chain.heads.own);
+            }
+            for candidate in self.candidates.iter().filter(|each| heads.suit(each)) {
                 for found in
                     self.search(candidate, root)
                         .whole(candidate.result, demand, MOST_MATCHES)
@@ -156,6 +180,10 @@ impl<'a> Finder<'a> {
             let is_plain = &self.patterns.compounds.list[compound].is_plain;
             is_plain.len() > 1 && is_plain[usize::from(result)]
         });
+    }
+
+    pub(super) fn heads_of(&self, id: Id) -> Features {
+        *self.heads[id.index()].get_or_init(|| self.subject.heads(id, 2))
     }
 
     pub(super) fn search(&self, candidate: &'a Candidate<'a>, root: Id) -> Search<'a> {
@@ -258,11 +286,7 @@ impl<'a> Finder<'a> {
             extra += match (&value, access) {
                 (Value::Node(Graph::BASE), Access::InOut) => return None,
                 (Value::Constant(_), Access::InOut) => INSTRUCTION,
-                (Value::Node(id), Access::InOut)
-                    if self.outlives(*id, root, candidate, operand) =>
-                {
-                    COPY
-                }
+                (Value::Node(id), Access::InOut) => self.copy(*id, root, candidate, operand),
                 (Value::Constant(0), _) => 2,
                 _ => 0,
             };
@@ -296,10 +320,15 @@ impl<'a> Finder<'a> {
         Some(Value::Result(number, candidate.result as u8))
     }
 
-    /// Whether something besides the instruction is likely to need the node.
-    fn outlives(&self, id: Id, root: Id, candidate: &Candidate<'_>, operand: usize) -> bool {
-        self.subject.uses[id.index()] > candidate.sought.uses_of(self.patterns, operand)
-            || self.graph[id].depth < self.graph[root].depth
+    /// The cost of keeping `id` for what else needs it, when the instruction overwrites it.
+    fn copy(&self, id: Id, root: Id, candidate: &Candidate<'_>, operand: usize) -> i64 {
+        if self.shape.last_use[id.index()] > root || self.graph[id].depth < self.graph[root].depth {
+            COPY
+        } else if self.subject.uses[id.index()] > candidate.sought.uses_of(self.patterns, operand) {
+            UNLIKELY_COPY
+        } else {
+            0
+        }
     }
 
     pub(super) fn is_within_reach(&self, value: &Value, root: Id) -> bool {
@@ -325,7 +354,7 @@ impl<'a> Finder<'a> {
             }
             Value::Constant(_) => {}
             Value::Chain(op, terms) => {
-                let bits = crate::capabilities::search::tree::term_demand(op.0, bits);
+                let bits = term_demand(op.0, bits);
                 terms.iter().for_each(|(term, _)| self.require(term, bits));
             }
             Value::Result(number, _) => {

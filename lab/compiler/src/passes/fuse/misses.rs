@@ -45,9 +45,10 @@ impl Finder<'_> {
                 self.subject,
                 root,
             );
-            let found = search
-                .tolerant()
-                .whole(candidate.result, self.usual_demand(root), 4);
+            let found =
+                search
+                    .tolerant()
+                    .whole(candidate.result, self.demand[root.index()].max(1), 4);
             let telling = found.iter().filter_map(|found| {
                 let is_whole = !found.values.contains(&Some(Value::Constant(0)));
                 let (at, difference) = found.difference.filter(|_| is_whole)?;
@@ -65,10 +66,6 @@ impl Finder<'_> {
             }
         }
         misses
-    }
-
-    fn usual_demand(&self, id: crate::ir::graph::Id) -> u128 {
-        self.demand[id.index()].max(1)
     }
 }
 

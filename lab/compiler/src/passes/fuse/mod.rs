@@ -7,7 +7,11 @@ mod misses;
 mod rewrite;
 mod shape;
 
+use std::cell::OnceCell;
+
+use cyclesmith_lang::isa::{Access, OperandKind};
 use cyclesmith_target::Target;
+use rustc_hash::FxHashSet;
 
 use crate::capabilities::abilities::Abilities;
 use crate::capabilities::compounds::Compound;
@@ -81,12 +85,32 @@ fn search<T>(
     then: &mut dyn FnMut(&mut Finder<'_>) -> T,
 ) -> T {
     let (graph, shape) = (&function.graph, Shape::new(function, usage));
-    let compounds = patterns
-        .compounds
-        .list
-        .iter()
-        .enumerate()
-        .filter(|(_, compound)| wanted(compound));
+    // Of instructions that do the same in the same time, such as opposite rotates, one is enough.
+    let mut seen = FxHashSet::default();
+    let mut is_new = |compound: &Compound| {
+        let described = &target.isa().instructions[compound.instruction];
+        let mut operands = described.operands.iter().zip(&compound.fixed);
+        let is_open = operands.any(|(operand, field)| {
+            matches!(operand.kind, OperandKind::Immediate { .. }) && field.is_none()
+        });
+        let updates = Vec::from_iter(described.operands.iter().map(|operand| {
+            matches!(
+                operand.kind,
+                OperandKind::Register {
+                    access: Access::InOut,
+                    ..
+                }
+            )
+        }));
+        let key = (
+            compound.results.clone(),
+            updates,
+            target.latency(compound.instruction),
+        );
+        is_open || !described.excluded.is_empty() || seen.insert(key)
+    };
+    let compounds = patterns.compounds.list.iter().enumerate();
+    let compounds = compounds.filter(|(_, compound)| wanted(compound) && is_new(compound));
     let candidates = find::candidates(patterns, compounds, Some(&shape.features));
     let subject = Subject {
         graph,
@@ -94,6 +118,7 @@ fn search<T>(
         reaches: &|id, root| shape.reaches(id, root),
     };
     let (sources, mut demand) = (function.sources(), usage.demand.clone());
+    let heads = Vec::from_iter(graph.ids().map(|_| OnceCell::new()));
     loop {
         let mut finder = Finder {
             target,
@@ -101,6 +126,7 @@ fn search<T>(
             graph,
             subject: &subject,
             shape: &shape,
+            heads: &heads,
             candidates: &candidates,
             cover: Cover::new(function, usage, &shape.is_address, abilities),
             demand: demand.clone(),

@@ -1,10 +1,11 @@
 //! What the search needs to know of each node of a function: where it can be used, and what it is a part of.
 
-use cyclesmith_lang::ops::BinaryOp::{Add, Mul, MulHigh};
+use cyclesmith_lang::ops::BinaryOp::{Add, And, Mul, MulHigh};
 
+use super::cover::outside;
 use crate::capabilities::compounds::{Features, chain_of};
 use crate::ir::function::{Function, Usage};
-use crate::ir::graph::{Id, Op};
+use crate::ir::graph::{Graph, Id, Op};
 
 /// How many stores a load may be moved past.
 const FARTHEST_LOAD: usize = 32;
@@ -19,6 +20,8 @@ pub(super) struct Shape<'a> {
     pub is_link: Vec<bool>,
     /// About how many cycles into its loop it is ready.
     pub ready: Vec<u32>,
+    /// The last node that reads it.
+    pub last_use: Vec<Id>,
     pub features: Features,
 }
 
@@ -31,6 +34,7 @@ impl<'a> Shape<'a> {
             is_address: vec![false; graph.len()],
             is_link: vec![false; graph.len()],
             ready: Vec::with_capacity(graph.len()),
+            last_use: vec![Graph::ZERO; graph.len()],
             features: Features::default(),
         };
         for id in graph.ids() {
@@ -44,6 +48,9 @@ impl<'a> Shape<'a> {
                 false => operands.try_fold(0, |last, from| Some(from?.max(last))),
             };
             shape.earliest.push(earliest);
+            for operand in node.operands().iter().filter(|_| is_used) {
+                shape.last_use[operand.index()] = id;
+            }
             let changing = node
                 .operands()
                 .iter()
@@ -74,11 +81,7 @@ impl<'a> Shape<'a> {
             .ids()
             .filter(|id| usage.uses[id.index()] > 0 && !shape.is_address[id.index()])
         {
-            let is_mask = |id| {
-                graph
-                    .with_constant(id, cyclesmith_lang::ops::BinaryOp::And)
-                    .is_some()
-            };
+            let is_mask = |id| graph.with_constant(id, And).is_some();
             for &operand in graph[id].operands() {
                 let chain =
                     chain_of(graph[operand].op).filter(|_| !is_mask(id) && !is_mask(operand));
@@ -86,6 +89,13 @@ impl<'a> Shape<'a> {
                     && chain.is_some()
                     && chain == chain_of(graph[id].op);
             }
+        }
+        let end = graph.ids().next_back().unwrap_or(Graph::ZERO);
+        for id in outside(function, usage)
+            .into_iter()
+            .filter(|&id| !graph[id].operands().is_empty())
+        {
+            shape.last_use[id.index()] = end;
         }
         shape
     }
