@@ -61,7 +61,9 @@ fn survives(name: &str, rounds: usize) {
     let mut random = Rng::with_seed(1);
     let mut accepted = 0;
     for round in 0..rounds {
-        let input = seeds[round % seeds.len()].mutate(&mut random);
+        // With more seeds than rounds, it takes some of every length.
+        let seed = round * seeds.len().max(rounds) / rounds % seeds.len();
+        let input = seeds[seed].mutate(&mut random);
         let verdict = std::panic::catch_unwind(|| (fuzzer.check)(&input));
         let verdict = verdict.unwrap_or_else(|_| panic!("on {}", input.escape_ascii()));
         accepted += usize::from(verdict);

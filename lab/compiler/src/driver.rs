@@ -9,6 +9,7 @@ use cyclesmith_target::{BackEnd as Named, Target};
 use crate::back_end::cryptomaniac::CryptoManiac;
 use crate::back_end::general::General;
 use crate::back_end::interface::BackEnd;
+use crate::capabilities::doubt::Restraint;
 use crate::capabilities::expand::ModularProducts;
 use crate::inspect::{Inspector, Pass, Stop};
 use crate::ir::call_graph;
@@ -29,25 +30,20 @@ pub fn compile(program: &Program, target: &Target) -> Result<Compiled, Diagnosti
     run(program, target, Options::default()).map_err(Stop::into_error)
 }
 
-/// Like [`compile`], but it does not choose the instructions of these numbers. Timing both results
-/// tells whether those in [`Compiled::doubtful`] are worth having.
+/// Like [`compile`], with less use of the instructions in [`Compiled::doubtful`].
 ///
 /// # Errors
 /// Those of [`compile`].
-pub fn compile_without(
+pub fn compile_with(
     program: &Program,
     target: &Target,
-    unused: &[usize],
+    restraint: Restraint,
 ) -> Result<Compiled, Diagnostic> {
-    run(
-        program,
-        target,
-        Options {
-            unused,
-            ..Options::default()
-        },
-    )
-    .map_err(Stop::into_error)
+    let options = Options {
+        restraint,
+        ..Options::default()
+    };
+    run(program, target, options).map_err(Stop::into_error)
 }
 
 /// The sites that the instructions from number `first` have in an entry point and all that it calls.
@@ -66,7 +62,7 @@ pub fn sites(
         return Ok(None);
     };
     let mut products = ModularProducts::default();
-    let back_end = General::new(target, &[], &mut products)?;
+    let back_end = General::new(target, &Restraint::default(), &mut products)?;
     let units = call_graph::units(program, &[code]);
     let (mut layout, mut callers) = (
         layout(program, &units, &back_end),
@@ -126,7 +122,7 @@ pub fn compile_optimally(
     run(program, target, options).map_err(Stop::into_error)
 }
 
-/// Like [`compile`], for [`Compiled::library`]: the code leaves alone the registers that C keeps for
+/// Like [`compile_with`], for [`Compiled::library`]: the code leaves alone the registers that C keeps for
 /// itself, and counts on buffers being aligned to `alignment` bytes and no more.
 ///
 /// # Errors
@@ -135,10 +131,12 @@ pub fn compile_for_c(
     program: &Program,
     target: &Target,
     alignment: u32,
+    restraint: &Restraint,
 ) -> Result<Compiled, Diagnostic> {
     let attempt = |reaches_far| {
         let target = target.with_convention(library::convention(target, reaches_far)?);
         let options = Options {
+            restraint: restraint.clone(),
             buffer_alignment: Some(alignment),
             ..Options::default()
         };
@@ -166,8 +164,8 @@ pub fn print_after(program: &Program, target: &Target, pass: Pass) -> Result<Str
 }
 
 #[derive(Default)]
-struct Options<'a> {
-    unused: &'a [usize],
+struct Options {
+    restraint: Restraint,
     exact: Option<Duration>,
     checks: bool,
     print_after: Option<Pass>,
@@ -175,9 +173,9 @@ struct Options<'a> {
     buffer_alignment: Option<u32>,
 }
 
-fn run(program: &Program, target: &Target, options: Options<'_>) -> Result<Compiled, Stop> {
+fn run(program: &Program, target: &Target, options: Options) -> Result<Compiled, Stop> {
     let Options {
-        unused,
+        restraint,
         exact,
         checks,
         print_after,
@@ -185,7 +183,7 @@ fn run(program: &Program, target: &Target, options: Options<'_>) -> Result<Compi
     } = options;
     check_loaded_for(program, target)?;
     let mut products = ModularProducts::default();
-    let back_end = back_end(target, unused, exact, &mut products)?;
+    let back_end = back_end(target, &restraint, exact, &mut products)?;
     check_has_pass(&*back_end, target, print_after)?;
 
     let units = call_graph::units(program, &back_end.entries(program)?);
@@ -212,7 +210,11 @@ fn run(program: &Program, target: &Target, options: Options<'_>) -> Result<Compi
             &mut callers,
         )
     })?;
-    back_end.generate(functions, layout, &inspector)
+    let compiled = back_end.generate(functions, layout, &inspector)?;
+    Ok(Compiled {
+        restraint,
+        ..compiled
+    })
 }
 
 fn layout<'p>(program: &'p Program, units: &[Unit<'p>], back_end: &dyn BackEnd) -> Layout<'p> {
@@ -223,13 +225,13 @@ fn layout<'p>(program: &'p Program, units: &[Unit<'p>], back_end: &dyn BackEnd) 
 
 fn back_end<'a>(
     target: &'a Target,
-    unused: &[usize],
+    restraint: &Restraint,
     exact: Option<Duration>,
     products: &mut ModularProducts,
 ) -> Result<Box<dyn BackEnd + 'a>, Diagnostic> {
     match (target.descriptor().back_end, exact) {
         (Named::CryptoManiac, _) => Ok(Box::new(CryptoManiac::new(target, exact)?)),
-        (Named::General, None) => Ok(Box::new(General::new(target, unused, products)?)),
+        (Named::General, None) => Ok(Box::new(General::new(target, restraint, products)?)),
         (Named::General, Some(_)) => Err(Diagnostic::new(format!(
             "there is no exact search for `{}`",
             target.isa_name()

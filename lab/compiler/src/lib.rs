@@ -19,8 +19,9 @@ mod ir;
 mod output;
 mod passes;
 
+pub use capabilities::doubt::Restraint;
 pub use driver::{
-    compile, compile_checked, compile_for_c, compile_optimally, compile_without, print_after, sites,
+    compile, compile_checked, compile_for_c, compile_optimally, compile_with, print_after, sites,
 };
 pub use inspect::Pass;
 pub use ir::class::Class;

@@ -87,15 +87,21 @@ fn selection_keeps_to_where_with_or_without_an_encoding() {
         assert!(some.iter().all(|operands| operands[3] != "12"));
         assert_eq!(4 * some.len(), 3 * all.len());
     }
-    let barred =
-        "where rd != 0 where rd != 10 where rd != 5 where a != 11 where a != 6 where b != 12";
-    let is_barred = |operands: &Vec<String>| {
-        ["a0", "t0"].contains(&&*operands[0])
-            || ["a1", "t1"].contains(&&*operands[1])
-            || operands[2] == "a2"
-    };
-    let moved = uses(barred);
-    assert!(all.iter().any(is_barred) && !moved.iter().any(is_barred));
+    let names = "zero ra sp gp tp t0 t1 t2 s0 s1 a0 a1 a2 a3 a4 a5 a6 a7 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 t3 t4 t5 t6";
+    let number = |name: &str| names.split(' ').position(|each| each == name).unwrap();
+    let bar = |(operand, name): (&str, &String)| format!(" where {operand} != {}", number(name));
+    let barred = &all[..2];
+    let clauses = barred
+        .iter()
+        .flat_map(|each| ["rd", "a", "b"].into_iter().zip(each).map(bar));
+    let moved = uses(&String::from_iter(clauses));
+    for operands in &moved {
+        assert!(
+            barred
+                .iter()
+                .all(|each| (0..3).all(|place| each[place] != operands[place]))
+        );
+    }
     assert_eq!(moved.len(), all.len());
 }
 

@@ -1,6 +1,7 @@
 //! The command line, driven as a user drives it.
 
 mod authenticated;
+mod best_code;
 mod charges;
 mod cipher;
 mod code_size;

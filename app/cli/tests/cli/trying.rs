@@ -97,6 +97,12 @@ fn a_parameter_is_set_in_each_kernel_that_has_it() {
     );
     let alone = simulated(&folder, "plain.kernel --param waste=3 --machine cva6");
     assert_eq!(rows[0]["base_cycles"], alone["cycles"]);
+    let usual = &simulated(&folder, "plain.kernel --machine cva6")["cycles"];
+    let note = rows[0]["note"].as_str().unwrap();
+    assert!(
+        note.contains(&format!("the same bytes in {usual} cycles")),
+        "{note}"
+    );
     let both = "fused.kernel --baseline plain.kernel --param amount=9 --machine cva6";
     assert_eq!(
         tried(&folder, both)[0]["baseline"],

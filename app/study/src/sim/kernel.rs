@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use cyclesmith_catalog::{self as catalog, Kind};
 use cyclesmith_lang::Source;
+use cyclesmith_lang::isa::{InstructionSet, Meaning};
 use cyclesmith_lang::kernel::{self, Options, Program, Test};
 use cyclesmith_registry::{self as registry, Algorithm};
 use cyclesmith_target::{Target, files};
@@ -22,6 +23,13 @@ pub struct Subject {
 }
 
 impl Subject {
+    /// Itself with the kernel's own values, if it sets any besides the one for small code.
+    pub(crate) fn without_parameters(&self) -> Option<Self> {
+        let mut usual = self.clone();
+        usual.parameters.retain(|(name, _)| name == kernel::COMPACT);
+        (usual.parameters.len() < self.parameters.len()).then_some(usual)
+    }
+
     /// An algorithm of the registry, another built-in kernel, or a file.
     pub fn find(given: impl AsRef<OsStr>) -> Result<Self, Error> {
         let given = given.as_ref();
@@ -109,9 +117,32 @@ pub struct Kernel {
 
 impl Kernel {
     pub fn load(subject: &Subject, target: &Target) -> Result<Arc<Self>, Error> {
+        Self::load_for(subject, target.isa())
+    }
+
+    /// The variant that it would be if the instructions `unused` did nothing.
+    pub(super) fn without(
+        self: &Arc<Self>,
+        unused: &[usize],
+        target: &Target,
+    ) -> Result<Arc<Self>, Error> {
+        if !unused
+            .iter()
+            .any(|index| self.program.variant_causes.contains(index))
+        {
+            return Ok(Arc::clone(self));
+        }
+        let mut isa = target.isa().clone();
+        for &index in unused {
+            isa.instructions[index].meaning = Meaning::default();
+        }
+        Self::load_for(&self.subject, &isa)
+    }
+
+    fn load_for(subject: &Subject, isa: &InstructionSet) -> Result<Arc<Self>, Error> {
         let resolver = files::Recorder::new(Kind::Kernel);
         let options = Options {
-            isa: Some(target.isa()),
+            isa: Some(isa),
             parameters: &subject.parameters,
         };
         let program = kernel::load(&subject.source, &resolver, options)?;
@@ -125,7 +156,7 @@ impl Kernel {
         if on_chip && subject.reference().is_none() {
             let parameters = &subject.clone().with_parameter("on_chip", 0).parameters;
             let options = Options {
-                isa: Some(target.isa()),
+                isa: Some(isa),
                 parameters,
             };
             off_chip = Some(kernel::load(

@@ -1,6 +1,8 @@
 //! `compile --emit library`.
 
-use cyclesmith_compiler::{Library, compile_for_c};
+use std::sync::Arc;
+
+use cyclesmith_compiler::{Library, Restraint, compile_for_c};
 use cyclesmith_lang::kernel::{Interpreter, Program};
 use cyclesmith_sim::Simulator;
 use cyclesmith_target::Target;
@@ -17,13 +19,22 @@ pub fn library(
     operation: Option<&str>,
     alignment: u32,
 ) -> Result<Library, Error> {
-    let kernel = Kernel::load(subject, target)?;
-    let mut program = kernel.program.clone();
-    if operation.is_some() {
-        let (setup, main) = entries(&kernel, operation)?;
-        program.entries = setup.into_iter().chain([main]).cloned().collect();
+    let compile = |kernel: Arc<Kernel>, restraint: &Restraint| {
+        let mut program = kernel.program.clone();
+        if operation.is_some() {
+            let (setup, main) = entries(&kernel, operation)?;
+            program.entries = setup.into_iter().chain([main]).cloned().collect();
+        }
+        let compiled =
+            compile_for_c(&program, target, alignment, restraint).map_err(Error::DoesNotFit)?;
+        Ok::<_, Error>((kernel, program, compiled))
+    };
+    let (mut kernel, mut program, mut compiled) =
+        compile(Kernel::load(subject, target)?, &Restraint::default())?;
+    if !compiled.doubtful.is_empty() {
+        let raced = Build::compile(kernel, target)?;
+        (kernel, program, compiled) = compile(raced.kernel, &raced.compiled.restraint)?;
     }
-    let compiled = compile_for_c(&program, target, alignment).map_err(Error::DoesNotFit)?;
     let build = Build {
         kernel,
         target: target.clone(),

@@ -1,11 +1,13 @@
 //! Keeps an instruction only if the kernel is no slower for it.
 //!
-//! Whether a slow instruction pays depends on what waits for it, which only the machine's model knows.
+//! Whether it pays depends on what waits for it and on the registers left, which only a run can tell.
 
-use cyclesmith_compiler::compile_without;
+use std::sync::Arc;
+
+use cyclesmith_compiler::{Restraint, compile_with};
 
 use super::job::operations;
-use super::{Build, Job, Message, Request};
+use super::{Build, Job, Kernel, Message, Request};
 
 /// Long enough that the loop outweighs what comes before and after it.
 const MESSAGE_BYTES: u64 = 2048;
@@ -13,34 +15,71 @@ const MESSAGE_BYTES: u64 = 2048;
 const MOST_TRIED_ALONE: usize = 6;
 
 impl Build {
-    /// This build, or one without some of its doubtful instructions if that is faster.
-    pub(super) fn fastest(mut self) -> Self {
-        let doubtful = self.compiled.doubtful.clone();
-        let jobs = if doubtful.is_empty() {
-            Vec::new()
-        } else {
-            self.trials()
+    /// The fastest of this build and those that make less use of its doubtful instructions, among
+    /// those in which no operation is slower than without them all.
+    pub(super) fn fastest(self) -> Self {
+        let (kernel, doubtful) = (self.kernel.clone(), self.compiled.doubtful.clone());
+        if doubtful.is_empty() {
+            return self;
+        }
+        let jobs = self.trials();
+        let all = Restraint {
+            unused: doubtful.clone(),
+            is_cautious: false,
         };
-        let Some(mut best) = self.score(&jobs).filter(|_| !jobs.is_empty()) else {
+        let Some((plain, limits)) = self.restrained(&kernel, all, &jobs) else {
             return self;
         };
-        let alone = doubtful
-            .iter()
-            .take(MOST_TRIED_ALONE)
-            .map(std::slice::from_ref);
-        let mut unused = Vec::new();
-        for more in alone.chain((doubtful.len() > 1).then_some(&doubtful[..])) {
-            let without = [&unused[..], more].concat();
-            let Ok(compiled) = compile_without(&self.kernel.program, &self.target, &without) else {
-                continue;
-            };
-            let before = std::mem::replace(&mut self.compiled, compiled);
-            match self.score(&jobs) {
-                Some(score) if score < best => (best, unused) = (score, without),
-                _ => self.compiled = before,
-            }
+        let score = |cycles: &[u64]| {
+            let loses = cycles.iter().zip(&limits).any(|(own, limit)| own > limit);
+            (
+                loses,
+                cycles.iter().map(|&each| each as f64).product::<f64>(),
+            )
+        };
+        let Some(cycles) = self.cycles(&jobs) else {
+            return self;
+        };
+        let mut best = (self, cycles);
+        let alone = doubtful.iter().take(if doubtful.len() > 1 {
+            MOST_TRIED_ALONE
+        } else {
+            0
+        });
+        for dropped in [None].into_iter().chain(alone.map(Some)) {
+            let mut restraint = best.0.compiled.restraint.clone();
+            restraint.is_cautious |= dropped.is_none();
+            restraint.unused.extend(dropped);
+            let other = plain.restrained(&kernel, restraint, &jobs);
+            best = other
+                .filter(|other| score(&other.1) < score(&best.1))
+                .unwrap_or(best);
         }
-        self
+        if score(&limits) < score(&best.1) {
+            plain
+        } else {
+            best.0
+        }
+    }
+
+    /// Whether its code was chosen by timing it, and so depends on every key of the machine.
+    pub(crate) fn was_raced(&self) -> bool {
+        !self.compiled.doubtful.is_empty() || self.compiled.restraint != Restraint::default()
+    }
+
+    fn restrained(
+        &self,
+        kernel: &Arc<Kernel>,
+        restraint: Restraint,
+        jobs: &[Job],
+    ) -> Option<(Self, Vec<u64>)> {
+        let kernel = kernel.without(&restraint.unused, &self.target).ok()?;
+        let build = Self {
+            compiled: compile_with(&kernel.program, &self.target, restraint).ok()?,
+            kernel,
+            target: self.target.clone(),
+        };
+        build.cycles(jobs).map(|cycles| (build, cycles))
     }
 
     /// A job for each operation on messages, or for the first on numbers, which take longer.
@@ -65,10 +104,10 @@ impl Build {
         }
     }
 
-    /// The logarithm of the product of the jobs' cycles.
-    fn score(&self, jobs: &[Job]) -> Option<f64> {
+    /// Each job's cycles. A job that fails here is reported when a user runs it.
+    fn cycles(&self, jobs: &[Job]) -> Option<Vec<u64>> {
         jobs.iter()
-            .map(|job| Some((self.run(job).ok()?.message.cycles as f64).ln()))
-            .sum()
+            .map(|job| Some(self.run(job).ok()?.message.cycles))
+            .collect()
     }
 }

@@ -63,7 +63,8 @@ pub(super) struct Loader<'a> {
     study: &'a Study,
     isas: Memo<IsaKey, Result<(Arc<InstructionSet>, Files), Error>>,
     kernels: Memo<KernelKey, Result<Arc<Kernel>, Error>>,
-    code: Memo<CodeKey, Result<Arc<Compiled>, Error>>,
+    /// `None` where the code depends on the run-time keys too.
+    code: Memo<CodeKey, Result<Option<Arc<Compiled>>, Error>>,
     /// The interpreter's result serves every machine.
     jobs: Memo<JobKey, Result<Arc<Job>, Error>>,
 }
@@ -156,15 +157,17 @@ impl<'a> Loader<'a> {
         let (kernel, target) = (self.kernel(design)?, design.target.clone());
         let compile = || {
             let build = Build::compile(Arc::clone(&kernel), &target)?;
-            Ok(Arc::new(build.compiled))
+            Ok((!build.was_raced()).then(|| Arc::new(build.compiled)))
         };
         let key = (design.key.clone(), design.compiled_for.clone());
-        let compiled = Arc::unwrap_or_clone(self.code.get(key, compile)?);
-        Ok(Build {
-            kernel,
-            target,
-            compiled,
-        })
+        match self.code.get(key, compile)? {
+            Some(shared) => Ok(Build {
+                kernel,
+                target,
+                compiled: Arc::unwrap_or_clone(shared),
+            }),
+            None => Build::compile(kernel, &target),
+        }
     }
 
     pub(super) fn job(&self, design: &Design, point: &Point<'_>) -> Result<Arc<Job>, Error> {

@@ -116,6 +116,14 @@ impl Contest<'_> {
         }
     }
 
+    /// Its cycles with no extension and no parameter set, if it then does the same work.
+    fn usual_cycles(&self, kernel: &Kernel, job: &Job) -> Option<u64> {
+        let usual = kernel.subject.without_parameters()?;
+        let build = Build::new(&usual, &self.targets[0]).ok()?;
+        job.suits(&build.kernel).ok()?.then_some(())?;
+        Some(build.run(job).ok()?.message.cycles)
+    }
+
     fn measure(
         &self,
         kernel: &Arc<Kernel>,
@@ -158,6 +166,14 @@ impl Contest<'_> {
         // A kernel that needs the extension has no figure of its own without it.
         let own = baseline.and_then(|_| itself().and_then(|own| own.run(&job)).ok());
         let own = own.map(|own| own.message.cycles);
+        let note = match own.filter(|&own| own < base.cycles) {
+            Some(own) => Some(format!("it beats the baseline even without the extension, in {own} cycles")),
+            None if baseline.is_some() => None,
+            None => self.usual_cycles(kernel, &job).filter(|&usual| usual < base.cycles).map(|usual| {
+                let gain = usual as f64 / run.cycles as f64;
+                format!("without `--param` it gives the same bytes in {usual} cycles, and the speedup over that is {gain:.2}x")
+            }),
+        };
         Ok(Speedup {
             speedup: Some(base.cycles as f64 / run.cycles as f64),
             bytes: Some(job.bytes()),
@@ -167,9 +183,7 @@ impl Contest<'_> {
             instructions: Some(run.instructions),
             uses: Some(uses),
             used_at: (uses > 0).then_some(used_at),
-            note: own.filter(|&own| own < base.cycles).map(|own| {
-                format!("it beats the baseline even without the extension, in {own} cycles")
-            }),
+            note,
             details: Details {
                 baseline: baseline.map(|plain| plain.subject.label()),
                 operation: Some(job.operation.clone()),

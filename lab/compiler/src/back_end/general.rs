@@ -9,7 +9,7 @@ use cyclesmith_target::{Convention, Target};
 use super::interface::{BackEnd, unsupported};
 use super::link::link;
 use crate::capabilities::abilities::Abilities;
-use crate::capabilities::doubt::is_doubtful;
+use crate::capabilities::doubt::{Restraint, is_doubtful};
 use crate::capabilities::expand::ModularProducts;
 use crate::capabilities::patterns::Patterns;
 use crate::capabilities::probe;
@@ -113,11 +113,12 @@ impl BackEnd for General<'_> {
 impl<'a> General<'a> {
     pub(crate) fn new(
         target: &'a Target,
-        unused: &[usize],
+        restraint: &Restraint,
         products: &mut ModularProducts,
     ) -> Result<Self, Diagnostic> {
         let convention = registers::convention(target)?;
-        let patterns = Patterns::new(target, unused, products);
+        let mut patterns = Patterns::new(target, &restraint.unused, products);
+        patterns.is_cautious = restraint.is_cautious;
         Ok(Self {
             target,
             convention,
@@ -134,7 +135,7 @@ impl<'a> General<'a> {
         }
     }
 
-    /// The extensions' instructions that were chosen for `compiled`, and may have made it slower.
+    /// The extensions' instructions that were chosen for `compiled` or chose its variant, and may have made it slower.
     fn doubtful(&self, program: &Program, compiled: &Compiled) -> Vec<usize> {
         let isa = self.target.isa();
         let used = BTreeSet::from_iter(
@@ -149,10 +150,11 @@ impl<'a> General<'a> {
         };
         let is_doubtful =
             |&index: &usize| is_doubtful(self.target, &self.patterns, &self.abilities, index);
-        used.into_iter()
-            .filter(is_optional)
+        let doubtful = used
+            .into_iter()
             .filter(is_doubtful)
-            .collect()
+            .chain(program.variant_causes.iter().copied());
+        Vec::from_iter(BTreeSet::from_iter(doubtful.filter(is_optional)))
     }
 
     fn check_arguments(&self, program: &Program, entry: &Entry) -> Result<(), Diagnostic> {

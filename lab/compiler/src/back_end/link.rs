@@ -70,6 +70,7 @@ pub(super) fn link(
         entries,
         symbols,
         doubtful: Vec::new(),
+        restraint: Default::default(),
         instructions: emitted.placed,
         origins: program.origins.clone(),
         data_pointer: data_address + pointer as u64,

@@ -1,5 +1,6 @@
 //! Which instructions may be slower than the operations that they replace, so that only a run can tell.
 
+use cyclesmith_lang::isa::{Access, OperandKind};
 use cyclesmith_lang::ops::BinaryOp::*;
 use cyclesmith_target::Target;
 use rustc_hash::FxHashMap;
@@ -8,6 +9,16 @@ use super::abilities::Abilities;
 use super::inputs::immediate_width;
 use super::patterns::Patterns;
 use crate::ir::graph::{Graph, Id, Narrow, Op};
+
+/// What the compiler holds back from. Timing each result tells which is best.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Restraint {
+    /// The instructions that it does not choose, by their place in the instruction set.
+    pub unused: Vec<usize>,
+    /// Whether a site must save an instruction by itself. Those that only save together, or only
+    /// save time, keep more values in registers.
+    pub is_cautious: bool,
+}
 
 /// At least how many cycles an operation takes on a target that has no instruction for it.
 /// A rotate that is not alone may be another instruction's work.
@@ -36,7 +47,8 @@ fn least_cycles(graph: &Graph, id: Id, is_alone: bool, abilities: &Abilities) ->
     }
 }
 
-/// Whether an instruction may lose, by its latency from some operand or by the unit that it occupies.
+/// Whether an instruction may lose: by its latency from some operand, by the unit that it occupies,
+/// or by the registers that it needs at once.
 pub(crate) fn is_doubtful(
     target: &Target,
     patterns: &Patterns,
@@ -79,6 +91,12 @@ pub(crate) fn is_doubtful(
         .slots
         .finite()
         .map_or(u32::MAX, |slots| slots / step.slots);
-    target.latency(instruction) > shortest.max(1)
+    let registers = |besides| {
+        let operands = target.isa().instructions[instruction].operands.iter();
+        operands.filter(|each| matches!(each.kind, OperandKind::Register { access, .. } if access != besides)).count()
+    };
+    registers(Access::Out) > 2
+        || registers(Access::In) > 1
+        || target.latency(instruction) > shortest.max(1)
         || step.interval * width > work.max(1).saturating_mul(units)
 }

@@ -47,6 +47,8 @@ pub(crate) struct Patterns {
     pub list: Vec<Pattern>,
     pub gathers: Vec<Gather>,
     pub compounds: Compounds,
+    /// As in `Restraint`.
+    pub is_cautious: bool,
     pub bitwise: Vec<Bitwise>,
     by_core: FxHashMap<Core, Vec<u32>>,
     /// For each node, whether a register feeds it.
@@ -103,6 +105,7 @@ impl Patterns {
             list: Vec::new(),
             gathers: Vec::new(),
             compounds: Compounds::default(),
+            is_cautious: false,
             bitwise: Vec::new(),
             by_core: FxHashMap::default(),
             reads_registers: Vec::new(),

@@ -6,6 +6,7 @@ use cyclesmith_target::Convention;
 
 use super::call::{Buffer, Call, EntryPoint, Output};
 use super::element::Element;
+use crate::capabilities::doubt::Restraint;
 use crate::ir::code::Placed;
 
 /// The code does not depend on its address, nor the data on its own.
@@ -30,8 +31,9 @@ pub struct Compiled {
     pub entries: Vec<EntryPoint>,
     /// By address.
     pub symbols: Vec<Symbol>,
-    /// The instructions in it that may be slower than what they replace. See [`crate::compile_without`].
+    /// The instructions in it that may be slower than what they replace. See [`crate::compile_with`].
     pub doubtful: Vec<usize>,
+    pub restraint: Restraint,
     /// Every instruction, by address.
     pub instructions: Vec<Placed>,
     pub(crate) origins: Vec<Origin>,

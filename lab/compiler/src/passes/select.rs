@@ -23,6 +23,8 @@ use crate::ir::selection::{Binding, Choice, Selection};
 const CYCLE: f64 = 0.6;
 /// What it costs to hold a value in a register through a loop, or to fetch it again.
 const INVARIANT: f64 = 0.45;
+/// What a cautious choice pays for each register that it reads beyond two: more than a cycle.
+const FURTHER_READ: f64 = 0.7;
 /// How far below a node its operands are searched afresh, for other bits than their usual.
 const SEARCH_DEPTH: u32 = 3;
 
@@ -334,6 +336,12 @@ impl Selector<'_> {
                 (cost, arrives) = (cost + 0.7, arrives + 0.7);
             }
             ready = ready.max(arrives);
+        }
+        if self.patterns.is_cautious {
+            let reads = bindings
+                .iter()
+                .filter(|each| matches!(each, Binding::Value { .. }));
+            cost += FURTHER_READ * reads.skip(2).count() as f64;
         }
         let fits = target.holds_immediates(pattern.instruction, &fields);
         fits.then_some((cost, ready + latency))

@@ -19,7 +19,7 @@ fn random_kernels_run_on_data_and_buffers_that_are_barely_aligned() {
     for seed in seeds(1100..1120) {
         let (target, text) = (&targets[seed as usize % 2], Generator::kernel(seed, false));
         let program = passes(load(&Source::new("random.kernel", text.as_str()), target));
-        let compiled = passes(compile_for_c(&program, target, 1));
+        let compiled = passes(compile_for_c(&program, target, 1, &Default::default()));
         let listing = compiled.assembly(target);
         let mut words = listing.split(|c: char| !c.is_alphanumeric());
         assert!(

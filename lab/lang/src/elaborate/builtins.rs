@@ -9,7 +9,7 @@ use super::value::{Scalar, Type, Value, Width};
 use super::{Checked, Elaborator, Language};
 use crate::isa::{self, Access, Effect, Instruction, OperandKind};
 use crate::kernel::{self, Statement};
-use crate::ops::{Compute, NodeId, mask};
+use crate::ops::{NodeId, mask};
 use crate::syntax::Span;
 use crate::syntax::ast::{Expr, ExprKind, Name};
 
@@ -185,21 +185,27 @@ impl Elaborator<'_> {
     /// Whether the meaning of any instruction uses the method that `method` names.
     fn has_operation(&mut self, method: &Expr) -> Checked<Value> {
         let text = self.text(method)?;
-        let mut meanings = self.isa.instructions.iter().map(|found| &found.meaning);
-        if &*text == "and_not" {
-            return Ok(Scalar::truth(meanings.any(isa::Meaning::has_and_not)).into());
-        }
-        let Some(&(_, wanted)) = BINARY_METHODS.iter().find(|(name, _)| **name == *text) else {
+        let wanted = BINARY_METHODS.iter().find(|(name, _)| **name == *text);
+        if wanted.is_none() && &*text != "and_not" {
             let names: Vec<&str> = BINARY_METHODS.iter().map(|&(name, _)| name).collect();
             return Err(self
                 .error(method.span, format!("there is no operation `{text}`"))
                 .help(format!("choose from and_not, {}", names.join(", "))));
-        };
-        let mut nodes = meanings.flat_map(|meaning| &meaning.nodes);
-        let found = nodes.any(
-            |node| matches!(node.op, isa::Op::Compute(Compute::Binary(op, ..)) if op == wanted),
-        );
-        Ok(Scalar::truth(found).into())
+        }
+        let meaning = |index: usize| &self.isa.instructions[index].meaning;
+        let found = Vec::from_iter((0..self.isa.instructions.len()).filter(
+            |&index| match wanted {
+                Some(&(_, wanted)) => meaning(index).operations().any(|op| op == wanted),
+                None => meaning(index).has_and_not(),
+            },
+        ));
+        if found
+            .iter()
+            .all(|&index| meaning(index).operations().count() > 1)
+        {
+            self.program.variant_causes.extend(&found);
+        }
+        Ok(Scalar::truth(!found.is_empty()).into())
     }
 
     fn not_a_function(&mut self, name: &Name) -> Checked<Value> {

@@ -45,6 +45,7 @@ pub(crate) struct ProgramParts {
     pub routines: Vec<kernel::Routine>,
     pub origins: Vec<Origin>,
     pub instructions: Vec<(usize, isa::Instruction)>,
+    pub variant_causes: Vec<usize>,
     origin_ids: HashMap<(Span, Option<OriginId>), OriginId>,
     /// Constant tables by identity. Each is held, so that its address stays its own.
     tables: HashMap<*const Array, (Rc<Array>, usize)>,

@@ -146,6 +146,21 @@ impl Effect {
 }
 
 impl Meaning {
+    /// Its operations on two values, but for masks.
+    pub(crate) fn operations(&self) -> impl Iterator<Item = BinaryOp> {
+        let is_constant =
+            |id: NodeId| matches!(self.nodes[id.index()].op, Op::Compute(Compute::Constant(_)));
+        self.nodes.iter().filter_map(move |node| match node.op {
+            Op::Compute(Compute::Binary(BinaryOp::And, a, b))
+                if is_constant(a) || is_constant(b) =>
+            {
+                None
+            }
+            Op::Compute(Compute::Binary(op, ..)) => Some(op),
+            _ => None,
+        })
+    }
+
     /// Whether it computes on its operands alone, with `x & ~operand` at any width.
     pub(crate) fn has_and_not(&self) -> bool {
         let unconverted = |mut id: NodeId| loop {

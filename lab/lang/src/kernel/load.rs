@@ -98,6 +98,7 @@ impl Elaborator<'_> {
             entries,
             tests,
             routines: self.program.routines,
+            variant_causes: self.program.variant_causes,
             regions: self.program.regions,
             origins: self.program.origins,
             instructions: self.program.instructions,

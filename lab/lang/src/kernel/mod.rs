@@ -33,6 +33,8 @@ pub struct Program {
     pub origins: Vec<Origin>,
     /// The instructions that it calls by name, by their place in the instruction set.
     pub instructions: Vec<(usize, Instruction)>,
+    /// The instructions that made `has_operation` true, though each does more than that operation.
+    pub variant_causes: Vec<usize>,
     /// The instruction set's state, which those instructions may use.
     pub states: Vec<State>,
 }

@@ -196,6 +196,7 @@ impl<'a> CryptoManiac<'a> {
             entries,
             symbols,
             doubtful: Vec::new(),
+            restraint: Default::default(),
             instructions: placed.concat(),
             origins: program.origins.clone(),
             data_pointer: 0,

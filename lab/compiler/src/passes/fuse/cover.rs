@@ -280,10 +280,10 @@ impl<'a> Cover<'a> {
         }
     }
 
-    /// Changes one node at a time, which on a tree finds the best cover. Ties first go to the
-    /// instructions, since two that share a value save it only together.
-    fn improve(&mut self, nodes: &[Id], stays_hopeful: bool) {
-        for is_hopeful in [true, true, stays_hopeful, stays_hopeful] {
+    /// Changes one node at a time, which on a tree finds the best cover. In a hopeful round ties go
+    /// to the instructions, since two that share a value save it only together.
+    fn improve(&mut self, nodes: &[Id], rounds: [bool; 4]) {
+        for is_hopeful in rounds {
             self.hope(is_hopeful);
             for &id in nodes {
                 if self.users[id.index()] > 0 {
@@ -294,20 +294,30 @@ impl<'a> Cover<'a> {
         }
     }
 
+    /// Chooses an instruction only where it saves by itself.
+    pub(super) fn take_gains(&mut self) {
+        self.improve(&self.nodes(), [false; 4]);
+    }
+
+    fn nodes(&self) -> Vec<Id> {
+        let mut nodes = Vec::from_iter(self.options.keys().copied());
+        nodes.sort_unstable();
+        nodes
+    }
+
     /// Searches from no instruction and from all, and keeps the better. With `stays_hopeful`,
     /// an instruction is chosen wherever it would cost no more than its operations do.
     pub(super) fn optimise(&mut self, stays_hopeful: bool) {
-        let mut nodes = Vec::from_iter(self.options.keys().copied());
-        nodes.sort_unstable();
+        let (nodes, rounds) = (self.nodes(), [true, true, stays_hopeful, stays_hopeful]);
         self.hope(true);
         let greedy = Vec::from_iter(nodes.iter().map(|&id| self.best(id).0.or(Some(0))));
-        self.improve(&nodes, stays_hopeful);
+        self.improve(&nodes, rounds);
         let (first, total) = (
             Vec::from_iter(nodes.iter().map(|id| self.options[id].1)),
             self.total,
         );
         self.choose_all(&nodes, &greedy);
-        self.improve(&nodes, stays_hopeful);
+        self.improve(&nodes, rounds);
         if total <= self.total {
             self.choose_all(&nodes, &first);
         }

@@ -175,7 +175,11 @@ impl<'a> Finder<'a> {
 
     /// With `takes_ties`, an instruction is chosen wherever it costs no more than its operations do.
     pub(super) fn choose(&mut self, takes_ties: bool) {
-        self.cover.optimise(takes_ties);
+        if self.patterns.is_cautious {
+            self.cover.take_gains();
+        } else {
+            self.cover.optimise(takes_ties);
+        }
         self.cover.drop_lone_results(&|compound, result| {
             let is_plain = &self.patterns.compounds.list[compound].is_plain;
             is_plain.len() > 1 && is_plain[usize::from(result)]
