@@ -51,6 +51,19 @@ impl Expression {
         }
     }
 
+    /// Puts the immediate `n` in place of one constant, and gives the bits that it needs.
+    fn open(&mut self, bits: u32) -> Option<u32> {
+        match self {
+            Operand(_) | Text(_) => None,
+            Chain(terms) => terms.iter_mut().find_map(|(_, term)| term.open(bits)),
+            WithConstant(inner, "&", _) => inner.open(bits),
+            WithConstant(_, operator, constant) => {
+                *constant = format!("n.u{bits}");
+                Some(if ["+", "^"].contains(operator) { 10 } else { 4 })
+            }
+        }
+    }
+
     /// With `random`, each chain's terms come in another order and grouping.
     fn text(&self, random: &mut Option<&mut Rng>) -> String {
         match self {
@@ -96,7 +109,7 @@ fn with_constant(
         "&" => {
             (random.u64(..) >> (64 - bits) | 0x1111_1111 >> 32_u32.saturating_sub(bits)).to_string()
         }
-        "+" | "^" => random.u32(1..2000).to_string(),
+        "+" | "^" => random.u32(1..1000).to_string(),
         _ => random.u32(1..bits / 4).to_string(),
     };
     WithConstant(inner.into(), operator, constant)
@@ -180,10 +193,15 @@ fn trial(seed: u64) -> Result<(), String> {
     let meaning = meaning(random, operands, bits);
     let names = OPERANDS[..operands].join(", ");
     let narrowed = Vec::from_iter(OPERANDS.map(|name| Text(format!("{name}.u{bits}"))));
+    let mut written = meaning.with(&narrowed);
+    let immediate = (seed % 3 == 0 && operands < 3)
+        .then(|| written.open(bits))
+        .flatten();
+    let immediate = immediate.map_or(String::new(), |width| format!(", #n: u{width}"));
     let extension = format!(
-        "{}\ninsn planted(rd: out, {names}) on alu latency 1 {{ rd = {}{} }}",
+        "{}\ninsn planted(rd: out, {names}{immediate}) on alu latency 1 {{ rd = {}{} }}",
         ["", "include zbb;"][random.usize(..2)],
-        meaning.with(&narrowed).text(&mut None),
+        written.text(&mut None),
         [".word", ".sext(word_bits)"][random.usize(..2)],
     );
     let target = custom(&format!("base own; include {base};"), &extension, "u74");
@@ -198,7 +216,7 @@ fn trial(seed: u64) -> Result<(), String> {
     );
     for site in 0..SITES {
         let mut arguments = Vec::new();
-        for operand in 0..operands {
+        for (operand, name) in OPERANDS[..operands].iter().enumerate() {
             let follows = site > 0 && operand == 0 && around.random.bool();
             let start = if follows {
                 Text(format!("y{}", site - 1))
@@ -211,7 +229,7 @@ fn trial(seed: u64) -> Result<(), String> {
                 "        let p{site}_{operand} = {};\n",
                 argument.text(&mut None)
             );
-            let is_used_once = meaning.text(&mut None).matches(OPERANDS[operand]).count() == 1;
+            let is_used_once = meaning.text(&mut None).matches(name).count() == 1;
             arguments.push(if is_used_once {
                 argument
             } else {

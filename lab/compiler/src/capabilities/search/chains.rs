@@ -60,7 +60,8 @@ impl Sought<'_> {
         groupings
     }
 
-    /// The terms of `pattern` as a chain of `op`: operations, then constants, then bare operands.
+    /// The terms of `pattern` as a chain of `op`: those that settle most come first, so that an
+    /// immediate or a lone operand can take what is left.
     fn terms(
         &self,
         patterns: &Patterns,
@@ -83,10 +84,11 @@ impl Sought<'_> {
         }
         terms.sort_by_cached_key(|&(id, _)| {
             let kind = match (patterns.reads_registers[id.index()], meaning[id].op) {
-                (true, Op::Input(_)) => 3 + u32::from(self.uses.get(&id) == Some(&1)),
+                (true, Op::Input(_)) if self.uses.get(&id) == Some(&1) => 4,
+                (true, Op::Input(_)) => 2,
                 (true, _) => 0,
                 (false, Op::Constant(_)) => 1,
-                (false, _) => 2,
+                (false, _) => 3,
             };
             (kind, std::cmp::Reverse(id))
         });

@@ -376,10 +376,10 @@ fn joined(own: &Match, other: &Match, fixed: &[Option<u64>]) -> Option<Match> {
         (a.is_none() || b.is_none() || a == b).then(|| a.as_ref().or(b.as_ref()).cloned())
     }
     let mut both = other.clone();
-    for operand in 0..own.fields.len() {
+    for (operand, fixed) in fixed.iter().enumerate() {
         both.values[operand] = either(&own.values[operand], &other.values[operand])?;
         both.needs[operand] |= own.needs[operand];
-        if fixed[operand].is_none() {
+        if fixed.is_none() {
             both.fields[operand] = either(&own.fields[operand], &other.fields[operand])?;
         }
     }
