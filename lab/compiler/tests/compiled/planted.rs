@@ -194,7 +194,7 @@ fn trial(seed: u64) -> Result<(), String> {
     let names = OPERANDS[..operands].join(", ");
     let narrowed = Vec::from_iter(OPERANDS.map(|name| Text(format!("{name}.u{bits}"))));
     let mut written = meaning.with(&narrowed);
-    let immediate = (seed % 3 == 0 && operands < 3)
+    let immediate = (seed.is_multiple_of(3) && operands < 3)
         .then(|| written.open(bits))
         .flatten();
     let immediate = immediate.map_or(String::new(), |width| format!(", #n: u{width}"));
