@@ -98,12 +98,20 @@ pub(crate) struct SizeOption {
 
 impl SizeOption {
     /// `parameters`, with the one that asks for small code if this does.
-    pub(crate) fn with(&self, parameters: &[(String, i128)]) -> Vec<(String, i128)> {
+    pub(crate) fn with(
+        &self,
+        parameters: &[(String, i128)],
+    ) -> Result<Vec<(String, i128)>, Failure> {
+        if self.small && parameters.contains(&(sim::COMPACT.into(), 0)) {
+            return Err(Failure::Usage(
+                "`--small` sets compact=1, and `--param` sets compact=0; leave one out".into(),
+            ));
+        }
         let small = self.small.then(|| (sim::COMPACT.into(), 1));
-        small
+        Ok(small
             .into_iter()
             .chain(parameters.iter().cloned())
-            .collect()
+            .collect())
     }
 }
 
@@ -165,7 +173,7 @@ impl KernelOptions {
         let subject = Subject::find(&self.kernel)?;
         Ok(self
             .size
-            .with(&self.param)
+            .with(&self.param)?
             .iter()
             .fold(subject, |subject, (name, value)| {
                 subject.with_parameter(name, *value)

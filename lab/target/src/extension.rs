@@ -52,7 +52,7 @@ impl Extension {
     ) -> Result<Self, Diagnostic> {
         let parts = laid.name.clone();
         let (beneath, whole) = if over.is_none() && laid.has_base()? {
-            (laid.base(), laid)
+            (laid.base(), laid.clone())
         } else {
             let chosen = Parts::chosen(over, machine)?;
             let beneath = chosen.map_or_else(|| Parts::given(USUAL_BASE.as_ref()), Ok)?;
@@ -66,7 +66,24 @@ impl Extension {
             opcodes::assign(&mut isa, &descriptor)?;
             encoding::check(&isa).map(|_| (parts.name.clone(), Arc::new(isa)))
         };
-        let sets = [load(&beneath)?, load(&whole)?];
+        let plain = load(&beneath)?;
+        // A file that was written for another word size fails with no word of that.
+        let with_size = |error: Diagnostic| {
+            let other = if plain.1.word_bits == 64 {
+                "rv32"
+            } else {
+                "rv64"
+            };
+            match Parts::given(other.as_ref()).and_then(|base| load(&base.with(&laid))) {
+                Ok((_, isa)) if isa.word_bits != plain.1.word_bits => error.help(format!(
+                    "it suits `{other}`, but a `word` of `{}` has {} bits; `--machine` or `--isa` chooses the base",
+                    beneath.name, plain.1.word_bits
+                )),
+                _ => error,
+            }
+        };
+        let extended = load(&whole).map_err(with_size)?;
+        let sets = [plain, extended];
         let extension = Self {
             descriptor: Descriptor::of(&sets[0].1)?,
             sets,

@@ -18,6 +18,7 @@ mod opcodes;
 mod parts;
 mod patterns;
 mod products;
+pub mod records;
 mod text;
 mod unused;
 

@@ -43,7 +43,7 @@ pub(crate) struct Arguments {
 impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
         let (name, operation) = (&self.algorithm, self.operation.as_deref());
-        let (machines, parameters) = (self.targets.names(), self.size.with(&[]));
+        let (machines, parameters) = (self.targets.names(), self.size.with(&[])?);
         let simulation = match self.sim_bytes {
             0 if self.warm || !machines.is_empty() || !parameters.is_empty() => {
                 return Err(Failure::Usage(

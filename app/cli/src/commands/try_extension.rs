@@ -135,7 +135,7 @@ fn charge_columns(table: Table<'_, Charge>) -> Table<'_, Charge> {
         })
 }
 
-fn notes(outcomes: &[Outcome], rows: &[Speedup]) -> Vec<String> {
+fn notes(outcomes: &[Outcome], rows: &[Speedup], asked: u64) -> Vec<String> {
     let compared = outcomes.iter().map(|outcome| {
         let row = &outcome.speedups[0];
         format!("{} with {} on {}", row.base_isa, row.isa, row.machine)
@@ -158,17 +158,42 @@ fn notes(outcomes: &[Outcome], rows: &[Speedup]) -> Vec<String> {
         );
     }
     for row in rows {
-        for miss in row
+        let algorithm = &row.algorithm;
+        let length = row.bytes.filter(|&bytes| bytes != 0 && bytes != asked);
+        let length = length.map(|bytes| {
+            format!("{algorithm} takes {bytes} bytes, the nearest length that it allows.")
+        });
+        let misses = row
             .details
             .near_misses
             .iter()
-            .flat_map(|misses| misses.lines())
-        {
-            let note = format!("A near miss in {}, for {miss}.", row.algorithm);
+            .flat_map(|misses| misses.lines());
+        let misses = misses.map(|miss| format!("A near miss in {algorithm}, for {miss}."));
+        for note in length.into_iter().chain(misses) {
             if !notes.contains(&note) {
                 notes.push(note);
             }
         }
+    }
+    let used = Vec::from_iter(
+        rows.iter()
+            .filter_map(|row| row.used_at.as_deref())
+            .flat_map(|used| used.split("; ")),
+    );
+    let is_used = |name: &str| {
+        used.iter()
+            .any(|place| place.starts_with(&format!("{name} at ")))
+    };
+    let mut idle = Vec::from_iter(
+        outcomes[0]
+            .charges
+            .iter()
+            .map(|charge| &*charge.instruction),
+    );
+    idle.retain(|name| !is_used(name));
+    idle.dedup();
+    if !used.is_empty() && !idle.is_empty() {
+        notes.push(format!("No kernel used {}.", idle.join(", ")));
     }
     if rows
         .iter()
@@ -187,7 +212,7 @@ fn notes(outcomes: &[Outcome], rows: &[Speedup]) -> Vec<String> {
     notes
 }
 
-fn tables(outcomes: &[Outcome]) -> String {
+fn tables(outcomes: &[Outcome], bytes: u64) -> String {
     let several = outcomes.len() > 1;
     let speedups = Vec::from_iter(outcomes.iter().flat_map(|each| each.speedups.clone()));
     let charges = Vec::from_iter(outcomes.iter().flat_map(|each| each.charges.clone()));
@@ -206,7 +231,7 @@ fn tables(outcomes: &[Outcome]) -> String {
     format!(
         "{}\n{}{}",
         speedup_columns(by_machine(&speedups, several, |row| &row.machine))
-            .notes(notes(outcomes, &speedups)),
+            .notes(notes(outcomes, &speedups, bytes)),
         charge_columns(by_machine(&charges, several, |row| &row.machine)),
         gates.concat()
     )
@@ -221,7 +246,7 @@ impl Arguments {
             extension: &self.extension,
             targets: &self.targets.names(),
             algorithms: &self.algorithms,
-            parameters: &self.size.with(&self.param),
+            parameters: &self.size.with(&self.param)?,
             baseline: baseline.map(|subject| self.baseline_param.iter().fold(subject, set)),
             job: sim::Request {
                 input: Message::About(self.bytes),
@@ -235,7 +260,7 @@ impl Arguments {
         drop(spinner);
 
         if self.format.format == Format::Table {
-            return print(tables(&outcomes));
+            return print(tables(&outcomes, self.bytes));
         }
         if let Some(error) = outcomes
             .iter()

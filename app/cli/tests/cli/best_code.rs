@@ -112,3 +112,67 @@ fn try_counts_sites_and_explains_a_near_miss() {
         "{table}"
     );
 }
+
+#[test]
+fn a_kernel_keeps_its_usual_variant_if_that_gains_more() {
+    let folder = Folder::new();
+    folder.write(
+        "x.isa",
+        "insn turn(low: inout, high: inout, #n: u6) {
+            let x = concat(high, low) <<< n;
+            (low, high) = (x.u32, (x >> 32).u32)
+        }",
+    );
+    let cycles = |flags: &str| {
+        let call = format!(
+            "sim keccak-f1600 --machine ibex --isa x.isa --bytes 200 --format json {flags}"
+        );
+        folder.run(&call).rows()[0]["cycles"].as_u64().unwrap()
+    };
+    assert_eq!(cycles(""), cycles("--param interleaved=0"));
+    assert!(cycles("") < cycles("--param interleaved=1"));
+}
+
+#[test]
+fn try_says_what_kept_an_instruction_from_its_sites() {
+    let folder = Folder::new();
+    let tried = |instructions: &str, rest: &str| {
+        folder.write("x.isa", instructions);
+        folder.run(&format!("try x.isa --no-gates --bytes 100 {rest}"))
+    };
+    let xorrot = "insn xorrot(rd: out, a, b, #n: u5) { rd = (a ^ b) <<< n }";
+    let idle = "insn idle(rd: out, a) { rd = a * a + 1 }";
+    for (instructions, kernel, note) in [
+        (
+            xorrot.replace("u5", "u4"),
+            "chacha20",
+            "needs 16, which the immediate `n` can't give",
+        ),
+        (
+            xorrot.replace('^', "+"),
+            "chacha20",
+            "has `^` where the meaning has `+`",
+        ),
+        (
+            format!("{xorrot} {idle}"),
+            "chacha20",
+            "No kernel used idle.",
+        ),
+        (xorrot.into(), "ntt-ml-kem", "takes 512 bytes"),
+    ] {
+        let table = tried(&instructions, &format!("{kernel} --machine ibex")).text();
+        assert!(table.contains(note), "{table}");
+    }
+    let chi = "insn chi(rd: out, a, b, c) { rd = a ^ ~b & c }";
+    assert!(
+        !tried(chi, "sha3-256 --machine ibex")
+            .text()
+            .contains("near miss")
+    );
+    tried(
+        "insn low(rd: out, a) { rd = a.u32 + 1 }",
+        "md5 --machine cva6",
+    )
+    .fails(1, "it suits `rv32`");
+    tried(xorrot, "md5 --machine ibex --small --param compact=0").fails(2, "leave one out");
+}

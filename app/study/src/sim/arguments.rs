@@ -119,6 +119,18 @@ pub(super) fn arguments(
         ("tag as an input", request.tag.is_some()),
     ];
     match unused.into_iter().find(|&(_, is_left)| is_left) {
+        Some((what, _))
+            if request.tag.is_some()
+                && kernel
+                    .program
+                    .entry("decrypt")
+                    .is_some_and(|other| other.name != entry.name) =>
+        {
+            Err(Error::Usage(format!(
+                "{name} takes no {what} in `{}`; did you mean `--decrypt`?",
+                entry.name
+            )))
+        }
         Some((what, _)) => Err(Error::Usage(format!("{name} takes no {what}"))),
         None => Ok((for_setup, for_operation)),
     }

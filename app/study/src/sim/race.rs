@@ -14,6 +14,13 @@ const MESSAGE_BYTES: u64 = 2048;
 /// With more doubtful instructions than this, the others stay or go together.
 const MOST_TRIED_ALONE: usize = 6;
 
+enum Change {
+    /// The kernel as it is without the instructions, which may still have sites.
+    Variant(Arc<Kernel>),
+    Caution,
+    Drop(usize),
+}
+
 impl Build {
     /// The fastest of this build and those that make less use of its doubtful instructions, among
     /// those in which no operation is slower than without them all.
@@ -41,15 +48,30 @@ impl Build {
             return self;
         };
         let mut best = (self, cycles);
-        let alone = doubtful.iter().take(if doubtful.len() > 1 {
-            MOST_TRIED_ALONE
-        } else {
-            0
-        });
-        for dropped in [None].into_iter().chain(alone.map(Some)) {
-            let mut restraint = best.0.compiled.restraint.clone();
-            restraint.is_cautious |= dropped.is_none();
-            restraint.unused.extend(dropped);
+        let causes = &kernel.program.variant_causes;
+        let usual = kernel
+            .without(causes, &plain.target)
+            .ok()
+            .filter(|_| !causes.is_empty());
+        let mut changes = Vec::from_iter(usual.map(Change::Variant));
+        changes.push(Change::Caution);
+        if doubtful.len() > 1 {
+            changes.extend(
+                doubtful
+                    .iter()
+                    .take(MOST_TRIED_ALONE)
+                    .copied()
+                    .map(Change::Drop),
+            );
+        }
+        for change in changes {
+            let (mut kernel, mut restraint) =
+                (best.0.kernel.clone(), best.0.compiled.restraint.clone());
+            match change {
+                Change::Variant(other) => kernel = other,
+                Change::Caution => restraint.is_cautious = true,
+                Change::Drop(instruction) => restraint.unused.push(instruction),
+            }
             let other = plain.restrained(&kernel, restraint, &jobs);
             best = other
                 .filter(|other| score(&other.1) < score(&best.1))
@@ -64,7 +86,7 @@ impl Build {
 
     /// Whether its code was chosen by timing it, and so depends on every key of the machine.
     pub(crate) fn was_raced(&self) -> bool {
-        !self.compiled.doubtful.is_empty() || self.compiled.restraint != Restraint::default()
+        !self.compiled.doubtful.is_empty()
     }
 
     fn restrained(
@@ -74,8 +96,10 @@ impl Build {
         jobs: &[Job],
     ) -> Option<(Self, Vec<u64>)> {
         let kernel = kernel.without(&restraint.unused, &self.target).ok()?;
+        let mut compiled = compile_with(&kernel.program, &self.target, restraint).ok()?;
+        compiled.doubtful.clone_from(&self.compiled.doubtful);
         let build = Self {
-            compiled: compile_with(&kernel.program, &self.target, restraint).ok()?,
+            compiled,
             kernel,
             target: self.target.clone(),
         };

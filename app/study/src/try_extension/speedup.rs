@@ -156,8 +156,10 @@ impl Contest<'_> {
         let base = before.run(&job)?.message;
         let run = after.watch(whole, &job, &mut counts)?.message;
         let (uses, used_at) = counts.uses(&after, self.first);
+        // Where none is used, the sites are those of the variant that was meant for them.
+        let searched = if uses > 0 { &after.kernel } else { kernel };
         let sites = cyclesmith_compiler::sites(
-            &kernel.program,
+            &searched.program,
             whole,
             &after.compiled,
             &job.operation,
@@ -166,14 +168,19 @@ impl Contest<'_> {
         // A kernel that needs the extension has no figure of its own without it.
         let own = baseline.and_then(|_| itself().and_then(|own| own.run(&job)).ok());
         let own = own.map(|own| own.message.cycles);
-        let note = match own.filter(|&own| own < base.cycles) {
-            Some(own) => Some(format!("it beats the baseline even without the extension, in {own} cycles")),
-            None if baseline.is_some() => None,
-            None => self.usual_cycles(kernel, &job).filter(|&usual| usual < base.cycles).map(|usual| {
-                let gain = usual as f64 / run.cycles as f64;
-                format!("without `--param` it gives the same bytes in {usual} cycles, and the speedup over that is {gain:.2}x")
-            }),
-        };
+        let mut notes = Vec::new();
+        if let Some(own) = own.filter(|&own| own < base.cycles) {
+            notes.push(format!(
+                "it beats the baseline even without the extension, in {own} cycles"
+            ));
+        }
+        if let Some(usual) = self
+            .usual_cycles(&before.kernel, &job)
+            .filter(|&usual| usual < base.cycles)
+        {
+            let gain = usual as f64 / run.cycles as f64;
+            notes.push(format!("without `--param` it gives the same bytes in {usual} cycles, and the speedup over that is {gain:.2}x"));
+        }
         Ok(Speedup {
             speedup: Some(base.cycles as f64 / run.cycles as f64),
             bytes: Some(job.bytes()),
@@ -183,7 +190,7 @@ impl Contest<'_> {
             instructions: Some(run.instructions),
             uses: Some(uses),
             used_at: (uses > 0).then_some(used_at),
-            note,
+            note: (!notes.is_empty()).then(|| notes.join("; ")),
             details: Details {
                 baseline: baseline.map(|plain| plain.subject.label()),
                 operation: Some(job.operation.clone()),

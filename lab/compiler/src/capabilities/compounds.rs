@@ -11,7 +11,7 @@ use crate::ir::graph::{Graph, Id, MOST_INPUTS, Narrow, Op};
 
 /// A longer meaning is a cipher's whole round or more, which a kernel calls by name.
 const LARGEST: usize = 400;
-/// With more variants than this, near misses are sought with the immediates open.
+/// With more variants than this, near misses are sought only with the immediates open.
 const FEW_VARIANTS: usize = 64;
 
 /// A set of operations, in which a shift or rotate by each constant is one of its own.
@@ -87,6 +87,8 @@ pub(crate) struct Compound {
     pub features: Vec<Features>,
     /// Whether it is so small that selection finds it wherever it is.
     pub is_simple: bool,
+    /// Whether its instruction has so many variants that each is sought only where all its parts show.
+    pub is_one_of_many: bool,
 }
 
 #[derive(Default)]
@@ -117,7 +119,13 @@ impl Compounds {
             fields
                 .all(|(operand, field)| field.is_none_or(|field| described.allows(operand, field)))
         };
-        let compound = |variant| Compound::new(graph, instruction, variant);
+        let is_one_of_many = variants.len() > 4 * FEW_VARIANTS;
+        let compound = |variant| {
+            Some(Compound {
+                is_one_of_many,
+                ..Compound::new(graph, instruction, variant)?
+            })
+        };
         let own = Vec::from_iter(variants.iter().filter(allowed).filter_map(compound));
         // An immediate of 0 may leave a plain operation of what is otherwise more.
         let largest = own.iter().map(|compound| compound.size).max().unwrap_or(0);
@@ -125,11 +133,10 @@ impl Compounds {
             own.into_iter()
                 .filter(|compound| compound.size >= largest.clamp(1, 2)),
         );
-        match &open {
-            Some(open) if variants.len() > FEW_VARIANTS || !described.excluded.is_empty() => {
-                self.outlines.extend(compound(open));
-            }
-            _ => (self.outlines).extend(variants.iter().take(FEW_VARIANTS).filter_map(compound)),
+        self.outlines.extend(open.iter().filter_map(compound));
+        if open.is_none() || variants.len() <= FEW_VARIANTS {
+            let first = variants.iter().filter(allowed).take(FEW_VARIANTS);
+            self.outlines.extend(first.filter_map(compound));
         }
     }
 }
@@ -167,6 +174,7 @@ impl Compound {
             size,
             is_plain: cones.iter().map(is_plain).collect(),
             features: features.collect(),
+            is_one_of_many: false,
             // Adding its displacement is no work for a load.
             is_simple: size <= 1 + loads && variant.roots.len() == 1,
         })
@@ -174,11 +182,11 @@ impl Compound {
 
     /// Whether a site could repay computing again a part of a chain that something else uses.
     pub(crate) fn opens_shared(&self) -> bool {
-        self.size > 2
-            || self
-                .features
-                .iter()
-                .all(|each| *each == Features::default())
+        let is_bare = self
+            .features
+            .iter()
+            .all(|each| *each == Features::default());
+        !self.is_one_of_many && (self.size > 2 || is_bare)
     }
 
     /// How often its meaning uses each of its nodes.

@@ -2,7 +2,7 @@
 
 use cyclesmith_lang::isa::{Access, Effect, OperandKind};
 use cyclesmith_target::Target;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bitwise::Bitwise;
 use super::compounds::Compounds;
@@ -173,6 +173,13 @@ impl Patterns {
     fn index(&mut self) {
         let graph = &self.graph;
         self.reads_registers = reads_registers(graph, graph.ids());
+        // Trying thousands of long patterns at every node would take seconds.
+        let long = self
+            .compounds
+            .list
+            .iter()
+            .filter(|each| each.is_one_of_many && each.size > 2);
+        let left_to_fuse = FxHashSet::from_iter(long.map(|each| each.results[0]));
         for (number, pattern) in (0..).zip(&self.list) {
             let inner = std::iter::successors(Some(pattern.root), |&id| graph.unwrapped(id))
                 .last()
@@ -182,7 +189,9 @@ impl Patterns {
                 Op::Input(_) => Core::Register,
                 _ => op_core(graph, inner),
             };
-            self.by_core.entry(core).or_default().push(number);
+            if !left_to_fuse.contains(&pattern.root) {
+                self.by_core.entry(core).or_default().push(number);
+            }
             self.bitwise
                 .extend(Bitwise::of(graph, number, pattern.root));
             self.gathers.extend(as_gather(graph, number, pattern.root));

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::isa::{Access, Effect, Encoding, Instruction, Op, OperandKind};
 use cyclesmith_lang::ops::mask;
-use cyclesmith_target::{Architecture, Extension};
+use cyclesmith_target::{Architecture, Extension, records};
 
 /// Where `.insn r4` puts its registers. `.insn r` has the first three.
 const REGISTER_PLACES: [u32; 4] = [7, 15, 20, 27];
@@ -116,7 +116,9 @@ fn assembly(
             |name| format!("%[r_{name}]"),
         ));
     }
-    Ok((format!(".insn {format} {}", fields.join(", ")), constants))
+    let mut lines = vec![format!(".insn {format} {}", fields.join(", "))];
+    lines.extend(records::directives(instruction).into_iter().flatten());
+    Ok((lines.join("\n").escape_default().to_string(), constants))
 }
 
 /// Operands that are held in one register each, since a C compiler can't be told which to avoid.

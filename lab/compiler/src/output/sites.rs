@@ -53,7 +53,8 @@ impl Sites {
         });
         let matched = placed.count();
         let mut near_misses = BTreeMap::new();
-        for miss in misses {
+        let matters = |miss: &&Miss| !miss.is_common || !found.contains(&miss.instruction);
+        for miss in misses.iter().filter(matters) {
             let location = &program.origin(miss.origin).location;
             let difference = describe(
                 miss.difference,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use cyclesmith_target::{Abi, Architecture};
+use cyclesmith_target::{Abi, Architecture, records};
 use object::LittleEndian;
 use object::elf::{
     ELFCLASS64, ELFDATA2MSB, ET_DYN, ET_EXEC, FileHeader32, FileHeader64, PF_W, PF_X, PT_GNU_STACK,
@@ -36,6 +36,11 @@ pub enum ElfError {
         program: &'static str,
         target: String,
     },
+    #[error(
+        "was built when `{0}` had another encoding: give `--isa` the same files in the same order, \
+         or write one header or library for all of them and build it again"
+    )]
+    Reencoded(String),
     #[error("is dynamically linked: link it with `-static`")]
     Dynamic,
     #[error("is not a linked program: link it with `-static`")]
@@ -78,6 +83,8 @@ pub struct Program<'a> {
     pub(super) sections: Vec<Range<u64>>,
     /// The sections of code, or with no table of sections, the segments.
     pub(super) code: Vec<&'a [u8]>,
+    /// Its record of its custom instructions' encodings.
+    pub(super) encodings: &'a [u8],
     /// Whether it has the note in which the C library names its kernel.
     pub(super) names_linux: bool,
     /// The addresses of the symbols `tohost` and `fromhost`.
@@ -206,6 +213,10 @@ impl<'a> Program<'a> {
             segments,
             sections: places,
             code,
+            encodings: match sections.section_by_name(ORDER, records::SECTION.as_bytes()) {
+                Some((_, section)) => section.data(ORDER, file).map_err(damaged)?,
+                None => &[],
+            },
             names_linux: sections.section_by_name(ORDER, b".note.ABI-tag").is_some(),
             mailboxes: ["tohost", "fromhost"].map(|name| symbols::find(&sections, file, name)),
             headers,

@@ -112,6 +112,9 @@ impl<'a> Process<'a> {
                 target: target.isa_name().to_owned(),
             });
         }
+        if let Some(name) = cyclesmith_target::records::moved(target, program.encodings) {
+            return Err(ElfError::Reencoded(name));
+        }
         let mut symbols = program.symbols.clone();
         symbols.dedup_by_key(|symbol| symbol.address);
         let mut process = Process {

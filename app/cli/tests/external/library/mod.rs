@@ -95,4 +95,10 @@ fn a_program_with_a_custom_instruction_gives_the_right_bytes_under_run() {
         .lines()
         .filter(|line| line.contains(".insn r") && line.contains("xorrot"));
     assert!(uses.count() >= 16);
+    folder.write(
+        "first.isa",
+        "insn other(rd: out, a, b, #n: u5) { rd = a + b << n }",
+    );
+    let moved = folder.run("run --machine ibex --isa rv32+zcb+first.isa+mine.isa main");
+    moved.fails(1, "was built when `xorrot` had another encoding");
 }

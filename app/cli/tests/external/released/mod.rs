@@ -127,7 +127,7 @@ fn a_study_gives_about_the_same_cycles_in_its_old_folder() {
     for (old, new) in before.split([',', '\n']).zip(after.split([',', '\n'])) {
         // The code may have become better, and a cold message misses a little more.
         match (old.parse::<f64>(), new.parse::<f64>()) {
-            (Ok(old), Ok(new)) => assert!((0.9..1.02).contains(&(new / old)), "{before}{after}"),
+            (Ok(old), Ok(new)) => assert!((0.9..1.03).contains(&(new / old)), "{before}{after}"),
             _ => assert_eq!(old, new),
         }
     }

@@ -95,8 +95,9 @@ impl Sought<'_> {
         Some(terms)
     }
 
-    /// The operations that must be on top of a match of `pattern`, or of its terms if it is a chain.
-    pub(crate) fn heads(&self, patterns: &Patterns, pattern: Id) -> Features {
+    /// The operations on top of a match of `pattern`, or of its terms if it is a chain. A term of
+    /// constant operands leaves none behind, so there is a set for each operand that may be the variable one.
+    pub(crate) fn heads(&self, patterns: &Patterns, pattern: Id) -> Vec<Features> {
         let meaning = &patterns.graph;
         let bare = |id| {
             std::iter::successors(Some(id), |&id| meaning.unwrapped(id))
@@ -104,22 +105,44 @@ impl Sought<'_> {
                 .unwrap_or(id)
         };
         let top = bare(pattern);
-        let terms = chain_of(meaning[top].op)
-            .and_then(|op| self.terms(patterns, (op, false), top, meaning.ones()));
-        let mut heads = Features::default();
-        for (id, _) in terms.unwrap_or_else(|| vec![(top, false)]) {
-            // A term of constant operands leaves no operation behind, and the rest may still be worth a site.
-            let operands = super::constants::operands(meaning, id);
-            let is_certain = self.compound.size <= size(meaning, &meaning.cone(id)) + 2
-                || operands.eq(super::constants::operands(meaning, top));
-            if is_certain {
-                heads.add(Features::of(
-                    meaning,
-                    meaning[bare(id)].op,
-                    meaning[bare(id)].operands(),
-                ));
+        let terms = chain_of(meaning[top].op).and_then(|op| {
+            self.terms(
+                patterns,
+                (op, self.compound.is_one_of_many),
+                top,
+                meaning.ones(),
+            )
+        });
+        let terms = terms.unwrap_or_else(|| vec![(top, false)]);
+        let operands = |id| super::constants::operands(meaning, id);
+        let with_variable = |operand: usize| {
+            let mut heads = Features::default();
+            for &(id, _) in &terms {
+                // Without a large term, the rest would be worth no site.
+                let is_large = self.compound.size <= size(meaning, &meaning.cone(id)) + 2;
+                if is_large
+                    || self.compound.is_one_of_many
+                    || operands(id).any(|each| each == operand)
+                {
+                    heads.add(Features::of(
+                        meaning,
+                        meaning[bare(id)].op,
+                        meaning[bare(id)].operands(),
+                    ));
+                }
             }
-        }
+            heads
+        };
+        let registers = meaning
+            .cone(top)
+            .into_iter()
+            .filter(|id| patterns.reads_registers[id.index()]);
+        let mut heads = Vec::from_iter(
+            registers
+                .filter_map(|id| operand_at(meaning, id))
+                .map(with_variable),
+        );
+        heads.dedup();
         heads
     }
 }

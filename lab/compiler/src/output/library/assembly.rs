@@ -1,15 +1,15 @@
 //! The library's assembly: the kernel's code exactly as it was simulated, and its data as it starts.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use cyclesmith_target::records;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::wrappers::{self, function};
 use super::{Parts, comment_text};
 use crate::ir::code::Placed;
 
-/// The major opcodes that RISC-V leaves to extensions.
-const CUSTOM_OPCODES: [u32; 4] = [0x0b, 0x2b, 0x5b, 0x7b];
 /// The extension whose instructions every assembler knows, besides the base's.
 const COMPRESSED: &str = "rvc";
 /// A shorter stretch of zeros in the data takes less room than skipping it.
@@ -50,6 +50,18 @@ pub(super) fn write(parts: &Parts<'_>) -> String {
     );
     code(parts, &mut text);
     data(parts, &mut text);
+    let used = BTreeSet::from_iter(
+        compiled
+            .instructions
+            .iter()
+            .map(|placed| placed.instruction),
+    );
+    let recorded = used
+        .iter()
+        .filter_map(|&index| records::directives(&target.isa().instructions[index]));
+    for line in recorded.flatten() {
+        let _ = writeln!(text, "    {line}");
+    }
     text + "\n    .section .note.GNU-stack, \"\", @progbits\n"
 }
 
@@ -109,7 +121,7 @@ fn by_number(parts: &Parts<'_>, placed: &Placed) -> Option<String> {
         [..target.length(placed.instruction)];
     let is_standard =
         [&isa.base, COMPRESSED].contains(&&*isa.instructions[placed.instruction].extension);
-    if is_standard && !CUSTOM_OPCODES.contains(&u32::from(bytes[0] & 0x7f)) {
+    if is_standard && !records::is_custom(&isa.instructions[placed.instruction]) {
         return None;
     }
     Some(match bytes.try_into().map(u32::from_le_bytes) {

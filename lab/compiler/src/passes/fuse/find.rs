@@ -31,7 +31,8 @@ pub(super) struct Candidate<'a> {
     pub number: usize,
     pub result: usize,
     pub sought: Sought<'a>,
-    pub heads: Features,
+    /// A site has one of these sets.
+    pub heads: Vec<Features>,
 }
 
 impl Candidate<'_> {
@@ -79,7 +80,8 @@ pub(super) struct Heads {
 impl Heads {
     pub(super) fn suit(&self, candidate: &Candidate<'_>) -> bool {
         let opens_shared = candidate.sought.compound.opens_shared();
-        if opens_shared { self.all } else { self.own }.covers(&candidate.heads)
+        let present = if opens_shared { self.all } else { self.own };
+        candidate.heads.iter().any(|heads| present.covers(heads))
     }
 }
 
