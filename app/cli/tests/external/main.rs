@@ -22,6 +22,7 @@ mod public_key;
 mod public_key_programs;
 mod released;
 mod rtl;
+mod sample_programs;
 mod suite_programs;
 #[path = "../support/mod.rs"]
 mod support;
