@@ -171,13 +171,7 @@ impl KernelOptions {
 
     pub(crate) fn subject(&self) -> Result<Subject, Failure> {
         let subject = Subject::find(&self.kernel)?;
-        Ok(self
-            .size
-            .with(&self.param)?
-            .iter()
-            .fold(subject, |subject, (name, value)| {
-                subject.with_parameter(name, *value)
-            }))
+        Ok(subject.with_parameters(&self.size.with(&self.param)?))
     }
 
     pub(crate) fn build(&self) -> Result<Build, Failure> {

@@ -175,22 +175,14 @@ fn notes(outcomes: &[Outcome], rows: &[Speedup], asked: u64) -> Vec<String> {
             }
         }
     }
-    let used = Vec::from_iter(
-        rows.iter()
-            .filter_map(|row| row.used_at.as_deref())
-            .flat_map(|used| used.split("; ")),
-    );
-    let is_used = |name: &str| {
-        used.iter()
-            .any(|place| place.starts_with(&format!("{name} at ")))
-    };
+    let used = Vec::from_iter(rows.iter().flat_map(|row| &row.details.mnemonics));
     let mut idle = Vec::from_iter(
         outcomes[0]
             .charges
             .iter()
             .map(|charge| &*charge.instruction),
     );
-    idle.retain(|name| !is_used(name));
+    idle.retain(|name| used.iter().all(|other| other != name));
     idle.dedup();
     if !used.is_empty() && !idle.is_empty() {
         notes.push(format!("No kernel used {}.", idle.join(", ")));
@@ -240,14 +232,12 @@ fn tables(outcomes: &[Outcome], bytes: u64) -> String {
 impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
         let baseline = self.baseline.map(Subject::find).transpose()?;
-        let set =
-            |subject: Subject, (name, value): &(String, i128)| subject.with_parameter(name, *value);
         let request = Request {
             extension: &self.extension,
             targets: &self.targets.names(),
             algorithms: &self.algorithms,
             parameters: &self.size.with(&self.param)?,
-            baseline: baseline.map(|subject| self.baseline_param.iter().fold(subject, set)),
+            baseline: baseline.map(|subject| subject.with_parameters(&self.baseline_param)),
             job: sim::Request {
                 input: Message::About(self.bytes),
                 operation: self.operation,

@@ -41,12 +41,10 @@ pub struct Comparison {
 impl Comparison {
     /// Sets parameters of the kernel that the modelled machines run.
     pub fn set(&mut self, parameters: &[(String, i128)]) {
-        for (name, value) in parameters {
-            self.subject = self
-                .subject
-                .take()
-                .map(|subject| subject.with_parameter(name, *value));
-        }
+        self.subject = self
+            .subject
+            .take()
+            .map(|subject| subject.with_parameters(parameters));
     }
 }
 

@@ -77,17 +77,21 @@ impl Subject {
         self
     }
 
+    #[must_use]
+    pub fn with_parameters(self, parameters: &[(String, i128)]) -> Self {
+        let set =
+            |subject: Self, (name, value): &(String, i128)| subject.with_parameter(name, *value);
+        parameters.iter().fold(self, set)
+    }
+
     pub(crate) fn sets(&self, parameter: &str) -> bool {
         self.parameters.iter().any(|(name, _)| name == parameter)
     }
 
     /// The native algorithm that must give the same bytes. A parameter may make it another one.
     pub(crate) fn reference(&self) -> Option<&'static Algorithm> {
-        self.algorithm.filter(|_| {
-            self.parameters
-                .iter()
-                .all(|(name, _)| name == kernel::COMPACT)
-        })
+        self.algorithm
+            .filter(|_| self.without_parameters().is_none())
     }
 
     /// The name, with any parameters: `rc6-cbc(rounds=18)`.
@@ -182,10 +186,7 @@ impl Kernel {
         let mut offered = parameters.to_vec();
         offered.retain(|(name, _)| !subject.sets(name));
         loop {
-            let set = |subject: Subject, (name, value): &(String, i128)| {
-                subject.with_parameter(name, *value)
-            };
-            let loaded = Self::load(&offered.iter().fold(subject.clone(), set), target);
+            let loaded = Self::load(&subject.clone().with_parameters(&offered), target);
             let Err(Error::Description(mistake)) = &loaded else {
                 return loaded;
             };

@@ -155,9 +155,14 @@ impl<'a> Loader<'a> {
 
     pub(super) fn build(&self, design: &Design) -> Result<Build, Error> {
         let (kernel, target) = (self.kernel(design)?, design.target.clone());
+        let mut raced = None;
         let compile = || {
             let build = Build::compile(Arc::clone(&kernel), &target)?;
-            Ok((!build.was_raced()).then(|| Arc::new(build.compiled)))
+            if build.was_raced() {
+                raced = Some(build);
+                return Ok(None);
+            }
+            Ok(Some(Arc::new(build.compiled)))
         };
         let key = (design.key.clone(), design.compiled_for.clone());
         match self.code.get(key, compile)? {
@@ -166,7 +171,7 @@ impl<'a> Loader<'a> {
                 target,
                 compiled: Arc::unwrap_or_clone(shared),
             }),
-            None => Build::compile(kernel, &target),
+            None => raced.map_or_else(|| Build::compile(kernel, &target), Ok),
         }
     }
 

@@ -48,6 +48,9 @@ pub struct Details {
     pub sites_matched: Option<u64>,
     /// The commonest expressions that would be sites but for one difference, each on a line.
     pub near_misses: Option<String>,
+    /// Those that `used_at` names.
+    #[serde(skip)]
+    pub mnemonics: Vec<String>,
 }
 
 pub(super) struct Contest<'a> {
@@ -155,7 +158,7 @@ impl Contest<'_> {
         let mut counts = Counts::default();
         let base = before.run(&job)?.message;
         let run = after.watch(whole, &job, &mut counts)?.message;
-        let (uses, used_at) = counts.uses(&after, self.first);
+        let (uses, used_at, mnemonics) = counts.uses(&after, self.first);
         // Where none is used, the sites are those of the variant that was meant for them.
         let searched = if uses > 0 { &after.kernel } else { kernel };
         let sites = cyclesmith_compiler::sites(
@@ -200,6 +203,7 @@ impl Contest<'_> {
                 sites: sites.as_ref().map(|sites| sites.found as u64),
                 sites_matched: sites.as_ref().map(|sites| sites.matched as u64),
                 near_misses: sites.and_then(|sites| near_misses(&sites, whole)),
+                mnemonics,
                 ..row.details
             },
             ..row

@@ -45,8 +45,8 @@ impl Observer for Counts {
 impl Watcher for Counts {}
 
 impl Counts {
-    /// How often the instructions from number `first` ran, and where.
-    pub(super) fn uses(&self, build: &Build, first: usize) -> (u64, String) {
+    /// How often the instructions from number `first` ran, where, and which they were.
+    pub(super) fn uses(&self, build: &Build, first: usize) -> (u64, String, Vec<String>) {
         let mut uses = Vec::new();
         for (&address, &count) in &self.0 {
             let placed = build.compiled.instruction_at(address);
@@ -60,6 +60,7 @@ impl Counts {
         let total = |uses: &[(_, _, u64)]| uses.iter().map(|each| each.2).sum::<u64>();
         let by_mnemonic = Vec::from_iter(uses.chunk_by(|a, b| a.0 == b.0));
         let by_mnemonic = sorted_by(by_mnemonic, |a, b| total(b).cmp(&total(a)));
+        let mnemonics = Vec::from_iter(by_mnemonic.iter().map(|uses| uses[0].0.to_owned()));
         let described = by_mnemonic.into_iter().map(|uses| {
             let lines = distinct(uses.iter().map(|each| each.1).collect());
             let files = lines.chunk_by(|a, b| a.0 == b.0).map(|lines| {
@@ -68,6 +69,10 @@ impl Counts {
             });
             format!("{} at {}", uses[0].0, Vec::from_iter(files).join(" "))
         });
-        (total(&uses), Vec::from_iter(described).join("; "))
+        (
+            total(&uses),
+            Vec::from_iter(described).join("; "),
+            mnemonics,
+        )
     }
 }

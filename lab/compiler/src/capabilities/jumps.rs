@@ -45,13 +45,15 @@ impl Displacement {
     }
 }
 
+/// An address on which a jump's meaning is tried.
+const ADDRESS: u128 = 0x1234_5670;
+
 /// The jump that goes to a label if `direct`, and else to the address in a register.
 pub(super) fn jump(
     target: &Target,
     convention: &Convention,
     direct: bool,
 ) -> Option<(usize, Vec<Operand>)> {
-    const ADDRESS: u128 = 0x1234_5670;
     let registers = target.isa().register_files[0].names.len() as u32;
     let candidates =
         target
@@ -129,7 +131,6 @@ pub(super) fn jump(
 
 /// The jump to a label that leaves the address after it in the link register, if there is one.
 pub(super) fn call(target: &Target, convention: &Convention) -> Option<(usize, Vec<Operand>)> {
-    const ADDRESS: u128 = 0x1234_5670;
     let candidates =
         target
             .isa()

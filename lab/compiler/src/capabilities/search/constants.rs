@@ -36,7 +36,7 @@ pub(super) fn solve(meaning: &Graph, equations: &[Equation]) -> (Solution, Optio
         for operand in operands(meaning, equation.pattern) {
             solution.holds[operand] = true;
         }
-        solution.undo(meaning, equation);
+        solution.undo(meaning, equation.pattern, equation.value, equation.demand);
     }
     let failed = equations.into_iter().find(|equation| {
         (solution.evaluate(meaning, equation.pattern))
@@ -78,15 +78,7 @@ impl Solution {
         each.max().unwrap_or(0)
     }
 
-    fn undo(
-        &mut self,
-        meaning: &Graph,
-        Equation {
-            pattern,
-            value,
-            demand,
-        }: Equation,
-    ) -> Option<()> {
+    fn undo(&mut self, meaning: &Graph, pattern: Id, value: u128, demand: u128) -> Option<()> {
         let (node, width) = (&meaning[pattern], meaning.width);
         let demands = meaning.operand_demands(pattern, demand);
         let (pattern, value, demand) = match (node.op, node.operands()) {
@@ -114,14 +106,7 @@ impl Solution {
             (_, &[a, b]) if meaning.is_disjoint(pattern) => {
                 for pattern in [a, b] {
                     let demand = demand & meaning.possible(pattern);
-                    self.undo(
-                        meaning,
-                        Equation {
-                            pattern,
-                            value,
-                            demand,
-                        },
-                    );
+                    self.undo(meaning, pattern, value, demand);
                 }
                 return Some(());
             }
@@ -162,14 +147,7 @@ impl Solution {
             }
             _ => return None,
         };
-        self.undo(
-            meaning,
-            Equation {
-                pattern,
-                value,
-                demand,
-            },
-        )
+        self.undo(meaning, pattern, value, demand)
     }
 }
 

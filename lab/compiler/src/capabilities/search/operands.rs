@@ -51,7 +51,8 @@ impl<'a> Search<'a> {
         let mut chains = own.filter(|each| !matches!(each.1, Value::Node(_)));
         let Some(nodes) = self.nodes_for(operand) else {
             let (_, first, _) = chains.next()?;
-            let fits = self.is_within_reach(first) && chains.all(|(_, other, _)| other == first);
+            let fits = self.subject.is_within_reach(first, self.root)
+                && chains.all(|(_, other, _)| other == first);
             return fits.then(|| first.clone());
         };
         let fits = |&id: &Id| {
@@ -65,14 +66,6 @@ impl<'a> Search<'a> {
             .filter(fits)
             .min_by_key(is_unused)
             .map(Value::Node)
-    }
-
-    fn is_within_reach(&self, value: &Value) -> bool {
-        match value {
-            Value::Node(id) => (self.subject.reaches)(*id, self.root),
-            Value::Chain(_, terms) => terms.iter().all(|(term, _)| self.is_within_reach(term)),
-            Value::Constant(_) | Value::Result(..) => true,
-        }
     }
 
     /// Whether `id` joins just the terms of `chain`.

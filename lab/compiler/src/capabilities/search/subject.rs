@@ -2,6 +2,7 @@
 
 use cyclesmith_lang::ops::BinaryOp;
 
+use super::Value;
 use crate::capabilities::compounds::Features;
 use crate::ir::graph::{Form, Graph, Id, Op};
 
@@ -15,6 +16,17 @@ pub(crate) struct Subject<'a> {
 }
 
 impl Subject<'_> {
+    /// Whether all of `value` is there for an instruction that takes `root`'s place.
+    pub(crate) fn is_within_reach(&self, value: &Value, root: Id) -> bool {
+        match value {
+            Value::Node(id) => (self.reaches)(*id, root),
+            Value::Chain(_, terms) => terms
+                .iter()
+                .all(|(term, _)| self.is_within_reach(term, root)),
+            Value::Constant(_) | Value::Result(..) => true,
+        }
+    }
+
     /// Nodes that agree with `id` on the bits `demand`, itself first.
     pub(crate) fn aliases(&self, id: Id, demand: u128) -> Vec<Id> {
         let (mut aliases, mut next) = (vec![id], 0);

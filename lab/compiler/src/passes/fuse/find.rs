@@ -304,7 +304,9 @@ impl<'a> Finder<'a> {
             .uses
             .keys()
             .any(|&id| matches!(self.patterns.graph[id].op, Op::Load { .. }));
-        let is_sound = values.iter().all(|value| self.is_within_reach(value, root))
+        let is_sound = values
+            .iter()
+            .all(|value| self.subject.is_within_reach(value, root))
             && found
                 .load
                 .map_or(!has_load, |load| self.shape.can_move(load, root));
@@ -334,16 +336,6 @@ impl<'a> Finder<'a> {
             UNLIKELY_COPY
         } else {
             0
-        }
-    }
-
-    pub(super) fn is_within_reach(&self, value: &Value, root: Id) -> bool {
-        match value {
-            Value::Node(id) => self.shape.reaches(*id, root),
-            Value::Chain(_, terms) => terms
-                .iter()
-                .all(|(term, _)| self.is_within_reach(term, root)),
-            Value::Constant(_) | Value::Result(..) => true,
         }
     }
 
