@@ -8,6 +8,7 @@
 
 pub mod catalog;
 pub mod compare;
+pub mod discover;
 mod error;
 pub mod explain;
 pub mod header;

@@ -3,24 +3,27 @@
 use std::time::Duration;
 
 use cyclesmith_lang::Diagnostic;
-use cyclesmith_lang::kernel::Program;
+use cyclesmith_lang::kernel::{Entry, Program};
 use cyclesmith_target::{BackEnd as Named, Target};
 
 use crate::back_end::cryptomaniac::CryptoManiac;
 use crate::back_end::general::General;
-use crate::back_end::interface::BackEnd;
+use crate::back_end::interface::{BackEnd, unsupported};
 use crate::capabilities::doubt::Restraint;
 use crate::capabilities::expand::ModularProducts;
 use crate::inspect::{Inspector, Pass, Stop};
 use crate::ir::call_graph;
+use crate::ir::function::Function;
 use crate::ir::layout::Layout;
 use crate::ir::survey::{Unit, shapes};
 use crate::output::compiled::Compiled;
+use crate::output::dataflow::{self, Dataflow};
 use crate::output::library;
 use crate::output::sites::Sites;
-use crate::passes::fuse;
+use crate::passes::fuse::{self, Means};
 use crate::passes::lower::routines::Callers;
 use crate::passes::lower::{BUFFER_ALIGNMENT, lower};
+use crate::passes::select::select;
 
 /// Compiles every entry point of `program`, which was loaded for `target`'s instruction set.
 ///
@@ -61,24 +64,10 @@ pub fn sites(
     let (Named::General, Some(code)) = (target.descriptor().back_end, program.entry(entry)) else {
         return Ok(None);
     };
-    let mut products = ModularProducts::default();
-    let back_end = General::new(target, &Restraint::default(), &mut products)?;
-    let units = call_graph::units(program, &[code]);
-    let (mut layout, mut callers) = (
-        layout(program, &units, &back_end),
-        Callers::new(BUFFER_ALIGNMENT),
-    );
+    let (back_end, functions) = lowered(program, target, &[code], &Restraint::default())?;
     let (mut found, mut misses) = (Vec::new(), Vec::new());
-    for unit in &units {
-        let function = lower(
-            program,
-            unit,
-            back_end.abilities(),
-            &mut layout,
-            &mut products,
-            &mut callers,
-        )?;
-        let (sites, near) = fuse::sites(&function, back_end.means(), first);
+    for function in &functions {
+        let (sites, near) = fuse::sites(function, back_end.means(), first);
         found.extend(sites);
         misses.extend(near);
     }
@@ -88,6 +77,62 @@ pub fn sites(
         &found,
         &misses,
     )))
+}
+
+/// What `compiled` computes, where `runs` says how often the instruction at an address ran.
+///
+/// # Errors
+/// Those of [`compile`], or if the back end does not choose instructions by their meaning.
+pub fn dataflow(
+    program: &Program,
+    target: &Target,
+    compiled: &Compiled,
+    runs: &dyn Fn(u64) -> u64,
+) -> Result<Dataflow, Diagnostic> {
+    if target.descriptor().back_end != Named::General {
+        return Err(Diagnostic::new(format!(
+            "the compiler for `{}` can't choose new instructions",
+            target.isa_name()
+        )));
+    }
+    let entries = Vec::from_iter(&program.entries);
+    let (back_end, functions) = lowered(program, target, &entries, &compiled.restraint)?;
+    let Means {
+        patterns,
+        abilities,
+        ..
+    } = back_end.means();
+    let mut flow = Dataflow::default();
+    for (unit, function) in functions.into_iter().enumerate() {
+        let addresses = (0..function.blocks.len()).map(|block| compiled.blocks.get(&(unit, block)));
+        let runs = Vec::from_iter(addresses.map(|address| address.map_or(0, |&each| runs(each))));
+        if runs.iter().any(|&count| count > 0) {
+            let selection = select(function, target, patterns, abilities)
+                .map_err(|node| unsupported(program, target, &node))?;
+            dataflow::export(&selection, target, &runs, &mut flow);
+        }
+    }
+    Ok(flow)
+}
+
+/// The entry points, and then all that they call.
+fn lowered<'a>(
+    program: &Program,
+    target: &'a Target,
+    entries: &[&Entry],
+    restraint: &Restraint,
+) -> Result<(General<'a>, Vec<Function>), Diagnostic> {
+    let mut products = ModularProducts::default();
+    let back_end = General::new(target, restraint, &mut products)?;
+    let units = call_graph::units(program, entries);
+    let mut layout = layout(program, &units, &back_end);
+    let (mut callers, abilities) = (Callers::new(BUFFER_ALIGNMENT), back_end.abilities());
+    let lower = |unit| {
+        let (layout, callers) = (&mut layout, &mut callers);
+        lower(program, unit, abilities, layout, &mut products, callers)
+    };
+    let functions = units.iter().map(lower).collect::<Result<_, _>>()?;
+    Ok((back_end, functions))
 }
 
 /// Like [`compile`], with a check of the code after each pass. Tests use it.

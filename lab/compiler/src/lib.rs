@@ -21,13 +21,15 @@ mod passes;
 
 pub use capabilities::doubt::Restraint;
 pub use driver::{
-    compile, compile_checked, compile_for_c, compile_optimally, compile_with, print_after, sites,
+    compile, compile_checked, compile_for_c, compile_optimally, compile_with, dataflow,
+    print_after, sites,
 };
 pub use inspect::Pass;
 pub use ir::class::Class;
 pub use ir::code::Placed;
 pub use output::call::{Buffer, Call, EntryPoint, Output};
 pub use output::compiled::{Compiled, Symbol};
+pub use output::dataflow::{Dataflow, Extent, Operand, Operation, Step, usual_cycles};
 pub use output::element::{Element, Handler, Loop};
 pub use output::header::c_header;
 pub use output::library::Library;

@@ -82,7 +82,7 @@ impl Compute {
 }
 
 /// An operation on one word. Only the first two change its width.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum UnaryOp {
     /// Truncates, or extends with zeros.
     Resize,
@@ -117,7 +117,7 @@ impl UnaryOp {
 
 /// An operation on two words of one width, except that the amount of a shift or rotate may have
 /// any width. A comparison gives one bit, and the others wrap to the first operand's width.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum BinaryOp {
     Add,
     Sub,

@@ -57,7 +57,7 @@ pub struct Cost {
     /// Present if `execute` is only its longest time.
     pub varying: Option<Varying>,
     /// Its latency before the attachment's costs.
-    pub(crate) logic: u32,
+    pub logic: u32,
     /// Whether it runs in a coprocessor.
     pub offloaded: bool,
     /// Cycles after its issue in which nothing else can, since it has more registers than ports.

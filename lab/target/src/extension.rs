@@ -5,11 +5,11 @@ use std::ffi::OsStr;
 use std::sync::Arc;
 
 use cyclesmith_catalog::Kind;
-use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::isa::{Instruction, InstructionSet};
+use cyclesmith_lang::{Diagnostic, Source};
 
 use crate::parts::Parts;
-use crate::{Descriptor, Machine, Target, encoding, files, opcodes};
+use crate::{Cost, Descriptor, Machine, Target, costs, encoding, files, opcodes};
 
 const USUAL_BASE: &str = "rv64";
 
@@ -17,6 +17,8 @@ pub struct Extension {
     /// The set beneath, and the whole, each with its name for `--isa`.
     sets: [(String, Arc<InstructionSet>); 2],
     descriptor: Descriptor,
+    /// Those of the whole.
+    parts: Parts,
 }
 
 impl Extension {
@@ -28,6 +30,27 @@ impl Extension {
         machine: Option<&Machine>,
     ) -> Result<Self, Diagnostic> {
         Self::of_parts(Parts::given(parts.as_ref())?, over, machine)
+    }
+
+    /// One that is no file yet, over what `--isa over` means on the machine.
+    pub fn of_source(
+        source: Arc<Source>,
+        over: Option<&OsStr>,
+        machine: &Machine,
+    ) -> Result<Self, Diagnostic> {
+        Self::of_parts(Parts::of_source(source), over, Some(machine))
+    }
+
+    /// What each instruction of `source` would cost beside this one's. They may be more than have encodings.
+    pub fn appraise(
+        &self,
+        source: Arc<Source>,
+        machine: &Machine,
+    ) -> Result<Vec<Cost>, Diagnostic> {
+        let parts = self.parts.with(&Parts::of_source(source));
+        let isa = parts.load(&files::Recorder::new(Kind::Isa))?;
+        let (_, mut costs) = costs::resolve(&isa, machine)?;
+        Ok(costs.split_off(self.isa().instructions.len()))
     }
 
     /// The extensions that a machine's own `isa` names.
@@ -87,6 +110,7 @@ impl Extension {
         let extension = Self {
             descriptor: Descriptor::of(&sets[0].1)?,
             sets,
+            parts: whole,
         };
         if extension.instructions().is_empty() {
             return Err(Diagnostic::new(format!("`{parts}` adds no instruction to `{}`", beneath.name))

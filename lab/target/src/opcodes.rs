@@ -72,6 +72,15 @@ impl FreeOpcodes {
         })
     }
 
+    /// The bits for operands beside an opcode.
+    pub fn room(&self) -> u32 {
+        WIDTH - self.opcode_mask.count_ones()
+    }
+
+    pub fn count(&self) -> usize {
+        self.opcodes.len()
+    }
+
     /// Whether an instruction with these bits has one of the opcodes.
     pub fn contains(&self, bits: u32) -> bool {
         self.opcodes
@@ -95,7 +104,7 @@ impl FreeOpcodes {
             .help(help)
         };
         let (fields, spare) = self.fields(instruction).ok_or_else(|| {
-            let room = WIDTH - self.opcode_mask.count_ones();
+            let room = self.room();
             refuse(
                 "its operands don't fit beside an opcode",
                 &format!("there is room for {room} bits, and a register takes {REGISTER_BITS}: narrow an immediate, make the result `inout`, or add an `encoding`"),

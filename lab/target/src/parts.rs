@@ -25,6 +25,14 @@ impl Parts {
         Self::open(text.strip_prefix("+").unwrap_or(text), None)
     }
 
+    pub(crate) fn of_source(source: Arc<Source>) -> Self {
+        Self {
+            name: source.name().into(),
+            files: vec![source],
+            origin: None,
+        }
+    }
+
     /// What `--isa` means on a machine: it adds to the machine's set, unless it starts with a base.
     pub(crate) fn chosen(
         isa: Option<&OsStr>,

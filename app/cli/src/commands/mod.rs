@@ -3,6 +3,7 @@
 mod cipher;
 mod compare;
 mod compile;
+mod discover;
 mod encrypt;
 mod explain;
 mod hash;
@@ -50,6 +51,8 @@ pub(crate) enum Command {
     Explain(explain::Arguments),
     /// Evaluate your own instruction: each algorithm's speedup, where it is used, and its area and delay
     Try(try_extension::Arguments),
+    /// Design the instructions that speed a workload up most within an area
+    Discover(discover::Arguments),
     /// Simulate every combination in a study file, and chart the results
     Sweep(sweep::Arguments),
     /// Recompute a paper's figures and show them beside the published ones
@@ -87,6 +90,7 @@ impl Command {
             Self::Sim(arguments) => arguments.run(),
             Self::Explain(arguments) => arguments.run(),
             Self::Try(arguments) => arguments.run(),
+            Self::Discover(arguments) => arguments.run(),
             Self::Sweep(arguments) => arguments.run(),
             Self::Reproduce(arguments) => arguments.run(),
             Self::Compile(arguments) => arguments.run(),

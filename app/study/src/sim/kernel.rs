@@ -200,6 +200,24 @@ impl Kernel {
         }
     }
 
+    /// Each with those of `parameters` that it has. One that none has is refused, unless it `is_taken` elsewhere.
+    pub(crate) fn load_each(
+        subjects: &[Subject],
+        parameters: &[(String, i128)],
+        is_taken: &dyn Fn(&str) -> bool,
+        target: &Target,
+    ) -> Result<Vec<Arc<Self>>, Error> {
+        let load = |subject| Self::load_with_any(subject, parameters, target);
+        let kernels = crate::parallel::map(subjects, load)?;
+        let is_set =
+            |name: &str| is_taken(name) || kernels.iter().any(|each| each.subject.sets(name));
+        if let Some((name, value)) = parameters.iter().find(|(name, _)| !is_set(name)) {
+            // Its refusal suggests the name that was meant.
+            Self::load(&subjects[0].clone().with_parameter(name, *value), target)?;
+        }
+        Ok(kernels)
+    }
+
     /// The test that gives the usual key and inputs, of a kernel that random bytes don't suit.
     pub(crate) fn sample(&self) -> Option<&Test> {
         (self.program.tests.iter()).find(|test| test.name.starts_with("sample:"))

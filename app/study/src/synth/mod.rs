@@ -20,10 +20,12 @@ use cyclesmith_target::{Extension, Machine, Target};
 
 pub use self::coprocessor::write_coprocessor;
 pub use self::estimate::Estimate;
+pub(crate) use self::estimate::area;
 pub use self::extension::{Kind, Row, Whole, rows};
 pub use self::instructions::Cost;
 pub use self::machine::{Gates, OnFpga};
 pub use self::price::Area;
+pub(crate) use self::price::{CoreArea, core_area};
 use crate::{Error, parallel};
 
 /// It names a machine, an instruction set, or both.

@@ -105,6 +105,24 @@ impl Price {
     }
 }
 
+/// In thousands of gates.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct CoreArea {
+    pub core: f64,
+    /// What the core grows by to reach a coprocessor, if it needs one.
+    pub interface: f64,
+}
+
+/// That of the first of `targets`, and of an interface that suits the second.
+pub(crate) fn core_area(targets: &[Target; 2], library: &Library) -> Result<CoreArea, Error> {
+    let core = Core::for_synthesis(&targets[0], None)?;
+    let on_core = Fitting::of(targets, addition(targets)?.as_ref(), &core, library)?.on_core;
+    Ok(CoreArea {
+        core: on_core.core.area_kge.unwrap_or_default(),
+        interface: (on_core.interface.and_then(|area| area.kge)).unwrap_or_default(),
+    })
+}
+
 /// The places of the instructions that an extension adds.
 pub(super) fn added([without, with]: &[Target; 2]) -> std::ops::Range<usize> {
     without.isa().instructions.len()..with.isa().instructions.len()

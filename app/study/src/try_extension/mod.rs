@@ -2,7 +2,7 @@
 
 mod charges;
 mod speedup;
-mod uses;
+pub(crate) mod uses;
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
@@ -22,7 +22,7 @@ use crate::synth::Estimate;
 use crate::{Error, parallel};
 
 /// One mode and size of each cipher, and then one of each kind of hash, where it has a kernel.
-fn usual() -> Vec<&'static OsStr> {
+pub(crate) fn usual() -> Vec<&'static OsStr> {
     let chosen = registry::all().iter().filter(|algorithm| {
         let has_kernel = catalog::find(Kind::Kernel, &algorithm.name).is_some();
         algorithm.representative && algorithm.is_symmetric() && has_kernel
@@ -78,7 +78,7 @@ pub struct Row<'a> {
 impl Outcome {
     pub fn rows<'a>(&'a self) -> Vec<Row<'a>> {
         let gates = self.gates.as_ref().and_then(|gates| gates.as_ref().ok());
-        let area = gates.and_then(Estimate::area);
+        let area = gates.map(|gates| gates.area);
         let row = |speedup: &'a Speedup| Row {
             speedup,
             details: &speedup.details,

@@ -90,25 +90,11 @@ impl Contest<'_> {
     /// A row for each subject, and then their mean.
     pub(super) fn speedups(&self, subjects: &[Subject]) -> Result<Vec<Speedup>, Error> {
         let parameters = self.request.parameters;
-        let kernels = parallel::map(subjects, |subject| {
-            Kernel::load_with_any(subject, parameters, &self.targets[1])
-        })?;
         let baseline = (self.request.baseline.as_ref())
             .map(|baseline| Kernel::load_with_any(baseline, parameters, &self.targets[0]))
             .transpose()?;
-        let is_set = |name: &str| {
-            kernels
-                .iter()
-                .chain(&baseline)
-                .any(|kernel| kernel.subject.sets(name))
-        };
-        if let Some((name, value)) = parameters.iter().find(|(name, _)| !is_set(name)) {
-            // Its refusal suggests the name that was meant.
-            Kernel::load(
-                &subjects[0].clone().with_parameter(name, *value),
-                &self.targets[1],
-            )?;
-        }
+        let is_taken = |name: &str| baseline.iter().any(|kernel| kernel.subject.sets(name));
+        let kernels = Kernel::load_each(subjects, parameters, &is_taken, &self.targets[1])?;
 
         let mut rows = parallel::map(&kernels, |kernel| {
             let row = self.row(kernel.subject.label());
@@ -184,7 +170,13 @@ impl Contest<'_> {
         let run = after.watch(whole, &job, &mut counts)?.message;
         let rtl = self.core.map(|core| on_core(core, [&before, &after], &job));
         let rtl = rtl.transpose()?;
-        let (uses, used_at, mnemonics) = counts.uses(&after, self.first);
+        let each = counts.uses(&after, self.first);
+        let uses: u64 = each.iter().map(|each| each.count).sum();
+        let places = each
+            .iter()
+            .map(|each| format!("{} at {}", each.mnemonic, each.places));
+        let used_at = Vec::from_iter(places).join("; ");
+        let mnemonics = each.into_iter().map(|each| each.mnemonic).collect();
         // Where none is used, the sites are those of the variant that was meant for them.
         let searched = if uses > 0 { &after.kernel } else { kernel };
         let sites = cyclesmith_compiler::sites(

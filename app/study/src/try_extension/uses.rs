@@ -34,7 +34,7 @@ pub(super) fn near_misses(sites: &Sites, target: &Target) -> Option<String> {
 
 /// How often each address ran.
 #[derive(Default)]
-pub(super) struct Counts(BTreeMap<u64, u64>);
+pub(crate) struct Counts(BTreeMap<u64, u64>);
 
 impl Observer for Counts {
     fn retire(&mut self, record: &Retired, _: Option<&Timing>) {
@@ -44,9 +44,21 @@ impl Observer for Counts {
 
 impl Watcher for Counts {}
 
+/// How often one of an extension's mnemonics ran, and at which lines.
+#[derive(Clone, Debug)]
+pub(crate) struct Use {
+    pub mnemonic: String,
+    pub count: u64,
+    pub places: String,
+}
+
 impl Counts {
-    /// How often the instructions from number `first` ran, where, and which they were.
-    pub(super) fn uses(&self, build: &Build, first: usize) -> (u64, String, Vec<String>) {
+    pub(crate) fn at(&self, address: u64) -> u64 {
+        self.0.get(&address).copied().unwrap_or(0)
+    }
+
+    /// Those of the instructions from number `first`, the busiest first.
+    pub(crate) fn uses(&self, build: &Build, first: usize) -> Vec<Use> {
         let mut uses = Vec::new();
         for (&address, &count) in &self.0 {
             let placed = build.compiled.instruction_at(address);
@@ -57,22 +69,18 @@ impl Counts {
             }
         }
         let uses = sorted_by(uses, |a, b| a.0.cmp(b.0));
-        let total = |uses: &[(_, _, u64)]| uses.iter().map(|each| each.2).sum::<u64>();
-        let by_mnemonic = Vec::from_iter(uses.chunk_by(|a, b| a.0 == b.0));
-        let by_mnemonic = sorted_by(by_mnemonic, |a, b| total(b).cmp(&total(a)));
-        let mnemonics = Vec::from_iter(by_mnemonic.iter().map(|uses| uses[0].0.to_owned()));
-        let described = by_mnemonic.into_iter().map(|uses| {
+        let described = uses.chunk_by(|a, b| a.0 == b.0).map(|uses| {
             let lines = distinct(uses.iter().map(|each| each.1).collect());
             let files = lines.chunk_by(|a, b| a.0 == b.0).map(|lines| {
                 let numbers = Vec::from_iter(lines.iter().map(|(_, line)| line.to_string()));
                 format!("{}:{}", lines[0].0, numbers.join(","))
             });
-            format!("{} at {}", uses[0].0, Vec::from_iter(files).join(" "))
+            Use {
+                mnemonic: uses[0].0.into(),
+                count: uses.iter().map(|each| each.2).sum(),
+                places: Vec::from_iter(files).join(" "),
+            }
         });
-        (
-            total(&uses),
-            Vec::from_iter(described).join("; "),
-            mnemonics,
-        )
+        sorted_by(described.collect(), |a, b| b.count.cmp(&a.count))
     }
 }

@@ -31,7 +31,7 @@ pub(crate) trait BackEnd {
 }
 
 /// The error for a node that no instructions compute.
-pub(super) fn unsupported(program: &Program, target: &Target, node: &Node) -> Diagnostic {
+pub(crate) fn unsupported(program: &Program, target: &Target, node: &Node) -> Diagnostic {
     let what = match node.op {
         Op::Binary(op) => format!("the operation `{op:?}` on whole registers"),
         Op::Load { width, .. } => format!("a load of {width} bits"),

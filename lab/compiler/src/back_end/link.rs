@@ -72,6 +72,7 @@ pub(super) fn link(
         doubtful: Vec::new(),
         restraint: Default::default(),
         instructions: emitted.placed,
+        blocks: emitted.blocks,
         origins: program.origins.clone(),
         data_pointer: data_address + pointer as u64,
         data_alignment: layout.alignment,

@@ -149,6 +149,14 @@ impl Function {
         whole.chain(arguments.map(|(&id, &bits)| (id, bits)))
     }
 
+    /// The nodes that are needed by something other than a node.
+    pub(crate) fn kept(&self, usage: &Usage) -> Vec<Id> {
+        let passed = (self.sources().into_iter())
+            .filter(|(parameter, _)| usage.uses[parameter.index()] > 0)
+            .flat_map(|(parameter, sources)| sources.into_iter().chain([parameter]));
+        self.roots().chain(passed).collect()
+    }
+
     /// What each edge passes for each block parameter.
     pub(crate) fn sources(&self) -> FxHashMap<Id, Vec<Id>> {
         let mut sources = FxHashMap::<Id, Vec<Id>>::default();

@@ -36,6 +36,8 @@ pub struct Compiled {
     pub restraint: Restraint,
     /// Every instruction, by address.
     pub instructions: Vec<Placed>,
+    /// The address of each block, by its unit and its number there.
+    pub(crate) blocks: rustc_hash::FxHashMap<(usize, usize), u64>,
     pub(crate) origins: Vec<Origin>,
     pub(crate) data_pointer: u64,
     /// What the data pointer must be a multiple of.

@@ -2,6 +2,7 @@
 
 pub(crate) mod call;
 pub(crate) mod compiled;
+pub(crate) mod dataflow;
 pub(crate) mod element;
 pub(crate) mod header;
 pub(crate) mod library;

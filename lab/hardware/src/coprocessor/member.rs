@@ -47,8 +47,21 @@ pub(super) fn refusal(instruction: &Instruction, cause: &str, fix: &str) -> Diag
 
 /// Their sources have ports in the order written.
 pub(super) fn members(target: &Target) -> Result<Vec<Member>, Error> {
+    members_among(target, &|_| true)
+}
+
+/// Whether an instruction needs only registers and state.
+pub fn suits_a_unit(target: &Target, index: usize) -> bool {
+    obstacle(target.isa(), &target.isa().instructions[index]).is_none()
+}
+
+pub(super) fn members_among(
+    target: &Target,
+    is_wanted: &dyn Fn(usize) -> bool,
+) -> Result<Vec<Member>, Error> {
     let isa = target.isa();
-    let custom = (isa.instructions.iter().enumerate()).filter(|each| target.is_custom(each.0));
+    let custom = (isa.instructions.iter().enumerate())
+        .filter(|each| target.is_custom(each.0) && is_wanted(each.0));
     let custom = Vec::from_iter(custom);
     if custom.is_empty() {
         return Err(Error::Unsupported(format!(

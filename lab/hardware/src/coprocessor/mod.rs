@@ -10,6 +10,7 @@ mod unit;
 use cyclesmith_target::Target;
 use cyclesmith_target::machine::Attach;
 
+pub use self::member::suits_a_unit;
 pub use self::unit::Unit;
 use crate::Error;
 use crate::cores::Kind;

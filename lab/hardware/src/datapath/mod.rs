@@ -25,7 +25,7 @@ pub struct Datapath {
 impl Datapath {
     /// The module `name`, or `None` for an instruction that computes nothing.
     pub fn of(instruction: &Instruction, name: &str) -> Option<Self> {
-        let meaning = instruction.meaning.clone();
+        let meaning = cyclesmith_target::delay::wired(&instruction.meaning).into_owned();
         let operand = |operand: usize| &instruction.operands[operand].name;
         let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
         for (number, node) in (0..).zip(&meaning.nodes) {

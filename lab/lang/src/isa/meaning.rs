@@ -213,6 +213,30 @@ impl Meaning {
         }
     }
 
+    /// With other nodes in place of some. `replace` is offered each node in order, what those before
+    /// it became, and the new nodes to add to.
+    #[must_use]
+    pub fn rebuilt(
+        &self,
+        mut replace: impl FnMut(&Node, &[NodeId], &mut Vec<Node>) -> Option<NodeId>,
+    ) -> Self {
+        let (mut nodes, mut became) = (Vec::new(), Vec::<NodeId>::new());
+        for node in &self.nodes {
+            let id = replace(node, &became, &mut nodes).unwrap_or_else(|| {
+                let mut node = node.clone();
+                node.op.operands_mut(|id| *id = became[id.index()]);
+                nodes.push(node);
+                NodeId(nodes.len() as u32 - 1)
+            });
+            became.push(id);
+        }
+        let mut effects = self.effects.clone();
+        for effect in &mut effects {
+            effect.operands_mut(|id| *id = became[id.index()]);
+        }
+        Self { nodes, effects }.pruned()
+    }
+
     pub fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id.index()]
     }

@@ -2,6 +2,7 @@
 //! the gates that `synth` would start from, and adds up the longest path.
 
 mod gates;
+mod wiring;
 mod words;
 
 use std::sync::LazyLock;
@@ -10,6 +11,7 @@ use cyclesmith_lang::isa::{Effect, InstructionSet, Meaning, Op};
 use cyclesmith_lang::ops::{BinaryOp, Compute, NodeId};
 
 use self::gates::{Bit, Block, Gates, table_delay, whole_cycles};
+pub use self::wiring::{MOST_WIRINGS, wired};
 use self::words::{Word, adder_delay, constant, negated};
 
 /// Past this, each further operation is taken to be as slow as an addition.
@@ -32,6 +34,7 @@ fn word_adder(isa: &InstructionSet) -> f64 {
 
 /// The delay of the circuit that `synth` makes, where memory and state are ports, in adders of one word.
 pub fn in_adders(isa: &InstructionSet, meaning: &Meaning) -> f64 {
+    let meaning = &*wired(meaning);
     let mut circuit = Circuit::new(meaning);
     let mut outputs = Vec::new();
     for node in &meaning.nodes {
@@ -53,7 +56,7 @@ pub(crate) fn cycles(
     adders: f64,
     service: impl Fn(&Op) -> Option<Service>,
 ) -> u32 {
-    let cycle = adders * word_adder(isa);
+    let (meaning, cycle) = (&*wired(meaning), adders * word_adder(isa));
     let mut circuit = Circuit::new(meaning);
     for node in &meaning.nodes {
         let block = match (service(&node.op), &node.op) {

@@ -198,6 +198,7 @@ impl<'a> CryptoManiac<'a> {
             doubtful: Vec::new(),
             restraint: Default::default(),
             instructions: placed.concat(),
+            blocks: Default::default(),
             origins: program.origins.clone(),
             data_pointer: 0,
             data_alignment: 1,

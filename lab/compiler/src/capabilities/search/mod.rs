@@ -32,25 +32,9 @@ pub(crate) enum Value {
     Node(Id),
     Constant(u128),
     /// Terms that no node joins yet, each marked if it is subtracted.
-    Chain(Operator, Vec<(Value, bool)>),
+    Chain(BinaryOp, Vec<(Value, bool)>),
     /// A result of the instruction that the caller has given this number.
     Result(usize, u8),
-}
-
-/// A chain's operation, in an order so that values can be sorted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Operator(pub BinaryOp);
-
-impl Ord for Operator {
-    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
-        (self.0 as u8).cmp(&(other.0 as u8))
-    }
-}
-
-impl PartialOrd for Operator {
-    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
-        Some(self.cmp(other))
-    }
 }
 
 impl Value {
@@ -58,7 +42,7 @@ impl Value {
         terms.sort_unstable();
         match &terms[..] {
             [(only, false)] => only.clone(),
-            _ => Self::Chain(Operator(op), terms),
+            _ => Self::Chain(op, terms),
         }
     }
 }

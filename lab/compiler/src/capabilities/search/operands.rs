@@ -4,7 +4,7 @@ use cyclesmith_lang::isa::OperandKind;
 
 use super::constants::{self, Equation};
 use super::tree::{Tree, identity, link_at, term_demand};
-use super::{Difference, Match, Operator, Search, Then, Value};
+use super::{Difference, Match, Search, Then, Value};
 use crate::capabilities::inputs::operand_of;
 use crate::ir::graph::{Id, Op};
 
@@ -70,7 +70,7 @@ impl<'a> Search<'a> {
 
     /// Whether `id` joins just the terms of `chain`.
     fn is_chain(&self, id: Id, chain: &Value, demand: u128) -> bool {
-        let (graph, Value::Chain(Operator(op), terms)) = (self.graph, chain) else {
+        let (graph, Value::Chain(op, terms)) = (self.graph, chain) else {
             return false;
         };
         let demand = term_demand(*op, demand);

@@ -6,7 +6,7 @@ mod runs;
 use std::ops::Range;
 
 use cyclesmith_lang::Diagnostic;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::capabilities::toolkit::Toolkit;
 use crate::ir::code::{Chunk, Operand, Placed};
@@ -20,6 +20,8 @@ pub(crate) struct Emitted {
     pub placed: Vec<Placed>,
     /// The addresses of each unit.
     pub ranges: Vec<Range<u64>>,
+    /// The address of each block, by its unit and its number there.
+    pub blocks: FxHashMap<(usize, usize), u64>,
 }
 
 /// Lays out units one after another from `start`. Each has its routine's number, if it is one.
@@ -73,10 +75,15 @@ pub(crate) fn emit(
     let ends = || (0..count).map(|place| labels[&Label::End(place)]);
     let starts = std::iter::once(start).chain(ends());
     let ranges = starts.zip(ends()).map(|(start, end)| start..end).collect();
+    let blocks = labels.iter().filter_map(|(label, &address)| match *label {
+        Label::Block(unit, block) => Some(((unit, block), address)),
+        _ => None,
+    });
     Ok(Emitted {
         code,
         placed,
         ranges,
+        blocks: blocks.collect(),
     })
 }
 

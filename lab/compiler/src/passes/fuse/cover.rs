@@ -102,7 +102,7 @@ impl<'a> Cover<'a> {
             is_hopeful: false,
             total: 0,
         };
-        for id in outside(function, usage) {
+        for id in function.kept(usage) {
             cover.count(Value::Node(id), true);
         }
         cover
@@ -363,14 +363,4 @@ impl<'a> Cover<'a> {
             self.choose(id, option);
         }
     }
-}
-
-/// The nodes that are needed by something other than a node.
-pub(super) fn outside(function: &Function, usage: &Usage) -> Vec<Id> {
-    let passed = function
-        .sources()
-        .into_iter()
-        .filter(|(parameter, _)| usage.uses[parameter.index()] > 0);
-    let passed = passed.flat_map(|(parameter, sources)| sources.into_iter().chain([parameter]));
-    function.roots().chain(passed).collect()
 }

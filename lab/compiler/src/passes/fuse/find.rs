@@ -352,7 +352,7 @@ impl<'a> Finder<'a> {
             }
             Value::Constant(_) => {}
             Value::Chain(op, terms) => {
-                let bits = term_demand(op.0, bits);
+                let bits = term_demand(*op, bits);
                 terms.iter().for_each(|(term, _)| self.require(term, bits));
             }
             Value::Result(number, _) => {

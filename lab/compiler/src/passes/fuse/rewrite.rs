@@ -4,9 +4,9 @@ use cyclesmith_lang::ops::BinaryOp::Sub;
 use cyclesmith_target::Target;
 use rustc_hash::FxHashMap;
 
-use super::cover::{Application, Cover, outside};
+use super::cover::{Application, Cover};
 use crate::capabilities::patterns::Patterns;
-use crate::capabilities::search::{Operator, Value};
+use crate::capabilities::search::Value;
 use crate::ir::function::{Function, Usage};
 use crate::ir::graph::{Fusion, Graph, Id, MOST_INPUTS, Op};
 
@@ -34,7 +34,7 @@ impl Rewrite {
             choices: FxHashMap::default(),
             applications: FxHashMap::default(),
         };
-        let mut pending = Vec::from_iter(outside(function, usage).into_iter().map(Value::Node));
+        let mut pending = Vec::from_iter(function.kept(usage).into_iter().map(Value::Node));
         while let Some(value) = pending.pop() {
             match value {
                 Value::Node(id)
@@ -99,7 +99,7 @@ impl Rewrite {
         match value {
             Value::Node(id) => became[id.index()],
             Value::Constant(value) => graph.constant(*value),
-            Value::Chain(Operator(op), terms) => {
+            Value::Chain(op, terms) => {
                 let (added, subtracted) = (
                     terms.iter().filter(|term| !term.1),
                     terms.iter().filter(|term| term.1),

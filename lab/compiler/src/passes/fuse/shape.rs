@@ -2,7 +2,6 @@
 
 use cyclesmith_lang::ops::BinaryOp::{Add, And, Mul, MulHigh};
 
-use super::cover::outside;
 use crate::capabilities::compounds::{Features, chain_of};
 use crate::ir::function::{Function, Usage};
 use crate::ir::graph::{Graph, Id, Op};
@@ -91,7 +90,8 @@ impl<'a> Shape<'a> {
             }
         }
         let end = graph.ids().next_back().unwrap_or(Graph::ZERO);
-        for id in outside(function, usage)
+        for id in function
+            .kept(usage)
             .into_iter()
             .filter(|&id| !graph[id].operands().is_empty())
         {

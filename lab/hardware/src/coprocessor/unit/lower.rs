@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use cyclesmith_lang::isa::{Effect, Encoding, Op};
 use cyclesmith_lang::ops::{BinaryOp, Compute, NodeId, UnaryOp};
+use cyclesmith_target::delay::wired;
 
 use super::arithmetic::{Arithmetic, Shape};
 use super::graph::{Graph, Kind, bit_length};
@@ -15,7 +16,7 @@ pub(super) fn lower(
     in_steps: bool,
     preferred: &BTreeSet<Shape>,
 ) -> (Graph, Vec<Shape>) {
-    let meaning = &member.instruction.meaning;
+    let meaning = wired(&member.instruction.meaning);
     let mut arithmetic = Arithmetic {
         graph: Graph::default(),
         in_steps,

@@ -18,7 +18,7 @@ use cyclesmith_target::Target;
 use self::graph::Kind;
 use self::share::Netlist;
 use self::stages::Staged;
-use super::member::{Member, members};
+use super::member::{Member, members, members_among, suits_a_unit};
 use crate::Error;
 use crate::synthesis::Circuit;
 
@@ -37,6 +37,12 @@ impl Unit {
     /// For any machine: an instruction may have any number of general registers.
     pub fn of(target: &Target) -> Result<Unit, Error> {
         Ok(Unit::new(target, members(target)?, 1))
+    }
+
+    /// Without the instructions that need more than registers and state.
+    pub fn of_suitable(target: &Target) -> Result<Unit, Error> {
+        let members = members_among(target, &|index| suits_a_unit(target, index))?;
+        Ok(Unit::new(target, members, 1))
     }
 
     pub(super) fn new(target: &Target, members: Vec<Member>, fewest_sources: usize) -> Unit {

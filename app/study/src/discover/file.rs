@@ -1,0 +1,72 @@
+//! The chosen design as an `.isa` file, with what each instruction is for.
+
+use std::fmt::Write;
+
+use cyclesmith_report::figures::{percent, rounded};
+
+use super::bench::Bench;
+use super::front::Confirmed;
+
+const WIDEST: usize = 110;
+
+/// Lines of comment. A file's name can't end one early, whatever is in it.
+fn comment(text: &str) -> String {
+    let (mut lines, mut line) = (String::new(), String::from("//"));
+    for word in text
+        .split(|c: char| c.is_whitespace() || c.is_control())
+        .filter(|word| !word.is_empty())
+    {
+        if line.len() > 2 && line.len() + word.len() >= WIDEST {
+            lines += &(std::mem::replace(&mut line, "//".into()) + "\n");
+        }
+        let _ = write!(line, " {word}");
+    }
+    lines + &line + "\n"
+}
+
+/// `shares` has the speedup without each instruction.
+pub(super) fn text(bench: &Bench, chosen: &Confirmed, shares: &[f64]) -> String {
+    let base = bench.base();
+    let each = (bench.works.iter().zip(&chosen.speedups))
+        .map(|(work, speedup)| format!("{} {speedup:.2}x", work.name));
+    let mean = (bench.works.len() > 1).then(|| format!("and their mean {:.2}x", chosen.speedup));
+    let mut text = comment(&format!(
+        "Found by `cyclesmith discover`. On {} and over {}, in {}{} kGE, it speeds up {}.",
+        base.machine().name,
+        base.isa_name(),
+        if bench.library.is_ok() {
+            ""
+        } else {
+            "an estimated "
+        },
+        rounded(chosen.kge),
+        Vec::from_iter(each.chain(mean)).join(", "),
+    ));
+    let bits = base.isa().word_bits;
+    let _ = writeln!(
+        text,
+        "assert(word_bits == {bits}, \"these instructions are for registers of {bits} bits\");"
+    );
+    for ((_, instruction), without) in chosen.instructions.iter().zip(shares) {
+        text += "\n";
+        for (work, run) in bench.works.iter().zip(&chosen.runs) {
+            for own in run
+                .uses
+                .iter()
+                .filter(|each| each.mnemonic == instruction.name)
+            {
+                let share = percent(own.count as f64 / run.instructions as f64);
+                text += &comment(&format!(
+                    "{share} of the instructions of {}, at {}.",
+                    work.name, own.places
+                ));
+            }
+        }
+        text += &comment(&format!(
+            "It takes the speedup from {without:.2}x to {:.2}x.",
+            chosen.speedup
+        ));
+        text += &instruction.text;
+    }
+    text
+}

@@ -1,0 +1,204 @@
+//! Measures what the search proposes, and synthesises the designs that may end on the front.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use cyclesmith_search::{Design, Measured, Point, Search};
+
+use super::bench::Bench;
+use crate::sort::distinct;
+use crate::{Error, parallel};
+
+/// The work is counted and not timed, so that every host finds the same.
+const STAGES: usize = 3;
+const ROUNDS: usize = 9;
+const DESIGNS: usize = 10;
+/// How often the fastest designs that might fit are synthesised, once the search is over.
+const LAST_ATTEMPTS: usize = 5;
+/// The rest of the front is sought at these parts of the chosen design's area.
+const CHEAPER: [f64; 5] = [0.12, 0.25, 0.4, 0.6, 0.8];
+
+pub(super) struct Tally {
+    designs: usize,
+    is_cut_short: bool,
+}
+
+impl Tally {
+    pub(super) fn note(&self, limit: Duration) -> String {
+        match self.is_cut_short {
+            true => format!(
+                "The time limit of {limit:?} ended the search after {} sets of instructions, so another run may give another file.",
+                self.designs
+            ),
+            false => format!(
+                "The search compiled, ran and checked {} sets of instructions.",
+                self.designs
+            ),
+        }
+    }
+}
+
+/// Each program's run with those of a design's instructions that have sites in it, or `None` if they can't be built.
+#[derive(Default)]
+struct Samples(BTreeMap<(usize, Design), Option<Measured>>);
+
+fn sample(
+    search: &Search,
+    bench: &Bench,
+    program: usize,
+    design: &[usize],
+) -> Result<Option<Measured>, Error> {
+    let work = &bench.works[program];
+    if design.is_empty() {
+        let (cycles, used) = (work.base_cycles, Design::new());
+        return Ok(Some(Measured { cycles, used }));
+    }
+    let instructions = search.instructions(design);
+    // Other extensions may have left too few encodings.
+    let Ok(laid) = bench.lay(&instructions) else {
+        return Ok(None);
+    };
+    match work.sample(&laid.targets[1]) {
+        Err(Error::DoesNotFit(_)) => Ok(None),
+        sampled => sampled.map(|(cycles, used)| {
+            let places = used
+                .into_iter()
+                .filter_map(|index| index.checked_sub(laid.extension.first()));
+            let used = places.map(|place| instructions[place].0).collect();
+            Some(Measured { cycles, used })
+        }),
+    }
+}
+
+impl Samples {
+    fn of(
+        &mut self,
+        search: &Search,
+        bench: &Bench,
+        designs: &[Design],
+    ) -> Result<Vec<Option<Vec<Measured>>>, Error> {
+        let keys = |design| {
+            (0..bench.works.len()).map(move |program| (program, search.relevant(design, program)))
+        };
+        let all = designs.iter().flat_map(|design| keys(design));
+        let new = distinct(all.filter(|key| !self.0.contains_key(key)).collect());
+        let runs = parallel::map(&new, |(program, design)| {
+            sample(search, bench, *program, design)
+        })?;
+        self.0.extend(new.into_iter().zip(runs));
+        let has_encodings = |design: &Design| {
+            bench.works.len() == 1 || bench.lay(&search.instructions(design)).is_ok()
+        };
+        parallel::map(designs, |design| {
+            let runs: Option<Vec<_>> = keys(design).map(|key| self.0[&key].clone()).collect();
+            Ok(runs.filter(|_| has_encodings(design)))
+        })
+    }
+}
+
+/// Speed, less a little for size, so that a trifling gain does not decide.
+fn merit(point: &Point, gates: f64) -> f64 {
+    point.speed - 0.002 * point.gates / gates - 0.0005 * point.design.len() as f64
+}
+
+fn best<'a>(points: impl Iterator<Item = &'a Point>, within: f64, gates: f64) -> Option<&'a Point> {
+    let fitting = points.filter(|point| point.gates <= within && point.speed > 0.0);
+    fitting.max_by(|a, b| merit(a, gates).total_cmp(&merit(b, gates)))
+}
+
+fn settled(search: &Search) -> impl Iterator<Item = &Point> {
+    search.points().iter().filter(|point| point.is_settled)
+}
+
+/// Two designs that would be the best if they fitted: one that may, and one that should.
+fn hopes(search: &Search, gates: f64) -> Vec<Design> {
+    let least = best(settled(search), gates, gates).map_or(f64::MIN, |point| merit(point, gates));
+    let mut found = Vec::new();
+    for margin in [1.15, 1.0, 1.15, 1.3] {
+        let open = search
+            .points()
+            .iter()
+            .filter(|point| !point.is_settled && !found.contains(&point.design));
+        let hope = best(open, margin * gates, gates).filter(|point| merit(point, gates) > least);
+        found.extend(hope.map(|point| point.design.clone()));
+    }
+    found.truncate(2);
+    found
+}
+
+fn settle(search: &mut Search, bench: &Bench, designs: &[Design]) -> Result<(), Error> {
+    let areas = parallel::map(designs, |design| {
+        bench.area(&bench.lay(&search.instructions(design))?)
+    })?;
+    for (design, kge) in designs.iter().zip(areas) {
+        search.settle(design, kge.map(|kge| 1000.0 * kge));
+    }
+    Ok(())
+}
+
+pub(super) fn explore(
+    search: &mut Search,
+    bench: &Bench,
+    kge: f64,
+    deadline: Option<Instant>,
+    tell: &(dyn Fn(String) + Sync),
+) -> Result<Tally, Error> {
+    let (gates, mut samples) = (1000.0 * kge, Samples::default());
+    let mut tally = Tally {
+        designs: 0,
+        is_cut_short: false,
+    };
+    let mut is_late = || {
+        tally.is_cut_short |= deadline.is_some_and(|deadline| Instant::now() > deadline);
+        tally.is_cut_short
+    };
+    for round in 0..STAGES * ROUNDS {
+        if round > 0 && is_late() {
+            break;
+        }
+        let so_far =
+            best(search.points().iter(), gates, gates).map_or(1.0, |point| point.speed.exp());
+        tell(format!(
+            "round {} of {}, {so_far:.2}x so far",
+            round + 1,
+            STAGES * ROUNDS
+        ));
+        let designs = search.propose(DESIGNS);
+        tally.designs += designs.len();
+        let results = samples.of(search, bench, &designs)?;
+        search.record(&results);
+        if round % ROUNDS == ROUNDS - 1 {
+            settle(search, bench, &hopes(search, gates))?;
+        }
+    }
+    tell("synthesising".into());
+    for attempt in 0.. {
+        let has_one = best(settled(search), gates, gates).is_some();
+        let designs = match attempt < LAST_ATTEMPTS && !(has_one && is_late()) {
+            true => hopes(search, gates),
+            false if has_one => break,
+            // Those that nearly fit were all too large.
+            false => {
+                let open = search.points().iter().filter(|point| !point.is_settled);
+                Vec::from_iter(best(open, gates * 0.8, gates).map(|point| point.design.clone()))
+            }
+        };
+        if designs.is_empty() && attempt >= LAST_ATTEMPTS {
+            break;
+        }
+        settle(search, bench, &designs)?;
+    }
+    if let Some(most) = best(settled(search), gates, gates)
+        .map(|point| point.gates)
+        .filter(|_| !is_late())
+    {
+        let cheaper = CHEAPER
+            .iter()
+            .filter_map(|part| best(search.points().iter(), part * most, gates));
+        let open = cheaper
+            .filter(|point| !point.is_settled)
+            .map(|point| point.design.clone());
+        settle(search, bench, &distinct(open.collect()))?;
+    }
+    Ok(tally)
+}

@@ -1,0 +1,51 @@
+//! Finds instructions in what programs compute, and proposes sets of them to be measured.
+//! `docs/processors/discover.md` describes the method.
+//!
+//! It runs nothing: its caller compiles, simulates and synthesises each proposal, and reports back.
+//!
+//! This crate is internal to Cyclesmith: its interface may change in any release.
+
+#![forbid(unsafe_code)]
+
+mod area;
+mod candidate;
+mod cover;
+mod cuts;
+mod explore;
+mod families;
+mod generalise;
+mod names;
+mod regroup;
+mod shortlist;
+mod term;
+mod text;
+
+use cyclesmith_compiler::Dataflow;
+
+pub use explore::{Design, Measured, Point, Search};
+pub use text::{Instruction, Vertex};
+
+/// One program of the workload.
+pub struct Profile {
+    pub flow: Dataflow,
+    /// What it takes with no new instruction.
+    pub cycles: u64,
+}
+
+/// What a set of instructions must keep within.
+#[derive(Clone, Debug)]
+pub struct Limits {
+    pub word_bits: u32,
+    pub reads: usize,
+    pub writes: usize,
+    pub may_load: bool,
+    pub instructions: usize,
+    /// In two-input NAND gates.
+    pub gates: f64,
+    pub is_coprocessor: bool,
+    /// How many opcodes are free, and the bits for operands beside one.
+    pub opcodes: usize,
+    pub operand_bits: u32,
+    /// The mnemonics that are in use.
+    pub taken_names: Vec<String>,
+}
