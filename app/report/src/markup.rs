@@ -11,6 +11,7 @@ pub(crate) fn escape(text: &str) -> String {
             '"' => escaped += "&quot;",
             '\'' => escaped += "&#39;",
             // XML has no way to write these.
+            '\u{fffe}' | '\u{ffff}' => escaped.push(' '),
             _ if character.is_control() && character != '\n' => escaped.push(' '),
             _ => escaped.push(character),
         }

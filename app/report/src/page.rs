@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::markup::escape;
-use crate::{Chart, Table, data, figures};
+use crate::{Chart, Scatter, Table, data, figures};
 
 /// Built from top to bottom. Everything given to it is text, never markup.
 pub struct Page {
@@ -45,21 +45,59 @@ impl Page {
                 columns.push((format!("{}, published", series.name), published));
             }
         }
-        let rows: Vec<usize> = (0..chart.categories.len()).collect();
-        let mut table = Table::new(&rows).text(&chart.x_label, |&row| &chart.categories[row]);
-        for (name, values) in &columns {
+        let labels = (chart.x_label.as_str(), &chart.categories[..]);
+        self.figure(&chart.svg(), caption, &chart.y_label, labels, &columns);
+    }
+
+    /// As [`chart`](Self::chart), with a row of figures for each point.
+    pub fn scatter(&mut self, chart: &Scatter, caption: &str) {
+        let spots =
+            || (chart.series.iter()).flat_map(|(name, spots)| spots.iter().map(move |s| (name, s)));
+        let names = Vec::from_iter(spots().map(|(series, spot)| spot.name(series)));
+        let (x, y) = spots()
+            .map(|(_, spot)| (Some(spot.x), Some(spot.y)))
+            .unzip();
+        let columns = [(chart.x_label.clone(), x), (chart.y_label.clone(), y)];
+        self.figure(
+            &chart.svg(),
+            caption,
+            &chart.y_label,
+            ("point", &names),
+            &columns,
+        );
+    }
+
+    /// Links the chart added last to its own file, at a path from the page.
+    pub fn saved_as(&mut self, path: &str) {
+        let link: String = path.bytes().map(percent_encoded).collect();
+        let link = format!(" <a href=\"{}\">SVG</a>", link.replace("%2F", "/"));
+        if let Some(end) = self.body.rfind("</figcaption>") {
+            self.body.insert_str(end, &link);
+        }
+    }
+
+    fn figure(
+        &mut self,
+        svg: &str,
+        caption: &str,
+        quantity: &str,
+        (heading, labels): (&str, &[String]),
+        columns: &[(String, Vec<Option<f64>>)],
+    ) {
+        let rows: Vec<usize> = (0..labels.len()).collect();
+        let mut table = Table::new(&rows).text(heading, |&row| &labels[row]);
+        for (name, values) in columns {
             table = table.figure(name, |&row| figures::or_dash(values[row], figures::rounded));
         }
-        let csv = data::labelled_csv((&chart.x_label, &chart.categories), &columns);
+        let csv = data::labelled_csv((heading, labels), columns);
         let link: String = csv.bytes().map(percent_encoded).collect();
         let _ = writeln!(
             self.body,
-            "<figure>\n{}<figcaption>{}</figcaption>\n<details><summary>Data: {}</summary>\n{}\
+            "<figure>\n{svg}<figcaption>{}</figcaption>\n<details><summary>Data: {}</summary>\n{}\
              <a download=\"chart.csv\" href=\"data:text/csv;charset=utf-8,{link}\">Save as CSV</a>\
              </details></figure>",
-            chart.svg(),
             escape(caption),
-            escape(&chart.y_label),
+            escape(quantity),
             table.html(),
         );
     }

@@ -2,7 +2,11 @@
 
 mod canvas;
 mod draw;
+mod frame;
 mod scale;
+mod scatter;
+
+pub use self::scatter::{Scatter, Spot};
 
 /// How a chart draws its series.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +19,8 @@ pub enum Style {
     Lines,
     /// As `Lines`, on a logarithmic vertical axis.
     LogLines,
+    /// Side by side, on a logarithmic vertical axis, where a bar's length would mean nothing.
+    LogPoints,
 }
 
 /// Series of figures over one list of categories.
@@ -169,7 +175,13 @@ mod tests {
 
     #[test]
     fn awkward_data_gives_finite_coordinates() {
-        for style in [Style::Bars, Style::Stacked, Style::Lines, Style::LogLines] {
+        for style in [
+            Style::Bars,
+            Style::Stacked,
+            Style::Lines,
+            Style::LogLines,
+            Style::LogPoints,
+        ] {
             for values in [&[][..], &[0.0], &[5.0, 5.0], &[-3.0, 1e-9, 1e15]] {
                 let chart = Chart::new(style, "t", ("x", 0..values.len()), "y");
                 let svg = chart.series("s", values.iter().copied()).svg();

@@ -1,19 +1,41 @@
-//! A vertical axis with round ticks.
+//! An axis with round ticks.
 
 use crate::figures;
 
 pub(super) struct Scale {
-    logarithmic: bool,
+    pub(super) logarithmic: bool,
     /// At least two, rising. The first and last are the axis's ends.
     pub(super) ticks: Vec<f64>,
 }
 
 impl Scale {
+    pub(super) fn new(logarithmic: bool, values: &[f64]) -> Self {
+        match logarithmic {
+            true => Self::logarithmic(values),
+            false => Self::linear(values),
+        }
+    }
+
     /// From zero, so that lengths are in proportion.
     pub(super) fn linear(values: &[f64]) -> Self {
         let low = values.iter().copied().fold(0.0, f64::min);
         let high = values.iter().copied().fold(0.0, f64::max);
-        let high = if high > low { high } else { 1.0 };
+        Self::between(low, if high > low { high } else { 1.0 })
+    }
+
+    /// No wider than the values need, for marks that have a place and no length.
+    pub(super) fn around(values: &[f64]) -> Self {
+        let low = values.iter().copied().fold(f64::INFINITY, f64::min);
+        let high = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        // Ticks have three digits, which must tell them apart.
+        let least = 0.1 * low.abs().max(high.abs());
+        match high > low {
+            true => Self::between(low, high.max(low + least)),
+            false => Self::linear(values),
+        }
+    }
+
+    fn between(low: f64, high: f64) -> Self {
         let rough = (high - low) / 7.0;
         let power = 10f64.powf(rough.log10().floor());
         let steps = [1.0, 2.0, 5.0].map(|digit| digit * power);
@@ -28,7 +50,7 @@ impl Scale {
         }
     }
 
-    pub(super) fn logarithmic(values: &[f64]) -> Self {
+    fn logarithmic(values: &[f64]) -> Self {
         let positive = || values.iter().copied().filter(|&value| value > 0.0);
         let low = positive().reduce(f64::min).unwrap_or(1.0);
         let high = positive().fold(1.01 * low, f64::max);
@@ -48,7 +70,7 @@ impl Scale {
         }
     }
 
-    /// How far up the axis `value` lies, from 0 to 1.
+    /// How far along the axis `value` lies, from 0 to 1.
     pub(super) fn fraction(&self, value: f64) -> f64 {
         let (low, high) = (self.ticks[0], self.ticks[self.ticks.len() - 1]);
         if self.logarithmic {
@@ -78,6 +100,8 @@ mod tests {
         let labels = |scale: Scale| scale.ticks.into_iter().map(label).collect::<Vec<_>>();
         let linear = labels(Scale::linear(&[0.3, 2.2]));
         assert_eq!(linear, ["0", "0.5", "1", "1.5", "2", "2.5"]);
+        let around = labels(Scale::around(&[0.984, 1.001]));
+        assert_eq!(around, ["0.98", "1", "1.02", "1.04", "1.06", "1.08", "1.1"]);
         let logarithmic = labels(Scale::logarithmic(&[7.0, 130.0]));
         assert_eq!(logarithmic, ["5", "10", "20", "50", "100", "200"]);
     }
