@@ -10,7 +10,10 @@ await withPage(file, async (page) => {
     await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
     return canvas.toDataURL();
   });
-  await shown(/^Instructions 0 to \d+ of 100000\./);
+  const [, start] = /from instruction (\d+)\. It is shaded/.exec(await page.textContent("#opening"));
+  const onHotLoop = new RegExp(`^Instructions ${start - 3} to \\d+, of 100000 recorded from 0\\.`);
+  assert.ok(start > 3);
+  await shown(onHotLoop);
   assert.equal(await page.textContent("h1"), title);
   assert.match(await page.textContent("#summary"), /times as fast/);
   assert.match(await page.textContent("#report"), /BOTTLENECKS/);
@@ -59,8 +62,10 @@ await withPage(file, async (page) => {
     return most;
   });
   assert.ok(mostRectangles > 0 && mostRectangles < 1000, `${mostRectangles} rectangles in a frame`);
-  await shown(/ to 99999 of 100000\./);
+  await shown(/ to 99999, of 100000 /);
 
   await page.click("#next-stall");
   assert.notEqual(await page.inputValue("#go"), "50000");
+  await page.click("#hot-loop");
+  await shown(onHotLoop);
 });

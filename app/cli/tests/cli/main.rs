@@ -13,6 +13,7 @@ mod explain;
 mod extension;
 mod hash;
 mod hash_kernels;
+mod hot_loop;
 mod interrupted;
 mod liberty;
 mod library;

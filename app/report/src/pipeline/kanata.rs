@@ -70,6 +70,7 @@ impl Pipeline {
             .collect();
         let label = field(&format!("{}: {}", code.address, code.text));
         let detail = field(&format!("{}: {}{stalls}", code.place, code.source));
-        format!("I\t{id}\t{id}\t0\nL\t{id}\t0\t{label}\nL\t{id}\t1\t{detail}\n")
+        let in_run = self.first + id;
+        format!("I\t{id}\t{in_run}\t0\nL\t{id}\t0\t{label}\nL\t{id}\t1\t{detail}\n")
     }
 }

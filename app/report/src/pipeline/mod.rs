@@ -3,6 +3,7 @@
 mod kanata;
 
 use std::io;
+use std::ops::Range;
 
 use serde::Serialize;
 
@@ -39,6 +40,12 @@ pub struct Pipeline {
     pub code: Vec<Code>,
     /// In program order.
     pub steps: Vec<Step>,
+    /// The first step's place in the run.
+    pub first: usize,
+    /// The instructions that the page opens on, by their places in the run.
+    pub pass: Option<Range<usize>>,
+    /// What those are, or why there are none.
+    pub opening: String,
 }
 
 #[derive(Serialize)]
@@ -47,6 +54,8 @@ struct PageData<'a> {
     causes: Vec<&'static str>,
     /// Laid out as `unpack` in `viewer.js` reads it. Differences keep the numbers short.
     steps: Vec<Vec<u64>>,
+    first: usize,
+    pass: &'a Option<Range<usize>>,
 }
 
 impl Pipeline {
@@ -56,6 +65,8 @@ impl Pipeline {
             code: &self.code,
             causes: Vec::new(),
             steps: Vec::new(),
+            first: self.first,
+            pass: &self.pass,
         };
         let mut previous_fetch = 0;
         for (index, step) in self.steps.iter().enumerate() {
@@ -85,6 +96,7 @@ impl Pipeline {
             include_str!("viewer.html"),
             title = escape(title),
             summary = escape(summary),
+            opening = escape(&self.opening),
             report = escape(report),
             style = include_str!("viewer.css"),
             // With no `<` in it, no name can end the element that holds it.
@@ -122,6 +134,9 @@ mod tests {
                 step(0, 2, None, vec![]),
                 step(1, 4, Some(0), vec![("operand", 1)]),
             ],
+            first: 0,
+            pass: None,
+            opening: text.into(),
         }
     }
 

@@ -22,6 +22,7 @@ const ROW = 16;
 const AXIS = 36;
 const GUTTER = 310;
 const LONG_STALL = 8;
+const PASS_COLOUR = "#d9f2e6";
 
 /**
  * @template {HTMLElement} T
@@ -54,7 +55,12 @@ function unpack(data) {
   });
 }
 
-const steps = unpack(JSON.parse(element("data", HTMLScriptElement).text));
+const data = JSON.parse(element("data", HTMLScriptElement).text);
+const steps = unpack(data);
+/** @type {number} The first row's place in the run, by which the user knows it. */
+const firstNumber = data.first;
+/** @type {{start: number, end: number} | undefined} The rows of one pass of the hot loop. */
+const pass = data.pass ? { start: data.pass.start - firstNumber, end: data.pass.end - firstNumber } : undefined;
 const scroller = element("scroller", HTMLDivElement);
 const canvas = element("pipeline", HTMLCanvasElement);
 const tooltip = element("tooltip", HTMLDivElement);
@@ -125,7 +131,11 @@ function drawStages(step, y, x) {
  */
 function drawLabel(row, y) {
   const step = steps[row];
-  const label = `${step.critical ? "●" : " "}${String(row).padStart(7)}  ${step.code.text}`;
+  const label = `${step.critical ? "●" : " "}${String(firstNumber + row).padStart(8)}  ${step.code.text}`;
+  if (pass && row >= pass.start && row < pass.end) {
+    pen.fillStyle = PASS_COLOUR;
+    pen.fillRect(0, y, GUTTER - 4, ROW);
+  }
   pen.fillStyle = "#222";
   pen.fillText(label, 4, y + ROW / 2, GUTTER - 10);
 }
@@ -164,7 +174,8 @@ function draw() {
   }
   showTooltip(hovered);
   element("status", HTMLParagraphElement).textContent =
-    `Instructions ${top} to ${top + rows.length - 1} of ${steps.length}. Point at one for its ` +
+    `Instructions ${firstNumber + top} to ${firstNumber + top + rows.length - 1}, of ${steps.length} ` +
+    `recorded from ${firstNumber}. Point at one for its ` +
     "stalls and source line; drag to move along the cycles; Ctrl and the wheel zoom.";
 }
 
@@ -175,13 +186,13 @@ function draw() {
 function describe(row) {
   const { code, cycles, stalls, waitedFor, critical } = steps[row];
   const lines = [
-    `${row}  ${code.address}  ${code.text}${critical ? "  (on the critical path)" : ""}`,
+    `${firstNumber + row}  ${code.address}  ${code.text}${critical ? "  (on the critical path)" : ""}`,
     `${code.place}  ${code.source}`,
     `fetch ${cycles[0]}, start ${cycles[2]}, result ${cycles[3]}, commit ${cycles[4]}`,
     ...stalls.map((stall) => `stalled ${stall.cycles} ${stall.cycles === 1 ? "cycle" : "cycles"}: ${stall.cause}`),
   ];
   if (stalls.length === 0) lines.push("no stall");
-  if (waitedFor !== undefined) lines.push(`waited for ${waitedFor}: ${steps[waitedFor].code.text}`);
+  if (waitedFor !== undefined) lines.push(`waited for ${firstNumber + waitedFor}: ${steps[waitedFor].code.text}`);
   return lines.join("\n");
 }
 
@@ -235,7 +246,12 @@ function nextLongStall() {
     element("status", HTMLParagraphElement).textContent = `Nothing holds commit for ${LONG_STALL} cycles.`;
     return;
   }
-  goTo.value = String(row);
+  jumpTo(row);
+}
+
+/** @param {number} row */
+function jumpTo(row) {
+  goTo.value = String(firstNumber + row);
   show(row);
 }
 
@@ -263,8 +279,16 @@ canvas.addEventListener("wheel", (event) => {
   }
 }, { passive: false });
 scroller.addEventListener("scroll", redraw);
-goTo.addEventListener("input", () => show(goTo.valueAsNumber));
+goTo.addEventListener("input", () => show(goTo.valueAsNumber - firstNumber));
 element("zoom-in", HTMLButtonElement).addEventListener("click", () => zoom(2));
 element("zoom-out", HTMLButtonElement).addEventListener("click", () => zoom(0.5));
 element("next-stall", HTMLButtonElement).addEventListener("click", nextLongStall);
 new ResizeObserver(resize).observe(scroller);
+goTo.min = goTo.value = String(firstNumber);
+element("hot-loop", HTMLButtonElement).hidden = !pass;
+if (pass) {
+  element("hot-loop", HTMLButtonElement).addEventListener("click", () => jumpTo(pass.start));
+  // Nothing scrolls until it has its height.
+  resize();
+  jumpTo(pass.start);
+}

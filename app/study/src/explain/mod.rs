@@ -3,6 +3,7 @@
 mod bottlenecks;
 mod functions;
 mod leaks;
+mod loops;
 mod pipeline;
 mod profile;
 mod program;
@@ -10,19 +11,24 @@ mod rows;
 mod setup;
 mod sites;
 mod summary;
+mod trace;
 mod values;
 
 pub use cyclesmith_compiler::Class;
+use cyclesmith_report::pipeline::Pipeline;
 use cyclesmith_target::machine::Model;
 
 pub use self::bottlenecks::{Bottleneck, Bottlenecks, Effect, LimitedBy, bottlenecks};
 pub use self::functions::FunctionProfile;
 pub use self::leaks::{Channel, Leak};
-pub use self::profile::{LineProfile, MAX_TRACE, Profile, Spent, Traced, profile};
+pub use self::loops::HotLoop;
+pub use self::pipeline::Window;
+pub use self::profile::{LineProfile, Profile, Spent, profile};
 pub use self::program::explain_program;
 pub use self::rows::Row;
 pub use self::setup::{SetupShare, setup_shares};
 pub use self::sites::{Line, Site, Sites};
+pub use self::trace::{MAX_TRACE, Position, Traced};
 pub use self::values::ValuePrediction;
 use crate::Error;
 use crate::sim::{self, Build, Job};
@@ -41,9 +47,11 @@ pub struct Explanation {
     /// Whether the kernel marks anything `secret`, without which no leak can be found.
     pub has_secrets: bool,
     pub leaks: Vec<Leak>,
+    /// If a window was asked for.
+    pub pipeline: Option<Pipeline>,
 }
 
-pub fn explain(build: &Build, job: &Job) -> Result<Explanation, Error> {
+pub fn explain(build: &Build, job: &Job, window: Option<Window>) -> Result<Explanation, Error> {
     if job.input.is_empty() {
         return Err(Error::Usage(
             "an empty message leaves nothing to explain".into(),
@@ -60,7 +68,9 @@ pub fn explain(build: &Build, job: &Job) -> Result<Explanation, Error> {
     let profile = profile(build, job)?;
     let (limit, summary) =
         summary::opening(&(build, job), &job.operation, &run, &bottlenecks, &profile)?;
+    let rerun = |watcher: &mut dyn sim::Watcher| build.watch(&build.target, job, watcher).map(drop);
     Ok(Explanation {
+        pipeline: (window.map(|window| profile.pipeline(window, &rerun))).transpose()?,
         summary,
         limit,
         is_program: false,

@@ -3,17 +3,16 @@
 use std::ops::Range;
 
 use cyclesmith_compiler::Class;
-use cyclesmith_sim::{Cause, Observer, Retired, Timing, critical_path};
+use cyclesmith_sim::{Cause, Observer, Retired, Timing};
 
 use super::functions::{CallTree, FunctionProfile, by_function};
+use super::loops::{HotLoop, LoopFinder};
 use super::sites::{Line, Sites};
+use super::trace::{MAX_TRACE, Position, Recorder, Traced};
 use super::values::{Predictor, ValuePrediction};
 use crate::Error;
 use crate::sim::{Build, Job, Watcher};
 use crate::sort::sorted_by;
-
-/// The trace and the critical path cover at most this many instructions from the start.
-pub const MAX_TRACE: usize = 1_000_000;
 
 #[derive(Clone, Debug)]
 pub struct LineProfile {
@@ -41,15 +40,6 @@ impl Spent {
     }
 }
 
-/// One executed instruction.
-#[derive(Clone, Copy, Debug)]
-pub struct Traced {
-    /// An index into [`Sites::all`].
-    pub site: usize,
-    pub timing: Timing,
-    pub critical: bool,
-}
-
 pub struct Profile {
     pub sites: Sites,
     /// Executed instructions in each of the nine classes.
@@ -61,7 +51,11 @@ pub struct Profile {
     /// Shares of the critical path, the largest first.
     pub critical_path: Vec<(Spent, f64)>,
     pub values: ValuePrediction,
+    /// The first [`MAX_TRACE`] instructions, of the last call if one function is measured.
     pub trace: Vec<Traced>,
+    pub hot_loop: Option<HotLoop>,
+    /// Just past the last instruction.
+    pub end: Position,
 }
 
 pub(super) struct Profiler {
@@ -71,11 +65,9 @@ pub(super) struct Profiler {
     /// A compiled kernel has one, and an ELF program none.
     calls: Option<CallTree>,
     last_commit: Option<u64>,
-    /// The trace has to be unbroken, so it starts again with each call of a measured function.
-    broken: bool,
     predictor: Predictor,
-    traced_sites: Vec<usize>,
-    timings: Vec<Timing>,
+    recorder: Recorder,
+    loops: LoopFinder,
 }
 
 impl Observer for Profiler {
@@ -93,19 +85,14 @@ impl Observer for Profiler {
             calls.charge(site, timing.commit - previous);
         }
         self.predictor.retire(site, record);
-        if std::mem::take(&mut self.broken) {
-            self.traced_sites.clear();
-            self.timings.clear();
-        }
-        if self.timings.len() < MAX_TRACE {
-            self.traced_sites.push(site);
-            self.timings.push(*timing);
-        }
+        let position = self.recorder.record(site, timing);
+        self.loops
+            .retire(site, record, position, timing.commit - previous);
     }
 
     fn pass_over(&mut self, _: &Retired, timing: Option<&Timing>) {
         self.last_commit = timing.map(|timing| timing.commit);
-        self.broken = true;
+        self.recorder.leave();
     }
 }
 
@@ -130,10 +117,9 @@ impl Profiler {
             counts: vec![(0, 0); sites.all.len()],
             calls: None,
             last_commit: None,
-            broken: false,
             predictor: Predictor::new(sites.all.len()),
-            traced_sites: Vec::new(),
-            timings: Vec::new(),
+            recorder: Recorder::new(None, 0..MAX_TRACE),
+            loops: LoopFinder::new(sites.all.len()),
             sites,
         }
     }
@@ -143,8 +129,8 @@ impl Profiler {
             sites,
             counts,
             predictor,
-            traced_sites,
-            timings,
+            recorder,
+            loops,
             ..
         } = self;
         let mut mix: Vec<(Class, u64)> = Class::ALL.iter().map(|&class| (class, 0)).collect();
@@ -163,20 +149,11 @@ impl Profiler {
                 .for_each(|(_, count)| *count += instructions);
         }
 
-        let links = critical_path(&timings);
+        let end = recorder.next;
+        let (trace, links) = recorder.finish();
         let length: u64 = links.iter().map(|link| link.cycles).sum();
-        let mut trace: Vec<Traced> = traced_sites
-            .into_iter()
-            .zip(timings)
-            .map(|(site, timing)| Traced {
-                site,
-                timing,
-                critical: false,
-            })
-            .collect();
         let mut spent: Vec<(Spent, f64)> = Vec::new();
         for link in links {
-            trace[link.index].critical = true;
             let site = &sites.all[trace[link.index].site];
             let share = link.cycles as f64 / length as f64;
             lines[site.line].critical += share;
@@ -197,6 +174,8 @@ impl Profiler {
             critical_path,
             values: predictor.finish(),
             trace,
+            hot_loop: loops.hottest(),
+            end,
         }
     }
 }

@@ -11,9 +11,10 @@ use cyclesmith_target::{Machine, Target};
 use super::bottlenecks::{Workload, bottlenecks_of};
 use super::functions::FunctionProfile;
 use super::profile::Profiler;
-use super::{Explanation, Line, Site, Sites, summary};
+use super::{Explanation, Line, Site, Sites, Window, summary};
 use crate::Error;
 use crate::run::{Finished, Program};
+use crate::sim::Watcher;
 
 /// A program with its standard input, which every run gets afresh.
 struct Rerun<'a> {
@@ -107,6 +108,7 @@ fn sites(program: &Program, process: &Process, survey: Survey) -> Sites {
 pub fn explain_program(
     program: &Program,
     input: &[u8],
+    window: Option<Window>,
 ) -> Result<(Explanation, Vec<String>), Error> {
     let rerun = Rerun { program, input };
     let mut survey = Survey(BTreeMap::new());
@@ -138,7 +140,9 @@ pub fn explain_program(
         .map_or("run".into(), |function| format!("run `{function}`"));
     let (limit, summary) =
         summary::opening(&rerun, &operation, &total.run, &bottlenecks, &profile)?;
+    let again = |watcher: &mut dyn Watcher| rerun.on(&program.target, watcher).map(drop);
     let explanation = Explanation {
+        pipeline: (window.map(|window| profile.pipeline(window, &again))).transpose()?,
         summary,
         limit,
         setup_shares: Vec::new(),

@@ -7,7 +7,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use cyclesmith_files::Output;
-use cyclesmith_study::explain::{self, Explanation, MAX_TRACE};
+use cyclesmith_study::explain::{self, Explanation, MAX_TRACE, Window};
 use cyclesmith_study::run::Program;
 
 use crate::failure::Failure;
@@ -29,9 +29,12 @@ pub(crate) struct Arguments {
     /// Write the pipeline as a log for the Konata viewer
     #[arg(long, value_name = "FILE")]
     kanata: Option<PathBuf>,
-    /// How many instructions --html and --kanata show, from the start of the message
-    #[arg(long, value_name = "N", default_value_t = 100_000, requires = "pipeline", value_parser = clap::value_parser!(u64).range(1..=MAX_TRACE as u64))]
-    trace_instructions: u64,
+    /// Give --html and --kanata the first N instructions, in place of 100,000 that hold the hot loop
+    #[arg(long, value_name = "N", requires = "pipeline", value_parser = clap::value_parser!(u64).range(1..=MAX_TRACE as u64))]
+    trace_instructions: Option<u64>,
+    /// Start --html and --kanata at instruction N, counted from 0
+    #[arg(long, value_name = "N", requires = "pipeline")]
+    trace_from: Option<usize>,
     #[command(flatten)]
     format: FormatOption,
     #[command(flatten, next_help_heading = "For an ELF file in place of a kernel")]
@@ -44,6 +47,10 @@ pub(crate) struct Arguments {
 impl Arguments {
     /// With its warnings.
     fn explanation(&self) -> Result<(Explanation, Vec<String>), Failure> {
+        let window = (self.html.is_some() || self.kanata.is_some()).then(|| Window {
+            from: self.trace_from,
+            instructions: self.trace_instructions.map(|count| count as usize),
+        });
         if let Some(path) = self.kernel.elf_file()? {
             let file = ProgramFile::read(path)?;
             let program = Program::new(self.program.invocation(
@@ -54,6 +61,7 @@ impl Arguments {
             return Ok(explain::explain_program(
                 &program,
                 &self.job.standard_input()?,
+                window,
             )?);
         }
         let build = self.kernel.build()?;
@@ -61,7 +69,7 @@ impl Arguments {
             return Err(Failure::Usage("arguments, `--function`, `--allow-read`, `--max-instructions`, `--system`, `--console` and `--ram` are for an ELF file, and this is a kernel".into()));
         }
         Ok((
-            explain::explain(&build, &self.job.job(&build)?)?,
+            explain::explain(&build, &self.job.job(&build)?, window)?,
             Vec::new(),
         ))
     }
@@ -78,21 +86,16 @@ impl Arguments {
         drop(spinner);
         warn(&warnings)?;
         let sections = text::sections(&explanation);
-        let pipeline = || {
-            explanation
-                .profile
-                .pipeline(self.trace_instructions as usize)
-        };
-        if let Some(output) = html {
+        if let Some((output, pipeline)) = html.zip(explanation.pipeline.as_ref()) {
             let run = &explanation.run;
             let title = format!("{} on {} with {}", run.algorithm, run.machine, run.isa);
             write(
                 output,
-                &pipeline().html(&title, &explanation.summary, &sections)?,
+                &pipeline.html(&title, &explanation.summary, &sections)?,
             )?;
         }
-        if let Some(output) = kanata {
-            write(output, &pipeline().kanata())?;
+        if let Some((output, pipeline)) = kanata.zip(explanation.pipeline.as_ref()) {
+            write(output, &pipeline.kanata())?;
         }
         if [&self.html, &self.kanata]
             .into_iter()
