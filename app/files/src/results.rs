@@ -31,10 +31,12 @@ impl<'a> Folder<'a> {
         (names.into_iter()).try_for_each(|name| self.check_one(&list, name.as_ref()))
     }
 
-    /// Writes each name's text, after checking them all.
+    /// Writes each name's text, after checking them all. A name may have folders in it.
     pub fn write(&self, files: &[(String, String)]) -> io::Result<()> {
         self.check(files.iter().map(|(name, _)| name))?;
-        disk::make_folder(self.path)?;
+        for (name, _) in files {
+            disk::make_folder(disk::folder_of(&self.path.join(name)))?;
+        }
         // Listed first and beside the old ones, so that either is known after a kill.
         let mut lines = Vec::new();
         for (name, text) in files {

@@ -16,7 +16,7 @@ pub(crate) struct Arguments {
     /// A study file, which lists algorithms, machines, isas, bytes, operations, and machine keys under [set]
     #[arg(value_name = "STUDY.toml")]
     study: PathBuf,
-    /// The folder for results.csv and index.html; points that are already there are not run again
+    /// The folder for results.csv, index.html and charts/; points that are already there are not run again
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
     /// Run only part I of N, counted from 1; a run without this merges the parts
@@ -30,7 +30,7 @@ impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
         let study = Study::load(&self.study)?;
         let sweep = Sweep::open(&study, &self.output, self.shard)?;
-        let bar = progress::steps(sweep.points());
+        let bar = progress::steps(sweep.steps());
         let outcome = sweep.run(&|| bar.inc(1))?;
         drop(bar);
 
@@ -40,14 +40,23 @@ impl Arguments {
             points - reused - failed
         );
         let next = match &outcome.written {
-            Some([rows, page]) => format!("Wrote {} and {}.", rows.display(), page.display()),
+            Some([rows, page, charts]) => format!(
+                "Wrote {}, {} and the charts in {}.",
+                rows.display(),
+                page.display(),
+                charts.display()
+            ),
             None => "When every shard is done, run again without --shard to merge them.".into(),
         };
         let printed = self.format.print(&outcome.rows, |table| {
             sweep::columns(&study, table).notes([counts, next])
         });
         if failed == 0 {
-            return printed;
+            return printed.and(
+                outcome
+                    .no_area
+                    .map_or(Ok(()), |why| Err(Failure::Failed(why))),
+            );
         }
         outcome.failures.iter().take(MOST_ERRORS).for_each(complain);
         Err(Failure::Failed(format!(

@@ -35,9 +35,19 @@ await withPage(file, async (page) => {
     assert.equal(cells.filter((cell) => cell !== "-").length, drawn);
     assert.ok(await figure.locator("table").isVisible());
   }
-  const [download] = await Promise.all([page.waitForEvent("download"), figures[0].locator("a").click()]);
+  const [download] = await Promise.all([page.waitForEvent("download"), figures[0].locator("a[download]").click()]);
   const lines = (await readFile(await download.path(), "utf8")).trimEnd().split("\n");
   assert.equal(lines.length, await figures[0].locator("tr").count());
+
+  // A saved chart is well-formed XML, and is the chart on the page.
+  for (const link of await page.locator("figcaption a").all()) {
+    const saved = await readFile(new URL(await link.evaluate((anchor) => anchor.href)), "utf8");
+    const [onPage, inFile] = await link.evaluate((anchor, svg) => [
+      anchor.closest("figure").querySelector("svg").textContent,
+      new DOMParser().parseFromString(svg, "image/svg+xml").documentElement.textContent,
+    ], saved);
+    assert.equal(inFile, onPage);
+  }
 
   await page.setViewportSize({ width: 400, height: 800 });
   assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= window.innerWidth));

@@ -38,4 +38,5 @@ mod suite;
 #[path = "../support/mod.rs"]
 mod support;
 mod sweep;
+mod sweep_charts;
 mod trying;

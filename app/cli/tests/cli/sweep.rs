@@ -226,29 +226,3 @@ fn every_command_gives_the_same_small_code() {
     // Each of its two entry points fits the 1 KiB that it has.
     assert!((200..=2048).contains(&sizes("sim bf-cbc --machine cm-4wc --bytes 8")[0]));
 }
-
-#[test]
-fn charts_compare_the_instruction_sets_on_one_scale() {
-    let folder = Folder::new();
-    let study = "algorithms = ['md5', 'rc4']\nmachines = ['cva6', 'p550']
-        isas = ['rv64', 'rv64+zbb']\nbytes = 64";
-    folder.write("s.toml", study);
-    folder.run("sweep s.toml -o out").succeeds();
-    let page = String::from_utf8(folder.read("out/index.html")).unwrap();
-    let (_, section) = page.split_once("<h2>By instruction set</h2>").unwrap();
-    let ticks = |chart: &str| {
-        let texts = chart
-            .split("</text>")
-            .filter_map(|text| text.rsplit('>').next());
-        Vec::from_iter(texts.filter_map(|text| text.parse::<f64>().ok()))
-    };
-    let charts = Vec::from_iter(section.split("<svg").skip(1));
-    assert!(
-        charts.len() == 2
-            && charts
-                .iter()
-                .all(|chart| chart.contains(">rv64+zbb</text>"))
-    );
-    assert!(ticks(charts[0]).len() > 2);
-    assert_eq!(ticks(charts[0]), ticks(charts[1]));
-}

@@ -31,7 +31,7 @@ fn a_sweeps_page_shows_names_as_text() {
     );
     folder.write("s.toml", study);
     folder.run("sweep s.toml -o out").fails(1, "3 of 18 points");
-    check(&folder, "out/index.html", 9, name);
+    check(&folder, "out/index.html", 12, name);
     let csv = String::from_utf8(folder.read("out/results.csv")).unwrap();
     assert!(csv.contains(&format!("\n'{name},4w,")));
 }

@@ -46,9 +46,25 @@ fn ibex_has_room_for_one_adder_and_not_for_four() {
     assert_near(figure(short, "share_of_core"), share, 1e-9);
     assert!((32.0..100.0).contains(&figure(short, "luts")), "{short}");
     assert_eq!(short["lengthens_critical_path"], false);
+    sweep_has_these_areas(&folder, &core, long);
     assert_eq!(long["lengthens_critical_path"], true);
     // Ibex takes this long with four adders written into its RTL, and synthesised as one.
     assert_near(figure(long, "path_ns"), 6.85, 0.1);
+}
+
+/// It comes after `synth`, whose cache it uses.
+fn sweep_has_these_areas(folder: &Folder, core: &Value, extension: &Value) {
+    let study = "algorithms = 'rc4'\nmachines = 'ibex'\nisas = ['rv32', 'rv32+x.isa']\nbytes = 8";
+    folder.write("s.toml", format!("{study}\narea = true"));
+    let swept = rows(folder, NEW_YOSYS, "sweep s.toml -o out");
+    let [core, added] = [core, extension].map(|row| figure(row, "area_mm2"));
+    assert_near(figure(&swept[0], "area_mm2"), core, 1e-9);
+    assert_near(figure(&swept[1], "area_mm2"), core + added, 1e-9);
+    let chart = String::from_utf8(folder.read("out/charts/speedup-against-area.svg")).unwrap();
+    assert!(
+        chart.contains(&format!("<title>rv32: 1.00 at {core:.3}<")),
+        "{chart}"
+    );
 }
 
 #[test]

@@ -57,6 +57,14 @@ pub(super) struct Design {
     pub(super) isa: String,
     /// Built-in files are left out, since they are part of the program.
     pub(super) files: Files,
+    pub(super) named: Named,
+}
+
+/// A design as the options of a command in the working folder would give it.
+pub(super) struct Named {
+    pub(super) machine: PathBuf,
+    pub(super) isa: String,
+    pub(super) overrides: Vec<String>,
 }
 
 pub(super) struct Loader<'a> {
@@ -131,6 +139,16 @@ impl<'a> Loader<'a> {
             compiled_for,
             subject,
             target: Target::new(isa, machine)?,
+            named: Named {
+                machine: self.located(Kind::Machine, machine_name),
+                isa: Vec::from_iter(
+                    isa_name
+                        .split('+')
+                        .map(|part| located(from, Kind::Isa, part.trim()).display().to_string()),
+                )
+                .join("+"),
+                overrides: fields,
+            },
             isa: isa_name,
             files,
         };
@@ -203,16 +221,8 @@ impl<'a> Loader<'a> {
         self.jobs.get((design.key.clone(), run), make)
     }
 
-    /// `name` as seen from the working folder: a study's paths start at the study.
     fn located(&self, kind: Kind, name: &str) -> PathBuf {
-        let folder = self.study.source.path().parent();
-        let folder = folder.filter(|folder| !folder.as_os_str().is_empty());
-        let path = folder.unwrap_or(Path::new(".")).join(name);
-        if catalog::find(kind, name).is_none() && (files::is_path(name) || path.is_file()) {
-            path
-        } else {
-            name.into()
-        }
+        located(&self.study.source, kind, name)
     }
 
     /// The files of a machine that is known to load, and the one that names its instruction set.
@@ -232,6 +242,18 @@ impl<'a> Loader<'a> {
             next = (table.get("extends")).and_then(|name| Some(name.get_ref().as_str()?.into()));
         }
         Ok((chain, names_isa))
+    }
+}
+
+/// `name` as seen from the working folder: a file's paths start at that file.
+fn located(from: &Source, kind: Kind, name: &str) -> PathBuf {
+    let folder = from.path().parent();
+    let folder = folder.filter(|folder| !folder.as_os_str().is_empty());
+    let path = folder.unwrap_or(Path::new(".")).join(name);
+    if catalog::find(kind, name).is_none() && (files::is_path(name) || path.is_file()) {
+        path
+    } else {
+        name.into()
     }
 }
 

@@ -1,9 +1,15 @@
 //! `sweep`: every point of a study, on all cores, into a folder that can be resumed and shared.
 
+mod against_area;
+mod along;
+mod area;
+mod chart_files;
 mod inputs;
 mod journal;
 mod page;
+mod panels;
 mod provenance;
+mod quantity;
 mod study;
 
 use std::collections::HashMap;
@@ -15,13 +21,14 @@ use std::str::FromStr;
 use cyclesmith_files::results;
 use serde_json::Value;
 
+use self::area::{Area, Areas};
 use self::inputs::{Design, Loader};
 use self::journal::Journal;
 pub use self::page::columns;
 pub use self::study::Study;
 use self::study::{Point, Role, text};
 use crate::sim::Build;
-use crate::{Error, parallel};
+use crate::{Error, parallel, synth};
 
 /// The columns of `sim`, one for each other axis, and then where the row came from.
 pub type Row = serde_json::Map<String, Value>;
@@ -41,11 +48,13 @@ const FIRST_COLUMNS: [&str; 8] = [
 const ROWS_FILE: &str = "results.csv";
 const PAGE_FILE: &str = "index.html";
 
-/// Whether a text is a sweep's rows or its page.
+/// Whether a text is a sweep's rows, its page or one of its charts.
 fn is_a_result(text: &str) -> bool {
     let header = text.lines().next().unwrap_or_default();
     let is_rows = header.starts_with("algorithm,machine,isa,") && header.contains(",sources,point");
-    is_rows || (header == "<!doctype html>" && text.contains("results.csv, beside this page, has"))
+    is_rows
+        || chart_files::sealed_as(text).is_some()
+        || (header == "<!doctype html>" && text.contains("results.csv, beside this page, has"))
 }
 
 /// One of `count` parts of a study, counted from 1.
@@ -77,8 +86,10 @@ pub struct Outcome {
     /// How many of them the folder held already.
     pub reused: usize,
     pub failed: usize,
-    /// The CSV and the page, which a shard does not write.
-    pub written: Option<[PathBuf; 2]>,
+    /// The CSV, the page and the folder of charts, which a shard does not write.
+    pub written: Option<[PathBuf; 3]>,
+    /// Why a study that asks for areas got none.
+    pub no_area: Option<String>,
     /// Each different error, with the points that it stopped.
     pub failures: Vec<String>,
 }
@@ -102,6 +113,9 @@ impl<'a> Sweep<'a> {
         });
         if shard.is_none() {
             results::Folder::new(folder, is_a_result).check([ROWS_FILE, PAGE_FILE])?;
+            if study.wants_area {
+                synth::library(&[])?;
+            }
         }
         let journal = Journal::open(folder.join("journal"), stem)?;
         Ok(Self {
@@ -134,34 +148,65 @@ impl<'a> Sweep<'a> {
             .collect()
     }
 
-    pub fn points(&self) -> usize {
-        self.groups().iter().map(Vec::len).sum()
+    fn synthesises(&self) -> bool {
+        self.study.wants_area && self.shard.is_none()
     }
 
-    /// Calls `progress` after each point. Unless this is a shard, writes the CSV and the page.
+    /// The points to simulate, and the designs to synthesise.
+    pub fn steps(&self) -> usize {
+        let designs = usize::from(self.synthesises()) * study::designs(&self.study.axes);
+        self.groups().iter().map(Vec::len).sum::<usize>() + designs
+    }
+
+    /// Calls `progress` after each step. Unless this is a shard, writes the CSV, the page and the charts.
     pub fn run(&self, progress: &(dyn Fn() + Sync)) -> Result<Outcome, Error> {
         let found = parallel::map(&self.groups(), |points| self.group(points, progress))?;
         let found = Vec::from_iter(found.into_iter().flatten());
         self.journal.finish()?;
         let reused = found.iter().filter(|(_, reused)| *reused).count();
-        let rows = self.aligned(found.into_iter().map(|(row, _)| row).collect());
+        let mut rows = self.aligned(found.into_iter().map(|(row, _)| row).collect());
+        let areas = match self.synthesises() {
+            true => area::measure(self.study, &self.loader, &mut rows, progress),
+            false => Areas::new(),
+        };
         let outcome = Outcome {
+            no_area: self.no_area(&areas),
             failures: self.failures(&rows),
             failed: rows.iter().filter(|row| !row["error"].is_null()).count(),
-            written: (self.shard.is_none())
-                .then(|| [ROWS_FILE, PAGE_FILE].map(|name| self.folder.join(name))),
+            written: (self.shard.is_none()).then(|| {
+                [ROWS_FILE, PAGE_FILE, chart_files::FOLDER].map(|name| self.folder.join(name))
+            }),
             rows,
             reused,
         };
         if self.shard.is_none() {
-            let page = (PAGE_FILE.into(), page::page(self.study, &outcome).html());
-            let folder = results::Folder::new(self.folder, is_a_result);
-            folder.write(&[
-                (ROWS_FILE.into(), cyclesmith_report::csv(&outcome.rows)?),
-                page,
-            ])?;
+            self.write(&outcome, &areas)?;
         }
         Ok(outcome)
+    }
+
+    fn no_area(&self, areas: &Areas) -> Option<String> {
+        let (design, Area::Unknown(why)) = areas.first()? else {
+            return None;
+        };
+        let none = areas
+            .iter()
+            .all(|(_, area)| matches!(area, Area::Unknown(_)));
+        none.then(|| {
+            format!(
+                "the study has `area = true`, but no design has an area; for {}: {why}",
+                design.describe(self.study)
+            )
+        })
+    }
+
+    /// The page comes after the charts that it links to.
+    fn write(&self, outcome: &Outcome, areas: &Areas) -> Result<(), Error> {
+        let (page, charts) = page::page(self.study, outcome, areas);
+        let rows = [(ROWS_FILE.into(), cyclesmith_report::csv(&outcome.rows)?)];
+        let files = [&rows, &charts.0[..], &[(PAGE_FILE.into(), page.html())]].concat();
+        results::Folder::new(self.folder, is_a_result).write(&files)?;
+        charts.remove_others(self.folder)
     }
 
     /// Only trouble with the folder is an error here. A point's own failure is a row.

@@ -1,5 +1,7 @@
 //! A study file: the axes whose every combination is a point.
 
+mod baseline;
+
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -13,7 +15,7 @@ use toml::de::{DeTable, DeValue};
 use crate::Error;
 use crate::sort::sorted_by;
 
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 13] = [
     "title",
     "algorithms",
     "machines",
@@ -25,9 +27,13 @@ const KEYS: [&str; 11] = [
     "warm",
     "ad_bytes",
     "bytes",
+    "baseline",
+    "area",
 ];
 const MOST_POINTS: usize = 1_000_000;
 const MOST_AXES: usize = 256;
+/// Each is synthesised, and is a point on one chart.
+const MOST_DESIGNS: usize = 100;
 const USUAL_BYTES: u64 = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +51,11 @@ pub(super) enum Role {
 }
 
 impl Role {
+    /// Whether its values change the processor.
+    pub(super) fn is_hardware(self) -> bool {
+        matches!(self, Self::Machine | Self::Isa | Self::Field)
+    }
+
     /// Whether its values change only what is run, and not the code.
     pub(super) fn keeps_the_code(self) -> bool {
         matches!(
@@ -60,9 +71,20 @@ pub(super) struct Axis {
     /// A machine's key or a kernel's parameter, or else the column's name.
     pub(super) name: String,
     pub(super) values: Vec<Value>,
+    /// The place of the value that speedups are measured from.
+    pub(super) baseline: usize,
 }
 
 impl Axis {
+    /// Whether its values are several ways to do the same work.
+    pub(super) fn has_baseline(&self) -> bool {
+        let is_work = matches!(
+            self.role,
+            Role::Algorithm | Role::Operation | Role::AdBytes | Role::Bytes
+        );
+        self.values.len() > 1 && !is_work
+    }
+
     pub(super) fn column(&self) -> String {
         match self.role {
             Role::Parameter => format!("parameters.{}", self.name),
@@ -84,6 +106,7 @@ pub struct Study {
     pub(super) title: String,
     /// In the order of [`Role`]. The last changes fastest from point to point.
     pub(super) axes: Vec<Axis>,
+    pub(super) wants_area: bool,
 }
 
 /// One combination, as a value for each axis.
@@ -119,19 +142,15 @@ impl Study {
     }
 
     pub(super) fn parse(source: Arc<Source>) -> Result<Self, Diagnostic> {
-        let (title, axes) = Reader(&source).study()?;
-        let mut sizes = axes.iter().map(|axis| axis.values.len());
+        let study = Reader(&source).study()?;
+        let mut sizes = study.axes.iter().map(|axis| axis.values.len());
         let points = sizes.try_fold(1, usize::checked_mul);
         if points.is_none_or(|points| points > MOST_POINTS) {
             let message = format!("this study has more than {MOST_POINTS} points");
             let error = Diagnostic::new(message).at(source.at(0..0));
             return Err(error.help("every combination is a point: shorten a list, or split it up"));
         }
-        Ok(Self {
-            source,
-            title,
-            axes,
-        })
+        Ok(study)
     }
 
     pub fn points(&self) -> usize {
@@ -144,6 +163,11 @@ impl Study {
         sizes.product()
     }
 
+    /// How many points after one with an axis's first value comes the same point with `value`.
+    pub(super) fn offset(&self, axis: usize, value: usize) -> usize {
+        value * self.stride(axis + 1)
+    }
+
     pub(super) fn point(&self, index: usize) -> Point<'_> {
         let axes = self.axes.iter().enumerate();
         let values = axes.map(|(place, axis)| {
@@ -152,6 +176,12 @@ impl Study {
         });
         Point(values.collect())
     }
+}
+
+/// How many processors the axes describe.
+pub(super) fn designs(axes: &[Axis]) -> usize {
+    let hardware = axes.iter().filter(|axis| axis.role.is_hardware());
+    hardware.fold(1, |count, axis| count.saturating_mul(axis.values.len()))
 }
 
 type Item<'a> = Spanned<DeValue<'a>>;
@@ -163,7 +193,7 @@ impl Reader<'_> {
         Diagnostic::new(message).at(self.0.at(span))
     }
 
-    fn study(&self) -> Result<(String, Vec<Axis>), Diagnostic> {
+    fn study(&self) -> Result<Study, Diagnostic> {
         let table = DeTable::parse(self.0.text()).map_err(|error| {
             let message = format!("this is not valid TOML: {}", error.message());
             (self.error(error.span().unwrap_or(0..0), message))
@@ -215,6 +245,7 @@ impl Reader<'_> {
                     role,
                     name: name.into(),
                     values: vec![usual.into()],
+                    baseline: 0,
                 })),
             }
         }
@@ -226,7 +257,25 @@ impl Reader<'_> {
                 .to_string_lossy()
                 .into_owned(),
         };
-        Ok((title, axes))
+        if let Some(item) = table.get("baseline") {
+            self.baselines("", item, &mut axes, &mut Vec::new())?;
+        }
+        Ok(Study {
+            source: Arc::clone(self.0),
+            title,
+            wants_area: (table.get("area")).map_or(Ok(false), |item| self.area(item, &axes))?,
+            axes,
+        })
+    }
+
+    fn area(&self, item: &Item<'_>, axes: &[Axis]) -> Result<bool, Diagnostic> {
+        match item.get_ref().as_bool() {
+            Some(true) if designs(axes) > MOST_DESIGNS => Err(self
+                .error(item.span(), format!("area is for at most {MOST_DESIGNS} designs"))
+                .help("each machine with each instruction set and each setting under [set] is one: shorten a list")),
+            Some(wanted) => Ok(wanted),
+            None => Err(self.error(item.span(), "this must be `true` or `false`, without quotes")),
+        }
     }
 
     /// An axis for each key under `item`, in the order written, with dots between nested names.
@@ -290,7 +339,12 @@ impl Reader<'_> {
             values.push(value);
         }
         let name = name.into();
-        Ok(Axis { role, name, values })
+        Ok(Axis {
+            role,
+            name,
+            values,
+            baseline: 0,
+        })
     }
 }
 
@@ -368,6 +422,18 @@ mod tests {
             ("[set]\n'l2.ways' = 1\nl2.ways = 2", 5, "twice"),
             ("[parameters]\nrounds = 1.5", 4, "whole numbers"),
             ("bytes = 4KiB", 3, "not valid TOML"),
+            ("area = 'yes'", 3, "`true` or `false`"),
+            (&format!("area = true\n{huge}"), 3, "at most 100 designs"),
+            ("baseline = '4w'", 3, "which list"),
+            ("baseline.machine = '4w'", 3, "no speedups along `machine`"),
+            ("baseline.algorithm = 'rc4'", 3, "no speedups along"),
+            ("set.window = [8, 16]\nbaseline.windw = 8", 4, "`window`"),
+            ("set.window = [8, 16]\nbaseline.window = 4", 4, "has 8, 16"),
+            (
+                "set.a.b = [1, 2]\nbaseline = { a.b = 1, 'a.b' = 2 }",
+                4,
+                "twice",
+            ),
             (&huge, 1, "more than 1000000 points"),
         ] {
             let error = parse(rest).unwrap_err();
