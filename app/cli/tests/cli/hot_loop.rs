@@ -11,7 +11,7 @@ const KERNEL: &str = "routine work(mut x: u32, warm_up: word, divisions: word) -
     x
 }
 entry encrypt(input: &[u8; 4], output: &mut [u8; 4]) {
-    store_le(output, work(load_le(u32, input), 32000, 6000));
+    store_le(output, work(load_le(u32, input), 26000, 600));
 }";
 
 /// The page's data, and the text of each instruction in the pass that it opens on.
@@ -50,7 +50,7 @@ fn the_window_moves_to_a_hot_loop_that_comes_late() {
         .succeeds();
     folder.write("input", "1234");
     folder
-        .run("explain program --input input --machine ibex --html p.html")
+        .run("explain program --input input --machine ibex --set units.divider.latency=500 --html p.html")
         .succeeds();
     let (data, pass) = page(&folder);
     assert!(data["pass"]["start"].as_u64() > Some(100_000));
@@ -60,7 +60,7 @@ fn the_window_moves_to_a_hot_loop_that_comes_late() {
 #[test]
 fn a_kernel_opens_on_its_hot_loop_unless_the_window_is_elsewhere() {
     let folder = Folder::new();
-    folder.write("k.kernel", KERNEL.replace("32000, 6000", "20, 40"));
+    folder.write("k.kernel", KERNEL.replace("26000, 600", "20, 40"));
     let call = "explain k.kernel --bytes 4 --machine ibex --html p.html";
     folder.run(call).succeeds();
     assert_divides(&page(&folder).1);
