@@ -46,8 +46,10 @@ fn a_file_is_forced_to_disk_and_closed_before_its_rename_and_its_folder_after() 
                 "{calls:#?}"
             );
             assert_eq!(file(sync), file(close));
+            let renamed = calls[at].rsplit('"').nth(1).unwrap();
+            let (its_folder, _) = renamed.rsplit_once('/').unwrap();
             assert!(
-                after.starts_with("fsync") && file(after).ends_with("/sub"),
+                after.starts_with("fsync") && file(after).ends_with(&format!("/{its_folder}")),
                 "{calls:#?}"
             );
         }
