@@ -37,7 +37,6 @@ pub(crate) struct Area {
     reads: usize,
     writes: usize,
     stages: u32,
-    loads: bool,
 }
 
 /// How many low bits can differ from the one below or from zero.
@@ -102,18 +101,17 @@ impl Area {
     ) -> Self {
         let mut area = Area {
             reads: meaning.reads(),
-            writes: meaning.writes(),
-            stages: *stages,
-            loads: meaning.loads(),
+            // An address leaves as a result does, and a load's cycles pass in the core.
+            writes: meaning.writes() + usize::from(meaning.loads()),
+            stages: if meaning.loads() { 1 } else { *stages },
             ..Area::default()
         };
         for (term, bits) in needs(&meaning.term) {
             area.add(term, bits, &meaning.tables);
         }
-        if !area.loads {
-            let results = meaning.term.operands.iter().map(significant);
-            area.own += DECODER + ARM * f64::from(results.sum::<u32>());
-        }
+        let results = meaning.term.operands.iter().map(significant);
+        let address = u32::from(meaning.loads()) * meaning.term.width;
+        area.own += DECODER + ARM * f64::from(results.sum::<u32>() + address);
         area
     }
 
@@ -190,7 +188,7 @@ impl Area {
     }
 }
 
-/// A unit's logic, its registers and its way into the core. An instruction that loads shares nothing.
+/// A unit's logic, its registers and its way into the core.
 pub(crate) fn gates<'a>(areas: impl Iterator<Item = &'a Area> + Clone, limits: &Limits) -> f64 {
     let (word, mut total) = (f64::from(limits.word_bits), 0.0);
     let mut copies = BTreeMap::<&Operator, usize>::new();
@@ -198,25 +196,19 @@ pub(crate) fn gates<'a>(areas: impl Iterator<Item = &'a Area> + Clone, limits: &
         total += area.own;
         for (operator, own) in &area.shared {
             let built = copies.entry(operator).or_default();
-            let (spare, turns) = (
-                if area.loads { 0 } else { *built },
-                2.0 * ARM * f64::from(operator.1),
-            );
+            let turns = 2.0 * ARM * f64::from(operator.1);
             let cost = |(copy, &gates): (usize, &f64)| {
-                if copy < spare {
+                if copy < *built {
                     gates.min(turns)
                 } else {
                     gates
                 }
             };
             total += own.iter().enumerate().map(cost).sum::<f64>();
-            if !area.loads {
-                *built = own.len().max(*built);
-            }
+            *built = own.len().max(*built);
         }
     }
-    let members = areas.filter(|area| !area.loads);
-    let most = |of: fn(&Area) -> usize| members.clone().map(of).max().unwrap_or(0) as f64;
+    let most = |of: fn(&Area) -> usize| areas.clone().map(of).max().unwrap_or(0) as f64;
     let (reads, writes) = (most(|area| area.reads), most(|area| area.writes));
     // Each later stage holds about two words, and its result needs a way out.
     let later = (most(|area| area.stages as usize) - 1.0).max(0.0);

@@ -3,6 +3,7 @@
 
 use cyclesmith_lang::ops::BinaryOp::{Rotl, Rotr, Shl, Shr};
 use cyclesmith_lang::ops::UnaryOp;
+use cyclesmith_target::delay::MOST_WIRINGS;
 
 use crate::Limits;
 use crate::candidate::{Candidate, Meaning};
@@ -202,9 +203,14 @@ fn of_family(
             if subset.iter().map(|member| worth(member, None)).sum::<f64>() < LEAST_WORTH {
                 continue;
             }
-            let tabled = (subset.len() <= LONGEST_TABLE).then(|| with_tables(shape, &subset));
-            let open = (subset.len() == ranked.len()).then(|| with_immediate(shape, &subset));
-            for meaning in tabled.into_iter().chain(open.flatten()) {
+            let fits = |meaning: &Meaning| meaning.operand_bits() <= limits.operand_bits;
+            let open = with_immediate(shape, &subset).filter(fits);
+            // A table is smaller than an immediate only as a few sets of wires.
+            let is_wired =
+                subset.len() <= MOST_WIRINGS && !amounts(shape).iter().all(Option::is_none);
+            let is_tabled = subset.len() <= LONGEST_TABLE && (open.is_none() || is_wired);
+            let tabled = is_tabled.then(|| with_tables(shape, &subset)).filter(fits);
+            for meaning in tabled.into_iter().chain(open) {
                 let mut sites = Vec::from_iter(
                     subset
                         .iter()
@@ -212,7 +218,6 @@ fn of_family(
                 );
                 match found.iter_mut().find(|each| each.meaning == meaning) {
                     Some(known) => known.sites.append(&mut sites),
-                    None if meaning.operand_bits() > limits.operand_bits => {}
                     None => found.push(Candidate {
                         meaning,
                         family: number,

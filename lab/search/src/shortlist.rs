@@ -11,7 +11,7 @@ use crate::{Limits, Profile};
 /// For each program, and each of the two measures.
 const BEST: usize = 120;
 /// An estimate of area may be too high by this much.
-pub(crate) const DOUBT: f64 = 1.3;
+pub(crate) const DOUBT: f64 = 1.5;
 
 /// They come with the greatest gain first.
 pub(crate) fn shortlist(

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use cyclesmith_report::Table;
 use cyclesmith_report::figures::{or_dash, percent, rounded};
 use cyclesmith_study::synth::{
-    self, Cost, DEFAULT_FEATURE_NM, Estimate, Gates, Kind, OnFpga, Outcome, Request, Row, Whole,
-    write_coprocessor,
+    self, Area, Cost, DEFAULT_FEATURE_NM, Estimate, Gates, Kind, OnFpga, Outcome, Request, Row,
+    Whole, write_coprocessor,
 };
 
 use crate::failure::Failure;
@@ -72,20 +72,23 @@ pub(super) fn cost_columns(table: Table<'_, Cost>) -> Table<'_, Cost> {
 
 /// The line under `try`'s gates.
 pub(super) fn unit_note(gates: &Estimate, machine: &str) -> String {
-    let size = format!("{} kGE", or_dash(gates.area.kge, rounded));
-    match &gates.apart {
-        None if gates.is_coprocessor => format!(
-            "As a coprocessor for {machine}, it takes {size}, without the core's side of CV-X-IF.\n"
+    let size = |area: Area| format!("{} kGE", or_dash(area.kge, rounded));
+    match &gates.unit {
+        Ok(area) if gates.is_coprocessor => format!(
+            "As a coprocessor for {machine}, it takes {}, without the core's side of CV-X-IF.\n",
+            size(*area)
         ),
-        None => format!(
-            "As one unit in {machine}, with its decoder and registers, it takes {size}.{}\n",
+        Ok(area) => format!(
+            "As one unit in {machine}, with its decoder and registers, it takes {}.{}\n",
+            size(*area),
             match gates.is_copied {
                 true => " The speedup is with a copy in each pipe that can run it.",
                 false => "",
             }
         ),
-        Some(error) => format!(
-            "It takes {size} in parts, which are not one unit in {machine}, since {}.\n",
+        Err(error) => format!(
+            "The rows add up to {}. They are not one unit in {machine}, since {}.\n",
+            or_dash(gates.area(), size),
             error.to_string().lines().next().unwrap_or_default()
         ),
     }

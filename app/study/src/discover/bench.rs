@@ -159,7 +159,7 @@ impl Bench {
         let Ok(library) = &self.library else {
             return Ok(None);
         };
-        Ok(synth::area(&laid.extension, &laid.targets, library)?.kge)
+        Ok(synth::unit(&laid.targets, library)?.kge)
     }
 
     pub(super) fn comparison(&self) -> String {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cyclesmith_compiler::{Compiled, compile_with, dataflow};
+use cyclesmith_compiler::{Compiled, Restraint, compile_with, dataflow};
 use cyclesmith_search::Profile;
 
 use crate::Error;
@@ -10,8 +10,9 @@ use crate::sim::{self, Build, Job, Kernel, Target};
 use crate::try_extension::uses::{Counts, Use};
 
 pub(super) struct KernelWork {
-    /// As it is loaded with no new instruction.
-    base: Build,
+    /// As it is with no new instruction, and what the compiler held back from there.
+    kernel: Arc<Kernel>,
+    restraint: Restraint,
     job: Job,
     pub name: String,
     pub base_cycles: u64,
@@ -52,7 +53,8 @@ impl KernelWork {
             name: kernel.subject.label(),
             base_cycles: cycles,
             base_exposure: exposure(&base.compiled, &counts),
-            base,
+            kernel: base.kernel.for_job(&job),
+            restraint: base.compiled.restraint,
             job,
         };
         Ok((work, Profile { flow, cycles }))
@@ -61,10 +63,7 @@ impl KernelWork {
     /// Its cycles from one compilation, and the instructions that its operation then has. That is
     /// no faster than [`Self::run`], which also tries other variants and less use of each instruction.
     pub(super) fn sample(&self, target: &Target) -> Result<(u64, Vec<usize>), Error> {
-        let (kernel, restraint) = (
-            self.base.kernel.clone(),
-            self.base.compiled.restraint.clone(),
-        );
+        let (kernel, restraint) = (self.kernel.clone(), self.restraint.clone());
         let build = Build {
             compiled: compile_with(&kernel.program, target, restraint)
                 .map_err(Error::DoesNotFit)?,
@@ -86,10 +85,7 @@ impl KernelWork {
 
     /// The new instructions are those from number `first`.
     pub(super) fn run(&self, target: &Target, first: usize) -> Result<Run, Error> {
-        let (build, mut counts) = (
-            Build::new(&self.base.kernel.subject, target)?,
-            Counts::default(),
-        );
+        let (build, mut counts) = (Build::new(&self.kernel.subject, target)?, Counts::default());
         let run = build.watch(target, &self.job, &mut counts)?.message;
         let mut exposures = exposure(&build.compiled, &counts)
             .into_iter()

@@ -13,8 +13,12 @@ use crate::{Error, parallel};
 const STAGES: usize = 3;
 const ROUNDS: usize = 9;
 const DESIGNS: usize = 10;
-/// How often the fastest designs that might fit are synthesised, once the search is over.
-const LAST_ATTEMPTS: usize = 5;
+/// Once the search is over, the fastest designs that might fit are synthesised, for as long as about this
+/// many thousand gates take. Each counts as one thousand more than it is.
+const SYNTHESIS_EFFORT: f64 = 40.0;
+const NEAR: f64 = 1.15;
+const FARTHEST: f64 = 1.4;
+const FEWEST_ATTEMPTS: usize = 2;
 /// The rest of the front is sought at these parts of the chosen design's area.
 const CHEAPER: [f64; 5] = [0.12, 0.25, 0.4, 0.6, 0.8];
 
@@ -110,11 +114,11 @@ fn settled(search: &Search) -> impl Iterator<Item = &Point> {
     search.points().iter().filter(|point| point.is_settled)
 }
 
-/// Two designs that would be the best if they fitted: one that may, and one that should.
-fn hopes(search: &Search, gates: f64) -> Vec<Design> {
+/// Two designs that would be the best if they fitted: one that should, and one that may, up to this far over.
+fn hopes(search: &Search, gates: f64, far: f64) -> Vec<Design> {
     let least = best(settled(search), gates, gates).map_or(f64::MIN, |point| merit(point, gates));
     let mut found = Vec::new();
-    for margin in [1.15, 1.0, 1.15, 1.3] {
+    for margin in [1.0, far, far, FARTHEST] {
         let open = search
             .points()
             .iter()
@@ -168,14 +172,16 @@ pub(super) fn explore(
         let results = samples.of(search, bench, &designs)?;
         search.record(&results);
         if round % ROUNDS == ROUNDS - 1 {
-            settle(search, bench, &hopes(search, gates))?;
+            settle(search, bench, &hopes(search, gates, NEAR))?;
         }
     }
     tell("synthesising".into());
+    let size = best(search.points().iter(), gates, gates).map_or(kge, |point| point.gates / 1000.0);
+    let attempts = FEWEST_ATTEMPTS.max((SYNTHESIS_EFFORT / 2.0 / (1.0 + size)) as usize);
     for attempt in 0.. {
         let has_one = best(settled(search), gates, gates).is_some();
-        let designs = match attempt < LAST_ATTEMPTS && !(has_one && is_late()) {
-            true => hopes(search, gates),
+        let designs = match attempt < attempts && !(has_one && is_late()) {
+            true => hopes(search, gates, [NEAR, FARTHEST][attempt % 2]),
             false if has_one => break,
             // Those that nearly fit were all too large.
             false => {
@@ -183,7 +189,7 @@ pub(super) fn explore(
                 Vec::from_iter(best(open, gates * 0.8, gates).map(|point| point.design.clone()))
             }
         };
-        if designs.is_empty() && attempt >= LAST_ATTEMPTS {
+        if designs.is_empty() && attempt >= attempts {
             break;
         }
         settle(search, bench, &designs)?;

@@ -218,6 +218,19 @@ impl Kernel {
         Ok(kernels)
     }
 
+    /// With only the entry points that a job calls, which is quicker to compile.
+    pub(crate) fn for_job(&self, job: &super::Job) -> Arc<Self> {
+        let mut program = self.program.clone();
+        let setup = job.setup.as_ref().map(|(name, _)| name);
+        (program.entries).retain(|entry| entry.name == job.operation || Some(&entry.name) == setup);
+        Arc::new(Kernel {
+            program,
+            subject: self.subject.clone(),
+            sources: self.sources.clone(),
+            off_chip: None,
+        })
+    }
+
     /// The test that gives the usual key and inputs, of a kernel that random bytes don't suit.
     pub(crate) fn sample(&self) -> Option<&Test> {
         (self.program.tests.iter()).find(|test| test.name.starts_with("sample:"))

@@ -1,18 +1,16 @@
 //! An extension's instructions by themselves: their Verilog and their gates.
 
 use cyclesmith_hardware::Datapath;
-use cyclesmith_hardware::synthesis::Circuit;
 use cyclesmith_target::{Extension, delay};
 
 use super::{Gates, Library};
 use crate::{Error, parallel};
 
-/// Each instruction that is wanted, by its place in the set, and computes something, with its label.
-fn datapaths(extension: &Extension, is_wanted: &dyn Fn(usize) -> bool) -> Vec<(String, Datapath)> {
+/// Each instruction that computes something, with its label.
+fn datapaths(extension: &Extension) -> Vec<(String, Datapath)> {
     let named = extension.instructions().iter().zip(extension.identifiers());
-    ((extension.first()..).zip(named))
-        .filter(|&(index, _)| is_wanted(index))
-        .filter_map(|(_, (instruction, name))| {
+    named
+        .filter_map(|(instruction, name)| {
             Some((
                 extension.label(instruction),
                 Datapath::of(instruction, &name)?,
@@ -21,17 +19,9 @@ fn datapaths(extension: &Extension, is_wanted: &dyn Fn(usize) -> bool) -> Vec<(S
         .collect()
 }
 
-pub(super) fn circuits(
-    extension: &Extension,
-    is_wanted: &dyn Fn(usize) -> bool,
-) -> Result<Vec<Circuit>, Error> {
-    let each = datapaths(extension, is_wanted).into_iter();
-    each.map(|(_, datapath)| Ok(datapath.circuit()?)).collect()
-}
-
 /// A module for each instruction.
 pub(super) fn verilog(extension: &Extension) -> Result<String, Error> {
-    let modules = datapaths(extension, &|_| true)
+    let modules = datapaths(extension)
         .into_iter()
         .map(|(_, datapath)| datapath.verilog());
     Ok(modules.collect::<Result<Vec<_>, _>>()?.join("\n"))
@@ -54,7 +44,7 @@ pub struct Cost {
 /// Each instruction's gates, and last those of an adder of one word.
 pub(super) fn costs(extension: &Extension, library: &Library) -> Result<Vec<Cost>, Error> {
     let bits = extension.isa().word_bits;
-    let mut designs = datapaths(extension, &|_| true);
+    let mut designs = datapaths(extension);
     designs.push((format!("{bits}-bit adder"), Datapath::adder(bits)));
     let gates = parallel::map(&designs, |(label, datapath)| {
         Gates::of_circuit(label, &datapath.circuit()?, library)

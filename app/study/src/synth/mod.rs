@@ -20,7 +20,7 @@ use cyclesmith_target::{Extension, Machine, Target};
 
 pub use self::coprocessor::write_coprocessor;
 pub use self::estimate::Estimate;
-pub(crate) use self::estimate::area;
+pub(crate) use self::estimate::unit;
 pub use self::extension::{Kind, Row, Whole, rows};
 pub use self::instructions::Cost;
 pub use self::machine::{Gates, OnFpga};

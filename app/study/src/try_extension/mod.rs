@@ -78,7 +78,7 @@ pub struct Row<'a> {
 impl Outcome {
     pub fn rows<'a>(&'a self) -> Vec<Row<'a>> {
         let gates = self.gates.as_ref().and_then(|gates| gates.as_ref().ok());
-        let area = gates.map(|gates| gates.area);
+        let area = gates.and_then(Estimate::area);
         let row = |speedup: &'a Speedup| Row {
             speedup,
             details: &speedup.details,

@@ -45,24 +45,16 @@ pub(super) fn refusal(instruction: &Instruction, cause: &str, fix: &str) -> Diag
         .help(fix)
 }
 
+pub(super) fn custom(target: &Target) -> impl Iterator<Item = (usize, &Instruction)> {
+    (target.isa().instructions.iter().enumerate()).filter(|each| target.is_custom(each.0))
+}
+
 /// Their sources have ports in the order written.
-pub(super) fn members(target: &Target) -> Result<Vec<Member>, Error> {
-    members_among(target, &|_| true)
-}
-
-/// Whether an instruction needs only registers and state.
-pub fn suits_a_unit(target: &Target, index: usize) -> bool {
-    obstacle(target.isa(), &target.isa().instructions[index]).is_none()
-}
-
-pub(super) fn members_among(
+pub(super) fn members(
     target: &Target,
-    is_wanted: &dyn Fn(usize) -> bool,
+    custom: Vec<(usize, &Instruction)>,
 ) -> Result<Vec<Member>, Error> {
     let isa = target.isa();
-    let custom = (isa.instructions.iter().enumerate())
-        .filter(|each| target.is_custom(each.0) && is_wanted(each.0));
-    let custom = Vec::from_iter(custom);
     if custom.is_empty() {
         return Err(Error::Unsupported(format!(
             "`{}` already has every instruction of `{}`, so there is nothing for a coprocessor to do",

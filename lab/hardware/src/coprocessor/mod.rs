@@ -10,7 +10,6 @@ mod unit;
 use cyclesmith_target::Target;
 use cyclesmith_target::machine::Attach;
 
-pub use self::member::suits_a_unit;
 pub use self::unit::Unit;
 use crate::Error;
 use crate::cores::Kind;
@@ -103,7 +102,7 @@ impl Coprocessor {
     /// Refuses an instruction that the interface can't carry.
     pub fn of(target: &Target) -> Result<Coprocessor, Error> {
         let host = Host::of(target)?;
-        let mut members = member::members(target)?;
+        let mut members = member::members(target, member::custom(target).collect())?;
         for member in &mut members {
             ports::connect(target, member)?;
         }

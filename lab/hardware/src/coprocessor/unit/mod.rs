@@ -5,6 +5,7 @@ mod arithmetic;
 mod estimate;
 mod graph;
 mod lower;
+mod ports;
 mod share;
 mod stages;
 mod state;
@@ -13,12 +14,14 @@ mod wires;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use cyclesmith_lang::isa::{Effect, Instruction};
 use cyclesmith_target::Target;
 
 use self::graph::Kind;
+use self::ports::with_memory_ports;
 use self::share::Netlist;
 use self::stages::Staged;
-use super::member::{Member, members, members_among, suits_a_unit};
+use super::member::{Member, custom, members};
 use crate::Error;
 use crate::synthesis::Circuit;
 
@@ -34,14 +37,25 @@ pub struct Unit {
 }
 
 impl Unit {
-    /// For any machine: an instruction may have any number of general registers.
+    /// For a machine's ALU, where an instruction may have any number of general registers, and may load.
     pub fn of(target: &Target) -> Result<Unit, Error> {
-        Ok(Unit::new(target, members(target)?, 1))
-    }
-
-    /// Without the instructions that need more than registers and state.
-    pub fn of_suitable(target: &Target) -> Result<Unit, Error> {
-        let members = members_among(target, &|index| suits_a_unit(target, index))?;
+        // The cache of tables belongs to the memory.
+        let only_syncs =
+            |each: &Instruction| matches!(each.meaning.effects[..], [Effect::TableSync { .. }]);
+        let own = Vec::from_iter(custom(target).filter(|(_, each)| !only_syncs(each)));
+        let word = target.isa().word_bits;
+        let ported = Vec::from_iter(own.iter().map(|(_, each)| with_memory_ports(each, word)));
+        let built = (own.iter().zip(&ported))
+            .map(|(&(index, each), ported)| (index, ported.as_ref().unwrap_or(each)));
+        let mut members = members(target, built.collect())?;
+        // The cycles of a load pass in the core's own pipeline.
+        for (member, _) in members
+            .iter_mut()
+            .zip(&ported)
+            .filter(|each| each.1.is_some())
+        {
+            member.latency = 1;
+        }
         Ok(Unit::new(target, members, 1))
     }
 
