@@ -14,7 +14,7 @@ mod page;
 pub mod pipeline;
 mod table;
 
-pub use crate::chart::{Chart, Scatter, Spot, Style};
+pub use crate::chart::{Chart, Flow, Scatter, Spot, Style};
 pub use crate::data::{as_text, columns, csv, json};
 pub use crate::page::Page;
 pub use crate::table::Table;

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::markup::escape;
-use crate::{Chart, Scatter, Table, data, figures};
+use crate::{Chart, Flow, Scatter, Table, data, figures};
 
 /// Built from top to bottom. Everything given to it is text, never markup.
 pub struct Page {
@@ -65,6 +65,10 @@ impl Page {
             ("point", &names),
             &columns,
         );
+    }
+
+    pub fn flow(&mut self, flow: &Flow) {
+        let _ = writeln!(self.body, "<figure>\n{}</figure>", flow.svg());
     }
 
     /// Links the chart added last to its own file, at a path from the page.

@@ -4,6 +4,7 @@
 //! instructions never both save the same one.
 
 use cyclesmith_compiler::Dataflow;
+use rustc_hash::FxHashMap;
 
 use crate::candidate::Candidate;
 use crate::families::Site;
@@ -28,7 +29,7 @@ impl Ground<'_> {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Use {
     candidate: u32,
     site: u32,
@@ -40,6 +41,8 @@ pub(crate) struct Cover<'a> {
     users: Vec<u32>,
     /// For each step, the instruction that gives it in place of its own operation.
     uses: Vec<Option<Use>>,
+    /// For an instruction with several results, how many of them are in use.
+    takers: FxHashMap<Use, u32>,
     total: i64,
     /// Each change of `uses`, with what it was before.
     journal: Vec<(usize, Option<Use>)>,
@@ -53,6 +56,7 @@ impl<'a> Cover<'a> {
             ground,
             users: vec![0; steps.len()],
             uses: vec![None; steps.len()],
+            takers: FxHashMap::default(),
             total: 0,
             journal: Vec::new(),
             pending: Vec::from_iter((0..steps.len()).filter(|&step| steps[step].is_kept)),
@@ -131,13 +135,14 @@ impl<'a> Cover<'a> {
     fn charge(&mut self, place: usize, way: Option<Use>, adds: bool) {
         let (ground, step) = (self.ground, &self.ground.flow.steps[place]);
         let cycles = match way {
-            Some(Use { candidate, site }) => {
+            Some(own @ Use { candidate, site }) => {
                 let site = &ground.sites[site as usize];
-                let pays = |&other: &usize| {
-                    other != place && self.users[other] > 0 && self.uses[other] == way
-                };
-                if site.roots.iter().any(pays) {
-                    return;
+                if site.roots.len() > 1 {
+                    let takers = self.takers.entry(own).or_default();
+                    *takers = if adds { *takers + 1 } else { *takers - 1 };
+                    if *takers != u32::from(adds) {
+                        return;
+                    }
                 }
                 self.pending.extend(&site.leaves);
                 ground.candidates[candidate as usize].cycles

@@ -50,7 +50,7 @@ pub(crate) fn cuts(Profile { flow, .. }: &Profile, limits: &Limits) -> Vec<Vec<C
     let (is_hot, mut all) = (hot_blocks(flow), Vec::<Vec<Cut>>::new());
     for (place, step) in flow.steps.iter().enumerate() {
         let is_computed = match step.operation {
-            Operation::Given | Operation::Invariant | Operation::Constant(_) => false,
+            Operation::Given | Operation::Constant(_) => false,
             Operation::Load => limits.may_load,
             _ => true,
         };
@@ -59,7 +59,9 @@ pub(crate) fn cuts(Profile { flow, .. }: &Profile, limits: &Limits) -> Vec<Vec<C
             load: (step.operation == Operation::Load).then_some(place),
             size: 1,
         };
-        let mut cuts = Vec::from_iter((is_computed && is_hot[step.block]).then_some(own));
+        let mut cuts = Vec::from_iter(
+            (is_computed && (is_hot[step.block] || step.is_invariant)).then_some(own),
+        );
         for operand in &step.operands {
             let beneath = &flow.steps[operand.step];
             if matches!(beneath.operation, Operation::Constant(_)) {
@@ -71,7 +73,7 @@ pub(crate) fn cuts(Profile { flow, .. }: &Profile, limits: &Limits) -> Vec<Vec<C
             };
             let opened = all[operand.step]
                 .iter()
-                .filter(|_| beneath.block == step.block);
+                .filter(|_| beneath.block == step.block || beneath.is_invariant);
             let ways = opened.chain([&whole]);
             cuts =
                 Vec::from_iter(cuts.iter().flat_map(|cut| {

@@ -44,7 +44,7 @@ pub struct Point {
     /// Whether its area is as well known as it will be.
     pub is_settled: bool,
     cycles: Vec<f64>,
-    estimate: f64,
+    pub estimate: f64,
     is_expanded: bool,
 }
 
@@ -193,7 +193,7 @@ impl Search {
     /// Synthesis over the estimate, for the most similar designs that have both.
     fn correction(&self, design: &[usize], estimate: f64) -> f64 {
         let known = self.points.iter().filter(|point| point.is_settled);
-        let (mut sum, mut weights) = (0.0, 0.02);
+        let (mut sum, mut weights) = (0.0, 0.005);
         for point in known {
             let common = Vec::from_iter(
                 design
@@ -201,7 +201,7 @@ impl Search {
                     .copied()
                     .filter(|each| point.design.contains(each)),
             );
-            let weight = 0.05 + (self.estimate(&common) / point.estimate.max(estimate)).powi(4);
+            let weight = 0.01 + (self.estimate(&common) / point.estimate.max(estimate)).powi(8);
             (sum, weights) = (
                 sum + weight * (point.gates / point.estimate).ln(),
                 weights + weight,

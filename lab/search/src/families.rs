@@ -280,7 +280,10 @@ impl Families {
             .map(|&step| flow.steps[step].cycles)
             .sum::<f64>()
             - 1.0;
-        if saved < 0.1 || leaves.is_empty() {
+        if saved < 0.1
+            || roots.iter().any(|&root| flow.steps[root].is_invariant)
+            || leaves.is_empty()
+        {
             return;
         }
         let mut registers = vec![leaves.to_vec()];

@@ -146,13 +146,16 @@ fn with_tables(shape: &Term, members: &[&Member]) -> Meaning {
     meaning
 }
 
+fn varies(members: &[&Member], place: usize) -> bool {
+    (members.iter()).any(|member| member.constants[place] != members[0].constants[place])
+}
+
 /// If the members differ in one constant, or in several that are always equal.
 fn with_immediate(shape: &Term, members: &[&Member]) -> Option<Meaning> {
     let rows = Vec::from_iter(members.iter().map(|member| &member.constants[..]));
     let (term, columns) = filled(shape, &rows);
     let [values] = &columns[..] else { return None };
-    let place =
-        (0..rows[0].len()).find(|&place| rows.iter().any(|row| row[place] != rows[0][place]))?;
+    let place = (0..rows[0].len()).find(|&place| varies(members, place))?;
     // A shifter by any amount costs little more, and suits code that was not profiled.
     let most = amounts(shape)[place].map_or(*values.iter().max()?, |width| u128::from(width - 1));
     Some(Meaning {
@@ -206,8 +209,11 @@ fn of_family(
             let fits = |meaning: &Meaning| meaning.operand_bits() <= limits.operand_bits;
             let open = with_immediate(shape, &subset).filter(fits);
             // A table is smaller than an immediate only as a few sets of wires.
-            let is_wired =
-                subset.len() <= MOST_WIRINGS && !amounts(shape).iter().all(Option::is_none);
+            let is_wired = subset.len() <= MOST_WIRINGS
+                && amounts(shape)
+                    .iter()
+                    .enumerate()
+                    .all(|(place, width)| width.is_some() || !varies(&subset, place));
             let is_tabled = subset.len() <= LONGEST_TABLE && (open.is_none() || is_wired);
             let tabled = is_tabled.then(|| with_tables(shape, &subset)).filter(fits);
             for meaning in tabled.into_iter().chain(open) {

@@ -83,12 +83,23 @@ fn stem(meaning: &Meaning) -> String {
     words.join("_") + if meaning.writes() > 1 { "_pair" } else { "" }
 }
 
-/// A name for each, unlike the others and those `taken`. Like ones are told apart by a constant or a number.
+/// A name for each, unlike the others and those `taken`. Like ones are told apart by an immediate, a constant or a width.
 pub(crate) fn names(meanings: &[&Meaning], taken: &[String]) -> Vec<String> {
     let stems = Vec::from_iter(meanings.iter().map(|meaning| stem(meaning)));
     let mut names = Vec::<String>::new();
     for (meaning, stem) in meanings.iter().zip(&stems) {
-        let is_alone = stems.iter().filter(|other| *other == stem).count() == 1;
+        let has_immediate = meaning.immediate_bits > 0;
+        let alike = || {
+            meanings
+                .iter()
+                .zip(&stems)
+                .filter(|(_, other)| *other == stem)
+        };
+        let is_alone = alike()
+            .filter(|(other, _)| (other.immediate_bits > 0) == has_immediate)
+            .count()
+            == 1;
+        let is_first = is_alone && (!has_immediate || alike().count() == 1);
         let least = meaning
             .term
             .shape()
@@ -96,10 +107,22 @@ pub(crate) fn names(meanings: &[&Meaning], taken: &[String]) -> Vec<String> {
             .into_iter()
             .min()
             .filter(|&value| value < 1 << 16);
-        let plain = is_alone.then(|| stem.clone());
-        let marked = least.map(|value| format!("{stem}_{value}"));
-        let lettered = ('a'..).map(|letter| format!("{stem}_{letter}"));
-        let mut all = plain.into_iter().chain(marked).chain(lettered);
+        let narrowest = meaning
+            .term
+            .parts()
+            .into_iter()
+            .filter(|each| each.is_conversion())
+            .map(|each| each.width)
+            .min();
+        let marks = [
+            is_first.then(String::new),
+            (is_alone && has_immediate).then(|| "_imm".into()),
+            least.map(|value| format!("_{value}")),
+            narrowest.map(|width| format!("_u{width}")),
+        ];
+        let lettered = ('a'..).map(|letter| format!("_{letter}"));
+        let mut all =
+            (marks.into_iter().flatten().chain(lettered)).map(|mark| format!("{stem}{mark}"));
         names.extend(all.find(|name| !taken.contains(name) && !names.contains(name)));
     }
     names

@@ -16,6 +16,7 @@ fn links(flow: &Dataflow) -> Vec<bool> {
             is_link[operand.step] = uses[operand.step] == 1
                 && matches!(step.operation, Operation::Binary(op) if is_chain(op))
                 && (inner.operation, inner.block) == (step.operation, step.block)
+                && inner.is_invariant == step.is_invariant
                 && inner.result.bits == step.result.bits
                 && operand.cut.is_none_or(|cut| cut.bits >= step.result.bits);
         }
@@ -23,19 +24,12 @@ fn links(flow: &Dataflow) -> Vec<bool> {
     is_link
 }
 
-fn is_fixed(step: &Step) -> bool {
-    matches!(
-        step.operation,
-        Operation::Invariant | Operation::Constant(_)
-    )
-}
-
 /// The words whose bits a step only moves.
 fn sources(steps: &[Step], place: usize) -> Vec<usize> {
     let step = &steps[place];
     let moved = match (step.operation, &step.operands[..]) {
         (Operation::Binary(op), [value, amount])
-            if op.is_shift() && is_fixed(&steps[amount.step]) =>
+            if op.is_shift() && steps[amount.step].is_invariant =>
         {
             vec![value]
         }
@@ -75,12 +69,13 @@ fn chain(steps: &mut Vec<Step>, top: &Step, mut terms: Vec<Operand>, cycles: f64
         known_bits: top.known_bits.map(|bits| bits.max(top.result.bits)),
         ..top.clone()
     };
-    let fixed = |term: &Operand| is_fixed(&steps[term.step]);
+    let fixed = |term: &Operand| steps[term.step].is_invariant;
     // All that a loop leaves alone is joined before it.
     if (2..terms.len()).contains(&terms.iter().filter(|term| fixed(term)).count()) {
         terms.retain(|term| !fixed(term));
         let joined = Step {
-            operation: Operation::Invariant,
+            operation: Operation::Given,
+            is_invariant: true,
             operands: Vec::new(),
             cycles: 0.0,
             ..inner

@@ -59,6 +59,7 @@ fn symbol(op: BinaryOp) -> Result<&'static str, &'static str> {
 /// What the result of an operation is called.
 fn noun(term: &Term) -> &'static str {
     match term.kind {
+        _ if term.is_conversion() && term.width < term.operands[0].width => "low",
         _ if term.is_conversion() => noun(&term.operands[0]),
         Kind::Binary(Add) => "sum",
         Kind::Binary(Sub) => "difference",
@@ -101,6 +102,21 @@ impl<'a> Printer<'a> {
         match self.expression(term) {
             (text, true) => format!("({text})"),
             (text, false) => text,
+        }
+    }
+
+    /// Beside an operator, which binds less tightly than `~` does.
+    fn side(&mut self, term: &'a Term) -> String {
+        match term.kind {
+            Kind::Unary(UnaryOp::Not) => self.expression(term).0,
+            _ => self.operand(term),
+        }
+    }
+
+    fn arm(&mut self, term: &'a Term) -> String {
+        match term.kind {
+            Kind::Constant(_) => self.typed(term),
+            _ => self.expression(term).0,
         }
     }
 
@@ -213,13 +229,13 @@ impl<'a> Printer<'a> {
                 let mut text = if is_literal_alone {
                     self.typed(first)
                 } else {
-                    self.operand(first)
+                    self.side(first)
                 };
                 for each in rest {
                     let next = if op.is_shift() {
                         self.amount(each)
                     } else {
-                        self.operand(each)
+                        self.side(each)
                     };
                     let _ = match (symbol(op), next.strip_prefix('-')) {
                         (Ok("+"), Some(size)) => write!(text, " - {size}"),
@@ -234,8 +250,7 @@ impl<'a> Printer<'a> {
                 format!("(concat({high}, {low}) >>> {}).{kind}", self.amount(amount))
             }
             (Kind::Select, [condition, a, b]) => {
-                let (condition, a, b) =
-                    (self.expression(condition).0, self.typed(a), self.typed(b));
+                let (condition, a, b) = (self.expression(condition).0, self.arm(a), self.arm(b));
                 return (format!("if {condition} {{ {a} }} else {{ {b} }}"), true);
             }
             (Kind::Load, [address]) => format!("load({kind}, {})", self.expression(address).0),

@@ -60,6 +60,9 @@ pub(crate) struct Arguments {
     bytes: u64,
     #[command(flatten)]
     message: MessageOptions,
+    /// Also draw the front, each instruction's dataflow, and the inner loops before and after
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Estimate each area, and synthesise nothing
     #[arg(long)]
     no_gates: bool,
@@ -117,7 +120,10 @@ impl Arguments {
             time_limit: Duration::try_from_secs_f64(self.time_limit).unwrap_or(Duration::MAX),
         };
         // A path that can't be written is refused before the search.
-        let mut file = Output::create(Some(&self.output))?;
+        let file = Output::create(Some(&self.output))?;
+        let page = (self.html.as_deref())
+            .map(|path| Output::create(Some(path)))
+            .transpose()?;
         let spinner = progress::spinner("loading");
         let start = std::time::Instant::now();
         let discovery = request.run(&|stage| {
@@ -127,8 +133,11 @@ impl Arguments {
             spinner.set_message(stage)
         })?;
         drop(spinner);
-        file.write_all(discovery.file.as_bytes())?;
-        file.commit()?;
+        let page = page.map(|page| (page, &discovery.html));
+        for (mut output, text) in [(file, &discovery.file)].into_iter().chain(page) {
+            output.write_all(text.as_bytes())?;
+            output.commit()?;
+        }
         if self.format.format != Format::Table {
             warn(&discovery.notes[1..])?;
         }

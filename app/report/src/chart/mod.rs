@@ -2,10 +2,12 @@
 
 mod canvas;
 mod draw;
+mod flow;
 mod frame;
 mod scale;
 mod scatter;
 
+pub use self::flow::Flow;
 pub use self::scatter::{Scatter, Spot};
 
 /// How a chart draws its series.

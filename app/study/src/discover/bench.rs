@@ -10,7 +10,7 @@ use cyclesmith_target::{Cost, Extension, Machine, Target};
 
 use super::Request;
 use super::budget::Allowance;
-use super::kernel::KernelWork;
+use super::work::Work;
 use crate::Error;
 use crate::synth::{self, Library};
 
@@ -33,7 +33,7 @@ pub(super) struct Bench {
     /// One instruction with as many registers as any may have.
     pub probe: Laid,
     ports: [usize; 2],
-    pub works: Vec<KernelWork>,
+    pub works: Vec<Box<dyn Work>>,
     /// Or why nothing is synthesised.
     pub library: Result<Arc<Library>, Error>,
 }
@@ -101,12 +101,15 @@ impl Bench {
         })
     }
 
-    pub(super) fn take(&mut self, works: Vec<KernelWork>) -> Result<(), Error> {
+    pub(super) fn take(&mut self, works: Vec<Box<dyn Work>>) -> Result<(), Error> {
         for (place, work) in works.iter().enumerate() {
-            if works[..place].iter().any(|other| other.name == work.name) {
+            if works[..place]
+                .iter()
+                .any(|other| other.name() == work.name())
+            {
                 return Err(Error::Usage(format!(
                     "{} is named twice; name it once",
-                    work.name
+                    work.name()
                 )));
             }
         }

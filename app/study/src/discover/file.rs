@@ -24,11 +24,38 @@ fn comment(text: &str) -> String {
     lines + &line + "\n"
 }
 
+/// Sentences on where an instruction is used, and on the speedup `without` it.
+pub(super) fn about(
+    bench: &Bench,
+    chosen: &Confirmed,
+    mnemonic: &str,
+    without: f64,
+) -> Vec<String> {
+    let uses = bench
+        .works
+        .iter()
+        .zip(&chosen.runs)
+        .filter_map(|(work, run)| {
+            let own = run.uses.iter().find(|each| each.mnemonic == mnemonic)?;
+            let share = percent(own.count as f64 / run.instructions as f64);
+            Some(format!(
+                "{share} of the instructions of {}, at {}.",
+                work.name(),
+                own.places
+            ))
+        });
+    let gain = format!(
+        "It takes the speedup from {without:.2}x to {:.2}x.",
+        chosen.speedup
+    );
+    uses.chain([gain]).collect()
+}
+
 /// `shares` has the speedup without each instruction.
 pub(super) fn text(bench: &Bench, chosen: &Confirmed, shares: &[f64]) -> String {
     let base = bench.base();
     let each = (bench.works.iter().zip(&chosen.speedups))
-        .map(|(work, speedup)| format!("{} {speedup:.2}x", work.name));
+        .map(|(work, speedup)| format!("{} {speedup:.2}x", work.name()));
     let mean = (bench.works.len() > 1).then(|| format!("and their mean {:.2}x", chosen.speedup));
     let mut text = comment(&format!(
         "Found by `cyclesmith discover`. On {} and over {}, in {}{} kGE, it speeds up {}.",
@@ -49,23 +76,11 @@ pub(super) fn text(bench: &Bench, chosen: &Confirmed, shares: &[f64]) -> String 
     );
     for ((_, instruction), without) in chosen.instructions.iter().zip(shares) {
         text += "\n";
-        for (work, run) in bench.works.iter().zip(&chosen.runs) {
-            for own in run
-                .uses
+        text.extend(
+            about(bench, chosen, &instruction.name, *without)
                 .iter()
-                .filter(|each| each.mnemonic == instruction.name)
-            {
-                let share = percent(own.count as f64 / run.instructions as f64);
-                text += &comment(&format!(
-                    "{share} of the instructions of {}, at {}.",
-                    work.name, own.places
-                ));
-            }
-        }
-        text += &comment(&format!(
-            "It takes the speedup from {without:.2}x to {:.2}x.",
-            chosen.speedup
-        ));
+                .map(|each| comment(each)),
+        );
         text += &instruction.text;
     }
     text

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::bench::Bench;
 use super::budget::Allowance;
-use super::kernel::Run;
+use super::work::Run;
 use crate::sort::sorted_by;
 use crate::{Error, parallel};
 
@@ -52,7 +52,7 @@ fn confirm(search: &Search, bench: &Bench, design: &[usize], kge: f64) -> Result
     })?;
     let each = bench.works.iter().zip(&runs);
     let speedups =
-        Vec::from_iter(each.map(|(work, run)| work.base_cycles as f64 / run.cycles as f64));
+        Vec::from_iter(each.map(|(work, run)| work.base().cycles as f64 / run.cycles as f64));
     let mean = speedups.iter().map(|each| each.ln()).sum::<f64>() / speedups.len() as f64;
     Ok(Confirmed {
         instructions,
@@ -83,7 +83,9 @@ pub(super) fn measure(
             .then(b.speedup.total_cmp(&a.speedup))
     }) {
         let is_faster = each.speedup > WORTHWHILE * front.last().map_or(1.0, |last| last.speedup);
-        if is_faster && !each.runs.iter().any(|run| run.exposes_more) {
+        let exposures = (each.runs.iter().zip(&bench.works))
+            .flat_map(|(run, work)| run.exposure.into_iter().zip(work.base().exposure));
+        if is_faster && exposures.into_iter().all(|(after, before)| after <= before) {
             front.push(each);
         }
     }
@@ -126,7 +128,7 @@ pub(super) fn why_none(search: &Search, bench: &Bench, allowance: &Allowance) ->
 pub(super) fn rows(bench: &Bench, front: &[Confirmed], allowance: &Allowance) -> Vec<Row> {
     let base = bench.base();
     let row = |(place, each): (usize, &Confirmed)| {
-        let names = bench.works.iter().map(|work| work.name.clone());
+        let names = bench.works.iter().map(|work| work.name().to_owned());
         let speedups = Vec::from_iter(names.zip(each.speedups.iter().copied()));
         let column =
             |(name, speedup): &(String, f64)| (format!("speedup_{name}"), Value::from(*speedup));

@@ -5,7 +5,9 @@ mod budget;
 mod file;
 mod front;
 mod kernel;
+mod page;
 mod rounds;
+mod work;
 
 use std::ffi::{OsStr, OsString};
 use std::time::{Duration, Instant};
@@ -15,7 +17,6 @@ use cyclesmith_search::{Profile, Search};
 use self::bench::Bench;
 pub use self::budget::Budget;
 pub use self::front::Row;
-use self::kernel::KernelWork;
 use crate::sim::{self, Kernel, Subject, TargetNames};
 use crate::try_extension::usual;
 use crate::{Error, parallel};
@@ -41,6 +42,7 @@ pub struct Discovery {
     pub rows: Vec<Row>,
     /// The text of the `.isa` file.
     pub file: String,
+    pub html: String,
     pub notes: Vec<String>,
 }
 
@@ -57,8 +59,8 @@ impl Request<'_> {
         };
         let subjects: Vec<Subject> = names.iter().map(Subject::find).collect::<Result<_, _>>()?;
         let kernels = Kernel::load_each(&subjects, self.parameters, &|_| false, &base)?;
-        let profiled = parallel::map(&kernels, |kernel| KernelWork::new(kernel, &base, &self.job))?;
-        let (works, profiles): (Vec<KernelWork>, Vec<Profile>) = profiled.into_iter().unzip();
+        let profiled = parallel::map(&kernels, |kernel| kernel::profile(kernel, &base, &self.job))?;
+        let (works, profiles): (_, Vec<Profile>) = profiled.into_iter().unzip();
         bench.take(works)?;
 
         tell("sizing the core".into());
@@ -68,6 +70,28 @@ impl Request<'_> {
         let mut search = Search::new(&profiles, limits, |text| bench.appraise(text))?;
         let tally = rounds::explore(&mut search, &bench, allowance.kge, deadline, tell)?;
 
+        if std::env::var_os("DUMP").is_some() {
+            let mut ps = search.points().to_vec();
+            ps.sort_by(|a, b| b.speed.total_cmp(&a.speed));
+            for p in ps.iter().take(60) {
+                eprintln!(
+                    "{:.3} {:.0} {:.0} {} {:?}",
+                    p.speed.exp(),
+                    p.estimate,
+                    p.gates,
+                    p.is_settled,
+                    search
+                        .instructions(&p.design)
+                        .iter()
+                        .map(|e| format!("{}#{}", e.1.name, e.0))
+                        .collect::<Vec<_>>()
+                );
+            }
+            let all = Vec::from_iter(0..25);
+            for n in all {
+                eprint!("#{n} {}", search.instructions(&[n])[0].1.text);
+            }
+        } //DUMP
         tell("checking the front".into());
         let front = front::measure(&search, &bench, &allowance)?;
         let chosen = front
@@ -76,9 +100,11 @@ impl Request<'_> {
         let shares = front::shares(&search, &bench, chosen)?;
         let mut notes = vec![bench.comparison(), tally.note(self.time_limit)];
         notes.extend(bench.area_notes(&allowance));
+        let rows = front::rows(&bench, &front, &allowance);
         Ok(Discovery {
             file: file::text(&bench, chosen, &shares),
-            rows: front::rows(&bench, &front, &allowance),
+            html: page::page(&bench, &rows, chosen, &shares, &notes),
+            rows,
             notes,
         })
     }

@@ -10,15 +10,17 @@ use crate::sort::distinct;
 use crate::{Error, parallel};
 
 /// The work is counted and not timed, so that every host finds the same.
-const STAGES: usize = 3;
-const ROUNDS: usize = 9;
+const ROUNDS: usize = 27;
 const DESIGNS: usize = 10;
-/// Once the search is over, the fastest designs that might fit are synthesised, for as long as about this
-/// many thousand gates take. Each counts as one thousand more than it is.
-const SYNTHESIS_EFFORT: f64 = 40.0;
+/// From this round on, the fastest designs that might fit are synthesised too.
+const FIRST_SYNTHESIS: usize = 6;
+/// That goes on for as long as this many thousand gates take, where a design counts as one thousand more than it is.
+const SYNTHESIS_EFFORT: f64 = 48.0;
+/// How far over the budget an estimate may be, in turn.
 const NEAR: f64 = 1.15;
 const FARTHEST: f64 = 1.4;
-const FEWEST_ATTEMPTS: usize = 2;
+/// Those after the last round.
+const LAST_ATTEMPTS: usize = 2;
 /// The rest of the front is sought at these parts of the chosen design's area.
 const CHEAPER: [f64; 5] = [0.12, 0.25, 0.4, 0.6, 0.8];
 
@@ -54,7 +56,7 @@ fn sample(
 ) -> Result<Option<Measured>, Error> {
     let work = &bench.works[program];
     if design.is_empty() {
-        let (cycles, used) = (work.base_cycles, Design::new());
+        let (cycles, used) = (work.base().cycles, Design::new());
         return Ok(Some(Measured { cycles, used }));
     }
     let instructions = search.instructions(design);
@@ -62,7 +64,7 @@ fn sample(
     let Ok(laid) = bench.lay(&instructions) else {
         return Ok(None);
     };
-    match work.sample(&laid.targets[1]) {
+    match work.sample(&laid.targets[1], laid.extension.first()) {
         Err(Error::DoesNotFit(_)) => Ok(None),
         sampled => sampled.map(|(cycles, used)| {
             let places = used
@@ -130,14 +132,15 @@ fn hopes(search: &Search, gates: f64, far: f64) -> Vec<Design> {
     found
 }
 
-fn settle(search: &mut Search, bench: &Bench, designs: &[Design]) -> Result<(), Error> {
+/// Gives the effort that it took.
+fn settle(search: &mut Search, bench: &Bench, designs: &[Design]) -> Result<f64, Error> {
     let areas = parallel::map(designs, |design| {
         bench.area(&bench.lay(&search.instructions(design))?)
     })?;
-    for (design, kge) in designs.iter().zip(areas) {
+    for (design, kge) in designs.iter().zip(&areas) {
         search.settle(design, kge.map(|kge| 1000.0 * kge));
     }
-    Ok(())
+    Ok(areas.iter().flatten().map(|kge| 1.0 + kge).sum())
 }
 
 pub(super) fn explore(
@@ -156,40 +159,42 @@ pub(super) fn explore(
         tally.is_cut_short |= deadline.is_some_and(|deadline| Instant::now() > deadline);
         tally.is_cut_short
     };
-    for round in 0..STAGES * ROUNDS {
-        if round > 0 && is_late() {
+    let (mut credit, mut margins) = (0.0, [NEAR, FARTHEST].into_iter().cycle());
+    for round in 1..=ROUNDS {
+        if round > 1 && is_late() {
             break;
         }
         let so_far =
             best(search.points().iter(), gates, gates).map_or(1.0, |point| point.speed.exp());
-        tell(format!(
-            "round {} of {}, {so_far:.2}x so far",
-            round + 1,
-            STAGES * ROUNDS
-        ));
+        tell(format!("round {round} of {ROUNDS}, {so_far:.2}x so far"));
         let designs = search.propose(DESIGNS);
         tally.designs += designs.len();
         let results = samples.of(search, bench, &designs)?;
         search.record(&results);
-        if round % ROUNDS == ROUNDS - 1 {
-            settle(search, bench, &hopes(search, gates, NEAR))?;
+        if round >= FIRST_SYNTHESIS {
+            credit += SYNTHESIS_EFFORT / (1 + ROUNDS - FIRST_SYNTHESIS) as f64;
+        }
+        if credit > 0.0 {
+            credit -= settle(
+                search,
+                bench,
+                &hopes(search, gates, margins.next().unwrap_or(NEAR)),
+            )?;
         }
     }
     tell("synthesising".into());
-    let size = best(search.points().iter(), gates, gates).map_or(kge, |point| point.gates / 1000.0);
-    let attempts = FEWEST_ATTEMPTS.max((SYNTHESIS_EFFORT / 2.0 / (1.0 + size)) as usize);
     for attempt in 0.. {
         let has_one = best(settled(search), gates, gates).is_some();
-        let designs = match attempt < attempts && !(has_one && is_late()) {
-            true => hopes(search, gates, [NEAR, FARTHEST][attempt % 2]),
-            false if has_one => break,
-            // Those that nearly fit were all too large.
-            false => {
+        let designs = match attempt < LAST_ATTEMPTS {
+            true if !(has_one && is_late()) => hopes(search, gates, NEAR),
+            _ if has_one => break,
+            // Those that nearly fitted were all too large.
+            _ => {
                 let open = search.points().iter().filter(|point| !point.is_settled);
-                Vec::from_iter(best(open, gates * 0.8, gates).map(|point| point.design.clone()))
+                Vec::from_iter(best(open, gates / NEAR, gates).map(|point| point.design.clone()))
             }
         };
-        if designs.is_empty() && attempt >= attempts {
+        if designs.is_empty() && attempt >= LAST_ATTEMPTS {
             break;
         }
         settle(search, bench, &designs)?;

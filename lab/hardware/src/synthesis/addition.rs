@@ -3,7 +3,7 @@
 use cyclesmith_target::Target;
 use cyclesmith_target::machine::Attach;
 
-use super::{Circuit, Configuration, DataPorts};
+use super::{Circuit, Configuration, Cycle, DataPorts};
 use crate::Error;
 use crate::coprocessor::{Coprocessor, File, Unit};
 use crate::cores::Core;
@@ -20,6 +20,10 @@ impl Addition {
     pub fn of(target: &Target) -> Result<Self, Error> {
         let with_ports = |circuit, operands, results| Circuit {
             data_ports: Some(DataPorts { operands, results }),
+            cycle: Some(Cycle {
+                adders: target.machine().logic_per_cycle,
+                bits: target.isa().word_bits,
+            }),
             ..circuit
         };
         Ok(match target.machine().custom.attach {

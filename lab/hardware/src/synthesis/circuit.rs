@@ -31,6 +31,16 @@ pub struct Circuit {
     /// Maps it for area alone. A trifling change moves a core's usual area by some percent, and
     /// this one hardly at all, so only this shows what an option adds.
     pub for_area: bool,
+    /// For a part of a core, which need be no faster than the core's clock. Mapped for speed alone,
+    /// a small one doubles in size or not by chance.
+    pub cycle: Option<Cycle>,
+}
+
+/// The logic that fits in a cycle, as adders in series.
+#[derive(Clone, Copy, Debug)]
+pub struct Cycle {
+    pub adders: f64,
+    pub bits: u32,
 }
 
 #[derive(Clone, Debug, Default)]

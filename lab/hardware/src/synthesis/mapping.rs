@@ -6,7 +6,11 @@ use super::{Circuit, Library};
 use crate::{Error, ram};
 
 /// ABC's own script would turn adders back into ripple chains.
-const ABC_SCRIPT: &str = "strash; dch; map -G 250; topo; buffer -p -N 6; upsize; dnsize\n";
+fn abc_script(enough_ns: Option<f64>) -> String {
+    let goal = enough_ns.map_or(String::new(), |ns| format!(" -D {:.0}", 1000.0 * ns));
+    format!("strash; dch; map -G 250{goal}; topo; buffer -p -N 6; upsize; dnsize\n")
+}
+
 const ABC_SCRIPT_FOR_AREA: &str = "strash; amap -m\n";
 const PREFIX_ADDER: &str = include_str!("../../synthesis/prefix_adder.v");
 
@@ -32,18 +36,23 @@ write_verilog -noattr -noexpr -nohex -nodec -simple-lhs gates.v
     )
 }
 
-/// `map.ys`, which writes `gates.v`, and all that it reads but `cells.lib`.
-pub(super) fn files(circuit: &Circuit, library: &Library) -> Result<Vec<(String, String)>, Error> {
+/// `map.ys`, which writes `gates.v`, and all that it reads but `cells.lib`. No area is spent
+/// to be faster than `enough_ns`.
+pub(super) fn files(
+    circuit: &Circuit,
+    library: &Library,
+    enough_ns: Option<f64>,
+) -> Result<Vec<(String, String)>, Error> {
     // ABC takes each input to be driven by the smallest buffer, and each output to drive four.
     let buffer = library.buffer()?;
     let load = (4.0 * buffer.input_femtofarads) as f32;
     let abc_script = match circuit.for_area {
-        true => ABC_SCRIPT_FOR_AREA,
-        false => ABC_SCRIPT,
+        true => ABC_SCRIPT_FOR_AREA.into(),
+        false => abc_script(enough_ns),
     };
     let recipe = [
         ("prefix_adder.v", PREFIX_ADDER.into()),
-        ("abc.script", abc_script.into()),
+        ("abc.script", abc_script),
         (
             "abc.constraints",
             format!("set_driving_cell {}\nset_load {load}\n", buffer.name),

@@ -8,14 +8,14 @@ mod mapping;
 mod timing;
 
 pub use self::addition::Addition;
-pub use self::circuit::{Circuit, Cone, DataPorts, Slang};
+pub use self::circuit::{Circuit, Cone, Cycle, DataPorts, Slang};
 pub use self::cores::{Configuration, Surroundings};
 pub use self::fpga::{Fpga, map_to_fpga};
 pub use self::timing::Report;
 pub use crate::liberty::Library;
 use crate::tools::{self, OPENSTA, YOSYS};
 use crate::workshop::Workshop;
-use crate::{Error, cache, ram};
+use crate::{Datapath, Error, cache, ram};
 
 /// That of the usual cells.
 pub const DEFAULT_FEATURE_NM: f64 = 180.0;
@@ -52,7 +52,11 @@ pub fn synthesise(circuit: &Circuit, library: &Library) -> Result<Report, Error>
         library.check_flip_flop()?;
     }
     let feature_nm = circuit.feature_nm.unwrap_or(DEFAULT_FEATURE_NM);
-    let mut files = mapping::files(circuit, library)?;
+    let cycle_ns = circuit.cycle.map(|Cycle { adders, bits }| {
+        let adder = synthesise(&Datapath::adder(bits).circuit()?, library)?;
+        Ok::<_, Error>(adders * adder.delay_ns)
+    });
+    let mut files = mapping::files(circuit, library, cycle_ns.transpose()?)?;
     files.push(("ram.lib".into(), ram::liberty(feature_nm)));
     files.push(("time.tcl".into(), timing::script(circuit)));
     let read = |text: &str| {

@@ -165,6 +165,8 @@ impl Builder<'_> {
             },
             &[x, y],
         );
+        // Nothing reads the bits that it leaves open.
+        graph.also(product, Op::Binary(Mul), &[x, y]);
         let (low, shifted) = (
             graph.low_bits(product, width),
             graph.with(Shr, product, width),

@@ -6,7 +6,7 @@ use cyclesmith_target::Target;
 use super::views::{View, bit_length, uncut, unsigned};
 use super::{Dataflow, Operand, Operation, Step, usual_cycles};
 use crate::ir::function::Function;
-use crate::ir::graph::{Graph, Id, Op};
+use crate::ir::graph::{Id, Node, Op};
 use crate::ir::selection::{Binding, Choice, Selection};
 
 /// `selection` is of a function that nothing was fused in, and `runs` says how often each block ran.
@@ -15,8 +15,9 @@ pub(crate) fn export(selection: &Selection, target: &Target, runs: &[u64], flow:
     let graph = &function.graph;
     let first_block = flow.blocks.len();
     flow.blocks.extend(runs);
-    let (views, is_kept) = views(function, runs);
-    let mut cycles = cycles(selection, target, &views);
+    let is_invariant = invariants(function);
+    let (views, is_kept) = views(function, runs, &is_invariant);
+    let cycles = cycles(selection, target, &views);
     let mut places = vec![usize::MAX; graph.len()];
     for (id, view) in graph.ids().zip(views) {
         let Some(view) = view else { continue };
@@ -35,6 +36,7 @@ pub(crate) fn export(selection: &Selection, target: &Target, runs: &[u64], flow:
             ],
             block: first_block + graph[id].block.unwrap_or(0) as usize,
             cycles: 0.0,
+            is_invariant: is_invariant[id.index()],
             is_kept: false,
         };
         let mut push = |step| {
@@ -46,6 +48,7 @@ pub(crate) fn export(selection: &Selection, target: &Target, runs: &[u64], flow:
             step.operands.push(push(Step {
                 operation: Operation::Constant(amount),
                 operands: Vec::new(),
+                is_invariant: true,
                 ..step
             }));
         }
@@ -57,14 +60,22 @@ pub(crate) fn export(selection: &Selection, target: &Target, runs: &[u64], flow:
             step.operands = vec![push(shifted)];
             (step.operation, step.result) = (Operation::Unary(UnaryOp::Resize), unsigned(bits));
         }
-        step.cycles = std::mem::take(&mut cycles[id.index()]);
+        step.cycles = if step.is_invariant {
+            0.0
+        } else {
+            cycles[id.index()]
+        };
         step.is_kept = is_kept[id.index()];
         places[id.index()] = push(step).step;
     }
 }
 
 /// Each node that becomes a step, and whether it is kept.
-fn views(function: &Function, runs: &[u64]) -> (Vec<Option<View>>, Vec<bool>) {
+fn views(
+    function: &Function,
+    runs: &[u64],
+    is_invariant: &[bool],
+) -> (Vec<Option<View>>, Vec<bool>) {
     let (graph, usage) = (&function.graph, function.usage());
     let (mut demands, mut is_kept) = (vec![None; graph.len()], vec![false; graph.len()]);
     let need = |demands: &mut [Option<u128>], id: Id, bits: u128| {
@@ -75,21 +86,17 @@ fn views(function: &Function, runs: &[u64]) -> (Vec<Option<View>>, Vec<bool>) {
     for id in function.kept(&usage) {
         is_kept[need(&mut demands, id, usage.demand[id.index()]).index()] = true;
     }
-    let depths = Vec::from_iter((0..function.blocks.len()).map(|block| {
-        let loops = function.loops.iter();
-        loops.filter(|each| each.blocks.contains(&block)).count()
-    }));
     let mut views = Vec::from_iter(graph.ids().map(|_| None));
     for id in graph.ids().rev() {
         let Some(demand) = demands[id.index()] else {
             continue;
         };
-        let block = graph[id].block.unwrap_or(0) as usize;
-        let is_hoisted = usize::from(graph[id].depth) < depths[block];
         let mut view = View::of(graph, id, demand);
-        if graph.value(id).is_none() && (is_hoisted || is_address_of_data(graph, id)) {
-            view = View::leaf(graph, Operation::Invariant);
-        } else if runs[block] == 0 && graph.value(id).is_none() {
+        let is_elsewhere = match is_invariant[id.index()] {
+            true => view.operation == Operation::Load,
+            false => runs[graph[id].block.unwrap_or(0) as usize] == 0,
+        };
+        if is_elsewhere {
             view.operation = Operation::Given;
         }
         for &(operand, bits) in &view.operands {
@@ -100,8 +107,17 @@ fn views(function: &Function, runs: &[u64]) -> (Vec<Option<View>>, Vec<bool>) {
     (views, is_kept)
 }
 
-fn is_address_of_data(graph: &Graph, id: Id) -> bool {
-    matches!(graph[id].op, Op::Base | Op::Table(_))
+fn invariants(function: &Function) -> Vec<bool> {
+    let depths = Vec::from_iter((0..function.blocks.len()).map(|block| {
+        let loops = function.loops.iter();
+        loops.filter(|each| each.blocks.contains(&block)).count()
+    }));
+    let is_invariant = |node: &Node| {
+        matches!(node.op, Op::Constant(_) | Op::Base | Op::Table(_))
+            || usize::from(node.depth) < depths[node.block.unwrap_or(0) as usize]
+    };
+    let graph = &function.graph;
+    graph.ids().map(|id| is_invariant(&graph[id])).collect()
 }
 
 /// Each step's own cycles, with those of the nodes beneath it that are no steps.

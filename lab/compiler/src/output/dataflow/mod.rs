@@ -26,8 +26,6 @@ pub struct Dataflow {
 pub enum Operation {
     /// It can't be a part of an instruction, as a store or what a call gives.
     Given,
-    /// The same in each pass of its loop.
-    Invariant,
     Constant(u128),
     Unary(UnaryOp),
     Binary(BinaryOp),
@@ -61,6 +59,8 @@ pub struct Step {
     pub block: usize,
     /// By [`usual_cycles`]. It is zero if another step's instruction does its work.
     pub cycles: f64,
+    /// Whether it is the same in each pass of its loop, and so made before it.
+    pub is_invariant: bool,
     /// Whether something needs it that is not a step.
     pub is_kept: bool,
 }
