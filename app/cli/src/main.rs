@@ -10,6 +10,7 @@ mod program_arguments;
 mod progress;
 mod rows;
 mod rtl_arguments;
+mod trial_arguments;
 
 use std::process::ExitCode;
 

@@ -1,4 +1,4 @@
-//! Arguments that `run` and `explain` share for an ELF program.
+//! Arguments that `run`, `explain` and `try` share for an ELF program.
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 
 use cyclesmith_files::Input;
 use cyclesmith_study::run::{Board, Invocation, System};
+use cyclesmith_study::sim::TargetNames;
 
 use crate::failure::Failure;
-use crate::lab_arguments::TargetOptions;
 
 const MOST_INSTRUCTIONS: u64 = 10_000_000_000;
 
 #[derive(clap::Args)]
 pub(crate) struct ProgramOptions {
-    /// Measure only the program's calls of this function, with all that it calls
+    /// Measure only the program's calls of this function, with all that it calls; use commas for several
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
     /// Let the program read this file or folder, besides the working folder
@@ -87,7 +87,7 @@ impl ProgramOptions {
         &'a self,
         file: &'a ProgramFile,
         arguments: &[OsString],
-        target: &'a TargetOptions,
+        target: TargetNames<'a>,
     ) -> Invocation<'a> {
         Invocation {
             name: &file.name,
@@ -96,7 +96,7 @@ impl ProgramOptions {
                 .chain(arguments)
                 .map(|argument| argument.as_encoded_bytes().to_vec())
                 .collect(),
-            target: target.names(),
+            target,
             readable: &self.allow_read,
             writable: &[],
             function: self.function.as_deref(),

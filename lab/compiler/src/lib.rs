@@ -1,8 +1,8 @@
 //! Compiles a kernel for a target, choosing instructions by their meaning.
 //! `docs/ciphers/compiler.md` describes the passes.
 //!
-//! Each module imports only those after it in this list: `driver`, `back_end`, `output`, `inspect`,
-//! `passes`, `capabilities`, `ir`.
+//! Each module imports only those after it in this list: `driver`, `rewrite`, `back_end`, `output`,
+//! `inspect`, `passes`, `capabilities`, `ir`.
 //!
 //! Sorts use `sort_by_cached_key` on a plain number where they can. Those share their machine code,
 //! while each `sort_by_key` adds a copy of the sort to the build.
@@ -18,6 +18,7 @@ mod inspect;
 mod ir;
 mod output;
 mod passes;
+mod rewrite;
 
 pub use capabilities::doubt::Restraint;
 pub use driver::{
@@ -35,3 +36,4 @@ pub use output::header::c_header;
 pub use output::library::Library;
 pub use output::linux::ElfOptions;
 pub use output::sites::{NearMiss, Sites};
+pub use rewrite::{Image, Lifted, Listing, Patches, Profile, Rewritten, Use};

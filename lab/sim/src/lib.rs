@@ -19,6 +19,7 @@ mod process;
 mod record;
 mod shadow;
 mod simulator;
+mod tally;
 mod timing;
 
 pub use counters::Counters;
@@ -33,3 +34,4 @@ pub use process::{
 pub use record::{Access, AccessKind, Cause, RegisterValue, Retired, Timing, Wait};
 pub use shadow::{Executed, Shadow};
 pub use simulator::Simulator;
+pub use tally::Tally;

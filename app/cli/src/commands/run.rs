@@ -109,7 +109,7 @@ impl Arguments {
             writable: &self.allow_write,
             ..self
                 .program
-                .invocation(&file, &self.command[1..], &self.target)
+                .invocation(&file, &self.command[1..], self.target.names())
         })?;
         // Opened first, so that a bad path doesn't cost a long run.
         let stats = self

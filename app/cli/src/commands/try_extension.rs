@@ -15,17 +15,18 @@ use crate::program_arguments::warn;
 use crate::progress;
 use crate::rows::{Format, FormatOption, print};
 use crate::rtl_arguments::RtlOptions;
+use crate::trial_arguments::TrialOptions;
 
 #[derive(clap::Args)]
 #[command(mut_arg("machine", |machine| machine.required(true)))]
 #[command(mut_arg("isa", |isa| isa.help("The instruction set to add the extension to; extensions without a base are added to the machine's set [default: the machine's instruction set]")))]
-#[command(mut_arg("rtl", |rtl| rtl.help("Also run each kernel on the core's own RTL, without the extension and with it in a coprocessor")))]
+#[command(mut_arg("rtl", |rtl| rtl.help("Also run each kernel or program on the core's own RTL, without the extension and with it in a coprocessor")))]
 pub(crate) struct Arguments {
     /// An .isa file, or an extension from `list isas`
     #[arg(value_name = "FILE")]
     extension: OsString,
-    /// Algorithms or .kernel files [default: one of each family of ciphers and hashes]
-    #[arg(value_name = "ALG|FILE")]
+    /// Algorithms, .kernel files or RISC-V programs [default: one of each family of ciphers and hashes]
+    #[arg(value_name = "ALG|FILE|ELF")]
     algorithms: Vec<OsString>,
     #[command(flatten)]
     targets: TargetsOptions,
@@ -43,9 +44,9 @@ pub(crate) struct Arguments {
     /// The entry point to run [default: the one that `sim` runs]
     #[arg(long, value_name = "OP")]
     operation: Option<String>,
-    /// The length of each message; with --rtl, which is slow, the default is 256
-    #[arg(long, value_name = "N", value_parser = parse_bytes, default_value = "4KiB", default_value_if("rtl", "true", "256"))]
-    bytes: u64,
+    /// The length of each message [default: 4KiB; with --rtl, which is slow, 256]
+    #[arg(long, value_name = "N", value_parser = parse_bytes)]
+    bytes: Option<u64>,
     #[command(flatten)]
     message: MessageOptions,
     #[command(flatten)]
@@ -55,6 +56,12 @@ pub(crate) struct Arguments {
     no_gates: bool,
     #[command(flatten)]
     format: FormatOption,
+    #[command(flatten, next_help_heading = "For an ELF file in place of a kernel")]
+    program: TrialOptions,
+}
+
+fn is_program(row: &Speedup) -> bool {
+    row.details.program_cycles.is_some()
 }
 
 /// Cut at a space to fit a terminal. JSON and CSV have it whole.
@@ -78,7 +85,11 @@ fn by_machine<R>(rows: &[R], several: bool, machine: fn(&R) -> &str) -> Table<'_
     }
 }
 
-fn speedup_columns(table: Table<'_, Speedup>, with_rtl: bool) -> Table<'_, Speedup> {
+fn speedup_columns<'a>(
+    table: Table<'a, Speedup>,
+    rows: &[Speedup],
+    with_rtl: bool,
+) -> Table<'a, Speedup> {
     let count = |count: Option<u64>| count.map(|count| count.to_string()).unwrap_or_default();
     let times = |ratio: Option<f64>| or_dash(ratio, |ratio| format!("{ratio:.2}x"));
     let mut table = (table.text("algorithm", |row| &row.algorithm))
@@ -91,6 +102,9 @@ fn speedup_columns(table: Table<'_, Speedup>, with_rtl: bool) -> Table<'_, Speed
                 .unwrap_or_default()
         })
         .figure("speedup", |row| times(row.speedup));
+    if rows.iter().any(|row| row.details.function.is_some()) {
+        table = table.figure("whole program", |row| times(row.details.program_speedup));
+    }
     if with_rtl {
         table = table
             .figure("RTL before", |row| count(row.details.rtl_base_cycles))
@@ -112,6 +126,11 @@ fn speedup_columns(table: Table<'_, Speedup>, with_rtl: bool) -> Table<'_, Speed
                 .filter(|&(_, all)| all > 0);
             counts
                 .map(|(matched, all)| format!("{matched} of {all}"))
+                .or(row
+                    .details
+                    .sites_matched
+                    .filter(|&used| used > 0)
+                    .map(|used| used.to_string()))
                 .unwrap_or_default()
         })
         .figure("code bytes", |row| {
@@ -152,15 +171,32 @@ fn notes(outcomes: &[Outcome], rows: &[Speedup], asked: u64) -> Vec<String> {
         let row = &outcome.speedups[0];
         format!("{} with {} on {}", row.base_isa, row.isa, row.machine)
     });
+    let has_kernels = (rows.iter()).any(|row| row.details.operation.is_some());
+    let program = rows.iter().find(|row| is_program(row));
+    let (setup, places) = match has_kernels || program.is_none() {
+        true => (
+            " and without key setup",
+            ", of the places that compute its meaning",
+        ),
+        false => ("", ""),
+    };
     let mut notes = vec![format!(
-        "This compares {}, at the same clock rate and without key setup. \
+        "This compares {}, at the same clock rate{setup}. \
          `share` is the extension's part of the instructions executed. \
-         `sites` counts where the code uses it, of the places that compute its meaning.",
+         `sites` counts where the code uses it{places}.",
         Vec::from_iter(compared).join(", and ")
     )];
+    if let Some(program) = program {
+        notes.extend((program.details.function.iter()).map(|function| {
+            format!("A program's cycles are those in `{function}`, with all that it calls.")
+        }));
+        notes.push("A program's hot blocks are rewritten where they lie, and its output is checked against the original's. Recompiled with the instructions, it may gain more.".into());
+    }
     if rows.iter().any(|row| row.details.rtl_cycles.is_some()) {
+        let messages = has_kernels.then(|| format!(", on messages of {asked} bytes"));
         notes.push(format!(
-            "The RTL ran the same code, on messages of {asked} bytes. Each instruction's result and the output were checked."
+            "The RTL ran the same code{}. Each instruction's result and the output were checked.",
+            messages.unwrap_or_default()
         ));
     }
     if let Some(baseline) = rows.iter().find_map(|row| row.details.baseline.as_ref()) {
@@ -174,7 +210,7 @@ fn notes(outcomes: &[Outcome], rows: &[Speedup], asked: u64) -> Vec<String> {
                 .map(|note| format!("{algorithm} on {machine}: {note}.")),
         );
     }
-    for row in rows {
+    for row in rows.iter().filter(|row| !is_program(row)) {
         let algorithm = &row.algorithm;
         let length = row.bytes.filter(|&bytes| bytes != 0 && bytes != asked);
         let length = length.map(|bytes| {
@@ -201,8 +237,13 @@ fn notes(outcomes: &[Outcome], rows: &[Speedup], asked: u64) -> Vec<String> {
     );
     idle.retain(|name| used.iter().all(|other| other != name));
     idle.dedup();
+    let nothing = if program.is_some() {
+        "Nothing"
+    } else {
+        "No kernel"
+    };
     if !used.is_empty() && !idle.is_empty() {
-        notes.push(format!("No kernel used {}.", idle.join(", ")));
+        notes.push(format!("{nothing} used {}.", idle.join(", ")));
     }
     if rows
         .iter()
@@ -213,10 +254,9 @@ fn notes(outcomes: &[Outcome], rows: &[Speedup], asked: u64) -> Vec<String> {
                 .into(),
         );
     } else if rows.iter().all(|row| row.used_at.is_none()) {
-        notes.push(
-            "No kernel used it: docs/processors/instructions.md says what the compiler can match."
-                .into(),
-        );
+        notes.push(format!(
+            "{nothing} used it: docs/processors/instructions.md says what the compiler can match."
+        ));
     }
     notes
 }
@@ -243,8 +283,12 @@ fn tables(outcomes: &[Outcome], bytes: u64, with_rtl: bool) -> String {
     gates.extend(units);
     format!(
         "{}\n{}{}",
-        speedup_columns(by_machine(&speedups, several, |row| &row.machine), with_rtl)
-            .notes(notes(outcomes, &speedups, bytes)),
+        speedup_columns(
+            by_machine(&speedups, several, |row| &row.machine),
+            &speedups,
+            with_rtl
+        )
+        .notes(notes(outcomes, &speedups, bytes)),
         charge_columns(by_machine(&charges, several, |row| &row.machine)),
         gates.concat()
     )
@@ -252,17 +296,37 @@ fn tables(outcomes: &[Outcome], bytes: u64, with_rtl: bool) -> String {
 
 impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
+        let workloads = self.program.workloads(&self.algorithms)?;
+        let (parameters, message) = (self.size.with(&self.param)?, self.message.request());
+        let shapes_a_kernel = !parameters.is_empty()
+            || self.bytes.is_some()
+            || self.baseline.is_some()
+            || self.operation.is_some()
+            || message.associated_data.is_some()
+            || message.warm;
+        if shapes_a_kernel && workloads.kernels.is_empty() && !workloads.programs.is_empty() {
+            return Err(Failure::Usage("`--param`, `--small`, `--baseline`, `--operation`, `--bytes`, `--ad-bytes` and `--warm` are for a kernel: give a program `--input`, and its arguments after `--`".into()));
+        }
+        let bytes = self.bytes.unwrap_or(if self.rtl.rtl { 256 } else { 4096 });
+        let targets = self.targets.names();
+        let programs = targets.iter().map(|&target| {
+            Vec::from_iter(
+                (workloads.programs.iter()).map(|file| self.program.invocation(file, target)),
+            )
+        });
         let baseline = self.baseline.map(Subject::find).transpose()?;
         let request = Request {
             extension: &self.extension,
-            targets: &self.targets.names(),
-            algorithms: &self.algorithms,
-            parameters: &self.size.with(&self.param)?,
+            targets: &targets,
+            algorithms: &workloads.kernels,
+            programs: &Vec::from_iter(programs),
+            input: &workloads.input,
+            parameters: &parameters,
             baseline: baseline.map(|subject| subject.with_parameters(&self.baseline_param)),
             job: sim::Request {
-                input: Message::About(self.bytes),
+                input: Message::About(bytes),
                 operation: self.operation,
-                ..self.message.request()
+                ..message
             },
             rtl: self.rtl.rtl,
             rtl_dir: self.rtl.rtl_dir.as_deref(),
@@ -271,9 +335,21 @@ impl Arguments {
         let spinner = progress::spinner("simulating");
         let outcomes = request.run(&|stage| spinner.set_message(stage))?;
         drop(spinner);
+        let mut warnings = Vec::new();
+        for row in outcomes.iter().flat_map(|outcome| &outcome.speedups) {
+            let own = row
+                .details
+                .warnings
+                .iter()
+                .map(|warning| format!("{}: {warning}", row.algorithm));
+            warnings.extend(Vec::from_iter(
+                own.filter(|warning| !warnings.contains(warning)),
+            ));
+        }
+        warn(&warnings)?;
 
         if self.format.format == Format::Table {
-            return print(tables(&outcomes, self.bytes, self.rtl.rtl));
+            return print(tables(&outcomes, bytes, self.rtl.rtl));
         }
         if let Some(error) = outcomes
             .iter()

@@ -3,7 +3,8 @@
 mod isa;
 mod messages;
 
-use std::ffi::OsStr;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -25,6 +26,7 @@ pub enum System {
 }
 
 /// A program, and how to run it.
+#[derive(Clone)]
 pub struct Invocation<'a> {
     pub name: &'a str,
     pub file: &'a [u8],
@@ -34,7 +36,7 @@ pub struct Invocation<'a> {
     /// Besides the working folder.
     pub readable: &'a [PathBuf],
     pub writable: &'a [PathBuf],
-    /// The one function to measure.
+    /// The functions to measure, with commas between them.
     pub function: Option<&'a str>,
     pub max_instructions: u64,
     /// `None` leaves it to the board, or else to what the program holds.
@@ -52,7 +54,7 @@ pub struct Program<'a> {
     /// By address.
     symbols: Vec<Symbol>,
     entries: Vec<u64>,
-    sandbox: Sandbox,
+    pub(crate) sandbox: Sandbox,
 }
 
 /// The whole run, the measured function with all that it calls, or the code of one symbol.
@@ -91,9 +93,9 @@ impl<'a> Program<'a> {
     pub fn new(invocation: Invocation<'a>) -> Result<Self, Error> {
         let parsed = cyclesmith_sim::Program::parse(invocation.file)
             .map_err(|error| Error::Failed(format!("{} {error}", invocation.name)))?;
-        let entries = invocation
-            .function
+        let entries = functions(&invocation)
             .map(|function| entries(&parsed.symbols, function, invocation.name));
+        let entries: Result<Vec<_>, _> = entries.collect();
         let system = system(&parsed, &invocation)?;
         let (target, isa_warning) = isa::target(&parsed, &invocation)?;
         let is_riscv = target.descriptor().architecture() == Some(Architecture::RiscV);
@@ -105,30 +107,71 @@ impl<'a> Program<'a> {
             system,
             code_bytes: parsed.code_bytes(),
             isa_warning,
-            entries: entries.transpose()?.unwrap_or_default(),
+            entries: entries?.concat(),
             sandbox: sandbox(&invocation)?,
             symbols: parsed.symbols,
             invocation,
         })
     }
 
-    /// The symbol that an address lies in, and how far in.
+    /// Its instruction set as `--isa` would name it, unless that is just the machine's.
+    pub(crate) fn isa(&self) -> Option<OsString> {
+        let own = self.target.isa_name();
+        let own = (own != self.target.machine().isa).then_some(own.as_ref());
+        let mode = (self.system == System::BareMetal).then_some("machine_mode".as_ref());
+        let parts = Vec::from_iter(self.invocation.target.isa.or(own).into_iter().chain(mode));
+        (!parts.is_empty()).then(|| parts.join(OsStr::new("+")))
+    }
+
+    /// What to know of the functions that are measured, given the addresses that ran.
+    pub(crate) fn function_warnings(&self, ran: &BTreeMap<u64, u64>) -> Vec<String> {
+        let warning = |function: &str| {
+            let starts = entries(&self.symbols, function, self.invocation.name).ok()?;
+            let namesakes = self
+                .symbols
+                .iter()
+                .filter(|symbol| symbol.name == function)
+                .count();
+            if !starts.iter().any(|start| ran.contains_key(start)) {
+                return Some(format!("`{function}` was never called; {KEEP_IT}"));
+            }
+            (namesakes > 1).then(|| {
+                format!(
+                    "{namesakes} functions are called `{function}`, and all of them are measured"
+                )
+            })
+        };
+        functions(&self.invocation).filter_map(warning).collect()
+    }
+
     pub(crate) fn locate(&self, address: u64) -> (&str, u64) {
+        let (symbol, offset) = self.symbol_at(address);
+        (symbol.unwrap_or(NO_SYMBOL), offset)
+    }
+
+    /// The symbol that an address lies in, and how far in.
+    pub(crate) fn symbol_at(&self, address: u64) -> (Option<&str>, u64) {
         let before = &self.symbols[..self
             .symbols
             .partition_point(|symbol| symbol.address <= address)];
         let start = before.last().map_or(0, |symbol| symbol.address);
         let first = before.get(before.partition_point(|symbol| symbol.address < start));
-        (
-            first.map_or(NO_SYMBOL, |symbol| &symbol.name),
-            address - start,
-        )
+        (first.map(|symbol| symbol.name.as_str()), address - start)
     }
 
     pub(crate) fn load<'t>(&self, simulator: Simulator<'t>) -> Result<Process<'t>, Error> {
+        self.load_file(simulator, self.invocation.file, self.sandbox.clone())
+    }
+
+    /// Loads another version of its file, with the same symbols.
+    pub(crate) fn load_file<'t>(
+        &self,
+        simulator: Simulator<'t>,
+        file: &[u8],
+        sandbox: Sandbox,
+    ) -> Result<Process<'t>, Error> {
         let Invocation {
             name,
-            file,
             arguments,
             board,
             ..
@@ -138,7 +181,7 @@ impl<'a> Program<'a> {
             System::BareMetal => Process::boot(simulator, file, arguments, board),
         };
         let mut process = process.map_err(|error| Error::Failed(format!("{name} {error}")))?;
-        process.confine(self.sandbox.clone());
+        process.confine(sandbox);
         process.measure(self.entries.clone());
         Ok(process)
     }
@@ -253,6 +296,11 @@ fn system(program: &cyclesmith_sim::Program, invocation: &Invocation) -> Result<
 }
 
 const KEEP_IT: &str = "if the compiler inlined it, mark it `__attribute__((noinline))`";
+
+fn functions<'a>(invocation: &Invocation<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
+    let lists = invocation.function.into_iter();
+    lists.flat_map(|list| list.split(',')).map(str::trim)
+}
 
 /// Where a function starts: every symbol of that name, and GCC's specialised copies of it.
 fn entries(symbols: &[Symbol], function: &str, program: &str) -> Result<Vec<u64>, Error> {

@@ -1,6 +1,8 @@
-//! `try`: what an extension gains. It runs each algorithm on each machine, without it and with it.
+//! `try`: what an extension gains. It runs each algorithm or program on each machine, without it and with it.
 
 mod charges;
+mod program;
+mod program_row;
 mod speedup;
 pub(crate) mod uses;
 
@@ -15,8 +17,10 @@ use cyclesmith_target::{Extension, Target};
 use serde::Serialize;
 
 pub use self::charges::Charge;
+pub use self::program::{Cost, Gain, Line, Listing, ProgramTrial, Uses};
 use self::speedup::Contest;
 pub use self::speedup::{Details, Speedup};
+use crate::run::{Invocation, Program};
 use crate::sim::{self, RealCore, Subject, TargetNames};
 use crate::synth::Estimate;
 use crate::{Error, parallel};
@@ -40,8 +44,12 @@ pub struct Request<'a> {
     pub extension: &'a OsStr,
     /// Each one's instruction set is what the extension lies over.
     pub targets: &'a [TargetNames<'a>],
-    /// Algorithms or kernel files. With none, the usual ones are tried.
+    /// Algorithms or kernel files. With none and no program, the usual ones are tried.
     pub algorithms: &'a [OsString],
+    /// For each target, the programs.
+    pub programs: &'a [Vec<Invocation<'a>>],
+    /// Each program's standard input.
+    pub input: &'a [u8],
     /// Each is set in every kernel that has it, the baseline too.
     pub parameters: &'a [(String, i128)],
     /// What runs without the extension, in place of each algorithm itself.
@@ -55,7 +63,7 @@ pub struct Request<'a> {
 
 /// What one machine makes of the extension.
 pub struct Outcome {
-    /// One for each algorithm, and then their mean.
+    /// One for each algorithm and each program, and then their mean.
     pub speedups: Vec<Speedup>,
     pub charges: Vec<Charge>,
     /// If they were asked for. The speedups are worth having even if there can be no gates.
@@ -91,6 +99,9 @@ impl Outcome {
     }
 }
 
+/// A machine without an extension and with it, and the extension.
+type Laid = ([Target; 2], Extension);
+
 impl Request<'_> {
     /// With the extension in it, if the RTL was asked for.
     fn core(
@@ -110,15 +121,59 @@ impl Request<'_> {
 
     /// An outcome for each target. `begin` is told of each stage of the work.
     pub fn run(&self, begin: &dyn Fn(&'static str)) -> Result<Vec<Outcome>, Error> {
+        let names: Vec<&OsStr> = match self.algorithms {
+            [] if self.programs.iter().all(Vec::is_empty) => usual(),
+            names => names.iter().map(OsString::as_os_str).collect(),
+        };
+        let mut laid = Vec::new();
+        let mut speedups = vec![Vec::new(); self.targets.len()];
+        if !names.is_empty() {
+            (laid, speedups) = self.kernels(&names, begin)?;
+        }
+        for (number, (programs, rows)) in self.programs.iter().zip(&mut speedups).enumerate() {
+            for invocation in programs {
+                begin("simulating");
+                let trial = ProgramTrial::new(Program::new(invocation.clone())?, self.input)?;
+                let extension = trial.extension(self.extension)?;
+                let targets = extension.targets(trial.base().machine())?;
+                let core = self.core(&targets[1], begin)?;
+                begin("simulating");
+                rows.push(program_row::row(
+                    &trial,
+                    (&targets[1], extension.first()),
+                    core.as_ref(),
+                )?);
+                // With no kernel, the price is that over the first program's instruction set.
+                if laid.len() == number {
+                    laid.push((targets, extension));
+                }
+            }
+        }
+        for rows in &mut speedups {
+            rows.push(speedup::mean(rows));
+        }
+        let outcome = |(speedups, (targets, extension)): (_, &([_; 2], Extension))| Outcome {
+            speedups,
+            charges: charges::charges(extension, &targets[1]),
+            gates: self.synthesise.then(|| {
+                begin("synthesising");
+                Estimate::of(extension, targets)
+            }),
+        };
+        Ok(speedups.into_iter().zip(&laid).map(outcome).collect())
+    }
+
+    /// For each target, the extension over its instruction set, and a row for each kernel.
+    fn kernels(
+        &self,
+        names: &[&OsStr],
+        begin: &dyn Fn(&'static str),
+    ) -> Result<(Vec<Laid>, Vec<Vec<Speedup>>), Error> {
         let laid = parallel::map(self.targets, |target| {
             let machine = target.machine()?;
             let extension = Extension::load(self.extension, target.isa, Some(&machine))?;
             Ok((extension.targets(&machine)?, extension))
         })?;
-        let names: Vec<&OsStr> = match self.algorithms {
-            [] => usual(),
-            names => names.iter().map(OsString::as_os_str).collect(),
-        };
         let subjects: Vec<Subject> = names.iter().map(Subject::find).collect::<Result<_, _>>()?;
         // One at a time, since each build takes every processor.
         let cores = laid.iter().map(|([_, whole], _)| self.core(whole, begin));
@@ -134,14 +189,6 @@ impl Request<'_> {
             };
             contest.speedups(&subjects)
         })?;
-        let outcome = |(speedups, (targets, extension)): (_, &([_; 2], Extension))| Outcome {
-            speedups,
-            charges: charges::charges(extension, &targets[1]),
-            gates: self.synthesise.then(|| {
-                begin("synthesising");
-                Estimate::of(extension, targets)
-            }),
-        };
-        Ok(speedups.into_iter().zip(&laid).map(outcome).collect())
+        Ok((laid, speedups))
     }
 }

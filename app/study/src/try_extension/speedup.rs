@@ -54,6 +54,14 @@ pub struct Details {
     pub rtl_speedup: Option<f64>,
     pub rtl_base_cycles: Option<u64>,
     pub rtl_cycles: Option<u64>,
+    /// For a program, the functions whose cycles the first columns give, and the cycles of all of it.
+    pub function: Option<String>,
+    pub program_speedup: Option<f64>,
+    pub program_base_cycles: Option<u64>,
+    pub program_cycles: Option<u64>,
+    /// Those of a program's run.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
     /// Those that `used_at` names.
     #[serde(skip)]
     pub mnemonics: Vec<String>,
@@ -76,6 +84,27 @@ fn geometric_mean(figures: impl Iterator<Item = Option<f64>>) -> Option<f64> {
     (!logarithms.is_empty()).then(|| mean.exp())
 }
 
+/// The row that follows one machine's.
+pub(super) fn mean(rows: &[Speedup]) -> Speedup {
+    let of = |figure: fn(&Speedup) -> Option<f64>| geometric_mean(rows.iter().map(figure));
+    let first = &rows[0];
+    Speedup {
+        algorithm: "geometric mean".into(),
+        machine: first.machine.clone(),
+        base_isa: first.base_isa.clone(),
+        isa: first.isa.clone(),
+        speedup: of(|row| row.speedup),
+        details: Details {
+            warm: first.details.warm,
+            evidence: first.details.evidence,
+            rtl_speedup: of(|row| row.details.rtl_speedup),
+            program_speedup: of(|row| row.details.program_speedup),
+            ..Details::default()
+        },
+        ..Speedup::default()
+    }
+}
+
 /// The RTL's cycles for each build. Every instruction and the output are checked on the way.
 fn on_core(core: &RealCore, [before, after]: [&Build; 2], job: &Job) -> Result<(u64, u64), Error> {
     let cycles = |build: &Build| Ok(build.run_on_core(core, job)?.message.rtl_cycles);
@@ -87,7 +116,7 @@ fn on_core(core: &RealCore, [before, after]: [&Build; 2], job: &Job) -> Result<(
 }
 
 impl Contest<'_> {
-    /// A row for each subject, and then their mean.
+    /// A row for each subject.
     pub(super) fn speedups(&self, subjects: &[Subject]) -> Result<Vec<Speedup>, Error> {
         let parameters = self.request.parameters;
         let baseline = (self.request.baseline.as_ref())
@@ -96,7 +125,7 @@ impl Contest<'_> {
         let is_taken = |name: &str| baseline.iter().any(|kernel| kernel.subject.sets(name));
         let kernels = Kernel::load_each(subjects, parameters, &is_taken, &self.targets[1])?;
 
-        let mut rows = parallel::map(&kernels, |kernel| {
+        parallel::map(&kernels, |kernel| {
             let row = self.row(kernel.subject.label());
             match self.measure(kernel, baseline.as_ref(), row.clone()) {
                 Err(Error::DoesNotFit(cause)) => Ok(Speedup {
@@ -105,12 +134,7 @@ impl Contest<'_> {
                 }),
                 measured => measured,
             }
-        })?;
-        let mut mean = self.row("geometric mean".into());
-        mean.speedup = geometric_mean(rows.iter().map(|row| row.speedup));
-        mean.details.rtl_speedup = geometric_mean(rows.iter().map(|row| row.details.rtl_speedup));
-        rows.push(mean);
-        Ok(rows)
+        })
     }
 
     fn row(&self, algorithm: String) -> Speedup {

@@ -89,6 +89,30 @@ fn with_constant(graph: &mut Graph, op: BinaryOp, a: Id, constant: u128) -> Vec<
     forms
 }
 
+/// A field of a word, moved to another place, as a shift left and then a shift right.
+pub(crate) fn as_two_shifts(graph: &mut Graph, id: Id) -> Option<Id> {
+    let (masked, up) = graph.with_constant(id, Shl).unwrap_or((id, 0));
+    let (shifted, kept) = graph.with_constant(masked, And)?;
+    let (word, down, inner_up) = match graph.with_constant(shifted, Shl) {
+        Some((word, by)) => (word, 0, by),
+        None => {
+            (graph.with_constant(shifted, Shr)).map_or((shifted, 0, 0), |(word, by)| (word, by, 0))
+        }
+    };
+    let (field, up) = (kept >> inner_up, up + inner_up);
+    let spare = u128::from(graph.width - field.count_ones());
+    // The bits below the field are shifted out only if it ends at the bottom.
+    if !field.wrapping_add(1).is_power_of_two()
+        || down + up == 0
+        || down.min(up) > 0
+        || down + up >= spare
+    {
+        return None;
+    }
+    let raised = graph.with(Shl, word, spare - down);
+    Some(graph.raw_with(Shr, raised, spare - up))
+}
+
 /// A rotate left by a constant as one to the right, or as two shifts.
 fn rotates(graph: &mut Graph, a: Id, amount: u128, width: u32, clean: bool) -> Vec<Id> {
     let back = graph.constant(u128::from(width) - amount);

@@ -145,15 +145,7 @@ fn lower(
         let id = match node.op {
             _ if builder.graph.len() > MOST_NODES => return None,
             isa::Op::Compute(compute) => {
-                let operand = |id: NodeId| &words[id.index()];
-                let describe = |id| match *meaning.node(id) {
-                    isa::Node {
-                        op: isa::Op::Compute(compute),
-                        width,
-                    } => (Some(compute), width),
-                    ref other => (None, other.width),
-                };
-                let word = builder.operation(products, (compute, width), &describe, &operand);
+                let word = builder.of_meaning(products, meaning, (compute, width), &words);
                 words.push(word);
                 continue;
             }

@@ -154,6 +154,57 @@ impl<'a> Toolkit<'a> {
         (plain && self.target.bits(index, &fields).is_some()).then_some(Template(index, operands))
     }
 
+    /// The one instruction that computes what `build` makes of a register, if there is one.
+    pub(crate) fn single(
+        &mut self,
+        build: impl FnOnce(&mut Graph, Id) -> Id,
+        read: Operand,
+        write: Operand,
+        mark: Mark,
+    ) -> Option<Instruction> {
+        let id = build(&mut self.probe.graph, self.probe.inputs[0]);
+        Some(self.template(id)?.fill(read, write, mark))
+    }
+
+    /// The instruction of a fusion's first result, with each value passed through `resolve`.
+    pub(crate) fn fused(
+        &self,
+        graph: &Graph,
+        id: Id,
+        resolve: &dyn Fn(Id) -> Id,
+    ) -> Option<Instruction> {
+        let (node, fusion) = (&graph[id], graph.fusion(id)?);
+        let mut inputs = node.operands().iter().map(|&input| resolve(input));
+        let mut results = [id]
+            .into_iter()
+            .chain((1..).map_while(|result| graph.find(Op::Result(result), &[id])));
+        let described = self.target.isa().instructions[fusion.instruction]
+            .operands
+            .iter();
+        let operands = described.zip(&fusion.fields).map(|(operand, &field)| {
+            Some(match operand.kind {
+                OperandKind::Immediate { .. } => Operand::Immediate(field),
+                OperandKind::Register {
+                    access: Access::In, ..
+                } => Operand::reading(inputs.next()?, self.convention),
+                OperandKind::Register {
+                    access: Access::Out,
+                    ..
+                } => Operand::Write(results.next()?),
+                OperandKind::Register { .. } => Operand::Update {
+                    from: inputs.next()?,
+                    to: results.next()?,
+                },
+            })
+        });
+        let operands = operands
+            .collect::<Option<_>>()
+            .expect("each register has its node");
+        let mut instruction = Instruction::new(fusion.instruction, operands, node.mark);
+        instruction.secret_address = fusion.secret_address;
+        Some(instruction)
+    }
+
     pub(crate) fn copy(&self, from: u32, to: u32, mark: Mark) -> Instruction {
         self.copy
             .fill(Operand::Register(from), Operand::Register(to), mark)

@@ -32,14 +32,7 @@ pub(crate) fn place(
     cached: &mut CachedRegions,
 ) -> Result<Routine, Diagnostic> {
     function.retain_parameters(|id| choices.contains_key(&id));
-    // An instruction writes all its results, even those that nothing reads.
-    for id in function.graph.ids().filter(|id| choices.contains_key(id)) {
-        let results = function
-            .graph
-            .fusion(id)
-            .map_or(0, |each| each.results.len());
-        (1..results).for_each(|result| _ = function.graph.result(id, result as u8));
-    }
+    (function.graph).complete_fusions(|id| choices.contains_key(&id));
     let function = &function;
     let graph = &function.graph;
     let placer = Placer {
@@ -299,35 +292,8 @@ impl Placer<'_> {
     /// The instruction that makes `id`, unless it is a further result of one.
     fn fused(&self, id: Id, toolkit: &Toolkit<'_>) -> Option<Instruction> {
         let graph = &self.function.graph;
-        let (node, fusion) = (&graph[id], graph.fusion(id)?);
-        let mut inputs = node.operands().iter().map(|&input| self.resolve(input));
-        let mut results = [id]
-            .into_iter()
-            .chain((1..).map_while(|result| graph.find(Op::Result(result), &[id])));
-        let described = toolkit.target.isa().instructions[fusion.instruction]
-            .operands
-            .iter();
-        let operands = described.zip(&fusion.fields).map(|(operand, &field)| {
-            Some(match operand.kind {
-                OperandKind::Immediate { .. } => Operand::Immediate(field),
-                OperandKind::Register {
-                    access: Access::In, ..
-                } => Operand::reading(inputs.next()?, toolkit.convention),
-                OperandKind::Register {
-                    access: Access::Out,
-                    ..
-                } => Operand::Write(results.next()?),
-                OperandKind::Register { .. } => Operand::Update {
-                    from: inputs.next()?,
-                    to: results.next()?,
-                },
-            })
-        });
-        let operands = operands
-            .collect::<Option<_>>()
-            .expect("each register has its node");
-        let mut instruction = Instruction::new(fusion.instruction, operands, node.mark);
-        instruction.secret_address = fusion.secret_address;
+        let node = &graph[id];
+        let mut instruction = toolkit.fused(graph, id, &|id| self.resolve(id))?;
         if let Op::Fused {
             access: Some(access),
             ..

@@ -46,6 +46,8 @@ struct Selector<'a> {
     target: &'a Target,
     patterns: &'a Patterns,
     abilities: &'a Abilities,
+    /// In a program, what each constant costs in instructions.
+    constants: Option<&'a dyn Fn(u128) -> f64>,
     graph: &'a mut Graph,
     usage: Usage,
     /// For each of the function's own nodes, the best choice for its usual demand.
@@ -56,10 +58,28 @@ struct Selector<'a> {
 /// # Errors
 /// A node that no instructions compute.
 pub(crate) fn select(
-    mut function: Function,
+    function: Function,
     target: &Target,
     patterns: &Patterns,
     abilities: &Abilities,
+) -> Result<Selection, Node> {
+    run(function, (target, patterns, abilities), None)
+}
+
+/// As [`select`], for a block of a program. That has no data to load constants from, so `price`
+/// gives the instructions that each takes.
+pub(crate) fn select_for_program(
+    function: Function,
+    means: (&Target, &Patterns, &Abilities),
+    price: &dyn Fn(u128) -> f64,
+) -> Result<Selection, Node> {
+    run(function, means, Some(price))
+}
+
+fn run(
+    mut function: Function,
+    (target, patterns, abilities): (&Target, &Patterns, &Abilities),
+    constants: Option<&dyn Fn(u128) -> f64>,
 ) -> Result<Selection, Node> {
     let (usage, sources) = (function.usage(), function.sources());
     let roots: Vec<Id> = function.roots().collect();
@@ -68,6 +88,7 @@ pub(crate) fn select(
         target,
         patterns,
         abilities,
+        constants,
         graph,
         usage,
         usual: Vec::new(),
@@ -179,7 +200,12 @@ impl Selector<'_> {
             block: None,
             depth: node.depth,
         };
-        for form in [id].into_iter().chain(forms::other_forms(self.graph, id)) {
+        let mut others = forms::other_forms(self.graph, id);
+        others.extend(
+            self.constants
+                .and_then(|_| forms::as_two_shifts(self.graph, id)),
+        );
+        for form in [id].into_iter().chain(others) {
             // A form may show that only a part of it is needed.
             let part = self.graph.strip(form, demand);
             if part != form && part != id {
@@ -366,7 +392,10 @@ impl Selector<'_> {
         let node = &self.graph[id];
         match node.op {
             Op::Base => return Some((0.0, 0.0)),
-            Op::Constant(_) => return Some((if loops > 0 { INVARIANT } else { 1.0 }, 0.0)),
+            Op::Constant(value) => {
+                let usual = if loops > 0 { INVARIANT } else { 1.0 };
+                return Some((self.constants.map_or(usual, |price| price(value)), 0.0));
+            }
             _ => {}
         }
         let invariant = node.depth < loops;

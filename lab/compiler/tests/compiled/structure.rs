@@ -108,6 +108,7 @@ fn the_modules_form_no_circle_and_no_pass_imports_another() {
     assert_eq!(circular(found.clone()), BTreeSet::new());
     let layers = [
         "driver",
+        "rewrite",
         "back_end",
         "output",
         "inspect",

@@ -60,6 +60,8 @@ pub(super) struct Segment<'a> {
     /// Where `bytes` lie in a bare-metal program's flash, for its start-up code to copy.
     pub(super) load_address: u64,
     pub(super) bytes: &'a [u8],
+    /// Where they are in the file.
+    offset: usize,
     /// What lies beyond `bytes` is zeros.
     pub(super) size: u64,
     pub(super) permissions: Permissions,
@@ -83,6 +85,8 @@ pub struct Program<'a> {
     pub(super) sections: Vec<Range<u64>>,
     /// The sections of code, or with no table of sections, the segments.
     pub(super) code: Vec<&'a [u8]>,
+    /// Each with its name.
+    pub(super) debug_sections: Vec<(&'a [u8], &'a [u8])>,
     /// Its record of its custom instructions' encodings.
     pub(super) encodings: &'a [u8],
     /// Whether it has the note in which the C library names its kernel.
@@ -136,6 +140,12 @@ impl<'a> Program<'a> {
         self.code.iter().map(|code| code.len() as u64).sum()
     }
 
+    /// The address of each stretch that is loaded, and where it is in the file.
+    pub fn image(&self) -> Vec<(u64, Range<usize>)> {
+        let place = |each: &Segment| (each.address, each.offset..each.offset + each.bytes.len());
+        self.segments.iter().map(place).collect()
+    }
+
     fn of_class<Header: FileHeader<Endian = LittleEndian>>(
         file: &'a [u8],
         abi: &'static Abi,
@@ -182,6 +192,7 @@ impl<'a> Program<'a> {
                     false => address,
                 },
                 bytes,
+                offset: if bytes.is_empty() { 0 } else { start as usize },
                 size,
                 permissions: permissions(part.p_flags(ORDER)),
                 is_code: part.p_flags(ORDER) & PF_X != 0,
@@ -213,6 +224,13 @@ impl<'a> Program<'a> {
             segments,
             sections: places,
             code,
+            debug_sections: (sections.iter())
+                .filter_map(|section| {
+                    let name = sections.section_name(ORDER, section).ok()?;
+                    name.starts_with(b".debug_")
+                        .then_some((name, section.data(ORDER, file).ok()?))
+                })
+                .collect(),
             encodings: match sections.section_by_name(ORDER, records::SECTION.as_bytes()) {
                 Some((_, section)) => section.data(ORDER, file).map_err(damaged)?,
                 None => &[],

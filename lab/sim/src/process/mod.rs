@@ -9,6 +9,7 @@ mod elf;
 mod errno;
 mod guest;
 mod host;
+mod lines;
 mod paths;
 mod sandbox;
 mod start;

@@ -91,6 +91,35 @@ impl Sandbox {
         self.allow(&given, real, true)
     }
 
+    /// The places that it may write.
+    pub fn writable(&self) -> Vec<PathBuf> {
+        let grants = self.grants.iter().filter(|grant| grant.writable);
+        grants.map(|grant| grant.path.clone()).collect()
+    }
+
+    /// The same, but what seems to be writable place number `n` is really `folder/n`.
+    pub fn writing_to_copies(&self, folder: &Path) -> io::Result<Self> {
+        let parent = Arc::new(Dir::open_ambient_dir(folder, ambient_authority())?);
+        let (writable, others): (Vec<_>, Vec<_>) = self
+            .grants
+            .iter()
+            .cloned()
+            .partition(|grant| grant.writable);
+        let copies = writable
+            .into_iter()
+            .enumerate()
+            .map(|(number, grant)| Grant {
+                parent: parent.clone(),
+                name: number.to_string().into(),
+                ..grant
+            });
+        // The first grant that covers a path counts, so it reads back what it wrote.
+        Ok(Self {
+            grants: copies.chain(others).collect(),
+            ..self.clone()
+        })
+    }
+
     fn allow(&mut self, given: &Path, path: PathBuf, writable: bool) -> io::Result<()> {
         self.approaches
             .extend(folders_passed(given).chain(folders_passed(&path)));

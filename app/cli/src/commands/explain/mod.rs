@@ -56,7 +56,7 @@ impl Arguments {
             let program = Program::new(self.program.invocation(
                 &file,
                 &self.arguments,
-                &self.kernel.target,
+                self.kernel.target.names(),
             ))?;
             return Ok(explain::explain_program(
                 &program,

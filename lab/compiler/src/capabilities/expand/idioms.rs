@@ -1,6 +1,7 @@
 //! Operations that a source spells out in several steps. They are found in the same way in kernels
 //! and in instructions' meanings, before widths are lost.
 
+use cyclesmith_lang::isa::{self, Meaning};
 use cyclesmith_lang::ops::{BinaryOp, Compute, NodeId};
 
 use super::limbs::Word;
@@ -21,6 +22,24 @@ impl Builder<'_> {
             .lower(self, compute, node, operand)
             .or_else(|| self.shifts_as_rotate(compute, node, operand));
         idiom.unwrap_or_else(|| self.compute(compute, width, operand))
+    }
+
+    /// Lowers one operation of a meaning, given the values of the nodes before it.
+    pub(crate) fn of_meaning(
+        &mut self,
+        products: &mut ModularProducts,
+        meaning: &Meaning,
+        operation: (Compute, u32),
+        words: &[Word],
+    ) -> Word {
+        let describe = |id| match *meaning.node(id) {
+            isa::Node {
+                op: isa::Op::Compute(compute),
+                width,
+            } => (Some(compute), width),
+            ref other => (None, other.width),
+        };
+        self.operation(products, operation, &describe, &|id| &words[id.index()])
     }
 
     /// `x << n | x >> (width - n)`, either way round.

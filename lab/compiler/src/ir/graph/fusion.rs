@@ -29,6 +29,14 @@ impl Graph {
         id
     }
 
+    /// Builds every result of the fusions in use, which write even those that nothing reads.
+    pub(crate) fn complete_fusions(&mut self, is_used: impl Fn(Id) -> bool) {
+        for id in self.ids().filter(|&id| is_used(id)) {
+            let results = self.fusion(id).map_or(0, |each| each.results.len());
+            (1..results).for_each(|result| _ = self.result(id, result as u8));
+        }
+    }
+
     pub(crate) fn result(&mut self, fused: Id, result: u8) -> Id {
         if result == 0 {
             fused
