@@ -1,9 +1,10 @@
 #!/bin/sh
 # For each program, extension, compiler and machine: the speedup that `try` finds in the plain
 # program, and the one that compiling it with the instructions gives.
+# Usage: run.sh CYCLESMITH
 set -eu
 here=$(dirname "$0")
-cyclesmith=${CYCLESMITH:-cyclesmith}
+cyclesmith=$1
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 
@@ -11,10 +12,11 @@ trap 'rm -r "$scratch"' EXIT
 build() {
     abi=lp64 && [ "$2" = 32 ] && abi=ilp32
     compiler=riscv64-linux-gnu-gcc && [ "$1" = clang ] && compiler="clang --target=riscv$2 -mno-relax"
+    tuning=rocket && [ "$machine" = u74 ] && tuning=sifive-7-series
     arch="-march=rv$2imac$3 -mabi=$abi" source=$here/$4.c output=$5
     shift 5
     # shellcheck disable=SC2086
-    $compiler $arch -O2 -Wall -Werror -ffreestanding -fno-pic "$@" -c "$source" -o "$output.o"
+    $compiler $arch -mtune=$tuning -O2 -Wall -Werror -ffreestanding -fno-pic "$@" -c "$source" -o "$output.o"
     # shellcheck disable=SC2086
     riscv64-linux-gnu-gcc $arch -nostdlib -static "$output.o" -o "$output"
 }
@@ -22,8 +24,8 @@ build() {
 # The first value of a column in JSON.
 column() { sed -n "s/.*\"$1\": *\([0-9.]*\).*/\1/p" | head -n 1; }
 
-echo "| | | GCC, \`ibex\` | Clang, \`ibex\` | GCC, \`u74\` | Clang, \`u74\` |"
-echo '|---|---|--:|--:|--:|--:|'
+echo "| Program | Extension | \`ibex\`, GCC | Clang | \`rocket\`, GCC | Clang | \`u74\`, GCC | Clang |"
+echo '|---|---|--:|--:|--:|--:|--:|--:|'
 for pair in chacha20:zbb sha256:zbb speck:zbb sha256:zknh chacha20:xorrot aes:lwx; do
     program=${pair%:*} name=${pair#*:}
     case $name in
@@ -32,7 +34,7 @@ for pair in chacha20:zbb sha256:zbb speck:zbb sha256:zknh chacha20:xorrot aes:lw
     *) extension=$name ;;
     esac
     printf "| \`%s.c\` | \`%s\` |" "$program" "$name"
-    for target in ibex:32 u74:64; do
+    for target in ibex:32 rocket:64 u74:64; do
         machine=${target%:*} bits=${target#*:}
         for cc in gcc clang; do
             build $cc "$bits" "" "$program" "$scratch/plain"

@@ -49,7 +49,7 @@ pub(crate) enum Command {
     Sim(sim::Arguments),
     /// Show what limits a kernel on a machine, and where its cycles go
     Explain(explain::Arguments),
-    /// Evaluate your own instruction: each algorithm's speedup, where it is used, and its area and delay
+    /// Evaluate your own instruction: each algorithm's or program's speedup, where it is used, and its area and delay
     Try(try_extension::Arguments),
     /// Design the instructions that speed a workload up most within an area
     Discover(discover::Arguments),

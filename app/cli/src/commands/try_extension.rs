@@ -64,13 +64,17 @@ fn is_program(row: &Speedup) -> bool {
     row.details.program_cycles.is_some()
 }
 
-/// Cut at a space to fit a terminal. JSON and CSV have it whole.
+/// Cut at a space, or in a long list at a comma, to fit a terminal. JSON and CSV have it whole.
 fn shortened(text: &str) -> String {
     const WIDEST: usize = 64;
-    let cut = text
-        .match_indices(' ')
-        .take_while(|&(at, _)| at < WIDEST)
-        .last();
+    let last = |separator| {
+        text.match_indices(separator)
+            .take_while(|&(at, _)| at < WIDEST)
+            .last()
+    };
+    let cut = last(' ')
+        .filter(|&(at, _)| !text[..at].ends_with(" at"))
+        .or(last(','));
     match cut {
         Some((at, _)) if text.len() > WIDEST => format!("{} ...", &text[..at]),
         _ => text.into(),

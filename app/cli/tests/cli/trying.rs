@@ -111,3 +111,34 @@ fn a_parameter_is_set_in_each_kernel_that_has_it() {
     (folder.run("try xorrot.isa plain.kernel rc4 --param wast=3 --machine cva6"))
         .fails(2, "did you mean `waste`?");
 }
+
+#[test]
+fn a_program_gains_what_its_kernel_does_and_never_loses() {
+    let folder = folder();
+    folder.write("slow.isa", XORROT.replace(" {", " latency 30 {"));
+    folder.write("input", crate::support::bytes(1, 32 + 16 + 1024));
+    folder
+        .run("compile chacha20 --machine ibex --emit elf -o p")
+        .succeeds();
+    let tried = |rest: &str| folder.run(&format!("try {rest} --no-gates --format json"));
+    let rows = tried("zbb chacha20 p --machine ibex --bytes 1024 --input input").rows();
+    let [kernel, program] = [0, 1].map(|row| rows[row]["speedup"].as_f64().unwrap());
+    assert!(
+        program > 1.1 && (program / kernel - 1.0).abs() < 0.1,
+        "{program} {kernel}"
+    );
+    // Each of 16 blocks has 80 quarter rounds of 4 rotates.
+    assert_eq!(rows[1]["uses"], 16 * 80 * 4);
+    assert_eq!(rows[2]["algorithm"], "geometric mean");
+    let slow = tried("slow.isa p --machine ibex --input input")
+        .rows()
+        .remove(0);
+    assert_eq!((&slow["speedup"], &slow["uses"]), (&1.0.into(), &0.into()));
+
+    tried("zbb p --machine ibex --bytes 64").fails(2, "are for a kernel");
+    tried("zbb chacha20 --machine ibex --function f").fails(2, "are for an ELF file");
+    folder
+        .run("compile rc4 --machine 4w --emit elf -o alpha")
+        .succeeds();
+    tried("xorrot.isa alpha --machine 4w").fails(2, "only RISC-V programs");
+}

@@ -23,6 +23,7 @@ mod programs;
 mod public_key;
 mod public_key_programs;
 mod released;
+mod rewriting;
 mod rtl;
 mod sample_programs;
 mod suite_programs;

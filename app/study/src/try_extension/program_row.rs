@@ -32,11 +32,8 @@ fn note(trial: &ProgramTrial, gain: &Gain) -> Option<String> {
     let faster = (gain.before.cycles < original).then(|| {
         format!("the program itself takes {original} cycles, but compiling the same blocks again with no extension is faster, and the speedup is over that")
     });
-    let rejected = gain.rejected.map(|cost| {
-        format!(
-            "with the extension it took {} cycles, which was no gain, so it is left as it was",
-            cost.cycles
-        )
+    let rejected = gain.rejected.map(|_| {
+        "where the extension could be used, the code is as fast without it, so the program is left as it was".into()
     });
     let unfitted = (gain.unfitted > 0).then(|| {
         format!(
@@ -77,6 +74,7 @@ pub(super) fn row(
         note: note(trial, &gain),
         details: Details {
             base_code_bytes: Some(code_bytes),
+            code_bytes: code_bytes.checked_sub(gain.bytes_saved),
             sites_matched: Some(gain.uses.iter().map(|uses| uses.sites as u64).sum()),
             evidence: whole.machine().evidence.name(),
             rtl_speedup: rtl.map(|(before, after)| before as f64 / after as f64),

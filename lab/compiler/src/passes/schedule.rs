@@ -8,7 +8,7 @@ use crate::ir::code::{Instruction, Routine};
 use crate::ir::graph::Id;
 
 /// Registers left for constants, and for what enclosing loops hold.
-const SPARE_REGISTERS: usize = 8;
+pub(crate) const SPARE_REGISTERS: usize = 8;
 
 /// Counts the values that a block makes and still needs.
 struct LiveValues<'a> {

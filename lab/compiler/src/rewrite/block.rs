@@ -20,11 +20,10 @@ use crate::capabilities::patterns::Patterns;
 use crate::capabilities::probe;
 use crate::capabilities::timing::schedule_registers;
 use crate::capabilities::toolkit::Toolkit;
-use crate::ir::code::{Block, Instruction, Operand, Routine};
-use crate::ir::function::{Edge, Function};
+use crate::ir::code::{Instruction, Operand};
+use crate::ir::function::Function;
 use crate::ir::registers::convention;
 use crate::passes::fuse::{Means, fuse};
-use crate::passes::schedule::schedule;
 use crate::passes::select::select_for_program;
 
 /// An instruction with its fields, and the address of the one that it stands for.
@@ -44,6 +43,14 @@ pub(super) struct Version {
 }
 
 impl Version {
+    pub(super) fn bytes(&self, target: &Target) -> u64 {
+        (self
+            .code
+            .iter()
+            .map(|each| target.length(each.index) as u64))
+        .sum()
+    }
+
     pub(super) fn uses(&self, first: usize) -> bool {
         self.code.iter().any(|each| each.index >= first)
     }
@@ -108,25 +115,24 @@ impl<'a> Recompiler<'a> {
         })
     }
 
-    pub(super) fn attempt(&mut self, block: &Range<usize>) -> Attempt {
+    /// It drops a selection that has no instruction from number `least`.
+    pub(super) fn attempt(&mut self, block: &Range<usize>, least: usize) -> Attempt {
         let mut attempt = Attempt::default();
         // What is recovered and then not used by an instruction may cost more than it did.
         for whole in [Whole::Useful(self.means.abilities), Whole::None] {
             let (mut function, border) = lift(self.program, block, !matches!(whole, Whole::None));
             let has_changed = recover(&mut function, whole) || !border.constants.is_empty();
             match self.select(function, &border) {
+                Some(selected)
+                    if least > 0 && selected.code.iter().all(|each| each.index < least) => {}
                 Some(selected) => {
                     attempt.latest = (selected.code.iter())
                         .fold(attempt.latest, |latest, each| latest.max(each.index));
-                    let scheduled = self.scheduled(&selected, &border);
-                    for (sequence, keeps_registers) in
-                        [(&selected, true), (&selected, false), (&scheduled, false)]
-                    {
-                        let code = allocate(sequence, &border, &self.toolkit, keeps_registers);
-                        attempt
-                            .versions
-                            .extend(code.and_then(|code| self.finish(block, &code)));
+                    let mut versions = self.fit(block, &selected, &border);
+                    if versions.is_empty() {
+                        versions = self.fit(block, &selected.frugal(), &border);
                     }
+                    attempt.versions.extend(versions);
                 }
                 None => attempt.has_failed = true,
             }
@@ -158,38 +164,16 @@ impl<'a> Recompiler<'a> {
         sequence(selection.ok()?, border, &mut self.toolkit)
     }
 
-    fn scheduled(&self, sequence: &Sequence, border: &Border) -> Sequence {
-        let values = |pairs: &[(u32, _)]| Vec::from_iter(pairs.iter().map(|pair| pair.1));
-        let only = Block {
-            parameters: values(&sequence.inputs),
-            code: sequence.code.clone(),
-            last: None,
-            edge: Some(Edge {
-                to: 1,
-                arguments: values(&sequence.outputs),
-            }),
-            dominator: 0,
-        };
-        let routine = Routine {
-            blocks: vec![only],
-            loops: Vec::new(),
-            recipes: Default::default(),
-            marks: Vec::new(),
-            classes: Vec::new(),
-        };
-        let registers = (border.inputs.iter()).fold(border.usable, |all, each| all | 1 << each);
-        let mut routine = schedule(
-            routine,
-            self.means.target,
-            registers.count_ones() as usize + 6,
-        );
-        let mut scheduled = Sequence {
-            code: routine.blocks.remove(0).code,
-            inputs: sequence.inputs.clone(),
-            outputs: sequence.outputs.clone(),
-        };
-        scheduled.delay_outputs();
-        scheduled
+    /// Its versions in the program's order and in the machine's.
+    fn fit(&mut self, block: &Range<usize>, sequence: &Sequence, border: &Border) -> Vec<Version> {
+        let scheduled = sequence.scheduled(border, self.means.target);
+        let ways = [(sequence, true), (sequence, false), (&scheduled, false)];
+        Vec::from_iter(ways.into_iter().filter_map(|(sequence, keeps_registers)| {
+            self.finish(
+                block,
+                &allocate(sequence, border, &self.toolkit, keeps_registers)?,
+            )
+        }))
     }
 
     fn finish(&mut self, block: &Range<usize>, code: &[Instruction]) -> Option<Version> {

@@ -48,6 +48,7 @@ pub(super) struct Code {
     pub counts: Vec<Option<u64>>,
     /// Where each return, computed jump or call through a register was seen to go.
     pub seen: FxHashMap<usize, Vec<usize>>,
+    returned_to: FxHashSet<usize>,
     /// Those that may be reached in a way that no instruction spells out.
     pub entries: FxHashSet<usize>,
     /// Those that must keep their addresses, the entries among them.
@@ -67,6 +68,7 @@ impl Code {
             ),
             steps,
             seen: FxHashMap::default(),
+            returned_to: FxHashSet::default(),
             entries: FxHashSet::default(),
             pinned: FxHashSet::default(),
             leaders: FxHashSet::default(),
@@ -79,6 +81,9 @@ impl Code {
         let named = starts.chain(callees).chain(code.taken(target, image));
         code.entries = named.filter_map(|address| code.at(address)).collect();
         code.follow(profile);
+        let returns = (code.seen.iter())
+            .filter(|(from, _)| !matches!(code.steps[**from].flow, Flow::Call(_)));
+        code.returned_to = returns.flat_map(|(_, to)| to).copied().collect();
         code.pinned.extend(&code.entries);
         let goals = code.steps.iter().filter_map(|step| code.at(step.goal()?));
         code.leaders = goals.chain(code.pinned.iter().copied()).collect();
@@ -95,6 +100,24 @@ impl Code {
         (next.address == self.steps[place].end).then_some(place + 1)
     }
 
+    /// The same, if it may run next. A call that ends its function and was never seen to return doesn't.
+    pub(super) fn onward(&self, place: usize) -> Option<usize> {
+        let is_call = matches!(self.steps[place].flow, Flow::Call(_));
+        let is_past_the_end = |next: &usize| {
+            is_call && self.entries.contains(next) && !self.returned_to.contains(next)
+        };
+        (self.next(place)).filter(|next| self.steps[place].goes_on() && !is_past_the_end(next))
+    }
+
+    /// What an instruction calls, as far as is known.
+    pub(super) fn callees(&self, place: usize) -> impl Iterator<Item = usize> {
+        let (goal, seen) = match self.steps[place].flow {
+            Flow::Call(goal) => (goal.and_then(|goal| self.at(goal)), self.seen.get(&place)),
+            _ => (None, None),
+        };
+        goal.into_iter().chain(seen.into_iter().flatten().copied())
+    }
+
     /// What may run next in the same function, or in one that it jumps to.
     pub(super) fn successors(&self, place: usize) -> impl Iterator<Item = usize> {
         let step = &self.steps[place];
@@ -103,7 +126,7 @@ impl Code {
             Flow::Computed => (None, self.seen.get(&place)),
             _ => (None, None),
         };
-        let next = self.next(place).filter(|_| step.goes_on());
+        let next = self.onward(place);
         (next.into_iter().chain(goal)).chain(seen.into_iter().flatten().copied())
     }
 

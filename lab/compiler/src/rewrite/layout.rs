@@ -79,11 +79,7 @@ impl Layout<'_> {
                 address += match self.replacements.get(&place) {
                     Some((block, version)) => {
                         place = block.end - 1;
-                        version
-                            .code
-                            .iter()
-                            .map(|each| self.target.length(each.index) as u64)
-                            .sum()
+                        version.bytes(self.target)
                     }
                     None => code.steps[place].end - code.steps[place].address,
                 };

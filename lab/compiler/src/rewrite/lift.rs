@@ -88,8 +88,13 @@ pub(super) fn lift(
         } else {
             let read = |register: u32| operands[register as usize];
             let built = meaning::build((target, step), &mut graph, accesses.len() as u32, &read);
-            if let Some(id) = built.access {
+            if let Some(mut id) = built.access {
                 let access = access(&graph, id);
+                // Its access still has 8 bytes, and its instruction is put back after selection.
+                if program.liveness.spills_low_half(place) {
+                    let (access, operands) = (accesses.len() as u32, graph[id].operands().to_vec());
+                    id = graph.raw(Op::Store { width: 32, access }, &operands);
+                }
                 effects.extend(access.writes.then_some(id));
                 instruction.ordering = Ordering::Memory(access);
                 accesses.push(access);

@@ -1,16 +1,20 @@
 //! Which registers matter after each instruction, across the whole program.
 //!
 //! The halves of a 64-bit register count apart, since a compiler leaves anything above a 32-bit
-//! value that is only read as one. A callee sees what its callers read after it returns, so a
-//! value that one of them keeps in a temporary register is safe.
+//! value that is only read as one, and may spill it whole. A callee sees what its callers read after
+//! it returns, so a value that one of them keeps in a temporary register is safe.
 
 use cyclesmith_lang::ops::mask;
 use cyclesmith_target::Target;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::code::Code;
+use super::functions::Functions;
 use super::meaning;
-use super::step::{ARGUMENTS, Flow, Kind, PRESERVED, RESERVED, RESULTS, Registers, Step, members};
+use super::stack::Stack;
+use super::step::{
+    ARGUMENTS, Flow, Kind, PRESERVED, RESERVED, RESULTS, Registers, SAVED, Step, members,
+};
 use crate::ir::graph::Graph;
 
 /// The low 32 bits of each register, and above those the rest of each.
@@ -26,11 +30,14 @@ struct Live {
     read: Halves,
     /// What unknown code or a callee might. The calling convention limits these.
     feared: Halves,
+    /// For each 64 bits from the stack pointer up, whether a load may want their upper half.
+    slots: u128,
 }
 
 const UNKNOWN: Live = Live {
     read: 0,
     feared: Halves::MAX,
+    slots: u128::MAX,
 };
 
 impl std::ops::BitOr for Live {
@@ -40,6 +47,7 @@ impl std::ops::BitOr for Live {
         Self {
             read: self.read | other.read,
             feared: self.feared | other.feared,
+            slots: self.slots | other.slots,
         }
     }
 }
@@ -49,50 +57,60 @@ type Reads = [Halves; 3];
 
 pub(super) struct Liveness {
     after: Vec<Halves>,
-    /// What the instruction's function writes anyway, so that no caller can count on it.
     written: Vec<Option<Registers>>,
+    /// Whether an instruction spills a register of which only the low half is wanted again.
+    spills_low_half: Vec<bool>,
 }
 
 struct Analysis<'a> {
     code: &'a Code,
+    functions: &'a Functions,
     before: Vec<Live>,
-    /// For each return, where it may lead, and the registers that reach there as the caller left them.
-    returns: FxHashMap<usize, Vec<(usize, Registers)>>,
 }
 
 impl Liveness {
     pub(super) fn new(target: &Target, code: &Code) -> Self {
-        let count = code.steps.len();
+        let (count, functions) = (code.steps.len(), Functions::new(target, code));
         let mut known = FxHashMap::default();
         let reads = Vec::from_iter(code.steps.iter().map(|step| {
             *(known.entry((step.index, &step.fields))).or_insert_with(|| reads(target, step))
         }));
         let mut analysis = Analysis {
             code,
+            functions: &functions,
             before: vec![Live::default(); count],
-            returns: FxHashMap::default(),
         };
-        let written = analysis.find_returns();
-        let mut after = vec![0; count];
+        let (mut after, mut spills_low_half) = (vec![0; count], vec![false; count]);
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
             for (place, step) in code.steps.iter().enumerate().rev() {
                 let (live, writes) = (analysis.after(place), whole(step.writes));
                 after[place] = live.read | live.feared;
-                let [always, low, high] = reads[place];
-                let through = |live: Halves| {
-                    let for_half = |half: Halves, reads| Halves::from(half != 0) * reads;
-                    let needed = live & writes;
-                    live & !writes | for_half(needed << 32, low) | for_half(needed >> 32, high)
-                };
+                let (needed, [always, low, high]) = (after[place] & writes, reads[place]);
+                let for_half = |half: Halves, reads| Halves::from(half != 0) * reads;
+                let mut read = always | for_half(needed << 32, low) | for_half(needed >> 32, high);
+                let (slots, is_low) = analysis.slots_before(place, live.slots, needed >> 32 != 0);
+                if is_low {
+                    read &= Halves::from(Registers::MAX) | whole(RESERVED);
+                }
+                spills_low_half[place] = is_low;
                 let before = Live {
-                    read: through(live.read) | always,
-                    feared: through(live.feared),
+                    read: live.read & !writes | read,
+                    feared: live.feared & !writes,
+                    slots,
                 };
                 has_changed |= std::mem::replace(&mut analysis.before[place], before) != before;
             }
         }
-        Self { after, written }
+        Self {
+            after,
+            written: functions.written,
+            spills_low_half,
+        }
+    }
+
+    pub(super) fn spills_low_half(&self, place: usize) -> bool {
+        self.spills_low_half[place]
     }
 
     /// The bits of a register that matter after an instruction.
@@ -115,56 +133,43 @@ impl Liveness {
 }
 
 impl Analysis<'_> {
-    fn callees(&self, place: usize) -> impl Iterator<Item = usize> {
-        let (code, step) = (self.code, &self.code.steps[place]);
-        let seen = code.seen.get(&place).into_iter().flatten().copied();
-        seen.chain(step.goal().and_then(|goal| code.at(goal)))
-    }
-
-    /// Joins each function's returns to its callers. Gives what each instruction's function writes.
-    fn find_returns(&mut self) -> Vec<Option<Registers>> {
-        let code = self.code;
-        let mut callers = FxHashMap::<usize, Vec<usize>>::default();
-        for (place, step) in code.steps.iter().enumerate() {
-            for callee in self
-                .callees(place)
-                .filter(|_| matches!(step.flow, Flow::Call(_)))
+    /// The slots that are live before an instruction, and whether it fills one that is dead after it.
+    fn slots_before(&self, place: usize, after: u128, is_wide: bool) -> (u128, bool) {
+        let slot = |offset: u32| 1_u128.unbounded_shl(offset / 8);
+        let is_lifted = self.code.steps[place].kind == Kind::Lifted;
+        match self.functions.stack[place] {
+            Stack::Store { offset, .. }
+                if self.functions.spills[place] == Some(true)
+                    && offset % 8 == 0
+                    && slot(offset) != 0 =>
             {
-                callers.entry(callee).or_default().extend(code.next(place));
+                (
+                    after & !slot(offset),
+                    is_lifted && after & slot(offset) == 0,
+                )
             }
+            Stack::Load { offset, bytes }
+                if offset % 8 == 0 && (bytes <= 4 || is_lifted && !is_wide) =>
+            {
+                (after, false)
+            }
+            Stack::Load { offset, bytes } => {
+                (after | slot(offset) | slot(offset + bytes - 1), false)
+            }
+            Stack::Moves(Some(by @ 0..)) if by % 8 == 0 => {
+                (after.unbounded_shl(by as u32 / 8), false)
+            }
+            Stack::Moves(_) => (u128::MAX, false),
+            _ => (after, false),
         }
-        let mut written = vec![None; code.steps.len()];
-        for (&entry, sites) in &callers {
-            let (mut body, mut pending) = (FxHashSet::from_iter([entry]), vec![entry]);
-            while let Some(place) = pending.pop() {
-                pending.extend(code.successors(place).filter(|&next| body.insert(next)));
-            }
-            let writes = (body.iter()).fold(0, |all, &place| all | code.steps[place].writes);
-            for place in body {
-                *written[place].get_or_insert(writes) &= writes;
-                if code.steps[place].flow == Flow::Return {
-                    let edges = sites.iter().map(|&site| (site, !writes | RESULTS));
-                    self.returns.entry(place).or_default().extend(edges);
-                }
-            }
-        }
-        for (&place, sites) in &code.seen {
-            if code.steps[place].flow == Flow::Return {
-                let edges = self.returns.entry(place).or_default();
-                let known = FxHashSet::from_iter(edges.iter().map(|&(site, _)| site));
-                let others = sites.iter().filter(|site| !known.contains(site));
-                edges.extend(others.map(|&site| (site, Registers::MAX)));
-            }
-        }
-        written
     }
 
     fn after(&self, place: usize) -> Live {
         let (code, step) = (self.code, &self.code.steps[place]);
         let before = |place: Option<usize>| place.map_or(UNKNOWN, |place| self.before[place]);
         let fearing = |registers| Live {
-            read: 0,
             feared: whole(registers),
+            ..Live::default()
         };
         let next = before(code.next(place));
         match step.flow {
@@ -176,28 +181,36 @@ impl Analysis<'_> {
                 (code.successors(place)).fold(UNKNOWN, |all, to| all | self.before[to])
             }
             Flow::Call(goal) => {
-                let kept = Live {
-                    read: next.read & !whole(RESULTS),
-                    feared: next.feared & !whole(RESULTS),
-                };
+                // An argument's register that outlasts the call comes by way of the callee.
+                let kept = code.onward(place).map_or(Live::default(), |_| Live {
+                    read: next.read & !whole(ARGUMENTS),
+                    feared: next.feared & !whole(ARGUMENTS),
+                    ..next
+                });
                 let unknown = match goal.and_then(|goal| code.at(goal)) {
-                    Some(_) => Live::default(),
-                    None => fearing(ARGUMENTS | PRESERVED),
+                    Some(_) => fearing(RESERVED),
+                    None => fearing(RESERVED | ARGUMENTS),
                 };
                 // `printf` reads every argument's register, whether or not it was given one.
-                let passed = self.callees(place).map(|callee| {
-                    let Live { read, feared } = self.before[callee];
+                let passed = code.callees(place).map(|callee| {
+                    let Live { read, feared, .. } = self.before[callee];
                     Live {
-                        read: read & !whole(ARGUMENTS),
-                        feared: (read | feared) & whole(ARGUMENTS | PRESERVED),
+                        read: read & !whole(ARGUMENTS | self.functions.restored[&callee]),
+                        feared: (read | feared) & whole(ARGUMENTS),
+                        slots: 0,
                     }
                 });
                 passed.fold(kept | unknown, |all, more| all | more)
             }
-            Flow::Return => self.returns.get(&place).map_or(UNKNOWN, |edges| {
-                let reaching = edges.iter().map(|&(site, reaches)| Live {
-                    feared: self.before[site].feared & whole(reaches),
-                    ..self.before[site]
+            Flow::Return => self.functions.returns.get(&place).map_or(UNKNOWN, |edges| {
+                // What a function leaves alone would seem to be read by it, in all its other callers.
+                let reaching = edges.iter().map(|&(site, writes)| {
+                    let Live { read, feared, .. } = self.before[site];
+                    Live {
+                        read: read & whole(writes & !SAVED),
+                        feared: (read | feared) & whole(!writes | RESULTS),
+                        slots: u128::MAX,
+                    }
                 });
                 reaching.fold(fearing(PRESERVED), |all, more| all | more)
             }),

@@ -5,14 +5,19 @@ mod analysis;
 mod block;
 mod code;
 mod constants;
+mod functions;
 mod idioms;
 mod layout;
 mod lift;
 mod liveness;
 mod meaning;
+mod order;
 mod registers;
 mod sequence;
+mod stack;
 mod step;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 use std::sync::Mutex;
@@ -54,6 +59,8 @@ pub struct Rewritten {
     pub hottest: Option<Listing>,
     /// The blocks for which one was selected, but that then lacked the registers or the room.
     pub unfitted: usize,
+    /// How much shorter the blocks have become.
+    pub bytes_saved: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -151,8 +158,15 @@ impl Lifted {
         let mut extended = Recompiler::new(program, whole, &repertoire)?;
         let mut base = Recompiler::new(program, &program.base, &self.base)?;
         let (mut pending, mut chosen, mut unfitted) = (program.hot.clone(), Vec::new(), 0);
+        // A short instruction may come in only when the code is compressed.
+        let is_short = |index| whole.length(index) < whole.length(0);
+        let least = if (first..whole.isa().instructions.len()).any(is_short) {
+            0
+        } else {
+            first
+        };
         while let Some(block) = pending.pop() {
-            let attempt = extended.attempt(&block);
+            let attempt = extended.attempt(&block, least);
             let using = attempt
                 .versions
                 .into_iter()
@@ -192,6 +206,13 @@ impl Lifted {
             uses: new.values().flat_map(uses).collect(),
             hottest: hottest.map(|(block, version)| self.listing(whole, block, version)),
             unfitted,
+            bytes_saved: new
+                .values()
+                .map(|(block, version)| {
+                    let addresses = program.addresses(block);
+                    addresses.end - addresses.start - version.bytes(whole)
+                })
+                .sum(),
         })
     }
 
@@ -219,7 +240,7 @@ impl Lifted {
             let versions = base
                 .reordered(block)
                 .into_iter()
-                .chain(base.attempt(block).versions);
+                .chain(base.attempt(block, 0).versions);
             let best = versions.min_by_key(|version| version.cost);
             known().insert(block.clone(), best.clone());
             best

@@ -5,7 +5,7 @@ use cyclesmith_lang::ops::BinaryOp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lift::Border;
-use super::step::{Registers, members};
+use super::step::{Registers, STACK_POINTER, members};
 use crate::capabilities::toolkit::{self, Toolkit};
 use crate::ir::code::{Instruction, Operand, Ordering};
 use crate::ir::function::{Call, Function};
@@ -116,11 +116,39 @@ pub(super) fn sequence(
         inputs,
         outputs,
     };
+    sequence.merge_repeats();
     sequence.delay_outputs();
     Some(sequence)
 }
 
 impl Sequence {
+    /// A value and its sign extension are two nodes, for which one instruction is often selected twice.
+    fn merge_repeats(&mut self) {
+        let (mut made, mut same) = (FxHashMap::default(), FxHashMap::<Id, Id>::default());
+        self.code.retain_mut(|instruction| {
+            for operand in &mut instruction.operands {
+                if let Operand::Read(id) | Operand::Update { from: id, .. } = operand {
+                    *id = *same.get(id).unwrap_or(id);
+                }
+            }
+            let (Ordering::Free, [Operand::Write(id), rest @ ..], 1) = (
+                instruction.ordering,
+                &instruction.operands[..],
+                instruction.writes().count(),
+            ) else {
+                return true;
+            };
+            let first = *made
+                .entry((instruction.index, rest.to_vec()))
+                .or_insert(*id);
+            same.insert(*id, first);
+            first == *id
+        });
+        for (_, id) in &mut self.outputs {
+            *id = *same.get(id).unwrap_or(id);
+        }
+    }
+
     /// Makes a register's new value after the last use of its old one, where nothing needs it sooner.
     /// A step of a pointer is folded into the addresses after it, which then read the old value.
     pub(super) fn delay_outputs(&mut self) {
@@ -200,9 +228,34 @@ impl Sequencer<'_, '_> {
             ..
         } = graph[id].op
         {
-            instruction.ordering = Ordering::Memory(self.function.accesses[access as usize]);
+            let access = self.function.accesses[access as usize];
+            if matches!(graph[id].op, Op::Store { width, .. } if width < 8 * access.bytes) {
+                instruction = self.spill(&instruction)?;
+            }
+            instruction.ordering = Ordering::Memory(access);
         }
         Some(vec![instruction])
+    }
+
+    /// The program's own store of a whole register, for the value whose low half `narrow` stores.
+    fn spill(&self, narrow: &Instruction) -> Option<Instruction> {
+        let place = self
+            .border
+            .inputs
+            .iter()
+            .position(|&each| each == STACK_POINTER)?;
+        let pointer = self.function.blocks[0].parameters[place];
+        let value = narrow
+            .reads()
+            .find(|&id| id != pointer)
+            .unwrap_or(Graph::ZERO);
+        let mut whole = self.border.original[narrow.mark.origin.0 as usize].clone();
+        for operand in &mut whole.operands {
+            if matches!(*operand, Operand::Register(register) if register != STACK_POINTER) {
+                *operand = Operand::reading(value, self.toolkit.convention);
+            }
+        }
+        Some(whole)
     }
 
     /// Its upper bits, and then the rest added to them.

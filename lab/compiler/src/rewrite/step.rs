@@ -18,8 +18,10 @@ pub(super) fn members(set: Registers) -> impl Iterator<Item = u32> + Clone {
 
 /// RISC-V's calling convention: `zero`, `sp`, `gp` and `tp`.
 pub(super) const RESERVED: Registers = 0b1_1101;
-/// Those, and `s0` to `s11`.
-pub(super) const PRESERVED: Registers = RESERVED | 0b11 << 8 | 0x3ff << 18;
+pub(super) const STACK_POINTER: u32 = 2;
+/// `s0` to `s11`.
+pub(super) const SAVED: Registers = 0b11 << 8 | 0x3ff << 18;
+pub(super) const PRESERVED: Registers = RESERVED | SAVED;
 /// `a0` to `a7`.
 pub(super) const ARGUMENTS: Registers = 0xff << 10;
 pub(super) const RESULTS: Registers = 0b11 << 10;

@@ -43,6 +43,8 @@ pub struct Gain {
     pub rejected: Option<Cost>,
     /// The blocks for which an instruction was selected, but that then lacked the registers or the room.
     pub unfitted: usize,
+    /// How much shorter the code has become.
+    pub bytes_saved: u64,
     /// The code that gave `before` and `after`.
     patches: [Patches; 2],
 }
@@ -211,6 +213,7 @@ impl<'a> ProgramTrial<'a> {
             hottest: None,
             rejected: None,
             unfitted: rewritten.unfitted,
+            bytes_saved: 0,
             patches: Default::default(),
         };
         if rewritten.patches.is_empty() {
@@ -232,6 +235,7 @@ impl<'a> ProgramTrial<'a> {
             after,
             uses: self.uses(&rewritten),
             hottest: rewritten.hottest,
+            bytes_saved: rewritten.bytes_saved,
             patches: [rewritten.plain_patches, rewritten.patches],
             ..gain
         })
