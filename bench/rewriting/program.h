@@ -48,11 +48,4 @@ __attribute__((used)) static void start(void) {
     call(93, 0, NULL, 0);
 }
 
-__asm__(
-    ".globl _start\n"
-    "_start:\n"
-    ".option push\n"
-    ".option norelax\n"
-    "lla gp, __global_pointer$\n"
-    ".option pop\n"
-    "call start\n");
+__asm__(".globl _start; _start: .option push; .option norelax; lla gp, __global_pointer$; .option pop; call start");

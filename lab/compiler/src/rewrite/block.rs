@@ -8,6 +8,7 @@ use cyclesmith_lang::ops::signed;
 use cyclesmith_target::Target;
 use cyclesmith_target::machine::Model;
 
+use super::alignment::{Forms, WORD_BYTES, lengthen, start_with};
 use super::analysis::Analysis;
 use super::idioms::{Whole, recover};
 use super::lift::{Border, lift};
@@ -143,9 +144,11 @@ impl<'a> Recompiler<'a> {
         attempt
     }
 
-    /// The block's own instructions, scheduled and compressed as any others would be.
-    pub(super) fn reordered(&mut self, block: &Range<usize>) -> Option<Version> {
-        self.finish(block, &lift(self.program, block, false).1.original)
+    /// The block's own instructions, in their order and in the machine's, compressed as any others would be.
+    pub(super) fn unselected(&mut self, block: &Range<usize>) -> Vec<Version> {
+        let code = lift(self.program, block, false).1.original;
+        let versions = [true, false].map(|reorders| self.finish(block, &code, reorders));
+        versions.into_iter().flatten().collect()
     }
 
     fn select(&mut self, function: Function, border: &Border) -> Option<Sequence> {
@@ -172,33 +175,42 @@ impl<'a> Recompiler<'a> {
             self.finish(
                 block,
                 &allocate(sequence, border, &self.toolkit, keeps_registers)?,
+                true,
             )
         }))
     }
 
-    fn finish(&mut self, block: &Range<usize>, code: &[Instruction]) -> Option<Version> {
+    fn finish(
+        &mut self,
+        block: &Range<usize>,
+        code: &[Instruction],
+        reorders: bool,
+    ) -> Option<Version> {
         let target = self.means.target;
         let mut order = schedule_registers(target, &Vec::from_iter(code), false);
         let ends = order
             .iter()
             .map(|&(cycle, place)| cycle + target.latency(code[place].index));
         let cycles = ends.max().unwrap_or(0);
-        if target.machine().model == Model::OutOfOrder {
+        if !reorders || target.machine().model == Model::OutOfOrder {
             order.sort_by_cached_key(|&(_, place)| place);
         }
         let mut forms = Vec::from_iter(
             (order.iter()).map(|&(_, place)| (&code[place], self.compressor.shorter(&code[place]))),
         );
-        let length = |(long, short): &(&Instruction, Option<Instruction>)| {
-            target.length(short.as_ref().unwrap_or(long).index) as u64
-        };
-        let (bytes, addresses) = (
-            forms.iter().map(length).sum(),
+        let length =
+            |(long, short): &Forms| target.length(short.as_ref().unwrap_or(long).index) as u64;
+        let (first, addresses) = (
+            &self.program.code.steps[block.start],
             self.program.addresses(block),
         );
-        // What follows keeps its alignment, which costs a small core a cycle at each jump.
-        if (addresses.end - addresses.start).checked_sub(bytes)? % 4 != 0 {
-            forms.iter_mut().rev().find_map(|(_, short)| short.take());
+        if first.address % WORD_BYTES != 0 && self.program.code.leaders.contains(&block.start) {
+            start_with(&mut forms, first.end - first.address < WORD_BYTES);
+        }
+        let bytes = forms.iter().map(length).sum();
+        // What follows keeps its alignment too.
+        if (addresses.end - addresses.start).checked_sub(bytes)? % WORD_BYTES != 0 {
+            lengthen(&mut forms);
         }
         let encoded = forms.iter().map(|(long, short)| {
             let origin = self.program.code.steps[block.start + long.mark.origin.0 as usize].address;

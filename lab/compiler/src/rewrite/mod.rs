@@ -1,6 +1,7 @@
 //! Rewrites the hot blocks of a linked RISC-V program for an extension.
 //! `docs/processors/programs.md` describes how.
 
+mod alignment;
 mod analysis;
 mod block;
 mod code;
@@ -238,7 +239,7 @@ impl Lifted {
         let found = known().get(block).cloned();
         found.unwrap_or_else(|| {
             let versions = base
-                .reordered(block)
+                .unselected(block)
                 .into_iter()
                 .chain(base.attempt(block, 0).versions);
             let best = versions.min_by_key(|version| version.cost);

@@ -100,6 +100,7 @@ fn a_rewritten_program_is_about_as_fast_as_a_recompiled_one() {
     for (name, clang, bits, machine) in [
         ("chacha20", true, 32, "ibex"),
         ("sha256", false, 64, "rocket"),
+        ("speck", false, 64, "rocket"),
     ] {
         let source = format!("{BENCH}/{name}.c");
         let cycles = || {
@@ -117,7 +118,7 @@ fn a_rewritten_program_is_about_as_fast_as_a_recompiled_one() {
             &source,
         );
         let recompiled = cycles();
-        build(&folder, clang, bits, "", &source);
+        build(&folder, clang, bits, "-fno-pic", &source);
         let call =
             format!("try zbb p --machine {machine} --function work --no-gates --format json");
         let (row, original) = (folder.run(&call).rows().remove(0), cycles());
@@ -126,6 +127,10 @@ fn a_rewritten_program_is_about_as_fast_as_a_recompiled_one() {
             before <= original && after < 1.03 * recompiled,
             "{row} {original} {recompiled}"
         );
+        // Each of these cores issues one instruction a cycle, and a rotate removes no stall.
+        let [many, few] =
+            ["base_instructions", "instructions"].map(|column| row[column].as_f64().unwrap());
+        assert!(before - after < 1.02 * (many - few), "{row}");
         assert!(
             row["used_at"].as_str().unwrap().contains(" at work+0x"),
             "{row}"
