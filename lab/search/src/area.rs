@@ -34,6 +34,8 @@ pub(crate) struct Area {
     own: f64,
     /// The gates of each copy that it needs.
     shared: BTreeMap<Operator, Vec<f64>>,
+    /// What it takes of the free encodings.
+    pub operand_bits: u32,
     reads: usize,
     writes: usize,
     stages: u32,
@@ -100,6 +102,7 @@ impl Area {
         }: &Candidate,
     ) -> Self {
         let mut area = Area {
+            operand_bits: meaning.operand_bits(),
             reads: meaning.reads(),
             // An address leaves as a result does, and a load's cycles pass in the core.
             writes: meaning.writes() + usize::from(meaning.loads()),

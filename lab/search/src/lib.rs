@@ -14,6 +14,8 @@ mod cuts;
 mod explore;
 mod families;
 mod generalise;
+mod guess;
+mod model;
 mod names;
 mod regroup;
 mod shortlist;
@@ -22,8 +24,14 @@ mod text;
 
 use cyclesmith_compiler::Dataflow;
 
-pub use explore::{Design, Measured, Point, Search};
+pub use explore::{Measured, Point, Search};
 pub use text::{Instruction, Vertex};
+
+/// An instruction must add this much to the logarithm of the speedup to be worth having.
+pub const PER_INSTRUCTION: f64 = 0.004;
+
+/// Candidates by their numbers, in order.
+pub type Design = Vec<usize>;
 
 /// One program of the workload.
 pub struct Profile {

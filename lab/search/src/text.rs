@@ -19,6 +19,8 @@ const WIDEST: usize = 84;
 pub struct Instruction {
     pub name: String,
     pub text: String,
+    /// How many registers it reads.
+    pub reads: usize,
     /// Each comes after its operands.
     pub graph: Vec<Vertex>,
 }
@@ -313,7 +315,7 @@ pub(crate) fn instruction(meaning: &Meaning, name: String) -> Instruction {
         _ => format!("{head} {{\n{before}    {}\n}}\n", writes.join(";\n    ")),
     };
     let graph = graph(meaning, &printer);
-    Instruction { name, text, graph }
+    Instruction { name, text, reads: meaning.reads(), graph }
 }
 
 /// Conversions that only extend are left out, and constants are in their operations' labels.
