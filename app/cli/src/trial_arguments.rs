@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use cyclesmith_files::Input;
 use cyclesmith_study::run::{self, Invocation};
-use cyclesmith_study::sim::{MAX_BYTES, TargetNames};
+use cyclesmith_study::sim::{MAX_BYTES, Request, TargetNames};
 
 use crate::failure::Failure;
 use crate::program_arguments::{ProgramFile, ProgramOptions};
@@ -31,6 +31,22 @@ pub(crate) struct Workloads {
     pub(crate) programs: Vec<ProgramFile>,
     /// Each program's standard input.
     pub(crate) input: Vec<u8>,
+}
+
+impl Workloads {
+    /// Refuses a kernel's options if only programs are named. `has_more` tells of those that are not in `job`.
+    pub(crate) fn check_kernel_options(
+        &self,
+        job: &Request,
+        has_more: bool,
+    ) -> Result<(), Failure> {
+        let any_given =
+            has_more || job.operation.is_some() || job.associated_data.is_some() || job.warm;
+        if any_given && self.kernels.is_empty() && !self.programs.is_empty() {
+            return Err(Failure::Usage("`--param`, `--small`, `--baseline`, `--operation`, `--bytes`, `--ad-bytes` and `--warm` are for a kernel: give a program `--input`, and its arguments after `--`".into()));
+        }
+        Ok(())
+    }
 }
 
 impl TrialOptions {

@@ -66,7 +66,9 @@ fn improvement(front: &[(f64, f64)], (gates, merit): (f64, f64), budget: f64) ->
     let mut under = smaller.map(|each| each.1).fold(0.0, f64::max);
     let end = 2.0 * (front.last().map_or(gates, |last| last.0.max(gates))).min(budget);
     let (mut from, mut sum) = (gates, 0.0);
-    let larger = front.iter().filter(|each| gates < each.0 && each.0 <= budget);
+    let larger = front
+        .iter()
+        .filter(|each| gates < each.0 && each.0 <= budget);
     for &(to, next) in larger.chain([&(end, merit)]) {
         sum += (merit - under - TRIFLE / 2.0).max(0.0) * (to - from).max(0.0);
         (from, under) = (to, under.max(next));
@@ -110,7 +112,9 @@ impl Search {
     /// The instructions of a design that have sites in a program.
     pub fn relevant(&self, design: &[usize], program: usize) -> Design {
         let ground = self.model.ground(program);
-        let own = design.iter().filter(|&&each| !ground.sites_of(each).is_empty());
+        let own = design
+            .iter()
+            .filter(|&&each| !ground.sites_of(each).is_empty());
         own.copied().collect()
     }
 
@@ -123,7 +127,12 @@ impl Search {
     fn correction(&self, design: &[usize], estimate: f64) -> f64 {
         let (mut sum, mut weights) = (0.0, 0.005);
         for point in self.points.iter().filter(|point| point.is_settled) {
-            let common = Design::from_iter(design.iter().copied().filter(|each| point.design.contains(each)));
+            let common = Design::from_iter(
+                design
+                    .iter()
+                    .copied()
+                    .filter(|each| point.design.contains(each)),
+            );
             let weight = 0.01 + (self.model.gates(&common) / point.estimate.max(estimate)).powi(8);
             sum += weight * (point.gates / point.estimate).ln();
             weights += weight;
@@ -133,13 +142,18 @@ impl Search {
 
     /// Takes note of a design's real area, or that its estimate must do.
     pub fn settle(&mut self, design: &[usize], gates: Option<f64>) {
-        for point in self.points.iter_mut().filter(|point| point.design == design) {
+        for point in self
+            .points
+            .iter_mut()
+            .filter(|point| point.design == design)
+        {
             (point.gates, point.is_settled) = (gates.unwrap_or(point.estimate), true);
         }
         for place in 1..self.points.len() {
             let point = &self.points[place];
             if !point.is_settled {
-                self.points[place].gates = point.estimate * self.correction(&point.design, point.estimate);
+                self.points[place].gates =
+                    point.estimate * self.correction(&point.design, point.estimate);
             }
         }
     }
@@ -153,23 +167,32 @@ impl Search {
     /// The places of the points that may fit and are better than all smaller ones, from the smallest.
     fn front(&self) -> Vec<usize> {
         let (budget, ceiling) = (self.model.limits.gates, self.ceiling());
-        let may_fit = |point: &Point| point.gates <= if point.is_settled { budget } else { ceiling };
-        let mut places = Vec::from_iter((0..self.points.len()).filter(|&place| may_fit(&self.points[place])));
+        let may_fit =
+            |point: &Point| point.gates <= if point.is_settled { budget } else { ceiling };
+        let mut places =
+            Vec::from_iter((0..self.points.len()).filter(|&place| may_fit(&self.points[place])));
         places.sort_by(|&a, &b| {
             let (a, b) = (&self.points[a], &self.points[b]);
             (a.gates.total_cmp(&b.gates)).then(b.merit().total_cmp(&a.merit()))
         });
-        places.dedup_by(|&mut later, &mut best| self.points[later].merit() < self.points[best].merit() + TRIFLE);
+        places.dedup_by(|&mut later, &mut best| {
+            self.points[later].merit() < self.points[best].merit() + TRIFLE
+        });
         places
     }
 
     fn expand(&mut self, from: &Guess, correction: f64) {
-        if !self.expanded.insert((from.design.clone(), from.distance() == 0)) {
+        if !self
+            .expanded
+            .insert((from.design.clone(), from.distance() == 0))
+        {
             return;
         }
         for guess in from.neighbours(&self.model, self.ceiling() / correction) {
             let is_nearer = |old: &Guess| guess.distance() <= old.distance();
-            if !self.tried.contains(&guess.design) && self.guesses.get(&guess.design).is_none_or(is_nearer) {
+            if !self.tried.contains(&guess.design)
+                && self.guesses.get(&guess.design).is_none_or(is_nearer)
+            {
                 self.guesses.insert(guess.design.clone(), guess);
             }
         }
@@ -182,10 +205,23 @@ impl Search {
             let filled = guess.gates * corrections[guess.origin] / budget;
             guess.merit(&self.model) - best * (0.3 * filled + 0.5 * (filled - 1.0).max(0.0))
         };
-        let is_new = |guess: &&Guess| guess.distance() <= FARTHEST_LEAP && !self.expanded.contains(&(guess.design.clone(), false));
-        let mut ranked = Vec::from_iter(self.guesses.values().filter(is_new).map(|guess| (value(guess), guess)));
+        let is_new = |guess: &&Guess| {
+            guess.distance() <= FARTHEST_LEAP
+                && !self.expanded.contains(&(guess.design.clone(), false))
+        };
+        let mut ranked = Vec::from_iter(
+            self.guesses
+                .values()
+                .filter(is_new)
+                .map(|guess| (value(guess), guess)),
+        );
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-        for guess in Vec::from_iter(ranked.into_iter().take(LEAPS).map(|(_, guess)| guess.clone())) {
+        for guess in Vec::from_iter(
+            ranked
+                .into_iter()
+                .take(LEAPS)
+                .map(|(_, guess)| guess.clone()),
+        ) {
             self.expand(&guess, corrections[guess.origin]);
         }
     }
@@ -193,17 +229,37 @@ impl Search {
     /// Up to `count` designs to measure next.
     pub fn propose(&mut self, count: usize) -> Vec<Design> {
         let (places, budget, ceiling) = (self.front(), self.model.limits.gates, self.ceiling());
-        let corrections = Vec::from_iter(self.points.iter().map(|point| self.correction(&point.design, point.estimate)));
+        let corrections = Vec::from_iter(
+            self.points
+                .iter()
+                .map(|point| self.correction(&point.design, point.estimate)),
+        );
         for &place in &places {
             let Point { design, cycles, .. } = self.points[place].clone();
-            self.expand(&Guess::at(place, design, cycles, &self.model), corrections[place]);
+            self.expand(
+                &Guess::at(place, design, cycles, &self.model),
+                corrections[place],
+            );
         }
-        let mut front = Vec::from_iter(places.iter().map(|&place| (self.points[place].gates, self.points[place].merit())));
+        let mut front = Vec::from_iter(
+            places
+                .iter()
+                .map(|&place| (self.points[place].gates, self.points[place].merit())),
+        );
         if let [_, .., (_, best)] = front[..] {
             self.leap(&corrections, best);
         }
-        let hope = |guess: &Guess| (guess.gates * corrections[guess.origin], guess.merit(&self.model));
-        let mut hopes = Vec::from_iter(self.guesses.values().map(|guess| (hope(guess), guess.design.clone())));
+        let hope = |guess: &Guess| {
+            (
+                guess.gates * corrections[guess.origin],
+                guess.merit(&self.model),
+            )
+        };
+        let mut hopes = Vec::from_iter(
+            self.guesses
+                .values()
+                .map(|guess| (hope(guess), guess.design.clone())),
+        );
         let mut designs = Vec::new();
         while designs.len() < count {
             let promise = |&(hope, _): &((f64, f64), Design)| {
@@ -211,14 +267,18 @@ impl Search {
                 improvement(&front, hope, budget) * chance * chance
             };
             hopes.retain(|each| promise(each) > 0.0);
-            let best = (hopes.iter().map(promise).enumerate()).max_by(|a, b| a.1.total_cmp(&b.1).then(b.0.cmp(&a.0)));
+            let best = (hopes.iter().map(promise).enumerate())
+                .max_by(|a, b| a.1.total_cmp(&b.1).then(b.0.cmp(&a.0)));
             let Some((place, _)) = best else { break };
             let (hope, design) = hopes.remove(place);
             front.insert(front.partition_point(|each| each.0 <= hope.0), hope);
             designs.push(design);
         }
         self.tried.extend(designs.iter().cloned());
-        self.proposed = (designs.iter().filter_map(|design| self.guesses.remove(design))).collect();
+        self.proposed = (designs
+            .iter()
+            .filter_map(|design| self.guesses.remove(design)))
+        .collect();
         designs
     }
 

@@ -40,7 +40,8 @@ impl Guess {
     }
 
     fn cycles(&self, model: &Model, program: usize) -> f64 {
-        let saved = (self.changes.iter()).map(|each| each.saved[program] * model.trust(program, each.candidate));
+        let saved = (self.changes.iter())
+            .map(|each| each.saved[program] * model.trust(program, each.candidate));
         let measured = self.measured[program];
         (measured - saved.sum::<f64>()).max(measured / 8.0)
     }
@@ -56,7 +57,11 @@ impl Guess {
         for (program, &real) in real.unwrap_or(&self.measured).iter().enumerate() {
             if let Some(last) = self.changes.iter().rfind(|each| each.saved[program] > 0.0) {
                 let error = (self.cycles(model, program) - real) / last.saved[program];
-                model.learn(program, last.candidate, model.trust(program, last.candidate) + error);
+                model.learn(
+                    program,
+                    last.candidate,
+                    model.trust(program, last.candidate) + error,
+                );
             }
         }
     }
@@ -73,15 +78,27 @@ impl Guess {
 
     /// The best that add one instruction, drop one, or do both, within `most` gates.
     pub(crate) fn neighbours(&self, model: &Model, most: f64) -> Vec<Guess> {
-        let whole = Vec::from_iter(model.covers(&self.design).iter().map(|cover| cover.cycles()));
+        let whole = Vec::from_iter(
+            model
+                .covers(&self.design)
+                .iter()
+                .map(|cover| cover.cycles()),
+        );
         // A machine that overlaps instructions takes fewer cycles than their sum.
         let scale = |program: usize| (self.cycles(model, program) / whole[program]).min(1.0);
         let scales = Vec::from_iter((0..whole.len()).map(scale));
         let mut found = self.additions(model, &scales, most, None);
         for &candidate in &self.design {
-            let rest = Design::from_iter(self.design.iter().copied().filter(|&each| each != candidate));
+            let rest = Design::from_iter(
+                self.design
+                    .iter()
+                    .copied()
+                    .filter(|&each| each != candidate),
+            );
             let covers = model.covers(&rest).into_iter().enumerate();
-            let saved = covers.map(|(program, cover)| (whole[program] - cover.cycles()).min(0.0) * scales[program]);
+            let saved = covers.map(|(program, cover)| {
+                (whole[program] - cover.cycles()).min(0.0) * scales[program]
+            });
             let (saved, gates) = (saved.collect(), model.gates(&rest));
             let without = self.changed(rest, gates, Change { candidate, saved });
             found.extend(without.additions(model, &scales, most, Some(candidate)));
@@ -90,11 +107,18 @@ impl Guess {
         found
     }
 
-    fn additions(&self, model: &Model, scales: &[f64], most: f64, besides: Option<usize>) -> Vec<Guess> {
+    fn additions(
+        &self,
+        model: &Model,
+        scales: &[f64],
+        most: f64,
+        besides: Option<usize>,
+    ) -> Vec<Guess> {
         if self.design.len() >= model.limits.instructions {
             return Vec::new();
         }
-        let (mut covers, least, mut found) = (model.covers(&self.design), self.merit(model), Vec::new());
+        let (mut covers, least, mut found) =
+            (model.covers(&self.design), self.merit(model), Vec::new());
         for candidate in (0..model.candidates.len()).filter(|&each| Some(each) != besides) {
             let Err(place) = self.design.binary_search(&candidate) else {
                 continue;
@@ -103,7 +127,10 @@ impl Guess {
             design.insert(place, candidate);
             let gates = model.gates(&design);
             if gates <= most && model.has_encodings(&design) {
-                let saved = covers.iter_mut().zip(scales).map(|(cover, scale)| cover.gain(candidate) * scale);
+                let saved = covers
+                    .iter_mut()
+                    .zip(scales)
+                    .map(|(cover, scale)| cover.gain(candidate) * scale);
                 let saved = saved.collect();
                 let guess = self.changed(design, gates, Change { candidate, saved });
                 let gain = guess.merit(model) - least;
@@ -112,9 +139,15 @@ impl Guess {
         }
         let mut best = Vec::new();
         for power in [0.0, 1.0] {
-            let merit = |(gain, guess): &(f64, Guess)| gain / (guess.gates - self.gates).max(1.0).powf(power);
+            let merit = |(gain, guess): &(f64, Guess)| {
+                gain / (guess.gates - self.gates).max(1.0).powf(power)
+            };
             found.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
-            best.extend(found.drain(..found.len().min(MOST_ADDITIONS)).map(|(_, guess)| guess));
+            best.extend(
+                found
+                    .drain(..found.len().min(MOST_ADDITIONS))
+                    .map(|(_, guess)| guess),
+            );
         }
         best
     }

@@ -47,7 +47,9 @@ impl Model {
         let families = Families::of(&profiles, &limits);
         let all = generalise::candidates(&families, profiles.len(), &limits);
         let mut candidates = shortlist(&all, &families.sites, &profiles, &limits);
-        let text = |(number, each): (usize, &Candidate)| text::instruction(&each.meaning, format!("i{number}")).text;
+        let text = |(number, each): (usize, &Candidate)| {
+            text::instruction(&each.meaning, format!("i{number}")).text
+        };
         let costs = appraise(candidates.iter().enumerate().map(text).collect())?;
         for (candidate, cost) in candidates.iter_mut().zip(costs) {
             (candidate.cycles, candidate.stages) = (usual_cycles(&cost), cost.logic);
@@ -92,7 +94,9 @@ impl Model {
     }
 
     pub(crate) fn has_encodings(&self, design: &[usize]) -> bool {
-        let words = design.iter().map(|&each| 1_usize << self.areas[each].operand_bits);
+        let words = design
+            .iter()
+            .map(|&each| 1_usize << self.areas[each].operand_bits);
         words.sum::<usize>() <= self.limits.opcodes << self.limits.operand_bits
     }
 
@@ -104,8 +108,12 @@ impl Model {
     }
 
     pub(crate) fn trust(&self, program: usize, candidate: usize) -> f64 {
-        let Trust { candidates, families } = &self.trust[program];
-        let known = (candidates.get(&candidate)).or_else(|| families.get(&self.candidates[candidate].family));
+        let Trust {
+            candidates,
+            families,
+        } = &self.trust[program];
+        let known = (candidates.get(&candidate))
+            .or_else(|| families.get(&self.candidates[candidate].family));
         known.copied().unwrap_or_else(|| {
             (1.0 + families.values().sum::<f64>()) / (1 + families.len()) as f64 + CURIOSITY
         })
@@ -113,10 +121,19 @@ impl Model {
 
     /// Takes note that a candidate saved `ratio` times its estimate.
     pub(crate) fn learn(&mut self, program: usize, candidate: usize, ratio: f64) {
-        let Trust { candidates, families } = &mut self.trust[program];
+        let Trust {
+            candidates,
+            families,
+        } = &mut self.trust[program];
         let ratio = ratio.clamp(0.0, MOST_TRUST);
-        for (known, key) in [(candidates, candidate), (families, self.candidates[candidate].family)] {
-            (known.entry(key).and_modify(|old| *old = f64::midpoint(*old, ratio))).or_insert(ratio);
+        for (known, key) in [
+            (candidates, candidate),
+            (families, self.candidates[candidate].family),
+        ] {
+            (known
+                .entry(key)
+                .and_modify(|old| *old = f64::midpoint(*old, ratio)))
+            .or_insert(ratio);
         }
     }
 }

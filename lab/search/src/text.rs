@@ -315,7 +315,12 @@ pub(crate) fn instruction(meaning: &Meaning, name: String) -> Instruction {
         _ => format!("{head} {{\n{before}    {}\n}}\n", writes.join(";\n    ")),
     };
     let graph = graph(meaning, &printer);
-    Instruction { name, text, reads: meaning.reads(), graph }
+    Instruction {
+        name,
+        text,
+        reads: meaning.reads(),
+        graph,
+    }
 }
 
 /// Conversions that only extend are left out, and constants are in their operations' labels.

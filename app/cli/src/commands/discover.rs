@@ -17,12 +17,13 @@ use crate::lab_arguments::{MessageOptions, SizeOption, TargetOptions, parse_para
 use crate::program_arguments::warn;
 use crate::progress;
 use crate::rows::{Format, FormatOption};
+use crate::trial_arguments::TrialOptions;
 
 #[derive(clap::Args)]
 #[command(mut_arg("isa", |isa| isa.help("The instruction set to add to; extensions without a base are added to the machine's set [default: the machine's instruction set]")))]
 pub(crate) struct Arguments {
-    /// Algorithms or .kernel files, which count equally [default: one of each family of ciphers and hashes]
-    #[arg(value_name = "ALG|FILE")]
+    /// Algorithms, .kernel files or RISC-V programs, which count equally [default: one of each family of ciphers and hashes]
+    #[arg(value_name = "ALG|FILE|ELF")]
     algorithms: Vec<OsString>,
     #[command(flatten)]
     target: TargetOptions,
@@ -55,9 +56,9 @@ pub(crate) struct Arguments {
     /// The entry point to run [default: the one that `sim` runs]
     #[arg(long, value_name = "OP")]
     operation: Option<String>,
-    /// The length of each message
-    #[arg(long, value_name = "N", value_parser = parse_bytes, default_value = "4KiB")]
-    bytes: u64,
+    /// The length of each message [default: 4KiB]
+    #[arg(long, value_name = "N", value_parser = parse_bytes)]
+    bytes: Option<u64>,
     #[command(flatten)]
     message: MessageOptions,
     /// Also draw the front, each instruction's dataflow, and the inner loops before and after
@@ -68,6 +69,8 @@ pub(crate) struct Arguments {
     no_gates: bool,
     #[command(flatten)]
     format: FormatOption,
+    #[command(flatten, next_help_heading = "For an ELF file in place of a kernel")]
+    program: TrialOptions,
 }
 
 fn columns(table: Table<'_, Row>) -> Table<'_, Row> {
@@ -102,15 +105,22 @@ fn columns(table: Table<'_, Row>) -> Table<'_, Row> {
 
 impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
+        let workloads = self.program.workloads(&self.algorithms)?;
+        let (target, parameters) = (self.target.names(), self.size.with(&self.param)?);
+        let job = sim::Request {
+            input: Message::About(self.bytes.unwrap_or(4096)),
+            operation: self.operation,
+            ..self.message.request()
+        };
+        workloads.check_kernel_options(&job, !parameters.is_empty() || self.bytes.is_some())?;
+        let programs = workloads.programs.iter();
         let request = Request {
-            target: self.target.names(),
-            algorithms: &self.algorithms,
-            parameters: &self.size.with(&self.param)?,
-            job: sim::Request {
-                input: Message::About(self.bytes),
-                operation: self.operation,
-                ..self.message.request()
-            },
+            target,
+            algorithms: &workloads.kernels,
+            programs: &Vec::from_iter(programs.map(|file| self.program.invocation(file, target))),
+            input: &workloads.input,
+            parameters: &parameters,
+            job,
             area: self.area,
             instructions: self.instructions.into(),
             reads: self.reads.map(usize::from),
@@ -138,11 +148,11 @@ impl Arguments {
             output.write_all(text.as_bytes())?;
             output.commit()?;
         }
-        if self.format.format != Format::Table {
-            warn(&discovery.notes[1..])?;
+        let mut notes = discovery.notes;
+        match self.format.format {
+            Format::Table => notes.extend(discovery.warnings),
+            _ => warn(&discovery.warnings)?,
         }
-        (self.format).print(&discovery.rows, |table| {
-            columns(table).notes(discovery.notes)
-        })
+        (self.format).print(&discovery.rows, |table| columns(table).notes(notes))
     }
 }

@@ -301,17 +301,15 @@ fn tables(outcomes: &[Outcome], bytes: u64, with_rtl: bool) -> String {
 impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
         let workloads = self.program.workloads(&self.algorithms)?;
-        let (parameters, message) = (self.size.with(&self.param)?, self.message.request());
-        let shapes_a_kernel = !parameters.is_empty()
-            || self.bytes.is_some()
-            || self.baseline.is_some()
-            || self.operation.is_some()
-            || message.associated_data.is_some()
-            || message.warm;
-        if shapes_a_kernel && workloads.kernels.is_empty() && !workloads.programs.is_empty() {
-            return Err(Failure::Usage("`--param`, `--small`, `--baseline`, `--operation`, `--bytes`, `--ad-bytes` and `--warm` are for a kernel: give a program `--input`, and its arguments after `--`".into()));
-        }
+        let parameters = self.size.with(&self.param)?;
         let bytes = self.bytes.unwrap_or(if self.rtl.rtl { 256 } else { 4096 });
+        let job = sim::Request {
+            input: Message::About(bytes),
+            operation: self.operation,
+            ..self.message.request()
+        };
+        let has_more = !parameters.is_empty() || self.bytes.is_some() || self.baseline.is_some();
+        workloads.check_kernel_options(&job, has_more)?;
         let targets = self.targets.names();
         let programs = targets.iter().map(|&target| {
             Vec::from_iter(
@@ -327,11 +325,7 @@ impl Arguments {
             input: &workloads.input,
             parameters: &parameters,
             baseline: baseline.map(|subject| subject.with_parameters(&self.baseline_param)),
-            job: sim::Request {
-                input: Message::About(bytes),
-                operation: self.operation,
-                ..message
-            },
+            job,
             rtl: self.rtl.rtl,
             rtl_dir: self.rtl.rtl_dir.as_deref(),
             synthesise: !self.no_gates,

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use super::bench::Bench;
+use super::limits::USUAL_READS;
 use crate::Error;
 use crate::synth::{self, CoreArea};
 
@@ -15,6 +16,8 @@ pub enum Budget {
 }
 
 pub(super) struct Allowance {
+    /// The most registers that an instruction reads.
+    pub reads: usize,
     /// For the unit or the coprocessor.
     pub kge: f64,
     /// If the budget is a share of it.
@@ -41,21 +44,39 @@ impl FromStr for Budget {
 }
 
 impl Budget {
-    pub(super) fn allowance(self, bench: &Bench) -> Result<Allowance, Error> {
+    /// One for each search, with the fewest reads first. A third read costs a core so much that its
+    /// share may be better spent with two.
+    pub(super) fn allowances(
+        self,
+        bench: &Bench<'_>,
+        reads: usize,
+    ) -> Result<Vec<Allowance>, Error> {
         let share = match self {
-            Self::Kge(kge) => return Ok(Allowance { kge, core: None }),
+            Self::Kge(kge) => {
+                return Ok(vec![Allowance {
+                    reads,
+                    kge,
+                    core: None,
+                }]);
+            }
             Self::Share(share) => share,
         };
-        let measured = (bench.library.clone())
-            .and_then(|library| synth::core_area(&bench.probe.targets, &library));
-        let core = measured.map_err(|error| {
-            let cause = format!("a share of the core needs the core's area: {error}\nor give the area in gates, as in `--area 3kGE`");
-            if error.is_usage() { Error::Usage(cause) } else { Error::Failed(cause) }
-        })?;
-        Ok(Allowance {
-            kge: share * core.core - core.interface,
-            core: Some(core),
-        })
+        let allowance = |reads| {
+            let library = bench.library.as_ref().map_err(Error::clone);
+            let measured =
+                library.and_then(|library| synth::core_area(&bench.probe(reads)?.targets, library));
+            let core = measured.map_err(|error| {
+                let cause = format!("a share of the core needs the core's area, so give the area in gates, as in `--area 3kGE`: {error}");
+                if error.is_usage() { Error::Usage(cause) } else { Error::Failed(cause) }
+            })?;
+            Ok(Allowance {
+                reads,
+                kge: share * core.core - core.interface,
+                core: Some(core),
+            })
+        };
+        let fewer = (bench.is_coprocessor() && reads > USUAL_READS).then_some(USUAL_READS);
+        fewer.into_iter().chain([reads]).map(allowance).collect()
     }
 }
 

@@ -26,7 +26,7 @@ fn comment(text: &str) -> String {
 
 /// Sentences on where an instruction is used, and on the speedup `without` it.
 pub(super) fn about(
-    bench: &Bench,
+    bench: &Bench<'_>,
     chosen: &Confirmed,
     mnemonic: &str,
     without: f64,
@@ -51,11 +51,11 @@ pub(super) fn about(
     uses.chain([gain]).collect()
 }
 
-/// `shares` has the speedup without each instruction.
-pub(super) fn text(bench: &Bench, chosen: &Confirmed, shares: &[f64]) -> String {
+/// `without` has the speedup without each instruction.
+pub(super) fn text(bench: &Bench<'_>, chosen: &Confirmed, without: &[f64]) -> String {
     let base = bench.base();
-    let each = (bench.works.iter().zip(&chosen.speedups))
-        .map(|(work, speedup)| format!("{} {speedup:.2}x", work.name()));
+    let each = (bench.works.iter().zip(&chosen.runs))
+        .map(|(work, run)| format!("{} {:.2}x", work.name(), run.speedup));
     let mean = (bench.works.len() > 1).then(|| format!("and their mean {:.2}x", chosen.speedup));
     let mut text = comment(&format!(
         "Found by `cyclesmith discover`. On {} and over {}, in {}{} kGE, it speeds up {}.",
@@ -74,7 +74,7 @@ pub(super) fn text(bench: &Bench, chosen: &Confirmed, shares: &[f64]) -> String 
         text,
         "assert(word_bits == {bits}, \"these instructions are for registers of {bits} bits\");"
     );
-    for ((_, instruction), without) in chosen.instructions.iter().zip(shares) {
+    for ((_, instruction), without) in chosen.instructions.iter().zip(without) {
         text += "\n";
         text.extend(
             about(bench, chosen, &instruction.name, *without)

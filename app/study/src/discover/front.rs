@@ -1,6 +1,6 @@
 //! The designs that are reported, each measured as `try` would measure it.
 
-use cyclesmith_search::{Design, Instruction, Search};
+use cyclesmith_search::{Instruction, Search};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -8,6 +8,7 @@ use super::bench::Bench;
 use super::budget::Allowance;
 use super::work::Run;
 use crate::sort::sorted_by;
+use crate::try_extension::geometric_mean;
 use crate::{Error, parallel};
 
 /// A larger design must be this much faster to be worth a row.
@@ -39,97 +40,85 @@ pub(super) struct Confirmed {
     pub instructions: Vec<(usize, Instruction)>,
     /// One for each of the bench's works.
     pub runs: Vec<Run>,
-    pub speedups: Vec<f64>,
     pub speedup: f64,
     pub kge: f64,
+    share: Option<f64>,
 }
 
-fn confirm(search: &Search, bench: &Bench, design: &[usize], kge: f64) -> Result<Confirmed, Error> {
-    let instructions = search.instructions(design);
-    let laid = bench.lay(&instructions)?;
-    let runs = parallel::map(&bench.works, |work| {
-        work.run(&laid.targets[1], laid.extension.first())
+/// A run of each work, and their mean speedup.
+fn runs(
+    bench: &Bench<'_>,
+    instructions: &[(usize, Instruction)],
+) -> Result<(Vec<Run>, f64), Error> {
+    let runs = parallel::map(&Vec::from_iter(0..bench.works.len()), |&work| {
+        let laid = bench.lay(instructions, work)?;
+        bench.works[work].run(&laid.targets[1], laid.extension.first())
     })?;
-    let each = bench.works.iter().zip(&runs);
-    let speedups =
-        Vec::from_iter(each.map(|(work, run)| work.base().cycles as f64 / run.cycles as f64));
-    let mean = speedups.iter().map(|each| each.ln()).sum::<f64>() / speedups.len() as f64;
-    Ok(Confirmed {
-        instructions,
-        runs,
-        speedups,
-        speedup: mean.exp(),
-        kge,
+    let mean = geometric_mean(runs.iter().map(|run| Some(run.speedup)));
+    Ok((runs, mean.unwrap_or(1.0)))
+}
+
+/// The search's best designs among those that are known to fit `own`, which is one of the `allowances`.
+pub(super) fn measure(
+    search: &Search,
+    bench: &Bench<'_>,
+    own: &Allowance,
+    allowances: &[Allowance],
+) -> Result<Vec<Confirmed>, Error> {
+    let fitting = (search.points().iter())
+        .filter(|point| point.is_settled && point.gates <= 1000.0 * own.kge);
+    let mut fitting = sorted_by(fitting.collect(), |a, b| a.gates.total_cmp(&b.gates));
+    fitting.dedup_by(|later, best| later.merit() <= best.merit());
+    parallel::map(&fitting, |point| {
+        let (instructions, kge) = (search.instructions(&point.design), point.gates / 1000.0);
+        let serves =
+            |each: &&Allowance| (instructions.iter()).all(|(_, own)| own.reads <= each.reads);
+        let (runs, speedup) = runs(bench, &instructions)?;
+        Ok(Confirmed {
+            share: allowances.iter().find(serves).unwrap_or(own).share(kge),
+            instructions,
+            runs,
+            speedup,
+            kge,
+        })
     })
 }
 
 /// From the cheapest, each faster than the one before.
-pub(super) fn measure(
-    search: &Search,
-    bench: &Bench,
-    allowance: &Allowance,
-) -> Result<Vec<Confirmed>, Error> {
-    let points = search.points().iter();
-    let fitting = Vec::from_iter(
-        points.filter(|point| point.is_settled && point.gates <= 1000.0 * allowance.kge),
-    );
-    let all = parallel::map(&fitting, |point| {
-        confirm(search, bench, &point.design, point.gates / 1000.0)
-    })?;
+pub(super) fn front(measured: Vec<Confirmed>) -> Vec<Confirmed> {
+    let cost = |each: &Confirmed| each.share.unwrap_or(each.kge);
     let mut front = Vec::<Confirmed>::new();
-    for each in sorted_by(all, |a, b| {
-        a.kge
-            .total_cmp(&b.kge)
+    for each in sorted_by(measured, |a, b| {
+        cost(a)
+            .total_cmp(&cost(b))
             .then(b.speedup.total_cmp(&a.speedup))
     }) {
         let is_faster = each.speedup > WORTHWHILE * front.last().map_or(1.0, |last| last.speedup);
-        let exposures = (each.runs.iter().zip(&bench.works))
-            .flat_map(|(run, work)| run.exposure.into_iter().zip(work.base().exposure));
-        if is_faster && exposures.into_iter().all(|(after, before)| after <= before) {
+        if is_faster && !each.runs.iter().any(|run| run.exposes_more) {
             front.push(each);
         }
     }
-    Ok(front)
+    front
 }
 
 /// For each of a design's instructions, the mean speedup of the others.
-pub(super) fn shares(
-    search: &Search,
-    bench: &Bench,
-    chosen: &Confirmed,
-) -> Result<Vec<f64>, Error> {
+pub(super) fn without_each(bench: &Bench<'_>, chosen: &Confirmed) -> Result<Vec<f64>, Error> {
     parallel::map(&chosen.instructions, |(left_out, _)| {
-        let numbers = chosen.instructions.iter().map(|&(number, _)| number);
-        match Design::from_iter(numbers.filter(|number| number != left_out))[..] {
-            [] => Ok(1.0),
-            ref rest => Ok(confirm(search, bench, rest, 0.0)?.speedup),
-        }
+        let mut rest = chosen.instructions.clone();
+        rest.retain(|(number, _)| number != left_out);
+        Ok(if rest.is_empty() {
+            1.0
+        } else {
+            runs(bench, &rest)?.1
+        })
     })
 }
 
-pub(super) fn why_none(search: &Search, bench: &Bench, allowance: &Allowance) -> Error {
-    let gains = search
-        .points()
-        .iter()
-        .filter(|point| point.speed.exp() > WORTHWHILE);
-    let more = gains
-        .map(|point| point.gates / 1000.0)
-        .min_by(f64::total_cmp);
-    let hint = more.map_or(String::new(), |kge| {
-        format!(", though one of about {kge:.2} kGE does")
-    });
-    Error::Failed(format!(
-        "no instruction within {:.2} kGE makes this faster on {}{hint}; allow more with `--area` or `--reads`",
-        allowance.kge.max(0.0),
-        bench.base().machine().name
-    ))
-}
-
-pub(super) fn rows(bench: &Bench, front: &[Confirmed], allowance: &Allowance) -> Vec<Row> {
+pub(super) fn rows(bench: &Bench<'_>, front: &[Confirmed]) -> Vec<Row> {
     let base = bench.base();
     let row = |(place, each): (usize, &Confirmed)| {
         let names = bench.works.iter().map(|work| work.name().to_owned());
-        let speedups = Vec::from_iter(names.zip(each.speedups.iter().copied()));
+        let speedups = Vec::from_iter(names.zip(each.runs.iter().map(|run| run.speedup)));
         let column =
             |(name, speedup): &(String, f64)| (format!("speedup_{name}"), Value::from(*speedup));
         Row {
@@ -138,7 +127,7 @@ pub(super) fn rows(bench: &Bench, front: &[Confirmed], allowance: &Allowance) ->
             area_kge: each.kge,
             chosen: place + 1 == front.len(),
             synthesised: bench.library.is_ok(),
-            share_of_core: allowance.share(each.kge),
+            share_of_core: each.share,
             mnemonics: Vec::from_iter(each.instructions.iter().map(|(_, each)| each.name.as_str()))
                 .join(" "),
             machine: base.machine().name.clone(),

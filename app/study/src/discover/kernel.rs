@@ -1,26 +1,39 @@
 //! One kernel of the workload: its profile, and its cycles with new instructions.
 
+use std::ffi::OsStr;
 use std::sync::Arc;
 
 use cyclesmith_compiler::{Placed, Restraint, compile_with, dataflow};
 use cyclesmith_search::Profile;
 
+use super::Request;
 use super::work::{Run, Work};
 use crate::Error;
-use crate::sim::{self, Build, Job, Kernel, Target};
+use crate::sim::{Build, Counters, Job, Kernel, Target};
 use crate::sort::distinct;
 use crate::try_extension::uses::Counts;
 
-pub(super) struct KernelWork {
+struct KernelWork<'a> {
     /// As it is with no new instruction, and what the compiler held back from there.
     kernel: Arc<Kernel>,
     restraint: Restraint,
+    base: Target,
+    isa: Option<&'a OsStr>,
     job: Job,
     name: String,
-    base: Run,
+    before: Watched,
 }
 
-fn run(build: &Build, job: &Job, first: usize) -> Result<(Run, Counts), Error> {
+/// A checked run, with how often each instruction ran.
+struct Watched {
+    counters: Counters,
+    counts: Counts,
+    /// How many addresses a secret decided, and how many branches.
+    exposure: [u64; 2],
+    hot_code: Vec<String>,
+}
+
+fn watch(build: &Build, job: &Job) -> Result<Watched, Error> {
     let mut counts = Counts::default();
     let counters = build.watch(&build.target, job, &mut counts)?.message;
     let (code, runs) = (&build.compiled.instructions, |placed: &Placed| {
@@ -29,55 +42,59 @@ fn run(build: &Build, job: &Job, first: usize) -> Result<(Run, Counts), Error> {
     let exposed = |is: fn(&&Placed) -> bool| code.iter().filter(is).map(runs).sum();
     let straight = code.chunk_by(|a, b| runs(a) == runs(b));
     let hot = straight.max_by_key(|part| part.len() as u64 * runs(&part[0]));
-    let text = |placed: &Placed| {
-        build
-            .target
-            .format(placed.instruction, &placed.fields, placed.address)
-    };
-    let run = Run {
-        cycles: counters.cycles,
-        instructions: counters.instructions,
-        uses: counts.uses(build, first),
+    let text =
+        |placed: &Placed| (build.target).format(placed.instruction, &placed.fields, placed.address);
+    Ok(Watched {
+        counters,
         exposure: [
             exposed(|each| each.secret_address),
             exposed(|each| each.secret_branch),
         ],
         hot_code: hot.into_iter().flatten().map(text).collect(),
-    };
-    Ok((run, counts))
+        counts,
+    })
 }
 
-pub(super) fn profile(
+pub(super) fn profile<'a>(
     kernel: &Arc<Kernel>,
-    target: &Target,
-    request: &sim::Request,
-) -> Result<(Box<dyn Work>, Profile), Error> {
-    let build = Build::compile(kernel.clone(), target)?;
-    let job = Job::new(&build.kernel, request.clone())?;
-    let (base, counts) = run(&build, &job, usize::MAX)?;
+    base: &Target,
+    request: &Request<'a>,
+) -> Result<(Box<dyn Work + 'a>, Profile), Error> {
+    let build = Build::compile(kernel.clone(), base)?;
+    let job = Job::new(&build.kernel, request.job.clone())?;
+    let before = watch(&build, &job)?;
+    let runs = |address| before.counts.at(address);
     let profile = Profile {
-        flow: dataflow(&build.kernel.program, target, &build.compiled, &|address| {
-            counts.at(address)
-        })?,
-        cycles: base.cycles,
+        flow: dataflow(&build.kernel.program, base, &build.compiled, &runs)?,
+        cycles: before.counters.cycles,
     };
     let work = KernelWork {
         name: kernel.subject.label(),
         kernel: build.kernel.for_job(&job),
         restraint: build.compiled.restraint,
+        base: build.target,
+        isa: request.target.isa,
         job,
-        base,
+        before,
     };
     Ok((Box::new(work), profile))
 }
 
-impl Work for KernelWork {
+impl Work for KernelWork<'_> {
     fn name(&self) -> &str {
         &self.name
     }
 
-    fn base(&self) -> &Run {
+    fn base(&self) -> &Target {
         &self.base
+    }
+
+    fn isa(&self) -> Option<&OsStr> {
+        self.isa
+    }
+
+    fn cycles(&self) -> u64 {
+        self.before.counters.cycles
     }
 
     /// It compiles once, where a run also tries other variants and less use of each instruction.
@@ -97,6 +114,15 @@ impl Work for KernelWork {
     }
 
     fn run(&self, target: &Target, first: usize) -> Result<Run, Error> {
-        Ok(run(&Build::new(&self.kernel.subject, target)?, &self.job, first)?.0)
+        let build = Build::new(&self.kernel.subject, target)?;
+        let (before, after) = (&self.before, watch(&build, &self.job)?);
+        Ok(Run {
+            speedup: self.cycles() as f64 / after.counters.cycles as f64,
+            instructions: after.counters.instructions,
+            uses: after.counts.uses(&build, first),
+            exposes_more: (after.exposure.iter().zip(before.exposure))
+                .any(|(&after, before)| after > before),
+            hot_code: [before.hot_code.clone(), after.hot_code],
+        })
     }
 }

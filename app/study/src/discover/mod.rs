@@ -5,26 +5,35 @@ mod budget;
 mod file;
 mod front;
 mod kernel;
+mod limits;
+mod notes;
 mod page;
+mod program;
 mod rounds;
+mod samples;
 mod work;
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::time::{Duration, Instant};
 
-use cyclesmith_search::{Profile, Search};
+use cyclesmith_search::Search;
 
 use self::bench::Bench;
 pub use self::budget::Budget;
 pub use self::front::Row;
-use crate::sim::{self, Kernel, Subject, TargetNames};
-use crate::try_extension::usual;
-use crate::{Error, parallel};
+use self::limits::{Ports, limits};
+use self::rounds::{Rounds, Tally};
+use crate::Error;
+use crate::run::Invocation;
+use crate::sim::{self, TargetNames};
 
 pub struct Request<'a> {
     pub target: TargetNames<'a>,
-    /// Algorithms or kernel files. With none, those that `try` runs.
+    /// Algorithms or kernel files. With none and no program, those that `try` runs.
     pub algorithms: &'a [OsString],
+    pub programs: &'a [Invocation<'a>],
+    /// Each program's standard input.
+    pub input: &'a [u8],
     pub parameters: &'a [(String, i128)],
     pub job: sim::Request,
     pub area: Budget,
@@ -43,69 +52,61 @@ pub struct Discovery {
     /// The text of the `.isa` file.
     pub file: String,
     pub html: String,
+    /// What the figures mean.
     pub notes: Vec<String>,
+    /// What may make them other than expected.
+    pub warnings: Vec<String>,
 }
 
 impl Request<'_> {
     /// `tell` is given each stage of the work.
     pub fn run(&self, tell: &(dyn Fn(String) + Sync)) -> Result<Discovery, Error> {
-        let deadline = Instant::now().checked_add(self.time_limit);
-        let mut bench = Bench::new(self)?;
-        let base = bench.base().clone();
+        let (start, machine) = (Instant::now(), self.target.machine()?);
+        let ports = Ports::of(self, &machine)?;
         tell("profiling".into());
-        let names: Vec<&OsStr> = match self.algorithms {
-            [] => usual(),
-            names => names.iter().map(OsString::as_os_str).collect(),
-        };
-        let subjects: Vec<Subject> = names.iter().map(Subject::find).collect::<Result<_, _>>()?;
-        let kernels = Kernel::load_each(&subjects, self.parameters, &|_| false, &base)?;
-        let profiled = parallel::map(&kernels, |kernel| kernel::profile(kernel, &base, &self.job))?;
-        let (works, profiles): (_, Vec<Profile>) = profiled.into_iter().unzip();
-        bench.take(works)?;
-
+        let (bench, profiles) = Bench::new(self, machine)?;
         tell("sizing the core".into());
-        let allowance = self.area.allowance(&bench)?;
-        tell("finding candidates".into());
-        let limits = bench.limits(self, allowance.kge)?;
-        let mut search = Search::new(&profiles, limits, |text| bench.appraise(text))?;
-        let tally = rounds::explore(&mut search, &bench, allowance.kge, deadline, tell)?;
+        let allowances = self.area.allowances(&bench, ports.reads)?;
 
-        if std::env::var_os("DUMP").is_some() {
-            let mut ps = search.points().to_vec();
-            ps.sort_by(|a, b| b.speed.total_cmp(&a.speed));
-            for p in ps.iter().take(60) {
-                eprintln!(
-                    "{:.3} {:.0} {:.0} {} {:?}",
-                    p.speed.exp(),
-                    p.estimate,
-                    p.gates,
-                    p.is_settled,
-                    search
-                        .instructions(&p.design)
-                        .iter()
-                        .map(|e| format!("{}#{}", e.1.name, e.0))
-                        .collect::<Vec<_>>()
-                );
-            }
-            let all = Vec::from_iter(0..25);
-            for n in all {
-                eprint!("#{n} {}", search.instructions(&[n])[0].1.text);
-            }
-        } //DUMP
-        tell("checking the front".into());
-        let front = front::measure(&search, &bench, &allowance)?;
-        let chosen = front
-            .last()
-            .ok_or_else(|| front::why_none(&search, &bench, &allowance))?;
-        let shares = front::shares(&search, &bench, chosen)?;
-        let mut notes = vec![bench.comparison(), tally.note(self.time_limit)];
-        notes.extend(bench.area_notes(&allowance));
-        let rows = front::rows(&bench, &front, &allowance);
+        let (mut tally, mut measured) = (Tally::default(), Vec::new());
+        for (number, allowance) in (1..).zip(&allowances) {
+            tell("finding candidates".into());
+            let limits = limits(self, &bench, allowance, ports.writes)?;
+            let mut search = Search::new(&profiles, limits, |text| bench.appraise(text))?;
+            let rounds = Rounds {
+                bench: &bench,
+                gates: 1000.0 * allowance.kge,
+                deadline: start.checked_add(self.time_limit / allowances.len() as u32 * number),
+                tell,
+            };
+            rounds.explore(&mut search, &mut tally)?;
+            tell("checking the front".into());
+            measured.extend(front::measure(&search, &bench, allowance, &allowances)?);
+        }
+        let front = front::front(measured);
+        let chosen = front.last().ok_or_else(|| {
+            Error::Failed(format!(
+                "no instruction within {:.2} kGE makes this faster on {}; allow more with `--area` or `--reads`",
+                allowances[0].kge.max(0.0),
+                bench.machine.name
+            ))
+        })?;
+        let without = front::without_each(&bench, chosen)?;
+        let notes = notes::method(&bench, ports, &allowances, &tally);
+        let warnings = notes::warnings(&bench, &tally, self.time_limit);
+        let rows = front::rows(&bench, &front);
         Ok(Discovery {
-            file: file::text(&bench, chosen, &shares),
-            html: page::page(&bench, &rows, chosen, &shares, &notes),
+            file: file::text(&bench, chosen, &without),
+            html: page::page(
+                &bench,
+                &rows,
+                chosen,
+                &without,
+                &[&notes[..], &warnings].concat(),
+            ),
             rows,
             notes,
+            warnings,
         })
     }
 }

@@ -9,7 +9,7 @@ use super::front::{Confirmed, Row};
 /// An unrolled loop repeats itself long before this.
 const LONGEST_LISTING: usize = 64;
 
-fn front(bench: &Bench, rows: &[Row]) -> Scatter {
+fn front(bench: &Bench<'_>, rows: &[Row]) -> Scatter {
     let base = bench.base();
     let title = format!(
         "New instructions on {}, over {}",
@@ -48,10 +48,10 @@ fn front(bench: &Bench, rows: &[Row]) -> Scatter {
 }
 
 pub(super) fn page(
-    bench: &Bench,
+    bench: &Bench<'_>,
     rows: &[Row],
     chosen: &Confirmed,
-    shares: &[f64],
+    without: &[f64],
     notes: &[String],
 ) -> String {
     let mut page = Page::new("Discovered instructions");
@@ -60,7 +60,7 @@ pub(super) fn page(
         "Each point is a set of instructions. The fastest is the one chosen.",
     );
     notes.iter().for_each(|note| page.paragraph(note));
-    for ((_, instruction), &without) in chosen.instructions.iter().zip(shares) {
+    for ((_, instruction), &without) in chosen.instructions.iter().zip(without) {
         page.heading(&instruction.name);
         page.paragraph(&about(bench, chosen, &instruction.name, without).join(" "));
         page.listing(&instruction.text);
@@ -74,7 +74,7 @@ pub(super) fn page(
         });
     }
     for (work, run) in bench.works.iter().zip(&chosen.runs) {
-        let (before, after) = (&work.base().hot_code, &run.hot_code);
+        let [before, after] = &run.hot_code;
         page.heading(&format!("The inner loop of {}", work.name()));
         let longest = before.len().max(after.len());
         page.paragraph(&format!(

@@ -2,7 +2,7 @@
 
 mod charges;
 mod program;
-mod program_row;
+pub(crate) mod program_row;
 mod speedup;
 pub(crate) mod uses;
 
@@ -19,6 +19,7 @@ use serde::Serialize;
 pub use self::charges::Charge;
 pub use self::program::{Cost, Gain, Line, Listing, ProgramTrial, Uses};
 use self::speedup::Contest;
+pub(crate) use self::speedup::geometric_mean;
 pub use self::speedup::{Details, Speedup};
 use crate::run::{Invocation, Program};
 use crate::sim::{self, RealCore, Subject, TargetNames};

@@ -8,7 +8,7 @@ use crate::Error;
 use crate::sim::{RealCore, Target};
 
 /// As in `main.c:12,13 util.h:7`, or `mix+0x1c,0x2a`.
-fn places(uses: &Uses) -> String {
+pub(crate) fn places(uses: &Uses) -> String {
     let parts = |line: &Line| match line {
         Line::Source { file, line } => {
             let name = Path::new(file).file_name().unwrap_or_default();

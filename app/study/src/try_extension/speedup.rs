@@ -78,7 +78,7 @@ pub(super) struct Contest<'a> {
 }
 
 /// Of the figures that there are.
-fn geometric_mean(figures: impl Iterator<Item = Option<f64>>) -> Option<f64> {
+pub(crate) fn geometric_mean(figures: impl Iterator<Item = Option<f64>>) -> Option<f64> {
     let logarithms = Vec::from_iter(figures.flatten().map(f64::ln));
     let mean = logarithms.iter().sum::<f64>() / logarithms.len() as f64;
     (!logarithms.is_empty()).then(|| mean.exp())

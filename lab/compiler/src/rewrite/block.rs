@@ -59,8 +59,8 @@ impl Version {
 
 /// What an instruction set can do.
 pub(super) struct Repertoire {
-    patterns: Patterns,
-    abilities: Abilities,
+    pub patterns: Patterns,
+    pub abilities: Abilities,
 }
 
 impl Repertoire {

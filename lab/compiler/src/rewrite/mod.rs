@@ -27,8 +27,8 @@ use cyclesmith_lang::Diagnostic;
 use cyclesmith_target::{Architecture, Target};
 use rustc_hash::FxHashMap;
 
-use crate::ir::function::Function;
-use crate::ir::graph::Id;
+use crate::output::dataflow::{Dataflow, export};
+use crate::passes::select::select_for_program;
 use analysis::Analysis;
 use block::{Recompiler, Repertoire, Version};
 pub use code::{Image, Profile};
@@ -84,23 +84,6 @@ pub struct Listing {
     pub after: Vec<String>,
 }
 
-/// A hot block as a function, in which every rotate and byte swap is one node. [`lift`] describes its calls.
-#[allow(dead_code, reason = "the search for instructions reads these")]
-pub(crate) struct HotBlock<'a> {
-    pub function: Function,
-    /// How often it ran in the part that is measured.
-    pub count: u64,
-    steps: &'a [step::Step],
-}
-
-#[allow(dead_code, reason = "the search for instructions reads these")]
-impl HotBlock<'_> {
-    /// The address of the instruction that a node comes from.
-    pub(crate) fn address(&self, id: Id) -> u64 {
-        self.steps[self.function.graph[id].mark.origin.0 as usize].address
-    }
-}
-
 impl Lifted {
     /// `base` is what the program ran on.
     ///
@@ -134,18 +117,24 @@ impl Lifted {
         places.map(|place| self.program.code.steps[place].address)
     }
 
-    /// The hottest first.
-    #[allow(dead_code, reason = "the search for instructions reads these")]
-    pub(crate) fn hot_blocks(&self) -> impl Iterator<Item = HotBlock<'_>> {
-        self.program.hot.iter().map(|block| {
-            let (mut function, _) = lift::lift(&self.program, block, true);
+    /// What the hot blocks compute, with each rotate and byte swap as one step.
+    pub fn dataflow(&self) -> Dataflow {
+        let (program, mut flow) = (&self.program, Dataflow::default());
+        let means = (&program.base, &self.base.patterns, &self.base.abilities);
+        for block in &program.hot {
+            let (mut function, _) = lift::lift(program, block, true);
             idioms::recover(&mut function, Whole::All);
-            HotBlock {
-                function,
-                count: self.program.count(block),
-                steps: &self.program.code.steps[block.clone()],
+            // A block that can't be selected can't be rewritten either.
+            if let Ok(selection) = select_for_program(function, means, &|_| 1.0) {
+                export(
+                    &selection,
+                    &program.base,
+                    &[program.count(block)],
+                    &mut flow,
+                );
             }
-        })
+        }
+        flow
     }
 
     /// `whole` has the base's instructions, and from number `first` the extension's.
