@@ -92,3 +92,15 @@ pub(crate) fn cuts(Profile { flow, .. }: &Profile, limits: &Limits) -> Vec<Vec<C
     }
     all
 }
+
+/// The steps between the roots and the leaves, constants included.
+pub(crate) fn cone(flow: &Dataflow, roots: &[usize], leaves: &[usize]) -> Vec<usize> {
+    let (mut cone, mut pending) = (Vec::new(), roots.to_vec());
+    while let Some(step) = pending.pop() {
+        if !cone.contains(&step) && !leaves.contains(&step) {
+            cone.push(step);
+            pending.extend(flow.steps[step].operands.iter().map(|each| each.step));
+        }
+    }
+    cone
+}

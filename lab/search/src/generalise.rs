@@ -178,18 +178,26 @@ fn subsets<'a>(members: &[&'a Member]) -> impl Iterator<Item = Vec<&'a Member>> 
 }
 
 fn of_family(
-    families: &Families,
+    families: &Families<'_>,
     number: usize,
     programs: usize,
     limits: &Limits,
 ) -> Vec<Candidate> {
-    let Family { shape, members } = &families.list[number];
+    let family @ Family { members, .. } = &families.list[number];
     let worth = |member: &Member, program: Option<usize>| -> f64 {
         let sites = member.sites.iter().map(|&site| &families.sites[site]);
         let own = sites.filter(|site| program.is_none_or(|program| program == site.program));
         own.map(|site| site.worth).sum()
     };
-    let mut found = Vec::<Candidate>::new();
+    if members
+        .iter()
+        .map(|member| worth(member, None))
+        .sum::<f64>()
+        < LEAST_WORTH
+    {
+        return Vec::new();
+    }
+    let (shape, mut found) = (&families.shape(family), Vec::<Candidate>::new());
     for program in (0..programs)
         .map(Some)
         .chain((programs > 1).then_some(None))
@@ -244,7 +252,11 @@ fn of_family(
     found
 }
 
-pub(crate) fn candidates(families: &Families, programs: usize, limits: &Limits) -> Vec<Candidate> {
+pub(crate) fn candidates(
+    families: &Families<'_>,
+    programs: usize,
+    limits: &Limits,
+) -> Vec<Candidate> {
     let each = (0..families.list.len()).map(|family| of_family(families, family, programs, limits));
     each.flatten().collect()
 }

@@ -8,6 +8,7 @@
 #![forbid(unsafe_code)]
 
 mod area;
+mod builder;
 mod candidate;
 mod cover;
 mod cuts;
@@ -17,6 +18,7 @@ mod generalise;
 mod guess;
 mod model;
 mod names;
+mod partners;
 mod regroup;
 mod shortlist;
 mod term;

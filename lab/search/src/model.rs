@@ -54,10 +54,11 @@ impl Model {
         for (candidate, cost) in candidates.iter_mut().zip(costs) {
             (candidate.cycles, candidate.stages) = (usual_cycles(&cost), cost.logic);
         }
+        let sites = families.sites;
         Ok(Model {
             areas: candidates.iter().map(Area::of).collect(),
             trust: vec![Trust::default(); profiles.len()],
-            sites: families.sites,
+            sites,
             limits,
             profiles,
             candidates,

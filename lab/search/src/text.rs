@@ -175,7 +175,16 @@ impl<'a> Printer<'a> {
         let is_result = readers
             .iter()
             .all(|each| each.kind == Kind::Results || each.is_conversion());
-        if !is_work || uses == 1 && (is_result || text.len() < WIDEST / 2) {
+        // A load is not allowed within an `if`.
+        let selects = || {
+            self.meaning
+                .term
+                .parts()
+                .iter()
+                .any(|each| each.kind == Kind::Select)
+        };
+        let is_first = term.kind == Kind::Load && selects();
+        if !is_work || !is_first && uses == 1 && (is_result || text.len() < WIDEST / 2) {
             return (text, has_operator);
         }
         let noun = noun(term);

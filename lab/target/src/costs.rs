@@ -131,7 +131,7 @@ impl<'a> Resolver<'a> {
             }
             (None, None) => {
                 let needs = |load: &dyn Fn() -> u32| match offloaded {
-                    true => delay::cycles(self.isa, meaning, machine.logic_per_cycle, |_| None),
+                    true => delay::cycles(self.isa, meaning, machine.logic_per_cycle, |_, _| None),
                     false => demands::cycles(self.isa, machine, meaning, load),
                 };
                 let all = needs(&|| self.load_latency(name));

@@ -121,7 +121,7 @@ pub(crate) fn cycles(
         isa,
         meaning,
         machine.logic_per_cycle,
-        |op| match provider(machine, meaning, op)? {
+        |meaning, op| match provider(machine, meaning, op)? {
             "memory" => Some(Service::Access(load())),
             kind => usual_latency(isa, machine, kind).map(Service::Arithmetic),
         },

@@ -54,12 +54,12 @@ pub(crate) fn cycles(
     isa: &InstructionSet,
     meaning: &Meaning,
     adders: f64,
-    service: impl Fn(&Op) -> Option<Service>,
+    service: impl Fn(&Meaning, &Op) -> Option<Service>,
 ) -> u32 {
     let (meaning, cycle) = (&*wired(meaning), adders * word_adder(isa));
     let mut circuit = Circuit::new(meaning);
     for node in &meaning.nodes {
-        let block = match (service(&node.op), &node.op) {
+        let block = match (service(meaning, &node.op), &node.op) {
             (Some(Service::Access(cycles)), _) => Some(Block::Access { cycles, cycle }),
             (Some(Service::Arithmetic(cycles)), _) => Some(Block::Delay(f64::from(cycles) * cycle)),
             (None, &Op::State { state, index }) => {
