@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Races `discover` against extensions that experts designed, and prints a Markdown table.
-# Usage: run.sh CYCLESMITH [PATTERN], where the pattern picks rows by their names.
+# Usage: run.sh CYCLESMITH [PATTERN], where the pattern picks rows by their names and machines.
 set -euo pipefail
 shopt -s inherit_errexit
 cyclesmith=$(realpath "$(command -v "$1")")
@@ -17,26 +17,28 @@ tried() {
 
 # race NAME EXTENSION MACHINE WORK [FLAGS_OF_THE_EXPERTS [FLAGS_OF_THE_SEARCH]]
 race() {
-    local work theirs ours flags start
-    [[ $1 =~ $pattern ]] || return 0
+    local work theirs ours flags start area
+    [[ "$1 $3" =~ $pattern ]] || return 0
     read -ra work <<<"$4 --machine $3"
     read -ra flags <<<"${5:-}"
     theirs=$(tried "$2" "${work[@]}" "${flags[@]}")
     read -ra flags <<<"${6:---reads 2}"
+    area=$(awk -v more="${MORE_AREA:-1}" '{ printf "%.9f", $2 * more + 5e-10 }' <<<"$theirs")
     # An empty cache, so that the time includes synthesis.
     start=$SECONDS
     CYCLESMITH_CACHE=$(mktemp -dp "$scratch") \
-        "$cyclesmith" discover "${work[@]}" "${flags[@]}" --area "${theirs#* }kGE" -o "$scratch/found.isa" >&2
+        "$cyclesmith" discover "${work[@]}" "${flags[@]}" --area "${area}kGE" -o "$scratch/found.isa" >&2
     start=$((SECONDS - start))
     ours=$(tried "$scratch/found.isa" "${work[@]}")
     echo "$theirs $ours" | awk -v name="$1" -v machine="$3" -v seconds="$start" '{
-        printf "| %s | `%s` | %.2fx | %.2f | %.2fx | %.2f | %.2f | %d |\n", name, machine, $1, $2, $3, $4, $3 / $1, seconds
+        printf "| %s | `%s` | %.2fx | %.3g | %.2fx | %.3g | %.2f | %d |\n", name, machine, $1, $2, $3, $4, $3 / $1, seconds
     }'
 }
 
 echo "| Work and extension | Machine | Experts | kGE | \`discover\` | kGE | Ratio of speed | Seconds |"
 echo '|---|---|--:|--:|--:|--:|--:|--:|'
 for machine in ibex cv32e40x rocket; do race "Ascon" ascon.isa $machine ascon-hash256; done
+MORE_AREA=1.01 race "Ascon, with 1% more area" ascon.isa cv32e40x ascon-hash256
 for machine in ibex rocket; do race "SHA-256, Zknh" sha256.isa $machine sha256; done
 for machine in ibex rocket; do race "SHA-512, Zknh" sha512.isa $machine sha512; done
 montgomery="ntt-ml-kem --param montgomery=1"

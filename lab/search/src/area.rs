@@ -36,6 +36,8 @@ pub(crate) struct Area {
     shared: BTreeMap<Operator, Vec<f64>>,
     /// What it takes of the free encodings.
     pub operand_bits: u32,
+    /// Each bitwise chain: its gates for one more operand, and its operands.
+    chains: Vec<(Kind, f64, Vec<u64>)>,
     reads: usize,
     writes: usize,
     stages: u32,
@@ -150,8 +152,22 @@ impl Area {
                     _ => MULTIPLEXER * bits * (levels + 3.0),
                 }
             }
-            Kind::Binary(Xor) => XOR * joins,
-            Kind::Binary(And | Or) => AND * joins,
+            Kind::Binary(op @ (Xor | And | Or)) => {
+                let gates = joins * if op == Xor { XOR } else { AND };
+                // An immediate has other bits of the instruction, or picks other wires.
+                let is_fixed = |each: &&Term| {
+                    each.parts()
+                        .iter()
+                        .all(|part| !matches!(part.kind, Kind::Varying(_)))
+                };
+                let operands = term.operands.iter().filter(is_fixed).map(Term::digest);
+                self.chains.push((
+                    term.kind,
+                    gates / (term.operands.len() - 1) as f64,
+                    operands.collect(),
+                ));
+                gates
+            }
             Kind::Binary(op @ (Add | Sub)) if widths.is_empty() => share(op, ADDER / 2.5 * widest),
             Kind::Binary(op @ (Add | Sub)) => {
                 let rows = widths
@@ -195,8 +211,20 @@ impl Area {
 pub(crate) fn gates<'a>(areas: impl Iterator<Item = &'a Area> + Clone, limits: &Limits) -> f64 {
     let (word, mut total) = (f64::from(limits.word_bits), 0.0);
     let mut copies = BTreeMap::<&Operator, usize>::new();
+    let mut chains = Vec::<&(Kind, f64, Vec<u64>)>::new();
     for area in areas.clone() {
         total += area.own;
+        for (kind, join, operands) in &area.chains {
+            let alike = chains.iter().filter(|other| other.0 == *kind);
+            let common = alike.map(|other| {
+                operands
+                    .iter()
+                    .filter(|each| other.2.contains(each))
+                    .count()
+            });
+            total -= join * common.max().unwrap_or(0).saturating_sub(1) as f64;
+        }
+        chains.extend(&area.chains);
         for (operator, own) in &area.shared {
             let built = copies.entry(operator).or_default();
             let turns = 2.0 * ARM * f64::from(operator.1);

@@ -37,6 +37,8 @@ pub struct Point {
     pub gates: f64,
     /// Whether its area is as well known as it will be.
     pub is_settled: bool,
+    /// The one that has this area.
+    pub spelling: usize,
     cycles: Vec<f64>,
     estimate: f64,
 }
@@ -91,6 +93,7 @@ impl Search {
             speed: 0.0,
             gates: 0.0,
             is_settled: false,
+            spelling: 0,
             cycles: profiles.iter().map(|each| each.cycles as f64).collect(),
             estimate: 0.0,
         };
@@ -104,9 +107,10 @@ impl Search {
         })
     }
 
-    /// A design's instructions, each with its number.
-    pub fn instructions(&self, design: &[usize]) -> Vec<(usize, Instruction)> {
-        self.model.instructions(design)
+    /// A design's instructions, each with its number. Each `spelling` gives them and their tables'
+    /// rows other codes, which moves the area by a percent or two.
+    pub fn instructions(&self, design: &[usize], spelling: usize) -> Vec<(usize, Instruction)> {
+        self.model.instructions(design, spelling)
     }
 
     /// The instructions of a design that have sites in a program.
@@ -141,13 +145,14 @@ impl Search {
     }
 
     /// Takes note of a design's real area, or that its estimate must do.
-    pub fn settle(&mut self, design: &[usize], gates: Option<f64>) {
+    pub fn settle(&mut self, design: &[usize], spelling: usize, gates: Option<f64>) {
         for point in self
             .points
             .iter_mut()
             .filter(|point| point.design == design)
         {
             (point.gates, point.is_settled) = (gates.unwrap_or(point.estimate), true);
+            point.spelling = spelling;
         }
         for place in 1..self.points.len() {
             let point = &self.points[place];
@@ -301,6 +306,7 @@ impl Search {
                     speed: self.model.speed(cycles.iter().copied()),
                     gates: estimate * self.correction(&design, estimate),
                     is_settled: false,
+                    spelling: 0,
                     design,
                     cycles,
                     estimate,

@@ -1,7 +1,5 @@
 //! Gathers the sites whose meanings differ only in their constants.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use cyclesmith_compiler::{Dataflow, Operation};
 use cyclesmith_lang::ops::BinaryOp::{Mul, MulHigh};
 use cyclesmith_lang::ops::signed;
@@ -50,13 +48,6 @@ pub(crate) struct Families<'a> {
     shapes: FxHashMap<u64, usize>,
     /// The family and the member of each term that was seen, canonical or not.
     seen: FxHashMap<u64, (usize, usize)>,
-}
-
-/// Two terms that shared one would spoil an estimate, and nothing else.
-fn digest(term: &Term) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    term.hash(&mut hasher);
-    hasher.finish()
 }
 
 /// The constants in a cone that a register might hold, as it does at other sites.
@@ -156,13 +147,13 @@ impl<'a> Families<'a> {
 
     fn place(&mut self, site: usize, leaves: &[usize], factors: Factors) -> (usize, usize) {
         let term = self.term(site, leaves, factors);
-        if let Some(&place) = self.seen.get(&digest(&term)) {
+        if let Some(&place) = self.seen.get(&term.digest()) {
             return place;
         }
         let canonical = term.canonical(leaves.len());
-        let place = *self.seen.entry(digest(&canonical)).or_insert_with(|| {
+        let place = *self.seen.entry(canonical.digest()).or_insert_with(|| {
             let (shape, constants) = canonical.shape();
-            let family = *self.shapes.entry(digest(&shape)).or_insert(self.list.len());
+            let family = *self.shapes.entry(shape.digest()).or_insert(self.list.len());
             if family == self.list.len() {
                 self.list.push(Family {
                     members: Vec::with_capacity(1),
@@ -175,7 +166,7 @@ impl<'a> Families<'a> {
             members.push(Member { constants, sites });
             (family, members.len() - 1)
         });
-        self.seen.insert(digest(&term), place);
+        self.seen.insert(term.digest(), place);
         place
     }
 }

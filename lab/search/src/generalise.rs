@@ -8,6 +8,7 @@ use cyclesmith_target::delay::MOST_WIRINGS;
 use crate::Limits;
 use crate::candidate::{Candidate, Meaning};
 use crate::families::{Families, Family, Member};
+use crate::lookup::aligned_lookup;
 use crate::term::{Kind, Term};
 
 /// A candidate must be worth at least this part of some program's cycles.
@@ -141,6 +142,7 @@ fn with_tables(shape: &Term, members: &[&Member]) -> Meaning {
         term,
         immediate_bits: rows.len().ilog2(),
         tables,
+        unit: None,
     };
     turn_tables(&mut meaning);
     meaning
@@ -162,6 +164,7 @@ fn with_immediate(shape: &Term, members: &[&Member]) -> Option<Meaning> {
         term,
         immediate_bits: Some(most.ilog2() + 1).filter(|&bits| bits <= WIDEST_IMMEDIATE)?,
         tables: Vec::new(),
+        unit: None,
     })
 }
 
@@ -243,12 +246,9 @@ fn of_family(
             }
         }
     }
-    for candidate in &mut found {
-        candidate.sites.sort_unstable_by(|a, b| b.cmp(a));
-        candidate
-            .sites
-            .dedup_by_key(|&mut site| (families.sites[site].program, &families.sites[site].roots));
-    }
+    found
+        .iter_mut()
+        .for_each(|each| each.order_sites(&families.sites));
     found
 }
 
@@ -258,5 +258,7 @@ pub(crate) fn candidates(
     limits: &Limits,
 ) -> Vec<Candidate> {
     let each = (0..families.list.len()).map(|family| of_family(families, family, programs, limits));
-    each.flatten().collect()
+    let mut all = Vec::from_iter(each.flatten());
+    all.extend(aligned_lookup(&all, families, limits));
+    all
 }

@@ -16,6 +16,7 @@ mod explore;
 mod families;
 mod generalise;
 mod guess;
+mod lookup;
 mod model;
 mod names;
 mod partners;
@@ -49,6 +50,8 @@ pub struct Limits {
     pub reads: usize,
     pub writes: usize,
     pub may_load: bool,
+    /// The machine's unit for a load that adds nothing to its address, if it has one.
+    pub lookup_unit: Option<&'static str>,
     pub instructions: usize,
     /// In two-input NAND gates.
     pub gates: f64,

@@ -6,7 +6,7 @@ use cyclesmith_compiler::usual_cycles;
 use cyclesmith_target::Cost;
 
 use crate::area::{Area, gates};
-use crate::candidate::Candidate;
+use crate::candidate::{Candidate, Meaning};
 use crate::cover::{Cover, Ground};
 use crate::families::{Families, Site};
 use crate::regroup::regrouped;
@@ -66,12 +66,19 @@ impl Model {
     }
 
     /// In the order that leaves most room for encodings.
-    pub(crate) fn instructions(&self, design: &[usize]) -> Vec<(usize, Instruction)> {
+    pub(crate) fn instructions(
+        &self,
+        design: &[usize],
+        spelling: usize,
+    ) -> Vec<(usize, Instruction)> {
         let meanings = Vec::from_iter(design.iter().map(|&each| &self.candidates[each].meaning));
         let names = names::names(&meanings, &self.limits.taken_names);
         let mut named = Vec::from_iter(design.iter().copied().zip(meanings).zip(names));
+        named.rotate_left(spelling % design.len().max(1));
         named.sort_by_cached_key(|((_, meaning), _)| std::cmp::Reverse(meaning.operand_bits()));
-        let described = |((number, meaning), name)| (number, text::instruction(meaning, name));
+        let described = |((number, meaning), name): ((_, &Meaning), _)| {
+            (number, text::instruction(&meaning.spelt(spelling), name))
+        };
         named.into_iter().map(described).collect()
     }
 

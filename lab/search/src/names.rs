@@ -54,12 +54,17 @@ fn stem(meaning: &Meaning) -> String {
         let load = parts.iter().find(|each| each.kind == Kind::Load);
         load.is_some_and(|load| load.operands[0].parts().contains(&term))
     };
+    let is_joined = parts.iter().all(|term| term.kind != Kind::Binary(Add));
     for term in &parts {
         let is_field =
             term.is_conversion() && term.width < 16 && term.width < term.operands[0].width;
         let word = match (word(term), term.kind) {
             (None, _) if is_field && is_address(term) => {
                 if term.width == 8 { "byte" } else { "field" }.into()
+            }
+            (Some(_), Kind::Binary(Or)) if is_address(term) && is_joined => {
+                words.retain(|other| other != "indexed");
+                "aligned".into()
             }
             (Some(_), _) if is_address(term) => "indexed".into(),
             (Some(word), Kind::Binary(op)) if is_chain(op) && term.operands.len() > 2 => {

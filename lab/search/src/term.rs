@@ -1,6 +1,7 @@
 //! An instruction's meaning as a tree, in one form however its source was ordered.
 
 use std::cmp::Ordering;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use cyclesmith_lang::ops::BinaryOp::{self, *};
 use cyclesmith_lang::ops::UnaryOp;
@@ -97,6 +98,13 @@ impl Term {
             }
         }
         Self::new(Kind::Unary(op), width, vec![self])
+    }
+
+    /// Two terms that shared one would spoil an estimate, and nothing else.
+    pub(crate) fn digest(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.hash(&mut hasher);
+        hasher.finish()
     }
 
     pub(crate) fn is_conversion(&self) -> bool {

@@ -77,6 +77,9 @@ fn noun(term: &Term) -> &'static str {
 
 fn literal(value: u128, width: u32) -> String {
     match signed(value, width) {
+        low @ -0x7fff..-0xff if width > 16 && low.unsigned_abs().is_power_of_two() => {
+            format!("~{:#x}", !low)
+        }
         small @ -0x7fff..0 if width > 16 => small.to_string(),
         _ if value < 10_000 && (value < 63 || !(value + 1).is_power_of_two()) => value.to_string(),
         _ => format!("{value:#x}"),
@@ -296,8 +299,11 @@ pub(crate) fn instruction(meaning: &Meaning, name: String) -> Instruction {
         .map(|&register| register.into());
     let immediate =
         (meaning.immediate_bits > 0).then(|| format!("#{IMMEDIATE}: u{}", meaning.immediate_bits));
+    let clause = meaning
+        .unit
+        .map_or(String::new(), |unit| format!(" on {unit}"));
     let head = format!(
-        "insn {name}({})",
+        "insn {name}({}){clause}",
         Vec::from_iter(outs.chain(ins).chain(immediate)).join(", ")
     );
     let tables = printer

@@ -135,13 +135,7 @@ impl Arguments {
             .map(|path| Output::create(Some(path)))
             .transpose()?;
         let spinner = progress::spinner("loading");
-        let start = std::time::Instant::now();
-        let discovery = request.run(&|stage| {
-            if std::env::var_os("TRACE").is_some() {
-                eprintln!("{:?} {stage}", start.elapsed());
-            }
-            spinner.set_message(stage)
-        })?;
+        let discovery = request.run(&|stage| spinner.set_message(stage))?;
         drop(spinner);
         let page = page.map(|page| (page, &discovery.html));
         for (mut output, text) in [(file, &discovery.file)].into_iter().chain(page) {

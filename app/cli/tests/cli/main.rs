@@ -8,6 +8,7 @@ mod code_size;
 mod coprocessor;
 mod cryptomaniac;
 mod curve_and_lattice_kernels;
+mod discover;
 mod encrypt;
 mod explain;
 mod extension;

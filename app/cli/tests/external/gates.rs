@@ -108,9 +108,15 @@ fn try_counts_shared_logic_once_and_adds_up_what_cannot_be_one_unit() {
     ));
     assert!(sum / 2.0 < unit && unit < sum, "{unit} {sum}");
     let (unit, sum) = areas(&format!(
-        "{times} insn get(rd: out, a) {{ rd = load(u8, a ^ a >> 1).word }}"
+        "{times} insn put(a, b) {{ store(a ^ a >> 1, b) }}"
     ));
     assert_near(unit, sum, 1e-9);
+    // A load's address needs a way to the memory.
+    let get = "insn get(rd: out, a) { rd = load(u8, a ^ a >> 1).word }";
+    let (unit, sum) = areas(&format!(
+        "{get} insn turn(rd: out, a) {{ rd = a ^ a <<< 1 }}"
+    ));
+    assert!(unit > sum + 0.1, "{unit} {sum}");
 }
 
 /// To map CV32E40X would take minutes, so a small circuit takes its place once Yosys has read it.

@@ -8,6 +8,7 @@ mod capped;
 mod charts;
 mod cores;
 mod coreutils;
+mod discover;
 mod extension;
 mod gates;
 mod legacy;

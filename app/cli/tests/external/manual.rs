@@ -10,17 +10,22 @@ use crate::support::manual::{self, pages, root};
 /// The first tier follows this page, and checks what it claims.
 const FIRST_TIER: &str = "docs/ciphers/start.md";
 
-/// This page synthesises real cores, which Debian's Yosys can't read.
-const CORES: &str = "docs/processors/gates.md";
+/// These pages synthesise real cores, which Debian's Yosys can't read.
+const CORES: [&str; 2] = ["docs/processors/gates.md", "docs/processors/discover.md"];
 
 /// A block with one of these builds the project, or needs something that does.
 const BUILDS: [&str; 3] = ["cargo ", "run.sh", "race.sh"];
 
-/// These take minutes, so the quick test only has their arguments read.
-const SLOW: [&str; 2] = ["cyclesmith reproduce", "cyclesmith synth"];
+/// These take minutes, so the quick test only has their arguments read, and those of a `try` that needs their output.
+const SLOW: [&str; 3] = [
+    "cyclesmith reproduce",
+    "cyclesmith synth",
+    "cyclesmith discover",
+];
 const ARGUMENTS_ONLY: &str = r#"cyclesmith() {
     case $1 in
-        reproduce | synth) command cyclesmith "$@" --help ;;
+        reproduce | synth | discover) command cyclesmith "$@" --help ;;
+        try) command cyclesmith "$@" $(grep -q "^cyclesmith discover" .block && echo --help) ;;
         *) command cyclesmith "$@" ;;
     esac
 }"#;
@@ -60,7 +65,7 @@ pub(crate) fn follow(page: &Path, long: bool) -> Option<String> {
             false if has(&SLOW) => ARGUMENTS_ONLY,
             _ => "",
         };
-        let yosys = match page.ends_with(CORES) {
+        let yosys = match CORES.iter().any(|each| page.ends_with(each)) {
             true => "export CYCLESMITH_YOSYS=$CYCLESMITH_YOSYS069",
             false => "",
         };

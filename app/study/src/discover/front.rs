@@ -70,7 +70,10 @@ pub(super) fn measure(
     let mut fitting = sorted_by(fitting.collect(), |a, b| a.gates.total_cmp(&b.gates));
     fitting.dedup_by(|later, best| later.merit() <= best.merit());
     parallel::map(&fitting, |point| {
-        let (instructions, kge) = (search.instructions(&point.design), point.gates / 1000.0);
+        let (instructions, kge) = (
+            search.instructions(&point.design, point.spelling),
+            point.gates / 1000.0,
+        );
         let serves =
             |each: &&Allowance| (instructions.iter()).all(|(_, own)| own.reads <= each.reads);
         let (runs, speedup) = runs(bench, &instructions)?;

@@ -59,6 +59,7 @@ pub(super) fn limits(
         reads: allowance.reads,
         writes,
         may_load: request.may_load && !bench.is_coprocessor(),
+        lookup_unit: Some("sbox").filter(|&unit| bench.machine.units.contains_key(unit)),
         instructions: request.instructions,
         gates: 1000.0 * allowance.kge,
         is_coprocessor: bench.is_coprocessor(),

@@ -23,7 +23,7 @@ fn sample(
         let (cycles, used) = (work.cycles(), Design::new());
         return Ok(Some(Measured { cycles, used }));
     }
-    let instructions = search.instructions(design);
+    let instructions = search.instructions(design, 0);
     // Other extensions may have left too few encodings.
     let Ok(laid) = bench.lay(&instructions, program) else {
         return Ok(None);
@@ -57,7 +57,7 @@ impl Samples {
         })?;
         self.0.extend(new.into_iter().zip(runs));
         let has_encodings = |design: &Design| {
-            bench.works.len() == 1 || bench.lay(&search.instructions(design), 0).is_ok()
+            bench.works.len() == 1 || bench.lay(&search.instructions(design, 0), 0).is_ok()
         };
         parallel::map(designs, |design| {
             let runs: Option<Vec<_>> = keys(design).map(|key| self.0[&key].clone()).collect();

@@ -65,3 +65,42 @@ pub fn wired(meaning: &Meaning) -> Cow<'_, Meaning> {
         arms.pop()
     }))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::convert::Infallible;
+
+    use cyclesmith_lang::Source;
+    use cyclesmith_lang::isa::Effect;
+
+    use super::*;
+    use crate::{Extension, Machine};
+
+    fn result(meaning: &Meaning, operands: [u128; 4]) -> u128 {
+        let values = meaning.evaluate(|node, _| match node.op {
+            Op::Operand(place) => Ok::<_, Infallible>(operands[place]),
+            _ => unreachable!("it reads only operands"),
+        });
+        let Effect::Write { value, .. } = meaning.effects[0] else {
+            unreachable!("it writes a register")
+        };
+        values.unwrap()[value.index()]
+    }
+
+    #[test]
+    fn wires_give_what_the_shifters_would_and_a_product_after_them_finds_its_unit() {
+        let text = "const K: [u8; 8] = [1, 7, 7, 31, 32, 40, 0, 1];
+            insn x(rd: out, a, b, #n: u3) { rd = ((a >>> K[n]) ^ (a << K[n]) ^ b.shr_signed(K[n])) * b }";
+        let machine = Machine::load("ibex", &[]).unwrap();
+        let extension = Extension::of_source(Source::new("x.isa", text), None, &machine).unwrap();
+        let meaning = &extension.instructions()[0].meaning;
+        let built = wired(meaning);
+        assert!(built.nodes.len() > meaning.nodes.len());
+        for n in 0..8 {
+            let operands = [0, 0x1234_5679, 0x9abc_def1, n];
+            assert_eq!(result(&built, operands), result(meaning, operands));
+        }
+        let [_, with] = extension.targets(&machine).unwrap();
+        assert_eq!(with.unit(extension.first()), "multiplier32");
+    }
+}
