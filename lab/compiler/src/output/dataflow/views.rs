@@ -4,12 +4,12 @@ use cyclesmith_lang::ops::BinaryOp::*;
 use cyclesmith_lang::ops::{UnaryOp, mask};
 
 use super::{Extent, Operation};
+use crate::ir::class::Class;
 use crate::ir::graph::{Form, Graph, Id, Narrow, Op, Upper};
 
 /// Narrower words are computed in this many bits, so that like operations look alike.
 const HALF_WORD: u32 = 32;
-/// A shift that leaves no more bits than this takes a field, as a mask after one does.
-const WIDEST_FIELD: u32 = 8;
+const BYTE: u32 = 8;
 
 /// What a step is made from.
 pub(super) struct View {
@@ -25,6 +25,12 @@ pub(super) struct View {
 
 pub(super) fn bit_length(bits: u128) -> u32 {
     128 - bits.leading_zeros()
+}
+
+/// Whether a shift leaves a byte or a short index, which its neighbours take with a mask.
+fn is_top_field(graph: &Graph, id: Id) -> bool {
+    let bits = bit_length(graph.possible(id));
+    bits == BYTE || bits < BYTE && graph[id].mark.class == Class::Substitution
 }
 
 /// The form that expanding replaced, or else the node's own.
@@ -52,7 +58,7 @@ pub(super) fn uncut(graph: &Graph, id: Id, demand: u128) -> (Id, Option<Extent>,
             // A shift of a half word has left zeros where this mask has them.
             let shift = graph.with_constant(inner, Shr).map_or(0, |(_, by)| by);
             let bits = bit_length(kept);
-            let ends_half = bits > WIDEST_FIELD && u128::from(bits) + shift == HALF_WORD.into();
+            let ends_half = bits > BYTE && u128::from(bits) + shift == HALF_WORD.into();
             let whole = if ends_half { HALF_WORD } else { bits };
             (kept == mask(bits) && [16, HALF_WORD].contains(&whole))
                 .then_some((inner, extent(whole, false)))
@@ -138,7 +144,7 @@ impl View {
                 let (source, low) = shifted.unwrap_or((first, 0));
                 field((source, kept << low & graph.ones()), low, bit_length(kept))
             }
-            (Op::Binary(Shr), Some(low)) if bit_length(graph.possible(id)) <= WIDEST_FIELD => {
+            (Op::Binary(Shr), Some(low)) if is_top_field(graph, id) => {
                 let needed = needed & graph.possible(first);
                 field((first, needed), low, bit_length(graph.possible(id)))
             }
