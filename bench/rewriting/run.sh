@@ -49,8 +49,8 @@ for pair in chacha20:zbb sha256:zbb speck:zbb sha256:zknh chacha20:xorrot aes:lw
                     --stats "$scratch/$version.json" "$scratch/$version" >"$scratch/$version.out"
             done
             cmp "$scratch/plain.out" "$scratch/again.out"
-            "$cyclesmith" try "$extension" "$scratch/plain" --machine "$machine" --function work --no-gates \
-                --format json >"$scratch/try.json"
+            "$cyclesmith" try "$extension" "$scratch/plain" --machine "$machine" --isa "rv$bits" --function work \
+                --no-gates --format json >"$scratch/try.json"
             awk -v found="$(column speedup <"$scratch/try.json")" -v plain="$(column cycles <"$scratch/plain.json")" \
                 -v again="$(column cycles <"$scratch/again.json")" 'BEGIN { printf " %.2f (%.2f) |", found, plain / again }'
         done

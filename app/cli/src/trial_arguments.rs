@@ -1,13 +1,15 @@
-//! Arguments for ELF programs that are run again and again, rewritten.
+//! Arguments for the workload of `try` and `discover`: kernels, and programs that are rewritten.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use cyclesmith_files::Input;
 use cyclesmith_study::run::{self, Invocation};
-use cyclesmith_study::sim::{MAX_BYTES, Request, TargetNames};
+use cyclesmith_study::sim::{MAX_BYTES, Message, Request, TargetNames};
+use cyclesmith_text::units::parse_bytes;
 
 use crate::failure::Failure;
+use crate::lab_arguments::{MessageOptions, SizeOption, parse_parameter};
 use crate::program_arguments::{ProgramFile, ProgramOptions};
 
 #[derive(clap::Args)]
@@ -33,19 +35,51 @@ pub(crate) struct Workloads {
     pub(crate) input: Vec<u8>,
 }
 
-impl Workloads {
-    /// Refuses a kernel's options if only programs are named. `has_more` tells of those that are not in `job`.
-    pub(crate) fn check_kernel_options(
+/// What every kernel of a workload is given.
+#[derive(clap::Args)]
+pub(crate) struct JobOptions {
+    /// Set a parameter in each kernel that has it, as in rounds=18
+    #[arg(long, value_name = "NAME=N", value_parser = parse_parameter)]
+    param: Vec<(String, i128)>,
+    #[command(flatten)]
+    size: SizeOption,
+    /// The entry point to run [default: the one that `sim` runs]
+    #[arg(long, value_name = "OP")]
+    operation: Option<String>,
+    /// The length of each message [default: 4KiB]
+    #[arg(long, value_name = "N", value_parser = parse_bytes)]
+    pub(crate) bytes: Option<u64>,
+    #[command(flatten)]
+    message: MessageOptions,
+}
+
+impl JobOptions {
+    pub(crate) fn parameters(&self) -> Result<Vec<(String, i128)>, Failure> {
+        self.size.with(&self.param)
+    }
+
+    /// These options are refused if only programs are named, as are the command's own if it `has_more`.
+    pub(crate) fn job(
         &self,
-        job: &Request,
+        workloads: &Workloads,
+        usual_bytes: u64,
         has_more: bool,
-    ) -> Result<(), Failure> {
-        let any_given =
-            has_more || job.operation.is_some() || job.associated_data.is_some() || job.warm;
-        if any_given && self.kernels.is_empty() && !self.programs.is_empty() {
+    ) -> Result<Request, Failure> {
+        let job = Request {
+            input: Message::About(self.bytes.unwrap_or(usual_bytes)),
+            operation: self.operation.clone(),
+            ..self.message.request()
+        };
+        let any_given = has_more
+            || !self.parameters()?.is_empty()
+            || self.bytes.is_some()
+            || job.operation.is_some()
+            || job.associated_data.is_some()
+            || job.warm;
+        if any_given && workloads.kernels.is_empty() && !workloads.programs.is_empty() {
             return Err(Failure::Usage("`--param`, `--small`, `--baseline`, `--operation`, `--bytes`, `--ad-bytes` and `--warm` are for a kernel: give a program `--input`, and its arguments after `--`".into()));
         }
-        Ok(())
+        Ok(job)
     }
 }
 

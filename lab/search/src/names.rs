@@ -7,6 +7,7 @@ use crate::candidate::Meaning;
 use crate::term::{Kind, Term, is_chain};
 
 const MOST_WORDS: usize = 4;
+const WIRES: [&str; 5] = ["shl", "shr", "sar", "not", "swap"];
 
 /// What an operation is called, if it is more than a conversion.
 pub(crate) fn word(term: &Term) -> Option<&'static str> {
@@ -52,7 +53,12 @@ fn stem(meaning: &Meaning) -> String {
     let parts = meaning.term.parts();
     let is_address = |term: &Term| {
         let load = parts.iter().find(|each| each.kind == Kind::Load);
-        load.is_some_and(|load| load.operands[0].parts().contains(&term))
+        load.is_some_and(|load| {
+            load.operands[0]
+                .parts()
+                .iter()
+                .any(|&each| std::ptr::eq(each, term))
+        })
     };
     let is_joined = parts.iter().all(|term| term.kind != Kind::Binary(Add));
     for term in &parts {
@@ -78,6 +84,12 @@ fn stem(meaning: &Meaning) -> String {
         }
         words.retain(|other| *other != word);
         words.push(word);
+    }
+    // What is only wires says least of its cost.
+    while words.len() > MOST_WORDS
+        && let Some(place) = words.iter().position(|word| WIRES.contains(&word.as_str()))
+    {
+        words.remove(place);
     }
     if words.len() > MOST_WORDS {
         words.drain(MOST_WORDS / 2..words.len() - MOST_WORDS / 2);

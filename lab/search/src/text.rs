@@ -19,8 +19,9 @@ const WIDEST: usize = 84;
 pub struct Instruction {
     pub name: String,
     pub text: String,
-    /// How many registers it reads.
+    /// How many registers it reads, and how many it writes.
     pub reads: usize,
+    pub writes: usize,
     /// Each comes after its operands.
     pub graph: Vec<Vertex>,
 }
@@ -334,6 +335,7 @@ pub(crate) fn instruction(meaning: &Meaning, name: String) -> Instruction {
         name,
         text,
         reads: meaning.reads(),
+        writes: meaning.writes(),
         graph,
     }
 }

@@ -9,15 +9,14 @@ use cyclesmith_files::Output;
 use cyclesmith_report::Table;
 use cyclesmith_report::figures::{or_dash, percent, rounded};
 use cyclesmith_study::discover::{Budget, Request, Row};
-use cyclesmith_study::sim::{self, Message};
-use cyclesmith_text::units::{parse_bytes, parse_seconds};
+use cyclesmith_text::units::parse_seconds;
 
 use crate::failure::Failure;
-use crate::lab_arguments::{MessageOptions, SizeOption, TargetOptions, parse_parameter};
+use crate::lab_arguments::TargetOptions;
 use crate::program_arguments::warn;
 use crate::progress;
 use crate::rows::{Format, FormatOption};
-use crate::trial_arguments::TrialOptions;
+use crate::trial_arguments::{JobOptions, TrialOptions};
 
 #[derive(clap::Args)]
 #[command(mut_arg("isa", |isa| isa.help("The instruction set to add to; extensions without a base are added to the machine's set [default: the machine's instruction set]")))]
@@ -36,7 +35,7 @@ pub(crate) struct Arguments {
     /// The most instructions
     #[arg(long, value_name = "N", default_value_t = 12, value_parser = clap::value_parser!(u8).range(1..=32))]
     instructions: u8,
-    /// The most registers that an instruction reads [default: the machine's custom.reads, or 2]
+    /// The most registers that an instruction reads [default: the machine's custom.reads, or 2; for a coprocessor with an area in gates, 2]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=4))]
     reads: Option<u8>,
     /// The most registers that an instruction writes [default: the machine's custom.writes, or 1]
@@ -48,19 +47,8 @@ pub(crate) struct Arguments {
     /// Stop searching after this long, and report the best so far
     #[arg(long, value_name = "TIME", default_value = "10min", value_parser = parse_seconds)]
     time_limit: f64,
-    /// Set a parameter in each kernel that has it, as in rounds=18
-    #[arg(long, value_name = "NAME=N", value_parser = parse_parameter)]
-    param: Vec<(String, i128)>,
     #[command(flatten)]
-    size: SizeOption,
-    /// The entry point to run [default: the one that `sim` runs]
-    #[arg(long, value_name = "OP")]
-    operation: Option<String>,
-    /// The length of each message [default: 4KiB]
-    #[arg(long, value_name = "N", value_parser = parse_bytes)]
-    bytes: Option<u64>,
-    #[command(flatten)]
-    message: MessageOptions,
+    kernel: JobOptions,
     /// Also draw the front, each instruction's dataflow, and the inner loops before and after
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -106,13 +94,8 @@ fn columns(table: Table<'_, Row>) -> Table<'_, Row> {
 impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
         let workloads = self.program.workloads(&self.algorithms)?;
-        let (target, parameters) = (self.target.names(), self.size.with(&self.param)?);
-        let job = sim::Request {
-            input: Message::About(self.bytes.unwrap_or(4096)),
-            operation: self.operation,
-            ..self.message.request()
-        };
-        workloads.check_kernel_options(&job, !parameters.is_empty() || self.bytes.is_some())?;
+        let (target, parameters) = (self.target.names(), self.kernel.parameters()?);
+        let job = self.kernel.job(&workloads, 4096, false)?;
         let programs = workloads.programs.iter();
         let request = Request {
             target,

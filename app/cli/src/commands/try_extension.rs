@@ -4,22 +4,22 @@ use std::ffi::OsString;
 
 use cyclesmith_report::Table;
 use cyclesmith_report::figures::{or_dash, percent, rounded};
-use cyclesmith_study::sim::{self, Message, Subject};
+use cyclesmith_study::sim::Subject;
 use cyclesmith_study::try_extension::{Basis, Charge, Outcome, Request, Speedup};
-use cyclesmith_text::units::parse_bytes;
 
 use super::synth::{cost_columns, unit_note};
 use crate::failure::Failure;
-use crate::lab_arguments::{MessageOptions, SizeOption, TargetsOptions, parse_parameter};
+use crate::lab_arguments::{TargetsOptions, parse_parameter};
 use crate::program_arguments::warn;
 use crate::progress;
 use crate::rows::{Format, FormatOption, print};
 use crate::rtl_arguments::RtlOptions;
-use crate::trial_arguments::TrialOptions;
+use crate::trial_arguments::{JobOptions, TrialOptions};
 
 #[derive(clap::Args)]
 #[command(mut_arg("machine", |machine| machine.required(true)))]
 #[command(mut_arg("isa", |isa| isa.help("The instruction set to add the extension to; extensions without a base are added to the machine's set [default: the machine's instruction set]")))]
+#[command(mut_arg("bytes", |bytes| bytes.help("The length of each message [default: 4KiB; with --rtl, which is slow, 256]")))]
 #[command(mut_arg("rtl", |rtl| rtl.help("Also run each kernel or program on the core's own RTL, without the extension and with it in a coprocessor")))]
 pub(crate) struct Arguments {
     /// An .isa file, or an extension from `list isas`
@@ -30,25 +30,14 @@ pub(crate) struct Arguments {
     algorithms: Vec<OsString>,
     #[command(flatten)]
     targets: TargetsOptions,
-    /// Set a parameter in each kernel that has it, as in rounds=18
-    #[arg(long, value_name = "NAME=N", value_parser = parse_parameter)]
-    param: Vec<(String, i128)>,
     #[command(flatten)]
-    size: SizeOption,
+    kernel: JobOptions,
     /// Run this kernel without the extension, to measure a rewritten kernel against the best plain one [default: each kernel itself]
     #[arg(long, value_name = "ALG|FILE", requires = "algorithms")]
     baseline: Option<OsString>,
     /// Set a parameter in the baseline alone
     #[arg(long, value_name = "NAME=N", value_parser = parse_parameter, requires = "baseline")]
     baseline_param: Vec<(String, i128)>,
-    /// The entry point to run [default: the one that `sim` runs]
-    #[arg(long, value_name = "OP")]
-    operation: Option<String>,
-    /// The length of each message [default: 4KiB; with --rtl, which is slow, 256]
-    #[arg(long, value_name = "N", value_parser = parse_bytes)]
-    bytes: Option<u64>,
-    #[command(flatten)]
-    message: MessageOptions,
     #[command(flatten)]
     rtl: RtlOptions,
     /// Skip synthesis, which is slow for a multiplier or a table
@@ -171,10 +160,12 @@ fn charge_columns(table: Table<'_, Charge>) -> Table<'_, Charge> {
 }
 
 fn notes(outcomes: &[Outcome], rows: &[Speedup], asked: u64) -> Vec<String> {
-    let compared = outcomes.iter().map(|outcome| {
-        let row = &outcome.speedups[0];
-        format!("{} with {} on {}", row.base_isa, row.isa, row.machine)
-    });
+    let mut compared = Vec::from_iter(
+        rows.iter()
+            .map(|row| format!("{} with {} on {}", row.base_isa, row.isa, row.machine)),
+    );
+    let mut seen = std::collections::HashSet::new();
+    compared.retain(|each| seen.insert(each.clone()));
     let has_kernels = (rows.iter()).any(|row| row.details.operation.is_some());
     let program = rows.iter().find(|row| is_program(row));
     let (setup, places) = match has_kernels || program.is_none() {
@@ -188,7 +179,7 @@ fn notes(outcomes: &[Outcome], rows: &[Speedup], asked: u64) -> Vec<String> {
         "This compares {}, at the same clock rate{setup}. \
          `share` is the extension's part of the instructions executed. \
          `sites` counts where the code uses it{places}.",
-        Vec::from_iter(compared).join(", and ")
+        compared.join(", and ")
     )];
     if let Some(program) = program {
         notes.extend((program.details.function.iter()).map(|function| {
@@ -301,15 +292,9 @@ fn tables(outcomes: &[Outcome], bytes: u64, with_rtl: bool) -> String {
 impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
         let workloads = self.program.workloads(&self.algorithms)?;
-        let parameters = self.size.with(&self.param)?;
-        let bytes = self.bytes.unwrap_or(if self.rtl.rtl { 256 } else { 4096 });
-        let job = sim::Request {
-            input: Message::About(bytes),
-            operation: self.operation,
-            ..self.message.request()
-        };
-        let has_more = !parameters.is_empty() || self.bytes.is_some() || self.baseline.is_some();
-        workloads.check_kernel_options(&job, has_more)?;
+        let parameters = self.kernel.parameters()?;
+        let bytes = (self.kernel.bytes).unwrap_or(if self.rtl.rtl { 256 } else { 4096 });
+        let job = (self.kernel).job(&workloads, bytes, self.baseline.is_some())?;
         let targets = self.targets.names();
         let programs = targets.iter().map(|&target| {
             Vec::from_iter(

@@ -73,7 +73,7 @@ fn a_new_cipher_gets_a_table_of_its_constants_and_the_same_file_each_time() {
     let file = text(&folder, "x.isa");
     for part in [
         "= [14, 22, 27, 27];",
-        "of toy.kernel, at toy.kernel:9",
+        "that toy.kernel now runs, at toy.kernel:9",
         "It takes the speedup from",
     ] {
         assert!(file.contains(part), "{file}");
@@ -135,6 +135,36 @@ fn a_suite_shares_an_instruction_and_its_page_keeps_names_as_text() {
     assert!(!page.contains("<b>") && page.contains("The inner loop of &lt;b&gt;.kernel"));
     // The front, and the one instruction's dataflow.
     assert_eq!(page.matches("<svg").count(), 2);
+}
+
+#[test]
+fn a_result_may_feed_another_and_a_choice_may_hold_a_load() {
+    let folder = Folder::new();
+    let kernel = "const T = [(i * i).u32 for i in 0..16];
+        entry hash(input: &[u8], output: &mut [u8; 8]) {
+            let (mut a, mut b): (u32, u32) = (1, 2);
+            for at in 0..input.len() {
+                let entry_at = T[at & 15];
+                a = (a ^ b) + input[at].u32;
+                b = if (a <<< 3) < b { entry_at } else { a <<< 3 };
+            }
+            store_le(output, [a, b]);
+        }";
+    folder.write("k.kernel", kernel);
+    let chosen = confirmed(
+        &folder,
+        "k.kernel --machine 4w-base",
+        "--reads 4 --writes 2 --time-limit 1ms",
+    );
+    assert!(figure(&chosen, "speedup") > 1.2, "{chosen}");
+}
+
+#[test]
+fn a_modular_product_is_found_whole_though_the_loop_has_prepared_its_key() {
+    let folder = Folder::new();
+    let limits = "--area 9kGE --instructions 1 --time-limit 1ms";
+    let chosen = confirmed(&folder, "idea-ecb --machine ibex", limits);
+    assert!(figure(&chosen, "speedup") > 1.9, "{chosen}");
 }
 
 #[test]

@@ -57,7 +57,31 @@ fn a_c_program_gets_instructions_with_their_source_lines() {
         "speedup",
     );
     assert!(
-        speedup > 1.5 && file.contains(&format!("speck {speedup:.2}x")),
+        speedup > 1.5 && file.contains(&format!("{speedup:.2}x for speck (in work)")),
         "{file}"
     );
+}
+
+#[test]
+fn a_program_is_not_given_what_its_core_has_already() {
+    let folder = Folder::new();
+    let build =
+        "riscv64-linux-gnu-gcc -march=rv64imac -mabi=lp64 -O2 -ffreestanding -nostdlib -static";
+    folder
+        .shell(&format!("{build} '{BENCH}/rewriting/speck.c' -o speck"))
+        .succeeds();
+    folder.write(
+        "x.isa",
+        "insn turn(rd: out, a, #n: u5) { rd = (a.u32 <<< n).sext(64) }",
+    );
+    let speedup = |isa: &str| {
+        let rows = folder
+            .run(&format!(
+                "try x.isa speck --machine u74 {isa} --no-gates --format json"
+            ))
+            .rows();
+        figure(&rows[0], "speedup")
+    };
+    // The U74 has Zbb's rotates.
+    assert!(speedup("") < 1.01 && speedup("--isa rv64") > 1.2);
 }

@@ -93,7 +93,7 @@ impl<'a> Bench<'a> {
         check_alike(&works)?;
         let library = match request.synthesise {
             true => synth::library(&[]),
-            false => Err(Error::Usage("`--no-gates` was given".into())),
+            false => Err(Error::Usage("--no-gates was given".into())),
         };
         let bench = Bench {
             machine,
@@ -105,6 +105,18 @@ impl<'a> Bench<'a> {
 
     pub(super) fn base(&self) -> &Target {
         self.works[0].base()
+    }
+
+    /// What the speedups are over, which a program may add to.
+    pub(super) fn base_names(&self) -> String {
+        let first = self.base().isa_name();
+        let others = self
+            .works
+            .iter()
+            .filter(|work| work.base().isa_name() != first);
+        let others =
+            others.map(|work| format!(", and for {} {}", work.name(), work.base().isa_name()));
+        first.to_owned() + &String::from_iter(others)
     }
 
     pub(super) fn is_coprocessor(&self) -> bool {

@@ -6,6 +6,7 @@ use cyclesmith_report::figures::{percent, rounded};
 
 use super::bench::Bench;
 use super::front::Confirmed;
+use super::notes::omissions;
 
 const WIDEST: usize = 110;
 
@@ -39,7 +40,7 @@ pub(super) fn about(
             let own = run.uses.iter().find(|each| each.mnemonic == mnemonic)?;
             let share = percent(own.count as f64 / run.instructions as f64);
             Some(format!(
-                "{share} of the instructions of {}, at {}.",
+                "{share} of the instructions that {} now runs, at {}.",
                 work.name(),
                 own.places
             ))
@@ -51,24 +52,45 @@ pub(super) fn about(
     uses.chain([gain]).collect()
 }
 
-/// `without` has the speedup without each instruction.
-pub(super) fn text(bench: &Bench<'_>, chosen: &Confirmed, without: &[f64]) -> String {
+/// `without` has the speedup without each instruction, and `overrides` are the machine's.
+pub(super) fn text(
+    bench: &Bench<'_>,
+    overrides: &[String],
+    chosen: &Confirmed,
+    without: &[f64],
+) -> String {
     let base = bench.base();
-    let each = (bench.works.iter().zip(&chosen.runs))
-        .map(|(work, run)| format!("{} {:.2}x", work.name(), run.speedup));
-    let mean = (bench.works.len() > 1).then(|| format!("and their mean {:.2}x", chosen.speedup));
     let mut text = comment(&format!(
-        "Found by `cyclesmith discover`. On {} and over {}, in {}{} kGE, it speeds up {}.",
+        "Found by `cyclesmith discover`. On {}{} and over {}, it takes {}{} kGE{} and gives these speedups:",
         base.machine().name,
-        base.isa_name(),
+        String::from_iter(overrides.iter().map(|each| format!(" with {each}"))),
+        bench.base_names(),
         if bench.library.is_ok() {
             ""
         } else {
             "an estimated "
         },
         rounded(chosen.kge),
-        Vec::from_iter(each.chain(mean)).join(", "),
+        (chosen.share).map_or(String::new(), |share| format!(
+            ", or {} of the core,",
+            percent(share)
+        )),
     ));
+    for (work, run) in bench.works.iter().zip(&chosen.runs) {
+        let whole = (run.program_speedup).map_or(String::new(), |whole| {
+            format!("; {whole:.2}x for the whole run")
+        });
+        text += &comment(&format!(
+            "- {:.2}x for {} ({}){whole}",
+            run.speedup,
+            work.name(),
+            work.conditions()
+        ));
+    }
+    if bench.works.len() > 1 {
+        text += &comment(&format!("- {:.2}x as their geometric mean", chosen.speedup));
+    }
+    text.extend(omissions(bench, chosen).iter().map(|each| comment(each)));
     let bits = base.isa().word_bits;
     let _ = writeln!(
         text,

@@ -26,6 +26,8 @@ pub struct Row {
     pub synthesised: bool,
     pub share_of_core: Option<f64>,
     pub mnemonics: String,
+    /// The instructions, as the text of an `.isa` file.
+    pub meanings: String,
     pub machine: String,
     pub base_isa: String,
     pub evidence: &'static str,
@@ -42,7 +44,7 @@ pub(super) struct Confirmed {
     pub runs: Vec<Run>,
     pub speedup: f64,
     pub kge: f64,
-    share: Option<f64>,
+    pub share: Option<f64>,
 }
 
 /// A run of each work, and their mean speedup.
@@ -134,7 +136,10 @@ pub(super) fn rows(bench: &Bench<'_>, front: &[Confirmed]) -> Vec<Row> {
             mnemonics: Vec::from_iter(each.instructions.iter().map(|(_, each)| each.name.as_str()))
                 .join(" "),
             machine: base.machine().name.clone(),
-            base_isa: base.isa_name().into(),
+            base_isa: bench.base_names(),
+            meanings: (each.instructions.iter())
+                .map(|(_, each)| each.text.as_str())
+                .collect(),
             evidence: base.machine().evidence.name(),
             columns: speedups.iter().map(column).collect(),
             speedups,

@@ -85,6 +85,19 @@ impl Work for KernelWork<'_> {
         &self.name
     }
 
+    fn conditions(&self) -> String {
+        let job = &self.job;
+        let sizes = [
+            (Some(job.bytes()), "bytes"),
+            (job.ad_bytes(), "bytes of associated data"),
+        ];
+        let sizes = (sizes.into_iter()).filter_map(|(count, unit)| {
+            Some(format!(", {} {unit}", count.filter(|&count| count > 0)?))
+        });
+        let warm = job.warm.then(|| ", warm".to_owned());
+        job.operation.clone() + &String::from_iter(sizes.chain(warm))
+    }
+
     fn base(&self) -> &Target {
         &self.base
     }
@@ -118,6 +131,7 @@ impl Work for KernelWork<'_> {
         let (before, after) = (&self.before, watch(&build, &self.job)?);
         Ok(Run {
             speedup: self.cycles() as f64 / after.counters.cycles as f64,
+            program_speedup: None,
             instructions: after.counters.instructions,
             uses: after.counts.uses(&build, first),
             exposes_more: (after.exposure.iter().zip(before.exposure))

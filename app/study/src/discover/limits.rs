@@ -6,7 +6,7 @@ use cyclesmith_target::machine::{Attach, Limit};
 
 use super::Request;
 use super::bench::Bench;
-use super::budget::Allowance;
+use super::budget::{Allowance, Budget};
 use crate::Error;
 
 /// The ports of a usual register file, for a machine that says nothing of its own.
@@ -37,8 +37,15 @@ impl Ports {
             }
             (asked, own) => Ok(asked.or(own).unwrap_or(usual).min(MOST_PORTS)),
         };
+        // Only a share of the core pays for a coprocessor's third read.
+        let is_unpaid = custom.attach == Attach::CvXIf && matches!(request.area, Budget::Kge(_));
+        let reads = count("reads", request.reads, custom.reads, USUAL_READS)?;
         Ok(Ports {
-            reads: count("reads", request.reads, custom.reads, USUAL_READS)?,
+            reads: if is_unpaid && request.reads.is_none() {
+                reads.min(USUAL_READS)
+            } else {
+                reads
+            },
             writes: count("writes", request.writes, custom.writes, USUAL_WRITES)?,
         })
     }

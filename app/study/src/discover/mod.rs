@@ -84,19 +84,14 @@ impl Request<'_> {
             measured.extend(front::measure(&search, &bench, allowance, &allowances)?);
         }
         let front = front::front(measured);
-        let chosen = front.last().ok_or_else(|| {
-            Error::Failed(format!(
-                "no instruction within {:.2} kGE makes this faster on {}; allow more with `--area` or `--reads`",
-                allowances[0].kge.max(0.0),
-                bench.machine.name
-            ))
-        })?;
+        let nothing = || Error::Failed(notes::nothing(&bench, &allowances[0], self.may_load));
+        let chosen = front.last().ok_or_else(nothing)?;
         let without = front::without_each(&bench, chosen)?;
         let notes = notes::method(&bench, ports, &allowances, &tally);
-        let warnings = notes::warnings(&bench, &tally, self.time_limit);
+        let warnings = notes::warnings(&bench, chosen, &tally);
         let rows = front::rows(&bench, &front);
         Ok(Discovery {
-            file: file::text(&bench, chosen, &without),
+            file: file::text(&bench, self.target.overrides, chosen, &without),
             html: page::page(
                 &bench,
                 &rows,

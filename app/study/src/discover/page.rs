@@ -1,5 +1,6 @@
 //! The front, each instruction's dataflow, and each inner loop before and after, as a page.
 
+use cyclesmith_report::figures::rounded;
 use cyclesmith_report::{Flow, Page, Scatter, Spot, Table};
 
 use super::bench::Bench;
@@ -14,7 +15,7 @@ fn front(bench: &Bench<'_>, rows: &[Row]) -> Scatter {
     let title = format!(
         "New instructions on {}, over {}",
         base.machine().name,
-        base.isa_name()
+        bench.base_names()
     );
     let area = if bench.library.is_ok() {
         "area, kGE"
@@ -94,6 +95,19 @@ pub(super) fn page(
             "Before and after",
             &table.text("after", |&each| line(after, each)),
         );
+    }
+    if let [cheaper @ .., _] = rows
+        && !cheaper.is_empty()
+    {
+        page.heading("The cheaper sets");
+        for row in cheaper {
+            page.paragraph(&format!(
+                "{:.2}x in {} kGE:",
+                row.speedup,
+                rounded(row.area_kge)
+            ));
+            page.listing(&row.meanings);
+        }
     }
     page.html()
 }

@@ -21,7 +21,7 @@ pub(super) fn profile<'a>(
     invocation: &Invocation<'a>,
     input: &'a [u8],
 ) -> Result<(Box<dyn Work + 'a>, Profile), Error> {
-    let program = Program::new(invocation.clone())?;
+    let program = Program::for_rewriting(invocation.clone())?;
     let isa = program.isa();
     let trial = ProgramTrial::new(program, input)?;
     let profile = Profile {
@@ -34,6 +34,10 @@ pub(super) fn profile<'a>(
 impl Work for ProgramWork<'_> {
     fn name(&self) -> &str {
         self.trial.name()
+    }
+
+    fn conditions(&self) -> String {
+        (self.trial.functions()).map_or("the whole run".into(), |names| format!("in {names}"))
     }
 
     fn base(&self) -> &Target {
@@ -67,6 +71,7 @@ impl Work for ProgramWork<'_> {
         });
         Ok(Run {
             speedup: gain.speedup(),
+            program_speedup: (self.trial.functions()).map(|_| gain.program_speedup()),
             instructions: gain.after.instructions,
             uses: uses.collect(),
             // Rewriting keeps each branch and each address.
@@ -79,7 +84,7 @@ impl Work for ProgramWork<'_> {
     fn notes(&self) -> Vec<String> {
         let name = self.name();
         let within =
-            (self.trial.functions()).map(|names| format!(" in `{names}`, with all that it calls"));
+            (self.trial.functions()).map(|names| format!(" in {names}, with all that it calls"));
         let rewritten = format!(
             "The speedup of {name} is that of its cycles{}. Its hot blocks were rewritten, and its output checked. Recompiled with the instructions, it may gain more.",
             within.unwrap_or_default()

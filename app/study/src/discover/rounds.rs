@@ -175,7 +175,8 @@ impl Rounds<'_> {
         while self.best_settled(search).is_none()
             && let Some(point) = self.best(search, 1.0, &|point| !point.is_settled)
         {
-            self.settle(search, &[point.design.clone()])?;
+            let design = point.design.clone();
+            self.settle(search, &[design])?;
         }
         let fastest = self.best_settled(search).map(Point::merit);
         if let Some(fastest) = fastest.filter(|_| !self.is_late(tally)) {

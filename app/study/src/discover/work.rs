@@ -9,6 +9,8 @@ use crate::try_extension::uses::Use;
 /// A checked run, as `try` makes it.
 pub(super) struct Run {
     pub speedup: f64,
+    /// Of the whole run, if only some functions are measured.
+    pub program_speedup: Option<f64>,
     pub instructions: u64,
     /// Of the new instructions.
     pub uses: Vec<Use>,
@@ -21,6 +23,9 @@ pub(super) struct Run {
 /// The new instructions of a target are those from number `first`.
 pub(super) trait Work: Send + Sync {
     fn name(&self) -> &str;
+
+    /// What is measured of it, as in `encrypt, 4096 bytes`.
+    fn conditions(&self) -> String;
 
     /// What it runs on with no new instruction.
     fn base(&self) -> &Target;

@@ -13,10 +13,12 @@ use crate::sim::TargetNames;
 
 /// `--isa`, or else what the file declares. The machine's own set serves if the file declares none,
 /// or if it has an extension of a kind that no file can declare.
+/// With `keeps_own`, the machine's standard extensions stay too.
 /// It comes with a warning if the file's declaration gave the machine more than it has.
 pub(super) fn target(
     program: &Program,
     invocation: &Invocation,
+    keeps_own: bool,
 ) -> Result<(Target, Option<String>), Error> {
     let names = invocation.target;
     let (machine, loaded) = (names.machine.display(), names.machine()?);
@@ -35,7 +37,13 @@ pub(super) fn target(
     if same_abi && (custom || program.extensions.is_none()) {
         return Ok((names.target()?, None));
     }
-    let extensions = built_in(program.extensions.as_deref().unwrap_or_default());
+    let kept = own.split('+').skip(1).filter(|_| keeps_own && same_abi);
+    let mut wanted = Vec::from_iter(kept.map(|part| part.trim().to_owned()));
+    let declared = program.extensions.iter().flatten();
+    wanted.extend(Vec::from_iter(
+        declared.filter(|name| !wanted.contains(name)).cloned(),
+    ));
+    let extensions = built_in(&wanted);
     let target = if same_abi {
         Target::with_extensions(loaded, &extensions)?
     } else {

@@ -91,13 +91,23 @@ pub fn is_program(name: &OsStr) -> bool {
 
 impl<'a> Program<'a> {
     pub fn new(invocation: Invocation<'a>) -> Result<Self, Error> {
+        Self::checked(invocation, false)
+    }
+
+    /// With all that the machine has, even if the program was built without it. A new instruction
+    /// must not be credited with what the core can already do.
+    pub fn for_rewriting(invocation: Invocation<'a>) -> Result<Self, Error> {
+        Self::checked(invocation, true)
+    }
+
+    fn checked(invocation: Invocation<'a>, keeps_own: bool) -> Result<Self, Error> {
         let parsed = cyclesmith_sim::Program::parse(invocation.file)
             .map_err(|error| Error::Failed(format!("{} {error}", invocation.name)))?;
         let entries = functions(&invocation)
             .map(|function| entries(&parsed.symbols, function, invocation.name));
         let entries: Result<Vec<_>, _> = entries.collect();
         let system = system(&parsed, &invocation)?;
-        let (target, isa_warning) = isa::target(&parsed, &invocation)?;
+        let (target, isa_warning) = isa::target(&parsed, &invocation, keeps_own)?;
         let is_riscv = target.descriptor().architecture() == Some(Architecture::RiscV);
         Ok(Program {
             target: match system {

@@ -50,7 +50,7 @@ pub struct Job {
     lengths: Vec<usize>,
     /// What each of those is for, unless it is sampled.
     roles: Vec<Role>,
-    pub(super) warm: bool,
+    pub(crate) warm: bool,
     /// Whether it is one operation on numbers, whose cost is not by the byte.
     pub is_sampled: bool,
     pub(super) expected: Vec<u8>,

@@ -134,7 +134,8 @@ impl Request<'_> {
         for (number, (programs, rows)) in self.programs.iter().zip(&mut speedups).enumerate() {
             for invocation in programs {
                 begin("simulating");
-                let trial = ProgramTrial::new(Program::new(invocation.clone())?, self.input)?;
+                let trial =
+                    ProgramTrial::new(Program::for_rewriting(invocation.clone())?, self.input)?;
                 let extension = trial.extension(self.extension)?;
                 let targets = extension.targets(trial.base().machine())?;
                 let core = self.core(&targets[1], begin)?;

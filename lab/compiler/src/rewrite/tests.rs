@@ -1,12 +1,13 @@
 use std::collections::BTreeMap;
 
+use cyclesmith_lang::ops::BinaryOp;
 use cyclesmith_target::Target;
 
 use super::{Image, Lifted, Profile};
-use crate::ir::graph::{Narrow, Op};
+use crate::output::dataflow::{Operation, Step};
 
 #[test]
-fn a_hot_block_has_its_rotate_as_one_node_with_its_address() {
+fn a_hot_block_has_its_rotate_as_one_step() {
     // From GNU as: slliw a1,a0,7; srliw a0,a0,25; xor a0,a0,a2; xor a0,a0,a1; addi a2,a2,-1;
     // bnez a2,.-20; j .
     let words: [u32; 7] = [
@@ -33,22 +34,12 @@ fn a_hot_block_has_its_rotate_as_one_node_with_its_address() {
         &Target::load("rocket", None, &[]).unwrap(),
     )
     .unwrap();
-    let block = lifted.hot_blocks().next().unwrap();
-    let (graph, usage) = (&block.function.graph, block.function.usage());
-    let is_rotate = |op| {
-        matches!(
-            op,
-            Op::Narrow {
-                kind: Narrow::Rotl,
-                width: 32,
-                ..
-            }
-        )
-    };
-    let rotates = graph
-        .ids()
-        .filter(|&id| usage.uses[id.index()] > 0 && is_rotate(graph[id].op));
-    let found =
-        Vec::from_iter(rotates.map(|id| (block.address(id), graph.value(graph[id].operands()[1]))));
-    assert_eq!((block.count, found), (50, vec![(0x100c, Some(7))]));
+    let flow = lifted.dataflow();
+    let rotates =
+        (flow.steps.iter()).filter(|step| step.operation == Operation::Binary(BinaryOp::Rotl));
+    let amount = |step: &Step| flow.steps[step.operands[1].step].operation;
+    let found = Vec::from_iter(
+        rotates.map(|step| (step.result.bits, amount(step), flow.blocks[step.block])),
+    );
+    assert_eq!(found, [(32, Operation::Constant(7), 50)]);
 }
