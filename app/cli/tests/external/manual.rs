@@ -25,7 +25,7 @@ const SLOW: [&str; 3] = [
 const ARGUMENTS_ONLY: &str = r#"cyclesmith() {
     case $1 in
         reproduce | synth | discover) command cyclesmith "$@" --help ;;
-        try) command cyclesmith "$@" $(grep -q "^cyclesmith discover" .block && echo --help) ;;
+        try) command cyclesmith "$@" $(grep -q "^ *cyclesmith discover" .block && echo --help) ;;
         *) command cyclesmith "$@" ;;
     esac
 }"#;
