@@ -90,7 +90,9 @@ fn every_operation_is_compared_and_timed() {
     ] {
         let entry = listed.iter().find(|row| row["algorithm"] == name).unwrap();
         for operation in entry["operations"].as_str().unwrap().split(' ') {
-            let call = format!("compare {name} --operation {operation} --format json");
+            let call = format!(
+                "compare {name} --operation {operation} --machine pax,rocket --format json"
+            );
             let mut rows = folder.run(&call).rows();
             rows.retain(|row| row["kind"] == "measured");
             assert_eq!(rows.last().unwrap()["target"], "scalar");
