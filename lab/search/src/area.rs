@@ -1,5 +1,5 @@
 //! Estimates the gates of a set of instructions. The figures are two-input NAND gates for each bit,
-//! from synthesising single operations.
+//! and are rough: they only steer the search, and synthesis corrects them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
