@@ -3,7 +3,7 @@
 use super::format::Class::{self, Infinite, NotANumber, Zero};
 use super::format::{Context, DIVIDE_BY_ZERO, Finite, INVALID, Number, Rounding};
 
-fn invalid(context: &mut Context) -> Class {
+pub(super) fn invalid(context: &mut Context) -> Class {
     *context.flags |= INVALID;
     NotANumber
 }

@@ -12,6 +12,10 @@ pub(super) struct Format {
     fraction_bits: u32,
 }
 
+pub(super) const HALF: Format = Format {
+    exponent_bits: 5,
+    fraction_bits: 10,
+};
 pub(super) const SINGLE: Format = Format {
     exponent_bits: 8,
     fraction_bits: 23,
@@ -22,6 +26,27 @@ pub(super) const DOUBLE: Format = Format {
 };
 
 impl Format {
+    /// As an instruction's `fmt` field numbers them.
+    pub(super) fn numbered(precision: u64) -> Self {
+        match precision {
+            0 => SINGLE,
+            2 => HALF,
+            _ => DOUBLE,
+        }
+    }
+
+    /// The ones above a number of this format in a register.
+    pub(super) fn nan_box(self) -> u64 {
+        (self.sign() << 1).wrapping_neg()
+    }
+
+    pub(super) fn unboxed(self, register: u64) -> u64 {
+        match register & self.nan_box() == self.nan_box() {
+            true => register & !self.nan_box(),
+            false => self.canonical_nan(),
+        }
+    }
+
     fn sign(self) -> u64 {
         1 << (self.exponent_bits + self.fraction_bits)
     }
@@ -122,6 +147,8 @@ pub(super) enum Rounding {
     Down,
     Up,
     NearestAway,
+    /// Sets the lowest bit of an inexact result. No mode's number selects it.
+    Odd,
 }
 
 impl Rounding {
@@ -142,13 +169,15 @@ impl Rounding {
         let up = match self {
             Self::NearestEven => rest + (whole & 1) > 2,
             Self::NearestAway => rest >= 2,
+            Self::Odd => rest != 0 && whole & 1 == 0,
             _ => rest != 0 && !self.truncates(negative),
         };
         (whole + u128::from(up), rest != 0)
     }
 
     fn truncates(self, negative: bool) -> bool {
-        self == Self::TowardZero || self == if negative { Self::Up } else { Self::Down }
+        matches!(self, Self::TowardZero | Self::Odd)
+            || self == if negative { Self::Up } else { Self::Down }
     }
 }
 

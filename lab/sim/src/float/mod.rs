@@ -1,18 +1,22 @@
-//! The floating-point built-ins, which follow RISC-V: singles are NaN-boxed, every NaN that comes
-//! out is the canonical one, and flags accrue in `fcsr`.
+//! The floating-point built-ins, which follow RISC-V: singles and halves are NaN-boxed, every NaN
+//! that comes out is the canonical one, and flags accrue in `fcsr`.
 //!
 //! The host's arithmetic has neither flags nor rounding modes in Rust, and the soft-float crates
 //! either need a C compiler or lack the square root and RISC-V's rule for underflow.
 
 mod arithmetic;
+mod estimates;
 mod format;
+mod integers;
+mod order;
 
 use std::cmp::Ordering;
 
 use arithmetic::{divide, multiply, square_root, sum};
-use format::{Class, Context, DOUBLE, Finite, Format, INVALID, Number, Rounding, SINGLE};
+use format::{Context, DOUBLE, Format, HALF, INEXACT, INVALID, Rounding, SINGLE};
+use integers::{from_integer, to_integer, to_integer_modulo, whole};
+use order::{compare, pick, pick_or_nan};
 
-const BOX: u64 = 0xffff_ffff << 32;
 const DYNAMIC_MODE: u64 = 7;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,15 +32,28 @@ pub(crate) enum Operation {
     },
     /// The operand that compares so with the other.
     Pick(Ordering),
+    PickOrNan(Ordering),
     Equal,
-    Less,
-    LessOrEqual,
+    /// Unless it is quiet, any NaN is invalid.
+    Less {
+        or_equal: bool,
+        quiet: bool,
+    },
     Classify,
-    /// From the other precision.
+    /// From single to double, or else from double.
     Convert,
-    /// In these, the second operand's bit 0 says unsigned, and its bit 1 says 64 bits.
+    /// From the precision that the second operand numbers.
+    ConvertFrom,
+    /// From the next wider precision, rounding to odd.
+    ConvertOdd,
+    /// In these three, the second operand is the kind of integer.
     ToInteger,
+    ToIntegerModulo,
     FromInteger,
+    /// To a whole number, raising these flags if that changes it.
+    Round(u8),
+    ReciprocalEstimate,
+    RootEstimate,
 }
 
 impl Operation {
@@ -45,6 +62,7 @@ impl Operation {
             negate_product,
             negate_addend,
         };
+        let less = |or_equal, quiet| Self::Less { or_equal, quiet };
         Some(match name.strip_prefix("float_")? {
             "add" => Self::Add,
             "sub" => Self::Subtract,
@@ -57,23 +75,31 @@ impl Operation {
             "nmadd" => fused(true, true),
             "min" => Self::Pick(Ordering::Less),
             "max" => Self::Pick(Ordering::Greater),
+            "min_or_nan" => Self::PickOrNan(Ordering::Less),
+            "max_or_nan" => Self::PickOrNan(Ordering::Greater),
             "eq" => Self::Equal,
-            "lt" => Self::Less,
-            "le" => Self::LessOrEqual,
+            "lt" => less(false, false),
+            "le" => less(true, false),
+            "lt_quiet" => less(false, true),
+            "le_quiet" => less(true, true),
             "class" => Self::Classify,
             "convert" => Self::Convert,
+            "convert_from" => Self::ConvertFrom,
+            "convert_odd" => Self::ConvertOdd,
             "to_integer" => Self::ToInteger,
+            "to_integer_modulo" => Self::ToIntegerModulo,
             "from_integer" => Self::FromInteger,
+            "round" => Self::Round(0),
+            "round_inexact" => Self::Round(INEXACT),
+            "reciprocal_estimate" => Self::ReciprocalEstimate,
+            "root_estimate" => Self::RootEstimate,
             _ => return None,
         })
     }
 
     /// The register that results, or `None` if the rounding mode is a reserved one.
     pub(crate) fn apply(self, [precision, mode, x, y, z]: [u64; 5], fcsr: &mut u8) -> Option<u64> {
-        let (format, other) = match precision {
-            0 => (SINGLE, DOUBLE),
-            _ => (DOUBLE, SINGLE),
-        };
+        let format = Format::numbered(precision);
         let context = &mut Context {
             rounding: Rounding::numbered(match mode {
                 DYNAMIC_MODE => u64::from(*fcsr >> 5),
@@ -81,7 +107,9 @@ impl Operation {
             })?,
             flags: fcsr,
         };
-        let mut read = |register| context.operand(format, unboxed(format, register));
+        let mut read_as =
+            |format: Format, register| context.operand(format, format.unboxed(register));
+        let mut read = |register| read_as(format, register);
         let result = match self {
             Self::Add => sum(read(x), read(y), context),
             Self::Subtract => sum(read(x), read(y).negated_if(true), context),
@@ -97,106 +125,33 @@ impl Operation {
                 sum(product, addend, context)
             }
             Self::Pick(wanted) => pick(read(x), read(y), wanted),
+            Self::PickOrNan(wanted) => pick_or_nan(read(x), read(y), wanted),
             Self::Equal => {
                 return Some((compare(read(x), read(y)) == Some(Ordering::Equal)).into());
             }
-            Self::Less | Self::LessOrEqual => {
+            Self::Less { or_equal, quiet } => {
                 let order = compare(read(x), read(y)).unwrap_or_else(|| {
-                    *context.flags |= INVALID;
+                    *context.flags |= if quiet { 0 } else { INVALID };
                     Ordering::Greater
                 });
-                return Some((order.is_lt() || order.is_eq() && self != Self::Less).into());
+                return Some((order.is_lt() || order.is_eq() && or_equal).into());
             }
-            Self::Classify => return Some(1 << format.class_number(unboxed(format, x))),
-            Self::Convert => context.operand(other, unboxed(other, x)),
+            Self::Classify => return Some(1 << format.class_number(format.unboxed(x))),
+            Self::Convert => read_as(if format == DOUBLE { SINGLE } else { DOUBLE }, x),
+            Self::ConvertFrom => read_as(Format::numbered(y), x),
+            Self::ConvertOdd => {
+                let number = read_as(if format == HALF { SINGLE } else { DOUBLE }, x);
+                context.rounding = Rounding::Odd;
+                number
+            }
             Self::ToInteger => return Some(to_integer(read(x), y, context)),
+            Self::ToIntegerModulo => return Some(to_integer_modulo(read(x), y, context)),
             Self::FromInteger => from_integer(x, y),
+            Self::Round(flags) => whole(read(x), flags, context),
+            Self::ReciprocalEstimate => estimates::reciprocal(read(x), context),
+            Self::RootEstimate => estimates::reciprocal_root(read(x), context),
         };
-        let bits = context.pack(format, result);
-        Some(if format == SINGLE { bits | BOX } else { bits })
-    }
-}
-
-fn unboxed(format: Format, register: u64) -> u64 {
-    match format {
-        SINGLE if register & BOX == BOX => register & !BOX,
-        SINGLE => SINGLE.canonical_nan(),
-        _ => register,
-    }
-}
-
-/// Orders all but the NaNs, with -0 below +0.
-fn total_order(a: Number, b: Number) -> Option<Ordering> {
-    let size = |number: Number| match number.class {
-        Class::Zero => Some((i32::MIN, 0)),
-        Class::Finite(finite) => {
-            let finite = finite.normalised();
-            Some((finite.exponent, finite.significand))
-        }
-        Class::Infinite => Some((i32::MAX, 0)),
-        Class::NotANumber => None,
-    };
-    let sizes = size(a)?.cmp(&size(b)?);
-    let same_sign = if a.negative { sizes.reverse() } else { sizes };
-    Some(b.negative.cmp(&a.negative).then(same_sign))
-}
-
-fn compare(a: Number, b: Number) -> Option<Ordering> {
-    match (a.class, b.class) {
-        (Class::Zero, Class::Zero) => Some(Ordering::Equal),
-        _ => total_order(a, b),
-    }
-}
-
-fn pick(a: Number, b: Number, wanted: Ordering) -> Number {
-    match total_order(a, b) {
-        Some(order) if order == wanted => a,
-        None if b.class == Class::NotANumber => a,
-        _ => b,
-    }
-}
-
-/// Saturates, and sign-extends a 32-bit result even if it is unsigned.
-fn to_integer(number: Number, kind: u64, context: &mut Context) -> u64 {
-    let bits = if kind & 2 == 0 { 32 } else { 64 };
-    let least: i128 = if kind & 1 == 0 { -1 << (bits - 1) } else { 0 };
-    let most = least + (1 << bits) - 1;
-    let (size, inexact) = match number.class {
-        Class::Zero => (0, false),
-        Class::Finite(finite) if finite.exponent <= 64 => {
-            context.rounding.round(finite, 0, number.negative)
-        }
-        _ => (1 << 65, false),
-    };
-    let negative = number.negative && number.class != Class::NotANumber;
-    let value = size as i128 * if negative { -1 } else { 1 };
-    let held = value.clamp(least, most);
-    if held != value {
-        *context.flags |= INVALID;
-    } else if inexact {
-        *context.flags |= format::INEXACT;
-    }
-    if bits == 32 {
-        held as i32 as u64
-    } else {
-        held as u64
-    }
-}
-
-fn from_integer(register: u64, kind: u64) -> Number {
-    let value: i128 = match kind {
-        0 => (register as i32).into(),
-        1 => (register as u32).into(),
-        2 => (register as i64).into(),
-        _ => register.into(),
-    };
-    let finite = Finite {
-        significand: value.unsigned_abs(),
-        exponent: 0,
-    };
-    Number {
-        negative: value < 0,
-        class: finite.or_zero(),
+        Some(context.pack(format, result) | format.nan_box())
     }
 }
 
