@@ -1,26 +1,29 @@
 //! Every instruction of `rv32`, `rv64` and their standard extensions.
 
+mod builtins;
 mod encodings;
 mod results;
 
-use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::{env, fs};
 
+use cyclesmith_sim::{Process, Simulator, Streams};
 use cyclesmith_target::Target;
 use fastrand::Rng;
 
 use crate::tools::succeed;
 
-const EXTENSIONS: [&str; 8] = ["zba", "zbb", "zbc", "zbs", "zkn", "zks", "zicond", "zcb"];
+/// By the names that LLVM and QEMU have for them too.
+fn extensions(bits: u32) -> Vec<&'static str> {
+    let all = "zba zbb zbc zbs zkn zks zicond zcb zicbom zicboz zihpm zimop zcmop zawrs";
+    let floats = ["zfa", "zfhmin"].into_iter().filter(|_| bits == 64);
+    all.split(' ').chain(floats).collect()
+}
 
 fn target(bits: u32) -> Target {
-    Target::load(
-        "p550",
-        Some(&format!("rv{bits}+{}", EXTENSIONS.join("+"))),
-        &[],
-    )
-    .unwrap()
+    let isa = format!("rv{bits}+{}", extensions(bits).join("+"));
+    Target::load("p550", Some(&isa), &[]).unwrap()
 }
 
 fn tool(name: &str, folder: &Path) -> Command {
@@ -37,7 +40,7 @@ fn link(folder: &Path, bits: u32, text: &str) {
     )
     .unwrap();
     // Only a line that asks for it may be compressed.
-    let features = EXTENSIONS.into_iter().filter(|&name| name != "zcb");
+    let features = (extensions(bits).into_iter()).filter(|name| !name.starts_with("zc"));
     let features = String::from_iter(features.map(|name| format!(",+{name}")));
     succeed(Command::new("llvm-mc-19").current_dir(folder).args([
         &format!("-triple=riscv{bits}"),
@@ -48,6 +51,43 @@ fn link(folder: &Path, bits: u32, text: &str) {
         "-o=p.o",
     ]));
     succeed(tool("ld", folder).args([&format!("-melf{bits}lriscv"), "p.o", "-o", "p"]));
+}
+
+/// Writes all from `results` up to `gp`, and exits.
+const FINISH: &str =
+    "li a0, 1; lla a1, results; sub a2, gp, a1; li a7, 64; ecall; li a0, 0; li a7, 93; ecall\n";
+
+fn words(bytes: &[u8]) -> Vec<u64> {
+    let words = bytes.as_chunks().0.iter();
+    words.map(|&word| u64::from_le_bytes(word)).collect()
+}
+
+/// What the program writes.
+fn under_qemu(program: &Path, bits: u32, extensions: &[&str]) -> Vec<u64> {
+    let cpu = format!("rv{bits},{}=true", extensions.join("=true,"));
+    let qemu = env::var_os("CYCLESMITH_QEMU10")
+        .expect("set it to the folder `qemu10` that `.ci/riscv-tools` makes");
+    words(&succeed(
+        Command::new(Path::new(&qemu).join(format!("qemu-riscv{bits}")))
+            .args(["-cpu", &cpu])
+            .arg(program),
+    ))
+}
+
+/// What the program writes.
+fn simulated(program: &Path, target: &Target) -> Vec<u64> {
+    let simulator = Simulator::timed(target).unwrap();
+    let mut process = Process::load(simulator, &fs::read(program).unwrap(), &[]).unwrap();
+    let mut output = Vec::new();
+    let streams = Streams {
+        input: &mut std::io::empty(),
+        output: &mut output,
+        errors: &mut std::io::sink(),
+    };
+    process
+        .run(streams, 10_000_000, &mut ())
+        .unwrap_or_else(|fault| panic!("{fault}"));
+    words(&output)
 }
 
 /// Any that the encoding can hold.
@@ -77,7 +117,7 @@ fn line(target: &Target, index: usize, fields: &[u64], label: &str) -> String {
     };
     match target.length(index) {
         bytes if unspellable => format!(".{bytes}byte {}\n", target.bits(index, fields).unwrap()),
-        2 => format!(".option push; .option arch, +c, +zcb; {text}; .option pop\n"),
+        2 => format!(".option push; .option arch, +c, +zcb, +zcmop; {text}; .option pop\n"),
         _ => text + "\n",
     }
 }

@@ -1,17 +1,12 @@
 //! Random sequences of instructions, on the simulator and under QEMU.
 
 use std::fmt::Write;
-use std::path::Path;
-use std::process::Command;
-use std::{env, fs};
 
 use cyclesmith_lang::isa::{Access, Effect, Op, OperandKind};
-use cyclesmith_sim::{Process, Simulator, Streams};
 use cyclesmith_target::Target;
 use fastrand::Rng;
 
-use super::{EXTENSIONS, line, link, random_fields, target};
-use crate::tools::succeed;
+use super::{FINISH, extensions, line, link, random_fields, simulated, target, under_qemu};
 
 /// `gp` points to the results, `tp` to the operands, and `t6` is scratch.
 const RESERVED: [u64; 3] = [3, 4, 31];
@@ -35,19 +30,17 @@ fn awkward_integer(bits: u32, random: &mut Rng) -> u64 {
 }
 
 /// Exponents at which results overflow, underflow or just fit an integer, with few or many bits set.
-fn awkward_float(single: bool, random: &mut Rng) -> u64 {
-    let (exponent_bits, fraction_bits) = if single { (8, 23) } else { (11, 52) };
+/// The precision is the last letter of a mnemonic.
+pub(super) fn awkward_float(precision: char, random: &mut Rng) -> u64 {
+    let (exponent_bits, fraction_bits) = match precision {
+        'h' => (5, 10),
+        's' => (8, 23),
+        _ => (11, 52),
+    };
     let (top, ones): (u64, u64) = ((1 << exponent_bits) - 1, (1 << fraction_bits) - 1);
     let bias = top / 2;
-    let near = [
-        bias - 1,
-        bias,
-        bias / 2,
-        bias + 31,
-        bias + 63,
-        bias - 126,
-        bias + 127,
-    ][random.usize(..7)];
+    let powers = [-1, 0, -(bias as i64) / 2, 15, 31, 63, -14, -24, -126, 127];
+    let near = bias.saturating_add_signed(powers[random.usize(..powers.len())]);
     let exponents = [
         0,
         1,
@@ -71,10 +64,11 @@ fn awkward_float(single: bool, random: &mut Rng) -> u64 {
         any,
         any << random.u32(..fraction_bits) & ones,
     ];
-    let bits = (random.u64(..2) << exponent_bits | exponents[random.usize(..10)]) << fraction_bits
+    let exponent = exponents[random.usize(..10)].min(top);
+    let bits = (random.u64(..2) << exponent_bits | exponent) << fraction_bits
         | fractions[random.usize(..8)];
-    if single && random.u8(..20) > 0 {
-        bits | 0xffff_ffff << 32
+    if random.u8(..20) > 0 {
+        bits | u64::MAX << (exponent_bits + fraction_bits) << 1
     } else {
         bits
     }
@@ -136,7 +130,9 @@ impl Generator {
             }
         }
         let mnemonic = instruction.mnemonic.as_str();
-        let in_memory = instruction.unit.as_deref() == Some("memory");
+        let precision = mnemonic.chars().last().unwrap();
+        let on_block = mnemonic.starts_with("cbo.");
+        let in_memory = on_block || instruction.unit.as_deref() == Some("memory");
         let computed_jump = ["jalr", "c.jr", "c.jalr"].contains(&mnemonic);
         let base = registers
             .last()
@@ -157,13 +153,18 @@ impl Generator {
                     (_, Some(&last)) if self.random.u8(..10) == 0 => {
                         last ^ self.random.u64(..2) << 63
                     }
-                    (true, _) => awkward_float(mnemonic.ends_with(".s"), &mut self.random),
+                    (true, _) => awkward_float(precision, &mut self.random),
                     (false, _) => awkward_integer(self.target.isa().word_bits, &mut self.random),
                 };
                 self.set(name, *float, value);
             }
         }
         let place = self.random.u64(..16) * 8;
+        let watched = if on_block { 0..136 } else { place..place + 16 };
+        let words = watched.step_by(self.target.isa().word_bits as usize / 8);
+        for word in words.clone().filter(|_| on_block) {
+            writeln!(self.text, "s{} tp, scratch + {word}, t6", self.size()).unwrap();
+        }
         if let Some(base) = &base {
             let atomic = instruction.extension == "rva";
             let address = match in_memory {
@@ -183,7 +184,7 @@ impl Generator {
                 writeln!(self.text, "{}", before[self.random.usize(..3)]).unwrap();
             }
         }
-        let uses_fcsr = instruction.extension == "rv64fd";
+        let uses_fcsr = ["rv64fd", "zfa", "zfhmin"].contains(&instruction.extension.as_str());
         let flags = if mnemonic.starts_with("csr") {
             self.random.u8(..32)
         } else {
@@ -214,7 +215,6 @@ impl Generator {
             self.text += "csrr t6, fcsr\n";
             self.keep("t6", false, &step);
         }
-        let words = (place..place + 16).step_by(self.target.isa().word_bits as usize / 8);
         for word in words.filter(|_| in_memory) {
             writeln!(self.text, "l{} t6, scratch + {word}", self.size()).unwrap();
             self.keep("t6", false, &step);
@@ -249,7 +249,8 @@ fn compare_with_qemu(bits: u32) {
         let leaves = |effect: &Effect| {
             matches!(effect, Effect::System { name, .. } if ["syscall", "breakpoint"].contains(&name.as_str()))
         };
-        !counter && !meaning.effects.iter().any(leaves)
+        // QEMU gives a user program no event counters.
+        !counter && instruction.extension != "zihpm" && !meaning.effects.iter().any(leaves)
     });
     let mut steps: Vec<usize> = usable.flat_map(|(index, _)| [index; STEPS_EACH]).collect();
     generator.random.shuffle(&mut steps);
@@ -276,11 +277,10 @@ fn compare_with_qemu(bits: u32) {
         results,
         ..
     } = generator;
-    text +=
-        "li a0, 1; lla a1, results; sub a2, gp, a1; li a7, 64; ecall; li a0, 0; li a7, 93; ecall\n";
+    text += FINISH;
     writeln!(
         text,
-        ".comm results, {}, 8\n.data\n.align 3\nscratch: .zero 256\noperands:",
+        ".comm results, {}, 8\n.data\n.align 6\nscratch: .zero 256\noperands:",
         8 * results.len()
     )
     .unwrap();
@@ -290,36 +290,10 @@ fn compare_with_qemu(bits: u32) {
     let folder = tempfile::tempdir().unwrap();
     link(folder.path(), bits, &text);
     let program = folder.path().join("p");
-    let cpu = format!("rv{bits},{}=true", EXTENSIONS.join("=true,"));
-    let qemu = env::var_os("CYCLESMITH_QEMU10")
-        .expect("set it to the folder `qemu10` that `.ci/riscv-tools` makes");
-    let theirs = succeed(
-        Command::new(Path::new(&qemu).join(format!("qemu-riscv{bits}")))
-            .args(["-cpu", &cpu])
-            .arg(&program),
-    );
-
-    let simulator = Simulator::timed(&target).unwrap();
-    let mut process = Process::load(simulator, &fs::read(program).unwrap(), &[]).unwrap();
-    let mut ours = Vec::new();
-    let streams = Streams {
-        input: &mut std::io::empty(),
-        output: &mut ours,
-        errors: &mut std::io::sink(),
-    };
-    process
-        .run(streams, 10_000_000, &mut ())
-        .unwrap_or_else(|fault| panic!("{fault}"));
-    assert_eq!([ours.len(), theirs.len()], [8 * results.len(); 2]);
-    let words = |bytes: &[u8]| {
-        bytes
-            .as_chunks()
-            .0
-            .iter()
-            .map(|&word| u64::from_le_bytes(word))
-            .collect::<Vec<_>>()
-    };
-    let pairs = words(&ours).into_iter().zip(words(&theirs));
+    let theirs = under_qemu(&program, bits, &extensions(bits));
+    let ours = simulated(&program, &target);
+    assert_eq!([ours.len(), theirs.len()], [results.len(); 2]);
+    let pairs = ours.into_iter().zip(theirs);
     let differing = pairs
         .zip(results)
         .filter(|((ours, theirs), _)| ours != theirs);
