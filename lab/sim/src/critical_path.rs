@@ -71,7 +71,7 @@ pub fn critical_path(trace: &[Timing]) -> Vec<Link> {
                 if matches!(point, Point::Execute) {
                     charge(timing.ready, timing.miss_delay, Some(Cause::DataMiss));
                 }
-                charge(timing.ready, timing.unit_delay, Some(Cause::Unit));
+                charge(timing.ready, timing.unit_delay, Some(timing.unit_cause()));
                 charge(timing.ready, timing.issue_delay, Some(Cause::IssueWidth));
                 charge(timing.ready, u64::MAX, None);
                 match timing

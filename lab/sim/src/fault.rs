@@ -24,6 +24,8 @@ pub enum Reason {
     StaleTable { table: u8, address: u64 },
     #[error("it is illegal while `frm` holds a reserved rounding mode")]
     ReservedRoundingMode,
+    #[error("it is illegal here: {0}")]
+    IllegalVectorUse(&'static str),
     #[error("index {index} is past the end of `{state}`")]
     StateIndex { state: String, index: u128 },
     #[error("its bundle breaks a rule of the machine: {0}")]

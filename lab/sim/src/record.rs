@@ -1,5 +1,9 @@
 //! What execution tells the timing model, and what both tell an observer.
 
+use std::rc::Rc;
+
+use cyclesmith_lang::isa::vector::{Grouping, Placed};
+
 /// How an instruction uses memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AccessKind {
@@ -17,6 +21,64 @@ pub struct Access {
     pub kind: AccessKind,
     pub address: u64,
     pub length: u8,
+}
+
+/// What a block did that can differ from one execution to the next.
+#[derive(Default)]
+pub(crate) struct Log {
+    pub(crate) accesses: Vec<Access>,
+    pub(crate) vectors: Vec<VectorWork>,
+}
+
+impl Log {
+    #[inline(always)]
+    pub(crate) fn clear(&mut self) {
+        self.accesses.clear();
+        self.vectors.clear();
+    }
+}
+
+/// One execution of a vector instruction.
+pub(crate) struct VectorWork {
+    pub(crate) usage: Rc<VectorUse>,
+    pub(crate) elements: u32,
+    /// How many it added to the log.
+    pub(crate) accesses: usize,
+}
+
+/// A vector instruction under one `vtype`.
+pub(crate) struct VectorUse {
+    pub(crate) operands: Vec<Placed>,
+    pub(crate) grouping: Grouping,
+    pub(crate) extent: Extent,
+    pub(crate) pace: Pace,
+    /// To or from memory, for each element.
+    pub(crate) bytes_moved: u32,
+    pub(crate) is_masked: bool,
+    /// Whether the destination's masked elements, and its tail, must keep their values.
+    pub(crate) keeps_masked: bool,
+    pub(crate) keeps_tail: bool,
+}
+
+/// The elements that a vector instruction works on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Extent {
+    Length,
+    Fixed(u32),
+    /// The bytes of a mask of `vl` bits.
+    MaskBytes,
+    First,
+}
+
+/// What decides how fast a vector instruction's elements go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pace {
+    Beats,
+    Reduction,
+    Serial,
+    Gather,
+    Contiguous { fields: u32 },
+    Scattered,
 }
 
 /// How an instruction that can jump does so.
@@ -71,6 +133,10 @@ pub enum Cause {
     CommitWidth,
     /// For a unit or a port that others held.
     Unit,
+    /// For a vector unit that was still on an earlier instruction's elements.
+    VectorUnit,
+    /// For room in the vector queue, or for its turn there.
+    VectorQueue,
     Window,
     LoadStoreQueue,
     InstructionMiss,
@@ -90,6 +156,8 @@ impl Cause {
             Cause::IssueWidth => "issue width",
             Cause::CommitWidth => "commit width",
             Cause::Unit => "busy unit or port",
+            Cause::VectorUnit => "busy vector unit",
+            Cause::VectorQueue => "vector queue",
             Cause::Window => "full window",
             Cause::LoadStoreQueue => "full load/store queue",
             Cause::InstructionMiss => "instruction cache or TLB miss",
@@ -130,6 +198,7 @@ pub struct Timing {
     pub issue_delay: u64,
     pub unit_delay: u64,
     pub miss_delay: u64,
+    pub is_vector: bool,
 }
 
 impl Timing {
@@ -145,6 +214,14 @@ impl Timing {
         }
     }
 
+    pub fn unit_cause(&self) -> Cause {
+        if self.is_vector {
+            Cause::VectorUnit
+        } else {
+            Cause::Unit
+        }
+    }
+
     /// Every wait of the instruction, in pipeline order, with its length in cycles.
     pub fn stalls(&self) -> impl Iterator<Item = (Cause, u64)> {
         let fetch = self
@@ -155,7 +232,7 @@ impl Timing {
             fetch.map(|wait| (wait.cause, self.fetch_gap)),
             self.input_wait.map(|wait| (wait.cause, input)),
             Some((Cause::IssueWidth, self.issue_delay)),
-            Some((Cause::Unit, self.unit_delay)),
+            Some((self.unit_cause(), self.unit_delay)),
             Some((Cause::DataMiss, self.miss_delay)),
             self.late_data
                 .map(|_| (Cause::Operand, self.start() - self.issue)),

@@ -65,6 +65,21 @@ pub struct Cost {
 }
 
 impl Cost {
+    fn plain(execute: Step, basis: Basis) -> Self {
+        Cost {
+            address: None,
+            execute,
+            basis,
+            table_latency: execute.latency,
+            store_delay: 0,
+            half: None,
+            varying: None,
+            logic: execute.latency,
+            offloaded: false,
+            port_cycles: 0,
+        }
+    }
+
     /// Cycles from issue to the result, on a cache hit.
     pub fn latency(&self) -> u32 {
         self.address_latency() + self.execute.latency
@@ -109,6 +124,23 @@ impl<'a> Resolver<'a> {
         let offloaded = demands::is_offloaded(self.isa, machine, index);
         self.check_fits(index, name)?;
         let own = machine.latencies.get(&instruction.mnemonic).copied();
+        if let Some(vector) = &instruction.vector {
+            let unit = unit_latency(machine, name).unwrap_or(1);
+            let (basis, cycles) = match (own, instruction.latency) {
+                (Some(cycles), _) => (Basis::Mnemonic, cycles),
+                (_, Some(Latency::Stated(cycles))) => (Basis::Clause, cycles),
+                (_, Some(Latency::Default(default))) => unit_latency(machine, name)
+                    .map_or((Basis::Clause, default), |unit| (Basis::Unit, unit)),
+                (_, None) => {
+                    let lane = &vector.widest().meaning;
+                    (
+                        Basis::Meaning,
+                        unit + demands::further_lane_cycles(self.isa, machine, lane, unit),
+                    )
+                }
+            };
+            return Ok(Cost::plain(self.step(name, cycles), basis));
+        }
         let adder = machine.units[name].address_unit.as_deref();
         let mut address = adder
             .filter(|_| meaning.reaches_memory())
@@ -203,6 +235,13 @@ impl<'a> Resolver<'a> {
             Diagnostic::new(format!("machine `{machine}` can't run `{mnemonic}`: {why}"))
                 .at(instruction.location.clone())
         };
+        if instruction.vector.is_some() && machine.vector.is_none() {
+            let (name, isa) = (&machine.name, &instruction.extension);
+            return Err(Diagnostic::new(format!(
+                "machine `{name}` has no vector unit, which `{isa}` needs"
+            ))
+            .help("give it one, as with `--set vector.length=256`, or use `--machine x280`"));
+        }
         if !machine.units.contains_key(unit) {
             let mut refusal = refuse(format!("it has no unit `{unit}`"));
             if index < self.isa.base_instructions && !machine.isa.is_empty() {

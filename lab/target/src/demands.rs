@@ -60,6 +60,9 @@ pub(crate) fn unit<'a>(isa: &'a InstructionSet, machine: &'a Machine, index: usi
         "branch",
     ];
     instruction.unit.as_deref().unwrap_or_else(|| {
+        if let Some(vector) = &instruction.vector {
+            return vector_unit(machine, &vector.widest().meaning);
+        }
         let meaning = &instruction.meaning;
         // A coprocessor has all its logic to itself, and takes the ALU's place in the pipeline.
         if is_offloaded(isa, machine, index) {
@@ -79,12 +82,53 @@ pub(crate) fn unit<'a>(isa: &'a InstructionSet, machine: &'a Machine, index: usi
     })
 }
 
+fn vector_unit(machine: &Machine, lane: &Meaning) -> &'static str {
+    const SCARCEST_FIRST: [(&str, &str); 5] = [
+        ("memory", "vector_load"),
+        ("float_divider", "vector_float_divider"),
+        ("divider", "vector_divider"),
+        ("float", "vector_float"),
+        ("multiplier", "vector_multiplier"),
+    ];
+    let needs =
+        |kind| (lane.nodes.iter()).any(|node| providers(machine, lane, &node.op).contains(&kind));
+    match SCARCEST_FIRST.into_iter().find(|&(kind, _)| needs(kind)) {
+        _ if lane.stores() => "vector_store",
+        Some((_, unit)) => unit,
+        None => "vector",
+    }
+}
+
+/// The cycles that a lane's logic needs beyond its unit's latency, which covers one cycle of logic,
+/// or one of the unit's own operations.
+pub(crate) fn further_lane_cycles(
+    isa: &InstructionSet,
+    machine: &Machine,
+    lane: &Meaning,
+    unit: u32,
+) -> u32 {
+    let service = |meaning: &Meaning, op: &Op| {
+        (!providers(machine, meaning, op).is_empty()).then_some(Service::Arithmetic(unit))
+    };
+    let covered = if lane
+        .nodes
+        .iter()
+        .any(|node| service(lane, &node.op).is_some())
+    {
+        unit
+    } else {
+        1
+    };
+    delay::cycles(isa, lane, machine.logic_per_cycle, service).saturating_sub(covered)
+}
+
 /// Whether it runs in a coprocessor, which can neither jump nor reach memory.
 pub(crate) fn is_offloaded(isa: &InstructionSet, machine: &Machine, index: usize) -> bool {
     let meaning = &isa.instructions[index].meaning;
     let jumps = || (meaning.effects.iter()).any(|effect| matches!(effect, Effect::Jump { .. }));
     machine.custom.attach == Attach::CvXIf
         && standing(isa, machine, index) == Standing::Custom
+        && isa.instructions[index].vector.is_none()
         && !meaning.reaches_memory()
         && !jumps()
 }

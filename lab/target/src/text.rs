@@ -73,6 +73,10 @@ impl Target {
                     text.push_str(words);
                     continue;
                 }
+                SyntaxPiece::Named(operand, names) => {
+                    text.push_str(&names[fields[*operand] as usize]);
+                    continue;
+                }
                 SyntaxPiece::Operand(operand) => *operand,
             };
             let field = fields[operand];

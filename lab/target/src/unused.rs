@@ -6,7 +6,7 @@ use cyclesmith_catalog::Kind;
 use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::isa::InstructionSet;
 
-use crate::machine::{Layer, Machine, Model, Origin, Supply};
+use crate::machine::{Layer, Machine, Model, Origin, Supply, is_vector_unit};
 use crate::native::{Standing, standing};
 use crate::parts::Parts;
 use crate::{Varying, demands, files};
@@ -41,6 +41,7 @@ enum Use<'a> {
     TableLoad,
     Splits,
     Custom,
+    Vectors,
 }
 
 /// Those given with `--set`. A file describes its core's interface whatever is attached to it.
@@ -84,6 +85,7 @@ fn uses<'a>(isa: &'a InstructionSet, machine: &'a Machine) -> BTreeSet<Use<'a>> 
         uses.extend(is_awaited.then_some(Use::ResultOf(&instruction.mnemonic)));
         uses.extend(meaning.reaches_memory().then_some(Use::AddressOn(name)));
         uses.extend(meaning.loads_from_table().then_some(Use::TableLoad));
+        uses.extend(instruction.vector.as_ref().map(|_| Use::Vectors));
         let bits = instruction.encoding.as_ref().map(|encoding| encoding.width);
         uses.extend(bits.filter(|&bits| bits != 32).map(|_| Use::Splits));
     }
@@ -109,9 +111,8 @@ fn needs(machine: &Machine) -> Vec<(&Origin, Use<'_>)> {
     };
     for (name, unit) in &machine.units {
         let table = format!("units.{name}");
-        let standard = STANDARD_UNITS
-            .contains(&name.as_str())
-            .then_some(table.as_str());
+        let is_standard = STANDARD_UNITS.contains(&name.as_str()) || is_vector_unit(name);
+        let standard = is_standard.then_some(table.as_str());
         for field in [
             "count",
             "shares",
@@ -156,6 +157,14 @@ fn needs(machine: &Machine) -> Vec<(&Origin, Use<'_>)> {
             Use::TableLoad,
         );
     }
+    let vector_keys = machine
+        .origins_under("vector.")
+        .filter(|_| machine.vector.is_some());
+    needs.extend(
+        vector_keys
+            .filter(|origin| origin.kind == Layer::CommandLine)
+            .map(|origin| (origin, Use::Vectors)),
+    );
     needs.extend(custom_keys(machine).map(|origin| (origin, Use::Custom)));
     needs
 }
@@ -226,6 +235,7 @@ fn refusal(isa: &InstructionSet, uses: &BTreeSet<Use>, origin: &Origin, wanted: 
         Use::EndsEarlyOn(name) => error(format!("on `{name}` can end early by this rule"))
             .help("\"bytes\" is for a unit that multiplies, and the others for one that divides"),
         Use::Custom => error("is a custom one".into()).help(elsewhere),
+        Use::Vectors => error("has a vector operand".into()).help("add `+v` to `--isa`"),
         Use::TableLoad => error("uses `table_load`".into()).help(elsewhere),
         Use::Splits => error("can lie across two words".into()).help("remove the key"),
         Use::AddressOn(name) => {

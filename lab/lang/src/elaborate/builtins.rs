@@ -54,6 +54,10 @@ const FOR_INSTRUCTIONS: &[&str] = &[
     "system",
     "builtin",
     "ignored",
+    "element",
+    "signed_element",
+    "element_bits",
+    "element_index",
 ];
 
 impl Elaborator<'_> {
@@ -83,6 +87,18 @@ impl Elaborator<'_> {
                     width.into(),
                 )
                 .into());
+            }
+            text @ ("element" | "signed_element") if self.language == Language::Instructions => {
+                Type::Word(Width {
+                    bits: self.element_bits(name.span)?,
+                    signed: text != "element",
+                })
+            }
+            "element_bits" if self.language == Language::Instructions => {
+                return Ok(Scalar::Int(self.element_bits(name.span)?.into()).into());
+            }
+            "element_index" if self.language == Language::Instructions => {
+                return self.element_index(name.span).map(Value::from);
             }
             text => match Width::named(text) {
                 Some(width @ Width { bits: 1..=128, .. }) => Type::Word(width),

@@ -82,7 +82,7 @@ impl Elaborator<'_> {
                     .error(span, "this refers to a variable that no longer exists")
                     .help("return the array itself, not a reference to it")),
             },
-            Storage::Region(_) | Storage::Machine(_) => Ok(None),
+            Storage::Region(_) | Storage::Machine(_) | Storage::Vector(_) => Ok(None),
         }
     }
 
@@ -114,6 +114,15 @@ impl Elaborator<'_> {
                     width,
                 ));
             }
+            (None, &Storage::Vector(operand)) => {
+                let (name, arguments) = (
+                    isa::vector::READ_ELEMENT.into(),
+                    self.element_place(view, operand, offset, span)?,
+                );
+                let element =
+                    self.meaning_node(isa::Op::Builtin { name, arguments }, width.bits, span)?;
+                return Ok(Scalar::Dynamic(element, width));
+            }
             (None, _) => return Err(self.not_constant(span)),
         };
         let access = Access {
@@ -124,6 +133,17 @@ impl Elaborator<'_> {
         };
         let stored = self.define(kernel::Op::Load(access), stored_width(width.bits), span)?;
         self.resize(stored, width, span)
+    }
+
+    fn element_place(
+        &mut self,
+        view: &View,
+        operand: usize,
+        offset: usize,
+        span: Span,
+    ) -> Checked<Vec<NodeId>> {
+        let operand = self.node(Scalar::Known(operand as u128, Width::BYTE), span)?;
+        Ok(vec![operand, self.flat_index(view, offset, span)?])
     }
 
     fn flat_index(&mut self, view: &View, offset: usize, span: Span) -> Checked<NodeId> {
@@ -206,6 +226,16 @@ impl Elaborator<'_> {
                     state,
                     index,
                     value,
+                })
+            }
+            Storage::Vector(operand) => {
+                let mut arguments = self.element_place(view, operand, offset, span)?;
+                arguments.push(self.node(number, span)?);
+                let name = isa::vector::WRITE_ELEMENT.into();
+                self.effect(span, |condition| isa::Effect::System {
+                    condition,
+                    name,
+                    arguments,
                 })
             }
             Storage::Value(_) => Err(self.error(span, "this cannot be assigned")),

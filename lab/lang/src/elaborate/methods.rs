@@ -58,6 +58,8 @@ impl Elaborator<'_> {
         let width = match Width::named(&name.text) {
             Some(width @ Width { bits: 1..=128, .. }) => width,
             _ if &*name.text == "word" => self.word_bits(name.span)?.into(),
+            _ if &*name.text == "element" => self.element_bits(name.span)?.into(),
+            _ if &*name.text == "signed_element" => Width::signed(self.element_bits(name.span)?),
             _ if &*name.text == "signed_word" => Width::signed(self.word_bits(name.span)?),
             _ => {
                 return Err(self

@@ -50,6 +50,8 @@ pub(crate) struct Elaborator<'a> {
     pub isa: std::borrow::Cow<'a, InstructionSet>,
     /// Whether the base being read has declared its descriptor, or something has depended on it.
     pub descriptor_is_settled: bool,
+    /// Whether the vector instruction being checked has depended on the width of its elements.
+    pub element_was_read: bool,
     pub program: ProgramParts,
     pub sink: Sink,
     pub scope: Scope,
@@ -118,6 +120,7 @@ impl<'a> Elaborator<'a> {
             overrides: Vec::new(),
             isa,
             descriptor_is_settled: false,
+            element_was_read: false,
             program: ProgramParts::default(),
             sink: Sink::Constant,
             scope: Scope::default(),

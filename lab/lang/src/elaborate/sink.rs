@@ -35,6 +35,8 @@ pub(crate) struct MeaningSink {
     /// The condition under which the code being checked runs.
     pub guard: Option<NodeId>,
     pub updated: Vec<UpdatedRegister>,
+    /// Present in a vector instruction.
+    pub element_bits: Option<u32>,
     computed: HashMap<(Compute, u32), NodeId>,
 }
 

@@ -188,6 +188,8 @@ pub(crate) enum Storage {
     Region(usize),
     /// An instruction set's state.
     Machine(usize),
+    /// The elements of a vector instruction's operand.
+    Vector(usize),
 }
 
 impl View {

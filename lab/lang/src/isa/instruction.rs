@@ -1,16 +1,19 @@
 //! Checks one `insn`: its operands, assembly text and meaning.
 
+use std::sync::Arc;
+
+use super::vector::MOST_OPERANDS;
 use super::{Access, Effect, Instruction, Latency, Meaning, Op, Operand, OperandKind, SyntaxPiece};
 use crate::elaborate::modules::Role;
 use crate::elaborate::registers::UpdatedRegister;
 use crate::elaborate::sink::{MeaningSink, Sink};
 use crate::elaborate::value::{Scalar, Value};
 use crate::elaborate::{Checked, Elaborator};
-use crate::limits;
 use crate::ops::mask;
+use crate::syntax::Span;
 use crate::syntax::ast::{self, Expr, ExprKind, Name};
+use crate::{Diagnostic, limits};
 
-const MOST_OPERANDS: usize = 8;
 const MOST_LATENCY: usize = 10_000;
 const MOST_TEXT: usize = 256;
 
@@ -54,8 +57,11 @@ impl Elaborator<'_> {
         let mnemonic = self.plain_text(&written.mnemonic)?;
         let syntax = match &written.syntax {
             Some(template) => self.template(template, &operands)?,
-            None => default_syntax(&mnemonic, operands.len()),
+            None => default_syntax(&mnemonic, &written.operands),
         };
+        let syntax = (syntax.into_iter())
+            .map(|piece| self.with_names(piece, written, &operands))
+            .collect::<Checked<_>>()?;
         let pair = match &written.pair {
             Some([first, second]) => Some([
                 self.text(first)?.to_string(),
@@ -69,13 +75,18 @@ impl Elaborator<'_> {
             None => None,
         };
         let excluded = self.exclusions(written, &operands)?;
+        let vector = self.vector(written, &operands)?.map(Arc::new);
         let instruction = Instruction {
             extension: self.modules[self.scope.module].extension.clone(),
             location: self.files.locate(span),
             unit: (written.unit.as_ref())
                 .map(|unit| self.plain_text(unit))
                 .transpose()?,
-            meaning: self.meaning(written, &operands)?,
+            meaning: match vector {
+                Some(_) => self.outward_meaning(&operands, span)?,
+                None => self.meaning(written, &operands)?,
+            },
+            vector,
             encoding: self.encoding(written, &operands, &excluded)?,
             latency,
             excluded,
@@ -84,8 +95,41 @@ impl Elaborator<'_> {
             pair,
             syntax,
         };
-        self.isa.to_mut().instructions.push(instruction);
+        let instructions = &mut self.isa.to_mut().instructions;
+        let mut earlier = instructions
+            .iter_mut()
+            .filter(|_| instruction.vector.is_some());
+        if !earlier.any(|earlier| earlier.take_widths(&instruction)) {
+            instructions.push(instruction);
+        }
         Ok(())
+    }
+
+    /// An immediate that has names is written as one of them.
+    fn with_names(
+        &mut self,
+        piece: SyntaxPiece,
+        written: &ast::Instruction,
+        operands: &[Operand],
+    ) -> Checked<SyntaxPiece> {
+        let SyntaxPiece::Operand(operand) = piece else {
+            return Ok(piece);
+        };
+        let names = match &written.operands[operand] {
+            ast::Operand {
+                names: Some(names), ..
+            } => self.names(
+                names,
+                1 << operands[operand].kind.field_bits().min(16),
+                "values",
+            )?,
+            ast::Operand {
+                kind: ast::OperandKind::Mask,
+                ..
+            } => vec![", v0.t".into(), String::new()],
+            _ => return Ok(piece),
+        };
+        Ok(SyntaxPiece::Named(operand, names.into()))
     }
 
     fn cycles(&mut self, written: &Expr) -> Checked<u32> {
@@ -127,6 +171,12 @@ impl Elaborator<'_> {
         let (access, file, range) = match &operand.kind {
             &ast::OperandKind::Immediate { width, signed } => {
                 return Ok(OperandKind::Immediate { width, signed });
+            }
+            ast::OperandKind::Mask => {
+                return Ok(OperandKind::Immediate {
+                    width: 1,
+                    signed: false,
+                });
             }
             ast::OperandKind::Shift => {
                 return Ok(OperandKind::Immediate {
@@ -254,54 +304,76 @@ impl Elaborator<'_> {
         ))
     }
 
+    /// The value of an immediate, or of a register that is no vector, which is number `index`.
+    pub(super) fn scalar_operand(
+        &mut self,
+        operand: &Operand,
+        index: usize,
+        span: Span,
+    ) -> Checked<Scalar> {
+        let width = match operand.kind {
+            OperandKind::Register { file, .. } => self.isa.register_files[file].width,
+            OperandKind::Immediate { width, .. } => width,
+        };
+        let value = Scalar::Dynamic(
+            self.meaning_node(Op::Operand(index), width, span)?,
+            width.into(),
+        );
+        match operand.kind {
+            OperandKind::Immediate { signed: true, .. } => {
+                self.sign_extend(value, self.word_bits(span)?, span)
+            }
+            _ => Ok(value),
+        }
+    }
+
+    pub(super) fn declare_operand(
+        &mut self,
+        name: &Name,
+        value: Value,
+        access: Access,
+    ) -> Checked<()> {
+        let value = match (&value, access, value.width()) {
+            (Value::Scalar(_), Access::Out, Some(width)) => Value::Unset(width),
+            (&Value::Scalar(old), Access::InOut, _) => {
+                let register = UpdatedRegister {
+                    slot: self.slots.len(),
+                    old,
+                    late_read: None,
+                };
+                self.meaning_sink(name.span)?.updated.push(register);
+                value
+            }
+            _ => value,
+        };
+        self.declare(name, value, access != Access::In);
+        Ok(())
+    }
+
+    pub(super) fn not_always_assigned(&self, name: &Name) -> Diagnostic {
+        self.error(name.span, format!("`{}` is not always assigned", name.text))
+            .help("assign it on every path, or declare it `inout` to keep its old value")
+    }
+
     fn meaning(&mut self, written: &ast::Instruction, operands: &[Operand]) -> Checked<Meaning> {
         let ((), meaning) = self.in_graph(|this| {
             let mut results = Vec::new();
             for (index, (operand, ast::Operand { name, .. })) in
                 operands.iter().zip(&written.operands).enumerate()
             {
-                let (width, access) = match operand.kind {
-                    OperandKind::Register { file, access, .. } => {
-                        (this.isa.register_files[file].width, access)
-                    }
-                    OperandKind::Immediate { width, .. } => (width, Access::In),
-                };
-                let mut value = Scalar::Dynamic(
-                    this.meaning_node(Op::Operand(index), width, name.span)?,
-                    width.into(),
+                let (value, access) = (
+                    this.scalar_operand(operand, index, name.span)?,
+                    operand.kind.access(),
                 );
-                if let OperandKind::Immediate { signed: true, .. } = operand.kind {
-                    value = this.sign_extend(value, this.word_bits(name.span)?, name.span)?;
-                }
                 if access != Access::In {
                     results.push((index, this.slots.len(), name));
                 }
-                if access == Access::InOut {
-                    let register = UpdatedRegister {
-                        slot: this.slots.len(),
-                        old: value,
-                        late_read: None,
-                    };
-                    this.meaning_sink(name.span)?.updated.push(register);
-                }
-                this.declare(
-                    name,
-                    if access == Access::Out {
-                        Value::Unset(width.into())
-                    } else {
-                        value.into()
-                    },
-                    access != Access::In,
-                );
+                this.declare_operand(name, value.into(), access)?;
             }
             this.perform(&written.body)?;
             for (operand, slot, name) in results {
                 let Value::Scalar(value) = this.slots[slot].value else {
-                    return Err(this
-                        .error(name.span, format!("`{}` is not always assigned", name.text))
-                        .help(
-                            "assign it on every path, or declare it `inout` to keep its old value",
-                        ));
+                    return Err(this.not_always_assigned(name));
                 };
                 let value = this.node(value, name.span)?;
                 this.effect(name.span, |_| Effect::Write { operand, value })?;
@@ -312,23 +384,20 @@ impl Elaborator<'_> {
     }
 }
 
-fn default_syntax(mnemonic: &str, operands: usize) -> Vec<SyntaxPiece> {
-    if operands == 0 {
-        return vec![SyntaxPiece::Text(mnemonic.into())];
-    }
-    let before = |operand| {
-        if operand == 0 {
-            format!("{mnemonic} ")
-        } else {
-            ", ".into()
+fn default_syntax(mnemonic: &str, operands: &[ast::Operand]) -> Vec<SyntaxPiece> {
+    let (mut pieces, mut before) = (Vec::new(), format!("{mnemonic} "));
+    for (index, operand) in operands.iter().enumerate() {
+        // A mask brings its own comma.
+        if !matches!(operand.kind, ast::OperandKind::Mask) {
+            pieces.push(SyntaxPiece::Text(std::mem::replace(
+                &mut before,
+                ", ".into(),
+            )));
         }
-    };
-    (0..operands)
-        .flat_map(|operand| {
-            [
-                SyntaxPiece::Text(before(operand)),
-                SyntaxPiece::Operand(operand),
-            ]
-        })
-        .collect()
+        pieces.push(SyntaxPiece::Operand(index));
+    }
+    if pieces.is_empty() {
+        pieces.push(SyntaxPiece::Text(mnemonic.into()));
+    }
+    pieces
 }

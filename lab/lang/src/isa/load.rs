@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{InstructionSet, RegisterFile, released};
+use super::{InstructionSet, RegisterFile, released, vector};
 use crate::elaborate::modules::{Module, Role};
 use crate::elaborate::value::Value;
 use crate::elaborate::{Checked, Elaborator, Language, on_deep_stack};
 use crate::syntax::Files;
-use crate::syntax::ast::{Expr, Item, ItemKind, Registers};
+use crate::syntax::ast::{Expr, ExprKind, Item, ItemKind, Registers, Type, TypeKind};
 use crate::{Diagnostic, Resolver, Source, limits};
 
 /// Reads a base, and then each extension over it. An extension laid twice counts once.
@@ -158,8 +158,12 @@ impl Elaborator<'_> {
 
     pub(crate) fn add_registers(&mut self, registers: &Registers) -> Checked<()> {
         let Registers { name, ty, .. } = registers;
-        let (width, dimensions) = self.layout(ty)?;
-        let width = width.bits;
+        let (width, dimensions) = match self.vector_count(ty)? {
+            Some(count) => (0, vec![count]),
+            None => self
+                .layout(ty)
+                .map(|(width, dimensions)| (width.bits, dimensions))?,
+        };
         let [count @ 1..=limits::REGISTERS] = dimensions[..] else {
             return Err(self
                 .error(
@@ -191,7 +195,7 @@ impl Elaborator<'_> {
             .map(|zero| self.count(zero, count - 1))
             .transpose()?;
         let names = match &registers.names {
-            Some(names) => self.register_names(names, count)?,
+            Some(names) => self.names(names, count, "registers")?,
             None => (0..count)
                 .map(|number| format!("{}{number}", name.text))
                 .collect(),
@@ -206,7 +210,29 @@ impl Elaborator<'_> {
         Ok(())
     }
 
-    fn register_names(&mut self, names: &Expr, count: usize) -> Checked<Vec<String>> {
+    /// The number of registers, if their type is `[vector; n]`.
+    fn vector_count(&mut self, ty: &Type) -> Checked<Option<usize>> {
+        let TypeKind::Array(register, Some(count)) = &ty.kind else {
+            return Ok(None);
+        };
+        let is_vector =
+            |name: &Expr| matches!(&name.kind, ExprKind::Name(name) if &*name.text == "vector");
+        if !matches!(&register.kind, TypeKind::Named(name) if is_vector(name)) {
+            return Ok(None);
+        }
+        if self.isa.vector_file().is_some() {
+            return Err(self.error(ty.span, "there are already vector registers"));
+        }
+        let all = vector::REGISTERS as usize;
+        self.integer_in(count, all..=all).map(Some)
+    }
+
+    pub(super) fn names(
+        &mut self,
+        names: &Expr,
+        count: usize,
+        things: &str,
+    ) -> Checked<Vec<String>> {
         let found = match self.evaluate(names, None)? {
             Value::Text(pattern) if pattern.contains("{}") => Some(
                 (0..count)
@@ -226,7 +252,7 @@ impl Elaborator<'_> {
             _ => None,
         };
         found.ok_or_else(|| {
-            self.error(names.span, format!("expected names for {count} registers"))
+            self.error(names.span, format!("expected names for {count} {things}"))
                 .help("give a list of them in quotes, or one such as \"r{}\", where `{}` is the number")
         })
     }

@@ -1,8 +1,9 @@
 //! What an instruction does, as a graph with no loops, calls or branches.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::ops::{BinaryOp, Compute, NodeId, UnaryOp};
+use crate::ops::{BinaryOp, Compute, NodeId, UnaryOp, mask};
 
 /// Every node is evaluated, in order, on the state before the instruction; then the effects happen,
 /// in order. Nodes come after their operands, and every node feeds some effect.
@@ -249,6 +250,51 @@ impl Meaning {
         }
     }
 
+    /// The operands that a node depends on.
+    pub fn operands_behind(&self, root: NodeId) -> Vec<usize> {
+        let mut needed = vec![false; root.index() + 1];
+        needed[root.index()] = true;
+        let mut operands = Vec::new();
+        for (index, node) in self.nodes[..=root.index()].iter().enumerate().rev() {
+            match node.op {
+                _ if !needed[index] => {}
+                Op::Operand(operand) => operands.push(operand),
+                _ => (node.op.operands().iter()).for_each(|input| needed[input.index()] = true),
+            }
+        }
+        operands
+    }
+
+    /// A node as a factor for each operand and a constant, if it is such a sum.
+    pub fn linear(&self, id: NodeId) -> Option<(BTreeMap<usize, u128>, u128)> {
+        let all = mask(self.node(id).width);
+        let scaled = |id, factor: u128| {
+            let (mut terms, constant) = self.linear(id)?;
+            (terms.values_mut()).for_each(|term| *term = term.wrapping_mul(factor) & all);
+            Some((terms, constant.wrapping_mul(factor) & all))
+        };
+        match self.node(id).op {
+            Op::Operand(operand) => Some(([(operand, 1)].into(), 0)),
+            Op::Compute(Compute::Constant(value)) => Some((BTreeMap::new(), value)),
+            Op::Compute(Compute::Binary(BinaryOp::Add, a, b)) => {
+                let ((mut terms, first), (more, second)) = (self.linear(a)?, self.linear(b)?);
+                for (operand, factor) in more {
+                    let term = terms.entry(operand).or_default();
+                    *term = term.wrapping_add(factor) & all;
+                }
+                Some((terms, first.wrapping_add(second) & all))
+            }
+            Op::Compute(Compute::Binary(BinaryOp::Mul, a, b)) => match self.constant(a) {
+                Some(factor) => scaled(b, factor),
+                None => scaled(a, self.constant(b)?),
+            },
+            Op::Compute(Compute::Binary(BinaryOp::Shl, a, b)) => {
+                scaled(a, 1u128.checked_shl(self.constant(b)?.try_into().ok()?)?)
+            }
+            _ => None,
+        }
+    }
+
     pub fn loads_from_table(&self) -> bool {
         (self.nodes.iter()).any(|node| matches!(node.op, Op::TableLoad { .. }))
     }
@@ -292,7 +338,7 @@ impl Meaning {
                     let index = usize::try_from(values[index.index()]).unwrap_or(usize::MAX);
                     table.get(index).copied().unwrap_or(0)
                 }
-                _ => read(node, &values)? & crate::ops::mask(node.width),
+                _ => read(node, &values)? & mask(node.width),
             };
             values.push(value);
         }

@@ -3,14 +3,19 @@
 mod descriptor;
 mod encoding;
 mod instruction;
+mod lanes;
 mod load;
 mod meaning;
 mod released;
+pub mod vector;
 
 pub use descriptor::{Setting, SettingValue};
 pub use load::{is_base, load};
 pub use meaning::{Effect, Meaning, Node, Op};
 
+use std::sync::Arc;
+
+use self::vector::Vector;
 use crate::Location;
 
 /// The built-in that stands for an encoding's don't-care bits.
@@ -39,6 +44,18 @@ pub struct InstructionSet {
 }
 
 impl InstructionSet {
+    /// The place of the vector registers among the files.
+    pub fn vector_file(&self) -> Option<usize> {
+        self.register_files
+            .iter()
+            .position(RegisterFile::holds_vectors)
+    }
+
+    /// The place of the last state with this name.
+    pub fn state(&self, name: &str) -> Option<usize> {
+        self.states.iter().rposition(|state| state.name == name)
+    }
+
     pub(crate) fn empty(word_bits: u32) -> Self {
         Self {
             base: String::new(),
@@ -57,11 +74,18 @@ impl InstructionSet {
 #[derive(Clone, Debug)]
 pub struct RegisterFile {
     pub name: String,
+    /// Zero for vector registers, whose length is the machine's.
     pub width: u32,
     /// Each register's name in assembly text.
     pub names: Vec<String>,
     /// The register that reads as zero and drops writes.
     pub zero: Option<u32>,
+}
+
+impl RegisterFile {
+    pub fn holds_vectors(&self) -> bool {
+        self.width == 0
+    }
 }
 
 /// Storage beside the registers and memory, such as on-chip tables. It starts as zeros.
@@ -92,7 +116,10 @@ pub struct Instruction {
     pub syntax: Vec<SyntaxPiece>,
     /// `None` if the file gives none, until a target finds it a free one.
     pub encoding: Option<Encoding>,
+    /// That of a vector instruction shows only which other registers it reads and writes.
     pub meaning: Meaning,
+    /// Present if an operand is a vector register.
+    pub vector: Option<Arc<Vector>>,
 }
 
 impl Instruction {
@@ -141,6 +168,14 @@ pub enum OperandKind {
 }
 
 impl OperandKind {
+    /// An immediate is read.
+    pub fn access(self) -> Access {
+        match self {
+            Self::Register { access, .. } => access,
+            Self::Immediate { .. } => Access::In,
+        }
+    }
+
     /// The width of its field.
     pub fn field_bits(self) -> u32 {
         match self {
@@ -161,6 +196,8 @@ pub enum Access {
 pub enum SyntaxPiece {
     Text(String),
     Operand(usize),
+    /// An immediate, with the text for each of its values.
+    Named(usize, Arc<[String]>),
 }
 
 /// An instruction's bits, stored little-endian. Bits in neither `mask` nor a field are written as

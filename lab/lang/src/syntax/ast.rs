@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::{Span, Symbol};
+use crate::isa::vector::Placement;
 use crate::isa::{Access, Latency};
 
 #[derive(Clone, Debug)]
@@ -98,13 +99,35 @@ pub(crate) struct Instruction {
     pub excluded: Vec<(Name, Expr)>,
     pub syntax: Option<Name>,
     pub pair: Option<[Expr; 2]>,
+    pub vector: VectorClauses,
     pub body: Expr,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct VectorClauses {
+    /// Where the first of them is.
+    pub span: Option<Span>,
+    pub elements: Option<Expr>,
+    pub carry: Option<(Name, Expr)>,
+    pub apart: bool,
+    pub serial: bool,
+    pub stops_at_fault: bool,
+}
+
+/// What an operand says of its elements.
+#[derive(Debug, Default)]
+pub(crate) struct Elements {
+    pub placement: Option<Placement<Expr>>,
+    pub ty: Option<Type>,
 }
 
 #[derive(Debug)]
 pub(crate) struct Operand {
     pub name: Name,
     pub kind: OperandKind,
+    pub elements: Elements,
+    /// An immediate's text for each of its values.
+    pub names: Option<Expr>,
 }
 
 #[derive(Debug)]
@@ -120,6 +143,8 @@ pub(crate) enum OperandKind {
     },
     /// An immediate that is just wide enough to number the bits of a word.
     Shift,
+    /// A bit that is 0 if the first vector register masks the elements.
+    Mask,
 }
 
 #[derive(Debug)]

@@ -3,13 +3,10 @@
 use std::rc::Rc;
 
 use super::ast::{
-    Definition, Expr, Function, Import, Instruction, Item, ItemKind, Name, Operand, OperandKind,
-    Parameter, Registers, Test,
+    Definition, Expr, Function, Import, Item, ItemKind, Name, Parameter, Registers, Test,
 };
 use super::lexer::Token;
 use super::parser::{Parsed, Parser};
-use super::width_in_name;
-use crate::isa::{Access, Latency};
 
 const ITEM_WORDS: &[&str] = &[
     "fn",
@@ -29,15 +26,6 @@ const ITEM_WORDS: &[&str] = &[
     "word",
     "registers",
     "insn",
-];
-const CLAUSE_WORDS: &[&str] = &[
-    "on",
-    "latency",
-    "default_latency",
-    "encoding",
-    "where",
-    "syntax",
-    "pair",
 ];
 
 impl Parser<'_> {
@@ -246,129 +234,5 @@ impl Parser<'_> {
             }
         }
         Ok(Test { name, calls })
-    }
-
-    fn instruction(&mut self) -> Parsed<Instruction> {
-        let mnemonic = self.name_or_text()?;
-        let operands = self.parenthesised(Self::operand)?;
-        let (mut unit, mut latency, mut encoding, mut syntax, mut pair) =
-            (None, None, None, None, None);
-        let mut excluded = Vec::new();
-        while !self.at("{") {
-            let clause = self.span();
-            let repeated = if self.eat("on") {
-                unit.replace(self.name_or_text()?).is_some()
-            } else if self.eat("latency") {
-                latency
-                    .replace(Latency::Stated(self.expression()?))
-                    .is_some()
-            } else if self.eat("default_latency") {
-                latency
-                    .replace(Latency::Default(self.expression()?))
-                    .is_some()
-            } else if self.eat("encoding") {
-                encoding.replace(self.expression()?).is_some()
-            } else if self.eat("syntax") {
-                syntax.replace(self.name_or_text()?).is_some()
-            } else if self.eat("where") {
-                let operand = self.name()?;
-                self.expect("!=")?;
-                excluded.push((operand, self.expression()?));
-                false
-            } else if self.eat("pair") {
-                let names = self
-                    .parenthesised(Self::expression)?
-                    .try_into()
-                    .map_err(|_| {
-                        self.error(clause, "a pair has two operations")
-                            .help("write `pair(\"add\", \"xor\")`")
-                    })?;
-                pair.replace(names).is_some()
-            } else {
-                let error = self.unexpected("a clause or `{`");
-                let word = if let Token::Word(word) = self.peek() {
-                    word
-                } else {
-                    ""
-                };
-                return Err(error
-                    .suggest(word, CLAUSE_WORDS.iter().copied())
-                    .help(format!("the clauses are `{}`", CLAUSE_WORDS.join("`, `"))));
-            };
-            if repeated {
-                return Err(self
-                    .error(clause, "this clause is given twice")
-                    .help("remove one"));
-            }
-        }
-        Ok(Instruction {
-            mnemonic,
-            operands,
-            unit,
-            latency,
-            encoding,
-            excluded,
-            syntax,
-            pair,
-            body: self.block()?,
-        })
-    }
-
-    fn operand(&mut self) -> Parsed<Operand> {
-        let immediate = self.eat("#");
-        let name = self.name()?;
-        if immediate {
-            self.expect(":")?;
-        }
-        let kind = if immediate && self.eat("shift") {
-            OperandKind::Shift
-        } else if immediate {
-            let word = if let Token::Word(word) = self.peek() {
-                word
-            } else {
-                ""
-            };
-            let signed = word.starts_with('s');
-            let Some(width @ 1..=64) = width_in_name(word, if signed { 's' } else { 'u' }) else {
-                return Err(self
-                    .unexpected("an immediate's type")
-                    .help("write `u1` to `u64`, `s1` to `s64` for a signed one, or `shift`"));
-            };
-            self.advance();
-            OperandKind::Immediate { width, signed }
-        } else if self.eat(":") {
-            let accesses = [
-                ("in", Access::In),
-                ("out", Access::Out),
-                ("inout", Access::InOut),
-            ];
-            let Some((_, access)) = accesses.into_iter().find(|(word, _)| self.eat(word)) else {
-                return Err(self
-                    .unexpected("`in`, `out` or `inout`")
-                    .help(format!("an immediate is written `#{}: u8`", name.text)));
-            };
-            let file = if matches!(self.peek(), Token::Word(_)) {
-                Some(self.name()?)
-            } else {
-                None
-            };
-            let range = self.after("[", |parser| {
-                let range = parser.expression()?;
-                parser.expect("]")?;
-                Ok(range)
-            })?;
-            OperandKind::Register {
-                access,
-                file,
-                range,
-            }
-        } else {
-            OperandKind::Register {
-                access: Access::In,
-                file: None,
-                range: None,
-            }
-        };
-        Ok(Operand { name, kind })
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod ast;
 mod expressions;
+mod instructions;
 mod items;
 mod lexer;
 mod parser;

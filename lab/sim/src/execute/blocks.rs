@@ -7,10 +7,11 @@ use cyclesmith_lang::isa::{Latency, OperandKind};
 use cyclesmith_target::{Architecture, Decoded, Target};
 
 use super::emit::{Code, Emitter};
-use super::lower::Lowering;
+use super::lower::{Lowering, Role};
 use super::micro::Action;
 use super::slots::Constants;
 use super::state::State;
+use super::vector::VectorCalls;
 use crate::fault::Reason;
 use crate::memory::Memory;
 use crate::timing::Outline;
@@ -39,6 +40,7 @@ pub(crate) struct BlockCache {
     /// Spares most look-ups the hashing.
     recent: Box<[Option<Rc<Block>>; RECENT]>,
     constants: Constants,
+    vector_calls: VectorCalls,
     boundaries: Boundaries,
     /// Addresses, in order, that can only begin a block.
     pub(crate) cuts: Vec<u64>,
@@ -50,6 +52,7 @@ impl BlockCache {
             blocks: HashMap::new(),
             recent: Box::new([const { None }; RECENT]),
             constants: Constants::default(),
+            vector_calls: VectorCalls::default(),
             boundaries: Boundaries::default(),
             cuts: Vec::new(),
         }
@@ -160,11 +163,20 @@ impl BlockCache {
         for (place, decoded) in (first_place..).zip(&bundle) {
             emitter.place = place;
             let instruction = &isa.instructions[decoded.instruction];
+            let role = match instruction.vector {
+                Some(_) => Role::Vector(self.vector_calls.find(
+                    isa,
+                    decoded,
+                    &state.numbering,
+                    (&mut self.constants, &mut state.slots),
+                )?),
+                None => Role::Scalar,
+            };
             lowerings.push(Lowering::read(
                 isa,
                 &state.numbering,
-                instruction,
-                &decoded.fields,
+                (instruction, &decoded.fields),
+                (&instruction.meaning, role),
                 block.outline.end,
                 &mut emitter,
             ));

@@ -130,6 +130,8 @@ impl Emitter {
                 | Action::WriteState(_)
                 | Action::TableSync
                 | Action::System(_)
+                | Action::Vector(_)
+                | Action::WriteElement(_)
         );
         let draft = self.draft(Kind::General, 0, inputs.as_flattened(), 0);
         let low = self.push(Draft {

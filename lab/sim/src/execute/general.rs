@@ -26,7 +26,7 @@ impl State {
         let length = (general.width / 8) as u8;
         let mut log = |kind, address: u128| {
             if logging {
-                self.accesses.push(Access {
+                self.log.accesses.push(Access {
                     kind,
                     address: address as u64,
                     length,
@@ -72,7 +72,17 @@ impl State {
                 result.ok_or(Reason::ReservedRoundingMode)?.into()
             }
             Action::Store if first == 0 => log(AccessKind::Skipped, 0).into(),
-            Action::WriteState(_) | Action::System(_) if first == 0 => 0,
+            Action::WriteState(_) | Action::System(_) | Action::WriteElement(_) if first == 0 => 0,
+            Action::Vector(call) if logging => {
+                self.run_vector::<true>(call, inputs, memory)?.into()
+            }
+            Action::Vector(call) => self.run_vector::<false>(call, inputs, memory)?.into(),
+            Action::ReadElement(operand) => self.vectors.element(*operand, first as u64).into(),
+            Action::WriteElement(operand) => {
+                self.vectors
+                    .set_element(*operand, second as u64, third as u64);
+                0
+            }
             Action::Store => {
                 let address = log(AccessKind::Store, second);
                 self.changed = true;

@@ -1,12 +1,13 @@
 //! The loop that runs a block's micro-operations.
 
 use super::blocks::Block;
+use super::emit::Code;
 use super::micro::{Kind, Micro};
 use super::slots::{NEXT_PC, Slots};
 use super::state::State;
 use crate::fault::{BlockFault, Reason};
 use crate::memory::Memory;
-use crate::record::{Access, AccessKind};
+use crate::record::{Access, AccessKind, Log};
 
 impl State {
     /// Runs a block and returns the next address, or a fault. `LOG` keeps its accesses.
@@ -17,23 +18,30 @@ impl State {
         memory: &mut Memory,
     ) -> Result<u64, BlockFault> {
         if LOG {
-            self.accesses.clear();
+            self.log.clear();
         }
         self.slots[usize::from(NEXT_PC)] = block.outline.end;
-        let mut micros = block.code.micros.iter();
+        self.run_code::<LOG>(&block.code, memory)?;
+        Ok(self.slots[usize::from(NEXT_PC)])
+    }
+
+    #[inline(always)]
+    pub(super) fn run_code<const LOG: bool>(
+        &mut self,
+        code: &Code,
+        memory: &mut Memory,
+    ) -> Result<(), BlockFault> {
+        let mut micros = code.micros.iter();
         while let Some(micro) = self.run_common::<LOG>(&mut micros, memory) {
             let outcome = match micro.kind {
-                Kind::General => self.general(
-                    &block.code.generals[micro.mask as usize],
-                    micro.to,
-                    memory,
-                    LOG,
-                ),
+                Kind::General => {
+                    self.general(&code.generals[micro.mask as usize], micro.to, memory, LOG)
+                }
                 _ => self.retry_access(micro, memory),
             };
             outcome.map_err(|reason| (usize::from(micro.place), reason))?;
         }
-        Ok(self.slots[usize::from(NEXT_PC)])
+        Ok(())
     }
 
     /// Runs micro-operations up to the first that is general or faults, and returns that one.
@@ -45,7 +53,7 @@ impl State {
     ) -> Option<&'a Micro> {
         let State {
             slots,
-            accesses,
+            log: Log { accesses, .. },
             address_mask,
             changed,
             ..

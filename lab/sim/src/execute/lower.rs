@@ -1,12 +1,16 @@
 //! Specialises an instruction's meaning to its operands, and hands it to the emitter.
 
+use std::rc::Rc;
+
+use cyclesmith_lang::isa::vector::{MOST_PARTS, READ_ELEMENT};
 use cyclesmith_lang::isa::{Effect, Instruction, InstructionSet, Meaning, Op, OperandKind};
 use cyclesmith_lang::ops::{Compute, NodeId, UnaryOp};
 
 use super::emit::{Emitter, Half, Value, ZERO, low_bits};
 use super::micro::{Action, Kind};
-use super::slots::{NEXT_PC, Numbering, register_slot};
+use super::slots::{NEXT_PC, Numbering, port_slots, register_slot};
 use super::state::SystemAction;
+use super::vector::VectorCall;
 use crate::float;
 use crate::record::Control;
 use crate::timing::Footprint;
@@ -29,57 +33,13 @@ fn known(value: Value) -> Option<u128> {
     }
 }
 
-fn node_inputs(op: &Op) -> Vec<NodeId> {
-    match op {
-        Op::Compute(compute) => compute.operands().collect(),
-        Op::Operand(_) | Op::Pc => Vec::new(),
-        Op::Load { address } => vec![*address],
-        Op::TableLoad { address, table } => vec![*address, *table],
-        Op::State { index, .. } | Op::Lookup { index, .. } => vec![*index],
-        Op::Builtin { arguments, .. } => arguments.clone(),
-    }
-}
-
-fn effect_inputs(effect: &Effect) -> Vec<NodeId> {
-    let (condition, inputs) = match effect {
-        Effect::Write { value, .. } => (&None, vec![*value]),
-        Effect::Store {
-            condition,
-            address,
-            value,
-        } => (condition, vec![*address, *value]),
-        Effect::WriteState {
-            condition,
-            index,
-            value,
-            ..
-        } => (condition, vec![*index, *value]),
-        Effect::Jump { condition, target } => (condition, vec![*target]),
-        Effect::TableSync { table } => (&None, vec![*table]),
-        Effect::System {
-            condition,
-            arguments,
-            ..
-        } => (condition, arguments.clone()),
-    };
-    condition.iter().copied().chain(inputs).collect()
-}
-
-/// Which operands any of `roots` depends on.
-fn operands_behind(meaning: &Meaning, roots: impl Iterator<Item = NodeId>) -> Vec<usize> {
-    let mut needed = vec![false; meaning.nodes.len()];
-    roots.for_each(|root| needed[root.index()] = true);
-    let mut operands = Vec::new();
-    for (index, node) in meaning.nodes.iter().enumerate().rev() {
-        match node.op {
-            _ if !needed[index] => {}
-            Op::Operand(operand) => operands.push(operand),
-            _ => node_inputs(&node.op)
-                .iter()
-                .for_each(|input| needed[input.index()] = true),
-        }
-    }
-    operands
+/// Which meaning of an instruction is lowered.
+pub(super) enum Role {
+    Scalar,
+    /// The outward one of a vector instruction, which runs this.
+    Vector(Rc<VectorCall>),
+    /// That of a lane, whose operands are ports.
+    Lane,
 }
 
 /// One instruction of a bundle. All are read before any has its effects.
@@ -88,6 +48,8 @@ pub(super) struct Lowering<'a> {
     numbering: &'a Numbering,
     instruction: &'a Instruction,
     fields: &'a [u64],
+    meaning: &'a Meaning,
+    role: Role,
     values: Vec<Value>,
     /// How many nodes and effects read each node.
     readers: Vec<u32>,
@@ -99,16 +61,15 @@ impl<'a> Lowering<'a> {
     pub(super) fn read(
         isa: &'a InstructionSet,
         numbering: &'a Numbering,
-        instruction: &'a Instruction,
-        fields: &'a [u64],
+        (instruction, fields): (&'a Instruction, &'a [u64]),
+        (meaning, role): (&'a Meaning, Role),
         pc: u64,
         emitter: &mut Emitter,
     ) -> Self {
-        let meaning = &instruction.meaning;
         let mut readers = vec![0; meaning.nodes.len()];
-        let inputs = meaning.nodes.iter().flat_map(|node| node_inputs(&node.op));
+        let inputs = meaning.nodes.iter().flat_map(|node| node.op.operands());
         inputs
-            .chain(meaning.effects.iter().flat_map(effect_inputs))
+            .chain(meaning.effects.iter().flat_map(Effect::operands))
             .for_each(|input| readers[input.index()] += 1);
         let footprint = Footprint::default();
         let mut lowering = Lowering {
@@ -116,6 +77,8 @@ impl<'a> Lowering<'a> {
             numbering,
             instruction,
             fields,
+            meaning,
+            role,
             values: Vec::new(),
             readers,
             footprint,
@@ -132,7 +95,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn width(&self, id: NodeId) -> u32 {
-        self.instruction.meaning.node(id).width
+        self.meaning.node(id).width
     }
 
     fn address(&self, id: NodeId, emitter: &Emitter) -> [Half; 2] {
@@ -158,7 +121,8 @@ impl<'a> Lowering<'a> {
     }
 
     fn node(&mut self, op: &Op, width: u32, pc: u64, emitter: &mut Emitter) -> Value {
-        let inputs: Vec<Value> = node_inputs(op)
+        let inputs: Vec<Value> = op
+            .operands()
             .into_iter()
             .map(|input| self.value(input))
             .collect();
@@ -190,6 +154,13 @@ impl<'a> Lowering<'a> {
                 Action::ReadState(*state)
             }
             Op::Lookup { table, .. } => Action::Lookup(table.clone()),
+            Op::Builtin { .. } if let Role::Vector(call) = &self.role => {
+                Action::Vector(call.clone())
+            }
+            Op::Builtin { name, .. } if name == READ_ELEMENT && matches!(self.role, Role::Lane) => {
+                let operand = known(inputs[0]).unwrap_or(0) as usize;
+                return emitter.general(Action::ReadElement(operand), &inputs[1..], width);
+            }
             Op::Builtin { name, arguments } => {
                 // One that takes nothing is a counter, which must see everything before it.
                 self.footprint.barrier |= arguments.is_empty();
@@ -200,7 +171,18 @@ impl<'a> Lowering<'a> {
         emitter.general(action, &inputs, width)
     }
 
-    fn operand(&mut self, operand: usize) -> Value {
+    fn operand(&mut self, mut operand: usize) -> Value {
+        if let Role::Lane = self.role {
+            match self
+                .instruction
+                .operands
+                .get(operand / MOST_PARTS)
+                .map(|each| each.kind)
+            {
+                Some(OperandKind::Immediate { .. }) => operand /= MOST_PARTS,
+                _ => return [Half::Slot(port_slots(operand).0), ZERO],
+            }
+        }
         if let OperandKind::Immediate { .. } = self.instruction.operands[operand].kind {
             return constant(self.fields[operand].into());
         }
@@ -247,7 +229,7 @@ impl<'a> Lowering<'a> {
     /// Whether `id` is a load with one reader, which can then be folded into it.
     fn is_lone_load(&self, id: NodeId) -> bool {
         let is_load = matches!(
-            self.instruction.meaning.node(id).op,
+            self.meaning.node(id).op,
             Op::Load { .. } | Op::TableLoad { .. }
         );
         is_load && self.readers[id.index()] == 1
@@ -304,7 +286,7 @@ impl<'a> Lowering<'a> {
     /// Emits the instruction's effects, and returns what timing needs to know of it. `links` are
     /// the registers that hold return addresses.
     pub(super) fn write(mut self, links: &[u16], emitter: &mut Emitter) -> Footprint {
-        for effect in &self.instruction.meaning.effects {
+        for effect in &self.meaning.effects {
             self.effect(effect, emitter);
         }
         if let Some(control) = &mut self.footprint.control {
@@ -322,7 +304,11 @@ impl<'a> Lowering<'a> {
                     .iter()
                     .any(|source| links.contains(source));
         }
-        self.footprint.store_data = self.store_data();
+        match &self.role {
+            Role::Scalar => self.footprint.store_data = self.store_data(),
+            Role::Vector(call) => call.complete(&mut self.footprint),
+            Role::Lane => {}
+        }
         self.footprint
     }
 
@@ -335,6 +321,21 @@ impl<'a> Lowering<'a> {
             Effect::Write { .. } | Effect::TableSync { .. } => ONE,
         };
         match *effect {
+            Effect::Write { operand, value } if matches!(self.role, Role::Lane) => {
+                emitter.write(port_slots(operand).1, self.value(value)[0]);
+            }
+            Effect::System { ref arguments, .. } if !matches!(self.role, Role::Scalar) => {
+                let mut inputs = Vec::from_iter(arguments.iter().map(|&id| self.value(id)));
+                let action = match &self.role {
+                    // The value that it writes has done the work already.
+                    Role::Vector(_) if self.meaning.writes_register() => return,
+                    Role::Vector(call) => Action::Vector(call.clone()),
+                    _ => Action::WriteElement(
+                        known(std::mem::replace(&mut inputs[0], condition)).unwrap_or(0) as usize,
+                    ),
+                };
+                emitter.general(action, &inputs, 1);
+            }
             Effect::Write { operand, value } => {
                 if let Some((register, width)) = self.register(operand) {
                     self.footprint.results.push(register);
@@ -405,7 +406,7 @@ impl<'a> Lowering<'a> {
 
     /// A register that the instruction stores and needs for nothing else.
     fn store_data(&self) -> Option<u16> {
-        let meaning = &self.instruction.meaning;
+        let meaning = self.meaning;
         let [
             Effect::Store {
                 condition: None,
@@ -417,7 +418,7 @@ impl<'a> Lowering<'a> {
             return None;
         };
         let registers = |root| {
-            let operands = operands_behind(meaning, std::iter::once(root));
+            let operands = meaning.operands_behind(root);
             operands
                 .into_iter()
                 .filter_map(|operand| Some(self.register(operand)?.0))

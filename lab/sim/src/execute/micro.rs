@@ -1,10 +1,12 @@
 //! The micro-operations.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use cyclesmith_lang::ops::Compute;
 
 use super::slots::Slot;
+use super::vector::VectorCall;
 use crate::float;
 
 /// The common operations on at most 64 bits. `a`, `b` and `c` are the inputs.
@@ -73,7 +75,7 @@ pub(super) struct Micro {
 }
 
 /// Everything else. It works on 128-bit values and writes the slot pair `to`, `to + 1`.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(super) struct General {
     pub(super) action: Action,
     /// The slots of each input's low and high half.
@@ -82,7 +84,7 @@ pub(super) struct General {
 }
 
 /// An effect's first input is its condition.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(super) enum Action {
     /// Its operands are numbered by their place in `inputs`, and have these widths.
     Compute(Compute, [u32; 3]),
@@ -96,6 +98,11 @@ pub(super) enum Action {
     WriteState(usize),
     TableSync,
     System(String),
+    /// Its inputs are the instruction's other registers.
+    Vector(Rc<VectorCall>),
+    /// An element of the vector operand with this number.
+    ReadElement(usize),
+    WriteElement(usize),
 }
 
 impl Kind {

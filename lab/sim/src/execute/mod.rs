@@ -10,6 +10,7 @@ mod lower;
 mod micro;
 mod slots;
 mod state;
+mod vector;
 
 pub(crate) use blocks::{Block, BlockCache};
 pub(crate) use clock::Clock;

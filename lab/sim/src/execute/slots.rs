@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use cyclesmith_lang::isa::InstructionSet;
+use cyclesmith_lang::isa::vector::PORTS;
 
 use crate::timing::REGISTER_NUMBERS;
 
@@ -17,8 +18,13 @@ pub(super) fn register_slot(register: u16) -> Slot {
 
 /// The address of the next block.
 pub(super) const NEXT_PC: Slot = 2 * REGISTER_NUMBERS as Slot;
+/// What a vector instruction's lane reads from a port, and what it writes there.
+pub(super) const fn port_slots(port: usize) -> (Slot, Slot) {
+    let read = NEXT_PC + 2 + 2 * port as Slot;
+    (read, read + 1)
+}
 /// Pairs of slots for the values inside one bundle.
-pub(super) const FIRST_TEMPORARY: Slot = NEXT_PC + 2;
+pub(super) const FIRST_TEMPORARY: Slot = port_slots(PORTS).0;
 pub(super) const TEMPORARIES: usize = 8192;
 const FIRST_CONSTANT: usize = FIRST_TEMPORARY as usize + 2 * TEMPORARIES;
 

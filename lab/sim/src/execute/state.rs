@@ -1,11 +1,12 @@
 //! A hart's registers and other state.
 
-use cyclesmith_lang::isa::InstructionSet;
+use cyclesmith_target::Target;
 
 use super::clock::Clock;
 use super::emit::low_bits;
 use super::slots::{Numbering, Slot, Slots, register_slot};
-use crate::record::Access;
+use super::vector::Vectors;
+use crate::record::Log;
 
 /// An instruction set keeps a reservation in the state of this name: the address plus one, or zero.
 const RESERVATION: &str = "reservation";
@@ -39,8 +40,9 @@ pub(crate) struct State {
     /// Which of `states` is the reservation.
     reservation: Option<usize>,
     pub(super) address_mask: u64,
-    /// The accesses of the last block, if it was run with logging.
-    pub(crate) accesses: Vec<Access>,
+    pub(super) vectors: Vectors,
+    /// Of the last block, if it was run with logging.
+    pub(crate) log: Log,
     /// What the last block asked for.
     pub(crate) request: Option<SystemAction>,
     pub(crate) clock: Clock,
@@ -52,8 +54,9 @@ pub(crate) struct State {
 
 impl State {
     /// `None` if the instruction set has too many registers.
-    pub(crate) fn new(isa: &InstructionSet) -> Option<Self> {
-        Some(State {
+    pub(crate) fn new(target: &Target) -> Option<Self> {
+        let isa = target.isa();
+        let mut state = State {
             slots: vec![0; 1 << 16].try_into().ok()?,
             numbering: Numbering::new(isa)?,
             reservation: isa
@@ -66,12 +69,15 @@ impl State {
                 .map(|state| (state.name.clone(), vec![0; state.length]))
                 .collect(),
             address_mask: low_bits(isa.word_bits),
-            accesses: Vec::new(),
+            vectors: Vectors::new(target),
+            log: Log::default(),
             request: None,
             clock: Clock::default(),
             fcsr: 0,
             changed: false,
-        })
+        };
+        state.reset_vector_type();
+        Some(state)
     }
 
     pub(super) fn pair(&self, [low, high]: [Slot; 2]) -> u128 {

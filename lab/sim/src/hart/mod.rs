@@ -46,7 +46,7 @@ pub struct Hart<'a> {
 impl<'a> Hart<'a> {
     /// A hart that gives results and counts instructions, but not cycles.
     pub fn functional(target: &'a Target, memory: &mut Memory) -> Result<Self, Diagnostic> {
-        let mut state = State::new(target.isa()).ok_or_else(|| {
+        let mut state = State::new(target).ok_or_else(|| {
             Diagnostic::new(format!(
                 "`{}` has more than {} registers and states",
                 target.isa_name(),

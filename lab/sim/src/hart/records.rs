@@ -51,7 +51,7 @@ impl<'a> Records<'a> {
         let next = state.run::<true>(block, memory)?;
         self.timings.clear();
         if let Some(timing) = timing {
-            timing.trace(outline, &state.accesses, next, &mut self.timings)?;
+            timing.trace(outline, &state.log, next, &mut self.timings)?;
         }
         let mut later_operands = self.operands.as_slice();
         for (place, (shape, footprint)) in (0..).zip(outline.shapes.iter().zip(&outline.footprints))
@@ -63,7 +63,9 @@ impl<'a> Records<'a> {
             self.results
                 .extend(footprint.results.iter().map(|&result| read(state, result)));
             self.accesses.clear();
-            let accesses = state.accesses.iter().zip(&outline.access_places);
+            // A vector instruction makes any number, and has its bundle to itself.
+            let owners = outline.access_places.iter().chain(std::iter::repeat(&0));
+            let accesses = state.log.accesses.iter().zip(owners);
             self.accesses.extend(
                 accesses
                     .filter(|(_, owner)| **owner == place)

@@ -95,7 +95,7 @@ impl Hart<'_> {
                 (None, None) => state.run::<false>(block, memory),
                 (None, Some(timing)) => state
                     .run::<true>(block, memory)
-                    .and_then(|next| timing.time(outline, &state.accesses, next).and(Ok(next))),
+                    .and_then(|next| timing.time(outline, &state.log, next).and(Ok(next))),
                 (Some(records), timing) => {
                     records.run(block, state, memory, timing, self.meter.is_measuring())
                 }
@@ -108,7 +108,7 @@ impl Hart<'_> {
                     if place > 0 && !single_bundles {
                         self.instructions += place as u64;
                         if let Some(timing) = &mut self.timing {
-                            (timing.time(&outline.beginning(place), &state.accesses, address))
+                            (timing.time(&outline.beginning(place), &state.log, address))
                                 .map_err(located)?;
                         }
                     }

@@ -22,7 +22,7 @@ use self::pipeline::Pipeline;
 use self::vliw::Vliw;
 use crate::counters::Counters;
 use crate::fault::BlockFault;
-use crate::record::{Access, Timing};
+use crate::record::{Log, Timing};
 
 /// One core's timing. A hart runs a block, and then tells its model what happened. The model can
 /// change nothing but the count of cycles.
@@ -42,15 +42,15 @@ pub(crate) trait TimingModel {
     /// Comes before a block whose first instruction's time depends on these two values.
     fn tell_operands(&mut self, _: [u64; 2]) {}
 
-    /// Times a block that made these accesses and went on at `next`. It fails if the block breaks a
+    /// Times a block that left this log and went on at `next`. It fails if the block breaks a
     /// rule of the machine.
-    fn time(&mut self, block: &Outline, accesses: &[Access], next: u64) -> Result<(), BlockFault>;
+    fn time(&mut self, block: &Outline, log: &Log, next: u64) -> Result<(), BlockFault>;
 
     /// Counts the same cycles for a block of one bundle, and appends what held back each instruction.
     fn trace(
         &mut self,
         block: &Outline,
-        accesses: &[Access],
+        log: &Log,
         next: u64,
         timings: &mut Vec<Timing>,
     ) -> Result<(), BlockFault>;

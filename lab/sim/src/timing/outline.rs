@@ -94,6 +94,8 @@ pub(super) struct MoreRegisters {
     /// A coprocessor's state, which the core knows nothing of.
     pub(super) state_read: Vec<u16>,
     pub(super) state_written: Vec<u16>,
+    /// Present for a vector instruction: [`Footprint::accrues`].
+    pub(super) vector: Option<Vec<u16>>,
 }
 
 /// The registers and effects of one decoded instruction.
@@ -111,6 +113,9 @@ pub(crate) struct Footprint {
     pub(crate) control: Option<Control>,
     pub(crate) barrier: bool,
     pub(crate) does_nothing: bool,
+    pub(crate) is_vector: bool,
+    /// The states that a vector instruction may change, which other such instructions need not wait for.
+    pub(crate) accrues: Vec<u16>,
 }
 
 impl Shape {
@@ -129,6 +134,7 @@ impl Shape {
             results: results.collect(),
             state_read,
             state_written,
+            vector: footprint.is_vector.then(|| footprint.accrues.clone()),
         };
         let more = (more != MoreRegisters::default()).then(|| Box::new(more));
         Shape {

@@ -39,6 +39,14 @@ fn fields(target: &Target, instruction: &Instruction, mut line: &str) -> Option<
     for piece in &instruction.syntax {
         match piece {
             SyntaxPiece::Text(text) => line = line.strip_prefix(text.as_str())?,
+            SyntaxPiece::Named(operand, names) => {
+                let fitting = (0..)
+                    .zip(names.iter())
+                    .filter(|(_, name)| line.starts_with(name.as_str()));
+                let (field, name) = fitting.max_by_key(|(_, name)| name.len())?;
+                fields.resize(instruction.operands.len(), 0);
+                (fields[*operand], line) = (field, &line[name.len()..]);
+            }
             SyntaxPiece::Operand(operand) => {
                 let end = line.find([' ', ',', '(', ')', '.']).unwrap_or(line.len());
                 let word;

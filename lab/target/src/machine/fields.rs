@@ -90,6 +90,24 @@ impl Fields {
         )
     }
 
+    pub(super) fn bits(&mut self, key: &str, range: RangeInclusive<u32>) -> Option<u32> {
+        self.parsed(
+            key,
+            |text| {
+                text.parse()
+                    .ok()
+                    .filter(|bits: &u32| range.contains(bits) && bits.is_power_of_two())
+            },
+            |_| {
+                format!(
+                    "give the bits, as a power of two from {} to {}",
+                    range.start(),
+                    range.end()
+                )
+            },
+        )
+    }
+
     /// A number, or `None` for `word`.
     pub(super) fn number_or(
         &mut self,

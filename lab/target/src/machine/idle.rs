@@ -87,6 +87,12 @@ fn check_switches(fields: &mut Fields, machine: &Machine) {
             fields.reject(&key, message, help);
         }
     };
+    idle(
+        machine.vector.is_none(),
+        &["vector"],
+        &["vector.length"],
+        "the machine has no vector unit",
+    );
     let tables = [
         "branch.counters",
         "branch.counter_bits",

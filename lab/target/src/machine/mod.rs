@@ -9,6 +9,7 @@ mod layers;
 mod memory;
 mod read;
 mod units;
+mod vector;
 mod vliw;
 
 use std::collections::BTreeMap;
@@ -23,6 +24,8 @@ pub use evidence::Evidence;
 pub(crate) use fields::unknown_name;
 pub use in_order::{AfterStore, InOrder, MissBlocks, Overwrite};
 pub(crate) use layers::{Layer, Origin};
+pub use vector::VectorUnit;
+pub(crate) use vector::is_vector_unit;
 pub use vliw::Vliw;
 
 /// A width, size or count that a machine may leave unlimited.
@@ -149,6 +152,22 @@ pub struct Unit {
     pub shadow: u32,
 }
 
+impl Unit {
+    /// Fully pipelined, with no other key.
+    fn plain(supply: Supply) -> Self {
+        Unit {
+            supply,
+            takes: Vec::new(),
+            latency: None,
+            interval: Some(1),
+            address_unit: None,
+            early_out: None,
+            late: 0,
+            shadow: 0,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Replacement {
     LeastRecent,
@@ -244,6 +263,7 @@ pub struct Machine {
     pub max_latency: Limit,
     pub memory: MemorySystem,
     pub sbox_caches: SboxCaches,
+    pub vector: Option<VectorUnit>,
     pub vliw: Vliw,
     /// Other instruction sets that it is studied with, and that its keys may be meant for.
     pub also_runs: Vec<Arc<InstructionSet>>,
@@ -272,6 +292,14 @@ impl Machine {
     /// Where `key` got its value.
     pub(crate) fn origin(&self, key: &str) -> Option<&Origin> {
         self.origins.get(key)
+    }
+
+    pub(crate) fn origins_under(&self, prefix: &str) -> impl Iterator<Item = &Origin> {
+        let own = self
+            .origins
+            .iter()
+            .filter(move |(key, _)| key.starts_with(prefix));
+        own.map(|(_, origin)| origin)
     }
 }
 

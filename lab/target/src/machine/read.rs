@@ -22,6 +22,19 @@ const VLIW_LOGIC: f64 = 2.5;
 pub(super) fn machine(name: &str, settings: Settings) -> Result<Machine, Diagnostic> {
     let (sources, mut named_isas) = (settings.sources.clone(), settings.isas.clone());
     let mut fields = Fields::new(settings);
+    let mut isa = fields.text("isa").unwrap_or_default();
+    let vector = super::vector::read(&mut fields);
+    if vector.is_some() {
+        let named = named_isas.iter_mut().map(|(isa, _)| isa);
+        for isa in named.chain([&mut isa]).filter(|isa| !isa.is_empty()) {
+            if !isa.split('+').any(|part| part.trim() == "v") {
+                isa.push_str("+v");
+            }
+        }
+    }
+    let vector_units = super::vector::units()
+        .filter(|_| vector.is_some())
+        .collect();
     let optional_extensions = fields.text("optional_extensions");
     if let Some(extensions) = &optional_extensions {
         let origin = &fields.origins()["optional_extensions"].value;
@@ -39,7 +52,7 @@ pub(super) fn machine(name: &str, settings: Settings) -> Result<Machine, Diagnos
         name: name.to_owned(),
         description: fields.text("description").unwrap_or_default(),
         model,
-        isa: fields.text("isa").unwrap_or_default(),
+        isa,
         optional_extensions: optional_extensions.unwrap_or_default(),
         rtl: (fields.choice("rtl", &CORES.map(|core| (core, core)))).map(str::to_owned),
         evidence: super::evidence::read(&mut fields),
@@ -83,13 +96,14 @@ pub(super) fn machine(name: &str, settings: Settings) -> Result<Machine, Diagnos
         in_order: Some(super::in_order::read(&mut fields))
             .filter(|_| model == Model::InOrder)
             .unwrap_or(InOrder::PLAIN),
-        units: units::read(&mut fields),
+        units: units::read(&mut fields, vector_units),
         latencies: units::latencies(&mut fields),
         max_latency: fields
             .limit("max_latency", 1..=MAX_CYCLES)
             .unwrap_or(Limit::Unlimited),
         memory: memory::read(&mut fields),
         sbox_caches: memory::sbox_caches(&mut fields),
+        vector,
         vliw: super::vliw::read(&mut fields),
         also_runs: Vec::new(),
         named_isas,

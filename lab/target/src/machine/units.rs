@@ -16,10 +16,14 @@ const EARLY_OUTS: [(&str, Option<EarlyOut>); 6] = [
     ("bytes", Some(EarlyOut::Bytes)),
 ];
 
-pub(super) fn read(fields: &mut Fields) -> BTreeMap<String, Unit> {
+/// `units` are those that the machine has unless its keys say otherwise.
+pub(super) fn read(
+    fields: &mut Fields,
+    mut units: BTreeMap<String, Unit>,
+) -> BTreeMap<String, Unit> {
     let names = fields.children("units");
-    let mut units = BTreeMap::new();
     for name in &names {
+        let given = units.remove(name);
         let key = |field: &str| format!("units.{name}.{field}");
         let count = fields.limit(&key("count"), 1..=MAX_WIDTH);
         let shares = fields.text(&key("shares"));
@@ -44,6 +48,13 @@ pub(super) fn read(fields: &mut Fields) -> BTreeMap<String, Unit> {
                 unit,
                 split: split.unwrap_or(1),
             },
+            (None, None) if let Some(given) = &given => match &given.supply {
+                Supply::Shared { unit, .. } => Supply::Shared {
+                    unit: unit.clone(),
+                    split: split.unwrap_or(1),
+                },
+                own => own.clone(),
+            },
             (None, None) => {
                 let others = names.iter().filter(|other| *other != name);
                 let help = match cyclesmith_text::did_you_mean(name, others.map(String::as_str)) {
@@ -59,9 +70,11 @@ pub(super) fn read(fields: &mut Fields) -> BTreeMap<String, Unit> {
         let unit = Unit {
             supply,
             takes: takes.split_whitespace().map(String::from).collect(),
-            latency: fields.number(&key("latency"), 1..=MAX_CYCLES),
+            latency: fields
+                .number(&key("latency"), 1..=MAX_CYCLES)
+                .or(given.as_ref().and_then(|given| given.latency)),
             interval: (fields.number_or(&key("interval"), 1..=MAX_INTERVAL, "latency"))
-                .unwrap_or(Some(1)),
+                .unwrap_or(given.map_or(Some(1), |given| given.interval)),
             address_unit: fields
                 .text(&key("address_unit"))
                 .filter(|unit| unit != "none"),

@@ -15,6 +15,7 @@ mod quick;
 mod setup;
 mod store_hazards;
 mod tables;
+mod vector;
 
 use std::ops::Range;
 
@@ -26,6 +27,7 @@ use self::in_order::Holds;
 use self::products::OpenProduct;
 pub(super) use self::quick::Quick;
 use self::store_hazards::{AccessQueue, PendingStores};
+use self::vector::VectorPipe;
 use super::caches::Hierarchy;
 use super::predictor::BranchPredictor;
 use super::reservations::{Need, Reservations};
@@ -34,7 +36,7 @@ use super::stores::RecentStores;
 use super::{Outline, REGISTER_NUMBERS, Shape, TimingModel};
 use crate::counters::Counters;
 use crate::fault::BlockFault;
-use crate::record::{Access, Cause, Timing, Wait};
+use crate::record::{Access, Cause, Log, Timing, VectorWork, Wait};
 
 /// A [`Step`](cyclesmith_target::Step) in the terms of the reservation table.
 #[derive(Clone, Copy)]
@@ -156,6 +158,7 @@ pub(crate) struct Pipeline {
     /// The SBox caches by table number; higher numbers use the data cache. `None` if unlimited.
     tables: Option<Vec<SectorCache>>,
     table_synced: Box<[Event; 256]>,
+    vector: Option<Box<VectorPipe>>,
 
     counters: Counters,
     /// Kept only while tracing: who writes each register, and what last moved `cursor.fetch`.
@@ -192,23 +195,19 @@ impl TimingModel for Pipeline {
         self.operands = operands;
     }
 
-    fn time(
-        &mut self,
-        block: &Outline,
-        mut accesses: &[Access],
-        next: u64,
-    ) -> Result<(), BlockFault> {
+    fn time(&mut self, block: &Outline, log: &Log, next: u64) -> Result<(), BlockFault> {
         let shapes = block.shapes.as_slice();
         let quick = block.quick.get_or_init(|| self.prepare(shapes));
         self.refill(&shapes[0]);
         let mut cursor = self.cursor;
+        let (mut accesses, mut work) = (&log.accesses[..], &log.vectors[..]);
         let mut done = 0;
         while done < shapes.len() {
             done += self.time_quickly(&mut cursor, &quick[done..], &shapes[done..], &mut accesses);
             let Some(shape) = shapes.get(done) else {
                 break;
             };
-            let timing = self.step::<false>(&mut cursor, shape, &mut accesses);
+            let timing = self.step::<false>(&mut cursor, shape, &mut accesses, &mut work);
             done += 1;
             if done == shapes.len() {
                 self.cursor = cursor;
@@ -223,7 +222,7 @@ impl TimingModel for Pipeline {
     fn trace(
         &mut self,
         block: &Outline,
-        mut accesses: &[Access],
+        log: &Log,
         next: u64,
         timings: &mut Vec<Timing>,
     ) -> Result<(), BlockFault> {
@@ -231,7 +230,12 @@ impl TimingModel for Pipeline {
         let shape = &block.shapes[0];
         self.refill(shape);
         let mut cursor = self.cursor;
-        let timing = self.step::<true>(&mut cursor, shape, &mut accesses);
+        let timing = self.step::<true>(
+            &mut cursor,
+            shape,
+            &mut &log.accesses[..],
+            &mut &log.vectors[..],
+        );
         self.cursor = cursor;
         self.follow(shape, &timing, next);
         timings.push(timing);
@@ -246,6 +250,7 @@ impl Pipeline {
         cursor: &mut Cursor,
         shape: &Shape,
         accesses: &mut &[Access],
+        work: &mut &[VectorWork],
     ) -> Timing {
         let mut timing = Timing {
             sequence: cursor.sequence,
@@ -278,6 +283,14 @@ impl Pipeline {
             let late = self.lateness(shape, &plan, timing.issue);
             timing.complete = timing.issue + late + u64::from(execute.latency);
             timing.commit = self.commit_slot(cursor, timing.complete, plan.commits_first);
+        } else if let Some(more) = shape.more.as_deref().filter(|more| more.vector.is_some())
+            && let Some(work) = work.split_off_first()
+        {
+            let own;
+            (own, *accesses) = accesses.split_at(work.accesses);
+            self.execute_vector::<TRACE>(more, plan.execute, work, own, &mut timing);
+            timing.commit = self.commit_slot(cursor, timing.complete, false);
+            self.stores.commit(timing.sequence, timing.commit);
         } else {
             let own;
             (own, *accesses) = accesses.split_at(shape.accesses.into());

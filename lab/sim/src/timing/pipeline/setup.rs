@@ -5,6 +5,7 @@ use cyclesmith_target::{Step, Target};
 
 use super::fetch_queue::FetchQueue;
 use super::quick::LONGEST_RUN;
+use super::vector::VectorPipe;
 use super::{Cursor, Event, LookBack, NO_UNIT, Past, Pipeline, Plan, Stage};
 use crate::counters::Counters;
 use crate::timing::REGISTER_NUMBERS;
@@ -173,12 +174,17 @@ impl Pipeline {
             hierarchy,
             queue: vec![Event::default(); queue_entries.unwrap_or(0) as usize],
             queue_oldest: 0,
-            stores: RecentStores::new(queue_entries),
+            // One entry of a vector store holds many words.
+            stores: RecentStores::new(queue_entries.filter(|_| machine.vector.is_none())),
             loads_wait_for_addresses: machine.load_ordering == LoadOrdering::AfterStoreAddresses,
             store_addresses_known: Event::default(),
             stores_done: Event::default(),
             tables,
             table_synced: Box::new([Event::default(); 256]),
+            vector: machine
+                .vector
+                .clone()
+                .map(|unit| Box::new(VectorPipe::new(unit))),
             counters: Counters::default(),
             producers: Box::new([0; REGISTER_NUMBERS]),
             redirect: None,

@@ -14,7 +14,7 @@ use self::rules::Bundle;
 use super::{Outline, TimingModel};
 use crate::counters::Counters;
 use crate::fault::BlockFault;
-use crate::record::{Access, Cause, Timing, Wait};
+use crate::record::{Access, Cause, Log, Timing, Wait};
 
 #[derive(Clone, Copy, Default)]
 struct Produced {
@@ -59,18 +59,18 @@ impl TimingModel for Vliw<'_> {
         self.mispredicted = false;
     }
 
-    fn time(&mut self, block: &Outline, accesses: &[Access], next: u64) -> Result<(), BlockFault> {
-        self.issue(block, accesses, next).map(drop)
+    fn time(&mut self, block: &Outline, log: &Log, next: u64) -> Result<(), BlockFault> {
+        self.issue(block, &log.accesses, next).map(drop)
     }
 
     fn trace(
         &mut self,
         block: &Outline,
-        accesses: &[Access],
+        log: &Log,
         next: u64,
         timings: &mut Vec<Timing>,
     ) -> Result<(), BlockFault> {
-        let first = self.issue(block, accesses, next)?;
+        let first = self.issue(block, &log.accesses, next)?;
         timings.push(first);
         // The bundle's waits are charged to its first slot alone.
         timings.extend((1..block.shapes.len() as u64).map(|slot| Timing {
