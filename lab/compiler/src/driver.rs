@@ -24,6 +24,7 @@ use crate::passes::fuse::{self, Means};
 use crate::passes::lower::routines::Callers;
 use crate::passes::lower::{BUFFER_ALIGNMENT, lower};
 use crate::passes::select::select;
+use crate::passes::vectorise::vectorise;
 
 /// Compiles every entry point of `program`, which was loaded for `target`'s instruction set.
 ///
@@ -61,6 +62,7 @@ pub fn sites(
     entry: &str,
     first: usize,
 ) -> Result<Option<Sites>, Diagnostic> {
+    let program = &*vectorise(program, target, &compiled.restraint.unused)?;
     let (Named::General, Some(code)) = (target.descriptor().back_end, program.entry(entry)) else {
         return Ok(None);
     };
@@ -95,6 +97,7 @@ pub fn dataflow(
             target.isa_name()
         )));
     }
+    let program = &*vectorise(program, target, &compiled.restraint.unused)?;
     let entries = Vec::from_iter(&program.entries);
     let (back_end, functions) = lowered(program, target, &entries, &compiled.restraint)?;
     let Means {
@@ -227,6 +230,7 @@ fn run(program: &Program, target: &Target, options: Options) -> Result<Compiled,
         buffer_alignment,
     } = options;
     check_loaded_for(program, target)?;
+    let program = &*vectorise(program, target, &restraint.unused)?;
     let mut products = ModularProducts::default();
     let back_end = back_end(target, &restraint, exact, &mut products)?;
     check_has_pass(&*back_end, target, print_after)?;

@@ -10,6 +10,7 @@ pub(crate) mod expand;
 pub(crate) mod forms;
 pub(crate) mod inputs;
 pub(crate) mod jumps;
+pub(crate) mod lanes;
 pub(crate) mod matcher;
 mod meanings;
 pub(crate) mod patterns;

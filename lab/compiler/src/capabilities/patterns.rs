@@ -1,6 +1,6 @@
 //! The graphs that an instruction set's instructions compute, indexed for matching.
 
-use cyclesmith_lang::isa::{Access, Effect, OperandKind};
+use cyclesmith_lang::isa::{Access, Effect, Instruction, OperandKind};
 use cyclesmith_target::Target;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -100,16 +100,7 @@ impl Patterns {
     /// It leaves out the instructions `unused`.
     pub(crate) fn new(target: &Target, unused: &[usize], products: &mut ModularProducts) -> Self {
         let isa = target.isa();
-        let mut patterns = Self {
-            graph: Graph::new(isa.word_bits),
-            list: Vec::new(),
-            gathers: Vec::new(),
-            compounds: Compounds::default(),
-            is_cautious: false,
-            bitwise: Vec::new(),
-            by_core: FxHashMap::default(),
-            reads_registers: Vec::new(),
-        };
+        let mut patterns = Self::empty(isa.word_bits);
         let mut cheapest = FxHashMap::default();
         for (index, instruction) in isa
             .instructions
@@ -168,6 +159,52 @@ impl Patterns {
         }
         patterns.index();
         patterns
+    }
+
+    /// Of instructions with one result each, on registers of `width` bits. None is dropped for being like
+    /// another, since their operands may be in other files.
+    pub(crate) fn of_each(
+        target: &Target,
+        width: u32,
+        instructions: impl Iterator<Item = (usize, Instruction)>,
+        products: &mut ModularProducts,
+    ) -> Self {
+        let mut patterns = Self::empty(width);
+        for (index, instruction) in instructions {
+            let (_, variants) = variants(&mut patterns.graph, &instruction, products);
+            let useful = variants
+                .into_iter()
+                .filter(|variant| patterns.graph.value(variant.roots[0]).is_none());
+            patterns.list.extend(useful.map(
+                |Variant {
+                     roots,
+                     table,
+                     fixed,
+                 }| Pattern {
+                    instruction: index,
+                    root: roots[0],
+                    fixed,
+                    table,
+                    latency: target.latency(index),
+                    restricted: false,
+                },
+            ));
+        }
+        patterns.index();
+        patterns
+    }
+
+    fn empty(width: u32) -> Self {
+        Self {
+            graph: Graph::new(width),
+            list: Vec::new(),
+            gathers: Vec::new(),
+            compounds: Compounds::default(),
+            is_cautious: false,
+            bitwise: Vec::new(),
+            by_core: FxHashMap::default(),
+            reads_registers: Vec::new(),
+        }
     }
 
     fn index(&mut self) {

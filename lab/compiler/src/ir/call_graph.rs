@@ -50,7 +50,7 @@ fn gather_from_callees(
         for statement in code.statements() {
             match statement {
                 Statement::Define(id) => {
-                    if let Op::Load(access) = code.node(*id).op {
+                    if let Op::Load(access) | Op::Address { access, .. } = code.node(*id).op {
                         used.insert(access.region);
                     }
                 }

@@ -1,6 +1,6 @@
 //! The nine classes of operation in Figure 7 of Burke, McDonald and Austin (ASPLOS 2000).
 
-use cyclesmith_lang::isa::{Effect, Meaning, Op};
+use cyclesmith_lang::isa::{Effect, Instruction, Meaning, Op};
 use cyclesmith_lang::ops::{BinaryOp, Compute};
 
 /// What an instruction is for, judged by the source that it comes from: the shifts that make up a
@@ -52,6 +52,16 @@ impl Class {
             Rotl | Rotr => Self::Rotate,
             Mul | MulHigh | CarrylessMul | CarrylessMulHigh | Div | Rem => Self::Multiply,
             Add | Sub | Eq | Ne | Lt | Le | LtSigned | LeSigned => Self::Arithmetic,
+        }
+    }
+
+    /// That of its meaning, or for a vector instruction, of what it does in a lane.
+    pub(crate) fn of_instruction(instruction: &Instruction) -> Self {
+        match instruction.vector.as_ref().map(|vector| vector.widest()) {
+            Some(lane) if lane.meaning.reaches_memory() => Self::LoadStore,
+            Some(lane) if lane.gathers() => Self::Permutation,
+            Some(lane) => Self::of_meaning(&lane.meaning),
+            None => Self::of_meaning(&instruction.meaning),
         }
     }
 

@@ -110,6 +110,8 @@ pub(crate) struct Call {
     /// The bits of each argument that the callee reads.
     pub needs: Vec<u128>,
     pub results: Vec<Id>,
+    /// Whether it is a vector load or store whose addresses may depend on a secret.
+    pub secret_address: bool,
 }
 
 /// For each node, how often it is used and which of its bits matter.

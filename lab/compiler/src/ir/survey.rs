@@ -85,6 +85,10 @@ impl Survey {
                             self.substitution(entry, *id, index);
                         }
                     }
+                    Op::Address { access, writes } => {
+                        self.writes[access.region] |= writes;
+                        self.reinterprets[access.region] = true;
+                    }
                     Op::Length(_) | Op::Variable => {}
                 },
                 Statement::Store { access, value, .. } => {
@@ -112,7 +116,10 @@ impl Survey {
                         self.reinterprets[reference.region] = true;
                     }
                 }
-                Statement::Instruction { .. } | Statement::Check { .. } | Statement::Unset(_) => {}
+                Statement::Instruction { .. }
+                | Statement::Elementwise { .. }
+                | Statement::Check { .. }
+                | Statement::Unset(_) => {}
             }
         }
     }
@@ -164,7 +171,7 @@ fn signed_operands(entry: &Entry) -> Vec<bool> {
 fn class(entry: &Entry, op: Op) -> Class {
     let is_power = |id| matches!(entry.node(id).op, Op::Compute(Compute::Constant(value)) if value.is_power_of_two());
     match op {
-        Op::Load(_) => Class::LoadStore,
+        Op::Load(_) | Op::Address { .. } => Class::LoadStore,
         Op::Compute(Compute::Binary(BinaryOp::Mul, a, _)) if is_power(a) => Class::Arithmetic,
         Op::Compute(Compute::Binary(BinaryOp::Mul | BinaryOp::Div | BinaryOp::Rem, _, b))
             if is_power(b) =>

@@ -11,3 +11,4 @@ pub(crate) mod reassociate;
 pub(crate) mod schedule;
 pub(crate) mod select;
 pub(crate) mod synchronise;
+pub(crate) mod vectorise;

@@ -322,13 +322,18 @@ impl Placer<'_> {
     }
 
     fn named(&self, index: usize, call: &Call, mark: Mark, toolkit: &Toolkit<'_>) -> Instruction {
-        let described = &toolkit.target.isa().instructions[index];
+        let isa = toolkit.target.isa();
+        let described = &isa.instructions[index];
         let (mut arguments, mut results) =
             (call.arguments.iter().copied(), call.results.iter().copied());
         let operands = described.operands.iter().filter_map(|operand| {
             Some(match operand.kind {
                 OperandKind::Immediate { .. } => {
                     Operand::Immediate(self.function.graph.value(arguments.next()?)? as u64)
+                }
+                OperandKind::Register { file, .. } if isa.register_files[file].holds_vectors() => {
+                    let first = RegisterClass::of(operand.kind)?.numbers(isa).start;
+                    Operand::Register(first + self.function.graph.value(arguments.next()?)? as u32)
                 }
                 OperandKind::Register {
                     access: Access::In, ..
@@ -352,13 +357,16 @@ impl Placer<'_> {
             .nodes
             .iter()
             .any(|node| matches!(node.op, isa::Op::State { .. }));
-        let ordering = if reads || writes {
-            Ordering::State { writes }
-        } else {
-            Ordering::Free
+        // Vector instructions have their registers already, and so their order.
+        let ordering = match &described.vector {
+            Some(vector) if vector.widest().meaning.reaches_memory() => Ordering::Barrier,
+            Some(_) => Ordering::State { writes: true },
+            None if reads || writes => Ordering::State { writes },
+            None => Ordering::Free,
         };
         Instruction {
             ordering,
+            secret_address: call.secret_address,
             ..Instruction::new(index, operands.collect(), mark)
         }
     }

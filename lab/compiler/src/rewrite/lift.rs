@@ -138,6 +138,7 @@ fn call(callee: Callee) -> Call {
         arguments: Vec::new(),
         needs: Vec::new(),
         results: Vec::new(),
+        secret_address: false,
     }
 }
 

@@ -7,9 +7,8 @@ use super::places::Place;
 use super::sink::Sink;
 use super::value::{Scalar, Type, Value, Width};
 use super::{Checked, Elaborator, Language};
-use crate::isa::{self, Access, Effect, Instruction, OperandKind};
-use crate::kernel::{self, Statement};
-use crate::ops::{NodeId, mask};
+use crate::isa::{self, Effect};
+use crate::ops::NodeId;
 use crate::syntax::Span;
 use crate::syntax::ast::{Expr, ExprKind, Name};
 
@@ -171,15 +170,18 @@ impl Elaborator<'_> {
                     .map(|()| Value::Nothing)
             }
             "has_instruction" => {
-                let [mnemonic] = self.exactly(name, arguments, span)?;
+                let (mnemonic, bits) = match arguments {
+                    [mnemonic, bits] => (mnemonic, Some(self.integer_in(bits, 1..=128)? as u32)),
+                    _ => (&self.exactly::<1>(name, arguments, span)?[0], None),
+                };
                 let mnemonic = self.text(mnemonic)?;
-                Ok(Scalar::truth(
-                    self.isa
-                        .instructions
-                        .iter()
-                        .any(|found| found.mnemonic == *mnemonic),
-                )
-                .into())
+                let takes = |found: &isa::Instruction, bits| {
+                    (found.vector.as_ref()).is_some_and(|vector| vector.lane(bits).is_some())
+                };
+                let is_it = |found: &isa::Instruction| {
+                    found.mnemonic == *mnemonic && bits.is_none_or(|bits| takes(found, bits))
+                };
+                Ok(Scalar::truth(self.isa.instructions.iter().any(is_it)).into())
             }
             _ if self.language == Language::Instructions => {
                 self.machine_builtin(name, arguments, span)
@@ -232,141 +234,6 @@ impl Elaborator<'_> {
         } else {
             error
         })
-    }
-
-    fn call_instruction(
-        &mut self,
-        mnemonic: &Expr,
-        arguments: &[Expr],
-        span: Span,
-    ) -> Checked<Value> {
-        let text = self.text(mnemonic)?;
-        let values: Vec<Scalar> = arguments
-            .iter()
-            .map(|argument| self.scalar(argument, None))
-            .collect::<Checked<_>>()?;
-        self.charge(self.isa.instructions.len() / 16, span)?;
-        let instructions = &self.isa.instructions;
-        let named = || {
-            instructions
-                .iter()
-                .enumerate()
-                .filter(|(_, found)| found.mnemonic == *text)
-        };
-        let fitting = named().filter(|(_, found)| accepts(found, &values));
-        let immediates = |found: &Instruction| {
-            inputs(found)
-                .filter(|(_, kind)| matches!(kind, OperandKind::Immediate { .. }))
-                .count()
-        };
-        let Some((index, found)) = fitting.max_by_key(|(_, found)| immediates(found)) else {
-            return Err(match named().next() {
-                Some((_, found)) => self
-                    .error(span, format!("these arguments do not fit `{text}`"))
-                    .related(found.location.clone(), "defined here")
-                    .help("give each operand that is not `out`, in order, and each immediate as a constant that its width and any `where` clause allow"),
-                None => self
-                    .error(mnemonic.span, format!("the instruction set has no `{text}`"))
-                    .suggest(&text, instructions.iter().map(|found| found.mnemonic.as_str()))
-                    .help(format!("put this under `if has_instruction(\"{text}\")`")),
-            });
-        };
-        if !callable(found) {
-            return Err(self
-                .error(mnemonic.span, format!("`{text}` cannot be called by name"))
-                .related(found.location.clone(), "defined here")
-                .help("only an instruction that uses just general registers and `state` can be"));
-        }
-        let found = found.clone();
-        let word_bits = self.word_bits(span)?;
-        let mut words = Vec::new();
-        for (((_, kind), value), argument) in inputs(&found).zip(values).zip(arguments) {
-            words.push(match kind {
-                OperandKind::Register { .. } => self.fit(value, word_bits, argument.span)?,
-                OperandKind::Immediate { width, .. } => self.resize(value, width, span)?,
-            });
-        }
-        if matches!(self.sink, Sink::Constant) {
-            return self.evaluate_instruction(&found, &words, span);
-        }
-        let nodes =
-            (words.into_iter().map(|word| self.node(word, span))).collect::<Checked<_>>()?;
-        let outputs = found.operands.iter().filter(|operand| {
-            matches!(
-                operand.kind,
-                OperandKind::Register {
-                    access: Access::Out | Access::InOut,
-                    ..
-                }
-            )
-        });
-        let results: Vec<NodeId> = outputs
-            .map(|_| self.entry_node(kernel::Op::Variable, word_bits, span))
-            .collect::<Checked<_>>()?;
-        let value = results_as_value(
-            results
-                .iter()
-                .map(|&result| Scalar::Dynamic(result, word_bits.into())),
-        );
-        let called = &mut self.program.instructions;
-        let instruction = called
-            .iter()
-            .position(|&(known, _)| known == index)
-            .unwrap_or_else(|| {
-                called.push((index, found));
-                called.len() - 1
-            });
-        self.emit(span, |origin| Statement::Instruction {
-            instruction,
-            arguments: nodes,
-            results,
-            origin,
-        })?;
-        Ok(value)
-    }
-
-    /// What an instruction gives at compile time, with a known word for each of its inputs.
-    fn evaluate_instruction(
-        &mut self,
-        instruction: &Instruction,
-        words: &[Scalar],
-        span: Span,
-    ) -> Checked<Value> {
-        let meaning = &instruction.meaning;
-        self.charge(meaning.nodes.len(), span)?;
-        let uses_state = || {
-            self.error(
-                span,
-                format!(
-                    "`{}` uses the instruction set's state, so it cannot run at compile time",
-                    instruction.mnemonic
-                ),
-            )
-            .help("call it from an entry point")
-        };
-        let mut operands = vec![0; instruction.operands.len()];
-        for ((operand, _), word) in inputs(instruction).zip(words) {
-            let Scalar::Known(word, _) = *word else {
-                return Err(self.not_constant(span));
-            };
-            operands[operand] = word;
-        }
-        let values = meaning.evaluate(|node, _| match node.op {
-            isa::Op::Operand(operand) => Ok(operands[operand]),
-            _ => Err(uses_state()),
-        })?;
-        let mut results = Vec::new();
-        for effect in &meaning.effects {
-            let &Effect::Write { operand, value } = effect else {
-                return Err(uses_state());
-            };
-            results.push((operand, values[value.index()]));
-        }
-        results.sort_unstable();
-        let width = self.isa.word_bits.into();
-        Ok(results_as_value(
-            results.iter().map(|&(_, word)| Scalar::Known(word, width)),
-        ))
     }
 
     /// The functions by which a meaning reaches the machine.
@@ -519,62 +386,4 @@ impl Elaborator<'_> {
         }
         Ok(())
     }
-}
-
-/// One result as itself, and several as a tuple.
-fn results_as_value(mut results: impl ExactSizeIterator<Item = Scalar>) -> Value {
-    if results.len() > 1 {
-        Value::Tuple(results.map(Value::Scalar).collect())
-    } else {
-        results.next().map_or(Value::Nothing, Value::Scalar)
-    }
-}
-
-/// Each operand that is not `out`, with its place.
-fn inputs(instruction: &Instruction) -> impl Iterator<Item = (usize, OperandKind)> {
-    let kinds = instruction.operands.iter().map(|operand| operand.kind);
-    kinds.enumerate().filter(|(_, kind)| {
-        !matches!(
-            kind,
-            OperandKind::Register {
-                access: Access::Out,
-                ..
-            }
-        )
-    })
-}
-
-fn accepts(instruction: &Instruction, values: &[Scalar]) -> bool {
-    inputs(instruction).count() == values.len()
-        && inputs(instruction)
-            .zip(values)
-            .all(|((operand, kind), value)| match kind {
-                OperandKind::Register { .. } => true,
-                OperandKind::Immediate { width, signed } => value.known().is_some_and(|value| {
-                    let lowest = if signed { -1 << (width - 1) } else { 0 };
-                    (lowest..=lowest + mask(width) as i128).contains(&value)
-                        && instruction.allows(operand, (value as u128 & mask(width)) as u64)
-                }),
-            })
-}
-
-fn callable(instruction: &Instruction) -> bool {
-    let meaning = &instruction.meaning;
-    instruction
-        .operands
-        .iter()
-        .all(|operand| !matches!(operand.kind, OperandKind::Register { file: 1.., .. }))
-        && meaning
-            .effects
-            .iter()
-            .all(|effect| matches!(effect, Effect::Write { .. } | Effect::WriteState { .. }))
-        && meaning.nodes.iter().all(|node| {
-            matches!(
-                node.op,
-                isa::Op::Compute(_)
-                    | isa::Op::Operand(_)
-                    | isa::Op::State { .. }
-                    | isa::Op::Lookup { .. }
-            )
-        })
 }

@@ -95,8 +95,19 @@ impl Elaborator<'_> {
 
     pub(super) fn for_loop(&mut self, each: &For) -> Checked<()> {
         let sequence = self.sequence(&each.over)?;
+        let is_upward = matches!(sequence, Sequence::Range(range, _) if !range.reversed);
         let copies = match &each.unroll {
-            Unroll::No => Some(1),
+            Unroll::Lanes if !is_upward => {
+                return Err(self
+                    .error(each.over.span, "lanes count upwards through a range")
+                    .help("write `0..n`"));
+            }
+            Unroll::Lanes if self.lanes_depth().is_some() => {
+                return Err(self
+                    .error(each.over.span, "this is within another `lanes for`")
+                    .help("make one of the two a plain `for`"));
+            }
+            Unroll::No | Unroll::Lanes => Some(1),
             Unroll::By(copies) => Some(self.integer_in(copies, 1..=MOST_COPIES)? as i128),
             Unroll::Fully => None,
         };
@@ -208,7 +219,8 @@ impl Elaborator<'_> {
         let width = counter.first.bits();
         let initial = self.node(counter.first, span)?;
         let node = self.entry_node(kernel::Op::Variable, width, span)?;
-        self.repeat_body(&each.body, span, &mut |this| {
+        let in_lanes = matches!(each.unroll, Unroll::Lanes);
+        self.repeat_body(&each.body, in_lanes, span, &mut |this| {
             let position = Scalar::Dynamic(node, width.into());
             this.copies(each, position, copies, step)?;
             let next = this.binary(BinaryOp::Add, position, counter.stride, span)?;
@@ -248,7 +260,7 @@ impl Elaborator<'_> {
         if matches!(self.sink, Sink::Entry(_)) {
             let starts = self.word(condition, 1)?;
             return self.when(starts, span, &mut |this| {
-                this.repeat_body(whole, span, &mut |this| {
+                this.repeat_body(whole, false, span, &mut |this| {
                     this.perform(body)?;
                     Ok((this.word(condition, 1)?, None))
                 })
@@ -269,10 +281,15 @@ impl Elaborator<'_> {
     fn repeat_body(
         &mut self,
         syntax: &Expr,
+        in_lanes: bool,
         span: Span,
         pass: &mut dyn FnMut(&mut Self) -> Checked<PassEnd>,
     ) -> Checked<()> {
-        let carried = self.changed_by(syntax)?;
+        let carried = if in_lanes {
+            BTreeSet::new()
+        } else {
+            self.changed_by(syntax)?
+        };
         let mut variables = Vec::new();
         for &slot in &carried {
             let value = self.slots[slot].value.clone();
@@ -291,9 +308,12 @@ impl Elaborator<'_> {
             self.slots[slot].loop_depth += 1;
         }
         self.loop_depth += 1;
+        let outer = self.lanes_depth();
+        self.entry_sink(span)?.lanes_depth = in_lanes.then_some(self.loop_depth).or(outer);
         let passed = self.in_block(span, pass);
         self.loop_depth -= 1;
         let ((again, counter), body) = passed?;
+        self.entry_sink(span)?.lanes_depth = outer;
         let mut pending = variables.iter_mut();
         for &slot in &carried {
             self.slots[slot].loop_depth -= 1;
@@ -315,8 +335,17 @@ impl Elaborator<'_> {
             variables,
             body,
             repeat,
+            in_lanes,
             origin,
         })
+    }
+
+    /// How many run-time loops enclose the body of the `lanes for` that is being checked.
+    pub(super) fn lanes_depth(&self) -> Option<usize> {
+        match &self.sink {
+            Sink::Entry(sink) => sink.lanes_depth,
+            _ => None,
+        }
     }
 
     /// Replaces each number in the value of a variable that a loop carries.

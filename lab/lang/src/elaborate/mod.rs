@@ -9,6 +9,7 @@ mod loops;
 mod memory;
 mod methods;
 pub(crate) mod modules;
+mod named;
 mod operators;
 pub(crate) mod places;
 pub(crate) mod registers;

@@ -470,6 +470,19 @@ impl Elaborator<'_> {
 
     pub(super) fn check_assignable(&self, slot: usize, span: Span) -> Checked<()> {
         let slot = &self.slots[slot];
+        if self
+            .lanes_depth()
+            .is_some_and(|depth| slot.loop_depth < depth)
+        {
+            return Err(self
+                .error(
+                    span,
+                    format!("every lane would change `{}`", slot.name.text),
+                )
+                .help(
+                    "declare it inside the `lanes for`, or give each lane an element of a `buffer`",
+                ));
+        }
         if slot.loop_depth != self.loop_depth {
             return Err(self
                 .error(

@@ -50,13 +50,15 @@ struct Loan {
 }
 
 impl Elaborator<'_> {
-    /// Whether a routine is called here. At compile time it just runs, and a CryptoManiac has no calls.
+    /// Whether a routine is called here. At compile time it just runs, and neither a CryptoManiac nor a
+    /// vector's lane has calls.
     pub(super) fn makes_calls(&self) -> bool {
         let cannot_call = (self.isa.descriptor.iter()).any(|setting| {
             setting.key == "back_end"
                 && matches!(&setting.value, SettingValue::Text(name) if name == "cryptomaniac")
         });
-        matches!(self.sink, Sink::Entry(_)) && !cannot_call
+        let in_vector = self.lanes_depth().is_some() && self.isa.vector_file().is_some();
+        matches!(self.sink, Sink::Entry(_)) && !cannot_call && !in_vector
     }
 
     /// `arguments` has each value, the type that its parameter declares, and its place.

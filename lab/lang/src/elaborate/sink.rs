@@ -25,6 +25,7 @@ pub(crate) struct EntrySink {
     pub block: Vec<Statement>,
     /// How many run-time branches and loops enclose `block`.
     pub depth: usize,
+    pub lanes_depth: Option<usize>,
     operations: usize,
     constants: HashMap<(u128, u32), NodeId>,
 }

@@ -25,7 +25,7 @@ struct Seen {
 }
 
 impl Elaborator<'_> {
-    pub(super) fn is_vector(&self, operand: &Operand) -> bool {
+    pub(crate) fn is_vector(&self, operand: &Operand) -> bool {
         matches!(operand.kind, OperandKind::Register { file, .. } if self.isa.register_files[file].holds_vectors())
     }
 

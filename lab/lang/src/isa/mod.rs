@@ -1,6 +1,7 @@
 //! A checked instruction set: what a base's `.isa` file and its extensions come to.
 
 mod descriptor;
+mod elementwise;
 mod encoding;
 mod instruction;
 mod lanes;

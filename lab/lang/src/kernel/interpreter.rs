@@ -1,5 +1,6 @@
 //! Runs a kernel directly: the reference that compiled code is checked against.
 
+use super::lanes::LaneWatch;
 use super::{
     Access, Call, Entry, Failure, Op, OriginId, Program, RegionKind, Statement, Test, TestCall,
     TestInput,
@@ -21,6 +22,7 @@ pub struct Interpreter<'a> {
     /// The values of each routine's nodes. No routine is running twice at once.
     frames: Vec<Vec<u128>>,
     machine_state: Vec<Vec<u128>>,
+    lanes: LaneWatch,
     step_limit: Option<u64>,
 }
 
@@ -79,6 +81,7 @@ impl<'a> Interpreter<'a> {
                 .map(|routine| starting_values(&routine.code, &[]))
                 .collect(),
             machine_state,
+            lanes: LaneWatch::default(),
             step_limit: None,
         }
     }
@@ -128,6 +131,8 @@ impl<'a> Interpreter<'a> {
         let limit = self
             .step_limit
             .unwrap_or(BASE_STEPS + STEPS_PER_BYTE * bytes);
+        // The call before may have failed in one.
+        self.lanes.end_loop();
         Run {
             interpreter: self,
             entry,
@@ -279,7 +284,7 @@ impl Run<'_, '_> {
                         Op::Compute(compute) => compute
                             .evaluate(node.width, |id| (self.value(id), self.entry.node(id).width)),
                         Op::Load(access) => self.load(access, node.width, node.origin)?,
-                        Op::Length(_) | Op::Variable => continue,
+                        Op::Length(_) | Op::Variable | Op::Address { .. } => continue,
                     };
                 }
                 Statement::Store {
@@ -305,6 +310,7 @@ impl Run<'_, '_> {
                     variables,
                     body,
                     repeat,
+                    in_lanes,
                     origin,
                 } => {
                     let mut carried: Vec<u128> = variables
@@ -314,6 +320,9 @@ impl Run<'_, '_> {
                     loop {
                         for (variable, &value) in variables.iter().zip(&carried) {
                             self.values[variable.node.index()] = value;
+                        }
+                        if *in_lanes {
+                            self.interpreter.lanes.start_pass();
                         }
                         self.block(body)?;
                         if self.value(*repeat) == 0 {
@@ -325,7 +334,16 @@ impl Run<'_, '_> {
                             *value = self.value(variable.next);
                         }
                     }
+                    if *in_lanes {
+                        self.interpreter.lanes.end_loop();
+                    }
                 }
+                Statement::Elementwise {
+                    instruction,
+                    arguments,
+                    results,
+                    ..
+                } => self.elementwise(*instruction, arguments, results),
                 Statement::Instruction {
                     instruction,
                     arguments,
@@ -358,6 +376,7 @@ impl Run<'_, '_> {
                     let set = &mut self.interpreter.memory[*region].set;
                     self.steps += set.len() as u64 / 64;
                     set.fill(false);
+                    self.interpreter.lanes.forget(*region);
                 }
             }
         }
@@ -420,9 +439,9 @@ impl Run<'_, '_> {
 
     /// The region and the elements that an access of `width` bits covers.
     fn elements(
-        &self,
+        &mut self,
         access: Access,
-        width: u32,
+        (width, writes): (u32, bool),
         origin: OriginId,
     ) -> Result<(usize, std::ops::Range<usize>), Diagnostic> {
         let (index, start) = self.locate(access);
@@ -434,11 +453,27 @@ impl Run<'_, '_> {
                 format!("this reaches past the end of `{}`", region.name),
             ));
         }
-        Ok((index, start as usize..start as usize + count))
+        let elements = start as usize..start as usize + count;
+        if let Some(shared) = self
+            .interpreter
+            .lanes
+            .clash(index, elements.clone(), writes)
+        {
+            return Err(self
+                .fault(
+                    origin,
+                    format!(
+                        "one lane writes element {shared} of `{}`, and another uses it",
+                        region.name
+                    ),
+                )
+                .help("the passes of a `lanes for` must be independent; or use a plain `for`"));
+        }
+        Ok((index, elements))
     }
 
-    fn load(&self, access: Access, width: u32, origin: OriginId) -> Result<u128, Diagnostic> {
-        let (region, range) = self.elements(access, width, origin)?;
+    fn load(&mut self, access: Access, width: u32, origin: OriginId) -> Result<u128, Diagnostic> {
+        let (region, range) = self.elements(access, (width, false), origin)?;
         let cells = &self.interpreter.memory[region];
         if let Some(unset) = range.clone().find(|&element| !cells.set[element]) {
             let name = &self.interpreter.program.regions[region].name;
@@ -458,7 +493,8 @@ impl Run<'_, '_> {
     }
 
     fn store(&mut self, access: Access, value: NodeId, origin: OriginId) -> Result<(), Diagnostic> {
-        let (region, range) = self.elements(access, self.entry.node(value).width, origin)?;
+        let (region, range) =
+            self.elements(access, (self.entry.node(value).width, true), origin)?;
         let value = self.value(value);
         let cells = &mut self.interpreter.memory[region];
         cells.set[range.clone()].fill(true);
@@ -473,6 +509,21 @@ impl Run<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    fn elementwise(&mut self, instruction: usize, arguments: &[NodeId], results: &[NodeId]) {
+        let (_, instruction) = &self.interpreter.program.instructions[instruction];
+        let lane = instruction
+            .vector
+            .as_ref()
+            .and_then(|vector| vector.lane(self.entry.node(results[0]).width));
+        let lane = lane.expect("the call was checked");
+        self.steps += lane.meaning.nodes.len() as u64;
+        let values =
+            instruction.apply_to_elements(lane, arguments.iter().map(|&id| self.value(id)));
+        for (result, value) in results.iter().zip(values) {
+            self.values[result.index()] = value;
+        }
     }
 
     fn instruction(

@@ -1,6 +1,7 @@
 //! A checked kernel: every `fn` inlined, every compile-time choice made, every value typed.
 
 mod interpreter;
+mod lanes;
 pub(crate) mod load;
 mod roles;
 mod secrecy;
@@ -132,18 +133,7 @@ pub struct Call {
 impl Entry {
     /// Every statement, however deep, in no particular order.
     pub fn statements(&self) -> impl Iterator<Item = &Statement> {
-        let mut pending = Vec::from_iter(&self.body);
-        std::iter::from_fn(move || {
-            let statement = pending.pop()?;
-            match statement {
-                Statement::If {
-                    then, otherwise, ..
-                } => pending.extend(then.iter().chain(otherwise)),
-                Statement::Loop { body, .. } => pending.extend(body),
-                _ => {}
-            }
-            Some(statement)
-        })
+        Statement::all_within(&self.body)
     }
 
     pub fn node(&self, id: NodeId) -> &Node {
@@ -288,6 +278,11 @@ pub enum Op {
     Load(Access),
     /// Set by a branch, a loop, an instruction or a call.
     Variable,
+    /// A `word` by which a vector instruction reaches a region. Only the compiler makes one.
+    Address {
+        access: Access,
+        writes: bool,
+    },
 }
 
 /// The place `offset + index` of a region, in elements. In a region of bytes, an access may be
@@ -321,9 +316,20 @@ pub enum Statement {
         variables: Vec<LoopVariable>,
         body: Vec<Statement>,
         repeat: NodeId,
+        /// Whether its passes are independent. Its one variable then counts up while it is under a limit.
+        in_lanes: bool,
         origin: OriginId,
     },
-    /// Runs `instructions[instruction]`, with an argument for each operand that is not `out`.
+    /// Applies the vector instruction `instructions[instruction]` to one element or group, which has
+    /// the width of `results`. Each element of a group is an argument or a result of its own.
+    Elementwise {
+        instruction: usize,
+        arguments: Vec<NodeId>,
+        results: Vec<NodeId>,
+        origin: OriginId,
+    },
+    /// Runs `instructions[instruction]`, with an argument for each operand that is not `out`. The
+    /// compiler gives each vector operand, `out` or not, as the number of its register.
     Instruction {
         instruction: usize,
         arguments: Vec<NodeId>,
@@ -339,6 +345,24 @@ pub enum Statement {
     },
     /// A buffer's declaration, from which its contents are unset.
     Unset(usize),
+}
+
+impl Statement {
+    /// These statements and all that they hold, in no particular order.
+    pub fn all_within(block: &[Statement]) -> impl Iterator<Item = &Statement> {
+        let mut pending = Vec::from_iter(block);
+        std::iter::from_fn(move || {
+            let statement = pending.pop()?;
+            match statement {
+                Statement::If {
+                    then, otherwise, ..
+                } => pending.extend(then.iter().chain(otherwise)),
+                Statement::Loop { body, .. } => pending.extend(body),
+                _ => {}
+            }
+            Some(statement)
+        })
+    }
 }
 
 /// After an `If`, `node` has the value from the side that ran.

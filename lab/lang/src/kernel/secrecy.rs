@@ -44,7 +44,8 @@ fn applies(ops: &[BinaryOp], compute: Compute, constant: impl Fn(NodeId) -> Opti
 }
 
 fn instruction_applies(ops: &[BinaryOp], instruction: &Instruction) -> bool {
-    let meaning = &instruction.meaning;
+    let meaning = (instruction.vector.as_ref())
+        .map_or(&instruction.meaning, |vector| &vector.widest().meaning);
     (meaning.nodes.iter()).any(|node| {
         matches!(node.op, isa::Op::Compute(compute) if applies(ops, compute, |id| meaning.constant(id)))
     })
@@ -77,6 +78,12 @@ impl Program {
                         found.extend(leaks.then_some(node.origin));
                     }
                     Statement::Instruction {
+                        instruction,
+                        arguments,
+                        results,
+                        origin,
+                    }
+                    | Statement::Elementwise {
                         instruction,
                         arguments,
                         results,
@@ -260,7 +267,7 @@ impl<'a> Pass<'a> {
                         Op::Load(access) => {
                             self.holds_secret(access.region) || self.secret_address(access)
                         }
-                        Op::Length(_) | Op::Variable => false,
+                        Op::Length(_) | Op::Variable | Op::Address { .. } => false,
                     };
                     self.mark(*id, secret);
                 }
@@ -302,6 +309,12 @@ impl<'a> Pass<'a> {
                     self.block(body, guarded || counted);
                 }
                 Statement::Instruction {
+                    instruction,
+                    arguments,
+                    results,
+                    ..
+                }
+                | Statement::Elementwise {
                     instruction,
                     arguments,
                     results,

@@ -254,6 +254,8 @@ pub(crate) enum Unroll {
     No,
     Fully,
     By(Expr),
+    /// The passes are independent, so a vector unit may run them side by side.
+    Lanes,
 }
 
 #[derive(Debug)]

@@ -327,6 +327,7 @@ impl Parser<'_> {
         ["{", "if", "for", "unroll", "while"]
             .iter()
             .any(|word| self.at(word))
+            || self.at("lanes") && matches!(self.peek_ahead(1), Token::Word("for"))
     }
 
     /// An expression that ends in `}`, and needs no `;` as a statement.
@@ -354,6 +355,7 @@ impl Parser<'_> {
                     Unroll::Fully
                 })
             })?;
+            let unroll = unroll.or_else(|| self.eat("lanes").then_some(Unroll::Lanes));
             self.expect("for")?;
             let pattern = self.pattern()?;
             self.expect("in")?;

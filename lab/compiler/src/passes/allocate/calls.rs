@@ -76,6 +76,7 @@ impl Frame {
                 if let (
                     &Operand::Register(register),
                     OperandKind::Register {
+                        file: 0,
                         access: Access::Out | Access::InOut,
                         ..
                     },

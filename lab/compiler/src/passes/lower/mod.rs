@@ -190,6 +190,7 @@ impl Lowering<'_, '_> {
                     body,
                     repeat,
                     origin,
+                    ..
                 } => self.repeat(variables, body, *repeat, *origin)?,
                 Statement::Instruction {
                     instruction,
@@ -198,6 +199,9 @@ impl Lowering<'_, '_> {
                     origin,
                 } => self.call(*instruction, arguments, results, *origin),
                 Statement::Call(call) => self.call_routine(call),
+                Statement::Elementwise { .. } => {
+                    unreachable!("its vector registers have been chosen")
+                }
                 Statement::Check { .. } | Statement::Unset(_) => {}
             }
             if self.function.graph.len() > MOST_NODES {
@@ -237,6 +241,15 @@ impl Lowering<'_, '_> {
             }
             kernel::Op::Load(access) => {
                 self.load(access, node.width, self.survey.is_signed[id.index()])
+            }
+            kernel::Op::Address { access, writes } => {
+                if writes {
+                    self.remembered.remove(&self.survey.aliases[access.region]);
+                }
+                Word {
+                    limbs: vec![self.lend(access).0],
+                    width: node.width,
+                }
             }
             kernel::Op::Length(_) | kernel::Op::Variable => return,
         };
@@ -409,8 +422,9 @@ impl Lowering<'_, '_> {
             .iter()
             .chain(results)
             .any(|&id| self.entry.node(id).secret);
-        self.mark(origin, Class::of_meaning(&described.meaning), secret);
+        self.mark(origin, Class::of_instruction(described), secret);
         let width = self.program.word_bits;
+        let given = Vec::from_iter(arguments.iter().map(|&id| self.entry.node(id)));
         let arguments: Vec<Id> = arguments
             .iter()
             .map(|id| self.words[id.index()].limbs[0])
@@ -423,7 +437,13 @@ impl Lowering<'_, '_> {
         } = &mut self.function;
         effects.push(graph.raw(Op::Call(calls.len() as u32), &[]));
         let constants: Vec<_> = arguments.iter().map(|&id| graph.value(id)).collect();
-        let named::CallBits { needs, zeros } = named::CallBits::of(described, &constants, width);
+        let named::CallBits { needs, zeros } = match described.vector {
+            Some(_) => named::CallBits {
+                needs: given.iter().map(|node| mask(node.width)).collect(),
+                zeros: Vec::new(),
+            },
+            None => named::CallBits::of(described, &constants, width),
+        };
         let inputs: Vec<Id> = (results.iter().zip(zeros))
             .map(|(_, zeros)| graph.fresh_input(zeros))
             .collect();
@@ -438,6 +458,8 @@ impl Lowering<'_, '_> {
             arguments,
             needs,
             results: inputs,
+            secret_address: (given.iter())
+                .any(|node| node.secret && matches!(node.op, kernel::Op::Address { .. })),
         });
     }
 }

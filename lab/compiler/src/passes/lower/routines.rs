@@ -123,6 +123,7 @@ impl Lowering<'_, '_> {
             arguments,
             needs,
             results: Vec::new(),
+            secret_address: false,
         });
     }
 }

@@ -1,0 +1,438 @@
+//! Puts each `lanes for`, and the code around each vector instruction that is called by name, into the
+//! vector unit. It works on the checked kernel, and leaves calls of vector instructions whose vector
+//! registers are chosen, so the other passes treat those as any instruction that is called by name.
+
+mod allocate;
+mod clock;
+mod code;
+mod emit;
+mod flow;
+mod memory;
+mod nest;
+mod order;
+mod packs;
+mod places;
+mod select;
+mod unit;
+
+use std::borrow::Cow;
+
+use cyclesmith_lang::Diagnostic;
+use cyclesmith_lang::isa::Instruction;
+use cyclesmith_lang::kernel::{Node, Origin, OriginId, Program, Region, Statement};
+use cyclesmith_lang::ops::NodeId;
+use cyclesmith_target::Target;
+use cyclesmith_target::machine::VectorUnit;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::allocate::{Allocation, PASSES, allocate};
+use self::clock::Clock;
+use self::code::{Line, Storage};
+use self::emit::{Context, Emitted, Emitter};
+use self::flow::Flow;
+use self::nest::{Kind, Nest, Surroundings, operands};
+use self::places::Places;
+use self::unit::Unit;
+use crate::capabilities::lanes::LanePatterns;
+use crate::ir::call_graph;
+
+/// How many passes a `lanes for` is taken to have, where that is not known.
+const USUAL_LANES: u32 = 256;
+/// The cycles that each strip of lanes costs besides its steps.
+const STRIP_CYCLES: f64 = 4.0;
+/// Beyond this many variables in memory, a smaller LMUL is surely better.
+const MOST_EVICTIONS: usize = 12;
+
+struct Vectoriser<'a> {
+    target: &'a Target,
+    machine: &'a VectorUnit,
+    unused: &'a [usize],
+    /// By the width of an element.
+    patterns: FxHashMap<u32, LanePatterns>,
+    origins: &'a [Origin],
+    regions: Vec<Region>,
+    called: Vec<(usize, Instruction)>,
+}
+
+/// An entry point or a routine, as it is being rewritten.
+struct Body<'b> {
+    nodes: &'b mut Vec<Node>,
+    aliases: Vec<usize>,
+    uses: FxHashMap<NodeId, u32>,
+}
+
+/// A nest's code at one LMUL.
+struct Attempt<'a> {
+    unit: Unit<'a>,
+    spans: Vec<Vec<Line>>,
+    storage: Storage,
+    allocation: Allocation,
+    kept: FxHashSet<NodeId>,
+}
+
+/// Without a vector unit, a `lanes for` stays the plain loop that it is. The instructions `unused` are not chosen.
+///
+/// # Errors
+/// If the vector unit can't do what some lane does.
+pub(crate) fn vectorise<'p>(
+    program: &'p Program,
+    target: &Target,
+    unused: &[usize],
+) -> Result<Cow<'p, Program>, Diagnostic> {
+    let is_wanted = program
+        .bodies()
+        .any(|body| any_within(&body.body, &|each| is_lanes(each) || is_elementwise(each)));
+    let (Some(machine), Some(_), true) = (
+        &target.machine().vector,
+        target.isa().vector_file(),
+        is_wanted,
+    ) else {
+        return Ok(Cow::Borrowed(program));
+    };
+    let mut vectoriser = Vectoriser {
+        target,
+        machine,
+        unused,
+        patterns: FxHashMap::default(),
+        origins: &program.origins,
+        regions: program.regions.clone(),
+        called: program.instructions.clone(),
+    };
+    let mut changed = program.clone();
+    for (place, unit) in call_graph::units(program, &Vec::from_iter(&program.entries))
+        .into_iter()
+        .enumerate()
+    {
+        let (code, results) = match unit.routine {
+            Some(routine) => (
+                &mut changed.routines[routine].code,
+                &program.routines[routine].results[..],
+            ),
+            None => (&mut changed.entries[place], &[][..]),
+        };
+        let mut uses = count_uses(&code.nodes, &code.body);
+        results
+            .iter()
+            .for_each(|&id| *uses.entry(id).or_default() += 1);
+        let mut body = Body {
+            nodes: &mut code.nodes,
+            aliases: unit.survey.aliases,
+            uses,
+        };
+        code.body = vectoriser.block(&mut body, std::mem::take(&mut code.body))?;
+    }
+    (changed.regions, changed.instructions) = (vectoriser.regions, vectoriser.called);
+    Ok(Cow::Owned(changed))
+}
+
+fn error_at(origins: &[Origin], origin: OriginId, message: impl Into<String>) -> Diagnostic {
+    let origin = &origins[origin.0 as usize];
+    let error = Diagnostic::new(message).at(origin.location.clone());
+    match origin.caller {
+        Some(caller) => error.related(origins[caller.0 as usize].location.clone(), "in this call"),
+        None => error,
+    }
+}
+
+fn is_lanes(statement: &Statement) -> bool {
+    matches!(statement, Statement::Loop { in_lanes: true, .. })
+}
+
+fn is_elementwise(statement: &Statement) -> bool {
+    matches!(statement, Statement::Elementwise { .. })
+}
+
+fn any_within(statements: &[Statement], is_it: &dyn Fn(&Statement) -> bool) -> bool {
+    Statement::all_within(statements).any(is_it)
+}
+
+fn count_uses(nodes: &[Node], statements: &[Statement]) -> FxHashMap<NodeId, u32> {
+    let mut uses = FxHashMap::default();
+    for id in Statement::all_within(statements).flat_map(|statement| operands(nodes, statement)) {
+        *uses.entry(id).or_default() += 1;
+    }
+    uses
+}
+
+impl Vectoriser<'_> {
+    /// Vectors stay in their registers through straight code and whole loops, but not across a call.
+    fn block(
+        &mut self,
+        body: &mut Body<'_>,
+        statements: Vec<Statement>,
+    ) -> Result<Vec<Statement>, Diagnostic> {
+        let (mut done, mut run) = (Vec::new(), Vec::new());
+        for mut statement in statements {
+            let itself = std::slice::from_ref(&statement);
+            let joins_run = match statement {
+                Statement::Loop { .. } => {
+                    let is_barrier =
+                        |each: &Statement| is_lanes(each) || matches!(each, Statement::Call(_));
+                    any_within(itself, &is_elementwise) && !any_within(itself, &is_barrier)
+                }
+                Statement::If { .. } | Statement::Call(_) => false,
+                _ => true,
+            };
+            if joins_run {
+                run.push(statement);
+                continue;
+            }
+            done.extend(self.nest(body, std::mem::take(&mut run))?);
+            match &mut statement {
+                Statement::Loop { in_lanes: true, .. } => {
+                    done.extend(self.nest(body, vec![statement])?);
+                    continue;
+                }
+                Statement::Loop { body: inner, .. } => {
+                    *inner = self.block(body, std::mem::take(inner))?
+                }
+                Statement::If {
+                    then, otherwise, ..
+                } => {
+                    for side in [then, otherwise] {
+                        *side = self.block(body, std::mem::take(side))?;
+                    }
+                }
+                _ => {}
+            }
+            done.push(statement);
+        }
+        done.extend(self.nest(body, run)?);
+        Ok(done)
+    }
+
+    fn nest(
+        &mut self,
+        body: &mut Body<'_>,
+        statements: Vec<Statement>,
+    ) -> Result<Vec<Statement>, Diagnostic> {
+        let origin = Statement::all_within(&statements).find_map(|statement| match *statement {
+            Statement::Loop {
+                in_lanes: true,
+                origin,
+                ..
+            }
+            | Statement::Elementwise { origin, .. } => Some(origin),
+            _ => None,
+        });
+        let Some(origin) = origin else {
+            return Ok(statements);
+        };
+        let known = body.aliases.len();
+        body.aliases.extend(known..self.regions.len());
+        let nest = Nest::new(
+            Surroundings {
+                nodes: body.nodes,
+                regions: &self.regions,
+                aliases: &body.aliases,
+            },
+            &statements,
+        );
+        let places = Places::new(&nest);
+        let inside = count_uses(body.nodes, &statements);
+        let is_exported = |(id, uses): &(&NodeId, &u32)| {
+            nest.kind(**id) != Kind::Scalar && inside.get(id) != Some(uses)
+        };
+        let mut exported = Vec::from_iter(body.uses.iter().filter(is_exported).map(|(&id, _)| id));
+        exported.sort_unstable();
+
+        let (bits, group) = self.shape(&nest, &places, origin)?;
+        let patterns = (self.patterns.entry(bits))
+            .or_insert_with(|| LanePatterns::new(self.target, bits, self.unused));
+        let unit = Unit {
+            target: self.target,
+            machine: self.machine,
+            patterns,
+            origins: self.origins,
+            bits,
+            group,
+            registers: 1,
+            lanes: 1,
+        };
+        let Attempt {
+            unit,
+            spans,
+            storage,
+            allocation,
+            kept,
+        } = fastest(unit, (&nest, &places), &self.called, &exported)?.ok_or_else(|| {
+            unit.error(
+                origin,
+                "this needs more vector registers at once than there are",
+            )
+            .help("compare fewer things at a time")
+        })?;
+        let emitter = Emitter {
+            unit,
+            nest: &nest,
+            spans: &spans,
+            allocation: &allocation,
+            kept: &kept,
+            called: &mut self.called,
+            out: Emitted::default(),
+            context: Context::new(origin),
+        };
+        let Emitted {
+            statements,
+            nodes,
+            redefined,
+        } = emitter.run()?;
+        body.nodes.extend(nodes);
+        redefined
+            .into_iter()
+            .for_each(|(id, op)| body.nodes[id.index()].op = op);
+        self.regions.extend(storage.regions);
+        Ok(statements)
+    }
+
+    /// The width of the nest's elements, and how many each lane has.
+    fn shape(
+        &self,
+        nest: &Nest<'_>,
+        places: &Places,
+        origin: OriginId,
+    ) -> Result<(u32, usize), Diagnostic> {
+        let (word_bits, mut shape) = (self.target.isa().word_bits, None);
+        for (_, statement) in nest.statements() {
+            match *statement {
+                Statement::Elementwise {
+                    ref results,
+                    origin,
+                    ..
+                } => {
+                    let own = (nest.node(results[0]).width, results.len());
+                    let (bits, group) = *shape.get_or_insert(own);
+                    if own != (bits, group) {
+                        let message = format!(
+                            "the vector instructions before this one work on {group} x {bits} bits, and it does not"
+                        );
+                        return Err(error_at(self.origins, origin, message)
+                            .help("give it a `routine` or a `lanes for` of its own"));
+                    }
+                    if bits > word_bits {
+                        return Err(error_at(
+                            self.origins,
+                            origin,
+                            "the compiler takes no element that is wider than a `word`",
+                        ));
+                    }
+                }
+                Statement::Unset(region) if nest.counter.is_some() => {
+                    let message = format!(
+                        "every lane would share the buffer `{}`",
+                        self.regions[region].name
+                    );
+                    return Err(error_at(self.origins, origin, message)
+                        .help("declare it outside, with a part for each lane"));
+                }
+                Statement::Instruction {
+                    instruction,
+                    origin,
+                    ..
+                } if nest.counter.is_some()
+                    && self.called[instruction]
+                        .1
+                        .meaning
+                        .effects
+                        .iter()
+                        .any(|effect| {
+                            !matches!(effect, cyclesmith_lang::isa::Effect::Write { .. })
+                        }) =>
+                {
+                    return Err(error_at(
+                        self.origins,
+                        origin,
+                        "every lane would change the instruction set's state",
+                    ));
+                }
+                _ => {}
+            }
+        }
+        Ok(shape.unwrap_or_else(|| (nest.element_bits(places, word_bits), 1)))
+    }
+}
+
+/// Doubles LMUL for as long as that pays.
+fn fastest<'a>(
+    unit: Unit<'a>,
+    (nest, places): (&'a Nest<'a>, &'a Places),
+    called: &[(usize, Instruction)],
+    exported: &[NodeId],
+) -> Result<Option<Attempt<'a>>, Diagnostic> {
+    let known = || {
+        let counter = nest.counter?;
+        let distance = nest.constant(nest.limit()?)? - nest.constant(counter.initial)?;
+        u32::try_from(distance.div_ceil(nest.counter_step(counter))).ok()
+    };
+    let wanted = nest.counter.map_or(1, |_| known().unwrap_or(USUAL_LANES));
+    let fewest = unit.eighths(unit.format(true)) / 8;
+    let mut best: Option<(f64, Attempt<'a>)> = None;
+    for registers in [1, 2, 4, 8]
+        .into_iter()
+        .filter(|&registers| registers >= fewest)
+    {
+        let elements = unit.machine.length * registers / unit.bits;
+        // An element has to be able to hold its own number.
+        if elements.ilog2() > unit.bits {
+            break;
+        }
+        let most = elements / unit.group as u32;
+        let unit = Unit {
+            registers,
+            lanes: if known().is_some() {
+                most.min(wanted)
+            } else {
+                most
+            },
+            ..unit
+        };
+        let mut flow = match Flow::new(unit, (nest, places), called, exported) {
+            Err(_) if best.is_some() => break,
+            flow => flow?,
+        };
+        select::select(&mut flow)?;
+        let mut spans = order::order(&mut flow);
+        let patience = if best.is_some() {
+            MOST_EVICTIONS
+        } else {
+            usize::MAX
+        };
+        let Some(allocation) = allocate(unit, nest, &mut flow.storage, &mut spans, patience)?
+        else {
+            break;
+        };
+        let cycles = estimate(unit, nest, &spans, wanted.div_ceil(unit.lanes));
+        if best.as_ref().is_some_and(|(fewest, _)| *fewest <= cycles) {
+            break;
+        }
+        best = Some((
+            cycles,
+            Attempt {
+                unit,
+                spans,
+                storage: flow.storage,
+                allocation,
+                kept: flow.kept,
+            },
+        ));
+        if most >= wanted {
+            break;
+        }
+    }
+    Ok(best.map(|(_, attempt)| attempt))
+}
+
+fn estimate(unit: Unit<'_>, nest: &Nest<'_>, spans: &[Vec<Line>], strips: u32) -> f64 {
+    let each = spans.iter().zip(&nest.spans).map(|(lines, span)| {
+        let mut clock = Clock::new(unit);
+        lines
+            .iter()
+            .filter_map(Line::step)
+            .for_each(|step| clock.issue(step));
+        let runs = span.depth.checked_sub(1).map_or(1.0, |inner| {
+            f64::from(strips) * f64::from(PASSES).powi(inner as i32)
+        });
+        runs * f64::from(clock.end())
+    });
+    each.sum::<f64>() + STRIP_CYCLES * f64::from(strips)
+}
