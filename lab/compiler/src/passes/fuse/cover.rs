@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::capabilities::abilities::Abilities;
 use crate::capabilities::search::Value;
 use crate::ir::function::{Function, Usage};
-use crate::ir::graph::{Id, Narrow, Op};
+use crate::ir::graph::{Graph, Id, Narrow, Op};
 
 /// Costs are in hundredths of an instruction.
 pub(super) const INSTRUCTION: i64 = 100;
@@ -76,6 +76,12 @@ impl<'a> Cover<'a> {
                 Op::Constant(_) | Op::Table(_) => CONSTANT,
                 Op::Input(_) | Op::Base => 0,
                 Op::Binary(Add) if is_address[id.index()] => 0,
+                // An address in the data has its constant as an immediate.
+                Op::Binary(Add)
+                    if matches!(graph.with_constant(id, Add), Some((Graph::BASE, 256..))) =>
+                {
+                    INSTRUCTION - CONSTANT
+                }
                 Op::SignExtend(_) => MASK,
                 Op::Binary(And) if graph.with_constant(id, And).is_some() => MASK,
                 Op::Binary(Mul | MulHigh | CarrylessMul | CarrylessMulHigh)

@@ -9,11 +9,14 @@ use super::unit::Unit;
 
 /// More copies of a unit than this count as this many.
 const MOST_COPIES: u32 = 8;
+/// What a `vsetvli` between two steps costs.
+const SWITCH_CYCLES: u32 = 3;
 
 pub(super) struct Clock<'a> {
     unit: Unit<'a>,
     /// The first cycle in which another step can start.
     next: u32,
+    format: Option<Format>,
     /// For each pool, when each of its copies comes free.
     pools: Vec<Vec<u32>>,
     ready: FxHashMap<Variable, u32>,
@@ -28,6 +31,7 @@ impl<'a> Clock<'a> {
         Clock {
             unit,
             next: 0,
+            format: None,
             pools: unit
                 .target
                 .pools()
@@ -60,7 +64,12 @@ impl<'a> Clock<'a> {
     pub(super) fn start(&self, step: &Step) -> u32 {
         let operands = step.reads().filter_map(|each| self.ready.get(&each));
         let free = self.pools[self.pool(step)].iter().min();
-        operands.chain(free).copied().fold(self.next, u32::max)
+        let switch = if self.format.is_some_and(|format| format != step.format) {
+            SWITCH_CYCLES
+        } else {
+            0
+        };
+        operands.chain(free).copied().fold(self.next, u32::max) + switch
     }
 
     pub(super) fn issue(&mut self, step: &Step) {
@@ -70,7 +79,7 @@ impl<'a> Clock<'a> {
             *copy = end;
         }
         self.ready.extend(step.writes().map(|each| (each, ready)));
-        self.next = start + 1;
+        (self.next, self.format) = (start + 1, Some(step.format));
     }
 
     /// When every unit is free.

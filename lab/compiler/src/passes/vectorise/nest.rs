@@ -361,6 +361,19 @@ impl<'a> Nest<'a> {
             Compute::Binary(op @ (BinaryOp::Mul | BinaryOp::Shl), a, b) => {
                 Some(op.apply(of(a)?, self.constant(b)?, width))
             }
+            // Only the counter is sure not to wrap.
+            Compute::Binary(op @ (BinaryOp::Div | BinaryOp::Shr), a, b)
+                if self.counter?.node == a =>
+            {
+                let divisor = if op == BinaryOp::Div {
+                    self.constant(b)?
+                } else {
+                    1_u128.checked_shl(self.constant(b)?.try_into().ok()?)?
+                };
+                of(a)
+                    .filter(|step| divisor > 0 && step % divisor == 0)
+                    .map(|step| step / divisor)
+            }
             Compute::Unary(UnaryOp::Resize, a) if width <= self.node(a).width => {
                 Some(of(a)? & mask(width))
             }
