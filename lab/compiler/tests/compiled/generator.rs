@@ -1,5 +1,8 @@
 //! Seeded random kernels that use the whole language and never fault.
 
+#[path = "lane_generator.rs"]
+mod in_lanes;
+
 use std::fmt::Write;
 
 use fastrand::Rng;
@@ -20,6 +23,8 @@ pub(crate) struct Generator {
     most_variables: usize,
     names: usize,
     by_name: bool,
+    /// Whether expressions must suit a lane: no branch, and no load of over 32 bits.
+    in_lanes: bool,
 }
 
 impl Generator {
@@ -31,6 +36,20 @@ impl Generator {
 
     /// One with at most this many variables that change, and a quarter as many routines.
     pub(crate) fn within(most_variables: usize, seed: u64, by_name: bool) -> String {
+        let mut this = Self::with_tables(most_variables, seed, by_name, false);
+        // Tables that only the first writes are read through table caches by the second.
+        this.tables[2].3 = false;
+        for _ in 0..this.random.usize(..4).min(most_variables / 4) {
+            this.routine();
+        }
+        this.tables[2].3 = true;
+        this.entry("first");
+        this.tables[2].3 = false;
+        this.entry("second");
+        this.text
+    }
+
+    fn with_tables(most_variables: usize, seed: u64, by_name: bool, in_lanes: bool) -> Self {
         let mut this = Self {
             random: Rng::with_seed(seed),
             text: String::new(),
@@ -41,10 +60,11 @@ impl Generator {
             most_variables,
             names: 0,
             by_name,
+            in_lanes,
         };
         for table in 0..4 {
             let (width, length) = (
-                this.pick(&[8, 8, 16, 32, 32, 32, 5, 64]),
+                this.pick(&[8, 8, 16, 32, 32, 32, 5, if in_lanes { 16 } else { 64 }]),
                 this.pick(&[4, 16, 64, 256, 256, 512]),
             );
             let (kind, factor) = (
@@ -59,16 +79,7 @@ impl Generator {
                 .push((format!("t{table}"), width, length, table >= 2));
         }
         this.text += "fn lift(a: u16) -> u64 { if a == 0 { 65536 } else { a.u64 } }\n";
-        // Tables that only the first writes are read through table caches by the second.
-        this.tables[2].3 = false;
-        for _ in 0..this.random.usize(..4).min(most_variables / 4) {
-            this.routine();
-        }
-        this.tables[2].3 = true;
-        this.entry("first");
-        this.tables[2].3 = false;
-        this.entry("second");
-        this.text
+        this
     }
 
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -391,6 +402,9 @@ impl Generator {
                     operator => format!("({x} {operator} {y}).u{width}"),
                 }
             }
+            28 | 29 if self.in_lanes => {
+                format!("choose({}, {a}, {b})", self.expression(1, depth - 1))
+            }
             28 | 29 => format!(
                 "(if {} {{ {a} }} else {{ {b} }})",
                 self.expression(1, depth - 1)
@@ -402,7 +416,11 @@ impl Generator {
             33 => format!(
                 "load_{}(u{}, {}).u{width}",
                 self.pick(&["be", "le"]),
-                self.pick(&[8, 16, 32, 40, 64, 128]),
+                self.pick(if self.in_lanes {
+                    &[8, 16, 32]
+                } else {
+                    &[8, 16, 32, 40, 64, 128]
+                }),
                 self.bytes(depth - 1)
             ),
             34 => format!(

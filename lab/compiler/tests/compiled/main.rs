@@ -5,6 +5,7 @@ mod catalog;
 mod compression;
 mod cryptomaniac;
 mod generator;
+mod lanes;
 mod library;
 mod passes;
 mod planted;

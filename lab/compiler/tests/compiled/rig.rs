@@ -44,6 +44,16 @@ pub(crate) fn custom(base: &str, extension: &str, model: &str) -> Target {
     passes(Target::new(isa, passes(machine)))
 }
 
+/// A built-in base with `extension` laid over it, on a built-in machine.
+pub(crate) fn custom_on(machine: &str, base: &str, extension: &str) -> Target {
+    let sources = [
+        passes(files::open(Kind::Isa, base, None)),
+        Source::new("mine.isa", extension),
+    ];
+    let isa = passes(isa::load(&sources, &files::Recorder::new(Kind::Isa)));
+    passes(Target::new(isa, passes(Machine::load(machine, &[]))))
+}
+
 /// Two instructions to a bundle, 32-bit words, 16 registers, short branches and no selection.
 pub(crate) fn vliw() -> Target {
     custom(

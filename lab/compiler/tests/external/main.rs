@@ -14,8 +14,13 @@ use cyclesmith_lang::Source;
 use cyclesmith_lang::kernel::{self, Interpreter, Options, Program};
 use cyclesmith_target::{Target, files};
 
+fn has_vectors(isa: &str) -> bool {
+    isa.contains("+v")
+}
+
 fn build(isa: &str, source: &Arc<Source>, options: ElfOptions) -> (Program, Vec<u8>) {
-    let target = Target::load("4w", Some(isa), &[]).unwrap();
+    let target =
+        Target::load(if has_vectors(isa) { "x280" } else { "4w" }, Some(isa), &[]).unwrap();
     let resolve = files::Recorder::new(Kind::Kernel);
     let program = kernel::load(
         source,
@@ -47,8 +52,17 @@ fn qemu(isa: &str, elf: &[u8], input: &[u8]) -> Output {
     fs::write(&program, elf).unwrap();
     fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
     fs::write(&data, input).unwrap();
+    let qemu10 = std::env::var("CYCLESMITH_QEMU10").map(|folder| folder + "/qemu-riscv64");
     let emulator = match isa {
         "alpha" => &["qemu-alpha"][..],
+        // Its registers are a quarter as long as those that the code was made for, and it spoils their tails.
+        _ if has_vectors(isa) => &[
+            qemu10
+                .as_deref()
+                .expect("CYCLESMITH_QEMU10, the folder of QEMU 10"),
+            "-cpu",
+            "max,vlen=128,rvv_ta_all_1s=on,rvv_ma_all_1s=on",
+        ],
         _ if isa.starts_with("rv32") => &["qemu-riscv32", "-cpu", "rv32,zkn=true"],
         _ => &["qemu-riscv64", "-cpu", "rv64,zkn=true"],
     };
@@ -137,6 +151,28 @@ fn random_kernels_give_the_interpreters_bytes() {
                 .unwrap()[0],
             "seed {seed} on {isa}"
         );
+    }
+}
+
+#[test]
+fn random_vector_kernels_give_the_interpreters_bytes() {
+    let isa = "rv64+v+zvbb+zvkned";
+    for seed in 1000..1012 {
+        for text in [
+            generator::Generator::of_words(seed, 64),
+            generator::Generator::of_groups(seed),
+        ] {
+            let (program, elf) = build(
+                isa,
+                &Source::new("random.kernel", text),
+                ElfOptions::default(),
+            );
+            let input = bytes(777);
+            let expected = Interpreter::new(&program)
+                .call("encrypt", &[&input])
+                .unwrap();
+            assert_eq!(qemu(isa, &elf, &input).stdout, expected[0], "seed {seed}");
+        }
     }
 }
 

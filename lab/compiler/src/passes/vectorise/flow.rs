@@ -306,7 +306,7 @@ impl<'a> Flow<'a> {
                         *condition,
                         None,
                         *origin,
-                        "the lanes would take different sides of this branch",
+                        "the lanes would not all go the same way here",
                     )?;
                     pending.extend(sides.iter().flatten());
                 }
@@ -322,7 +322,7 @@ impl<'a> Flow<'a> {
                             *repeat,
                             None,
                             *origin,
-                            "the lanes would leave this loop at different times",
+                            "the lanes would not all leave this loop together",
                         )?;
                     }
                     pending.extend(body);

@@ -18,7 +18,7 @@ mod unit;
 use std::borrow::Cow;
 
 use cyclesmith_lang::Diagnostic;
-use cyclesmith_lang::isa::Instruction;
+use cyclesmith_lang::isa::{Effect, Instruction};
 use cyclesmith_lang::kernel::{Node, Origin, OriginId, Program, Region, Statement};
 use cyclesmith_lang::ops::NodeId;
 use cyclesmith_target::Target;
@@ -228,7 +228,9 @@ impl Vectoriser<'_> {
             },
             &statements,
         );
-        let places = Places::new(&nest);
+        let named = self.named_shape(&nest, origin)?;
+        let group = named.map_or(1, |(_, group)| group);
+        let places = Places::new(&nest, group);
         let inside = count_uses(body.nodes, &statements);
         let is_exported = |(id, uses): &(&NodeId, &u32)| {
             nest.kind(**id) != Kind::Scalar && inside.get(id) != Some(uses)
@@ -236,7 +238,10 @@ impl Vectoriser<'_> {
         let mut exported = Vec::from_iter(body.uses.iter().filter(is_exported).map(|(&id, _)| id));
         exported.sort_unstable();
 
-        let (bits, group) = self.shape(&nest, &places, origin)?;
+        let bits = named.map_or_else(
+            || nest.element_bits(&places, self.target.isa().word_bits),
+            |(bits, _)| bits,
+        );
         let patterns = (self.patterns.entry(bits))
             .or_insert_with(|| LanePatterns::new(self.target, bits, self.unused));
         let unit = Unit {
@@ -285,13 +290,15 @@ impl Vectoriser<'_> {
         Ok(statements)
     }
 
-    /// The width of the nest's elements, and how many each lane has.
-    fn shape(
+    /// The width of the elements of the nest's instructions, and how many each lane has, if it names any.
+    ///
+    /// # Errors
+    /// If they differ, or if a statement can't be in lanes at all.
+    fn named_shape(
         &self,
         nest: &Nest<'_>,
-        places: &Places,
         origin: OriginId,
-    ) -> Result<(u32, usize), Diagnostic> {
+    ) -> Result<Option<(u32, usize)>, Diagnostic> {
         let (word_bits, mut shape) = (self.target.isa().word_bits, None);
         for (_, statement) in nest.statements() {
             match *statement {
@@ -335,9 +342,7 @@ impl Vectoriser<'_> {
                         .meaning
                         .effects
                         .iter()
-                        .any(|effect| {
-                            !matches!(effect, cyclesmith_lang::isa::Effect::Write { .. })
-                        }) =>
+                        .any(|effect| !matches!(effect, Effect::Write { .. })) =>
                 {
                     return Err(error_at(
                         self.origins,
@@ -348,7 +353,7 @@ impl Vectoriser<'_> {
                 _ => {}
             }
         }
-        Ok(shape.unwrap_or_else(|| (nest.element_bits(places, word_bits), 1)))
+        Ok(shape)
     }
 }
 

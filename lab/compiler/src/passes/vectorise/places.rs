@@ -39,7 +39,8 @@ pub(super) struct Places {
 }
 
 impl Places {
-    pub(super) fn new(nest: &Nest<'_>) -> Self {
+    /// `group` is the number of elements that each lane has.
+    pub(super) fn new(nest: &Nest<'_>, group: usize) -> Self {
         let (mut visits, mut families) = (Vec::<Visit>::new(), FxHashMap::default());
         // For each alias: the stores so far, and the run of stores that nothing has come between.
         let (mut versions, mut runs) = (
@@ -104,10 +105,6 @@ impl Places {
                     family(visits.len())
                 }
             };
-            if writes {
-                *version += 1;
-                run.push(visits.len());
-            }
             let origin = match *statement {
                 Statement::Store { origin, .. } => origin,
                 _ => nest.node(value).origin,
@@ -128,6 +125,18 @@ impl Places {
                 offset,
                 stride,
             });
+            if writes {
+                *version += 1;
+                run.push(visits.len() - 1);
+                // The stores of a whole group are done, and must not be split to join the next.
+                let is_whole = |run: &[usize]| {
+                    run.windows(2)
+                        .all(|pair| visits[pair[1]].follows(&visits[pair[0]]))
+                };
+                if group > 1 && run.len() >= group && is_whole(&run[run.len() - group..]) {
+                    run.clear();
+                }
+            }
         }
         let loads = visits
             .iter()

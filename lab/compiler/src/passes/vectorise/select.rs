@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::isa::{Access, OperandKind};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::{Argument, Holder, Scalar, Source, Step};
 use super::flow::{Flow, Leaf, Wanted};
@@ -46,6 +46,11 @@ pub(super) fn select(flow: &mut Flow<'_>) -> Result<(), Diagnostic> {
     flow.wanted
         .iter()
         .for_each(|wanted| uses[wanted.id.index()] += 1);
+    let read = FxHashSet::from_iter(flow.steps.iter().flat_map(Step::reads));
+    for (id, leaf) in &flow.leaves {
+        uses[id.index()] +=
+            u32::from(matches!(leaf, Leaf::Variable(variable) if read.contains(variable)));
+    }
     for id in flow.graph.ids().rev() {
         if uses[id.index()] > 0 {
             flow.graph[id]
