@@ -147,3 +147,17 @@ fn each_part_of_cv32e40x_is_found() {
     let parts = figure(&all[2], "area_kge") + figure(&all[3], "area_kge");
     assert_near(figure(&all[1], "area_kge"), parts, 1e-9);
 }
+
+#[test]
+fn what_lies_beneath_an_extension_is_not_part_of_its_area() {
+    let folder = Folder::new();
+    folder.write("x.isa", "insn xr(rd: out, a, b) { rd = (a ^ b) <<< 7 }");
+    for machine in ["ibex", "cv32e40x"] {
+        let [alone, over_more] = ["rv32", "rv32+zknh"].map(|isa| {
+            let arguments =
+                format!("try x.isa chacha20 --bytes 64 --machine {machine} --isa {isa}");
+            figure(&rows(&folder, "", &arguments)[0], "area_kge")
+        });
+        assert_near(over_more, alone, 1e-9);
+    }
+}

@@ -28,7 +28,7 @@ pub(crate) fn unit(targets: &[Target; 2], library: &Library) -> Result<Area, Err
         )));
     }
     Ok(Area::of(&synthesise(
-        &Addition::of(target)?.circuit,
+        &Addition::of(target, price::added(targets))?.circuit,
         library,
     )?))
 }

@@ -133,7 +133,9 @@ pub(super) fn addition(targets: &[Target; 2]) -> Result<Option<Addition>, Error>
     let target = &targets[1];
     let is_option = added(targets).any(|index| target.is_optional(index))
         && !added(targets).any(|index| target.is_custom(index));
-    Ok((!is_option).then(|| Addition::of(target)).transpose()?)
+    Ok((!is_option)
+        .then(|| Addition::of(target, added(targets)))
+        .transpose()?)
 }
 
 /// All that a price needs of the core.

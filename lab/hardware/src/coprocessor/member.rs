@@ -1,5 +1,7 @@
 //! The custom instructions of a target, each checked to need only registers and state.
 
+use std::ops::Range;
+
 use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::isa::{
     Access, Effect, Encoding, Instruction, InstructionSet, Op, OperandKind,
@@ -45,8 +47,13 @@ pub(super) fn refusal(instruction: &Instruction, cause: &str, fix: &str) -> Diag
         .help(fix)
 }
 
-pub(super) fn custom(target: &Target) -> impl Iterator<Item = (usize, &Instruction)> {
-    (target.isa().instructions.iter().enumerate()).filter(|each| target.is_custom(each.0))
+/// The custom ones among the instructions at these places.
+pub(super) fn custom(
+    target: &Target,
+    places: Range<usize>,
+) -> impl Iterator<Item = (usize, &Instruction)> {
+    let custom = places.filter(|&index| target.is_custom(index));
+    custom.map(|index| (index, &target.isa().instructions[index]))
 }
 
 /// Their sources have ports in the order written.

@@ -7,6 +7,8 @@ mod page;
 mod ports;
 mod unit;
 
+use std::ops::Range;
+
 use cyclesmith_target::Target;
 use cyclesmith_target::machine::Attach;
 
@@ -101,8 +103,13 @@ fn marked(name: &str, text: &str) -> File {
 impl Coprocessor {
     /// Refuses an instruction that the interface can't carry.
     pub fn of(target: &Target) -> Result<Coprocessor, Error> {
+        Self::of_some(target, 0..target.isa().instructions.len())
+    }
+
+    /// With only the custom instructions at these places.
+    pub(crate) fn of_some(target: &Target, places: Range<usize>) -> Result<Coprocessor, Error> {
         let host = Host::of(target)?;
-        let mut members = member::members(target, member::custom(target).collect())?;
+        let mut members = member::members(target, member::custom(target, places).collect())?;
         for member in &mut members {
             ports::connect(target, member)?;
         }

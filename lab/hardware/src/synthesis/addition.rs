@@ -1,4 +1,6 @@
-//! What a target's custom instructions add to its core, as one circuit.
+//! What an extension's custom instructions add to a core, as one circuit.
+
+use std::ops::Range;
 
 use cyclesmith_target::Target;
 use cyclesmith_target::machine::Attach;
@@ -17,7 +19,8 @@ pub struct Addition {
 }
 
 impl Addition {
-    pub fn of(target: &Target) -> Result<Self, Error> {
+    /// `added` are the places of the extension's instructions. Those beneath it are not counted.
+    pub fn of(target: &Target, added: Range<usize>) -> Result<Self, Error> {
         let with_ports = |circuit, operands, results| Circuit {
             data_ports: Some(DataPorts { operands, results }),
             cycle: Some(Cycle {
@@ -28,7 +31,7 @@ impl Addition {
         };
         Ok(match target.machine().custom.attach {
             Attach::Alu => {
-                let unit = Unit::of(target)?;
+                let unit = Unit::of(target, added)?;
                 Addition {
                     circuit: with_ports(unit.in_alu(target.isa().word_bits), "rs_i*", "result_o*"),
                     reads: unit.reads(),
@@ -36,7 +39,7 @@ impl Addition {
                 }
             }
             Attach::CvXIf => {
-                let coprocessor = Coprocessor::of(target)?;
+                let coprocessor = Coprocessor::of_some(target, added)?;
                 Addition {
                     circuit: with_ports(coprocessor.circuit(), "issue_rs_i*", "result_data_o*"),
                     reads: coprocessor.read_ports(),

@@ -1,4 +1,4 @@
-//! The logic of all of a target's custom instructions as one pipeline, with no interface.
+//! The logic of a target's custom instructions as one pipeline, with no interface.
 
 mod alu;
 mod arithmetic;
@@ -13,6 +13,7 @@ mod verilog;
 mod wires;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use cyclesmith_lang::isa::{Effect, Instruction};
 use cyclesmith_target::Target;
@@ -38,11 +39,12 @@ pub struct Unit {
 
 impl Unit {
     /// For a machine's ALU, where an instruction may have any number of general registers, and may load.
-    pub fn of(target: &Target) -> Result<Unit, Error> {
+    /// It has the custom instructions at these places.
+    pub fn of(target: &Target, places: Range<usize>) -> Result<Unit, Error> {
         // The cache of tables belongs to the memory.
         let only_syncs =
             |each: &Instruction| matches!(each.meaning.effects[..], [Effect::TableSync { .. }]);
-        let own = Vec::from_iter(custom(target).filter(|(_, each)| !only_syncs(each)));
+        let own = Vec::from_iter(custom(target, places).filter(|(_, each)| !only_syncs(each)));
         let word = target.isa().word_bits;
         let ported = Vec::from_iter(own.iter().map(|(_, each)| with_memory_ports(each, word)));
         let built = (own.iter().zip(&ported))
