@@ -23,6 +23,11 @@ pub const fn mask(width: u32) -> u128 {
     }
 }
 
+/// How many bits it takes to write `value`.
+pub const fn bit_length(value: u128) -> u32 {
+    128 - value.leading_zeros()
+}
+
 /// The low `width` bits of `value`, read as two's complement.
 #[inline]
 pub const fn signed(value: u128, width: u32) -> i128 {
@@ -153,6 +158,14 @@ pub enum BinaryOp {
 }
 
 impl BinaryOp {
+    pub fn commutes(self) -> bool {
+        use BinaryOp::*;
+        matches!(
+            self,
+            Add | Mul | MulHigh | CarrylessMul | CarrylessMulHigh | And | Or | Xor | Eq | Ne
+        )
+    }
+
     pub fn is_comparison(self) -> bool {
         matches!(
             self,

@@ -36,13 +36,7 @@ pub(crate) fn is_chain(op: BinaryOp) -> bool {
 
 fn commutes(kind: Kind) -> bool {
     match kind {
-        Kind::Binary(op) => {
-            is_chain(op)
-                || matches!(
-                    op,
-                    Mul | MulHigh | CarrylessMul | CarrylessMulHigh | Eq | Ne
-                )
-        }
+        Kind::Binary(op) => op.commutes(),
         kind => kind == Kind::Results,
     }
 }

@@ -10,7 +10,6 @@ use rustc_hash::FxHashMap;
 
 use super::jumps::displacement;
 use crate::ir::code::{Instruction, Operand};
-use crate::ir::graph::commutes;
 
 /// Stands for a label's distance. Whether the real one is in reach is found out later.
 const DISTANCE: i64 = 64;
@@ -207,7 +206,7 @@ impl<'a> Compressor<'a> {
             return Term::Compute(compute, width);
         };
         let rank = |id: NodeId| (matches!(self.terms[id.index()], Term::Constant(_)), id);
-        if commutes(op) && rank(a) > rank(b) {
+        if op.commutes() && rank(a) > rank(b) {
             (a, b) = (b, a);
         }
         match (op, self.terms[a.index()], self.terms[b.index()]) {

@@ -7,7 +7,7 @@ use cyclesmith_lang::ops::{BinaryOp, mask};
 
 use super::inputs::{Bindings, immediate_width, operand_of};
 use super::patterns::{Core, Patterns, op_core, shape};
-use crate::ir::graph::{Graph, Id, MOST_INPUTS, Narrow, Op, Upper, commutes, up_to_highest};
+use crate::ir::graph::{Graph, Id, MOST_INPUTS, Narrow, Op, Upper, up_to_highest};
 use crate::ir::selection::Binding;
 
 /// Steps allowed for one pattern, since commuting operands multiply the ways to try.
@@ -249,7 +249,7 @@ impl<F: FnMut(&Bindings)> Search<'_, F> {
         } else {
             demand
         };
-        let orders: &[[usize; 3]] = if matches!(pattern.op, Op::Binary(op) if commutes(op)) {
+        let orders: &[[usize; 3]] = if matches!(pattern.op, Op::Binary(op) if op.commutes()) {
             &[[0, 1, 2], [1, 0, 2]]
         } else {
             &[[0, 1, 2]]

@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 use super::compounds::{Compound, chain_of};
 use super::inputs::{MOST_OPERANDS, operand_of};
 use super::patterns::{Patterns, shape};
-use crate::ir::graph::{Form, Graph, Id, Narrow, Op, commutes};
+use crate::ir::graph::{Form, Graph, Id, Narrow, Op};
 pub(crate) use chains::Piece;
 use constants::Equation;
 pub(crate) use subject::Subject;
@@ -392,7 +392,7 @@ impl<'a> Search<'a> {
                 |(&pattern, from): (&Id, usize)| (pattern, view.operands()[from], demands[from]);
             Vec::from_iter(node.operands().iter().zip(order).map(goal))
         };
-        let either_way = matches!(node.op, Op::Binary(op) if commutes(op))
+        let either_way = matches!(node.op, Op::Binary(op) if op.commutes())
             || matches!(
                 node.op,
                 Op::Narrow {

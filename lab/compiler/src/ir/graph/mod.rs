@@ -18,7 +18,6 @@ use crate::ir::class::Class;
 pub(crate) use bits::up_to_highest;
 pub(crate) use forms::Form;
 pub(crate) use fusion::Fusion;
-pub(crate) use simplify::commutes;
 
 /// The most operands of a node.
 pub(crate) const MOST_INPUTS: usize = 4;

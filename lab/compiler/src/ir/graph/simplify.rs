@@ -5,13 +5,6 @@ use cyclesmith_lang::ops::mask;
 
 use super::{Graph, Id, Narrow, Op};
 
-pub(crate) fn commutes(op: BinaryOp) -> bool {
-    matches!(
-        op,
-        Add | Mul | MulHigh | CarrylessMul | CarrylessMulHigh | And | Or | Xor | Eq | Ne
-    )
-}
-
 impl Graph {
     /// A node with exactly the value of `op` on `operands`.
     pub(crate) fn build(&mut self, op: Op, operands: &[Id]) -> Id {
@@ -23,7 +16,7 @@ impl Graph {
         }
         let id = match (op, operands) {
             (Op::Binary(binary), &[a, b]) => {
-                let swaps = commutes(binary) && self.value(a).is_some();
+                let swaps = binary.commutes() && self.value(a).is_some();
                 let id = self.simplify_binary(binary, a, b);
                 self.also(id, op, &if swaps { [b, a] } else { [a, b] })
             }
@@ -149,7 +142,7 @@ impl Graph {
     }
 
     fn simplify_binary(&mut self, op: BinaryOp, mut a: Id, mut b: Id) -> Id {
-        if commutes(op) && (self.value(a).is_some(), a) > (self.value(b).is_some(), b) {
+        if op.commutes() && (self.value(a).is_some(), a) > (self.value(b).is_some(), b) {
             (a, b) = (b, a);
         }
         if let Some(simpler) = self

@@ -1,9 +1,9 @@
 //! Adds a function's steps to a dataflow, each with the cycles of the instructions that make it.
 
-use cyclesmith_lang::ops::UnaryOp;
+use cyclesmith_lang::ops::{UnaryOp, bit_length};
 use cyclesmith_target::Target;
 
-use super::views::{View, bit_length, uncut, unsigned};
+use super::views::{View, uncut, unsigned};
 use super::{Dataflow, Operand, Operation, Step, usual_cycles};
 use crate::ir::function::Function;
 use crate::ir::graph::{Id, Node, Op};

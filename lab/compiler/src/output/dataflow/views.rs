@@ -1,7 +1,7 @@
 //! A node as the one operation that a person would write, on words of the width that matters.
 
 use cyclesmith_lang::ops::BinaryOp::*;
-use cyclesmith_lang::ops::{UnaryOp, mask};
+use cyclesmith_lang::ops::{UnaryOp, bit_length, mask};
 
 use super::{Extent, Operation};
 use crate::ir::class::Class;
@@ -21,10 +21,6 @@ pub(super) struct View {
     pub amount: Option<u128>,
     /// How many low bits of the result are kept, by a second step.
     pub field: Option<u32>,
-}
-
-pub(super) fn bit_length(bits: u128) -> u32 {
-    128 - bits.leading_zeros()
 }
 
 /// Whether a shift leaves a byte or a short index, which its neighbours take with a mask.

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use cyclesmith_lang::ops::{BinaryOp, mask};
+use cyclesmith_lang::ops::{BinaryOp, bit_length, mask};
 
-use super::graph::{Graph, Kind, bit_length};
+use super::graph::{Graph, Kind};
 
 /// No register comes before this many levels of a multiplier's tree, where it would be very wide.
 pub(super) const FIRST_LEVELS: u32 = 3;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use cyclesmith_lang::ops::{BinaryOp, UnaryOp, mask};
+use cyclesmith_lang::ops::{BinaryOp, UnaryOp, bit_length, mask};
 
 /// What a node does. Unlike a meaning's, it may be wider than 128 bits.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -73,10 +73,6 @@ pub(super) struct Graph {
     /// For each node, how many of its low bits may be ones.
     significant: Vec<u32>,
     known: HashMap<Node, usize>,
-}
-
-pub(super) fn bit_length(value: u128) -> u32 {
-    128 - value.leading_zeros()
 }
 
 impl Graph {

@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 
 use cyclesmith_lang::isa::{Effect, Encoding, Op};
-use cyclesmith_lang::ops::{BinaryOp, Compute, NodeId, UnaryOp};
+use cyclesmith_lang::ops::{BinaryOp, Compute, NodeId, UnaryOp, bit_length};
 use cyclesmith_target::delay::wired;
 
 use super::arithmetic::{Arithmetic, Shape};
-use super::graph::{Graph, Kind, bit_length};
+use super::graph::{Graph, Kind};
 use crate::coprocessor::member::{Member, positions};
 
 /// With it come the shapes of multiplier that it needs.
