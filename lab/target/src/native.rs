@@ -28,7 +28,8 @@ fn signature(instruction: &Instruction) -> Signature {
 pub(crate) fn standing(isa: &InstructionSet, machine: &Machine, index: usize) -> Standing {
     let instruction = &isa.instructions[index];
     let is_compressed = (instruction.encoding.as_ref()).is_some_and(|bits| bits.width < 32);
-    if is_compressed || index < isa.base_instructions || instruction.extension == "machine_mode" {
+    let is_control = ["machine_mode", "zihpm"].contains(&instruction.extension.as_str());
+    if is_compressed || index < isa.base_instructions || is_control {
         return Standing::Own;
     }
     let wanted = signature(instruction);

@@ -35,6 +35,14 @@ fn wider_risc_v_machines_take_fewer_cycles_for_the_same_bytes() {
     folder
         .run("run --machine cm-4wc program")
         .fails(2, "is a VLIW");
+    for isa in ["", "--isa zbb", "--isa rv64"] {
+        folder
+            .run(&format!("run --machine ibex {isa} program"))
+            .fails(
+                2,
+                "program is a 64-bit program, and `ibex` is a 32-bit core",
+            );
+    }
     folder
         .run("explain program --machine u74 --bytes 16")
         .fails(2, "takes no message");
@@ -89,4 +97,15 @@ fn an_earlier_copy_of_an_extension_is_that_extension_until_it_is_edited() {
     sim("copy.isa+zkn").succeeds();
     folder.write("copy.isa", EARLIER_ZKNE.replace("0x19", "0x18"));
     sim("zkn+copy.isa").fails(1, "is already called `zkne`");
+}
+
+#[test]
+fn a_c_file_is_to_be_compiled_first() {
+    let folder = Folder::new();
+    folder.write("p.c", "int main(void) { return 0; }");
+    for command in ["try zknh", "discover -o x.isa", "explain"] {
+        folder
+            .run(&format!("{command} p.c --machine u74"))
+            .fails(2, "`p.c` is a program's source, not a kernel: compile it");
+    }
 }

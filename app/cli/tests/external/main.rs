@@ -20,6 +20,7 @@ mod openssl;
 mod openssl4;
 mod outputs;
 mod outside_programs;
+mod profiles;
 mod programs;
 mod public_key;
 mod public_key_programs;

@@ -1,11 +1,11 @@
-//! Which instruction set a program runs on, and which extension an illegal instruction wants.
+//! Which instruction set a program runs on.
 
 use std::collections::HashSet;
 
 use cyclesmith_catalog::{self as catalog, Kind};
 use cyclesmith_sim::Program;
 use cyclesmith_target::machine::Model;
-use cyclesmith_target::{Architecture, Descriptor, Target, files};
+use cyclesmith_target::{Descriptor, Target, files};
 
 use super::Invocation;
 use crate::Error;
@@ -27,13 +27,37 @@ pub(super) fn target(
             "`{machine}` is a VLIW, and an ELF program has no bundles: choose an in-order or out-of-order machine"
         )));
     }
-    if names.isa.is_some() {
-        return Ok((names.target()?, None));
+    let (own, own_abi) = (
+        loaded.isa.clone(),
+        loaded.own_descriptor()?.and_then(|own| own.abi),
+    );
+    let same_abi = own_abi == Some(program.abi);
+    let base = program.abi.usual_base;
+    let with_isa = |isa: &str| {
+        TargetNames {
+            isa: Some(isa.as_ref()),
+            ..names
+        }
+        .target()
+    };
+    let given = names.isa.map(|_| names.target());
+    let suits = matches!(&given, Some(Ok(target)) if target.descriptor().abi == Some(program.abi));
+    if let Some(narrow) = own_abi.filter(|own| own.word_bits < program.abi.word_bits)
+        && !suits
+        && with_isa(base).is_err()
+    {
+        return Err(Error::Usage(format!(
+            "{} is a {}-bit program, and `{machine}` is a {}-bit core: build it with \
+             `-march=rv32imac -mabi=ilp32`, or choose a wider machine, such as `rocket`",
+            invocation.name, program.abi.word_bits, narrow.word_bits
+        )));
     }
-    let own = loaded.isa.clone();
-    let same_abi = loaded.own_descriptor()?.and_then(|own| own.abi) == Some(program.abi);
+    if let Some(target) = given {
+        return Ok((target?, None));
+    }
+    refuse_misread(program, invocation.name)?;
     let mut parts = own.split('+').map(str::trim).skip(1);
-    let custom = parts.any(|part| !part.starts_with('z') || files::is_path(part));
+    let custom = parts.any(|part| !is_standard(part));
     if same_abi && (custom || program.extensions.is_none()) {
         return Ok((names.target()?, None));
     }
@@ -43,16 +67,15 @@ pub(super) fn target(
     wanted.extend(Vec::from_iter(
         declared.filter(|name| !wanted.contains(name)).cloned(),
     ));
-    let extensions = built_in(&wanted);
-    let target = if same_abi {
-        Target::with_extensions(loaded, &extensions)?
-    } else {
-        let isa = [&[program.abi.usual_base], &extensions[..]]
-            .concat()
-            .join("+");
-        let isa = Some(isa.as_ref());
-        TargetNames { isa, ..names }.target()?
+    let with = |extensions: &[&str]| match same_abi {
+        true => Ok(Target::with_extensions(loaded.clone(), extensions)?),
+        false => with_isa(&[&[base], extensions].concat().join("+")),
     };
+    // One that `rv32` can't take, for want of floating point, matters only if the program uses it.
+    let target = with(&built_in(&wanted)).or_else(|_| {
+        wanted.retain(|name| plain_target(&format!("{base}+{name}")).is_some());
+        with(&built_in(&wanted))
+    })?;
     let lacking = match target.isa_name() == own {
         true => Vec::new(),
         false => lacking(&target)?,
@@ -67,6 +90,29 @@ pub(super) fn target(
     Ok((target, warning))
 }
 
+fn is_standard(extension: &str) -> bool {
+    (extension.starts_with('z') || ["v", "rva23"].contains(&extension))
+        && !files::is_path(extension)
+}
+
+/// On a machine that has every unit.
+pub(super) fn plain_target(isa: &str) -> Option<Target> {
+    Target::load("dataflow", Some(isa), &[]).ok()
+}
+
+/// These extensions reuse the encodings of `rv64`'s floating point, so nothing would fault.
+fn refuse_misread(program: &Program, name: &str) -> Result<(), Error> {
+    let mut declared = program.extensions.iter().flatten();
+    let found = declared.find(|each| ["zcmp", "zcmt", "zfinx"].contains(&each.as_str()));
+    match found.filter(|_| program.abi.word_bits == 64) {
+        Some(extension) => Err(Error::Failed(format!(
+            "{name} is built for `{extension}`, which is not simulated, and whose instructions mean \
+             something else on `rv64`: leave it out of `-march`, or pass `--isa` if the program has none of them"
+        ))),
+        None => Ok(()),
+    }
+}
+
 /// The target's base, or each of its extensions, that the machine's own set does not cover.
 fn lacking(target: &Target) -> Result<Vec<String>, Error> {
     let (given, Some(own)) = (target.isa(), target.machine().own_isa()?) else {
@@ -76,10 +122,13 @@ fn lacking(target: &Target) -> Result<Vec<String>, Error> {
         return Ok(vec![given.base.clone()]);
     }
     let has = HashSet::<&String>::from_iter(own.instructions.iter().map(|each| &each.mnemonic));
+    // What only two extensions have together counts as the later one's, which the core may have.
+    let extensions =
+        HashSet::<&String>::from_iter(own.instructions.iter().map(|each| &each.extension));
     let missing = given
         .instructions
         .iter()
-        .filter(|each| !has.contains(&each.mnemonic));
+        .filter(|each| !has.contains(&each.mnemonic) && !extensions.contains(&each.extension));
     let mut names = Vec::from_iter(missing.map(|each| each.extension.clone()));
     names.dedup();
     Ok(names)
@@ -102,74 +151,3 @@ fn built_in(names: &[String]) -> Vec<&'static str> {
         .filter(|name| !included(*name))
         .collect()
 }
-
-/// What is known of bits that the target has no instruction for.
-pub(super) fn identify(target: &Target, bits: u32, address: u64) -> Option<String> {
-    let descriptor = target.descriptor();
-    let base = descriptor.abi?.usual_base;
-    let owners = catalog::files(Kind::Isa).filter_map(|file| {
-        // One that was written for another base fails to load.
-        let wider = Target::load("dataflow", Some(&format!("{base}+{}", file.name)), &[]).ok()?;
-        let text = wider.disassemble(&bits.to_le_bytes(), address)?;
-        let is_extension = file.text.contains("\nextension ");
-        is_extension.then(|| (wider.isa().instructions.len(), file.name, text))
-    });
-    let isa = target.isa_name();
-    let is_riscv = descriptor.architecture() == Some(Architecture::RiscV);
-    let found = owners.min().map(|(_, extension, text)| match extension {
-        "machine_mode" => {
-            format!("it is `{text}` of the privileged architecture: pass `--system bare-metal`")
-        }
-        _ => {
-            format!("it is `{text}` of the extension `{extension}`: pass `--isa {isa}+{extension}`")
-        }
-    });
-    if (descriptor.free_opcodes.as_ref()).is_some_and(|free| free.contains(bits)) {
-        let own = format!(
-            "its opcode is a custom one: name the file that defines it, as in `--isa {isa}+./mine.isa`"
-        );
-        return Some(found.map_or(own.clone(), |found| format!("{own}; or else {found}")));
-    }
-    let floats = FLOATS.iter().filter(|_| target.isa().word_bits == 32);
-    let absent = (floats.chain(ABSENT)).find(|(mask, value, _)| is_riscv && bits & mask == *value);
-    found.or(absent.map(|(.., what)| format!("it belongs to {what}, which is not simulated")))
-}
-
-const FLOAT: &str = "floating point on RV32";
-
-/// Loads and stores in both lengths, arithmetic, and the flags.
-const FLOATS: &[(u32, u32, &str)] = &[
-    (0x0000_605f, 0x0000_2007, FLOAT),
-    (0xffff_2001, 0x0000_2000, FLOAT),
-    (0x0400_0073, 0x0000_0043, FLOAT),
-    (0x0400_007f, 0x0000_0053, FLOAT),
-    (0xffc0_007f, 0x0000_0073, FLOAT),
-];
-
-/// Mask, value and name of RISC-V's other encodings. The first that fits counts.
-const ABSENT: &[(u32, u32, &str)] = &[
-    (0x0000_007f, 0x0000_0057, "the vector extension V"),
-    (0x0000_705f, 0x0000_1007, "the half-precision extension Zfh"),
-    (0x0600_007f, 0x0400_0053, "the half-precision extension Zfh"),
-    (0x0600_0073, 0x0400_0043, "the half-precision extension Zfh"),
-    (0x0000_705f, 0x0000_4007, "the quad-precision extension Q"),
-    (0x0600_007f, 0x0600_0053, "the quad-precision extension Q"),
-    (0x0600_0073, 0x0600_0043, "the quad-precision extension Q"),
-    (0x0000_005f, 0x0000_0007, "the vector extension V"),
-    (
-        0x0000_7fff,
-        0x0000_200f,
-        "the cache-block extensions Zicbom and Zicboz",
-    ),
-    (0xfff0_007f, 0x0150_0073, "the entropy extension Zkr"),
-    (
-        0x3000_007f,
-        0x1000_0073,
-        "the rest of the privileged architecture",
-    ),
-    (
-        0x2000_007f,
-        0x2000_0073,
-        "the rest of the privileged architecture",
-    ),
-];

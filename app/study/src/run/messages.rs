@@ -2,7 +2,7 @@
 
 use cyclesmith_sim::{Fault, Notice, Reason};
 
-use super::{NO_SYMBOL, Program, System, isa};
+use super::{NO_SYMBOL, Program, System, illegal};
 use crate::Error;
 
 pub(super) fn warning(program: &Program, notice: &Notice) -> String {
@@ -51,7 +51,7 @@ pub(super) fn failure(program: &Program, fault: &Fault) -> Error {
     let advice = match fault.reason {
         Reason::InstructionLimit(_) => Some("`--max-instructions` raises it".into()),
         Reason::IllegalInstruction { bits, .. } => {
-            isa::identify(&program.target, bits, fault.address)
+            illegal::identify(&program.target, bits, fault.address)
         }
         Reason::BadLoad { .. } | Reason::BadStore { .. } if is_bare => Some(
             "if the board has something there, name it with `--ram ADDRESS` or `--console ADDRESS`"

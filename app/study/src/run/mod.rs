@@ -1,5 +1,6 @@
 //! `run`: a user's ELF program on a modelled machine.
 
+mod illegal;
 mod isa;
 mod messages;
 

@@ -12,6 +12,8 @@ use cyclesmith_target::{Target, files};
 
 use crate::Error;
 
+const SOURCE_ENDINGS: [&str; 6] = [".c", ".cc", ".cpp", ".cxx", ".s", ".S"];
+
 /// What `ALG|FILE` names.
 #[derive(Clone, Debug)]
 pub struct Subject {
@@ -39,6 +41,13 @@ impl Subject {
         match registry::find(name) {
             Ok(algorithm) => Self::built_in(algorithm),
             Err(unknown) if !is_kernel && !files::is_path(name) => Err(unknown.into()),
+            Err(_) if SOURCE_ENDINGS.iter().any(|end| name.ends_with(end)) => {
+                Err(Error::Usage(format!(
+                    "`{name}` is a program's source, not a kernel: compile it, as in \
+                 `riscv64-linux-gnu-gcc -O2 -static {name} -o program`, and give that program to \
+                 `run`, `explain`, `try` or `discover`"
+                )))
+            }
             Err(_) => Ok(Subject {
                 name: name.to_owned(),
                 source: files::open(Kind::Kernel, given, None).map_err(Error::unopened)?,

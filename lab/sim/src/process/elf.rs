@@ -95,7 +95,7 @@ pub struct Program<'a> {
     pub(super) mailboxes: [Option<u64>; 2],
     /// By address. Empty if the file is stripped.
     pub symbols: Vec<Symbol>,
-    /// The extensions with long names that it says it was built for, if it says.
+    /// The extensions that it says it was built for, if it says.
     pub extensions: Option<Vec<String>>,
 }
 
@@ -245,7 +245,7 @@ impl<'a> Program<'a> {
             extensions: match abi.architecture {
                 Architecture::RiscV => architecture(&sections, file)
                     .map_err(damaged)?
-                    .map(long_names),
+                    .map(extension_names),
                 Architecture::Alpha => None,
             },
         })
@@ -280,7 +280,7 @@ fn architecture<'a, Header: FileHeader<Endian = LittleEndian>>(
     Ok(None)
 }
 
-fn long_names(architecture: &[u8]) -> Vec<String> {
+fn extension_names(architecture: &[u8]) -> Vec<String> {
     let without_version = |name: &str| {
         let minorless = name.trim_end_matches(|c: char| c.is_ascii_digit());
         let bare = match minorless.strip_suffix('p') {
@@ -292,6 +292,6 @@ fn long_names(architecture: &[u8]) -> Vec<String> {
         bare.to_owned()
     };
     let text = String::from_utf8_lossy(architecture);
-    let names = text.split('_').filter(|name| name.starts_with('z'));
+    let names = text.split('_').skip(1);
     names.map(without_version).collect()
 }

@@ -282,7 +282,6 @@ fn bad_files_and_encodings_are_refused_with_the_mend() {
             "sh1add a0, a0, a0",
             "`sh1add a0, a0, a0` of the extension `zba`: pass `--isa rv64+zba`",
         ),
-        ("vadd.vv v1, v2, v3", "the vector extension V"),
         (
             "csrr a0, mhartid",
             "the privileged architecture: pass `--system bare-metal`",
