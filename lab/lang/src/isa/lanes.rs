@@ -101,10 +101,20 @@ impl Elaborator<'_> {
                 .error(span, "its operands suit no width of element")
                 .help(SUITABLE));
         }
+        let source = |name: &Name| {
+            let is_it = |each: &Operand| {
+                each.name == *name.text && self.is_vector(each) && each.kind.access() == Access::In
+            };
+            operands
+                .iter()
+                .position(is_it)
+                .ok_or_else(|| self.error(name.span, "expected one of its vector sources"))
+        };
         Ok(Some(Vector {
             lanes,
             mask,
             apart: clauses.apart,
+            apart_from: clauses.apart_from.as_ref().map(source).transpose()?,
             serial: clauses.serial,
             stops_at_fault: clauses.stops_at_fault,
         }))

@@ -18,6 +18,11 @@ pub const WORK: &str = "vector";
 pub const READ_ELEMENT: &str = "vector_element";
 pub const WRITE_ELEMENT: &str = "set_vector_element";
 
+pub const TOO_SMALL_OR_LARGE: &str =
+    "an operand would have under an eighth of a register, or over eight";
+pub const TWO_WIDTHS: &str = "it reads one register as elements of two widths";
+pub const NO_SUCH_WIDTH: &str = "it takes no elements of this width";
+
 pub const MOST_PARTS: usize = 8;
 pub(super) const MOST_OPERANDS: usize = 8;
 
@@ -39,6 +44,8 @@ pub struct Vector {
     pub mask: Option<usize>,
     /// Whether its destination may overlap none of its sources.
     pub apart: bool,
+    /// One source that it may not overlap.
+    pub apart_from: Option<usize>,
     /// Whether each element has to wait for the result of the one before.
     pub serial: bool,
     /// Whether a fault after the first element only shortens `vl`.
@@ -115,7 +122,7 @@ impl Grouping {
 
 impl Shape {
     /// EMUL, times 8. It is 0 if that would be less than 1.
-    fn eighths(self, grouping: Grouping) -> u32 {
+    pub fn eighths(self, grouping: Grouping) -> u32 {
         match self.placement {
             Placement::Whole(registers) => 8 * registers,
             Placement::First => {
@@ -246,9 +253,16 @@ impl Vector {
         widest.expect("a vector instruction takes some width")
     }
 
-    /// Whether it moves whole registers, and so works under any `vtype`.
+    /// The width of that lane's elements.
+    pub fn widest_bits(&self) -> u32 {
+        ELEMENT_BITS[self.lanes.iter().rposition(Option::is_some).unwrap_or(0)]
+    }
+
+    /// Whether it loads or stores whole registers, and so works under any `vtype`.
     pub fn ignores_type(&self) -> bool {
-        (self.widest().vectors()).all(|(_, shape)| matches!(shape.placement, Placement::Whole(_)))
+        let lane = self.widest();
+        !lane.accesses().is_empty()
+            && (lane.vectors()).all(|(_, shape)| matches!(shape.placement, Placement::Whole(_)))
     }
 
     pub fn is_masked(&self, fields: &[u64]) -> bool {
@@ -266,6 +280,13 @@ pub struct Placed {
 }
 
 impl Instruction {
+    /// What its logic computes: for a vector instruction, the meaning of its widest lane.
+    pub fn logic(&self) -> &Meaning {
+        self.vector
+            .as_ref()
+            .map_or(&self.meaning, |vector| &vector.widest().meaning)
+    }
+
     /// Takes on the lanes of `other`, if that is the same vector instruction at other widths.
     pub(super) fn take_widths(&mut self, other: &Instruction) -> bool {
         let is_same = self.encoding.is_some()
@@ -290,8 +311,7 @@ impl Instruction {
     /// The registers of each vector operand, or why RVV reserves this use of the instruction.
     pub fn place(&self, fields: &[u64], grouping: Grouping) -> Result<Vec<Placed>, &'static str> {
         let vector = self.vector.as_ref().ok_or("it has no vector operand")?;
-        let lane =
-            (vector.lane(grouping.element_bits)).ok_or("it takes no elements of this width")?;
+        let lane = (vector.lane(grouping.element_bits)).ok_or(NO_SUCH_WIDTH)?;
         if lane.group() as u32 > grouping.most_elements().max(1) {
             return Err("its registers are too short for a group of elements");
         }
@@ -303,7 +323,7 @@ impl Instruction {
             let start = first + fields[operand] as u32;
             let registers = start..start + shape.registers(grouping);
             if registers.is_empty() || registers.len() > 8 {
-                return Err("an operand would have under an eighth of a register, or over eight");
+                return Err(TOO_SMALL_OR_LARGE);
             }
             if !start.is_multiple_of(shape.group_registers(grouping)) || registers.end > REGISTERS {
                 return Err(
@@ -317,19 +337,48 @@ impl Instruction {
                 registers,
             });
         }
-        for to in placed.iter().filter(|each| each.access != Access::In) {
-            let is_small = to.shape.bits == 1 || to.shape.placement == Placement::First;
-            if vector.is_masked(fields) && to.registers.start == 0 && (vector.apart || !is_small) {
-                return Err("its destination overlaps its mask");
-            }
-            let mut sources = placed.iter().filter(|each| each.operand != to.operand);
-            if sources
-                .any(|from| overlap(to, from) && (vector.apart || !may_overlap(to, from, grouping)))
-            {
-                return Err("its destination overlaps a source");
-            }
-        }
+        check_overlaps(vector, &placed, vector.is_masked(fields), grouping)?;
         Ok(placed)
+    }
+
+    /// Whether it has one of RVV's two formats for floating point.
+    pub fn is_vector_float(&self) -> bool {
+        (self.encoding.as_ref()).is_some_and(|encoding| encoding.bits & 0x307f == 0x1057)
+    }
+}
+
+fn check_overlaps(
+    vector: &Vector,
+    placed: &[Placed],
+    is_masked: bool,
+    grouping: Grouping,
+) -> Result<(), &'static str> {
+    for to in placed.iter().filter(|each| each.access != Access::In) {
+        let is_small = to.shape.bits == 1 || to.shape.placement == Placement::First;
+        if is_masked && to.registers.start == 0 && (vector.apart || !is_small) {
+            return Err("its destination overlaps its mask");
+        }
+        let is_segment = to.shape.placement == Placement::Fields && to.shape.parts > 1;
+        let is_apart =
+            |from: &Placed| vector.apart || is_segment || vector.apart_from == Some(from.operand);
+        let mut sources = placed.iter().filter(|each| each.operand != to.operand);
+        if sources
+            .any(|from| overlap(to, from) && (is_apart(from) || !may_overlap(to, from, grouping)))
+        {
+            return Err("its destination overlaps a source");
+        }
+    }
+    let sources = || {
+        (placed.iter())
+            .filter(|each| each.access != Access::Out && each.shape.placement != Placement::First)
+    };
+    let has_two_widths = |a: &Placed| {
+        (is_masked && a.registers.start == 0 && a.shape.bits > 1)
+            || sources().any(|b| overlap(a, b) && a.shape.bits != b.shape.bits)
+    };
+    match sources().any(has_two_widths) {
+        true => Err(TWO_WIDTHS),
+        false => Ok(()),
     }
 }
 

@@ -110,6 +110,7 @@ pub(crate) struct VectorClauses {
     pub elements: Option<Expr>,
     pub carry: Option<(Name, Expr)>,
     pub apart: bool,
+    pub apart_from: Option<Name>,
     pub serial: bool,
     pub stops_at_fault: bool,
 }

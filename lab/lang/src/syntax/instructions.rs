@@ -18,6 +18,7 @@ const CLAUSE_WORDS: &[&str] = &[
     "elements",
     "carry",
     "apart",
+    "apart_from",
     "serial",
     "stops_at_fault",
 ];
@@ -103,6 +104,10 @@ impl Parser<'_> {
             self.expect("=")?;
             let start = self.expression()?;
             return Ok(Some(clauses.carry.replace((name, start)).is_some()));
+        }
+        if self.eat("apart_from") {
+            let name = self.name()?;
+            return Ok(Some(clauses.apart_from.replace(name).is_some()));
         }
         let flags = [
             ("apart", &mut clauses.apart),

@@ -19,7 +19,8 @@ pub(crate) fn succeed(command: &mut Command) -> Vec<u8> {
     let output = output(command);
     assert!(
         output.status.success(),
-        "{command:?}: {}",
+        "{command:?} ended with {}: {}",
+        output.status,
         String::from_utf8_lossy(&output.stderr)
     );
     output.stdout

@@ -19,6 +19,8 @@ const TYPE: usize = 1;
 const START: usize = 2;
 const REGISTER_BYTES: usize = 3;
 
+const LAST_ROUNDING_MODE: u8 = 4;
+
 /// The most that memory and the log take at once.
 const PIECE: usize = 16;
 
@@ -63,6 +65,9 @@ impl State {
         }
         if start > 0 && plan.code.start.is_some() {
             return Err(Reason::IllegalVectorUse("`vstart` is not zero"));
+        }
+        if call.instruction.is_vector_float() && self.fcsr >> 5 > LAST_ROUNDING_MODE {
+            return Err(Reason::ReservedRoundingMode);
         }
         self.changed = true;
         let logged = self.log.accesses.len();

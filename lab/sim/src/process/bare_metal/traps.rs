@@ -40,9 +40,9 @@ fn cause(process: &Process, fault: &Fault) -> Option<(u64, u64)> {
     let updates = bits & 0x7f == 0x2f && bits >> 27 != 2;
     Some(match &fault.reason {
         Reason::NoCode { .. } => (FETCH_FAULT, fault.address),
-        Reason::IllegalInstruction { .. } | Reason::ReservedRoundingMode => {
-            (ILLEGAL_INSTRUCTION, bits.into())
-        }
+        Reason::IllegalInstruction { .. }
+        | Reason::IllegalVectorUse(_)
+        | Reason::ReservedRoundingMode => (ILLEGAL_INSTRUCTION, bits.into()),
         Reason::BadLoad { address, .. } if !updates => (LOAD_FAULT, *address),
         Reason::BadLoad { address, .. } | Reason::BadStore { address, .. } => {
             (STORE_FAULT, *address)

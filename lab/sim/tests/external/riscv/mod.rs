@@ -3,6 +3,7 @@
 mod builtins;
 mod encodings;
 mod results;
+mod vectors;
 
 use std::path::Path;
 use std::process::Command;

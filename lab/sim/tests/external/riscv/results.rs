@@ -11,7 +11,7 @@ use super::{FINISH, extensions, line, link, random_fields, simulated, target, un
 /// `gp` points to the results, `tp` to the operands, and `t6` is scratch.
 const RESERVED: [u64; 3] = [3, 4, 31];
 
-fn awkward_integer(bits: u32, random: &mut Rng) -> u64 {
+pub(super) fn awkward_integer(bits: u32, random: &mut Rng) -> u64 {
     let power = 1u64 << [bits / 2 - 1, bits / 2, bits - 1, random.u32(..bits)][random.usize(..4)];
     let any = random.u64(..) >> (64 - bits);
     let choices = [
