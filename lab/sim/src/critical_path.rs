@@ -18,6 +18,8 @@ enum Point {
     Fetch,
     /// The issue, which on an in-order core lets the next instruction go.
     Issue,
+    /// When a vector instruction left its queue for its unit.
+    Start,
     /// The end of execution, as far as it depends on the inputs needed to issue.
     Execute,
     /// The end of execution, which for a store can be the arrival of its data.
@@ -34,6 +36,14 @@ pub fn critical_path(trace: &[Timing]) -> Vec<Link> {
         (first.sequence..=last.sequence)
             .contains(&sequence)
             .then(|| (sequence - first.sequence) as usize)
+    };
+    let waited_for = |wait: Option<Wait>| {
+        let point = match wait?.cause {
+            Cause::Alias => Point::Execute,
+            Cause::VectorQueue => Point::Start,
+            _ => Point::Complete,
+        };
+        Some((index_of(wait?.on)?, point))
     };
     let mut links = Vec::new();
     let mut now = last.commit;
@@ -67,21 +77,22 @@ pub fn critical_path(trace: &[Timing]) -> Vec<Link> {
                 Some(producer) => Some((producer, Point::Complete)),
                 None => Some((index, Point::Execute)),
             },
-            Point::Issue | Point::Execute => {
+            Point::Issue if timing.vector_cycles > 0 => {
+                charge(0, timing.issue_delay, Some(Cause::IssueWidth));
+                waited_for(timing.entry_wait).or(Some((index, Point::Fetch)))
+            }
+            Point::Issue | Point::Start | Point::Execute => {
                 if matches!(point, Point::Execute) {
                     charge(timing.ready, timing.miss_delay, Some(Cause::DataMiss));
                 }
                 charge(timing.ready, timing.unit_delay, Some(timing.unit_cause()));
                 charge(timing.ready, timing.issue_delay, Some(Cause::IssueWidth));
-                charge(timing.ready, u64::MAX, None);
-                match timing
-                    .input_wait
-                    .and_then(|Wait { cause, on }| Some((cause, index_of(on)?)))
-                {
-                    Some((Cause::Alias, store)) => Some((store, Point::Execute)),
-                    Some((_, producer)) => Some((producer, Point::Complete)),
-                    None => Some((index, Point::Fetch)),
-                }
+                charge(
+                    timing.ready,
+                    u64::MAX,
+                    matches!(point, Point::Start).then_some(Cause::VectorUnit),
+                );
+                waited_for(timing.input_wait).or(Some((index, Point::Fetch)))
             }
             Point::Fetch => {
                 let wait = timing

@@ -50,6 +50,8 @@ pub(crate) struct VectorWork {
 pub(crate) struct VectorUse {
     pub(crate) operands: Vec<Placed>,
     pub(crate) grouping: Grouping,
+    /// The elements in a group.
+    pub(crate) group: u32,
     pub(crate) extent: Extent,
     pub(crate) pace: Pace,
     /// To or from memory, for each element.
@@ -198,7 +200,10 @@ pub struct Timing {
     pub issue_delay: u64,
     pub unit_delay: u64,
     pub miss_delay: u64,
-    pub is_vector: bool,
+    /// For a vector instruction, the cycles for which it held its unit. It issued into a queue before that.
+    pub vector_cycles: u32,
+    /// What it waited for to issue, where `input_wait` is what it waited for to start.
+    pub entry_wait: Option<Wait>,
 }
 
 impl Timing {
@@ -210,12 +215,13 @@ impl Timing {
     pub fn start(&self) -> u64 {
         match self.late_data {
             Some(_) => self.complete - 1,
+            None if self.vector_cycles > 0 => self.issue.max(self.ready) + self.unit_delay,
             None => self.issue.max(self.ready),
         }
     }
 
     pub fn unit_cause(&self) -> Cause {
-        if self.is_vector {
+        if self.vector_cycles > 0 {
             Cause::VectorUnit
         } else {
             Cause::Unit

@@ -2,7 +2,9 @@
 //! to get its dataflow machine, and then put each limit back alone.
 
 use cyclesmith_target::Target;
-use cyclesmith_target::machine::{InOrder, Limit, LoadOrdering, Machine, Model, Predictor, Supply};
+use cyclesmith_target::machine::{
+    InOrder, Limit, LoadOrdering, Machine, Model, Predictor, Supply, VectorUnit,
+};
 
 use crate::sim::{Build, Job};
 use crate::{Error, parallel};
@@ -86,6 +88,7 @@ impl Bottleneck {
                 ]
             }
             Self::Resources => {
+                machine.vector.iter_mut().for_each(VectorUnit::widen_fully);
                 let counts = machine
                     .units
                     .values_mut()
@@ -100,7 +103,10 @@ impl Bottleneck {
                 if machine.model == Model::InOrder {
                     (machine.model, machine.in_order) = (Model::OutOfOrder, InOrder::PLAIN);
                 }
-                vec![&mut machine.window, &mut machine.load_store_queue]
+                let queue = machine.vector.iter_mut().map(|unit| &mut unit.queue);
+                queue
+                    .chain([&mut machine.window, &mut machine.load_store_queue])
+                    .collect()
             }
         };
         limits

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 use cyclesmith_compiler::Class;
-use cyclesmith_lang::isa::{Effect, Meaning, Op};
+use cyclesmith_lang::isa::{Effect, Meaning, Op, vector};
 use cyclesmith_sim::{Observer, Process, Retired, Simulator, Streams, Timing};
 use cyclesmith_target::{Machine, Target};
 
@@ -71,6 +71,7 @@ fn class(meaning: &Meaning) -> Class {
     let by_input = meaning.nodes.iter().find_map(|node| match &node.op {
         Op::Load { .. } => Some(Class::LoadStore),
         Op::TableLoad { .. } => Some(Class::Substitution),
+        Op::Builtin { name, .. } if name == vector::READ_ELEMENT => Some(Class::Move),
         Op::Builtin { arguments, .. } if !arguments.is_empty() => Some(Class::Arithmetic),
         _ => None,
     });
@@ -81,7 +82,7 @@ fn class(meaning: &Meaning) -> Class {
 
 fn sites(program: &Program, process: &Process, survey: Survey) -> Sites {
     let site = |(line, (address, instruction)): (usize, (u64, usize))| {
-        let meaning = &program.target.isa().instructions[instruction].meaning;
+        let meaning = program.target.isa().instructions[instruction].logic();
         let text = process.simulator().disassemble(address).unwrap_or_default();
         let (symbol, offset) = program.locate(address);
         let place = Line {

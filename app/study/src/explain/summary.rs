@@ -40,7 +40,10 @@ pub(super) fn opening(
     let describe = |limit: Bottleneck| {
         let pool =
             busiest_pool(workload.target(), profile).filter(|_| limit == Bottleneck::Resources);
-        let detail = pool.map(|pool| format!(" (`{pool}` most of all)"));
+        let detail = pool.map(|pool| match pool.starts_with("vector") {
+            true => format!(" and the vector unit's width (`{pool}` most of all)"),
+            false => format!(" (`{pool}` most of all)"),
+        });
         format!("{}{}", limit.describe(), detail.unwrap_or_default())
     };
     let sentences = changes.iter().map(|change| {
@@ -93,7 +96,8 @@ fn busiest_pool<'a>(target: &'a Target, profile: &Profile) -> Option<&'a str> {
     for traced in &profile.trace {
         let cost = target.costs()[profile.sites.all[traced.site].instruction];
         for step in cost.address.into_iter().chain([cost.execute]) {
-            work[step.pool] += u64::from(step.slots * step.interval);
+            work[step.pool] +=
+                u64::from(step.slots * step.interval.max(traced.timing.vector_cycles));
         }
     }
     // Table loads that have SBox caches take no pool, which this count would miss.

@@ -6,7 +6,7 @@ use cyclesmith_sim::Simulator;
 use cyclesmith_target::{Machine, Target};
 
 use crate::rig::{ALPHA, assemble, run_code};
-use crate::{bundles, mechanisms};
+use crate::{bundles, mechanisms, vectors};
 
 /// Each key, with values of which one differs from what any machine below has.
 const TRIALS: &[(&str, &str)] = &[
@@ -206,7 +206,10 @@ fn every_key_is_tried() {
             _ => key,
         };
         let is_tried = TRIALS.iter().any(|(tried, _)| *tried == like);
-        assert!(is_tried || mechanisms::tries(&like), "try {like}");
+        assert!(
+            is_tried || mechanisms::tries(&like) || vectors::tries(&like),
+            "try {like}"
+        );
     }
 }
 

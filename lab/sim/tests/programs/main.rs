@@ -12,3 +12,4 @@ mod mechanisms;
 mod rig;
 mod small_cores;
 mod traces;
+mod vectors;

@@ -24,6 +24,9 @@ pub struct VectorUnit {
     pub segment_fields: u32,
     /// Whether a gather takes a cycle for each element, and not a beat for each pair of beats.
     pub gathers_singly: bool,
+    /// Whether results that are twice as wide as their sources take no more beats.
+    pub widens_at_full_rate: bool,
+    pub gather_penalty: u32,
     pub reduction_penalty: u32,
     /// Cycles added to a result for another file of registers.
     pub scalar_penalty: u32,
@@ -75,6 +78,7 @@ pub(super) fn read(fields: &mut Fields) -> Option<VectorUnit> {
         .unwrap_or(0);
     let occupancies = [("vl", true), ("lmul", false)];
     let gathers = [("elements", true), ("beats", false)];
+    let widenings = [("half-rate", false), ("full-rate", true)];
     let unit = VectorUnit {
         length: length.unwrap_or(0),
         datapath,
@@ -91,6 +95,12 @@ pub(super) fn read(fields: &mut Fields) -> Option<VectorUnit> {
         scattered: fields.number("vector.scattered", 1..=64).unwrap_or(1),
         segment_fields: fields.number("vector.segment_fields", 1..=8).unwrap_or(2),
         gathers_singly: fields.choice("vector.gather", &gathers).unwrap_or(true),
+        widens_at_full_rate: fields
+            .choice("vector.widening", &widenings)
+            .unwrap_or(false),
+        gather_penalty: fields
+            .number("vector.gather_penalty", 0..=MAX_CYCLES)
+            .unwrap_or(0),
         reduction_penalty: fields
             .number("vector.reduction_penalty", 0..=MAX_CYCLES)
             .unwrap_or(0),
@@ -99,4 +109,13 @@ pub(super) fn read(fields: &mut Fields) -> Option<VectorUnit> {
             .unwrap_or(2),
     };
     length.and(Some(unit))
+}
+
+impl VectorUnit {
+    /// Makes it take any instruction's elements in one beat.
+    pub fn widen_fully(&mut self) {
+        let all = 8 * self.length;
+        (self.datapath, self.memory_width, self.scattered) = (all, 2 * all, self.length);
+        (self.segment_fields, self.gathers_singly) = (8, false);
+    }
 }

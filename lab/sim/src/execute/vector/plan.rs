@@ -203,6 +203,9 @@ fn usage(
         .carry
         .as_ref()
         .is_some_and(|(_, result)| result.is_some_and(|result| lane.shapes[result].is_some()));
+    // Only whoever gives a carry's latency can know that its steps may overlap.
+    let is_serial =
+        call.vector.serial || (lane.carry.is_some() && call.instruction.latency.is_none());
     let is_masked = call.vector.is_masked(&call.fields);
     VectorUse {
         pace: match lane.addressing() {
@@ -210,7 +213,7 @@ fn usage(
                 fields: (accesses.len() / lane.group()) as u32,
             },
             Some(Addressing::Scattered) => Pace::Scattered,
-            None if call.vector.serial => Pace::Serial,
+            None if is_serial => Pace::Serial,
             None if is_reduction => Pace::Reduction,
             None if lane.gathers() => Pace::Gather,
             None => Pace::Beats,
@@ -220,6 +223,7 @@ fn usage(
         } else {
             Extent::Length
         }),
+        group: lane.group() as u32,
         bytes_moved: bytes / lane.group() as u32,
         is_masked,
         keeps_masked: is_masked && vtype & ANY_MASKED == 0,
