@@ -3,7 +3,7 @@
 use cyclesmith_catalog::{self as catalog, Kind};
 use cyclesmith_target::{Architecture, Target};
 
-use super::isa::plain_target;
+use super::isa::{needs_vectors, plain_target};
 
 /// Some instructions come only with two extensions together.
 const PAIRS: [&str; 2] = ["zcb+zba", "zcb+zbb"];
@@ -24,18 +24,44 @@ pub(super) fn identify(target: &Target, bits: u32, address: u64) -> Option<Strin
     found.or(absent.map(|what| format!("it belongs to {what}, which is not simulated")))
 }
 
+/// Which extension has a vector instruction for the width of element that it was refused at.
+pub(super) fn other_widths(text: &str) -> Option<&'static str> {
+    match text {
+        _ if text.starts_with("vsha2") => Some("`zvknha` takes 32 bits, and `zvknhb` also 64"),
+        _ if text.starts_with("vf") || text.starts_with("vmf") => Some(
+            "`zvfhmin` converts halves to singles and back, and the rest is Zvfh, which is not simulated",
+        ),
+        _ => None,
+    }
+}
+
 /// The smallest built-in extension that has the instruction, and how to get it.
 fn built_in(target: &Target, bits: u32, address: u64) -> Option<String> {
     let (base, isa) = (target.descriptor().abi?.usual_base, target.isa_name());
     let files = catalog::files(Kind::Isa).filter(|file| file.text.contains("\nextension "));
-    let candidates = Vec::from_iter(files.map(|file| file.name).chain(PAIRS));
-    let owners = candidates.into_iter().filter_map(|names| {
+    let names = files
+        .map(|file| file.name)
+        .filter(|name| !["rvv", "rva23"].contains(name));
+    let (vector, scalar): (Vec<_>, Vec<_>) =
+        names.chain(PAIRS).partition(|name| needs_vectors(name));
+    let owner = |names: &'static str| {
         // One that was written for another base fails to load.
         let wider = plain_target(&format!("{base}+{names}"))?;
         let text = wider.disassemble(&bits.to_le_bytes(), address)?;
         Some((wider.isa().instructions.len(), names, text))
-    });
-    let (_, names, text) = owners.min()?;
+    };
+    // Each of the others includes `v`, which is slow to load.
+    let smallest = |names: Vec<_>| names.into_iter().filter_map(owner).min();
+    let (_, names, text) = smallest(scalar)
+        .or_else(|| owner("v"))
+        .or_else(|| smallest(vector))?;
+    if needs_vectors(names) && target.machine().vector.is_none() {
+        return Some(format!(
+            "it is `{text}` of the extension `{names}`, and `{}` has no vector unit: give it one \
+             with `--set vector.length=256`, or use `--machine x280`",
+            target.machine().name
+        ));
+    }
     if names == "machine_mode" {
         return Some(format!(
             "it is `{text}` of the privileged architecture: pass `--system bare-metal`"

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use cyclesmith_catalog::{self as catalog, Kind};
 use cyclesmith_sim::Program;
 use cyclesmith_target::machine::Model;
-use cyclesmith_target::{Descriptor, Target, files};
+use cyclesmith_target::{Descriptor, Machine, Target, files};
 
 use super::Invocation;
 use crate::Error;
@@ -52,6 +52,7 @@ pub(super) fn target(
             invocation.name, program.abi.word_bits, narrow.word_bits
         )));
     }
+    refuse_short_vectors(program, invocation.name, &loaded)?;
     if let Some(target) = given {
         return Ok((target?, None));
     }
@@ -63,10 +64,19 @@ pub(super) fn target(
     }
     let kept = own.split('+').skip(1).filter(|_| keeps_own && same_abi);
     let mut wanted = Vec::from_iter(kept.map(|part| part.trim().to_owned()));
-    let declared = program.extensions.iter().flatten();
-    wanted.extend(Vec::from_iter(
-        declared.filter(|name| !wanted.contains(name)).cloned(),
-    ));
+    for declared in program.extensions.iter().flatten() {
+        let name = if declared.starts_with("zve") {
+            "v"
+        } else {
+            declared
+        };
+        // With no vector unit, a program runs until it uses one.
+        if !wanted.iter().any(|each| each == name)
+            && (loaded.vector.is_some() || !needs_vectors(name))
+        {
+            wanted.push(name.into());
+        }
+    }
     let with = |extensions: &[&str]| match same_abi {
         true => Ok(Target::with_extensions(loaded.clone(), extensions)?),
         false => with_isa(&[&[base], extensions].concat().join("+")),
@@ -95,9 +105,18 @@ fn is_standard(extension: &str) -> bool {
         && !files::is_path(extension)
 }
 
-/// On a machine that has every unit.
+pub(super) fn needs_vectors(extension: &str) -> bool {
+    extension.starts_with("zv") || ["v", "rvv", "rva23"].contains(&extension)
+}
+
+/// On a machine that has every unit that it needs.
 pub(super) fn plain_target(isa: &str) -> Option<Target> {
-    Target::load("dataflow", Some(isa), &[]).ok()
+    let machine = if isa.split('+').any(needs_vectors) {
+        "x280"
+    } else {
+        "dataflow"
+    };
+    Target::load(machine, Some(isa), &[]).ok()
 }
 
 /// These extensions reuse the encodings of `rv64`'s floating point, so nothing would fault.
@@ -110,6 +129,25 @@ fn refuse_misread(program: &Program, name: &str) -> Result<(), Error> {
              something else on `rv64`: leave it out of `-march`, or pass `--isa` if the program has none of them"
         ))),
         None => Ok(()),
+    }
+}
+
+/// Code for longer registers would run, and leave out some of its elements.
+fn refuse_short_vectors(program: &Program, name: &str, machine: &Machine) -> Result<(), Error> {
+    let length = |name: &String| {
+        name.strip_prefix("zvl")?
+            .strip_suffix('b')?
+            .parse::<u32>()
+            .ok()
+    };
+    let needed = program.extensions.iter().flatten().filter_map(length).max();
+    match needed.zip(machine.vector.as_ref()) {
+        Some((needed, unit)) if needed > unit.length => Err(Error::Usage(format!(
+            "{name} is built for vector registers of at least {needed} bits, and those of `{}` have {}: \
+             pass `--set vector.length={needed}`, or build it without `zvl{needed}b`",
+            machine.name, unit.length
+        ))),
+        _ => Ok(()),
     }
 }
 
@@ -131,6 +169,11 @@ fn lacking(target: &Target) -> Result<Vec<String>, Error> {
         .filter(|each| !has.contains(&each.mnemonic) && !extensions.contains(&each.extension));
     let mut names = Vec::from_iter(missing.map(|each| each.extension.clone()));
     names.dedup();
+    // These only let other extensions' instructions take more widths.
+    let wider = ["zvfhmin", "zvknhb"].map(String::from).into_iter();
+    names.extend(
+        wider.filter(|name| given.extensions.contains(name) && !own.extensions.contains(name)),
+    );
     Ok(names)
 }
 

@@ -1,5 +1,6 @@
 //! What the user is told when a program meets a limit or goes wrong.
 
+use cyclesmith_lang::isa::vector::NO_SUCH_WIDTH;
 use cyclesmith_sim::{Fault, Notice, Reason};
 
 use super::{NO_SYMBOL, Program, System, illegal};
@@ -53,6 +54,11 @@ pub(super) fn failure(program: &Program, fault: &Fault) -> Error {
         Reason::IllegalInstruction { bits, .. } => {
             illegal::identify(&program.target, bits, fault.address)
         }
+        Reason::IllegalVectorUse(NO_SUCH_WIDTH) => fault
+            .instruction
+            .as_deref()
+            .and_then(illegal::other_widths)
+            .map(String::from),
         Reason::BadLoad { .. } | Reason::BadStore { .. } if is_bare => Some(
             "if the board has something there, name it with `--ram ADDRESS` or `--console ADDRESS`"
                 .into(),
