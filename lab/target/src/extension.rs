@@ -106,7 +106,19 @@ impl Extension {
             }
         };
         let extended = load(&whole).map_err(with_size)?;
-        let sets = [plain, extended];
+        let has_vectors = |set: &(String, Arc<InstructionSet>)| set.1.vector_file().is_some();
+        let names_v = laid
+            .name
+            .split('+')
+            .any(|part| ["v", "rva23"].contains(&part));
+        // An extension builds on the vector instructions that it includes: they are not its own.
+        let (sets, whole) = if has_vectors(&extended) && !has_vectors(&plain) && !names_v {
+            let beneath = beneath.with(&Parts::given("v".as_ref())?);
+            let whole = beneath.with(&laid.without_base()?);
+            ([load(&beneath)?, load(&whole)?], whole)
+        } else {
+            ([plain, extended], whole)
+        };
         let extension = Self {
             descriptor: Descriptor::of(&sets[0].1)?,
             sets,

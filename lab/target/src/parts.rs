@@ -79,6 +79,15 @@ impl Parts {
         }
     }
 
+    pub(crate) fn without_base(&self) -> Result<Self, Diagnostic> {
+        let skipped = usize::from(self.has_base()?);
+        Ok(Self {
+            name: Vec::from_iter(self.name.split('+').skip(skipped)).join("+"),
+            files: self.files[skipped..].to_vec(),
+            origin: self.origin.clone(),
+        })
+    }
+
     pub(crate) fn with(&self, laid: &Self) -> Self {
         Self {
             name: format!("{}+{}", self.name, laid.name),

@@ -11,10 +11,12 @@ fn datapaths(extension: &Extension) -> Vec<(String, Datapath)> {
     let named = extension.instructions().iter().zip(extension.identifiers());
     named
         .filter_map(|(instruction, name)| {
-            Some((
-                extension.label(instruction),
-                Datapath::of(instruction, &name)?,
-            ))
+            let lane = instruction
+                .vector
+                .as_ref()
+                .map(|vector| format!(" (one lane at e{})", vector.widest_bits()));
+            let label = extension.label(instruction) + &lane.unwrap_or_default();
+            Some((label, Datapath::of(instruction, &name)?))
         })
         .collect()
 }

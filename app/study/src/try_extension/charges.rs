@@ -20,7 +20,7 @@ pub(super) fn charges(extension: &Extension, target: &Target) -> Vec<Charge> {
         unit: target.unit(index).into(),
         latency: target.charged_latency(index),
         basis: target.costs()[index].basis,
-        estimated_delay_in_adders: delay::in_adders(target.isa(), &instruction.meaning),
+        estimated_delay_in_adders: delay::in_adders(target.isa(), instruction.logic()),
     };
     (extension.first()..)
         .zip(extension.instructions())

@@ -69,6 +69,12 @@ pub(super) fn members(
             target.isa_name()
         )));
     }
+    if let Some((_, instruction)) = custom.iter().find(|each| each.1.vector.is_some()) {
+        return Err(Error::Unsupported(format!(
+            "`{}` is a vector instruction, and there is no RTL for a vector unit, only for one lane of each instruction",
+            instruction.mnemonic
+        )));
+    }
     let names = identifiers(custom.iter().map(|each| each.1));
     let member = |((index, instruction), name): ((usize, &Instruction), String)| {
         if let Some((cause, fix)) = obstacle(isa, instruction) {

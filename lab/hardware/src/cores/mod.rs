@@ -100,6 +100,12 @@ impl Core {
                 target.isa_name()
             )));
         }
+        if machine.vector.is_some() {
+            return Err(Error::Unsupported(format!(
+                "the RTL of {} has no vector unit",
+                kind.name()
+            )));
+        }
         let root = match checkout {
             Some(folder) => folder.into(),
             None => installed(kind)?,

@@ -5,6 +5,9 @@ pub(crate) mod operators;
 
 use std::fmt::Write;
 
+use cyclesmith_lang::isa::vector::{
+    CARRY_PORT, INDEX_PORT, MOST_PARTS, READ_ELEMENT, WRITE_ELEMENT,
+};
 use cyclesmith_lang::isa::{Effect, Instruction, Meaning, Node, Op};
 use cyclesmith_lang::ops::{BinaryOp, Compute, NodeId};
 
@@ -22,11 +25,28 @@ pub struct Datapath {
     outputs: Vec<(String, NodeId)>,
 }
 
+/// An operand's own name, with a number for each part of a group of elements.
+fn port_name(instruction: &Instruction, place: usize) -> String {
+    let Some(vector) = &instruction.vector else {
+        return instruction.operands[place].name.clone();
+    };
+    let (operand, part) = (place / MOST_PARTS, place % MOST_PARTS);
+    match (place, vector.widest().shapes.get(operand)) {
+        (INDEX_PORT, _) => "element_index".into(),
+        (CARRY_PORT, _) => "element_carry".into(),
+        (_, Some(Some(shape))) if shape.parts > 1 => {
+            format!("{}_part{part}", instruction.operands[operand].name)
+        }
+        _ => instruction.operands[operand].name.clone(),
+    }
+}
+
 impl Datapath {
-    /// The module `name`, or `None` for an instruction that computes nothing.
+    /// The module `name`, or `None` for an instruction that computes nothing. A vector instruction
+    /// gives one lane, for its widest elements.
     pub fn of(instruction: &Instruction, name: &str) -> Option<Self> {
-        let meaning = cyclesmith_target::delay::wired(&instruction.meaning).into_owned();
-        let operand = |operand: usize| &instruction.operands[operand].name;
+        let meaning = cyclesmith_target::delay::wired(instruction.logic()).into_owned();
+        let operand = |place: usize| port_name(instruction, place);
         let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
         for (number, node) in (0..).zip(&meaning.nodes) {
             let (port, asked) = match node.op {
@@ -38,6 +58,10 @@ impl Datapath {
                 Op::Pc => ("pc", Vec::new()),
                 Op::Load { address } | Op::TableLoad { address, .. } => ("load", vec![address]),
                 Op::State { index, .. } => ("state", vec![index]),
+                Op::Builtin {
+                    ref name,
+                    ref arguments,
+                } if name == READ_ELEMENT => ("element", arguments[1..].to_vec()),
                 Op::Builtin { ref arguments, .. } => ("builtin", arguments.clone()),
             };
             inputs.push((format!("{port}_in{number}"), NodeId(number)));
@@ -65,6 +89,11 @@ impl Datapath {
                     ..
                 } => ("state", condition, vec![index, value]),
                 Effect::Jump { condition, target } => ("jump", condition, vec![target]),
+                Effect::System {
+                    condition,
+                    ref name,
+                    ref arguments,
+                } if name == WRITE_ELEMENT => ("element", condition, arguments[1..].to_vec()),
                 Effect::System { condition, .. } => ("system", condition, Vec::new()),
                 Effect::TableSync { .. } => continue,
             };

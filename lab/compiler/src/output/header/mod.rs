@@ -1,11 +1,16 @@
 //! C wrappers on RISC-V's `.insn`, through which a stock compiler calls an extension's instructions.
 
+mod vector;
+
 use std::fmt::Write;
 
 use cyclesmith_lang::Diagnostic;
-use cyclesmith_lang::isa::{Access, Effect, Encoding, Instruction, Op, OperandKind};
+use cyclesmith_lang::isa::vector::READ_ELEMENT;
+use cyclesmith_lang::isa::{Access, Effect, Encoding, Instruction, Meaning, Op, OperandKind};
 use cyclesmith_lang::ops::mask;
 use cyclesmith_target::{Architecture, Extension, records};
+
+use self::vector::General;
 
 /// Where `.insn r4` puts its registers. `.insn r` has the first three.
 const REGISTER_PLACES: [u32; 4] = [7, 15, 20, 27];
@@ -31,9 +36,21 @@ pub fn c_header(extension: &Extension) -> Result<String, Diagnostic> {
          #endif\n",
         isa.replace("*/", "* /")
     );
-    let mut refusals = Vec::new();
+    if extension
+        .instructions()
+        .iter()
+        .any(|each| each.vector.is_some())
+    {
+        text += "\n/* A vector instruction has a wrapper for each type, such as NAME_u32m1, which takes the\n   \
+                 length last. One that ends in _m takes a mask first. */\n#include <riscv_vector.h>\n";
+    }
+    let (mut refusals, word) = (Vec::new(), format!("uint{word_bits}_t"));
     for (instruction, name) in extension.instructions().iter().zip(extension.identifiers()) {
-        let _ = match wrapper(instruction, &name, &format!("uint{word_bits}_t")) {
+        let wrapped = match &instruction.vector {
+            Some(vector) => vector::wrappers(instruction, vector, &name, &word),
+            None => wrapper(instruction, &name, &word, None),
+        };
+        let _ = match wrapped {
             Ok(wrapper) => write!(text, "\n{wrapper}"),
             Err(reason) => {
                 refusals.push((instruction, reason));
@@ -71,13 +88,19 @@ fn bits(instruction: &Instruction, encoding: &Encoding) -> String {
 fn assembly(
     instruction: &Instruction,
     encoding: &Encoding,
+    general: Option<&General>,
 ) -> Result<(String, Vec<String>), &'static str> {
     let mut registers = [None; 4];
     for (index, operand) in instruction.operands.iter().enumerate() {
         let OperandKind::Register { file, count, .. } = operand.kind else {
             continue;
         };
-        if (file, count) != (0, 32) {
+        if general.is_some_and(|general| general.shape(index).is_some()) {
+            let is_barred = instruction.barred_registers(index).next().is_some();
+            if is_barred || (count != 32 && !vector::is_v0(operand.kind)) {
+                return Err("it does not take every vector register");
+            }
+        } else if (file, count) != (0, 32) {
             return Err("it does not take every general register");
         }
         for field in encoding
@@ -160,10 +183,29 @@ impl Pins {
     }
 }
 
+fn is_pure(meaning: &Meaning) -> bool {
+    let computes = |op: &Op| match op {
+        Op::Builtin { name, .. } => name == READ_ELEMENT,
+        op => matches!(op, Op::Compute(_) | Op::Operand(_) | Op::Lookup { .. }),
+    };
+    (meaning.effects.iter()).all(|effect| matches!(effect, Effect::Write { .. }))
+        && meaning.nodes.iter().all(|node| computes(&node.op))
+}
+
+fn first_result(instruction: &Instruction) -> Option<usize> {
+    (instruction.operands.iter()).position(|operand| operand.kind.access() != Access::In)
+}
+
 /// A macro, since an immediate must be a constant even without optimisation. Its value is the
-/// first result, and each later result is stored through a pointer.
-fn wrapper(instruction: &Instruction, name: &str, word: &str) -> Result<String, &'static str> {
-    let meaning = &instruction.meaning;
+/// first result, and each later result is stored through a pointer. That of a vector instruction
+/// first takes the text of `vtype`, the type of each vector and any mask, and last the length.
+fn wrapper(
+    instruction: &Instruction,
+    name: &str,
+    word: &str,
+    general: Option<&General>,
+) -> Result<String, &'static str> {
+    let meaning = instruction.logic();
     let encoding = instruction.encoding.as_ref();
     let encoding = encoding
         .filter(|encoding| encoding.width == 32)
@@ -175,15 +217,24 @@ fn wrapper(instruction: &Instruction, name: &str, word: &str) -> Result<String, 
     {
         return Err("it jumps");
     }
-    let (assembly, constants) = assembly(instruction, encoding)?;
+    let (assembly, constants) = assembly(instruction, encoding, general)?;
     let (mut parameters, mut checks, mut locals) = (Vec::new(), Vec::new(), Vec::new());
     let (mut outputs, mut inputs, mut after) = (Vec::new(), Vec::new(), Vec::new());
     let (mut value, mut pins, mut saves) = (None, Pins::default(), Vec::new());
+    let mut types = Vec::new();
     for (index, operand) in instruction.operands.iter().enumerate() {
         // The underscore keeps an operand's name from being a word of C.
         let (own, parameter) = (&operand.name, format!("{}_", operand.name));
         // Named for the wrapper, so that no argument is likely to mean another variable by it.
         let local = format!("{name}_{own}");
+        let of_vectors = general.filter(|general| general.shape(index).is_some());
+        let class = of_vectors.map_or("r", |general| general.class(instruction, index));
+        let (word, cast) = match of_vectors {
+            Some(_) => (format!("insn_type_{own}"), String::new()),
+            None => (word.to_owned(), format!("({word})")),
+        };
+        let word = word.as_str();
+        types.extend(of_vectors.map(|_| word.to_owned()));
         match operand.kind {
             OperandKind::Immediate { width, signed } => {
                 let bias = if signed { 1_u64 << (width - 1) } else { 0 };
@@ -202,9 +253,9 @@ fn wrapper(instruction: &Instruction, name: &str, word: &str) -> Result<String, 
             OperandKind::Register {
                 access: Access::In, ..
             } => {
-                locals.push(format!("{word} {local} = ({word})({parameter});"));
+                locals.push(format!("{word} {local} = {cast}({parameter});"));
                 let held = pins.hold(instruction, index, (word, &local), true)?;
-                inputs.push(format!("[r_{own}] \"r\"({held})"));
+                inputs.push(format!("[r_{own}] \"{class}\"({held})"));
             }
             OperandKind::Register { access, .. } => {
                 let (updated, first) = (access == Access::InOut, value.is_none());
@@ -214,9 +265,11 @@ fn wrapper(instruction: &Instruction, name: &str, word: &str) -> Result<String, 
                     false => format!("{word} {local};"),
                 });
                 let held = pins.hold(instruction, index, (word, &local), updated)?;
+                let is_apart = of_vectors.is_some_and(|general| general.is_apart(index));
                 outputs.push(format!(
-                    "[r_{own}] \"{}r\"({held})",
-                    if updated { '+' } else { '=' }
+                    "[r_{own}] \"{}{}{class}\"({held})",
+                    if updated { '+' } else { '=' },
+                    if is_apart { "&" } else { "" }
                 ));
                 saves.extend((held != local).then(|| format!("{local} = {held};")));
                 after.extend((!first).then(|| format!("*({parameter}) = {local};")));
@@ -228,20 +281,27 @@ fn wrapper(instruction: &Instruction, name: &str, word: &str) -> Result<String, 
         }
         parameters.push(parameter);
     }
-    let pure = meaning
-        .effects
-        .iter()
-        .all(|effect| matches!(effect, Effect::Write { .. }))
-        && (meaning.nodes.iter())
-            .all(|node| matches!(node.op, Op::Compute(_) | Op::Operand(_) | Op::Lookup { .. }));
-    let (qualifier, clobbers) = if pure {
-        ("", "")
-    } else {
-        (" volatile", " : \"memory\"")
+    let (mut clobbers, mut setting) = (Vec::new(), "");
+    if let Some(general) = general {
+        types.insert(0, "insn_vtype".into());
+        types.extend(general.is_masked.then(|| "insn_mask".into()));
+        parameters = [types, parameters, vec!["insn_length".into()]].concat();
+        locals.push(format!("{word} {name}_length = (insn_length);"));
+        inputs.push(format!("[length] \"r\"({name}_length)"));
+        inputs.extend(general.is_masked.then(|| "\"vm\"(insn_mask)".into()));
+        clobbers.extend(["\"vl\"", "\"vtype\""]);
+        setting = r#""vsetvli zero, %[length], " insn_vtype ", ta, ma\n" "#;
+    }
+    let is_pure = is_pure(meaning);
+    clobbers.extend((!is_pure).then_some("\"memory\""));
+    let qualifier = if is_pure { "" } else { " volatile" };
+    let clobbers = match clobbers.is_empty() {
+        true => String::new(),
+        false => format!(" : {}", clobbers.join(", ")),
     };
     let bits = format!("({})", bits(instruction, encoding));
     let statement = [
-        format!("__asm__{qualifier}(\"{assembly}\""),
+        format!("__asm__{qualifier}({setting}\"{assembly}\""),
         format!("    : {}", outputs.join(", ")),
         format!(
             "    : {}{clobbers});",
