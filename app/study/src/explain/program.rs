@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 use cyclesmith_compiler::Class;
-use cyclesmith_lang::isa::{Effect, Meaning, Op, vector};
+use cyclesmith_lang::isa::{Effect, Instruction, Op, vector};
 use cyclesmith_sim::{Observer, Process, Retired, Simulator, Streams, Timing};
 use cyclesmith_target::{Machine, Target};
 
@@ -62,7 +62,8 @@ impl Observer for Survey {
 }
 
 /// With no source to go by, an instruction is classed by what it does.
-fn class(meaning: &Meaning) -> Class {
+fn class(instruction: &Instruction) -> Class {
+    let meaning = instruction.logic();
     let by_effect = meaning.effects.iter().find_map(|effect| match effect {
         Effect::Jump { .. } => Some(Class::Branch),
         Effect::Store { .. } => Some(Class::LoadStore),
@@ -72,6 +73,10 @@ fn class(meaning: &Meaning) -> Class {
         Op::Load { .. } => Some(Class::LoadStore),
         Op::TableLoad { .. } => Some(Class::Substitution),
         Op::Builtin { name, .. } if name == vector::READ_ELEMENT => Some(Class::Move),
+        // Such as `vl`, which is no table.
+        Op::State { .. } if instruction.vector.is_some() || instruction.extension == "rvv" => {
+            Some(Class::Arithmetic)
+        }
         Op::Builtin { arguments, .. } if !arguments.is_empty() => Some(Class::Arithmetic),
         _ => None,
     });
@@ -82,7 +87,7 @@ fn class(meaning: &Meaning) -> Class {
 
 fn sites(program: &Program, process: &Process, survey: Survey) -> Sites {
     let site = |(line, (address, instruction)): (usize, (u64, usize))| {
-        let meaning = program.target.isa().instructions[instruction].logic();
+        let described = &program.target.isa().instructions[instruction];
         let text = process.simulator().disassemble(address).unwrap_or_default();
         let (symbol, offset) = program.locate(address);
         let place = Line {
@@ -93,9 +98,9 @@ fn sites(program: &Program, process: &Process, survey: Survey) -> Sites {
             address,
             text,
             line,
-            class: class(meaning),
+            class: class(described),
             instruction,
-            reads_table: meaning.loads_from_table(),
+            reads_table: described.meaning.loads_from_table(),
             secret_address: false,
             secret_branch: false,
         };

@@ -242,9 +242,10 @@ impl Elaborator<'_> {
             Some(Placement::First) => Placement::First,
             Some(Placement::Fields) => Placement::Fields,
             Some(Placement::Packed) => Placement::Packed,
-            Some(Placement::Whole(count)) => {
-                Placement::Whole(self.integer_in(count, 1..=8)? as u32)
-            }
+            Some(Placement::Whole(count)) => match self.integer_in(count, 1..=8)? {
+                registers @ (1 | 2 | 4 | 8) => Placement::Whole(registers as u32),
+                _ => return Err(self.error(count.span, "a group has 1, 2, 4 or 8 registers")),
+            },
         };
         let has_parts = matches!(
             placement,

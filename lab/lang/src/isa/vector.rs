@@ -162,6 +162,18 @@ impl Lane {
         each.map(|(_, shape)| shape.parts).max().unwrap_or(1)
     }
 
+    /// Whether an element can depend on the one before, through the carry or a state.
+    pub fn passes_on(&self) -> bool {
+        let is_read = |wanted| {
+            (self.meaning.nodes.iter())
+                .any(|node| matches!(node.op, Op::State { state, .. } if state == wanted))
+        };
+        let mut effects = self.meaning.effects.iter();
+        self.carry.is_some()
+            || effects
+                .any(|effect| matches!(*effect, Effect::WriteState { state, .. } if is_read(state)))
+    }
+
     /// Whether its meaning runs once, on the first elements alone.
     pub fn runs_once(&self) -> bool {
         self.vectors()

@@ -26,6 +26,7 @@ const LOADS: &str = "vle32.v v8, (a6); vle32.v v16, (a6);";
 const BOTH: &[(&str, &str, &str, [u64; 2])] = &[
     ("e32, m2 16", "vector.datapath=256", ADDS, [8, 4]),
     ("e32, m4 31", "vector.length=128", ADDS, [16, 8]),
+    ("e32, m2 16", "vector.dead_time=1", ADDS, [8, 10]),
     ("e32, m4 9", "vector.occupancy=lmul", ADDS, [6, 16]),
     ("e32, m2 16", "units.vector.count=2", ADDS, [8, 4]),
     ("e32, m1 8", "units.vector.latency=7", CHAIN, [3, 7]),
@@ -211,5 +212,28 @@ fn what_qemu_gets_wrong_follows_the_specification() {
         let text = program("e64, m1 4", &format!("addi t1, zero, -1; {text}"), 1);
         run_on(&mut simulator, &text, &mut ()).unwrap();
         assert_eq!(simulator.register(10), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_users_instruction_pays_for_what_its_meaning_needs() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("x.isa");
+    let text = "include v; state count: u32;
+        insn plain(vd: out v, vs2: in v) { vd = ~vs2 }
+        insn product(vd: out v, vs2: in v) { vd = vs2 * vs2 }
+        insn running(vd: out v, vs2: in v) carry sum = 0 as element { sum += vs2; vd = sum }
+        insn counted(vd: out v, vs2: in v) { vd = vs2 ^ count.element; count += 1 }
+        insn twice(vd: out v fields of [element; 2], vs2: in v) { vd = [vs2, vs2] }";
+    std::fs::write(&file, text).unwrap();
+    let target = Target::load("x280", file.to_str(), &[]).unwrap();
+    for (text, cycles) in [
+        ("plain v8, v16;", 2),
+        ("product v8, v8;", 8),
+        ("running v8, v16;", 16 * 4),
+        ("counted v8, v16;", 16 * 4),
+        ("twice v8, v16;", 4),
+    ] {
+        assert_eq!(cycles_each(&target, "e32, m1 16", text), cycles, "{text}");
     }
 }

@@ -26,6 +26,8 @@ pub struct VectorUnit {
     pub gathers_singly: bool,
     /// Whether results that are twice as wide as their sources take no more beats.
     pub widens_at_full_rate: bool,
+    /// Cycles for which a unit rests after each instruction.
+    pub dead_time: u32,
     pub gather_penalty: u32,
     pub reduction_penalty: u32,
     /// Cycles added to a result for another file of registers.
@@ -98,6 +100,9 @@ pub(super) fn read(fields: &mut Fields) -> Option<VectorUnit> {
         widens_at_full_rate: fields
             .choice("vector.widening", &widenings)
             .unwrap_or(false),
+        dead_time: fields
+            .number("vector.dead_time", 0..=MAX_CYCLES)
+            .unwrap_or(0),
         gather_penalty: fields
             .number("vector.gather_penalty", 0..=MAX_CYCLES)
             .unwrap_or(0),

@@ -204,8 +204,7 @@ fn usage(
         .as_ref()
         .is_some_and(|(_, result)| result.is_some_and(|result| lane.shapes[result].is_some()));
     // Only whoever gives a carry's latency can know that its steps may overlap.
-    let is_serial =
-        call.vector.serial || (lane.carry.is_some() && call.instruction.latency.is_none());
+    let is_serial = call.vector.serial || (lane.passes_on() && call.instruction.latency.is_none());
     let is_masked = call.vector.is_masked(&call.fields);
     VectorUse {
         pace: match lane.addressing() {

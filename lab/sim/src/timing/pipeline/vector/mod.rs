@@ -83,7 +83,7 @@ impl Pipeline {
             u64::from(occupancy.cycles) - 1,
             u64::from(occupancy.latency),
         );
-        timing.vector_cycles = occupancy.cycles;
+        timing.vector_cycles = occupancy.cycles + pipe.unit.dead_time;
         pipe.registers.visit(work, occupancy);
         let mut now = wait::<TRACE>(
             timing.issue,
@@ -102,7 +102,7 @@ impl Pipeline {
         }
         now = self.await_stores::<TRACE>(accesses, occupancy, now, timing);
         let held = Stage {
-            interval: occupancy.cycles,
+            interval: timing.vector_cycles,
             ..stage
         };
         let start = Event {

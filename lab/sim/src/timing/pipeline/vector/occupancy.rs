@@ -1,7 +1,7 @@
 //! How long a vector instruction holds its unit.
 
 use cyclesmith_lang::isa::Access as Direction;
-use cyclesmith_lang::isa::vector::Placement;
+use cyclesmith_lang::isa::vector::{Placement, Shape};
 use cyclesmith_target::machine::VectorUnit;
 
 use crate::record::{Access, Extent, Pace, VectorWork};
@@ -81,7 +81,12 @@ fn element_bits(unit: &VectorUnit, work: &VectorWork) -> u32 {
     let own = usage.grouping.element_bits;
     let widens = usage.pace == Pace::Beats
         && streamed().any(|each| each.access != Direction::In && each.shape.bits > own);
-    let widest = streamed().map(|each| each.shape.bits).max().unwrap_or(1);
+    let bits = |shape: Shape| match shape.placement {
+        // Those of a load or a store are counted as bytes of memory.
+        Placement::Fields if usage.bytes_moved == 0 => shape.bits * shape.parts as u32,
+        _ => shape.bits,
+    };
+    let widest = streamed().map(|each| bits(each.shape)).max().unwrap_or(1);
     if widens && unit.widens_at_full_rate {
         widest / 2
     } else {
