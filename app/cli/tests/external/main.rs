@@ -34,4 +34,5 @@ mod support;
 mod symmetric_programs;
 mod synthesis;
 mod tink;
+mod vectors;
 mod viewer;

@@ -50,11 +50,18 @@ fn built_in(target: &Target, bits: u32, address: u64) -> Option<String> {
         let text = wider.disassemble(&bits.to_le_bytes(), address)?;
         Some((wider.isa().instructions.len(), names, text))
     };
-    // Each of the others includes `v`, which is slow to load.
+    // These are slow to load, so they are tried last, and only for their own opcodes.
+    let among = |opcodes: &[u32], names| {
+        if opcodes.contains(&(bits & 0x7f)) {
+            names
+        } else {
+            Vec::new()
+        }
+    };
     let smallest = |names: Vec<_>| names.into_iter().filter_map(owner).min();
     let (_, names, text) = smallest(scalar)
-        .or_else(|| owner("v"))
-        .or_else(|| smallest(vector))?;
+        .or_else(|| smallest(among(&[0x07, 0x27, 0x57, 0x73], vec!["v"])))
+        .or_else(|| smallest(among(&[0x57, 0x77], vector)))?;
     if needs_vectors(names) && target.machine().vector.is_none() {
         return Some(format!(
             "it is `{text}` of the extension `{names}`, and `{}` has no vector unit: give it one \

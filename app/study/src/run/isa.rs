@@ -64,7 +64,14 @@ pub(super) fn target(
     }
     let kept = own.split('+').skip(1).filter(|_| keeps_own && same_abi);
     let mut wanted = Vec::from_iter(kept.map(|part| part.trim().to_owned()));
-    for declared in program.extensions.iter().flatten() {
+    let unit = loaded.vector.as_ref().map(|_| "v");
+    for declared in program
+        .extensions
+        .iter()
+        .flatten()
+        .map(String::as_str)
+        .chain(unit)
+    {
         let name = if declared.starts_with("zve") {
             "v"
         } else {
@@ -177,7 +184,7 @@ fn lacking(target: &Target) -> Result<Vec<String>, Error> {
     Ok(names)
 }
 
-/// Each of these extensions that is built in, but for those that another of them includes.
+/// Each of these extensions that is built in, but for those that another of them includes. `v` always shows.
 fn built_in(names: &[String]) -> Vec<&'static str> {
     let files: Vec<_> = names
         .iter()
@@ -191,6 +198,6 @@ fn built_in(names: &[String]) -> Vec<&'static str> {
     files
         .iter()
         .map(|file| file.name)
-        .filter(|name| !included(*name))
+        .filter(|name| *name == "v" || !included(*name))
         .collect()
 }

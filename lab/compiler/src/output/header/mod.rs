@@ -41,8 +41,7 @@ pub fn c_header(extension: &Extension) -> Result<String, Diagnostic> {
         .iter()
         .any(|each| each.vector.is_some())
     {
-        text += "\n/* A vector instruction has a wrapper for each type, such as NAME_u32m1, which takes the\n   \
-                 length last. One that ends in _m takes a mask first. */\n#include <riscv_vector.h>\n";
+        text += vector::OPENING;
     }
     let (mut refusals, word) = (Vec::new(), format!("uint{word_bits}_t"));
     for (instruction, name) in extension.instructions().iter().zip(extension.identifiers()) {
@@ -228,7 +227,11 @@ fn wrapper(
         // Named for the wrapper, so that no argument is likely to mean another variable by it.
         let local = format!("{name}_{own}");
         let of_vectors = general.filter(|general| general.shape(index).is_some());
-        let class = of_vectors.map_or("r", |general| general.class(instruction, index));
+        let class = match of_vectors {
+            Some(_) if vector::is_v0(operand.kind) => "vm",
+            Some(_) => "vr",
+            None => "r",
+        };
         let (word, cast) = match of_vectors {
             Some(_) => (format!("insn_type_{own}"), String::new()),
             None => (word.to_owned(), format!("({word})")),
@@ -289,7 +292,7 @@ fn wrapper(
         locals.push(format!("{word} {name}_length = (insn_length);"));
         inputs.push(format!("[length] \"r\"({name}_length)"));
         inputs.extend(general.is_masked.then(|| "\"vm\"(insn_mask)".into()));
-        clobbers.extend(["\"vl\"", "\"vtype\""]);
+        clobbers.push("INSN_VECTOR_STATE");
         setting = r#""vsetvli zero, %[length], " insn_vtype ", ta, ma\n" "#;
     }
     let is_pure = is_pure(meaning);

@@ -13,6 +13,19 @@ const GROUPINGS: [&str; 7] = ["mf8", "mf4", "mf2", "m1", "m2", "m4", "m8"];
 const LEAST_LENGTH: u32 = 128;
 const GREATEST_LENGTH: u32 = 1024;
 
+pub(super) const OPENING: &str = r#"
+/* A vector instruction has a wrapper for each type, such as NAME_u32m1, which takes the
+   length last. One that ends in _m takes a mask first. */
+#include <riscv_vector.h>
+
+/* Older versions of Clang have no names for these, and take it that all assembly changes them. */
+#if defined __clang__ && __clang_major__ < 19
+#define INSN_VECTOR_STATE "cc"
+#else
+#define INSN_VECTOR_STATE "vl", "vtype"
+#endif
+"#;
+
 /// What a macro for any type needs beyond a scalar instruction's.
 pub(super) struct General<'a> {
     pub(super) vector: &'a Vector,
@@ -24,24 +37,14 @@ impl General<'_> {
         self.vector.widest().shapes[operand]
     }
 
-    /// The class of registers for an operand: only `v0`, any other, or any.
-    pub(super) fn class(&self, instruction: &Instruction, operand: usize) -> &'static str {
-        match instruction.operands[operand].kind {
-            OperandKind::Register { count: 1, .. } => "vm",
-            _ if self.is_masked || instruction.operands.iter().any(|each| is_v0(each.kind)) => "vd",
-            _ => "vr",
-        }
-    }
-
-    /// Whether a result has to stay clear of the sources.
+    /// Whether a result has to stay clear of the sources and the mask.
     pub(super) fn is_apart(&self, result: usize) -> bool {
-        let widths = |operand| self.shape(operand).map(|shape| shape.bits);
-        let lane = self.vector.widest();
-        self.vector.apart
+        let width = |operand| self.shape(operand).map(|shape| shape.bits);
+        let mut operands = self.vector.widest().vectors();
+        self.is_masked
+            || self.vector.apart
             || self.vector.apart_from.is_some()
-            || lane
-                .vectors()
-                .any(|(operand, _)| widths(operand) != widths(result))
+            || operands.any(|(operand, _)| width(operand) != width(result))
     }
 }
 
