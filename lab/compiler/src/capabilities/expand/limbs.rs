@@ -417,9 +417,9 @@ impl Builder<'_> {
             );
             limbs.push(self.graph.binary(Or, near, far));
         }
-        for distance in [register, 2 * register]
-            .into_iter()
-            .filter(|&distance| distance < total)
+        for distance in (0..)
+            .map(|doublings| register << doublings)
+            .take_while(|&distance| distance < total)
         {
             let bit = self.graph.with(And, amount[0], distance);
             let (set, moved) = (

@@ -38,7 +38,7 @@ impl ModularProducts {
         let (Some(Compute::Binary(BinaryOp::Mul, x, y)), wide) = node(product) else {
             return None;
         };
-        if wide <= 2 * width {
+        if wide <= 2 * width || builder.graph.width < 2 * width {
             return None;
         }
         let (a, b) = (self.lifted(x, width, node)?, self.lifted(y, width, node)?);
