@@ -1,6 +1,6 @@
 //! The nine classes of operation in Figure 7 of Burke, McDonald and Austin (ASPLOS 2000).
 
-use cyclesmith_lang::isa::{Effect, Instruction, Meaning, Op};
+use cyclesmith_lang::isa::{Effect, Instruction, Meaning, Op, State, vector};
 use cyclesmith_lang::ops::{BinaryOp, Compute};
 
 /// What an instruction is for, judged by the source that it comes from: the shifts that make up a
@@ -56,8 +56,10 @@ impl Class {
     }
 
     /// That of its meaning, or for a vector instruction, of what it does in a lane.
-    pub(crate) fn of_instruction(instruction: &Instruction) -> Self {
+    pub(crate) fn of_instruction(instruction: &Instruction, states: &[State]) -> Self {
+        let configures = |effect: &Effect| matches!(*effect, Effect::WriteState { state, .. } if vector::STATES.contains(&&*states[state].name));
         match instruction.vector.as_ref().map(|vector| vector.widest()) {
+            None if instruction.meaning.effects.iter().any(configures) => Self::Move,
             Some(lane) if lane.meaning.reaches_memory() => Self::LoadStore,
             Some(lane) if lane.gathers() => Self::Permutation,
             Some(lane) => Self::of_meaning(&lane.meaning),

@@ -422,7 +422,11 @@ impl Lowering<'_, '_> {
             .iter()
             .chain(results)
             .any(|&id| self.entry.node(id).secret);
-        self.mark(origin, Class::of_instruction(described), secret);
+        self.mark(
+            origin,
+            Class::of_instruction(described, &self.program.states),
+            secret,
+        );
         let width = self.program.word_bits;
         let given = Vec::from_iter(arguments.iter().map(|&id| self.entry.node(id)));
         let arguments: Vec<Id> = arguments
