@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use cyclesmith_lang::Diagnostic;
-use cyclesmith_lang::kernel::{Entry, Program};
+use cyclesmith_lang::kernel::Program;
 use cyclesmith_target::{BackEnd as Named, Target};
 
 use crate::back_end::cryptomaniac::CryptoManiac;
@@ -62,11 +62,10 @@ pub fn sites(
     entry: &str,
     first: usize,
 ) -> Result<Option<Sites>, Diagnostic> {
-    let program = &*vectorise(program, target, &compiled.restraint.unused)?;
-    let (Named::General, Some(code)) = (target.descriptor().back_end, program.entry(entry)) else {
+    if target.descriptor().back_end != Named::General || program.entry(entry).is_none() {
         return Ok(None);
-    };
-    let (back_end, functions) = lowered(program, target, &[code], &Restraint::default())?;
+    }
+    let (back_end, functions) = lowered(program, target, Some(entry), &Restraint::default())?;
     let (mut found, mut misses) = (Vec::new(), Vec::new());
     for function in &functions {
         let (sites, near) = fuse::sites(function, back_end.means(), first);
@@ -97,9 +96,7 @@ pub fn dataflow(
             target.isa_name()
         )));
     }
-    let program = &*vectorise(program, target, &compiled.restraint.unused)?;
-    let entries = Vec::from_iter(&program.entries);
-    let (back_end, functions) = lowered(program, target, &entries, &compiled.restraint)?;
+    let (back_end, functions) = lowered(program, target, None, &compiled.restraint)?;
     let Means {
         patterns,
         abilities,
@@ -118,16 +115,19 @@ pub fn dataflow(
     Ok(flow)
 }
 
-/// The entry points, and then all that they call.
+/// The entry points, or `only` that one, and then all that they call.
 fn lowered<'a>(
     program: &Program,
     target: &'a Target,
-    entries: &[&Entry],
+    only: Option<&str>,
     restraint: &Restraint,
 ) -> Result<(General<'a>, Vec<Function>), Diagnostic> {
     let mut products = ModularProducts::default();
     let back_end = General::new(target, restraint, &mut products)?;
-    let units = call_graph::units(program, entries);
+    let program = &*vectorise(program, target, back_end.abilities(), &restraint.unused)?;
+    let entries =
+        (program.entries.iter()).filter(|entry| only.is_none_or(|name| entry.name == name));
+    let units = call_graph::units(program, &Vec::from_iter(entries));
     let mut layout = layout(program, &units, &back_end);
     let (mut callers, abilities) = (Callers::new(BUFFER_ALIGNMENT), back_end.abilities());
     let lower = |unit| {
@@ -230,11 +230,11 @@ fn run(program: &Program, target: &Target, options: Options) -> Result<Compiled,
         buffer_alignment,
     } = options;
     check_loaded_for(program, target)?;
-    let program = &*vectorise(program, target, &restraint.unused)?;
     let mut products = ModularProducts::default();
     let back_end = back_end(target, &restraint, exact, &mut products)?;
     check_has_pass(&*back_end, target, print_after)?;
 
+    let program = &*vectorise(program, target, back_end.abilities(), &restraint.unused)?;
     let units = call_graph::units(program, &back_end.entries(program)?);
     let abilities = back_end.abilities();
     let mut layout = layout(program, &units, &*back_end);

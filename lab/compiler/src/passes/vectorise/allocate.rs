@@ -7,7 +7,7 @@ use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::isa::vector::REGISTERS;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::code::{Argument, Line, Step, Storage, Variable};
+use super::code::{Argument, Line, Source, Step, Storage, Variable};
 use super::nest::Nest;
 use super::unit::Unit;
 
@@ -19,6 +19,8 @@ pub(super) struct Allocation {
     pub registers: FxHashMap<Variable, u32>,
     /// Whether masks have to be copied into the first register, which is kept for that.
     pub copies_masks: bool,
+    /// The variables that are made again at each use.
+    pub remade: FxHashSet<Variable>,
 }
 
 struct Allocator<'s, 'a> {
@@ -28,6 +30,7 @@ struct Allocator<'s, 'a> {
     spans: &'s mut [Vec<Line>],
     /// Variables from this one on carry a value to or from memory, and can't be kept there in turn.
     first_carrier: usize,
+    remade: FxHashSet<Variable>,
 }
 
 /// `None` if it would take more than `patience` rounds of moving variables to memory.
@@ -44,6 +47,7 @@ pub(super) fn allocate(
         storage,
         spans,
         first_carrier: 0,
+        remade: FxHashSet::default(),
     };
     allocator.separate_constraints()?;
     allocator.coalesce();
@@ -305,6 +309,7 @@ impl Allocator<'_, '_> {
             Ok(Allocation {
                 registers,
                 copies_masks,
+                remade: self.remade.clone(),
             })
         } else {
             Err(evicted)
@@ -345,6 +350,7 @@ impl Allocator<'_, '_> {
             self.storage.holder(variable),
             self.recipe(variable),
         );
+        self.remade.extend(recipe.as_ref().map(|_| variable));
         let (format, mut slot) = (holder.format, None);
         let is_secret = self
             .steps()
@@ -360,7 +366,7 @@ impl Allocator<'_, '_> {
             }
             let (carrier, source) = (
                 storage.variable(holder),
-                super::code::Source {
+                Source {
                     is_secret,
                     ..step.source
                 },

@@ -200,6 +200,7 @@ impl Line {
 }
 
 /// What a nest's code adds to the kernel.
+#[derive(Clone)]
 pub(super) struct Storage {
     pub variables: Vec<Holder>,
     pub regions: Vec<Region>,

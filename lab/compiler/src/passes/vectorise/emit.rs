@@ -5,11 +5,11 @@ use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::isa::Instruction;
 use cyclesmith_lang::kernel::{LoopVariable, Merge, Node, Op, OriginId, Statement};
 use cyclesmith_lang::ops::{BinaryOp, Compute, NodeId, UnaryOp, mask};
-use rustc_hash::FxHashSet;
 
-use super::allocate::Allocation;
 use super::code::{Argument, Format, Line, Scalar, Source, Step, Variable, at};
 use super::nest::{Kind, Nest, Part};
+use super::packs::present;
+use super::plan::Plan;
 use super::unit::Unit;
 
 /// What a nest becomes, and what has to change around it.
@@ -22,18 +22,16 @@ pub(super) struct Emitted {
     pub redefined: Vec<(NodeId, Op)>,
 }
 
-pub(super) struct Emitter<'s> {
-    pub unit: Unit<'s>,
-    pub nest: &'s Nest<'s>,
-    pub spans: &'s [Vec<Line>],
-    pub allocation: &'s Allocation,
-    pub kept: &'s FxHashSet<NodeId>,
-    pub called: &'s mut Vec<(usize, Instruction)>,
-    pub out: Emitted,
-    pub context: Context,
+struct Emitter<'s> {
+    unit: Unit<'s>,
+    nest: &'s Nest<'s>,
+    plan: &'s Plan<'s>,
+    called: &'s mut Vec<(usize, Instruction)>,
+    out: Emitted,
+    context: Context,
 }
 
-pub(super) struct Context {
+struct Context {
     origin: OriginId,
     is_secret: bool,
     format: Option<Format>,
@@ -41,18 +39,6 @@ pub(super) struct Context {
     length: Option<NodeId>,
     /// The mask whose copy is in the first register.
     mask: Option<Variable>,
-}
-
-impl Context {
-    pub(super) fn new(origin: OriginId) -> Self {
-        Context {
-            origin,
-            is_secret: false,
-            format: None,
-            length: None,
-            mask: None,
-        }
-    }
 }
 
 impl Nest<'_> {
@@ -72,18 +58,38 @@ impl Nest<'_> {
     }
 }
 
-impl Emitter<'_> {
-    pub(super) fn run(mut self) -> Result<Emitted, Diagnostic> {
-        let nest = self.nest;
-        match (nest.counter, nest.limit(), &nest.parts[..]) {
-            (Some(counter), Some(limit), [Part::Span(before), Part::Loop { body, .. }, _]) => {
-                self.strips(counter, limit, *before, body)?
-            }
-            _ => self.parts(&nest.parts)?,
+/// It adds the instructions that it calls to `called`.
+pub(super) fn emit(
+    plan: &Plan<'_>,
+    called: &mut Vec<(usize, Instruction)>,
+    origin: OriginId,
+) -> Result<Emitted, Diagnostic> {
+    let (unit, nest) = (plan.unit, plan.nest);
+    let context = Context {
+        origin,
+        is_secret: false,
+        format: None,
+        length: None,
+        mask: None,
+    };
+    let mut emitter = Emitter {
+        unit,
+        nest,
+        plan,
+        called,
+        out: Emitted::default(),
+        context,
+    };
+    match (nest.counter, nest.limit(), &nest.parts[..]) {
+        (Some(counter), Some(limit), [Part::Span(before), Part::Loop { body, .. }, _]) => {
+            emitter.strips(counter, limit, *before, body)?
         }
-        Ok(self.out)
+        _ => emitter.parts(&nest.parts)?,
     }
+    Ok(emitter.out)
+}
 
+impl Emitter<'_> {
     fn word_bits(&self) -> u32 {
         self.unit.target.isa().word_bits
     }
@@ -156,8 +162,13 @@ impl Emitter<'_> {
         Ok(std::mem::replace(&mut self.out.statements, outer))
     }
 
+    fn scalar_lanes(&self) -> u128 {
+        self.nest.scalar_lane.is_some().into()
+    }
+
     /// The buffers that variables are kept in have room for this machine's lanes, and no more.
     fn ask_for(&mut self, left: NodeId) {
+        let left = self.with(BinaryOp::Sub, left, self.scalar_lanes());
         let most = self.word(self.unit.elements(self.unit.format(false)));
         let is_last = self.binary(BinaryOp::Lt, left, most);
         self.context.length = Some(self.define(
@@ -188,6 +199,7 @@ impl Emitter<'_> {
         let lanes = self.with(Add, steps, 1_u32);
         let all = self.with(Mul, lanes, group);
         self.ask_for(all);
+        let initial = self.with(Add, counter.initial, step * self.scalar_lanes());
         self.span(before)?;
 
         let left = self.node(Op::Variable, self.word_bits());
@@ -198,6 +210,7 @@ impl Emitter<'_> {
             let taken = this.configure(this.unit.format(false))?;
             this.parts(body)?;
             (this.context.origin, this.context.is_secret) = (origin, is_secret);
+            let taken = this.with(Add, taken, this.scalar_lanes());
             let lanes = this.with(Div, taken, group);
             let gain = this.with(Mul, lanes, step);
             let (next, rest) = (
@@ -205,7 +218,12 @@ impl Emitter<'_> {
                 this.binary(Sub, left, taken),
             );
             variables = vec![
-                LoopVariable { next, ..counter },
+                LoopVariable {
+                    initial,
+                    next,
+                    bound: u128::MAX,
+                    ..counter
+                },
                 LoopVariable {
                     node: left,
                     initial: all,
@@ -227,7 +245,7 @@ impl Emitter<'_> {
     }
 
     fn is_scalar(&self, id: NodeId) -> bool {
-        self.nest.kind(id) != Kind::Vector || self.kept.contains(&id)
+        self.nest.kind(id) != Kind::Vector || self.plan.kept.contains(&id)
     }
 
     fn parts(&mut self, parts: &[Part]) -> Result<(), Diagnostic> {
@@ -296,7 +314,7 @@ impl Emitter<'_> {
 
     fn span(&mut self, span: usize) -> Result<(), Diagnostic> {
         self.context.mask = None;
-        for line in &self.spans[span] {
+        for line in &self.plan.spans[span] {
             match line {
                 Line::Scalar(statement, _) => self.out.statements.push(statement.clone()),
                 Line::Vector(step) => self.step(step)?,
@@ -356,7 +374,7 @@ impl Emitter<'_> {
     }
 
     fn step(&mut self, step: &Step) -> Result<(), Diagnostic> {
-        let registers = &self.allocation.registers;
+        let registers = &self.plan.allocation.registers;
         if step.is_copy
             && step
                 .reads()
@@ -380,7 +398,7 @@ impl Emitter<'_> {
         }
         self.call(step.instruction, arguments, Vec::new());
         if let [_, Argument::Extracted(region, nodes)] = &step.arguments[..] {
-            for (position, id) in super::packs::present(nodes) {
+            for (position, id) in present(nodes) {
                 self.out
                     .redefined
                     .push((id, Op::Load(at(*region, position))));
@@ -391,7 +409,7 @@ impl Emitter<'_> {
     }
 
     fn argument(&mut self, argument: &Argument, writes: bool) -> Result<NodeId, Diagnostic> {
-        let (registers, bits) = (&self.allocation.registers, self.unit.bits);
+        let (registers, bits) = (&self.plan.allocation.registers, self.unit.bits);
         let (access, is_secret) = match *argument {
             Argument::Immediate(field) => return Ok(self.word(field)),
             Argument::Scalar(scalar, width) => return Ok(self.scalar(scalar, width)),
@@ -404,7 +422,9 @@ impl Emitter<'_> {
             }
             Argument::Update { to, .. } => return Ok(self.word(registers[&to])),
             Argument::Mask(mask) => {
-                if self.allocation.copies_masks && self.context.mask.replace(mask) != Some(mask) {
+                if self.plan.allocation.copies_masks
+                    && self.context.mask.replace(mask) != Some(mask)
+                {
                     let arguments = vec![self.word(0_u32), self.word(registers[&mask])];
                     self.call(
                         self.unit.find("vmv1r.v", self.context.origin)?,

@@ -139,6 +139,9 @@ impl Flow<'_> {
             return Ok(());
         }
         if !single && leader.stride == Some(0) {
+            if self.nest.scalar_lane.is_some() {
+                return Ok(());
+            }
             return Err(self
                 .unit
                 .error(leader.origin, "every lane would store to this one place"));

@@ -12,6 +12,8 @@ mod nest;
 mod order;
 mod packs;
 mod places;
+mod plan;
+mod scalar_lane;
 mod select;
 mod unit;
 
@@ -23,29 +25,25 @@ use cyclesmith_lang::kernel::{Node, Origin, OriginId, Program, Region, Statement
 use cyclesmith_lang::ops::NodeId;
 use cyclesmith_target::Target;
 use cyclesmith_target::machine::VectorUnit;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use self::allocate::{Allocation, PASSES, allocate};
-use self::clock::Clock;
-use self::code::{Line, Storage};
-use self::emit::{Context, Emitted, Emitter};
-use self::flow::Flow;
+use self::emit::{Emitted, emit};
 use self::nest::{Kind, Nest, Surroundings, operands};
 use self::places::Places;
+use self::plan::fastest;
+use self::scalar_lane::with_scalar_lane;
 use self::unit::Unit;
+use crate::capabilities::abilities::Abilities;
 use crate::capabilities::lanes::LanePatterns;
 use crate::ir::call_graph;
 
-/// How many passes a `lanes for` is taken to have, where that is not known.
-const USUAL_LANES: u32 = 256;
-/// The cycles that each strip of lanes costs besides its steps.
-const STRIP_CYCLES: f64 = 4.0;
-/// Beyond this many variables in memory, a smaller LMUL is surely better.
-const MOST_EVICTIONS: usize = 12;
+/// A scalar lane doubles the code, so it has to save this share of the time.
+const SCALAR_LANE_GAIN: f64 = 0.02;
 
 struct Vectoriser<'a> {
     target: &'a Target,
     machine: &'a VectorUnit,
+    scalar: &'a Abilities,
     unused: &'a [usize],
     /// By the width of an element.
     patterns: FxHashMap<u32, LanePatterns>,
@@ -61,22 +59,15 @@ struct Body<'b> {
     uses: FxHashMap<NodeId, u32>,
 }
 
-/// A nest's code at one LMUL.
-struct Attempt<'a> {
-    unit: Unit<'a>,
-    spans: Vec<Vec<Line>>,
-    storage: Storage,
-    allocation: Allocation,
-    kept: FxHashSet<NodeId>,
-}
-
-/// Without a vector unit, a `lanes for` stays the plain loop that it is. The instructions `unused` are not chosen.
+/// Without a vector unit, a `lanes for` stays the plain loop that it is. `scalar` is what the scalar
+/// instructions can do, and the instructions `unused` are not chosen.
 ///
 /// # Errors
 /// If the vector unit can't do what some lane does.
 pub(crate) fn vectorise<'p>(
     program: &'p Program,
     target: &Target,
+    scalar: &Abilities,
     unused: &[usize],
 ) -> Result<Cow<'p, Program>, Diagnostic> {
     let is_wanted = program
@@ -92,6 +83,7 @@ pub(crate) fn vectorise<'p>(
     let mut vectoriser = Vectoriser {
         target,
         machine,
+        scalar,
         unused,
         patterns: FxHashMap::default(),
         origins: &program.origins,
@@ -220,14 +212,13 @@ impl Vectoriser<'_> {
         };
         let known = body.aliases.len();
         body.aliases.extend(known..self.regions.len());
-        let nest = Nest::new(
-            Surroundings {
-                nodes: body.nodes,
-                regions: &self.regions,
-                aliases: &body.aliases,
-            },
-            &statements,
-        );
+        let helped = with_scalar_lane(body.nodes, &statements);
+        let around = Surroundings {
+            nodes: body.nodes,
+            regions: &self.regions,
+            aliases: &body.aliases,
+        };
+        let nest = Nest::new(around, &statements, None);
         let named = self.named_shape(&nest, origin)?;
         let group = named.map_or(1, |(_, group)| group);
         let places = Places::new(&nest, group);
@@ -247,6 +238,7 @@ impl Vectoriser<'_> {
         let unit = Unit {
             target: self.target,
             machine: self.machine,
+            scalar: self.scalar,
             patterns,
             origins: self.origins,
             bits,
@@ -254,39 +246,36 @@ impl Vectoriser<'_> {
             registers: 1,
             lanes: 1,
         };
-        let Attempt {
-            unit,
-            spans,
-            storage,
-            allocation,
-            kept,
-        } = fastest(unit, (&nest, &places), &self.called, &exported)?.ok_or_else(|| {
-            unit.error(
+        let alone = fastest(unit, (&nest, &places), &self.called, &exported)?.ok_or_else(|| {
+            let error = unit.error(
                 origin,
                 "this needs more vector registers at once than there are",
-            )
-            .help("compare fewer things at a time")
+            );
+            error.help("compare fewer things at a time")
         })?;
-        let emitter = Emitter {
-            unit,
-            nest: &nest,
-            spans: &spans,
-            allocation: &allocation,
-            kept: &kept,
-            called: &mut self.called,
-            out: Emitted::default(),
-            context: Context::new(origin),
-        };
-        let Emitted {
-            statements,
-            nodes,
-            redefined,
-        } = emitter.run()?;
+        let helped =
+            helped.map(|(statement, counter)| Nest::new(around, &[statement], Some(counter)));
+        let helped = helped.as_ref().map(|nest| (nest, Places::new(nest, group)));
+        let together = helped
+            .as_ref()
+            .map(|(nest, places)| fastest(unit, (nest, places), &self.called, &[]));
+        let together = together.transpose()?.flatten();
+        let plan = together
+            .filter(|plan| plan.cycles < alone.cycles * (1.0 - SCALAR_LANE_GAIN))
+            .unwrap_or(alone);
+        let (
+            Emitted {
+                statements,
+                nodes,
+                redefined,
+            },
+            regions,
+        ) = (emit(&plan, &mut self.called, origin)?, plan.storage.regions);
         body.nodes.extend(nodes);
         redefined
             .into_iter()
             .for_each(|(id, op)| body.nodes[id.index()].op = op);
-        self.regions.extend(storage.regions);
+        self.regions.extend(regions);
         Ok(statements)
     }
 
@@ -355,89 +344,4 @@ impl Vectoriser<'_> {
         }
         Ok(shape)
     }
-}
-
-/// Doubles LMUL for as long as that pays.
-fn fastest<'a>(
-    unit: Unit<'a>,
-    (nest, places): (&'a Nest<'a>, &'a Places),
-    called: &[(usize, Instruction)],
-    exported: &[NodeId],
-) -> Result<Option<Attempt<'a>>, Diagnostic> {
-    let known = || {
-        let counter = nest.counter?;
-        let distance = nest.constant(nest.limit()?)? - nest.constant(counter.initial)?;
-        u32::try_from(distance.div_ceil(nest.counter_step(counter))).ok()
-    };
-    let wanted = nest.counter.map_or(1, |_| known().unwrap_or(USUAL_LANES));
-    let fewest = unit.eighths(unit.format(true)) / 8;
-    let mut best: Option<(f64, Attempt<'a>)> = None;
-    for registers in [1, 2, 4, 8]
-        .into_iter()
-        .filter(|&registers| registers >= fewest)
-    {
-        let elements = unit.machine.length * registers / unit.bits;
-        // An element has to be able to hold its own number.
-        if elements.ilog2() > unit.bits {
-            break;
-        }
-        let most = elements / unit.group as u32;
-        let unit = Unit {
-            registers,
-            lanes: if known().is_some() {
-                most.min(wanted)
-            } else {
-                most
-            },
-            ..unit
-        };
-        let mut flow = match Flow::new(unit, (nest, places), called, exported) {
-            Err(_) if best.is_some() => break,
-            flow => flow?,
-        };
-        select::select(&mut flow)?;
-        let mut spans = order::order(&mut flow);
-        let patience = if best.is_some() {
-            MOST_EVICTIONS
-        } else {
-            usize::MAX
-        };
-        let Some(allocation) = allocate(unit, nest, &mut flow.storage, &mut spans, patience)?
-        else {
-            break;
-        };
-        let cycles = estimate(unit, nest, &spans, wanted.div_ceil(unit.lanes));
-        if best.as_ref().is_some_and(|(fewest, _)| *fewest <= cycles) {
-            break;
-        }
-        best = Some((
-            cycles,
-            Attempt {
-                unit,
-                spans,
-                storage: flow.storage,
-                allocation,
-                kept: flow.kept,
-            },
-        ));
-        if most >= wanted {
-            break;
-        }
-    }
-    Ok(best.map(|(_, attempt)| attempt))
-}
-
-fn estimate(unit: Unit<'_>, nest: &Nest<'_>, spans: &[Vec<Line>], strips: u32) -> f64 {
-    let each = spans.iter().zip(&nest.spans).map(|(lines, span)| {
-        let mut clock = Clock::new(unit);
-        lines
-            .iter()
-            .filter_map(Line::step)
-            .for_each(|step| clock.issue(step));
-        let runs = span.depth.checked_sub(1).map_or(1.0, |inner| {
-            f64::from(strips) * f64::from(PASSES).powi(inner as i32)
-        });
-        runs * f64::from(clock.end())
-    });
-    each.sum::<f64>() + STRIP_CYCLES * f64::from(strips)
 }

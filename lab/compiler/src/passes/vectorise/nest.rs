@@ -68,6 +68,8 @@ pub(super) struct Nest<'a> {
     pub joins: FxHashMap<NodeId, Join>,
     /// The counter of its `lanes for`, if it is one.
     pub counter: Option<LoopVariable>,
+    /// The counter of the lane that the scalar units take, if they take one.
+    pub scalar_lane: Option<NodeId>,
     /// The regions that it stores to, by their aliases.
     pub stored: FxHashSet<usize>,
     kinds: FxHashMap<NodeId, Kind>,
@@ -120,13 +122,18 @@ pub(super) fn results(statement: &Statement) -> &[NodeId] {
 }
 
 impl<'a> Nest<'a> {
-    pub(super) fn new(around: Surroundings<'a>, statements: &[Statement]) -> Self {
+    pub(super) fn new(
+        around: Surroundings<'a>,
+        statements: &[Statement],
+        scalar_lane: Option<NodeId>,
+    ) -> Self {
         let mut nest = Nest {
             around,
             parts: Vec::new(),
             spans: Vec::new(),
             joins: FxHashMap::default(),
             counter: None,
+            scalar_lane,
             stored: FxHashSet::default(),
             kinds: FxHashMap::default(),
             homes: FxHashMap::default(),
@@ -322,6 +329,7 @@ impl<'a> Nest<'a> {
         for id in defined {
             let varies = |id: NodeId| self.kind(id) != Kind::Scalar;
             let kind = match (self.node(id).op, self.joins.get(&id), self.counter) {
+                _ if self.scalar_lane == Some(id) => Kind::Scalar,
                 (.., Some(counter)) if counter.node == id => {
                     Kind::Stepping(self.counter_step(counter))
                 }

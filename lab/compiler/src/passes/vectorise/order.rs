@@ -17,8 +17,8 @@ const WINDOW: usize = 96;
 /// Stands for the instruction set's state, among the regions.
 const MACHINE_STATE: usize = usize::MAX;
 
-/// The lines of each span, in order.
-pub(super) fn order(flow: &mut Flow<'_>) -> Vec<Vec<Line>> {
+/// The lines of each span, in order. The variables `unhoisted` are made in the span that uses them.
+pub(super) fn order(flow: &Flow<'_>, unhoisted: &FxHashSet<Variable>) -> Vec<Vec<Line>> {
     let nest = flow.nest;
     let mut spans = vec![Vec::new(); nest.spans.len()];
     for (sequence, (span, statement)) in nest.statements().enumerate() {
@@ -41,12 +41,12 @@ pub(super) fn order(flow: &mut Flow<'_>) -> Vec<Vec<Line>> {
         });
         spans[span].push(Line::Scalar(statement.clone(), reach));
     }
-    let mut steps = in_dependence_order(std::mem::take(&mut flow.steps));
-    let homes = homes(flow, &steps);
+    let steps = in_dependence_order(flow.steps.clone());
+    let homes = homes(flow, &steps, unhoisted);
     let mut uses = FxHashMap::<Variable, u32>::default();
     let placed = Vec::from_iter(
         steps
-            .drain(..)
+            .into_iter()
             .zip(homes)
             .filter_map(|(step, home)| Some((step, home?))),
     );
@@ -113,7 +113,7 @@ fn after_inputs(wanted: impl Iterator<Item = usize>, inputs: &[Vec<usize>]) -> V
 }
 
 /// `None` for a step that nothing needs.
-fn homes(flow: &Flow<'_>, steps: &[Step]) -> Vec<Option<usize>> {
+fn homes(flow: &Flow<'_>, steps: &[Step], unhoisted: &FxHashSet<Variable>) -> Vec<Option<usize>> {
     let (nest, borders) = (flow.nest, || flow.borders.iter().enumerate());
     let set = borders().flat_map(|(span, border)| {
         border
@@ -161,7 +161,12 @@ fn homes(flow: &Flow<'_>, steps: &[Step]) -> Vec<Option<usize>> {
         let above = |&span: &usize| (span > earliest[place]).then(|| nest.spans[span].dominator);
         let outermost =
             std::iter::successors(latest, above).min_by_key(|&span| nest.spans[span].depth);
-        homes[place] = step.span.or(outermost);
+        let stays = step.writes().any(|each| unhoisted.contains(&each));
+        homes[place] = if stays {
+            latest
+        } else {
+            step.span.or(outermost)
+        };
         need(&mut needed, step, homes[place].unwrap_or(0));
     }
     homes
@@ -289,8 +294,28 @@ impl<'s, 'a> Scheduler<'s, 'a> {
                 free.extend((blockers[later] == 0).then_some(later));
             }
         }
+        let order = self.with_scalar_lane(order);
         // A scalar that is made no sooner than it is needed holds its register for the least time.
         after_inputs(order.into_iter().chain(0..lines.len()), &self.inputs)
+    }
+
+    /// Spreads its lines evenly among the steps before the first store, which has to wait for its own.
+    fn with_scalar_lane(&self, order: Vec<usize>) -> Vec<usize> {
+        let is_own = |&place: &usize| matches!(&self.lines[place], Line::Scalar(statement, _) if self.flow.nest.is_in_scalar_lane(statement));
+        let own = Vec::from_iter((0..self.lines.len()).filter(is_own));
+        let room = order
+            .iter()
+            .take_while(|&&place| !self.lines[place].step().is_some_and(Step::is_store))
+            .count()
+            .max(1);
+        let share = |steps: usize| own.len() * steps.min(room) / room;
+        let each = (0..).zip(order).flat_map(|(done, place)| {
+            own[share(done)..share(done + 1)]
+                .iter()
+                .copied()
+                .chain([place])
+        });
+        each.collect()
     }
 
     fn issue(&mut self, place: usize, step: &Step) {

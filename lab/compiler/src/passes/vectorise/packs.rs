@@ -156,7 +156,8 @@ impl Flow<'_> {
         }
         let (leader, span) = (first(members), self.latest_span(members));
         let (mut compute, mut is_simultaneous) = (None, false);
-        if self.is_repeated(members) {
+        let covering = self.covering_packs(members, single);
+        if self.is_repeated(members) && (covering.is_none() || nest.constant(leader).is_some()) {
             let word = self.repeated(leader);
             let compute = nest.constant(leader).map(Compute::Constant);
             return Ok(self.packs.add(
@@ -171,7 +172,7 @@ impl Flow<'_> {
             ));
         }
         let is_scalar = |id| nest.kind(id) == Kind::Scalar;
-        let word = if let Some(packs) = self.covering_packs(members, single) {
+        let word = if let Some(packs) = covering {
             self.merged(members, single, |position| {
                 packs[position] == packs[first_position(members)]
             })?

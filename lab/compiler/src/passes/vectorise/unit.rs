@@ -7,6 +7,7 @@ use cyclesmith_target::Target;
 use cyclesmith_target::machine::VectorUnit;
 
 use super::code::{Argument, Format, Holder, Source, Step, Variable};
+use crate::capabilities::abilities::Abilities;
 use crate::capabilities::lanes::LanePatterns;
 
 /// A lone group gets as many registers as it needs at this length, so that the code runs at any.
@@ -16,6 +17,7 @@ const SHORTEST_REGISTER: u32 = 128;
 pub(super) struct Unit<'a> {
     pub target: &'a Target,
     pub machine: &'a VectorUnit,
+    pub scalar: &'a Abilities,
     pub patterns: &'a LanePatterns,
     pub origins: &'a [Origin],
     /// The width of an element.
