@@ -99,7 +99,7 @@ impl TrialOptions {
             kernels
                 .iter()
                 .try_for_each(|name| cyclesmith_study::sim::Subject::find(name).map(drop))?;
-            return Err(Failure::Usage("arguments, `--function`, `--input`, `--allow-read`, `--allow-write`, `--max-instructions`, `--system`, `--console` and `--ram` are for an ELF file, and none is named".into()));
+            return Err(Failure::Usage("arguments, `--function`, `--input`, `--allow-read`, `--allow-write`, `--env`, `--memory`, `--max-instructions`, `--system`, `--console` and `--ram` are for an ELF file, and none is named".into()));
         }
         let programs = programs
             .iter()

@@ -16,6 +16,8 @@ pub struct Counters {
     pub itlb_misses: u64,
     pub dtlb_misses: u64,
     pub sbox_misses: u64,
+    /// Lines taken from the first-level caches of other cores.
+    pub line_transfers: u64,
 }
 
 impl Counters {
@@ -32,6 +34,7 @@ impl Counters {
             itlb_misses: join(self.itlb_misses, other.itlb_misses),
             dtlb_misses: join(self.dtlb_misses, other.dtlb_misses),
             sbox_misses: join(self.sbox_misses, other.sbox_misses),
+            line_transfers: join(self.line_transfers, other.line_transfers),
         }
     }
 }
@@ -41,6 +44,12 @@ impl std::ops::Add for Counters {
 
     fn add(self, more: Counters) -> Counters {
         self.zip(more, |a, b| a + b)
+    }
+}
+
+impl std::iter::Sum for Counters {
+    fn sum<Parts: Iterator<Item = Counters>>(parts: Parts) -> Counters {
+        parts.fold(Counters::default(), |total, part| total + part)
     }
 }
 

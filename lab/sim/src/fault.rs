@@ -46,8 +46,14 @@ pub enum Reason {
     InstructionLimit(u64),
     #[error("the core that runs beside the simulator can't follow")]
     ShadowLost,
-    #[error("its memory would span more than the limit of 1 GiB")]
+    #[error("its memory would span more than the limit of 256 GiB")]
     MemoryLimit,
+    #[error("it has written to more memory than it was given")]
+    OutOfMemory,
+    #[error("it is deadlocked: {0}")]
+    Deadlock(String),
+    #[error("it {0}, which the core that runs beside the simulator can't follow")]
+    BeyondShadow(&'static str),
 }
 
 fn came_from(from: Option<u64>) -> String {
@@ -71,7 +77,7 @@ impl Fault {
     #[cold]
     pub(crate) fn at(address: u64, reason: Reason, target: &Target, memory: &Memory) -> Self {
         let instruction = target
-            .disassemble(memory.code(address, 16), address)
+            .disassemble(&memory.code(address, 16), address)
             .filter(|_| !matches!(reason, Reason::NoCode { .. }));
         Fault {
             address,

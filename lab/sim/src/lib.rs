@@ -29,7 +29,7 @@ pub use hart::{Hart, Pause};
 pub use memory::{Change, Memory, Permissions};
 pub use observer::Observer;
 pub use process::{
-    Board, ElfError, Notice, Process, Program, SEMIHOSTING_CALL, Sandbox, Streams, Symbol,
+    Board, ElfError, Linux, Notice, Process, Program, SEMIHOSTING_CALL, Sandbox, Streams, Symbol,
 };
 pub use record::{Access, AccessKind, Cause, RegisterValue, Retired, Timing, Wait};
 pub use shadow::{Executed, Shadow};

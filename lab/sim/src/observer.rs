@@ -14,6 +14,9 @@ pub trait Observer {
 
     /// Comes in place of `retire` for an instruction outside the function that is measured.
     fn pass_over(&mut self, _record: &Retired, _timing: Option<&Timing>) {}
+
+    /// The instructions from here on are those of thread `to`, where they were those of `from`.
+    fn switch(&mut self, _from: u64, _to: u64) {}
 }
 
 impl Observer for () {
@@ -37,5 +40,10 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
     fn pass_over(&mut self, record: &Retired, timing: Option<&Timing>) {
         self.0.pass_over(record, timing);
         self.1.pass_over(record, timing);
+    }
+
+    fn switch(&mut self, from: u64, to: u64) {
+        self.0.switch(from, to);
+        self.1.switch(from, to);
     }
 }

@@ -70,8 +70,8 @@ impl Hart<'_> {
             let address = self.pc();
             let lost = |memory: &Memory| Fault::at(address, Reason::ShadowLost, target, memory);
             shadow.before(self, memory).ok_or_else(|| lost(memory))?;
-            let code = memory.code(address, 4).iter().rev();
-            done.bits = code.fold(0, |bits, &byte| bits << 8 | u32::from(byte));
+            done.bits = (memory.code(address, 4).iter().rev())
+                .fold(0, |bits, &byte| bits << 8 | u32::from(byte));
             let done = &mut done;
             let pause = self.run(memory, stop, 1, &mut Both { done, observer })?;
             let cycles = shadow.after(done, self, memory);

@@ -1,4 +1,4 @@
-//! One hart with a memory of its own.
+//! A memory with its harts: one, unless a process asks for more.
 
 use std::ops::Range;
 
@@ -13,7 +13,9 @@ use crate::observer::Observer;
 use crate::shadow::Shadow;
 
 pub struct Simulator<'a> {
-    pub(crate) hart: Hart<'a>,
+    harts: Vec<Hart<'a>>,
+    /// The one that runs, and that the methods for one hart are about.
+    current: usize,
     memory: Memory,
     shadow: Option<&'a mut dyn Shadow>,
 }
@@ -24,7 +26,8 @@ impl<'a> Simulator<'a> {
         let mut memory = Memory::new(target);
         let hart = Hart::functional(target, &mut memory)?;
         Ok(Simulator {
-            hart,
+            harts: vec![hart],
+            current: 0,
             memory,
             shadow: None,
         })
@@ -35,7 +38,8 @@ impl<'a> Simulator<'a> {
         let mut memory = Memory::new(target);
         let hart = Hart::timed(target, &mut memory)?;
         Ok(Simulator {
-            hart,
+            harts: vec![hart],
+            current: 0,
             memory,
             shadow: None,
         })
@@ -50,7 +54,7 @@ impl<'a> Simulator<'a> {
     }
 
     pub fn target(&self) -> &'a Target {
-        self.hart.target()
+        self.hart().target()
     }
 
     pub fn memory(&self) -> &Memory {
@@ -64,12 +68,12 @@ impl<'a> Simulator<'a> {
 
     /// See [`Hart::register`].
     pub fn register(&self, number: u32) -> u128 {
-        self.hart.register(number)
+        self.hart().register(number)
     }
 
     /// See [`Hart::set_register`].
     pub fn set_register(&mut self, number: u32, value: u128) {
-        self.hart.set_register(number, value);
+        self.hart_mut().set_register(number, value);
     }
 
     /// See [`Hart::preload`].
@@ -80,12 +84,12 @@ impl<'a> Simulator<'a> {
                 false => Change::DataPreloaded(range.clone()),
             });
         }
-        self.hart.preload(range, is_code);
+        self.hart_mut().preload(range, is_code);
     }
 
-    /// Totals since the simulator was made.
+    /// Totals since the simulator was made, added up over its harts.
     pub fn counters(&self) -> Counters {
-        self.hart.counters()
+        self.harts.iter().map(Hart::counters).sum()
     }
 
     /// Runs from `start` until execution reaches `stop`, and returns what that took. The pipeline
@@ -98,10 +102,10 @@ impl<'a> Simulator<'a> {
         observer: &mut dyn Observer,
     ) -> Result<Counters, Fault> {
         let before = self.counters();
-        self.hart.jump(start);
+        self.hart_mut().jump(start);
         match self.resume(Some(stop), 0, limit, observer)? {
             Pause::SystemCall => Err(self.fault(
-                self.hart.pc() - u64::from(self.target().alignment()),
+                self.hart().pc() - u64::from(self.target().alignment()),
                 Reason::Trap("syscall".into()),
             )),
             _ => Ok(self.counters() - before),
@@ -117,24 +121,79 @@ impl<'a> Simulator<'a> {
         limit: u64,
         observer: &mut dyn Observer,
     ) -> Result<Pause, Fault> {
-        let budget = limit.saturating_sub(used);
-        let (hart, memory) = (&mut self.hart, &mut self.memory);
-        let pause = match &mut self.shadow {
-            Some(shadow) => hart.run_with(*shadow, memory, stop, budget, observer)?,
-            None => hart.run(memory, stop, budget, observer)?,
-        };
-        let reason = match pause {
+        let reason = match self.turn(stop, limit.saturating_sub(used), observer)? {
             Pause::Budget => Reason::InstructionLimit(limit),
             Pause::Spinning => Reason::EndlessLoop,
             pause => return Ok(pause),
         };
-        Err(self.fault(self.hart.pc(), reason))
+        Err(self.fault(self.hart().pc(), reason))
+    }
+
+    /// See [`Hart::run`].
+    pub(crate) fn turn(
+        &mut self,
+        stop: Option<u64>,
+        budget: u64,
+        observer: &mut dyn Observer,
+    ) -> Result<Pause, Fault> {
+        let (hart, memory) = (&mut self.harts[self.current], &mut self.memory);
+        match &mut self.shadow {
+            Some(shadow) => hart.run_with(*shadow, memory, stop, budget, observer),
+            None => hart.run(memory, stop, budget, observer),
+        }
+    }
+
+    pub(crate) fn has_shadow(&self) -> bool {
+        self.shadow.is_some()
+    }
+
+    pub(crate) fn hart(&self) -> &Hart<'a> {
+        &self.harts[self.current]
+    }
+
+    pub(crate) fn hart_mut(&mut self) -> &mut Hart<'a> {
+        &mut self.harts[self.current]
+    }
+
+    pub(crate) fn harts(&self) -> &[Hart<'a>] {
+        &self.harts
+    }
+
+    pub(crate) fn harts_mut(&mut self) -> &mut [Hart<'a>] {
+        &mut self.harts
+    }
+
+    /// Adds a core like the first, which shares its second-level cache.
+    pub(crate) fn add_core(&mut self) {
+        let new = match self.hart().is_timed() {
+            true => Hart::timed(self.target(), &mut self.memory),
+            false => Hart::functional(self.target(), &mut self.memory),
+        };
+        let mut new = new.expect("the first hart has the same target");
+        if let Some((running, new)) = self.hart_mut().caches().zip(new.caches()) {
+            running.adopt(new);
+        }
+        self.harts.push(new);
+    }
+
+    pub(crate) fn core(&self) -> usize {
+        self.current
+    }
+
+    /// Makes this the core that runs.
+    pub(crate) fn select(&mut self, core: usize) {
+        let last = std::mem::replace(&mut self.current, core);
+        if let Ok([last, next]) = self.harts.get_disjoint_mut([last, core])
+            && let Some((last, next)) = last.caches().zip(next.caches())
+        {
+            last.hand_over(next);
+        }
     }
 
     /// The text of the instruction at `address`.
     pub fn disassemble(&self, address: u64) -> Option<String> {
         self.target()
-            .disassemble(self.memory.code(address, 16), address)
+            .disassemble(&self.memory.code(address, 16), address)
     }
 
     pub(crate) fn fault(&self, address: u64, reason: Reason) -> Fault {

@@ -8,12 +8,16 @@ use rustc_hash::FxHashMap;
 use crate::observer::Observer;
 use crate::record::{Retired, Timing};
 
+/// An instruction's address, and the one that must follow it unless it can jump.
+type Step = (u64, Option<u64>);
+
 pub struct Tally<'a> {
     target: &'a Target,
     counts: FxHashMap<u64, u64>,
     jumps: FxHashMap<(u64, u64), u64>,
-    /// The last instruction's address, and the one that must follow it unless it can jump.
-    last: Option<(u64, Option<u64>)>,
+    last: Option<Step>,
+    /// The same for each thread that is not running.
+    others: FxHashMap<u64, Option<Step>>,
 }
 
 impl<'a> Tally<'a> {
@@ -23,6 +27,7 @@ impl<'a> Tally<'a> {
             counts: FxHashMap::default(),
             jumps: FxHashMap::default(),
             last: None,
+            others: FxHashMap::default(),
         }
     }
 
@@ -56,5 +61,10 @@ impl Observer for Tally<'_> {
 
     fn pass_over(&mut self, record: &Retired, _: Option<&Timing>) {
         self.note(record, false);
+    }
+
+    fn switch(&mut self, from: u64, to: u64) {
+        self.others.insert(from, self.last);
+        self.last = self.others.remove(&to).flatten();
     }
 }

@@ -175,5 +175,5 @@ fn a_program_that_asks_for_too_much_memory() {
     let field = usize::from(program[32]) + 40;
     program[field..field + 8].copy_from_slice(&(1u64 << 40).to_le_bytes());
     folder.write("program", program);
-    refused(&folder, "run --machine 4w program", "1 GiB");
+    refused(&folder, "run --machine 4w program", "256 GiB");
 }

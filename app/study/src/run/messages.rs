@@ -15,8 +15,9 @@ pub(super) fn warning(program: &Program, notice: &Notice) -> String {
             let verb = if *writing { "write" } else { "read" };
             format!("the program may not {verb} {path:?}; `--allow-{verb} PATH` lets it")
         }
-        Notice::OutOfMemory => {
-            "the program was refused memory: it has 1 GiB in all, code and stack included".into()
+        Notice::OutOfMemory => format!("the program was refused memory; {}", more_memory(program)),
+        Notice::OutOfAddresses => {
+            "the program was refused a mapping, which its address space has no room for".into()
         }
         Notice::Signalled(6) => "the program aborted".into(),
         Notice::Signalled(signal) => {
@@ -37,6 +38,14 @@ pub(super) fn warning(program: &Program, notice: &Notice) -> String {
         }
         Notice::HandlerStuck => "the program's trap handler never got past this fault".into(),
     }
+}
+
+fn more_memory(program: &Program) -> String {
+    let size = match program.invocation.linux.memory {
+        bytes if bytes.is_multiple_of(1 << 30) => format!("{} GiB", bytes >> 30),
+        bytes => format!("{} MiB", bytes >> 20),
+    };
+    format!("it has {size} in all, and `--memory` gives it more")
 }
 
 /// A message's opening words, if a symbol covers the address.
@@ -63,6 +72,7 @@ pub(super) fn failure(program: &Program, fault: &Fault) -> Error {
             "if the board has something there, name it with `--ram ADDRESS` or `--console ADDRESS`"
                 .into(),
         ),
+        Reason::OutOfMemory => Some(more_memory(program)),
         Reason::EnvironmentCall => Some("for a Linux program, pass `--system linux`".into()),
         _ => None,
     };

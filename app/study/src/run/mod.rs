@@ -10,7 +10,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-pub use cyclesmith_sim::{Board, Streams};
+pub use cyclesmith_sim::{Board, Linux, Streams};
 use cyclesmith_sim::{Counters, Observer, Process, Sandbox, Simulator, Symbol};
 use cyclesmith_target::{Architecture, Target};
 use serde::Serialize;
@@ -43,6 +43,7 @@ pub struct Invocation<'a> {
     /// `None` leaves it to the board, or else to what the program holds.
     pub system: Option<System>,
     pub board: Board,
+    pub linux: Linux,
 }
 
 /// A checked invocation, which can be run any number of times.
@@ -185,10 +186,11 @@ impl<'a> Program<'a> {
             name,
             arguments,
             board,
+            linux,
             ..
         } = &self.invocation;
         let process = match self.system {
-            System::Linux => Process::load(simulator, file, arguments),
+            System::Linux => Process::load_on(linux, simulator, file, arguments),
             System::BareMetal => Process::boot(simulator, file, arguments, board),
         };
         let mut process = process.map_err(|error| Error::Failed(format!("{name} {error}")))?;
@@ -296,13 +298,20 @@ fn system(program: &cyclesmith_sim::Program, invocation: &Invocation) -> Result<
             invocation.name
         )));
     }
-    match invocation.system {
-        Some(System::Linux) if has_board => Err(Error::Usage(
+    let system = match invocation.system {
+        Some(system) => system,
+        None if has_board || program.is_bare_metal() => System::BareMetal,
+        None => System::Linux,
+    };
+    match system {
+        System::Linux if has_board => Err(Error::Usage(
             "`--console` and `--ram` are for bare metal: remove them, or `--system linux`".into(),
         )),
-        Some(system) => Ok(system),
-        None if has_board || program.is_bare_metal() => Ok(System::BareMetal),
-        None => Ok(System::Linux),
+        System::BareMetal if invocation.linux != Linux::default() => Err(Error::Usage(format!(
+            "`--env`, `--memory` and `--cores` are for Linux, and {} runs on bare metal: remove them, or pass `--system linux`",
+            invocation.name
+        ))),
+        system => Ok(system),
     }
 }
 

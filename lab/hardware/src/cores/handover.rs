@@ -175,7 +175,7 @@ impl Handover {
                 range.start, ROCKET_RAM.start
             )));
         }
-        let mut bytes = memory.contents(&range).to_vec();
+        let mut bytes = memory.contents(&range);
         let (call, stand_in) = (SEMIHOSTING_CALL, monitor::host_call(self.kind));
         let (call, stand_in) = (as_bytes(&call), as_bytes(&stand_in));
         for place in (0..bytes.len()).step_by(2) {

@@ -251,7 +251,7 @@ fn decode_bundle(
             return Err(Reason::NoCode { from: None });
         }
         let decoded = target
-            .decode(bytes)
+            .decode(&bytes)
             .ok_or_else(|| Reason::IllegalInstruction {
                 bits: bytes
                     .iter()

@@ -8,6 +8,9 @@ pub(crate) struct Clock {
     pub(crate) instructions: u64,
     pub(crate) cycles: u64,
     pub(crate) hertz: f64,
+    /// The part of `cycles` in which this core had nothing to run, and another had.
+    pub(crate) cycles_idle: u64,
+    /// The time in which no core had anything to run.
     pub(crate) nanoseconds_asleep: u64,
 }
 
@@ -16,17 +19,18 @@ impl Clock {
     pub(crate) fn at(self, instructions: u64, timing: Option<&dyn TimingModel>) -> Self {
         Clock {
             instructions,
-            cycles: timing.map_or(instructions, |timing| timing.counters().cycles),
+            cycles: timing.map_or(instructions, |timing| timing.counters().cycles)
+                + self.cycles_idle,
             ..self
         }
     }
 
-    pub(crate) fn busy_nanoseconds(&self) -> u64 {
-        (self.cycles as f64 * 1e9 / self.hertz) as u64
+    pub(crate) fn nanoseconds_in(&self, cycles: u64) -> u64 {
+        (cycles as f64 * 1e9 / self.hertz) as u64
     }
 
     pub(crate) fn nanoseconds(&self) -> u64 {
-        self.busy_nanoseconds()
+        self.nanoseconds_in(self.cycles)
             .saturating_add(self.nanoseconds_asleep)
     }
 }

@@ -34,7 +34,7 @@ impl State {
             }
             address as u64
         };
-        let load = |memory: &Memory, address| {
+        let load = |memory: &mut Memory, address| {
             memory
                 .load(address, length.into())
                 .ok_or(Reason::BadLoad { address, length })

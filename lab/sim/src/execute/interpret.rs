@@ -154,8 +154,7 @@ impl State {
         Some(stopped_at)
     }
 
-    /// Takes over an access that the loop gave up on. Only a store beside a reservation or a device can
-    /// succeed.
+    /// Takes over an access that the loop gave up on. Only a store can succeed, on memory's long path.
     #[cold]
     fn retry_access(&self, micro: &Micro, memory: &mut Memory) -> Result<(), Reason> {
         let [a, b, value] = micro.from.map(|slot| self.slots[usize::from(slot)]);

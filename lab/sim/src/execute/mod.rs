@@ -3,6 +3,7 @@
 
 mod blocks;
 mod clock;
+mod context;
 mod emit;
 mod general;
 mod interpret;
@@ -14,4 +15,5 @@ mod vector;
 
 pub(crate) use blocks::{Block, BlockCache};
 pub(crate) use clock::Clock;
+pub(crate) use context::Context;
 pub(crate) use state::{State, SystemAction};

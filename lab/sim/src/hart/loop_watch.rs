@@ -2,7 +2,9 @@
 
 use crate::execute::State;
 
-#[derive(Default)]
+/// The instructions before the second look.
+const FIRST_GAP: u64 = 1000;
+
 pub(super) struct LoopWatch {
     next_look: u64,
     pc: u64,
@@ -11,13 +13,22 @@ pub(super) struct LoopWatch {
 }
 
 impl LoopWatch {
+    /// A short turn isn't worth a copy of the registers.
+    pub(super) fn for_turn(budget: u64) -> Self {
+        LoopWatch {
+            next_look: if budget < FIRST_GAP { u64::MAX } else { 0 },
+            pc: u64::MAX,
+            registers: Vec::new(),
+        }
+    }
+
     #[inline(always)]
     pub(super) fn repeats(&mut self, pc: u64, executed: u64, state: &mut State) -> bool {
         if pc == self.pc && !state.changed && state.all_registers() == self.registers {
             return true;
         }
         if executed >= self.next_look {
-            self.next_look = 2 * executed + 1000;
+            self.next_look = 2 * executed + FIRST_GAP;
             self.pc = pc;
             state.all_registers().clone_into(&mut self.registers);
             state.changed = false;

@@ -13,7 +13,8 @@ pub(super) struct Moment {
 }
 
 /// The outermost running call of the function.
-struct Frame {
+#[derive(Clone)]
+pub(super) struct Frame {
     stack_pointer: u64,
     return_address: u64,
 }
@@ -32,7 +33,7 @@ pub(super) struct Meter {
     settled: Counters,
     /// The function's entry points. With none, everything is measured.
     entries: Vec<u64>,
-    frame: Option<Frame>,
+    pub(super) frame: Option<Frame>,
     pub(super) calls: u64,
 }
 
@@ -83,6 +84,12 @@ impl Meter {
         if may_cross_unseen {
             self.calm = 0..0;
         }
+    }
+
+    /// Another thread goes on from here, within this call of the function or none.
+    pub(super) fn switch(&mut self, counters: Counters, frame: Option<Frame>) {
+        self.settle(counters);
+        (self.frame, self.calm) = (frame, 0..0);
     }
 
     fn addresses(&self) -> Range<u64> {

@@ -3,6 +3,7 @@
 mod loop_watch;
 mod meter;
 mod records;
+mod switching;
 mod turn;
 
 use std::ops::Range;
@@ -12,6 +13,7 @@ use cyclesmith_lang::ops::mask;
 use cyclesmith_target::Target;
 
 use self::meter::Meter;
+pub(crate) use self::switching::Suspended;
 pub use self::turn::Pause;
 use crate::counters::Counters;
 use crate::execute::{BlockCache, Clock, State};

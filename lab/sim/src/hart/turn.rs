@@ -59,7 +59,7 @@ impl Hart<'_> {
         let single_bundles = timing.is_some_and(|timing| timing.needs_single_bundles());
         self.blocks
             .end_blocks(stop, single_bundles || records.is_some());
-        let mut watch = LoopWatch::default();
+        let mut watch = LoopWatch::for_turn(budget);
         let started = self.instructions;
         while Some(self.pc) != stop {
             let executed = self.instructions - started;

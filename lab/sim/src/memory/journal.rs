@@ -37,9 +37,4 @@ impl Memory {
             .map(std::mem::take)
             .unwrap_or_default()
     }
-
-    /// The bytes of a change, whatever the program may do with them now.
-    pub fn contents(&self, range: &Range<u64>) -> &[u8] {
-        &self.bytes[self.indices(&self.span(range))]
-    }
 }

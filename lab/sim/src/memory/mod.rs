@@ -1,6 +1,8 @@
-//! Guest memory: one window of the address space, with permissions for each KiB of it.
+//! Guest memory: a sparse address space, with permissions for each KiB of it.
 
+mod access;
 mod devices;
+mod frames;
 mod journal;
 mod permissions;
 mod sharing;
@@ -9,33 +11,33 @@ mod tables;
 use std::ops::Range;
 
 use cyclesmith_target::Target;
+use rangemap::RangeMap;
 
 pub(crate) use self::devices::DeviceStore;
 use self::devices::Devices;
+use self::frames::Frames;
 pub use self::journal::Change;
 pub use self::permissions::Permissions;
-use self::permissions::{EXECUTE, READ, UNRESERVED, USED, WRITE};
+use self::permissions::{EXECUTE, UNRESERVED};
 use self::sharing::Sharing;
 use self::tables::TableStamps;
 use crate::fault::Reason;
 
-/// The distance from the lowest mapped address to the highest can be at most this.
-pub(crate) const MEMORY_LIMIT: u64 = 1 << 30;
+/// The distance from the lowest mapped address to the highest can be at most this, as under Sv39.
+pub(crate) const WIDEST_SPAN: u64 = 1 << 38;
+/// Leaving the top of the address space free keeps address arithmetic from wrapping.
+pub(crate) const ADDRESS_END: u64 = (1u64 << 30).wrapping_neg();
 
 const GRANULE: usize = 1024;
 
-/// The least that is taken from the hole beyond what is needed, since taking any moves everything.
-const LEAST_SLACK: usize = 64 << 10;
-
 #[derive(Default)]
 pub struct Memory {
-    base: u64,
-    /// The offsets in the window that the host has no memory for, and that have no permissions. A
-    /// program mostly uses the two ends of its window, and the host's address space may be capped.
-    hole: Range<usize>,
-    /// The window, less the hole.
-    bytes: Vec<u8>,
-    permissions: Vec<u8>,
+    /// Whole granules that allow something.
+    regions: RangeMap<u64, Permissions>,
+    frames: Frames,
+    /// The most bytes that may be written, if there is a limit.
+    capacity: Option<u64>,
+    is_exhausted: bool,
     stamps: Option<Box<TableStamps>>,
     sharing: Sharing,
     devices: Devices,
@@ -62,12 +64,7 @@ impl Memory {
         permissions: Permissions,
     ) -> Result<(), Reason> {
         self.map_zeros(address, bytes.len() as u64, permissions)?;
-        if let Some(offsets) = self.offsets(address, bytes.len()) {
-            let range = self.indices(&offsets);
-            self.bytes[range].copy_from_slice(bytes);
-            self.note_change(address..address + bytes.len() as u64);
-        }
-        Ok(())
+        self.overwrite(address, bytes).ok_or(Reason::MemoryLimit)
     }
 
     /// Like [`map`](Self::map), leaving the contents alone: zeros, if they were never written.
@@ -77,279 +74,129 @@ impl Memory {
         length: u64,
         permissions: Permissions,
     ) -> Result<(), Reason> {
-        if length > 0 {
-            self.widen(address..address.checked_add(length).ok_or(Reason::MemoryLimit)?)?;
-            let start = (address - self.base) as usize;
-            let offsets = start..start + length as usize;
-            self.provide(&offsets);
-            self.break_reservations(whole_granules(&(address..address + length)));
-            for granule in &mut self.permissions[granules(&offsets)] {
-                *granule |= permissions.0 | USED;
-            }
-        }
-        Ok(())
-    }
-
-    fn span(&self, range: &Range<u64>) -> Range<usize> {
-        self.offsets(range.start, (range.end - range.start) as usize)
-            .unwrap_or(0..0)
-    }
-
-    /// Sets the permissions of a stretch of the window. If it held code, every hart decodes afresh.
-    pub(crate) fn protect(&mut self, range: Range<u64>, permissions: Permissions) {
-        self.break_reservations(whole_granules(&range));
-        let span = self.span(&range);
-        if permissions != Permissions::NONE {
-            self.provide(&span);
-        }
-        let granules = &mut self.permissions[granules(&span)];
-        let held_code = granules.iter().any(|allowed| allowed & EXECUTE != 0);
-        for granule in granules {
-            *granule = match permissions {
-                Permissions::NONE => *granule & USED,
-                some => some.0 | USED,
-            };
-        }
-        if held_code {
-            self.invalidate_code();
-        }
-    }
-
-    /// Zeroes a stretch of the window, without making the host find memory for untouched pages.
-    pub(crate) fn clear(&mut self, range: Range<u64>) {
-        let span = self.span(&range);
-        self.break_reservations(range);
-        let hole = self.hole.clone();
-        let around = [
-            span.start..span.end.min(hole.start),
-            span.start.max(hole.end)..span.end,
-        ];
-        for part in around {
-            for start in part.clone().step_by(GRANULE) {
-                let (index, length) = (self.index(start), GRANULE.min(part.end - start));
-                let chunk = &mut self.bytes[index..index + length];
-                if *chunk != [0; GRANULE][..length] {
-                    chunk.fill(0);
-                    let address = self.base + start as u64;
-                    self.note_change(address..address + length as u64);
-                }
-            }
-        }
-    }
-
-    pub(crate) fn copy(&mut self, from: Range<u64>, to: u64) {
-        self.break_reservations(to..to + (from.end - from.start));
-        self.note_change(to..to + (from.end - from.start));
-        let (from, to) = (
-            self.indices(&self.span(&from)),
-            self.index((to - self.base) as usize),
-        );
-        self.bytes.copy_within(from, to);
-    }
-
-    /// Widens the window to take in `range`.
-    pub(crate) fn widen(&mut self, range: Range<u64>) -> Result<(), Reason> {
-        let old = match self.length() {
-            0 => range.clone(),
-            length => self.base..self.base + length as u64,
-        };
-        let base = range.start.min(old.start) / GRANULE as u64 * GRANULE as u64;
-        // Leaving the top of the address space free keeps address arithmetic from wrapping.
-        let end = range.end.max(old.end);
-        if end - base > MEMORY_LIMIT || end > 1 << 62 {
-            return Err(Reason::MemoryLimit);
-        }
-        let length = ((end - base) as usize).next_multiple_of(GRANULE);
-        if length == self.length() {
+        if length == 0 {
             return Ok(());
         }
-        if self.permissions.is_empty() {
-            self.base = base;
-        }
-        let shift = (self.base - base) as usize;
-        let holes = [
-            0..shift,
-            self.hole.start + shift..self.hole.end + shift,
-            self.length() + shift..length,
+        let end = (address.checked_add(length)).filter(|&end| end <= ADDRESS_END);
+        let range = whole_granules(&(address..end.ok_or(Reason::MemoryLimit)?));
+        let ends = [
+            self.regions.first_range_value(),
+            self.regions.last_range_value(),
         ];
-        let widest = holes.into_iter().max_by_key(Range::len);
-        self.rearrange(base, length, widest.unwrap_or_default());
+        let span = (ends.into_iter().flatten()).fold(range.clone(), |span, (region, _)| {
+            span.start.min(region.start)..span.end.max(region.end)
+        });
+        if span.end - span.start > WIDEST_SPAN {
+            return Err(Reason::MemoryLimit);
+        }
+        let widened = Vec::from_iter(self.regions.overlapping(&range).map(|(region, &old)| {
+            let common = region.start.max(range.start)..region.end.min(range.end);
+            (common, old | permissions)
+        }));
+        self.regions.insert(range.clone(), permissions);
+        self.regions.extend(widened);
+        self.apply_permissions(range);
         Ok(())
     }
 
-    /// Narrows the hole, from the nearer side, until it leaves out `offsets`.
-    fn provide(&mut self, offsets: &Range<usize>) {
-        let (hole, needed) = (self.hole.clone(), granules(offsets));
-        let (start, end) = (needed.start * GRANULE, needed.end * GRANULE);
-        if start.max(hole.start) >= end.min(hole.end) {
+    /// Sets the permissions of a stretch, which the caller keeps within [`WIDEST_SPAN`] of the rest.
+    /// If it held code, every hart decodes afresh.
+    pub(crate) fn protect(&mut self, range: Range<u64>, permissions: Permissions) {
+        if range.is_empty() {
             return;
         }
-        let slack = (self.bytes.len() / 4)
-            .next_multiple_of(GRANULE)
-            .max(LEAST_SLACK);
-        let hole = match end - hole.start <= hole.end - start {
-            true => (end + slack).min(hole.end)..hole.end,
-            false => hole.start..start.saturating_sub(slack).max(hole.start),
+        let range = whole_granules(&range);
+        if (self.regions.overlapping(&range)).any(|(_, old)| old.0 & EXECUTE != 0) {
+            self.invalidate_code();
+        }
+        match permissions {
+            Permissions::NONE => self.regions.remove(range.clone()),
+            some => self.regions.insert(range.clone(), some),
+        }
+        self.apply_permissions(range);
+    }
+
+    pub(crate) fn permissions(&self, address: u64) -> Permissions {
+        (self.regions.get(&address).copied()).unwrap_or(Permissions::NONE)
+    }
+
+    pub(crate) fn writable_bytes(&self, range: &Range<u64>) -> u64 {
+        let regions = self.regions.overlapping(range);
+        let writable = regions.filter(|(_, permissions)| permissions.is_writable());
+        writable
+            .map(|(region, _)| region.end.min(range.end) - region.start.max(range.start))
+            .sum()
+    }
+
+    fn apply_permissions(&mut self, range: Range<u64>) {
+        self.break_reservations(range.clone());
+        for granule in self.frames.listed(&range) {
+            self.refresh(granule);
+        }
+    }
+
+    /// Works out afresh what the short paths may do with the granule of `address`.
+    fn refresh(&mut self, address: u64) {
+        let granule = whole_granules(&(address..address + 1));
+        let barred = match self.sharing.watches(&granule) || self.devices.watches(&granule) {
+            true => UNRESERVED,
+            false => 0,
         };
-        self.rearrange(self.base, self.length(), hole);
+        (self.frames).permit(address, self.permissions(address).0 & !barred);
     }
 
-    /// Moves everything to a window that is no smaller, and whose hole was never used.
-    fn rearrange(&mut self, base: u64, length: usize, hole: Range<usize>) {
-        let size = length - hole.len();
-        let mut new = Memory {
-            base,
-            hole,
-            bytes: vec![0; size],
-            permissions: vec![0; length / GRANULE],
-            stamps: None,
-            sharing: std::mem::take(&mut self.sharing),
-            devices: std::mem::take(&mut self.devices),
-            journal: self.journal.take(),
-        };
-        let mut stored = vec![0; if self.stamps.is_some() { size / 4 } else { 0 }];
-        let hole = granules(&self.hole);
-        for granule in (0..hole.start).chain(hole.end..self.permissions.len()) {
-            let allowed = self.permissions[granule];
-            if allowed == 0 {
-                continue;
+    /// Zeroes a stretch, and gives back the memory of the whole granules in it.
+    pub(crate) fn clear(&mut self, range: Range<u64>) {
+        self.break_reservations(range.clone());
+        for granule in self.frames.listed(&range) {
+            let part = range.start.max(granule)..range.end.min(granule + GRANULE as u64);
+            let length = (part.end - part.start) as usize;
+            if self.contents(&part) != [0; GRANULE][..length] {
+                self.overwrite(part.start, &[0; GRANULE][..length]);
             }
-            let offset = granule * GRANULE + (self.base - base) as usize;
-            new.permissions[offset / GRANULE] = allowed;
-            let (from, to) = (self.index(granule * GRANULE), new.index(offset));
-            copy_unless_zero::<_, GRANULE>(&self.bytes[from..], &mut new.bytes[to..]);
-            if let Some(stamps) = &self.stamps {
-                copy_unless_zero::<_, { GRANULE / 4 }>(
-                    &stamps.stored[from / 4..],
-                    &mut stored[to / 4..],
-                );
+            if length == GRANULE {
+                self.frames.remove(granule);
             }
         }
-        new.stamps = self.stamps.take();
-        if let Some(stamps) = &mut new.stamps {
-            stamps.stored = stored;
+    }
+
+    /// Moves whole granules to a stretch of zeros, and leaves zeros behind.
+    pub(crate) fn relocate(&mut self, from: Range<u64>, to: u64) {
+        for granule in self.frames.listed(&from) {
+            let frame = *self.frames.frame(granule);
+            self.clear(granule..granule + GRANULE as u64);
+            if frame != [0; GRANULE] {
+                self.overwrite(to + (granule - from.start), &frame);
+            }
         }
-        *self = new;
     }
 
-    /// Of the window.
-    fn length(&self) -> usize {
-        self.permissions.len() * GRANULE
+    /// From now on, a write that needs memory beyond this many bytes fails.
+    pub(crate) fn set_capacity(&mut self, bytes: u64) {
+        self.capacity = Some(bytes);
     }
 
-    /// Where an offset outside the hole is in `bytes`.
-    #[inline(always)]
-    fn index(&self, offset: usize) -> usize {
-        let Range { start, end } = self.hole;
-        offset - if offset >= end { end - start } else { 0 }
+    /// Whether a write has failed for that reason.
+    pub(crate) fn is_exhausted(&self) -> bool {
+        self.is_exhausted
     }
 
-    /// Where those of `offsets` that are outside the hole are in `bytes`.
-    fn indices(&self, offsets: &Range<usize>) -> Range<usize> {
-        let Range { start, end } = self.hole;
-        let index = |offset: usize| offset - (offset.clamp(start, end) - start);
-        index(offsets.start)..index(offsets.end)
-    }
-
-    #[inline(always)]
-    fn offsets(&self, address: u64, length: usize) -> Option<Range<usize>> {
-        let start = usize::try_from(address.wrapping_sub(self.base)).ok()?;
-        Some(
-            start
-                ..start
-                    .checked_add(length)
-                    .filter(|&end| end <= self.length())?,
-        )
-    }
-
-    fn allowed(&self, address: u64, length: usize, wanted: u8) -> Option<Range<usize>> {
-        if length == 0 {
-            return Some(0..0);
+    /// The number of the frame that a write to `address` goes to.
+    fn frame_to_write(&mut self, address: u64) -> Option<usize> {
+        if let number @ 1.. = self.frames.number(address) {
+            return Some(number);
         }
-        let range = self.offsets(address, length)?;
-        self.permissions[granules(&range)]
-            .iter()
-            .all(|allowed| allowed & wanted != 0)
-            .then(|| self.indices(&range))
-    }
-
-    /// The bytes at `address`, if the program could read them.
-    pub fn read(&self, address: u64, length: usize) -> Option<&[u8]> {
-        Some(&self.bytes[self.allowed(address, length, READ)?])
-    }
-
-    /// The bytes at `address`, if the program could write them.
-    pub fn writable(&mut self, address: u64, length: usize) -> Option<&mut [u8]> {
-        let range = self.allowed(address, length, WRITE)?;
-        self.break_reservations(address..address + length as u64);
-        self.note_change(address..address + length as u64);
-        Some(&mut self.bytes[range])
-    }
-
-    /// Up to `most` bytes of code from `address`.
-    pub(crate) fn code(&self, address: u64, most: usize) -> &[u8] {
-        let range = (1..=most)
-            .rev()
-            .find_map(|length| self.allowed(address, length, EXECUTE));
-        &self.bytes[range.unwrap_or(0..0)]
-    }
-
-    /// The index of an access of at most one granule.
-    #[inline(always)]
-    fn locate(&self, address: u64, length: usize, wanted: u8) -> Option<usize> {
-        let start = usize::try_from(address.wrapping_sub(self.base)).ok()?;
-        let mut allowed = *self.permissions.get(start / GRANULE)?;
-        if start % GRANULE > GRANULE - length {
-            allowed &= self.permissions.get(start / GRANULE + 1)?;
+        if (self.capacity).is_some_and(|most| self.frames.bytes_in_use() >= most) {
+            self.is_exhausted = true;
+            return None;
         }
-        // A window is at most 4 GiB, and saying so spares each access a check for overflow.
-        (allowed & wanted != 0).then(|| self.index(start) as u32 as usize)
-    }
-
-    #[inline(always)]
-    pub(crate) fn load(&self, address: u64, length: usize) -> Option<u128> {
-        let start = self.locate(address, length, READ)?;
-        let mut word = [0; 16];
-        word[..length].copy_from_slice(self.bytes.get(start..start + length)?);
-        Some(u128::from_le_bytes(word))
-    }
-
-    /// Fails also if a reserved line or a device is nearby, which [`store`](Self::store) allows for.
-    #[inline(always)]
-    pub(crate) fn store_unreserved(
-        &mut self,
-        address: u64,
-        length: usize,
-        value: u128,
-    ) -> Option<()> {
-        self.put(self.locate(address, length, UNRESERVED)?, length, value)
-    }
-
-    pub(crate) fn store(&mut self, address: u64, length: usize, value: u128) -> Option<()> {
-        let start = self.locate(address, length, WRITE)?;
-        self.break_reservations(address..address + length as u64);
-        self.tell_devices(DeviceStore {
-            address,
-            length,
-            value,
-        });
-        self.put(start, length, value)
-    }
-
-    #[inline(always)]
-    fn put(&mut self, start: usize, length: usize, value: u128) -> Option<()> {
-        self.bytes
-            .get_mut(start..start + length)?
-            .copy_from_slice(&value.to_le_bytes()[..length]);
+        let number = self.frames.add(address);
         if let Some(stamps) = &mut self.stamps {
-            stamps.stamp(start, length);
+            stamps.reset(number);
         }
-        Some(())
+        self.refresh(address);
+        Some(number)
     }
-}
-
-fn granules(offsets: &Range<usize>) -> Range<usize> {
-    offsets.start / GRANULE..offsets.end.div_ceil(GRANULE)
 }
 
 fn whole_granules(addresses: &Range<u64>) -> Range<u64> {
@@ -357,64 +204,73 @@ fn whole_granules(addresses: &Range<u64>) -> Range<u64> {
     addresses.start & !within..addresses.end.saturating_add(within) & !within
 }
 
-/// The host hands out zeroed pages only as they are written, so zeros are better left alone.
-fn copy_unless_zero<T: Copy + Default + PartialEq, const N: usize>(from: &[T], to: &mut [T]) {
-    if from[..N] != [T::default(); N] {
-        to[..N].copy_from_slice(&from[..N]);
-    }
+/// Where `length` bytes from `address` lie in their granule, which they may overrun.
+#[inline(always)]
+fn within_granule(address: u64, length: usize) -> Range<usize> {
+    let start = address as usize % GRANULE;
+    start..start + length
+}
+
+/// Cuts a stretch where granules meet, and gives each piece's address and its place in its granule.
+fn pieces(mut address: u64, mut length: usize) -> impl Iterator<Item = (u64, Range<usize>)> {
+    std::iter::from_fn(move || {
+        let whole = within_granule(address, length);
+        let piece = (address, whole.start..whole.end.min(GRANULE));
+        (address, length) = (address + piece.1.len() as u64, length - piece.1.len());
+        Some(piece).filter(|(_, within)| !within.is_empty())
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    const MIB: u64 = 1 << 20;
+
     #[test]
-    fn a_window_takes_room_only_at_its_ends_and_keeps_everything_as_they_grow() {
-        const MIB: u64 = 1 << 20;
+    fn only_what_is_written_takes_room_and_it_is_kept_as_the_table_grows() {
         let mut memory = Memory {
             stamps: Some(Box::new(TableStamps::new())),
             ..Memory::default()
         };
-        memory.widen(MIB..1000 * MIB).unwrap();
-        // The hole narrows from each side in turn, the window widens both ways, and the hole closes.
-        let places = [1, 999, 20, 970, 0, 1010, 60, 900, 500, 300, 120, 100].map(|at| at * MIB);
+        memory.map_zeros(0, 8192 * MIB, Permissions::DATA).unwrap();
+        let places = [500, 999, 20, 5000, 0, 8000, 60].map(|at| at * MIB);
         for (step, &place) in places.iter().enumerate() {
             let hidden = places[0]..places[0] + 4096;
             memory.protect(hidden.clone(), Permissions::NONE);
-            memory
-                .map_zeros(place, 12 * MIB, Permissions::DATA)
-                .unwrap();
+            assert_eq!(memory.load(hidden.start + 1020, 8), None);
             memory.protect(hidden, Permissions::DATA);
-            memory.store(place + 1020, 8, (place + 1).into()).unwrap();
+            let value = u128::from(!place);
+            memory.store(place + 1020, 8, value).unwrap();
             for &earlier in &places[..=step] {
-                assert_eq!(memory.load(earlier + 1020, 8), Some((earlier + 1).into()));
-                assert_eq!(
-                    memory.read(earlier + 1020, 8).unwrap(),
-                    (earlier + 1).to_le_bytes()
-                );
+                assert_eq!(memory.load(earlier + 1020, 8), Some((!earlier).into()));
+                let bytes = memory.read(earlier + 1020, 8).unwrap();
+                assert_eq!(*bytes, (!earlier).to_le_bytes());
                 assert!(memory.is_stale(earlier + 1020, 8, 0) && !memory.is_stale(earlier, 8, 0));
             }
-            assert_eq!(memory.load(400 * MIB, 1), None);
-            if step == 1 {
-                assert!(memory.bytes.len() < 64 << 20);
-                memory.clear(2 * MIB..999 * MIB);
-            }
+            assert_eq!(memory.load(400 * MIB, 1), Some(0));
+            assert_eq!(memory.load(8192 * MIB - 1, 2), None);
         }
-        assert!(memory.hole.is_empty());
+        assert_eq!(memory.frames.bytes_in_use(), 2048 * places.len() as u64);
+        memory.relocate(0..MIB, MIB);
+        assert_eq!(memory.load(1020, 8), Some(0));
+        memory.clear(MIB + 1026..8192 * MIB);
+        assert_eq!(memory.load(MIB + 1020, 8), Some(0xffff_ffff_ffff));
+        assert_eq!(memory.frames.bytes_in_use(), 2048);
     }
 
     #[test]
-    fn the_widest_gap_between_mappings_takes_no_room() {
+    fn a_store_that_is_partly_forbidden_or_past_the_capacity_fails() {
         let mut memory = Memory::default();
-        let places = [0x2_0000, 0, 16 << 20, 272 << 20, (272 << 20) + 4096];
-        for place in places {
-            memory
-                .map(place, &place.to_le_bytes(), Permissions::DATA)
-                .unwrap();
-        }
-        assert!(memory.bytes.len() < 32 << 20);
-        for place in places {
-            assert_eq!(memory.load(place, 8), Some(place.into()));
-        }
+        memory.map_zeros(0, 2048, Permissions::DATA).unwrap();
+        memory.set_capacity(1024);
+        assert_eq!(memory.store(2044, 8, u128::MAX), None);
+        assert_eq!(memory.load(2044, 4), Some(0));
+        assert_eq!(memory.store(0, 8, 1), Some(()));
+        assert!(!memory.is_exhausted());
+        assert_eq!(memory.store(1024, 8, 1), None);
+        assert!(memory.is_exhausted());
+        let too_far = memory.map_zeros(WIDEST_SPAN, 1, Permissions::DATA);
+        assert_eq!(too_far, Err(Reason::MemoryLimit));
     }
 }

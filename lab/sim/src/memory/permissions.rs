@@ -7,17 +7,19 @@ pub struct Permissions(pub(super) u8);
 pub(super) const READ: u8 = 1;
 pub(super) const WRITE: u8 = 2;
 pub(super) const EXECUTE: u8 = 4;
-/// Kept beside a granule's permissions: it has had some, so it may hold more than zeros.
-pub(super) const USED: u8 = 8;
 /// Comes with `WRITE`, except while a hart has reserved a line of the granule or a device watches
 /// it. A store tests only this bit, so it costs nothing to look for those where there are none.
-pub(super) const UNRESERVED: u8 = 16;
+pub(super) const UNRESERVED: u8 = 8;
 
 impl Permissions {
     pub(crate) const NONE: Self = Self(0);
     pub(crate) const CONSTANT: Self = Self(READ);
     pub const DATA: Self = Self(READ | WRITE | UNRESERVED);
     pub const CODE: Self = Self(READ | EXECUTE);
+
+    pub(crate) fn is_writable(self) -> bool {
+        self.0 & WRITE != 0
+    }
 
     /// From the bits that `mmap` takes. Whatever may be used may be read.
     pub(crate) fn from_protection(bits: u64) -> Self {

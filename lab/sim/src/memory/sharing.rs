@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::permissions::{UNRESERVED, WRITE};
-use super::{GRANULE, Memory};
+use super::Memory;
 
 /// A reservation covers the aligned line of this many bytes around its address.
 const LINE: u64 = 64;
@@ -13,6 +12,12 @@ pub(super) struct Sharing {
     /// For each hart that is between turns, the line that it has reserved, until something writes there.
     reserved: Vec<Option<u64>>,
     code_version: u64,
+}
+
+impl Sharing {
+    pub(super) fn watches(&self, granule: &Range<u64>) -> bool {
+        (self.reserved.iter().flatten()).any(|line| granule.contains(line))
+    }
 }
 
 impl Memory {
@@ -39,9 +44,7 @@ impl Memory {
     /// Watches the line of `address` for writes, while `hart` is not running.
     pub(crate) fn hold_reservation(&mut self, hart: usize, address: u64) {
         self.sharing.reserved[hart] = Some(address / LINE * LINE);
-        if let Some(bits) = self.granule_mut(address) {
-            *bits &= !UNRESERVED;
-        }
+        self.refresh(address);
     }
 
     /// Stops watching for `hart`, and says whether its reservation was still unbroken.
@@ -49,12 +52,7 @@ impl Memory {
         let Some(line) = self.sharing.reserved[hart].take() else {
             return false;
         };
-        let mut others = self.sharing.reserved.iter().flatten();
-        if !others.any(|other| other / GRANULE as u64 == line / GRANULE as u64)
-            && let Some(bits) = self.granule_mut(line).filter(|bits| **bits & WRITE != 0)
-        {
-            *bits |= UNRESERVED;
-        }
+        self.refresh(line);
         true
     }
 
@@ -67,10 +65,5 @@ impl Memory {
                 self.release_reservation(hart);
             }
         }
-    }
-
-    fn granule_mut(&mut self, address: u64) -> Option<&mut u8> {
-        let offset = self.offsets(address, 1)?.start;
-        self.permissions.get_mut(offset / GRANULE)
     }
 }

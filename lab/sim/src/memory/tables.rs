@@ -1,10 +1,14 @@
 //! Tells whether a table load would read a word that was stored after that table's last sync.
 
-use super::Memory;
+use std::ops::Range;
+
+use super::{GRANULE, Memory, pieces};
+
+const WORDS: usize = GRANULE / 4;
 
 pub(super) struct TableStamps {
-    /// For each 4-byte word, the period in which it was last stored.
-    pub(super) stored: Vec<u32>,
+    /// For each 4-byte word of each frame, the period in which it was last stored.
+    stored: Vec<[u32; WORDS]>,
     /// For each table, the period that its last sync ended.
     synced: [u32; 256],
     period: u32,
@@ -13,28 +17,41 @@ pub(super) struct TableStamps {
 impl TableStamps {
     pub(super) fn new() -> Self {
         TableStamps {
-            stored: Vec::new(),
+            stored: vec![[0; WORDS]],
             synced: [0; 256],
             period: 1,
         }
     }
 
-    #[inline(always)]
-    pub(super) fn stamp(&mut self, index: usize, length: usize) {
-        self.stored[index / 4..(index + length).div_ceil(4)].fill(self.period);
+    /// For a frame that is about to be used.
+    pub(super) fn reset(&mut self, frame: usize) {
+        match self.stored.get_mut(frame) {
+            Some(words) => words.fill(0),
+            None => self.stored.resize(frame + 1, [0; WORDS]),
+        }
     }
+
+    #[inline(always)]
+    pub(super) fn stamp(&mut self, frame: usize, bytes: Range<usize>) {
+        self.stored[frame][words(&bytes)].fill(self.period);
+    }
+}
+
+#[inline(always)]
+fn words(bytes: &Range<usize>) -> Range<usize> {
+    bytes.start / 4..bytes.end.div_ceil(4)
 }
 
 impl Memory {
     /// Whether some of a readable stretch was stored after the last sync of `table`.
     #[inline(always)]
     pub(crate) fn is_stale(&self, address: u64, length: usize, table: u8) -> bool {
-        let start = self.index((address - self.base) as usize);
         self.stamps.as_ref().is_some_and(|stamps| {
             let synced = stamps.synced[usize::from(table)];
-            stamps.stored[start / 4..(start + length).div_ceil(4)]
-                .iter()
-                .any(|&period| period > synced)
+            pieces(address, length).any(|(start, bytes)| {
+                let stored = &stamps.stored[self.frames.number(start)][words(&bytes)];
+                stored.iter().any(|&period| period > synced)
+            })
         })
     }
 

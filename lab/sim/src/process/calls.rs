@@ -6,7 +6,6 @@ use super::descriptors::MOST_DESCRIPTORS;
 use super::errno::{Answer, EAGAIN, ENOSYS, ENOTTY, ESRCH};
 use super::start::STACK_BYTES;
 use super::{Notice, Process, Streams};
-use crate::memory::MEMORY_LIMIT;
 
 pub(super) const USER: u64 = 1000;
 const PROCESS: u64 = 2;
@@ -190,8 +189,9 @@ impl Process<'_> {
             PRLIMIT64 => self.limit(b, d),
             SYSINFO => self.system_information(a),
             UNAME => self.system_name(a),
-            // A C library tries these at start-up, and does without.
-            RSEQ | RISCV_HWPROBE => Err(ENOSYS),
+            RISCV_HWPROBE => self.probe_hardware(a, b, e),
+            // A C library tries this at start-up, and does without.
+            RSEQ => Err(ENOSYS),
             _ => return None,
         })
     }
@@ -211,20 +211,18 @@ impl Process<'_> {
     fn limit(&mut self, resource: u64, address: u64) -> Answer {
         const STACK: u64 = 3;
         const OPEN_FILES: u64 = 7;
-        const ADDRESS_SPACE: u64 = 9;
         let limit = match resource {
             STACK => STACK_BYTES,
             OPEN_FILES => MOST_DESCRIPTORS,
-            ADDRESS_SPACE => MEMORY_LIMIT,
             _ => u64::MAX,
         };
         self.offer_words(address, &[limit; 2])
     }
 
-    /// All of memory is free, and is counted in bytes.
+    /// All of memory is free, and is counted in pages.
     fn system_information(&mut self, address: u64) -> Answer {
-        let mut longs = [0; 14];
-        (longs[4], longs[5], longs[13]) = (MEMORY_LIMIT, MEMORY_LIMIT, 1);
+        let (mut longs, pages) = ([0; 14], self.space.limit / self.abi.page_bytes);
+        (longs[4], longs[5], longs[13]) = (pages, pages, self.abi.page_bytes);
         self.put_longs(address, &longs)
     }
 
@@ -232,7 +230,7 @@ impl Process<'_> {
         let fields = [
             "Linux",
             "cyclesmith",
-            "6.1.0",
+            "6.16.0",
             "#1",
             self.abi.machine_name,
             "",

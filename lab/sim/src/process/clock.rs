@@ -1,7 +1,7 @@
 //! Time and random numbers, both simulated, so that a run repeats exactly.
 
 use super::Process;
-use super::errno::{Answer, EFAULT, EINVAL};
+use super::errno::{Answer, EINVAL};
 
 /// The calendar starts with the year 2000.
 pub(super) const START_SECONDS: u64 = 946_684_800;
@@ -11,14 +11,19 @@ const SECOND: u64 = 1_000_000_000;
 const REAL_TIME: u64 = 0;
 
 impl Process<'_> {
+    fn busy_nanoseconds(&self) -> u64 {
+        let clock = self.simulator.hart().clock();
+        clock.nanoseconds_in(clock.cycles)
+    }
+
     fn nanoseconds(&self, clock: u64) -> Answer {
         const PROCESS_TIME: u64 = 2;
         const THREAD_TIME: u64 = 3;
         const COARSE_REAL_TIME: u64 = 5;
-        let passed = self.simulator.hart.clock().nanoseconds();
+        let passed = self.simulator.hart().clock().nanoseconds();
         match clock {
             REAL_TIME | COARSE_REAL_TIME => Ok(passed.saturating_add(START_SECONDS * SECOND)),
-            PROCESS_TIME | THREAD_TIME => Ok(self.simulator.hart.clock().busy_nanoseconds()),
+            PROCESS_TIME | THREAD_TIME => Ok(self.busy_nanoseconds()),
             // The monotonic clocks.
             1 | 4 | 6 | 7 => Ok(passed),
             _ => Err(EINVAL),
@@ -37,20 +42,12 @@ impl Process<'_> {
 
     pub(super) fn times(&mut self, address: u64) -> Answer {
         let ticks = |nanoseconds| nanoseconds / (SECOND / TICKS_PER_SECOND);
-        self.offer_longs(
-            address,
-            &[
-                ticks(self.simulator.hart.clock().busy_nanoseconds()),
-                0,
-                0,
-                0,
-            ],
-        )?;
+        self.offer_longs(address, &[ticks(self.busy_nanoseconds()), 0, 0, 0])?;
         self.nanoseconds(REAL_TIME).map(ticks)
     }
 
     pub(super) fn usage(&mut self, address: u64) -> Answer {
-        let busy = self.simulator.hart.clock().busy_nanoseconds();
+        let busy = self.busy_nanoseconds();
         let mut usage = [0; 18];
         usage[..2].copy_from_slice(&[busy / SECOND, busy % SECOND / 1000]);
         self.put_longs(address, &usage)
@@ -64,14 +61,18 @@ impl Process<'_> {
         };
         let time = seconds.saturating_mul(SECOND).saturating_add(nanoseconds);
         let from = self.nanoseconds(clock)? * (flags & 1);
-        self.simulator.hart.sleep(time.saturating_sub(from));
+        self.simulator.hart_mut().sleep(time.saturating_sub(from));
         Ok(0)
     }
 
     pub(super) fn random_bytes(&mut self, address: u64, length: u64) -> Answer {
-        let memory = self.simulator.memory_mut();
-        let buffer = memory.writable(address, length as usize).ok_or(EFAULT)?;
-        self.random.fill(buffer);
+        self.check_writable(address, length)?;
+        let mut piece = [0; 4096];
+        for done in (0..length).step_by(piece.len()) {
+            let piece = &mut piece[..(length - done).min(4096) as usize];
+            self.random.fill(piece);
+            self.put(address + done, piece)?;
+        }
         Ok(length)
     }
 }

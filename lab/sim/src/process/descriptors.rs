@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use cap_std::fs::{Dir, File};
 
-use super::errno::{Answer, EBADF, EFAULT, EINVAL, EISDIR, EMFILE, ENOTDIR, ESPIPE};
+use super::errno::{Answer, EBADF, EINVAL, EISDIR, EMFILE, ENOTDIR, ESPIPE};
 use super::{Process, Streams};
 
 pub(super) const MOST_DESCRIPTORS: u64 = 256;
@@ -122,10 +122,8 @@ impl Process<'_> {
         [descriptor, address, length]: [u64; 3],
     ) -> Answer {
         let open = self.opened_unless(descriptor, WRITE_ONLY)?;
-        let memory = self.simulator.memory_mut();
-        let mut buffer = memory.writable(address, length as usize).ok_or(EFAULT)?;
         let source: &mut dyn Read = match &open.object {
-            Object::Text(text) => return Ok(text.borrow_mut().read(buffer)? as u64),
+            Object::Text(text) => return self.fill(address, length, &mut *text.borrow_mut()),
             Object::Input => streams.input,
             Object::File(file) => &mut &*file,
             Object::Zeros => &mut io::repeat(0),
@@ -133,7 +131,7 @@ impl Process<'_> {
             Object::Folder(_) => return Err(EISDIR),
             Object::Null | Object::Output | Object::Errors => return Ok(0),
         };
-        let count = io::copy(&mut source.take(length), &mut buffer)?;
+        let count = self.fill(address, length, source)?;
         self.bytes_read += count;
         Ok(count)
     }
@@ -150,9 +148,7 @@ impl Process<'_> {
             Object::File(file) => &mut &*file,
             _ => &mut io::sink(),
         };
-        sink.write_all(self.bytes(address, length)?)?;
-        sink.flush()?;
-        Ok(length)
+        self.drain(address, length, sink)
     }
 
     /// `readv` or `writev`.

@@ -5,15 +5,18 @@ use std::ops::Range;
 use cyclesmith_target::{Abi, Architecture, records};
 use object::LittleEndian;
 use object::elf::{
-    ELFCLASS64, ELFDATA2MSB, ET_DYN, ET_EXEC, FileHeader32, FileHeader64, PF_W, PF_X, PT_GNU_STACK,
-    PT_INTERP, PT_LOAD, SHF_ALLOC, SHF_EXECINSTR, SHF_TLS, SHT_NOTE, SHT_RISCV_ATTRIBUTES,
+    DT_NEEDED, ELFCLASS64, ELFDATA2MSB, ET_DYN, ET_EXEC, FileHeader32, FileHeader64, PF_W, PF_X,
+    PT_GNU_STACK, PT_INTERP, PT_LOAD, SHF_ALLOC, SHF_EXECINSTR, SHF_TLS, SHT_NOTE,
+    SHT_RISCV_ATTRIBUTES,
 };
-use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, SectionTable};
+use object::read::elf::{Dyn, FileHeader, ProgramHeader, SectionHeader, SectionTable};
 
 use super::symbols::{self, Symbol};
-use crate::memory::{MEMORY_LIMIT, Permissions};
+use crate::memory::{ADDRESS_END, Permissions};
 
 const ORDER: LittleEndian = LittleEndian;
+/// Where a position-independent program goes: low, and aligned as any linker could ask.
+const MOVABLE_START: u64 = 0x20_0000;
 
 /// Why a file can't be run. Each reads on from the file's name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -45,8 +48,17 @@ pub enum ElfError {
     Dynamic,
     #[error("is not a linked program: link it with `-static`")]
     NotExecutable,
-    #[error("needs more than the 1 GiB of simulated memory, which includes its stack and heap")]
-    TooLarge,
+    #[error(
+        "needs {} MiB of memory for its image and its stack, which is more than it was given: raise `--memory`",
+        needed.div_ceil(1 << 20)
+    )]
+    TooLarge { needed: u64 },
+    #[error(
+        "doesn't fit in an address space of 256 GiB, or 4 GiB if it has 32 bits, with a stack above it"
+    )]
+    TooWide,
+    #[error("has over 4 MiB of arguments and environment: pass them in a file")]
+    LongArguments,
     #[error(
         "has memory or a console at addresses over 4 GiB apart: link its parts closer together"
     )]
@@ -78,6 +90,8 @@ pub(super) struct Headers {
 pub struct Program<'a> {
     pub abi: &'static Abi,
     pub(super) entry: u64,
+    /// What was added to the file's addresses, if it is position-independent.
+    pub(super) bias: u64,
     pub(super) segments: Vec<Segment<'a>>,
     pub(super) headers: Headers,
     pub(super) stack_permissions: Permissions,
@@ -89,7 +103,7 @@ pub struct Program<'a> {
     pub(super) debug_sections: Vec<(&'a [u8], &'a [u8])>,
     /// Its record of its custom instructions' encodings.
     pub(super) encodings: &'a [u8],
-    /// Whether it has the note in which the C library names its kernel.
+    /// Whether it has the note in which the C library names its kernel, or Go's runtime.
     pub(super) names_linux: bool,
     /// The addresses of the symbols `tohost` and `fromhost`.
     pub(super) mailboxes: [Option<u64>; 2],
@@ -154,13 +168,27 @@ impl<'a> Program<'a> {
         let header = Header::parse(file).map_err(damaged)?;
         let parts = header.program_headers(ORDER, file).map_err(damaged)?;
         let of_type = |kind| parts.iter().filter(move |part| part.p_type(ORDER) == kind);
-        if header.e_type(ORDER) == ET_DYN || of_type(PT_INTERP).next().is_some() {
+        let tags = parts
+            .iter()
+            .filter_map(|part| part.dynamic(ORDER, file).ok()?);
+        let needs_library = tags
+            .flatten()
+            .any(|tag| tag.tag32(ORDER) == Some(DT_NEEDED));
+        if needs_library || of_type(PT_INTERP).next().is_some() {
             return Err(ElfError::Dynamic);
         }
+        let entry: u64 = header.e_entry(ORDER).into();
+        let bias = match header.e_type(ORDER) {
+            ET_EXEC => 0,
+            // A library has no entry point.
+            ET_DYN if entry != 0 => MOVABLE_START,
+            _ => return Err(ElfError::NotExecutable),
+        };
+        let moved = |address: u64| address.wrapping_add(bias);
         // Leaving the very top of 64 bits free keeps address arithmetic from wrapping.
         let top = match abi.word_bits {
             32 => 1 << 32,
-            _ => MEMORY_LIMIT.wrapping_neg() - 1,
+            _ => ADDRESS_END - 1,
         };
         let fits = |address: u64, size| address.checked_add(size).is_some_and(|end| end <= top);
         let mut headers = Headers {
@@ -177,6 +205,7 @@ impl<'a> Program<'a> {
                 part.p_offset(ORDER),
             ]
             .map(Into::into);
+            let [address, load_address] = [address, load_address].map(moved);
             let bytes = part.data(ORDER, file).or(Err(ElfError::Damaged))?;
             if bytes.len() as u64 > size || !fits(address, size) {
                 return Err(ElfError::Damaged);
@@ -198,14 +227,17 @@ impl<'a> Program<'a> {
                 is_code: part.p_flags(ORDER) & PF_X != 0,
             });
         }
-        if header.e_type(ORDER) != ET_EXEC || segments.is_empty() {
+        if segments.is_empty() {
             return Err(ElfError::NotExecutable);
         }
         let sections = header.sections(ORDER, file).map_err(damaged)?;
         let (mut places, mut code) = (Vec::new(), Vec::new());
         for section in sections.iter() {
             let has = |flag: u32| section.sh_flags(ORDER).into() & u64::from(flag) != 0;
-            let (address, size) = (section.sh_addr(ORDER).into(), section.sh_size(ORDER).into());
+            let (address, size) = (
+                moved(section.sh_addr(ORDER).into()),
+                section.sh_size(ORDER).into(),
+            );
             let is_note = section.sh_type(ORDER) == SHT_NOTE;
             if has(SHF_ALLOC) && !has(SHF_TLS) && !is_note && fits(address, size) {
                 places.push(address..address + size);
@@ -218,9 +250,13 @@ impl<'a> Program<'a> {
             let segments = segments.iter().filter(|segment| segment.is_code);
             code.extend(segments.map(|segment| segment.bytes));
         }
+        let mut symbols = symbols::read(&sections, file).map_err(damaged)?;
+        (symbols.iter_mut())
+            .for_each(|symbol| symbol.address = symbol.address.saturating_add(bias));
         Ok(Program {
             abi,
-            entry: header.e_entry(ORDER).into(),
+            entry: moved(entry),
+            bias,
             segments,
             sections: places,
             code,
@@ -235,13 +271,16 @@ impl<'a> Program<'a> {
                 Some((_, section)) => section.data(ORDER, file).map_err(damaged)?,
                 None => &[],
             },
-            names_linux: sections.section_by_name(ORDER, b".note.ABI-tag").is_some(),
-            mailboxes: ["tohost", "fromhost"].map(|name| symbols::find(&sections, file, name)),
+            names_linux: [&b".note.ABI-tag"[..], b".go.buildinfo"]
+                .iter()
+                .any(|name| sections.section_by_name(ORDER, name).is_some()),
+            mailboxes: ["tohost", "fromhost"]
+                .map(|name| symbols::find(&sections, file, name).map(moved)),
             headers,
             stack_permissions: of_type(PT_GNU_STACK).fold(Permissions::DATA, |all, part| {
                 all | permissions(part.p_flags(ORDER))
             }),
-            symbols: symbols::read(&sections, file).map_err(damaged)?,
+            symbols,
             extensions: match abi.architecture {
                 Architecture::RiscV => architecture(&sections, file)
                     .map_err(damaged)?

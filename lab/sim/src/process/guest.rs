@@ -1,5 +1,7 @@
 //! A system call's view of the program's memory.
 
+use std::borrow::Cow;
+use std::io::{Read, Write};
 use std::path::PathBuf;
 
 use cyclesmith_target::Abi;
@@ -8,6 +10,8 @@ use super::errno::{Answer, EFAULT, ENAMETOOLONG};
 use super::{Process, host};
 
 const PATH_BYTES: u64 = 4096;
+/// A buffer may be far larger than the host's memory, so it moves in pieces.
+const PIECE_BYTES: u64 = 1 << 20;
 
 /// Numbers laid out as C's `long`, which is as wide as a register.
 pub(super) fn as_longs(numbers: &[u64], abi: &Abi) -> Vec<u8> {
@@ -21,13 +25,14 @@ pub(super) fn as_longs(numbers: &[u64], abi: &Abi) -> Vec<u8> {
 }
 
 impl Process<'_> {
-    pub(super) fn bytes(&self, address: u64, length: u64) -> Answer<&[u8]> {
+    pub(super) fn bytes(&self, address: u64, length: u64) -> Answer<Cow<'_, [u8]>> {
         let memory = self.simulator.memory();
         memory.read(address, length as usize).ok_or(EFAULT)
     }
 
     pub(super) fn words<const N: usize>(&self, address: u64) -> Answer<[u64; N]> {
-        let (words, _) = self.bytes(address, 8 * N as u64)?.as_chunks();
+        let bytes = self.bytes(address, 8 * N as u64)?;
+        let (words, _) = bytes.as_chunks();
         Ok(std::array::from_fn(|index| {
             u64::from_le_bytes(words[index])
         }))
@@ -49,7 +54,7 @@ impl Process<'_> {
 
     pub(super) fn path(&self, address: u64) -> Answer<PathBuf> {
         for length in 0..PATH_BYTES {
-            if let [text @ .., 0] = self.bytes(address, length + 1)? {
+            if let [text @ .., 0] = &*self.bytes(address, length + 1)? {
                 return Ok(host::path_from_bytes(text));
             }
         }
@@ -59,9 +64,40 @@ impl Process<'_> {
     /// Gives 0, as most calls do that fill something in.
     pub(super) fn put(&mut self, address: u64, bytes: &[u8]) -> Answer {
         let memory = self.simulator.memory_mut();
-        let place = memory.writable(address, bytes.len()).ok_or(EFAULT)?;
-        place.copy_from_slice(bytes);
-        Ok(0)
+        memory.write(address, bytes).ok_or(EFAULT).and(Ok(0))
+    }
+
+    pub(super) fn check_writable(&self, address: u64, length: u64) -> Answer<()> {
+        let memory = self.simulator.memory();
+        (memory.may_write(address, length as usize).then_some(())).ok_or(EFAULT)
+    }
+
+    /// Fills a buffer from `source`, until either ends, and says with how many bytes.
+    pub(super) fn fill(&mut self, address: u64, length: u64, source: &mut dyn Read) -> Answer {
+        self.check_writable(address, length)?;
+        let (mut filled, mut piece) = (0, Vec::new());
+        loop {
+            piece.clear();
+            let wanted = PIECE_BYTES.min(length - filled);
+            let count = source.take(wanted).read_to_end(&mut piece)? as u64;
+            self.put(address + filled, &piece)?;
+            filled += count;
+            if count < PIECE_BYTES {
+                return Ok(filled);
+            }
+        }
+    }
+
+    /// Writes all of a buffer to `sink`.
+    pub(super) fn drain(&self, address: u64, length: u64, sink: &mut dyn Write) -> Answer {
+        if !self.simulator.memory().may_read(address, length as usize) {
+            return Err(EFAULT);
+        }
+        for done in (0..length).step_by(PIECE_BYTES as usize) {
+            sink.write_all(&self.bytes(address + done, PIECE_BYTES.min(length - done))?)?;
+        }
+        sink.flush()?;
+        Ok(length)
     }
 
     pub(super) fn put_words(&mut self, address: u64, words: &[u64]) -> Answer {

@@ -19,7 +19,9 @@ impl Program<'_> {
             return BTreeMap::new();
         };
         let line = |&address: &u64| {
-            let found = context.find_location(address).ok()??;
+            let found = context
+                .find_location(address.wrapping_sub(self.bias))
+                .ok()??;
             Some((
                 address,
                 (found.file?.replace(char::is_control, "?"), found.line?),

@@ -3,6 +3,7 @@
 mod address_space;
 mod bare_metal;
 mod calls;
+mod capabilities;
 mod clock;
 mod descriptors;
 mod elf;
@@ -26,6 +27,7 @@ use cyclesmith_target::Abi;
 use address_space::AddressSpace;
 use bare_metal::BareMetal;
 pub use bare_metal::{Board, SEMIHOSTING_CALL};
+use capabilities::Capabilities;
 use descriptors::Open;
 pub use elf::{ElfError, Program};
 use errno::Errno;
@@ -46,6 +48,28 @@ pub struct Streams<'a> {
     pub errors: &'a mut dyn Write,
 }
 
+/// The computer that a Linux program finds, and its environment.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Linux {
+    /// Each is `NAME=VALUE`.
+    pub environment: Vec<Vec<u8>>,
+    /// In bytes.
+    pub memory: u64,
+}
+
+impl Default for Linux {
+    fn default() -> Self {
+        Linux {
+            environment: Vec::new(),
+            memory: 1 << 30,
+        }
+    }
+}
+
+impl Linux {
+    pub const MOST_MEMORY: u64 = address_space::ADDRESS_SPACE / 2;
+}
+
 /// Something that went otherwise than it would have on Linux, or that ended the program.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Notice {
@@ -56,6 +80,7 @@ pub enum Notice {
         writing: bool,
     },
     OutOfMemory,
+    OutOfAddresses,
     Signalled(u64),
     /// A semihosting operation with this number failed.
     UnknownOperation(u64),
@@ -72,6 +97,7 @@ pub enum Notice {
 pub struct Process<'a> {
     simulator: Simulator<'a>,
     abi: &'static Abi,
+    capabilities: Capabilities,
     space: AddressSpace,
     sandbox: Sandbox,
     descriptors: Vec<Option<Rc<Open>>>,
@@ -94,13 +120,18 @@ impl<'a> Process<'a> {
         file: &[u8],
         arguments: &[Vec<u8>],
     ) -> Result<Self, ElfError> {
+        Self::load_on(&Linux::default(), simulator, file, arguments)
+    }
+
+    pub fn load_on(
+        linux: &Linux,
+        simulator: Simulator<'a>,
+        file: &[u8],
+        arguments: &[Vec<u8>],
+    ) -> Result<Self, ElfError> {
         let program = Program::parse(file)?;
         let mut process = Self::empty(simulator, &program)?;
-        let Process {
-            simulator, random, ..
-        } = &mut process;
-        process.space =
-            start::lay_out(simulator, &program, arguments, random).ok_or(ElfError::TooLarge)?;
+        process.lay_out(&program, arguments, linux)?;
         Ok(process)
     }
 
@@ -121,7 +152,8 @@ impl<'a> Process<'a> {
         let mut process = Process {
             simulator,
             abi: program.abi,
-            space: AddressSpace::new(0, 0..0),
+            capabilities: Capabilities::of(target),
+            space: AddressSpace::default(),
             sandbox: Sandbox::default(),
             descriptors: descriptors::standard_streams(),
             inodes: HashMap::new(),
@@ -144,7 +176,7 @@ impl<'a> Process<'a> {
     /// that they call. With none, it is the whole run.
     pub fn measure(&mut self, entries: Vec<u64>) {
         let starts = self.symbols.iter().map(|symbol| symbol.address).collect();
-        self.simulator.hart.divide(starts, entries);
+        self.simulator.hart_mut().divide(starts, entries);
     }
 
     pub fn simulator(&self) -> &Simulator<'a> {
@@ -169,13 +201,13 @@ impl<'a> Process<'a> {
 
     /// How often the measured function was called, leaving out calls from within it.
     pub fn calls(&self) -> u64 {
-        self.simulator.hart.measured_calls()
+        self.simulator.hart().measured_calls()
     }
 
     /// What was measured in the code of each symbol that ran, and in code before the first.
     pub fn by_symbol(&mut self) -> Vec<(Option<&Symbol>, Counters)> {
         let symbols = [None].into_iter().chain(self.symbols.iter().map(Some));
-        let all = symbols.zip(self.simulator.hart.measured().iter().copied());
+        let all = symbols.zip(self.simulator.hart_mut().measured().iter().copied());
         all.filter(|(_, counters)| counters.instructions > 0)
             .collect()
     }

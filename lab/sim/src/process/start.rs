@@ -1,67 +1,162 @@
 //! Lays a program out in memory, with the stack that Linux would hand it.
 
-use super::address_space::AddressSpace;
+use cyclesmith_target::machine::Geometry;
+
+use super::Linux;
+use super::address_space::{ADDRESS_SPACE, AddressSpace};
 use super::calls::USER;
 use super::clock::TICKS_PER_SECOND;
-use super::elf::{Program, Segment};
+use super::elf::{ElfError, Program, Segment};
 use super::guest::as_longs;
-use crate::memory::{MEMORY_LIMIT, Permissions};
+use crate::memory::{ADDRESS_END, Permissions};
+use crate::process::Process;
 use crate::simulator::Simulator;
 
 pub(super) const STACK_BYTES: u64 = 8 << 20;
-/// Unmapped, below the stack, so that an overflow faults.
+/// How far above the image the stack starts. A real core's test bench has no more RAM than this.
+const STACK_HEIGHT: u64 = 1 << 30;
+/// Unmapped, on either side of the stack, so that an overflow faults.
 const GUARD_BYTES: u64 = 1 << 20;
+/// For the arguments, the environment and the auxiliary vector together.
+const MOST_HANDED_OVER: u64 = STACK_BYTES / 2;
 const RANDOM_BYTES: usize = 16;
+/// The words that count towards where the stack starts, besides the arguments.
+const COUNTED_WORDS: u64 = 31;
 
-/// `None` if it doesn't fit in guest memory.
-pub(super) fn lay_out(
-    simulator: &mut Simulator,
-    program: &Program,
-    arguments: &[Vec<u8>],
-    random: &mut fastrand::Rng,
-) -> Option<AddressSpace> {
-    let page = program.abi.page_bytes;
-    let pages = |segment: &Segment| {
-        segment.address / page * page..(segment.address + segment.size).next_multiple_of(page)
-    };
-    let start = program
-        .segments
-        .iter()
-        .map(|segment| pages(segment).start)
-        .min()?;
-    let end = program
-        .segments
-        .iter()
-        .map(|segment| pages(segment).end)
-        .max()?;
-    let address_end = 1u64.unbounded_shl(program.abi.word_bits).wrapping_sub(page);
-    let stack_top = start.checked_add(MEMORY_LIMIT)?.min(address_end);
-    let arena_end = Some(stack_top - STACK_BYTES - GUARD_BYTES).filter(|&limit| limit > end)?;
-    let (stack_pointer, stack) = initial_stack(program, arguments, random, stack_top)?;
+impl Process<'_> {
+    pub(super) fn lay_out(
+        &mut self,
+        program: &Program,
+        arguments: &[Vec<u8>],
+        linux: &Linux,
+    ) -> Result<(), ElfError> {
+        let page = self.abi.page_bytes;
+        let pages = |segment: &Segment| {
+            segment.address / page * page..(segment.address + segment.size).next_multiple_of(page)
+        };
+        let image = (program.segments.iter().map(pages))
+            .reduce(|all, more| all.start.min(more.start)..all.end.max(more.end))
+            .ok_or(ElfError::NotExecutable)?;
+        let widest = 1u64.unbounded_shl(self.abi.word_bits).wrapping_sub(page);
+        let address_end = (image.start.saturating_add(ADDRESS_SPACE)).min(widest.min(ADDRESS_END));
+        let heap_end = |stack_base: u64| stack_base.saturating_sub(STACK_BYTES + GUARD_BYTES);
+        let highest = address_end - MOST_HANDED_OVER - GUARD_BYTES;
+        let stack_base = [image.start, image.end]
+            .map(|below| below.saturating_add(STACK_HEIGHT).min(highest))
+            .into_iter()
+            .find(|&base| heap_end(base) > image.end)
+            .ok_or(ElfError::TooWide)?;
 
-    let memory = simulator.memory_mut();
-    memory.widen(start..stack_top).ok()?;
-    for segment in &program.segments {
-        let pages = pages(segment);
-        memory
-            .map_zeros(pages.start, pages.end - pages.start, segment.permissions)
-            .ok()?;
-        memory
-            .map(segment.address, segment.bytes, segment.permissions)
-            .ok()?;
+        let stack_pointer = stack_base.saturating_sub(self.depth(arguments));
+        let handed_over = self.initial_stack(program, arguments, linux, stack_pointer);
+        if handed_over.len() as u64 > MOST_HANDED_OVER {
+            return Err(ElfError::LongArguments);
+        }
+        let stack_end = (stack_pointer + handed_over.len() as u64).next_multiple_of(page);
+        let stack = stack_base - STACK_BYTES..stack_end;
+        let needed = Vec::from_iter(program.segments.iter().map(pages));
+        let needed: u64 = (needed.iter().chain([&stack]))
+            .map(|pages| pages.end - pages.start)
+            .fold(0, u64::saturating_add);
+        if needed > linux.memory {
+            return Err(ElfError::TooLarge { needed });
+        }
+
+        let memory = self.simulator.memory_mut();
+        let mut fill = || {
+            for segment in &program.segments {
+                let pages = pages(segment);
+                memory.map_zeros(pages.start, pages.end - pages.start, segment.permissions)?;
+                memory.map(segment.address, segment.bytes, segment.permissions)?;
+            }
+            let stack_bytes = stack.end - stack.start;
+            memory.map_zeros(stack.start, stack_bytes, program.stack_permissions)?;
+            memory.map(stack_pointer, &handed_over, Permissions::DATA)
+        };
+        fill().or(Err(ElfError::TooWide))?;
+        memory.set_capacity(linux.memory);
+        let arenas = [
+            image.end..heap_end(stack_base),
+            stack.end + GUARD_BYTES..address_end,
+        ];
+        self.space = AddressSpace::new([image, stack], arenas, linux.memory, memory);
+        preload(&mut self.simulator, program);
+        (self.simulator).set_register(self.abi.stack_pointer, stack_pointer.into());
+        self.simulator.hart_mut().jump(program.entry);
+        Ok(())
     }
-    memory
-        .map_zeros(
-            stack_top - STACK_BYTES,
-            STACK_BYTES,
-            program.stack_permissions,
-        )
-        .ok()?;
-    memory.map(stack_pointer, &stack, Permissions::DATA).ok()?;
-    preload(simulator, program);
-    simulator.set_register(program.abi.stack_pointer, stack_pointer.into());
-    simulator.hart.jump(program.entry);
-    Some(AddressSpace::new(start, end..arena_end))
+
+    /// How far below its base the stack starts. The environment doesn't count, and runs on above the
+    /// base, since otherwise a variable that the program never reads would change its cycles.
+    fn depth(&self, arguments: &[Vec<u8>]) -> u64 {
+        let each = |text: &Vec<u8>| text.len() as u64 + 1 + self.long_bytes();
+        let fixed = COUNTED_WORDS * self.long_bytes() + RANDOM_BYTES as u64;
+        (fixed + arguments.iter().map(each).sum::<u64>()).next_multiple_of(16)
+    }
+
+    /// What lies at `start`: the argument count, the arguments, the environment, the auxiliary vector,
+    /// and the text that they point to.
+    fn initial_stack(
+        &mut self,
+        program: &Program,
+        arguments: &[Vec<u8>],
+        linux: &Linux,
+        start: u64,
+    ) -> Vec<u8> {
+        let lists = [arguments, &linux.environment];
+        let pointers = 3 + arguments.len() + linux.environment.len();
+        let all_words = (pointers + 2 * self.auxiliary_vector(program, 0).len()) as u64;
+        let text_start = start + all_words * self.long_bytes();
+        let mut text = vec![0; RANDOM_BYTES];
+        self.random.fill(&mut text);
+        let mut words = vec![arguments.len() as u64];
+        for list in lists {
+            for each in list {
+                words.push(text_start + text.len() as u64);
+                text.extend(each.iter().chain(&[0]));
+            }
+            words.push(0);
+        }
+        words.extend(self.auxiliary_vector(program, text_start).as_flattened());
+        [as_longs(&words, self.abi), text].concat()
+    }
+
+    /// The random bytes are at `text`, and the program's name follows them.
+    fn auxiliary_vector(&self, program: &Program, text: u64) -> Vec<[u64; 2]> {
+        let mut entries = vec![
+            [3, program.headers.address],     // AT_PHDR
+            [4, program.headers.entry_bytes], // AT_PHENT
+            [5, program.headers.count],       // AT_PHNUM
+            [6, self.abi.page_bytes],         // AT_PAGESZ
+            [7, 0],                           // AT_BASE
+            [8, 0],                           // AT_FLAGS
+            [9, program.entry],               // AT_ENTRY
+            [11, USER],                       // AT_UID
+            [12, USER],                       // AT_EUID
+            [13, USER],                       // AT_GID
+            [14, USER],                       // AT_EGID
+            [16, self.capabilities.letters],  // AT_HWCAP
+            [17, TICKS_PER_SECOND],           // AT_CLKTCK
+            [23, 0],                          // AT_SECURE
+            [25, text],                       // AT_RANDOM
+            [31, text + RANDOM_BYTES as u64], // AT_EXECFN
+        ];
+        // From AT_L1I_CACHESIZE to AT_L2_CACHEGEOMETRY.
+        let caches = &self.simulator.target().machine().memory;
+        let figures = [&caches.l1i, &caches.l1d, &caches.l2].map(size_and_shape);
+        entries.extend((40..).zip(figures.concat()).map(<[u64; 2]>::from));
+        entries.push([0, 0]);
+        entries
+    }
+}
+
+/// Zeros stand for a cache that is absent or unlimited.
+fn size_and_shape(cache: &Geometry) -> [u64; 2] {
+    let line = u64::from(cache.line_bytes);
+    match cache.lines.finite() {
+        Some(lines @ 1..) => [u64::from(lines) * line, u64::from(cache.ways) << 16 | line],
+        _ => [0, 0],
+    }
 }
 
 /// Linkers put constants beside the code, so a code segment goes in the data cache too.
@@ -73,46 +168,4 @@ pub(super) fn preload(simulator: &mut Simulator, program: &Program) {
             simulator.preload(range, true);
         }
     }
-}
-
-/// The stack pointer and what lies above it: the argument count, the arguments, an empty
-/// environment, and the auxiliary vector.
-fn initial_stack(
-    program: &Program,
-    arguments: &[Vec<u8>],
-    random: &mut fastrand::Rng,
-    top: u64,
-) -> Option<(u64, Vec<u8>)> {
-    let text_bytes: usize = arguments.iter().map(|argument| argument.len() + 1).sum();
-    let text_start = top.checked_sub((RANDOM_BYTES + text_bytes) as u64)?;
-    let mut text = vec![0; RANDOM_BYTES];
-    random.fill(&mut text);
-    let mut words = vec![arguments.len() as u64];
-    for argument in arguments {
-        words.push(text_start + text.len() as u64);
-        text.extend(argument.iter().chain(&[0]));
-    }
-    words.extend([0, 0]);
-    let auxiliary = [
-        [3, program.headers.address],     // AT_PHDR
-        [4, program.headers.entry_bytes], // AT_PHENT
-        [5, program.headers.count],       // AT_PHNUM
-        [6, program.abi.page_bytes],      // AT_PAGESZ
-        [9, program.entry],               // AT_ENTRY
-        [11, USER],                       // AT_UID
-        [12, USER],                       // AT_EUID
-        [13, USER],                       // AT_GID
-        [14, USER],                       // AT_EGID
-        [16, program.abi.capabilities],   // AT_HWCAP
-        [17, TICKS_PER_SECOND],           // AT_CLKTCK
-        [23, 0],                          // AT_SECURE
-        [25, text_start],                 // AT_RANDOM
-        [0, 0],
-    ];
-    words.extend(auxiliary.as_flattened());
-    let mut stack = as_longs(&words, program.abi);
-    let size = (stack.len() + text.len()).next_multiple_of(16);
-    stack.resize(size - text.len(), 0);
-    stack.extend(text);
-    (size < STACK_BYTES as usize / 2).then(|| (top - size as u64, stack))
 }

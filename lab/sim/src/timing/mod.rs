@@ -16,6 +16,7 @@ use cyclesmith_lang::Diagnostic;
 use cyclesmith_target::Target;
 use cyclesmith_target::machine::Model;
 
+pub(crate) use self::caches::Hierarchy;
 pub(crate) use self::outline::{Footprint, Outline, REGISTER_NUMBERS};
 use self::outline::{NO_RESULT, NO_SOURCE, Shape};
 use self::pipeline::Pipeline;
@@ -35,6 +36,11 @@ pub(crate) trait TimingModel {
 
     /// Puts a range of addresses in whatever caches and TLBs it has.
     fn preload(&mut self, range: Range<u64>, is_code: bool);
+
+    /// What it would share with other cores.
+    fn caches(&mut self) -> Option<&mut Hierarchy> {
+        None
+    }
 
     /// Empties the pipeline, before execution starts again at `address`.
     fn restart(&mut self, address: u64);

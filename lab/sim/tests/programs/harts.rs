@@ -109,7 +109,7 @@ fn a_store_beside_a_reservation_is_made_and_a_system_calls_write_breaks_it() {
     let mut pair = Pair::new();
     pair.run(0, "lr.d a0, (s0)");
     assert_eq!(pair.run(1, "sd s0, 64(s0); ld a0, 64(s0)"), WARM.into());
-    pair.memory.writable(WARM, 1).unwrap().fill(0);
+    pair.memory.write(WARM, &[0]).unwrap();
     assert_eq!(pair.run(0, "sc.d a0, zero, (s0)"), 1);
 }
 

@@ -202,6 +202,8 @@ fn every_key_is_tried() {
             ["units", _, field] => format!("units.alu.{field}"),
             // Only code with instructions of two lengths meets it, as in `small_cores`.
             ["branch", "split_penalty"] => continue,
+            // Only several cores meet it, as in the tests of threads.
+            ["l1d", "transfer_penalty"] => continue,
             ["latencies", _] => "latencies.xor".into(),
             _ => key,
         };

@@ -25,8 +25,6 @@ pub struct Abi {
     /// Where the programs that we write are loaded.
     pub load_address: u64,
     pub page_bytes: u64,
-    /// What `AT_HWCAP` says.
-    pub capabilities: u64,
     pub zero: u32,
     pub stack_pointer: u32,
     pub global_pointer: u32,
@@ -59,8 +57,6 @@ const RISCV64: Abi = Abi {
     // Below 2 GiB, two instructions make any address.
     load_address: 0x1_0000,
     page_bytes: 4096,
-    // A bit for each of the letters A, C, D, F, I and M.
-    capabilities: 0x112d,
     zero: 0,
     stack_pointer: 2,
     global_pointer: 3,
@@ -91,7 +87,6 @@ impl Abi {
             machine_name: "alpha",
             load_address: 0x1_2000_0000,
             page_bytes: 8192,
-            capabilities: 0,
             zero: 31,
             stack_pointer: 30,
             global_pointer: 29,
@@ -116,8 +111,6 @@ impl Abi {
             usual_base: "rv32",
             word_bits: 32,
             machine_name: "riscv32",
-            // A bit for each of the letters A, C, I and M.
-            capabilities: 0x1105,
             ..RISCV64
         },
     ];

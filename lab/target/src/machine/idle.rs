@@ -134,13 +134,18 @@ fn check_switches(fields: &mut Fields, machine: &Machine) {
     );
     idle(
         machine.memory.write_through,
-        &["l1d.eviction_penalty"],
+        &["l1d.eviction_penalty", "l1d.transfer_penalty"],
         &["l1d.write"],
         "the cache writes through",
     );
     idle(
         machine.memory.l1d.lines == Limit::Unlimited,
-        &["l1d.write", "l1d.eviction_penalty", "in_order.miss_blocks"],
+        &[
+            "l1d.write",
+            "l1d.eviction_penalty",
+            "l1d.transfer_penalty",
+            "in_order.miss_blocks",
+        ],
         &["l1d.size"],
         "`l1d.size` is unlimited",
     );

@@ -21,6 +21,7 @@ pub(super) fn read(fields: &mut Fields) -> MemorySystem {
         write_through: (fields.choice("l1d.write", &[("back", false), ("through", true)]))
             .unwrap_or(false),
         eviction_penalty: (fields.number("l1d.eviction_penalty", 0..=MAX_CYCLES)).unwrap_or(0),
+        transfer_penalty: (fields.number("l1d.transfer_penalty", 0..=MAX_CYCLES)).unwrap_or(40),
         l2: cache(fields, "l2", Limit::Finite(0)),
         l2_latency: fields.number("l2.latency", 0..=MAX_CYCLES).unwrap_or(12),
         dram_latency: fields.number("dram.latency", 0..=MAX_CYCLES).unwrap_or(120),

@@ -203,6 +203,8 @@ pub struct MemorySystem {
     pub write_through: bool,
     /// Cycles added to a miss there that puts out a changed line.
     pub eviction_penalty: u32,
+    /// Cycles added to take a line from another core's first level.
+    pub transfer_penalty: u32,
     pub l2: Geometry,
     pub l2_latency: u32,
     pub dram_latency: u32,

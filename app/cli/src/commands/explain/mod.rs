@@ -66,7 +66,7 @@ impl Arguments {
         }
         let build = self.kernel.build()?;
         if self.program.any_given() || !self.arguments.is_empty() {
-            return Err(Failure::Usage("arguments, `--function`, `--allow-read`, `--max-instructions`, `--system`, `--console` and `--ram` are for an ELF file, and this is a kernel".into()));
+            return Err(Failure::Usage("arguments, `--function`, `--allow-read`, `--env`, `--memory`, `--max-instructions`, `--system`, `--console` and `--ram` are for an ELF file, and this is a kernel".into()));
         }
         Ok((
             explain::explain(&build, &self.job.job(&build)?, window)?,

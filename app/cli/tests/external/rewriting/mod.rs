@@ -4,7 +4,7 @@ mod random;
 
 use std::ffi::OsStr;
 
-use cyclesmith_study::run::{Board, Invocation, Program};
+use cyclesmith_study::run::{Board, Invocation, Linux, Program};
 use cyclesmith_study::sim::TargetNames;
 use cyclesmith_study::try_extension::ProgramTrial;
 
@@ -54,6 +54,7 @@ fn trial<'a>(file: &'a [u8], machine: &'a str) -> ProgramTrial<'a> {
         max_instructions: 10_000_000,
         system: None,
         board: Board::default(),
+        linux: Linux::default(),
     };
     ProgramTrial::new(Program::new(invocation).unwrap(), &[]).unwrap()
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::devices::{CONSOLE_BYTES, Devices, FINISHER_BYTES};
-use crate::memory::MEMORY_LIMIT;
+use crate::memory::ADDRESS_END;
 use crate::process::{ElfError, Program, start};
 use crate::simulator::Simulator;
 
@@ -33,7 +33,7 @@ impl Board {
         program: &Program,
     ) -> Result<Devices, ElfError> {
         let mut given = self.ram.iter().chain(&self.console);
-        if given.any(|&address| address >= MEMORY_LIMIT.wrapping_neg()) {
+        if given.any(|&address| address >= ADDRESS_END) {
             return Err(ElfError::TooSpread);
         }
         // A linker leaves its notes in a segment at its own usual address, far from the program.
@@ -74,17 +74,14 @@ impl Board {
         // A program may copy its data from where it is loaded, or expect it to be in place.
         for segment in segments {
             for address in [segment.address, segment.load_address] {
-                let place = memory.writable(address, segment.bytes.len());
-                place
-                    .ok_or(ElfError::Damaged)?
-                    .copy_from_slice(segment.bytes);
+                (memory.write(address, segment.bytes)).ok_or(ElfError::Damaged)?;
             }
         }
         let devices = Devices::attach(memory, console, finisher, program.mailboxes);
         start::preload(simulator, program);
         let stack_top = ram.last().map_or(0, |bank| bank.end);
         simulator.set_register(program.abi.stack_pointer, stack_top.into());
-        simulator.hart.jump(program.entry);
+        simulator.hart_mut().jump(program.entry);
         Ok(devices)
     }
 }

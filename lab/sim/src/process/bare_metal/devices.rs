@@ -37,9 +37,7 @@ fn offset_in(device: Option<u64>, bytes: u64, address: u64) -> Option<u64> {
 
 /// A write by the device, which no device hears of.
 fn put(memory: &mut Memory, address: u64, length: usize, value: u128) {
-    if let Some(place) = memory.writable(address, length) {
-        place.copy_from_slice(&value.to_le_bytes()[..length]);
-    }
+    memory.write(address, &value.to_le_bytes()[..length]);
 }
 
 fn print(streams: &mut Streams, byte: u8) {

@@ -57,12 +57,12 @@ impl<'a> Process<'a> {
     /// The 16 or 32 bits of the instruction at `address`.
     fn instruction_bits(&self, address: u64) -> Option<u32> {
         let memory = self.simulator.memory();
-        let length = if memory.load(address, 1)? & 3 == 3 {
+        let length = if memory.peek(address, 1)? & 3 == 3 {
             4
         } else {
             2
         };
-        Some(memory.load(address, length)? as u32)
+        Some(memory.peek(address, length)? as u32)
     }
 
     /// Ends the run. A failure stays one, even if its code's low byte is zero.
@@ -87,7 +87,7 @@ impl BareMetal {
             match outcome {
                 _ if process.status.is_some() => {}
                 Ok(Pause::SystemCall) => {
-                    let call = process.simulator.hart.pc().wrapping_sub(4);
+                    let call = process.simulator.hart().pc().wrapping_sub(4);
                     let fault = process.simulator.fault(call, Reason::EnvironmentCall);
                     self.traps.take(process, fault)?;
                 }
@@ -95,7 +95,7 @@ impl BareMetal {
                 Err(fault) if fault.reason == Reason::EndlessLoop => self.stop(process, fault)?,
                 Err(fault) if semihosting::is_call(process, &fault) => {
                     self.semihosting.serve(process, streams);
-                    process.simulator.hart.jump(fault.address + 4);
+                    process.simulator.hart_mut().jump(fault.address + 4);
                 }
                 Err(fault) => self.traps.take(process, fault)?,
             }
@@ -126,7 +126,7 @@ impl BareMetal {
         let (simulator, target) = (&process.simulator, process.simulator.target());
         let callee = |length: usize| {
             let address = to.checked_sub(length as u64)?;
-            let call = target.decode(simulator.memory().code(address, length))?;
+            let call = target.decode(&simulator.memory().code(address, length))?;
             target.jump_target(call.instruction, &call.fields, address)
         };
         simulator.register(process.abi.link_registers[0].into()) == to.into()

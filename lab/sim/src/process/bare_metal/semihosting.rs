@@ -57,7 +57,7 @@ pub(super) struct Semihosting {
 pub(super) fn is_call(process: &Process, fault: &Fault) -> bool {
     let around = process.bytes(fault.address.wrapping_sub(4), 12);
     matches!(fault.reason, Reason::Trap(_))
-        && around == Ok(CALL.map(u32::to_le_bytes).as_flattened())
+        && around.as_deref() == Ok(CALL.map(u32::to_le_bytes).as_flattened())
 }
 
 fn named(path: u64) -> Named {
@@ -94,7 +94,7 @@ impl Semihosting {
         operation: u64,
         block: u64,
     ) -> Answer {
-        let now = process.simulator.hart.clock().nanoseconds();
+        let now = process.simulator.hart().clock().nanoseconds();
         let first = process.longs(block).map(|[first]| first);
         match operation {
             OPEN => open(process, process.longs(block)?),
@@ -104,7 +104,7 @@ impl Semihosting {
                 let is_text = |&length: &u64| {
                     process
                         .bytes(block + length, 1)
-                        .is_ok_and(|byte| byte != [0])
+                        .is_ok_and(|byte| *byte != [0])
                 };
                 print(
                     process,
@@ -189,7 +189,7 @@ impl Semihosting {
 }
 
 fn print(process: &Process, streams: &mut Streams, address: u64, length: u64) -> Answer {
-    streams.output.write_all(process.bytes(address, length)?)?;
+    streams.output.write_all(&process.bytes(address, length)?)?;
     Ok(0)
 }
 

@@ -28,7 +28,7 @@ pub(super) struct Traps {
 fn read(process: &mut Process, name: &str) -> u64 {
     process
         .simulator
-        .hart
+        .hart_mut()
         .state(name)
         .map_or(0, |word| *word as u64)
 }
@@ -90,11 +90,11 @@ impl Traps {
             ("mtval", value),
             ("in_trap_handler", 1),
         ] {
-            if let Some(word) = process.simulator.hart.state(name) {
+            if let Some(word) = process.simulator.hart_mut().state(name) {
                 *word = value.into();
             }
         }
-        process.simulator.hart.jump(vector & !3);
+        process.simulator.hart_mut().jump(vector & !3);
         Ok(())
     }
 

@@ -184,6 +184,10 @@ impl TimingModel for Pipeline {
         self.hierarchy.preload(range, is_code);
     }
 
+    fn caches(&mut self) -> Option<&mut Hierarchy> {
+        Some(&mut self.hierarchy)
+    }
+
     /// Holds the next fetch until everything so far has committed.
     fn restart(&mut self, _: u64) {
         self.send_fetch(self.cursor.fetch.max(self.cursor.commit));

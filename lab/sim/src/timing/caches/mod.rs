@@ -3,10 +3,13 @@
 //! Contents change in program order. Each line remembers the cycle of its arrival, so an access
 //! that finds a line still on its way waits for the rest of the miss.
 
+mod coherence;
+
 use std::ops::Range;
 
 use cyclesmith_target::machine::{Geometry, MemorySystem, Replacement};
 
+use self::coherence::Neighbours;
 use super::reservations::{Need, Reservations};
 use crate::counters::Counters;
 
@@ -174,7 +177,7 @@ pub(super) struct Shared<'a> {
     pub(super) counters: &'a mut Counters,
 }
 
-pub(super) struct Hierarchy {
+pub(crate) struct Hierarchy {
     itlb: Tlb,
     dtlb: Tlb,
     l1i: Array,
@@ -188,6 +191,13 @@ pub(super) struct Hierarchy {
     dram_latency: u64,
     bus: Need,
     bus_cycles: u32,
+    /// Its number among the cores.
+    core: usize,
+    /// Present while it runs, if there are other cores.
+    neighbours: Option<Box<Neighbours>>,
+    /// What turns its own cycles into those of the second level and the shared bus.
+    lag: u64,
+    transfer_penalty: u64,
 }
 
 impl Hierarchy {
@@ -211,6 +221,10 @@ impl Hierarchy {
             dram_latency: config.dram_latency.into(),
             bus,
             bus_cycles: config.bus_cycles,
+            core: 0,
+            neighbours: None,
+            lag: 0,
+            transfer_penalty: config.transfer_penalty.into(),
         }
     }
 
@@ -292,6 +306,9 @@ impl Hierarchy {
         }
         if write && self.write_through {
             self.l1d.touch(address);
+            if self.neighbours.is_some() {
+                self.snoop(address, true, now, core);
+            }
             self.write_back(address, now, core);
             return now;
         }
@@ -309,10 +326,13 @@ impl Hierarchy {
             self.prefetch_after(address, now, core);
             return arrives;
         };
-        line.dirty |= write;
+        let was_clean = write && !std::mem::replace(&mut line.dirty, true);
         let arrives = line.arrives.max(now);
         if std::mem::take(&mut line.prefetched) {
             self.prefetch_after(address, now, core);
+        }
+        if was_clean && self.neighbours.is_some() {
+            return self.claim(address, arrives, core);
         }
         arrives
     }
@@ -335,7 +355,8 @@ impl Hierarchy {
 
     #[cold]
     fn fill_data(&mut self, address: u64, line: Line, now: u64, core: &mut Shared) -> u64 {
-        let arrives = self.second_level(address, now, core);
+        let arrives =
+            self.second_level(address, now, core) + self.snoop(address, line.dirty, now, core);
         let Some(victim) = self.l1d.fill(address, Line { arrives, ..line }) else {
             return arrives;
         };
@@ -353,11 +374,15 @@ impl Hierarchy {
             return looked_up;
         }
         if let Some(line) = self.l2.touch(address) {
-            return line.arrives.max(looked_up);
+            return line.arrives.saturating_sub(self.lag).max(looked_up);
         }
         core.counters.l2_misses += 1;
         let arrives = self.use_bus(looked_up, core) + self.dram_latency;
-        if self.l2.fill(address, Line { arrives, ..EMPTY }).is_some() {
+        let line = Line {
+            arrives: arrives + self.lag,
+            ..EMPTY
+        };
+        if self.l2.fill(address, line).is_some() {
             self.use_bus(arrives, core);
         }
         arrives
@@ -371,8 +396,11 @@ impl Hierarchy {
         }
     }
 
-    fn use_bus(&self, now: u64, core: &mut Shared) -> u64 {
-        core.reservations
-            .hold(0, self.bus, self.bus_cycles, now, core.floor)
+    fn use_bus(&mut self, now: u64, core: &mut Shared) -> u64 {
+        let (cycles, lag) = (self.bus_cycles, self.lag);
+        match &mut self.neighbours {
+            Some(neighbours) => neighbours.use_bus(cycles, now + lag, core.floor + lag) - lag,
+            None => (core.reservations).hold(0, self.bus, cycles, now, core.floor),
+        }
     }
 }
