@@ -101,7 +101,7 @@ impl Read for Input {
 
 /// `io::stdin` would keep a copy of a key in its buffer, and take a descriptor that can't be read
 /// for an empty one.
-fn standard_input() -> io::Result<File> {
+pub(crate) fn standard_input() -> io::Result<File> {
     #[cfg(unix)]
     let handle = std::os::fd::AsFd::as_fd(&io::stdin()).try_clone_to_owned();
     #[cfg(windows)]

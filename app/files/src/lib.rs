@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 pub mod checksums;
+mod dialogue;
 mod error;
 pub mod function;
 pub mod hashing;
@@ -20,5 +21,6 @@ pub mod signature;
 mod text;
 pub mod tink;
 
+pub use crate::dialogue::dialogue;
 pub use crate::input::Input;
 pub use crate::output::{Output, disk, write_secret};

@@ -52,7 +52,7 @@ pub enum Reason {
     OutOfMemory,
     #[error("it is deadlocked: {0}")]
     Deadlock(String),
-    #[error("it {0}, which the core that runs beside the simulator can't follow")]
+    #[error("it {0}, and a run on RTL has one thread and no signal handlers")]
     BeyondShadow(&'static str),
 }
 

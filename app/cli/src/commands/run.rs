@@ -1,13 +1,14 @@
 //! `run`.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+use clap::builder::RangedU64ValueParser;
 use cyclesmith_files::Output;
 use cyclesmith_report::Table;
 use cyclesmith_report::figures::{self, or_dash};
-use cyclesmith_study::run::{Invocation, Program, ProgramRow, Streams};
+use cyclesmith_study::run::{Linux, Program, ProgramRow, Streams};
 use cyclesmith_study::sim::Row;
 
 use crate::failure::Failure;
@@ -26,6 +27,10 @@ pub(crate) struct Arguments {
     /// Count instructions but not cycles, which is several times faster
     #[arg(long, conflicts_with = "rtl")]
     functional: bool,
+    /// Run the program's threads on this many cores, which share the second-level cache
+    #[arg(long, value_name = "N", default_value_t = 1, conflicts_with = "rtl")]
+    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=Linux::MOST_CORES as u64))]
+    cores: usize,
     #[command(flatten)]
     rtl: RtlOptions,
     /// Write the statistics here [default: standard error]
@@ -66,8 +71,23 @@ pub(super) fn columns<'a>(table: Table<'a, Row>, subject: &str, with_rtl: bool) 
         })
 }
 
-/// The total, and under it the symbols.
-fn tables(total: &ProgramRow, symbols: &[ProgramRow]) -> String {
+fn count(count: Option<u64>) -> String {
+    or_dash(count, |count| count.to_string())
+}
+
+fn core_table(cores: &[ProgramRow]) -> Table<'_, ProgramRow> {
+    Table::new(cores)
+        .figure("core", |row| row.core.unwrap_or_default())
+        .figure("instructions", |row| row.run.instructions)
+        .figure("busy cycles", |row| count(row.run.cycles))
+        .figure("mispredictions", |row| count(row.run.mispredictions))
+        .figure("L1D misses", |row| count(row.run.l1d_misses))
+        .figure("L2 misses", |row| count(row.run.l2_misses))
+        .figure("line transfers", |row| count(row.line_transfers))
+}
+
+/// The total, and under it the cores and the symbols.
+fn tables(total: &ProgramRow, cores: &[ProgramRow], symbols: &[ProgramRow]) -> String {
     let with_rtl = total.run.rtl_cycles.is_some();
     let table = Table::new(std::slice::from_ref(&total.run));
     let mut text = columns(table, "program", with_rtl)
@@ -82,7 +102,11 @@ fn tables(total: &ProgramRow, symbols: &[ProgramRow]) -> String {
         );
     }
     let cost = |row: &ProgramRow| row.run.cycles.unwrap_or(row.run.instructions) as f64;
-    let count = |count: Option<u64>| or_dash(count, |count| count.to_string());
+    let mut whole = cost(total);
+    if !cores.is_empty() {
+        text += &format!("\n{}", core_table(cores));
+        whole = cores.iter().map(cost).sum();
+    }
     let table = Table::new(symbols)
         .text("symbol", |row| row.symbol.as_deref().unwrap_or_default())
         .figure("instructions", |row| row.run.instructions)
@@ -92,7 +116,7 @@ fn tables(total: &ProgramRow, symbols: &[ProgramRow]) -> String {
         false => table,
     };
     let table = table
-        .figure("share", |row| figures::percent(cost(row) / cost(total)))
+        .figure("share", |row| figures::percent(cost(row) / whole))
         .figure("code bytes", |row| count(row.run.code_bytes))
         .figure("mispredictions", |row| count(row.run.mispredictions))
         .figure("L1D misses", |row| count(row.run.l1d_misses));
@@ -105,12 +129,11 @@ fn tables(total: &ProgramRow, symbols: &[ProgramRow]) -> String {
 impl Arguments {
     pub(super) fn run(self) -> Result<(), Failure> {
         let file = ProgramFile::read(Path::new(&self.command[0]))?;
-        let program = Program::new(Invocation {
-            writable: &self.allow_write,
-            ..self
-                .program
-                .invocation(&file, &self.command[1..], self.target.names())
-        })?;
+        let mut invocation =
+            (self.program).invocation(&file, &self.command[1..], self.target.names());
+        (invocation.writable, invocation.linux.cores) = (&self.allow_write, self.cores);
+        let mut program = Program::new(invocation)?;
+        program.is_at_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
         // Opened first, so that a bad path doesn't cost a long run.
         let stats = self
             .stats
@@ -118,7 +141,7 @@ impl Arguments {
             .map(|path| Output::create(Some(path)))
             .transpose()?;
         let streams = Streams {
-            input: &mut io::stdin().lock(),
+            input: &mut cyclesmith_files::dialogue()?,
             output: &mut io::stdout().lock(),
             errors: &mut io::stderr(),
         };
@@ -150,9 +173,15 @@ impl Arguments {
             _ => 0,
         };
         let symbols = finished.symbols.into_iter().take(shown);
-        let rows: Vec<ProgramRow> = [finished.total].into_iter().chain(symbols).collect();
+        let first_symbol = 1 + finished.cores.len();
+        let rows = Vec::from_iter(
+            [finished.total]
+                .into_iter()
+                .chain(finished.cores)
+                .chain(symbols),
+        );
         let text = match format {
-            Format::Table => tables(&rows[0], &rows[1..]),
+            Format::Table => tables(&rows[0], &rows[1..first_symbol], &rows[first_symbol..]),
             _ => FormatOption { format }.render(&rows, |table| table)?,
         };
         match stats {

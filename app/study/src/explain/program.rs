@@ -124,6 +124,7 @@ pub fn explain_program(
         total,
         symbols,
         mut warnings,
+        ..
     } = finished;
     let status = status?;
     if total.run.instructions == 0 {

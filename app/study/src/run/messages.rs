@@ -6,11 +6,14 @@ use cyclesmith_sim::{Fault, Notice, Reason};
 use super::{NO_SYMBOL, Program, System, illegal};
 use crate::Error;
 
+/// From 1 on.
+const SIGNALS: &str =
+    "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD
+    CONT STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS";
+
 pub(super) fn warning(program: &Program, notice: &Notice) -> String {
     match notice {
-        Notice::UnknownCall(number) => {
-            format!("system call {number} is not simulated, and returned ENOSYS")
-        }
+        Notice::Unsupported(what) => format!("{what} is not simulated, and failed"),
         Notice::Refused { path, writing } => {
             let verb = if *writing { "write" } else { "read" };
             format!("the program may not {verb} {path:?}; `--allow-{verb} PATH` lets it")
@@ -21,7 +24,15 @@ pub(super) fn warning(program: &Program, notice: &Notice) -> String {
         }
         Notice::Signalled(6) => "the program aborted".into(),
         Notice::Signalled(signal) => {
-            format!("the program sent itself signal {signal}, which ended it: handlers are not run")
+            let name = SIGNALS.split_whitespace().nth(*signal as usize - 1);
+            let name = name.map_or(format!("signal {signal}"), |name| format!("SIG{name}"));
+            format!("the program was ended by {name}")
+        }
+        Notice::Handled(fault) => {
+            format!("the program's handler of SIGILL ran, since {}", failure(program, fault))
+        }
+        Notice::TooManyThreads(most) => {
+            format!("the program was refused a thread: it can have {most} at once")
         }
         Notice::UnknownOperation(number) => {
             format!("semihosting operation {number:#x} is not simulated, and failed")

@@ -57,9 +57,11 @@ pub struct Program<'a> {
     symbols: Vec<Symbol>,
     entries: Vec<u64>,
     pub(crate) sandbox: Sandbox,
+    /// Whether a person is at its standard input and output.
+    pub is_at_terminal: bool,
 }
 
-/// The whole run, the measured function with all that it calls, or the code of one symbol.
+/// The whole run, the measured function with all that it calls, one core, or the code of one symbol.
 #[derive(Serialize)]
 pub struct ProgramRow {
     #[serde(flatten)]
@@ -67,12 +69,17 @@ pub struct ProgramRow {
     pub function: Option<String>,
     pub calls: Option<u64>,
     pub symbol: Option<String>,
+    pub core: Option<usize>,
+    /// The lines that came from another core's first-level cache, if there are other cores.
+    pub line_transfers: Option<u64>,
 }
 
 pub struct Finished {
     /// The program's exit status, unless it went wrong.
     pub status: Result<u8, Error>,
     pub total: ProgramRow,
+    /// None, unless there are several.
+    pub cores: Vec<ProgramRow>,
     /// The most expensive first.
     pub symbols: Vec<ProgramRow>,
     pub warnings: Vec<String>,
@@ -121,6 +128,7 @@ impl<'a> Program<'a> {
             isa_warning,
             entries: entries?.concat(),
             sandbox: sandbox(&invocation)?,
+            is_at_terminal: false,
             symbols: parsed.symbols,
             invocation,
         })
@@ -195,6 +203,9 @@ impl<'a> Program<'a> {
         };
         let mut process = process.map_err(|error| Error::Failed(format!("{name} {error}")))?;
         process.confine(sandbox);
+        if self.is_at_terminal {
+            process.attach_terminal();
+        }
         process.measure(self.entries.clone());
         Ok(process)
     }
@@ -249,6 +260,7 @@ impl<'a> Program<'a> {
         if let (Some(function), Some(0), Ok(_)) = (function, calls, &status) {
             warnings.push(format!("`{function}` was never called; {KEEP_IT}"));
         }
+        let has_cores = self.invocation.linux.cores > 1;
         let row = |counters: &Counters, code_bytes, calls, symbol: Option<&str>| ProgramRow {
             run: Row {
                 code_bytes,
@@ -257,12 +269,20 @@ impl<'a> Program<'a> {
             function: function.map(str::to_owned),
             calls,
             symbol: symbol.map(str::to_owned),
+            core: None,
+            line_transfers: (timed && has_cores).then_some(counters.line_transfers),
         };
+        let by_core = process.by_core();
+        let mut total: Counters = by_core.iter().copied().sum();
+        if has_cores && function.is_none() {
+            total.cycles = process.elapsed_cycles();
+        }
+        let cores = by_core.iter().enumerate().map(|(core, part)| ProgramRow {
+            core: Some(core),
+            ..row(part, None, None, None)
+        });
         let cost = |part: &Counters| (part.cycles, part.instructions);
         let parts = sorted_by(process.by_symbol(), |a, b| cost(&b.1).cmp(&cost(&a.1)));
-        let total = parts
-            .iter()
-            .fold(Counters::default(), |total, &(_, part)| total + part);
         let symbols = parts.iter().map(|(symbol, part)| {
             row(
                 part,
@@ -281,6 +301,7 @@ impl<'a> Program<'a> {
         Finished {
             status: status.map_err(|fault| messages::failure(self, &fault)),
             total: row(&total, Some(code_bytes), calls, None),
+            cores: cores.filter(|_| has_cores).collect(),
             symbols: symbols.collect(),
             warnings,
         }

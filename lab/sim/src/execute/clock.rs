@@ -29,6 +29,10 @@ impl Clock {
         (cycles as f64 * 1e9 / self.hertz) as u64
     }
 
+    pub(crate) fn cycles_in(&self, nanoseconds: u64) -> u64 {
+        (nanoseconds as f64 * self.hertz / 1e9) as u64
+    }
+
     pub(crate) fn nanoseconds(&self) -> u64 {
         self.nanoseconds_in(self.cycles)
             .saturating_add(self.nanoseconds_asleep)

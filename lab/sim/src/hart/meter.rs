@@ -13,8 +13,8 @@ pub(super) struct Moment {
 }
 
 /// The outermost running call of the function.
-#[derive(Clone)]
-pub(super) struct Frame {
+#[derive(Clone, Copy)]
+pub(crate) struct Call {
     stack_pointer: u64,
     return_address: u64,
 }
@@ -33,7 +33,7 @@ pub(super) struct Meter {
     settled: Counters,
     /// The function's entry points. With none, everything is measured.
     entries: Vec<u64>,
-    pub(super) frame: Option<Frame>,
+    pub(super) frame: Option<Call>,
     pub(super) calls: u64,
 }
 
@@ -66,7 +66,7 @@ impl Meter {
         });
         if self.frame.is_none() && self.entries.contains(&now.pc) {
             self.calls += 1;
-            self.frame = Some(Frame {
+            self.frame = Some(Call {
                 stack_pointer: now.stack_pointer,
                 return_address: now.return_address,
             });
@@ -86,10 +86,11 @@ impl Meter {
         }
     }
 
-    /// Another thread goes on from here, within this call of the function or none.
-    pub(super) fn switch(&mut self, counters: Counters, frame: Option<Frame>) {
+    /// Execution goes on within this call of the function, or none. Returns the one that it was in.
+    pub(super) fn switch(&mut self, counters: Counters, frame: Option<Call>) -> Option<Call> {
         self.settle(counters);
-        (self.frame, self.calm) = (frame, 0..0);
+        self.calm = 0..0;
+        std::mem::replace(&mut self.frame, frame)
     }
 
     fn addresses(&self) -> Range<u64> {

@@ -12,6 +12,7 @@ use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::ops::mask;
 use cyclesmith_target::Target;
 
+pub(crate) use self::meter::Call;
 use self::meter::Meter;
 pub(crate) use self::switching::Suspended;
 pub use self::turn::Pause;

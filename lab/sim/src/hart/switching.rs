@@ -1,27 +1,19 @@
 //! A hart as one core of several, on which threads take turns.
 
 use super::Hart;
-use super::meter::Frame;
+use super::meter::Call;
 use crate::execute::Context;
 use crate::timing::Hierarchy;
 
 const LONGEST_INSTRUCTION: u64 = 16;
 
-/// A thread that is off its hart, or that a signal has interrupted.
-#[derive(Clone)]
+/// A thread that is off its hart.
 pub(crate) struct Suspended {
     context: Context,
     pub(crate) pc: u64,
     came_from: Option<u64>,
     /// The call of the measured function that it is in.
-    call: Option<Frame>,
-}
-
-impl Suspended {
-    /// The same, for a new thread, which is in none of its parent's calls.
-    pub(crate) fn detached(self) -> Self {
-        Suspended { call: None, ..self }
-    }
+    call: Option<Call>,
 }
 
 impl Hart<'_> {
@@ -32,7 +24,7 @@ impl Hart<'_> {
             context: self.state.save(),
             pc: self.pc,
             came_from: self.came_from,
-            call: self.meter.frame.clone(),
+            call: self.meter.frame,
         }
     }
 
@@ -41,13 +33,35 @@ impl Hart<'_> {
         self.state.restore(&thread.context);
         self.jump(thread.pc);
         self.came_from = thread.came_from;
-        self.meter.switch(self.counters(), thread.call.clone());
+        self.swap_call(thread.call);
     }
 
-    /// Jumps to a signal's handler, which is no part of the call that it interrupts.
-    pub(crate) fn interrupt(&mut self, handler: u64) {
-        self.jump(handler);
-        self.meter.switch(self.counters(), None);
+    /// A new thread that is like the running one but for these registers, and in none of its calls.
+    pub(crate) fn copy_thread(&mut self, changes: impl Iterator<Item = (u32, u64)>) -> Suspended {
+        let own = self.state.save();
+        changes.for_each(|(number, value)| self.set_register(number, value.into()));
+        let copy = self.suspend();
+        self.state.restore(&own);
+        Suspended { call: None, ..copy }
+    }
+
+    /// Goes on within this call of the measured function, or none. Returns the one that it was in.
+    pub(crate) fn swap_call(&mut self, call: Option<Call>) -> Option<Call> {
+        self.meter.switch(self.counters(), call)
+    }
+
+    /// Goes back from a signal's handler, which may have written what was reserved.
+    pub(crate) fn return_to(&mut self, address: u64) {
+        self.state.lose_reservation();
+        self.jump(address);
+    }
+
+    pub(crate) fn vector_registers(&mut self) -> &mut [u8] {
+        self.state.vector_registers()
+    }
+
+    pub(crate) fn set_vector_type(&mut self, vtype: u64, length: u64, start: u64) {
+        self.state.set_vector_type(vtype, length, start);
     }
 
     /// A register of any file, numbered through all of them.

@@ -87,6 +87,11 @@ impl Memory {
         self.extent(address, length, wanted) == length
     }
 
+    /// The first byte that a failed load or store could not use.
+    pub(crate) fn first_refused(&self, address: u64, length: u8, is_store: bool) -> u64 {
+        address + self.extent(address, length.into(), if is_store { WRITE } else { READ }) as u64
+    }
+
     pub(crate) fn may_read(&self, address: u64, length: usize) -> bool {
         self.allows(address, length, READ)
     }

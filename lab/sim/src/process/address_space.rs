@@ -197,6 +197,15 @@ impl Process<'_> {
         Ok(pages.start)
     }
 
+    /// Maps the kernel's own code, and gives its address.
+    pub(super) fn map_code(&mut self, code: &[u8]) -> Answer {
+        let pages = self.find_room(code.len() as u64)?;
+        self.occupy(pages.clone(), Permissions::CODE, true)?;
+        let memory = self.simulator.memory_mut();
+        (memory.map(pages.start, code, Permissions::CODE)).or(Err(ENOMEM))?;
+        Ok(pages.start)
+    }
+
     pub(super) fn unmap(&mut self, address: u64, length: u64) -> Answer {
         self.release(self.pages(address, length)?).and(Ok(0))
     }

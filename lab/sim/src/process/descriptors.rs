@@ -1,14 +1,17 @@
 //! The calls on open files.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
-use std::io::{self, Cursor, Read, Seek, SeekFrom, Write};
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 use std::rc::Rc;
 
 use cap_std::fs::{Dir, File};
 
-use super::errno::{Answer, EBADF, EINVAL, EISDIR, EMFILE, ENOTDIR, ESPIPE};
+use super::channels::{Counter, Pipe};
+use super::errno::{Answer, EBADF, EINVAL, EISDIR, EMFILE, ENOTDIR, EPIPE, ESPIPE};
+use super::polling::Watcher;
+use super::signals::SIGPIPE;
 use super::{Process, Streams};
 
 pub(super) const MOST_DESCRIPTORS: u64 = 256;
@@ -18,6 +21,7 @@ pub(super) const READ_ONLY: u64 = 0;
 pub(super) const WRITE_ONLY: u64 = 1;
 pub(super) const READ_WRITE: u64 = 2;
 pub(super) const ACCESS_MODE: u64 = 3;
+pub(super) const NON_BLOCKING: u64 = 0o4000;
 
 pub(super) enum Object {
     Input,
@@ -27,9 +31,23 @@ pub(super) enum Object {
     Zeros,
     Random,
     /// A file that the simulator makes up.
-    Text(RefCell<Cursor<&'static [u8]>>),
+    Text(RefCell<Cursor<Vec<u8>>>),
     File(File),
     Folder(Folder),
+    Pipe(Rc<Pipe>),
+    Counter(Counter),
+    Watcher(Watcher),
+}
+
+impl Object {
+    /// Whether it has no place to seek to, and may have to be waited for.
+    pub(super) fn is_stream(&self) -> bool {
+        use Object::{Counter, Errors, Input, Output, Pipe, Watcher};
+        matches!(
+            self,
+            Input | Output | Errors | Pipe(_) | Counter(_) | Watcher(_)
+        )
+    }
 }
 
 pub(super) struct Folder {
@@ -42,8 +60,8 @@ pub(super) struct Folder {
 
 pub(super) struct Open {
     pub(super) object: Object,
-    /// As `open` was given them.
-    pub(super) flags: u64,
+    /// As `open` was given them, and `fcntl` has changed them.
+    pub(super) flags: Cell<u64>,
 }
 
 pub(super) fn standard_streams() -> Vec<Option<Rc<Open>>> {
@@ -52,12 +70,21 @@ pub(super) fn standard_streams() -> Vec<Option<Rc<Open>>> {
         (Object::Output, WRITE_ONLY),
         (Object::Errors, WRITE_ONLY),
     ];
-    let mut all = Vec::from(streams.map(|(object, flags)| Some(Rc::new(Open { object, flags }))));
+    let mut all = Vec::from(streams.map(|(object, flags)| Some(Open::new(object, flags))));
     all.resize(MOST_DESCRIPTORS as usize, None);
     all
 }
 
 impl Open {
+    pub(super) fn new(object: Object, flags: u64) -> Rc<Self> {
+        let flags = flags.into();
+        Rc::new(Open { object, flags })
+    }
+
+    pub(super) fn blocks(&self) -> bool {
+        self.flags.get() & NON_BLOCKING == 0
+    }
+
     pub(super) fn file(&self) -> Answer<&File> {
         match &self.object {
             Object::File(file) => Ok(file),
@@ -80,7 +107,7 @@ impl Process<'_> {
     /// An open file whose access mode is not `barred`.
     pub(super) fn opened_unless(&mut self, descriptor: u64, barred: u64) -> Answer<Rc<Open>> {
         let open = Some(self.opened(descriptor)?);
-        open.filter(|open| open.flags & ACCESS_MODE != barred)
+        open.filter(|open| open.flags.get() & ACCESS_MODE != barred)
             .ok_or(EBADF)
     }
 
@@ -92,11 +119,14 @@ impl Process<'_> {
     }
 
     pub(super) fn close(&mut self, descriptor: u64) -> Answer {
-        self.slot(descriptor)?.take().map(|_| 0).ok_or(EBADF)
+        self.slot(descriptor)?.take().ok_or(EBADF)?;
+        self.stir_waiters();
+        Ok(0)
     }
 
     pub(super) fn duplicate_to(&mut self, old: u64, new: u64) -> Answer {
         *self.slot(new)? = Some(self.opened(old)?);
+        self.stir_waiters();
         Ok(new)
     }
 
@@ -105,17 +135,21 @@ impl Process<'_> {
         const GET_CLOSE_ON_EXEC: u64 = 1;
         const SET_CLOSE_ON_EXEC: u64 = 2;
         const GET_FLAGS: u64 = 3;
+        const SET_FLAGS: u64 = 4;
         const DUPLICATE_CLOSE_ON_EXEC: u64 = 1030;
         let open = self.opened(descriptor)?;
         match command {
             DUPLICATE | DUPLICATE_CLOSE_ON_EXEC => self.install(open, argument),
             GET_CLOSE_ON_EXEC | SET_CLOSE_ON_EXEC => Ok(0),
-            GET_FLAGS => Ok(open.flags),
+            GET_FLAGS => Ok(open.flags.get()),
+            SET_FLAGS => {
+                (open.flags).update(|flags| flags & !NON_BLOCKING | argument & NON_BLOCKING);
+                Ok(0)
+            }
             _ => Err(EINVAL),
         }
     }
 
-    /// Fills the whole buffer unless the input ends, so that cycles don't depend on a pipe's timing.
     pub(super) fn read(
         &mut self,
         streams: &mut Streams,
@@ -124,7 +158,12 @@ impl Process<'_> {
         let open = self.opened_unless(descriptor, WRITE_ONLY)?;
         let source: &mut dyn Read = match &open.object {
             Object::Text(text) => return self.fill(address, length, &mut *text.borrow_mut()),
-            Object::Input => streams.input,
+            Object::Input => return self.read_input(streams, &open, [address, length]),
+            Object::Pipe(pipe) => return self.read_pipe(&open, pipe, [address, length]),
+            Object::Counter(counter) => {
+                return self.read_counter(&open, counter, [address, length]);
+            }
+            Object::Watcher(_) => return Err(EINVAL),
             Object::File(file) => &mut &*file,
             Object::Zeros => &mut io::repeat(0),
             Object::Random => return self.random_bytes(address, length),
@@ -142,13 +181,19 @@ impl Process<'_> {
         [descriptor, address, length]: [u64; 3],
     ) -> Answer {
         let open = self.opened_unless(descriptor, READ_ONLY)?;
-        let sink: &mut dyn Write = match &open.object {
-            Object::Output => streams.output,
-            Object::Errors => streams.errors,
-            Object::File(file) => &mut &*file,
-            _ => &mut io::sink(),
+        let answer = match &open.object {
+            Object::Output => self.drain(address, length, streams.output),
+            Object::Errors => self.drain(address, length, streams.errors),
+            Object::File(file) => self.drain(address, length, &mut &*file),
+            Object::Pipe(pipe) => self.write_pipe(&open, pipe, [address, length]),
+            Object::Counter(counter) => self.write_counter(&open, counter, [address, length]),
+            Object::Watcher(_) => Err(EINVAL),
+            _ => self.drain(address, length, &mut io::sink()),
         };
-        self.drain(address, length, sink)
+        if answer == Err(EPIPE) {
+            self.raise(SIGPIPE);
+        }
+        answer
     }
 
     /// `readv` or `writev`.

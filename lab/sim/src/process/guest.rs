@@ -38,6 +38,15 @@ impl Process<'_> {
         }))
     }
 
+    pub(super) fn int(&self, address: u64) -> Answer<u32> {
+        let value = self.simulator.memory().peek(address, 4);
+        value.map(|value| value as u32).ok_or(EFAULT)
+    }
+
+    pub(super) fn put_int(&mut self, address: u64, value: u32) -> Answer {
+        self.put(address, &value.to_le_bytes())
+    }
+
     pub(super) fn long_bytes(&self) -> u64 {
         u64::from(self.abi.word_bits / 8)
     }

@@ -4,18 +4,24 @@ mod address_space;
 mod bare_metal;
 mod calls;
 mod capabilities;
+mod channels;
 mod clock;
 mod descriptors;
 mod elf;
 mod errno;
 mod guest;
 mod host;
+mod input;
 mod lines;
 mod paths;
+mod polling;
 mod sandbox;
+mod signals;
 mod start;
 mod status;
 mod symbols;
+mod system;
+mod threads;
 
 use std::collections::HashMap;
 use std::io::{Read, Write};
@@ -30,12 +36,15 @@ pub use bare_metal::{Board, SEMIHOSTING_CALL};
 use capabilities::Capabilities;
 use descriptors::Open;
 pub use elf::{ElfError, Program};
-use errno::Errno;
+use input::Input;
 pub use sandbox::Sandbox;
+use signals::Signals;
 pub use symbols::Symbol;
+use threads::Threads;
 
 use crate::counters::Counters;
-use crate::fault::Fault;
+use crate::fault::{Fault, Reason};
+use crate::hart::Hart;
 use crate::observer::Observer;
 use crate::simulator::Simulator;
 
@@ -43,6 +52,7 @@ const MOST_NOTICES: usize = 32;
 
 /// The program's three standard streams.
 pub struct Streams<'a> {
+    /// It fails with `WouldBlock` where its writer has paused, as if to wait for an answer.
     pub input: &'a mut dyn Read,
     pub output: &'a mut dyn Write,
     pub errors: &'a mut dyn Write,
@@ -55,6 +65,8 @@ pub struct Linux {
     pub environment: Vec<Vec<u8>>,
     /// In bytes.
     pub memory: u64,
+    /// From 1 to [`MOST_CORES`](Self::MOST_CORES).
+    pub cores: usize,
 }
 
 impl Default for Linux {
@@ -62,26 +74,32 @@ impl Default for Linux {
         Linux {
             environment: Vec::new(),
             memory: 1 << 30,
+            cores: 1,
         }
     }
 }
 
 impl Linux {
+    pub const MOST_CORES: usize = 64;
     pub const MOST_MEMORY: u64 = address_space::ADDRESS_SPACE / 2;
 }
 
 /// Something that went otherwise than it would have on Linux, or that ended the program.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Notice {
-    /// A system call with this number was answered with ENOSYS.
-    UnknownCall(u64),
+    /// This system call, or this use of one, failed.
+    Unsupported(String),
     Refused {
         path: PathBuf,
         writing: bool,
     },
     OutOfMemory,
     OutOfAddresses,
+    /// It has this many, and was refused another.
+    TooManyThreads(usize),
     Signalled(u64),
+    /// The program failed, some time after its handler took this fault.
+    Handled(Fault),
     /// A semihosting operation with this number failed.
     UnknownOperation(u64),
     /// This was written to `tohost`, and ignored.
@@ -108,6 +126,12 @@ pub struct Process<'a> {
     bytes_read: u64,
     notices: Vec<Notice>,
     status: Option<u8>,
+    /// Why it can't go on after the call that it is in.
+    stopped_by: Option<Reason>,
+    threads: Threads,
+    signals: Signals,
+    input: Input,
+    latest_time_told: u64,
     /// Absent under Linux.
     bare_metal: Option<BareMetal>,
 }
@@ -132,6 +156,9 @@ impl<'a> Process<'a> {
         let program = Program::parse(file)?;
         let mut process = Self::empty(simulator, &program)?;
         process.lay_out(&program, arguments, linux)?;
+        (1..linux.cores).for_each(|_| process.simulator.add_core());
+        process.threads = Threads::new(linux.cores);
+        process.measure(Vec::new());
         Ok(process)
     }
 
@@ -162,6 +189,11 @@ impl<'a> Process<'a> {
             bytes_read: 0,
             notices: Vec::new(),
             status: None,
+            stopped_by: None,
+            threads: Threads::new(1),
+            signals: Signals::default(),
+            input: Input::default(),
+            latest_time_told: 0,
             bare_metal: None,
         };
         process.measure(Vec::new());
@@ -175,8 +207,15 @@ impl<'a> Process<'a> {
     /// Counts, and shows an observer, only the calls of the symbols at these addresses, with all
     /// that they call. With none, it is the whole run.
     pub fn measure(&mut self, entries: Vec<u64>) {
-        let starts = self.symbols.iter().map(|symbol| symbol.address).collect();
-        self.simulator.hart_mut().divide(starts, entries);
+        for hart in self.simulator.harts_mut() {
+            let starts = self.symbols.iter().map(|symbol| symbol.address).collect();
+            hart.divide(starts, entries.clone());
+        }
+    }
+
+    /// Says that a person is at its standard input and output.
+    pub fn attach_terminal(&mut self) {
+        self.input.is_at_terminal = true;
     }
 
     pub fn simulator(&self) -> &Simulator<'a> {
@@ -201,15 +240,39 @@ impl<'a> Process<'a> {
 
     /// How often the measured function was called, leaving out calls from within it.
     pub fn calls(&self) -> u64 {
-        self.simulator.hart().measured_calls()
+        self.simulator
+            .harts()
+            .iter()
+            .map(Hart::measured_calls)
+            .sum()
     }
 
     /// What was measured in the code of each symbol that ran, and in code before the first.
     pub fn by_symbol(&mut self) -> Vec<(Option<&Symbol>, Counters)> {
+        let mut totals = vec![Counters::default(); self.symbols.len() + 1];
+        for hart in self.simulator.harts_mut() {
+            for (total, &part) in totals.iter_mut().zip(hart.measured()) {
+                *total = *total + part;
+            }
+        }
         let symbols = [None].into_iter().chain(self.symbols.iter().map(Some));
-        let all = symbols.zip(self.simulator.hart_mut().measured().iter().copied());
-        all.filter(|(_, counters)| counters.instructions > 0)
+        (symbols.zip(totals))
+            .filter(|(_, counters)| counters.instructions > 0)
             .collect()
+    }
+
+    /// What was measured on each core. Its cycles are those in which it had a thread.
+    pub fn by_core(&mut self) -> Vec<Counters> {
+        let harts = self.simulator.harts_mut().iter_mut();
+        harts
+            .map(|hart| hart.measured().iter().copied().sum())
+            .collect()
+    }
+
+    /// The cycles in which any core had a thread.
+    pub fn elapsed_cycles(&self) -> u64 {
+        let clocks = self.simulator.harts().iter().map(Hart::clock);
+        clocks.map(|clock| clock.cycles).max().unwrap_or(0)
     }
 
     /// Runs the program to its end, or for `limit` instructions, and returns its exit status.
@@ -224,33 +287,10 @@ impl<'a> Process<'a> {
             self.bare_metal = Some(bare_metal);
             return status;
         }
-        let abi = self.abi;
-        loop {
-            if let Some(status) = self.status {
-                return Ok(status);
-            }
-            let used = self.simulator.counters().instructions;
-            self.simulator.resume(None, used, limit, observer)?;
-            let register = |number| self.simulator.register(number) as u64;
-            let (number, arguments) = (register(abi.call_number), abi.arguments.map(register));
-            let answer = abi
-                .generic_call(number)
-                .and_then(|call| match abi.word_bits {
-                    32 => self.answer_narrow(call, arguments, &mut streams),
-                    _ => self.answer(call, arguments, &mut streams),
-                });
-            let answer = answer.unwrap_or_else(|| {
-                self.notice(Notice::UnknownCall(number));
-                Err(Errno(abi.no_such_call))
-            });
-            let result = match (answer, abi.failed) {
-                (Err(Errno(error)), None) => error.wrapping_neg(),
-                (Ok(result) | Err(Errno(result)), _) => result,
-            };
-            if let Some(failed) = abi.failed {
-                self.simulator.set_register(failed, answer.is_err().into());
-            }
-            self.simulator.set_register(abi.result, result.into());
+        let status = self.run_threads(&mut streams, limit, observer);
+        if status != Ok(0) {
+            self.note_handled_fault();
         }
+        status
     }
 }

@@ -1,7 +1,7 @@
 //! The calls that name a file, each of which goes through the sandbox.
 
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
 use cap_std::fs::OpenOptions;
 
@@ -11,7 +11,7 @@ use super::errno::{
 };
 use super::sandbox::{LastLink, Need, Place, Refusal};
 use super::status::Status;
-use super::{Notice, Process, host};
+use super::{Notice, Process, host, system};
 
 pub(super) const WORKING_FOLDER: i32 = -100;
 
@@ -30,19 +30,6 @@ const AT_EMPTY_PATH: u64 = 0x1000;
 /// A descriptor of the folder that a path starts from, and the path's address.
 pub(super) type Named = [u64; 2];
 
-/// The devices that every program has, none of which is the host's.
-fn device(path: &Path) -> Option<Object> {
-    Some(match path.to_str()?.strip_prefix("/dev/")? {
-        "stdin" => Object::Input,
-        "stdout" => Object::Output,
-        "stderr" => Object::Errors,
-        "null" => Object::Null,
-        "zero" => Object::Zeros,
-        "random" | "urandom" => Object::Random,
-        _ => return None,
-    })
-}
-
 fn last_link(keep: bool) -> LastLink {
     if keep {
         LastLink::Keep
@@ -52,6 +39,19 @@ fn last_link(keep: bool) -> LastLink {
 }
 
 impl Process<'_> {
+    /// The devices and the kernel's files that every program has, none of which is the host's.
+    fn device(&self, path: &Path) -> Option<Object> {
+        Some(match path.to_str()? {
+            "/dev/stdin" => Object::Input,
+            "/dev/stdout" => Object::Output,
+            "/dev/stderr" => Object::Errors,
+            "/dev/null" => Object::Null,
+            "/dev/zero" => Object::Zeros,
+            "/dev/random" | "/dev/urandom" => Object::Random,
+            other => Object::Text(Cursor::new(self.kernel_file(other)?.into()).into()),
+        })
+    }
+
     fn place(&mut self, [folder, path]: Named, need: Need, last: LastLink) -> Answer<Place> {
         let path = self.path(path)?;
         if path.as_os_str().is_empty() {
@@ -71,8 +71,7 @@ impl Process<'_> {
             Ok(place) => Ok(place),
             Err(Refusal::Failed(error)) => Err(error),
             Err(Refusal::Forbidden) => {
-                // The C library asks for these by itself, and does without.
-                if !matches!(path.to_str(), Some("/proc/self/exe" | "/etc/localtime")) {
+                if !system::is_optional(&path) {
                     let writing = need == Need::Write;
                     self.notice(Notice::Refused { path, writing });
                 }
@@ -82,11 +81,11 @@ impl Process<'_> {
     }
 
     pub(super) fn open(&mut self, named: Named, flags: u64, mode: u64) -> Answer {
-        let object = match device(&self.path(named[1])?) {
+        let object = match self.device(&self.path(named[1])?) {
             Some(device) => device,
             None => self.open_on_host(named, flags, mode)?,
         };
-        self.install(Rc::new(Open { object, flags }), 0)
+        self.install(Open::new(object, flags), 0)
     }
 
     fn open_on_host(&mut self, named: Named, flags: u64, mode: u64) -> Answer<Object> {
@@ -141,7 +140,7 @@ impl Process<'_> {
             let open = self.opened(named[0])?;
             return self.describe(&open.object);
         }
-        if let Some(device) = device(&path) {
+        if let Some(device) = self.device(&path) {
             return self.describe(&device);
         }
         let place = self.place(named, Need::Read, last_link(flags & AT_NO_FOLLOW != 0))?;
@@ -150,7 +149,7 @@ impl Process<'_> {
 
     pub(super) fn access(&mut self, named: Named, wanted: u64) -> Answer {
         const WRITABLE: u64 = 2;
-        if device(&self.path(named[1])?).is_some() {
+        if self.device(&self.path(named[1])?).is_some() {
             return Ok(0);
         }
         let place = self.place(named, Need::Read, LastLink::Follow)?;

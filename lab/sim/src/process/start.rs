@@ -4,10 +4,10 @@ use cyclesmith_target::machine::Geometry;
 
 use super::Linux;
 use super::address_space::{ADDRESS_SPACE, AddressSpace};
-use super::calls::USER;
 use super::clock::TICKS_PER_SECOND;
 use super::elf::{ElfError, Program, Segment};
 use super::guest::as_longs;
+use super::system::USER;
 use crate::memory::{ADDRESS_END, Permissions};
 use crate::process::Process;
 use crate::simulator::Simulator;

@@ -5,10 +5,10 @@ use std::collections::VecDeque;
 
 use cap_std::fs::{Dir, Metadata};
 
-use super::calls::USER;
 use super::clock::START_SECONDS;
 use super::descriptors::Object;
 use super::errno::Answer;
+use super::system::USER;
 use super::{Process, host};
 
 const PIPE: u64 = 0o010_600;
@@ -72,9 +72,9 @@ impl Process<'_> {
         let (mode, size) = match object {
             Object::File(file) => return Ok(self.describe_file(&file.metadata()?)),
             Object::Folder(folder) => return Ok(self.describe_file(&folder.handle.dir_metadata()?)),
-            Object::Input | Object::Output | Object::Errors => (PIPE, 0),
-            Object::Null | Object::Zeros | Object::Random => (DEVICE, 0),
             Object::Text(text) => (DEVICE, text.borrow().get_ref().len() as u64),
+            _ if object.is_stream() && !self.is_terminal(object) => (PIPE, 0),
+            _ => (DEVICE, 0),
         };
         Ok(Status {
             inode: 1,

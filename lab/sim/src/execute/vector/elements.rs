@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use cyclesmith_lang::isa::vector::{CARRY_PORT, INDEX_PORT};
+use cyclesmith_lang::isa::vector::{CARRY_PORT, Grouping, INDEX_PORT};
 
 use super::call::VectorCall;
 use super::plan::Plan;
@@ -34,6 +34,22 @@ impl State {
         if self.vectors.register_bits > 0 {
             *self.vector_state(TYPE) = (self.address_mask / 2 + 1).into();
             *self.vector_state(REGISTER_BYTES) = (self.vectors.register_bits / 8).into();
+        }
+    }
+
+    /// Takes values that a program has had the chance to change, and keeps them within the registers.
+    pub(crate) fn set_vector_type(&mut self, vtype: u64, length: u64, start: u64) {
+        let bits = self.vectors.register_bits;
+        if bits == 0 {
+            return;
+        }
+        let grouping = Grouping::of(vtype, bits);
+        let most = grouping.map_or(0, |grouping| grouping.most_elements().into());
+        *self.vector_state(TYPE) = vtype.into();
+        *self.vector_state(LENGTH) = length.min(most).into();
+        *self.vector_state(START) = (start % u64::from(bits)).into();
+        if grouping.is_none() {
+            self.reset_vector_type();
         }
     }
 

@@ -42,6 +42,11 @@ impl Vectors {
         }
     }
 
+    /// All of them in order, or nothing if there are none.
+    pub(in crate::execute) fn registers(&mut self) -> &mut [u8] {
+        &mut self.bytes[..(REGISTERS * self.register_bits / 8) as usize]
+    }
+
     #[inline(always)]
     fn word(&self, bit: usize) -> u64 {
         u64::from_le_bytes(*self.bytes[bit / 8..].first_chunk().unwrap_or(&[0; 8]))

@@ -143,7 +143,7 @@ fn system_call(process: &mut Process, streams: &mut Streams, block: u64) -> Opti
             Ok(0)
         }
         _ => {
-            process.notice(Notice::UnknownCall(call));
+            process.notice(Notice::unknown_generic_call(call));
             Err(ENOSYS)
         }
     };

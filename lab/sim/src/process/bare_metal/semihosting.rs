@@ -2,10 +2,9 @@
 //! operations are Arm's, and files are reached as a Linux program reaches them.
 
 use std::io::Cursor;
-use std::rc::Rc;
 
 use crate::fault::{Fault, Reason};
-use crate::process::clock::{START_SECONDS, TICKS_PER_SECOND};
+use crate::process::clock::{SECOND, START_SECONDS, TICKS_PER_SECOND};
 use crate::process::descriptors::{Object, Open, READ_ONLY, READ_WRITE, WRITE_ONLY};
 use crate::process::errno::{Answer, EINVAL, ENOSYS, Errno};
 use crate::process::paths::{APPEND, CREATE, Named, TRUNCATE, WORKING_FOLDER};
@@ -41,7 +40,6 @@ const FAILED: u64 = u64::MAX;
 const APPLICATION_EXIT: u64 = 0x2_0026;
 /// A magic number, and bits for `EXIT_EXTENDED` and for standard error.
 const FEATURES: &[u8] = b"SHFB\x03";
-const SECOND: u64 = 1_000_000_000;
 /// picolibc's `clock` takes a tick to be this long, whatever it is told.
 const TICK_NANOSECONDS: u64 = 1000;
 /// picolibc's `getchar` takes a failure for the byte 0xff, so a loop that waits for `EOF` never ends.
@@ -126,17 +124,15 @@ impl Semihosting {
                         .unwrap_or(0))
             }
             READ_BYTE => {
-                let mut byte = [0];
-                if let Err(error) = streams.input.read_exact(&mut byte) {
+                let byte = process.input_byte(streams).inspect_err(|_| {
                     self.reads_past_end += 1;
                     if self.reads_past_end == MOST_READS_PAST_END {
                         process.notice(Notice::InputEnded);
                         process.exit_with(1);
                     }
-                    return Err(error.into());
-                }
+                })?;
                 process.bytes_read += 1;
-                Ok(byte[0].into())
+                Ok(byte.into())
             }
             IS_ERROR => Ok(first? >> (process.abi.word_bits - 1)),
             IS_TERMINAL => {
@@ -204,8 +200,8 @@ fn open(process: &mut Process, [path, mode]: [u64; 2]) -> Answer {
     let flags = how | if mode & 2 == 0 { access } else { READ_WRITE };
     let object = match process.path(path)?.to_str() {
         Some(":tt") => stream,
-        Some(":semihosting-features") => Object::Text(Cursor::new(FEATURES).into()),
+        Some(":semihosting-features") => Object::Text(Cursor::new(FEATURES.into()).into()),
         _ => return process.open(named(path), flags, 0o666),
     };
-    process.install(Rc::new(Open { object, flags }), 0)
+    process.install(Open::new(object, flags), 0)
 }
