@@ -33,6 +33,7 @@ mod suite_programs;
 mod support;
 mod symmetric_programs;
 mod synthesis;
+mod system;
 mod tink;
 mod vectors;
 mod viewer;

@@ -81,7 +81,7 @@ impl State {
             };
             macro_rules! load {
                 ($length:literal) => {
-                    match memory.load(address(AccessKind::Load, $length), $length) {
+                    match memory.load_quickly(address(AccessKind::Load, $length), $length) {
                         Some(value) => value as u64,
                         None => break micro,
                     }
@@ -136,9 +136,9 @@ impl State {
                 Kind::Load8 => load!(8),
                 Kind::TableLoad => {
                     let address = address(AccessKind::TableLoad(micro.extra), 4);
-                    match memory.load(address, 4) {
-                        Some(value) if !memory.is_stale(address, 4, micro.extra) => value as u64,
-                        _ => break micro,
+                    match memory.load_fresh_entry(address, micro.extra) {
+                        Some(value) => value.into(),
+                        None => break micro,
                     }
                 }
                 Kind::Store1 => store!(1),
@@ -147,16 +147,15 @@ impl State {
                 Kind::Store8 => store!(8),
                 Kind::General => break micro,
             };
-            let sign = u64::from(micro.sign);
-            slots[usize::from(micro.to)] = ((result & micro.mask) ^ sign).wrapping_sub(sign);
+            slots[usize::from(micro.to)] = narrowed(result, micro);
         };
         *remaining = micros;
         Some(stopped_at)
     }
 
-    /// Takes over an access that the loop gave up on. Only a store can succeed, on memory's long path.
+    /// Takes over an access that the loop gave up on. It may still succeed, on memory's long path.
     #[cold]
-    fn retry_access(&self, micro: &Micro, memory: &mut Memory) -> Result<(), Reason> {
+    fn retry_access(&mut self, micro: &Micro, memory: &mut Memory) -> Result<(), Reason> {
         let [a, b, value] = micro.from.map(|slot| self.slots[usize::from(slot)]);
         let address = a.wrapping_add(b) & self.address_mask;
         let length = match micro.kind {
@@ -165,17 +164,25 @@ impl State {
             Kind::Load8 | Kind::Store8 => 8,
             _ => 4,
         };
-        match micro.kind {
-            Kind::Store1 | Kind::Store2 | Kind::Store4 | Kind::Store8 => memory
-                .store(address, length.into(), value.into())
-                .ok_or(Reason::BadStore { address, length }),
-            Kind::TableLoad if memory.load(address, 4).is_some() => Err(Reason::StaleTable {
-                table: micro.extra,
-                address,
-            }),
-            _ => Err(Reason::BadLoad { address, length }),
+        if let Kind::Store1 | Kind::Store2 | Kind::Store4 | Kind::Store8 = micro.kind {
+            let stored = memory.store(address, length.into(), value.into());
+            return stored.ok_or(Reason::BadStore { address, length });
         }
+        let loaded = memory.load(address, length.into());
+        let loaded = loaded.ok_or(Reason::BadLoad { address, length })?;
+        let table = micro.extra;
+        if matches!(micro.kind, Kind::TableLoad) && memory.is_stale(address, 4, table) {
+            return Err(Reason::StaleTable { table, address });
+        }
+        self.slots[usize::from(micro.to)] = narrowed(loaded as u64, micro);
+        Ok(())
     }
+}
+
+#[inline(always)]
+fn narrowed(result: u64, micro: &Micro) -> u64 {
+    let sign = u64::from(micro.sign);
+    ((result & micro.mask) ^ sign).wrapping_sub(sign)
 }
 
 /// Reads a word that falls `spare` bits short of 64 as two's complement.

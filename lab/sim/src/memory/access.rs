@@ -7,13 +7,17 @@ use super::permissions::{EXECUTE, READ, UNRESERVED, WRITE};
 use super::{DeviceStore, Memory, pieces, within_granule};
 
 impl Memory {
+    /// The short path of [`load`](Self::load).
     #[inline(always)]
+    pub(crate) fn load_quickly(&self, address: u64, length: usize) -> Option<u128> {
+        let frame = self.frames.allowing(address, READ)?;
+        let bytes = self.frames.bytes(frame, within_granule(address, length))?;
+        Some(little_endian(bytes))
+    }
+
+    #[inline]
     pub(crate) fn load(&mut self, address: u64, length: usize) -> Option<u128> {
-        let frame = self.frames.allowing(address, READ);
-        match frame.and_then(|frame| self.frames.bytes(frame, within_granule(address, length))) {
-            Some(bytes) => Some(little_endian(bytes)),
-            None => self.load_slowly(address, length),
-        }
+        (self.load_quickly(address, length)).or_else(|| self.load_slowly(address, length))
     }
 
     #[cold]

@@ -33,7 +33,19 @@ impl TableStamps {
 
     #[inline(always)]
     pub(super) fn stamp(&mut self, frame: usize, bytes: Range<usize>) {
-        self.stored[frame][words(&bytes)].fill(self.period);
+        let (stored, words) = (&mut self.stored[frame], words(&bytes));
+        // The interpreter's stores touch at most three words, and a loop there would take its registers.
+        if bytes.len() <= 8 {
+            for word in [
+                words.start,
+                words.start.midpoint(words.end - 1),
+                words.end - 1,
+            ] {
+                stored[word % WORDS] = self.period;
+            }
+        } else {
+            stored[words].fill(self.period);
+        }
     }
 }
 
@@ -43,8 +55,18 @@ fn words(bytes: &Range<usize>) -> Range<usize> {
 }
 
 impl Memory {
-    /// Whether some of a readable stretch was stored after the last sync of `table`.
+    /// The short path of a table load, which gives an entry only if it is not stale.
     #[inline(always)]
+    pub(crate) fn load_fresh_entry(&self, address: u64, table: u8) -> Option<u32> {
+        let value = self.load_quickly(address, 4)?;
+        let stamps = self.stamps.as_ref()?;
+        let stored = stamps.stored.get(self.frames.number(address))?;
+        let [first, last] =
+            [0, 3].map(|byte| stored[(address as usize).wrapping_add(byte) / 4 % WORDS]);
+        (first.max(last) <= stamps.synced[usize::from(table)]).then_some(value as u32)
+    }
+
+    /// Whether some of a readable stretch was stored after the last sync of `table`.
     pub(crate) fn is_stale(&self, address: u64, length: usize, table: u8) -> bool {
         self.stamps.as_ref().is_some_and(|stamps| {
             let synced = stamps.synced[usize::from(table)];

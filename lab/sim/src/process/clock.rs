@@ -42,9 +42,7 @@ impl Process<'_> {
         let cycles = match clock {
             Clock::Real => return Some(self.now().saturating_add(START_SECONDS * SECOND)),
             Clock::Monotonic => return Some(self.now()),
-            Clock::Process => (self.simulator.harts().iter().map(|hart| hart.clock()))
-                .map(|clock| clock.cycles - clock.cycles_idle)
-                .sum(),
+            Clock::Process => self.cycles_used_by_all(),
             Clock::Thread(id) => self.cycles_used_by(id)?,
         };
         Some(self.simulator.hart().clock().nanoseconds_in(cycles))

@@ -1,15 +1,12 @@
 //! Lays a program out in memory, with the stack that Linux would hand it.
 
-use cyclesmith_target::machine::Geometry;
-
-use super::Linux;
 use super::address_space::{ADDRESS_SPACE, AddressSpace};
 use super::clock::TICKS_PER_SECOND;
 use super::elf::{ElfError, Program, Segment};
 use super::guest::as_longs;
 use super::system::USER;
+use super::{Linux, Process};
 use crate::memory::{ADDRESS_END, Permissions};
-use crate::process::Process;
 use crate::simulator::Simulator;
 
 pub(super) const STACK_BYTES: u64 = 8 << 20;
@@ -122,8 +119,8 @@ impl Process<'_> {
     }
 
     /// The random bytes are at `text`, and the program's name follows them.
-    fn auxiliary_vector(&self, program: &Program, text: u64) -> Vec<[u64; 2]> {
-        let mut entries = vec![
+    fn auxiliary_vector(&mut self, program: &Program, text: u64) -> Vec<[u64; 2]> {
+        vec![
             [3, program.headers.address],     // AT_PHDR
             [4, program.headers.entry_bytes], // AT_PHENT
             [5, program.headers.count],       // AT_PHNUM
@@ -140,22 +137,9 @@ impl Process<'_> {
             [23, 0],                          // AT_SECURE
             [25, text],                       // AT_RANDOM
             [31, text + RANDOM_BYTES as u64], // AT_EXECFN
-        ];
-        // From AT_L1I_CACHESIZE to AT_L2_CACHEGEOMETRY.
-        let caches = &self.simulator.target().machine().memory;
-        let figures = [&caches.l1i, &caches.l1d, &caches.l2].map(size_and_shape);
-        entries.extend((40..).zip(figures.concat()).map(<[u64; 2]>::from));
-        entries.push([0, 0]);
-        entries
-    }
-}
-
-/// Zeros stand for a cache that is absent or unlimited.
-fn size_and_shape(cache: &Geometry) -> [u64; 2] {
-    let line = u64::from(cache.line_bytes);
-    match cache.lines.finite() {
-        Some(lines @ 1..) => [u64::from(lines) * line, u64::from(cache.ways) << 16 | line],
-        _ => [0, 0],
+            [51, self.frame_bytes()],         // AT_MINSIGSTKSZ
+            [0, 0],
+        ]
     }
 }
 

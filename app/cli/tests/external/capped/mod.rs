@@ -89,6 +89,7 @@ fn a_program_runs_as_it_does_with_no_cap_until_it_needs_more_than_there_is() {
     assert_eq!(capped(&folder, &format!("{run} 200")).text(), free);
     assert_eq!(folder.read("stats.json"), statistics);
     capped(&folder, "explain hungry --machine u74 -- 8").succeeds();
-    capped(&folder, &format!("{run} 990")).fails(1, "more than the 1024 MiB");
-    folder.run(&format!("{run} 990")).succeeds();
+    capped(&folder, &format!("{run} 990")).succeeds();
+    let writing = "run --machine u74 --functional --memory 2GiB hungry 1100 all";
+    capped(&folder, writing).fails(1, "more than the 1024 MiB");
 }

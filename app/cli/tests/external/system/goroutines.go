@@ -3,7 +3,6 @@ package main
 
 import (
 	"bufio"
-	"crypto/sha256"
 	"fmt"
 	"os"
 	"os/signal"
@@ -21,17 +20,21 @@ func fault() (message any) {
 }
 
 func main() {
-	sums := make([][32]byte, 8)
+	sums := make([]int, 8)
 	var group sync.WaitGroup
 	for number := range sums {
 		group.Add(1)
 		go func(number int) {
 			defer group.Done()
-			sums[number] = sha256.Sum256(make([]byte, 500*number))
+			squares := map[int]int{}
+			for i := 0; i < 50*number; i++ {
+				squares[i*i%101]++
+			}
+			sums[number] = len(squares) + squares[1]
 		}(number)
 	}
 	group.Wait()
-	fmt.Printf("%x\n", sums[7])
+	fmt.Println(sums)
 
 	// The collector can stop this loop only with a signal.
 	var stop atomic.Bool

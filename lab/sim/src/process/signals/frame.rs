@@ -102,11 +102,17 @@ impl Process<'_> {
         (self.simulator.hart_mut().state(name)).map_or(0, |word| *word as u64)
     }
 
+    /// What a frame takes of a stack that is aligned.
+    pub(in crate::process) fn frame_bytes(&mut self) -> u64 {
+        let vectors = self.simulator.hart_mut().vector_registers().len() as u64;
+        (Frame::at(0, self.long_bytes()).vectors + vectors + HEADER_BYTES).next_multiple_of(16)
+    }
+
     /// Saves the running thread below `top`, with the mask that it is to get back.
     pub(super) fn push_frame(&mut self, top: u64, sent: &Sent, mask: u64) -> Answer<Frame> {
         let long = self.long_bytes();
         let vectors = self.simulator.hart_mut().vector_registers().to_vec();
-        let size = Frame::at(0, long).vectors + vectors.len() as u64 + HEADER_BYTES;
+        let size = self.frame_bytes();
         let start = top.checked_sub(size).ok_or(EFAULT)? & !15;
         self.put(start, &vec![0; size as usize])?;
         let frame = Frame::at(start, long);

@@ -52,6 +52,10 @@ struct Core {
     cycles: u64,
     /// Its clock when its thread came.
     taken_at: u64,
+    /// How many lines it had taken from other cores after its last turn.
+    transfers: u64,
+    /// How many of its next turns are to be as short as they can be.
+    hurried_turns: u32,
 }
 
 pub(super) struct Threads {
@@ -63,6 +67,8 @@ pub(super) struct Threads {
     ready: VecDeque<ThreadId>,
     /// When sleeping threads are to wake, in nanoseconds.
     alarms: BTreeSet<(u64, ThreadId)>,
+    /// By every thread, up to when it last left a core.
+    cycles_used: u64,
     last_id: ThreadId,
     waits_begun: u64,
 }
@@ -82,6 +88,7 @@ impl Threads {
             cores,
             ready: VecDeque::new(),
             alarms: BTreeSet::new(),
+            cycles_used: 0,
             last_id: PROCESS,
             waits_begun: 0,
         }

@@ -8,9 +8,11 @@ use crate::observer::Observer;
 use crate::process::Process;
 use crate::process::errno::{Answer, GONE};
 
-/// The instructions in a turn while several cores run. A line can move between them once in each.
+/// The instructions in a turn while several cores run.
 const TIMED_TURN: u64 = 64;
 const FUNCTIONAL_TURN: u64 = 512;
+/// A line can move only between turns, so a core that has taken one makes this many very short ones.
+const HURRIED_TURNS: u32 = 16;
 /// The most in a turn while something is due.
 const LONG_TURN: u64 = 4096;
 /// The cycles for which a thread keeps a core that another waits for.
@@ -93,6 +95,7 @@ impl Process<'_> {
         let core = &mut self.threads.cores[self.simulator.core()];
         core.thread = None;
         let (now, used) = (core.cycles, core.cycles - core.taken_at);
+        self.threads.cycles_used += used;
         let thread = self.thread_mut();
         (thread.saved, thread.ready_at) = (Some(saved), now);
         thread.cycles_used += used;
@@ -108,6 +111,13 @@ impl Process<'_> {
         let now = self.simulator.harts()[thread.core].clock().cycles;
         let lately = now - self.threads.cores[thread.core].taken_at;
         Some(thread.cycles_used + if thread.saved.is_none() { lately } else { 0 })
+    }
+
+    pub(in crate::process) fn cycles_used_by_all(&self) -> u64 {
+        let cores = self.threads.cores.iter().zip(self.simulator.harts());
+        let running = cores.filter(|(core, _)| core.thread.is_some());
+        let lately = running.map(|(core, hart)| hart.clock().cycles - core.taken_at);
+        self.threads.cycles_used + lately.sum::<u64>()
     }
 
     /// `sched_yield`, which ends the caller's time slice.
@@ -131,7 +141,8 @@ impl Process<'_> {
         };
         let mut running = threads.cores.iter().filter(|core| core.thread.is_some());
         if running.nth(1).is_some() {
-            return Some(short);
+            let is_hurried = threads.cores[self.simulator.core()].hurried_turns > 0;
+            return Some(if is_hurried { 1 } else { short });
         }
         let clock = hart.clock();
         let alarm =
@@ -142,6 +153,24 @@ impl Process<'_> {
         let cycles = timed.map(|wait| clock.cycles_in(wait)).chain(slice).min()?;
         // An instruction may take several cycles, so the turns shorten as the time comes near.
         Some((cycles / 8).clamp(short, LONG_TURN))
+    }
+
+    fn note_transfers(&mut self) {
+        let transfers = self.simulator.hart().counters().line_transfers;
+        let core = &mut self.threads.cores[self.simulator.core()];
+        core.hurried_turns = match std::mem::replace(&mut core.transfers, transfers) == transfers {
+            true => core.hurried_turns.saturating_sub(1),
+            false => HURRIED_TURNS,
+        };
+    }
+
+    /// On a machine with no limits a loop can take no cycles, and what it waits for would never come.
+    fn keep_time_moving(&mut self, instructions: u64) {
+        let before = self.threads.cores[self.simulator.core()].cycles;
+        let hart = self.simulator.hart_mut();
+        if instructions >= TIMED_TURN && hart.clock().cycles == before {
+            hart.idle_until(before + instructions);
+        }
     }
 
     /// A turn of limited length ends after a jump, so that an observer, which shortens the blocks,
@@ -165,6 +194,8 @@ impl Process<'_> {
                     .fault(hart.pc(), Reason::InstructionLimit(limit)));
             }
             if done >= length && hart.has_jumped() {
+                self.note_transfers();
+                self.keep_time_moving(done);
                 return Ok(Pause::Budget);
             }
             let budget = length.saturating_sub(done).max(1);

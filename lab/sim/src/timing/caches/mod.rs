@@ -355,8 +355,8 @@ impl Hierarchy {
 
     #[cold]
     fn fill_data(&mut self, address: u64, line: Line, now: u64, core: &mut Shared) -> u64 {
-        let arrives =
-            self.second_level(address, now, core) + self.snoop(address, line.dirty, now, core);
+        let fetched = self.second_level(address, now, core);
+        let arrives = fetched + self.snoop(address, line.dirty, fetched, core);
         let Some(victim) = self.l1d.fill(address, Line { arrives, ..line }) else {
             return arrives;
         };
