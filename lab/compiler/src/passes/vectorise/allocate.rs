@@ -19,8 +19,8 @@ pub(super) struct Allocation {
     pub registers: FxHashMap<Variable, u32>,
     /// Whether masks have to be copied into the first register, which is kept for that.
     pub copies_masks: bool,
-    /// The variables that are made again at each use.
-    pub remade: FxHashSet<Variable>,
+    /// Whether every variable found a register.
+    pub is_complete: bool,
 }
 
 struct Allocator<'s, 'a> {
@@ -30,7 +30,6 @@ struct Allocator<'s, 'a> {
     spans: &'s mut [Vec<Line>],
     /// Variables from this one on carry a value to or from memory, and can't be kept there in turn.
     first_carrier: usize,
-    remade: FxHashSet<Variable>,
 }
 
 /// `None` if it would take more than `patience` rounds of moving variables to memory.
@@ -47,7 +46,6 @@ pub(super) fn allocate(
         storage,
         spans,
         first_carrier: 0,
-        remade: FxHashSet::default(),
     };
     allocator.separate_constraints()?;
     allocator.coalesce();
@@ -247,7 +245,7 @@ impl Allocator<'_, '_> {
         );
         // The larger a group, the fewer places it has.
         lone.sort_by_key(|only| std::cmp::Reverse(self.size(only[0])));
-        let (mut evicted, mut is_complete) = (BTreeSet::new(), true);
+        let (mut evicted, mut all_fit) = (BTreeSet::new(), true);
         for fields in self.segments().into_iter().chain(lone) {
             if registers.contains_key(&fields[0]) {
                 continue;
@@ -279,7 +277,7 @@ impl Allocator<'_, '_> {
                 registers.extend(fields.into_iter().zip((start..).step_by(size as usize)));
                 continue;
             }
-            is_complete = false;
+            all_fit = false;
             let rivals = fields.iter().flat_map(|field| {
                 neighbours[field.0]
                     .iter()
@@ -305,18 +303,18 @@ impl Allocator<'_, '_> {
                 break;
             }
         }
-        if is_complete {
+        if all_fit {
             Ok(Allocation {
                 registers,
                 copies_masks,
-                remade: self.remade.clone(),
+                is_complete: self.storage.variables.len() == self.first_carrier,
             })
         } else {
             Err(evicted)
         }
     }
 
-    /// The one step that sets a variable, if it can be done again anywhere that the variable is read.
+    /// The one step that sets a variable, if it is a recipe.
     fn recipe(&self, variable: Variable) -> Option<Step> {
         let makers = Vec::from_iter(
             self.steps()
@@ -325,23 +323,7 @@ impl Allocator<'_, '_> {
         let [(_, maker)] = makers[..] else {
             return None;
         };
-        let is_fixed = maker
-            .reach
-            .is_none_or(|reach| !self.nest.stored.contains(&reach.alias));
-        let is_staged =
-            (maker.arguments.iter()).any(|argument| matches!(argument, Argument::Staged(..)));
-        let is_lone = maker.reads().next().is_none() && maker.writes().count() == 1;
-        (is_fixed
-            && is_lone
-            && !is_staged
-            && self.unit.occupancy(maker)
-                <= self.unit.registers
-                    * self
-                        .unit
-                        .machine
-                        .length
-                        .div_ceil(self.unit.machine.datapath))
-        .then(|| maker.clone())
+        self.unit.is_recipe(maker, self.nest).then(|| maker.clone())
     }
 
     fn spill(&mut self, variable: Variable) -> Result<(), Diagnostic> {
@@ -350,7 +332,6 @@ impl Allocator<'_, '_> {
             self.storage.holder(variable),
             self.recipe(variable),
         );
-        self.remade.extend(recipe.as_ref().map(|_| variable));
         let (format, mut slot) = (holder.format, None);
         let is_secret = self
             .steps()

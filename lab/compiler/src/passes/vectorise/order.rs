@@ -17,8 +17,8 @@ const WINDOW: usize = 96;
 /// Stands for the instruction set's state, among the regions.
 const MACHINE_STATE: usize = usize::MAX;
 
-/// The lines of each span, in order. The variables `unhoisted` are made in the span that uses them.
-pub(super) fn order(flow: &Flow<'_>, unhoisted: &FxHashSet<Variable>) -> Vec<Vec<Line>> {
+/// The lines of each span, in order. With `is_crowded`, what is cheap to make again stays in its loop.
+pub(super) fn order(flow: &Flow<'_>, is_crowded: bool) -> Vec<Vec<Line>> {
     let nest = flow.nest;
     let mut spans = vec![Vec::new(); nest.spans.len()];
     for (sequence, (span, statement)) in nest.statements().enumerate() {
@@ -42,7 +42,7 @@ pub(super) fn order(flow: &Flow<'_>, unhoisted: &FxHashSet<Variable>) -> Vec<Vec
         spans[span].push(Line::Scalar(statement.clone(), reach));
     }
     let steps = in_dependence_order(flow.steps.clone());
-    let homes = homes(flow, &steps, unhoisted);
+    let homes = homes(flow, &steps, is_crowded);
     let mut uses = FxHashMap::<Variable, u32>::default();
     let placed = Vec::from_iter(
         steps
@@ -113,7 +113,7 @@ fn after_inputs(wanted: impl Iterator<Item = usize>, inputs: &[Vec<usize>]) -> V
 }
 
 /// `None` for a step that nothing needs.
-fn homes(flow: &Flow<'_>, steps: &[Step], unhoisted: &FxHashSet<Variable>) -> Vec<Option<usize>> {
+fn homes(flow: &Flow<'_>, steps: &[Step], is_crowded: bool) -> Vec<Option<usize>> {
     let (nest, borders) = (flow.nest, || flow.borders.iter().enumerate());
     let set = borders().flat_map(|(span, border)| {
         border
@@ -161,7 +161,7 @@ fn homes(flow: &Flow<'_>, steps: &[Step], unhoisted: &FxHashSet<Variable>) -> Ve
         let above = |&span: &usize| (span > earliest[place]).then(|| nest.spans[span].dominator);
         let outermost =
             std::iter::successors(latest, above).min_by_key(|&span| nest.spans[span].depth);
-        let stays = step.writes().any(|each| unhoisted.contains(&each));
+        let stays = is_crowded && flow.unit.is_recipe(step, nest);
         homes[place] = if stays {
             latest
         } else {

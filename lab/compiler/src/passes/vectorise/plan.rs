@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::allocate::{Allocation, PASSES, allocate};
 use super::clock::Clock;
-use super::code::{Line, Storage, Variable};
+use super::code::{Line, Storage};
 use super::flow::Flow;
 use super::nest::Nest;
 use super::order::order;
@@ -74,15 +74,13 @@ pub(super) fn fastest<'a>(
         } else {
             usize::MAX
         };
-        let Some(first) = plan(&flow, &FxHashSet::default(), patience)? else {
+        let Some(first) = plan(&flow, false, patience)? else {
             break;
         };
-        // What has to be made again in its loop anyway is better scheduled there.
-        let remade = &first.allocation.remade;
-        let second = if remade.is_empty() {
+        let second = if first.allocation.is_complete {
             None
         } else {
-            plan(&flow, remade, MOST_EVICTIONS)?
+            plan(&flow, true, MOST_EVICTIONS)?
         };
         let better = second
             .filter(|second| second.cycles < first.cycles)
@@ -103,11 +101,11 @@ pub(super) fn fastest<'a>(
 
 fn plan<'a>(
     flow: &Flow<'a>,
-    unhoisted: &FxHashSet<Variable>,
+    is_crowded: bool,
     patience: usize,
 ) -> Result<Option<Plan<'a>>, Diagnostic> {
     let (unit, nest, mut storage) = (flow.unit, flow.nest, flow.storage.clone());
-    let mut spans = order(flow, unhoisted);
+    let mut spans = order(flow, is_crowded);
     let allocation = allocate(unit, nest, &mut storage, &mut spans, patience)?;
     let cycles = estimate(unit, nest, &spans);
     Ok(allocation.map(|allocation| Plan {

@@ -7,6 +7,7 @@ use cyclesmith_target::Target;
 use cyclesmith_target::machine::VectorUnit;
 
 use super::code::{Argument, Format, Holder, Source, Step, Variable};
+use super::nest::Nest;
 use crate::capabilities::abilities::Abilities;
 use crate::capabilities::lanes::LanePatterns;
 
@@ -130,6 +131,22 @@ impl Unit<'_> {
                 let is_mask = matches!(step.arguments[operand], Argument::Mask(_));
                 !is_mask && (shape.placement != Placement::Each || shape.bits != step.format.bits)
             })
+    }
+
+    /// Whether it can be done again wherever its result is read, and costs no more than loading that.
+    pub(super) fn is_recipe(&self, step: &Step, nest: &Nest<'_>) -> bool {
+        let is_staged = |argument: &Argument| matches!(argument, Argument::Staged(..));
+        step.reach
+            .is_none_or(|reach| !nest.stored.contains(&reach.alias))
+            && step.reads().next().is_none()
+            && step.writes().count() == 1
+            && !step.arguments.iter().any(is_staged)
+            && self.occupancy(step)
+                <= self.registers
+                    * self
+                        .machine
+                        .length
+                        .div_ceil(self.machine.memory_width.min(self.machine.datapath))
     }
 
     /// About how many cycles it holds its unit for.
