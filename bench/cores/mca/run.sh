@@ -10,8 +10,8 @@ trap 'rm -r "$scratch"' EXIT
 
 # Prints the cycles of so many passes over 48 copies of some instructions.
 simulated() {
-    local machine setup=$2 instructions=$3 passes=$4
-    read -ra machine <<<"$1"
+    local words setup=$2 instructions=$3 passes=$4
+    read -ra words <<<"$1"
     cat >"$scratch/loop.s" <<END
 .globl _start
 _start: li s11, $passes; addi sp, sp, -2048; andi sp, sp, -64; li a1, 3; li a2, 5; sd sp, 0(sp); mv a7, sp; $setup
@@ -19,7 +19,7 @@ _start: li s11, $passes; addi sp, sp, -2048; andi sp, sp, -64; li a1, 3; li a2, 
 addi s11, s11, -1; bnez s11, 1b; li a0, 0; li a7, 93; ecall
 END
     riscv64-linux-gnu-gcc "-march=rv64gc${setup:+v}_zba_zbb" -nostdlib -static "$scratch/loop.s" -o "$scratch/loop"
-    "$cyclesmith" run --machine "${machine[@]}" --stats "$scratch/row.csv" "$scratch/loop" </dev/null
+    "$cyclesmith" run --machine "${words[@]}" --stats "$scratch/row.csv" "$scratch/loop" </dev/null
     awk -F, 'NR == 2 { print $6 }' "$scratch/row.csv"
 }
 
