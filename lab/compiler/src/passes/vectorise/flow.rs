@@ -172,7 +172,9 @@ impl<'a> Flow<'a> {
         format: Format,
     ) -> Result<&mut Step, Diagnostic> {
         let step = self.unit.step(mnemonic, arguments, format, self.source())?;
-        Ok(self.steps.push_mut(step))
+        let place = self.steps.len();
+        self.steps.push(step);
+        Ok(&mut self.steps[place])
     }
 
     /// Taking them in order keeps the graph in the order of the source, and the recursion shallow.

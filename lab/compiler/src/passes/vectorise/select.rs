@@ -21,7 +21,7 @@ const SCALAR: f64 = 0.05;
 const BROADCAST: f64 = 0.9;
 
 enum Choice {
-    Pattern(u32, Bindings),
+    Pattern(u32, Box<Bindings>),
     /// A comparison, the value where it holds, and the other.
     Merge(Id, Id, Id),
 }
@@ -131,7 +131,7 @@ impl<'a> Selector<'_, 'a> {
         let mut priced = Vec::from_iter(matches.into_iter().filter_map(|(pattern, bindings)| {
             let cost = self.price(patterns.list[pattern as usize].instruction, &bindings)?;
             Some(Priced {
-                choice: Choice::Pattern(pattern, bindings),
+                choice: Choice::Pattern(pattern, Box::new(bindings)),
                 cost,
             })
         }));
@@ -239,7 +239,7 @@ impl<'a> Selector<'_, 'a> {
                     source,
                 )
             }
-            Choice::Pattern(pattern, bindings) => {
+            Choice::Pattern(pattern, ref bindings) => {
                 let pattern = &self.patterns(is_mask).list[pattern as usize];
                 let (described, lane) = (
                     &unit.target.isa().instructions[pattern.instruction],
