@@ -154,19 +154,19 @@ impl<'a> Lowering<'a> {
                 Action::ReadState(*state)
             }
             Op::Lookup { table, .. } => Action::Lookup(table.clone()),
-            Op::Builtin { .. } if let Role::Vector(call) = &self.role => {
-                Action::Vector(call.clone())
-            }
-            Op::Builtin { name, .. } if name == READ_ELEMENT && matches!(self.role, Role::Lane) => {
-                let operand = known(inputs[0]).unwrap_or(0) as usize;
-                return emitter.general(Action::ReadElement(operand), &inputs[1..], width);
-            }
-            Op::Builtin { name, arguments } => {
-                // One that takes nothing is a counter, which must see everything before it.
-                self.footprint.barrier |= arguments.is_empty();
-                float::Operation::named(name)
-                    .map_or_else(|| Action::Builtin(name.clone()), Action::Float)
-            }
+            Op::Builtin { name, arguments } => match &self.role {
+                Role::Vector(call) => Action::Vector(call.clone()),
+                Role::Lane if name == READ_ELEMENT => {
+                    let operand = known(inputs[0]).unwrap_or(0) as usize;
+                    return emitter.general(Action::ReadElement(operand), &inputs[1..], width);
+                }
+                _ => {
+                    // One that takes nothing is a counter, which must see everything before it.
+                    self.footprint.barrier |= arguments.is_empty();
+                    float::Operation::named(name)
+                        .map_or_else(|| Action::Builtin(name.clone()), Action::Float)
+                }
+            },
         };
         emitter.general(action, &inputs, width)
     }

@@ -48,23 +48,24 @@ pub(super) fn read(
                 unit,
                 split: split.unwrap_or(1),
             },
-            (None, None) if let Some(given) = &given => match &given.supply {
-                Supply::Shared { unit, .. } => Supply::Shared {
+            (None, None) => match given.as_ref().map(|given| &given.supply) {
+                Some(Supply::Shared { unit, .. }) => Supply::Shared {
                     unit: unit.clone(),
                     split: split.unwrap_or(1),
                 },
-                own => own.clone(),
+                Some(own) => own.clone(),
+                None => {
+                    let others = names.iter().filter(|other| *other != name);
+                    let help = match cyclesmith_text::did_you_mean(name, others.map(String::as_str))
+                    {
+                        Some(question) => question,
+                        None => format!("set `{}` or `{}`", key("count"), key("shares")),
+                    };
+                    let message = format!("unit `{name}` has no count and shares no other unit");
+                    fields.reject_table(&format!("units.{name}"), message, help);
+                    Supply::Own(Limit::Unlimited)
+                }
             },
-            (None, None) => {
-                let others = names.iter().filter(|other| *other != name);
-                let help = match cyclesmith_text::did_you_mean(name, others.map(String::as_str)) {
-                    Some(question) => question,
-                    None => format!("set `{}` or `{}`", key("count"), key("shares")),
-                };
-                let message = format!("unit `{name}` has no count and shares no other unit");
-                fields.reject_table(&format!("units.{name}"), message, help);
-                Supply::Own(Limit::Unlimited)
-            }
         };
         let takes = fields.text(&key("takes")).unwrap_or_default();
         let unit = Unit {

@@ -161,9 +161,10 @@ fn elements(placed: &Placed, part: usize, grouping: Grouping) -> Elements {
 fn only_moves(lane: &Lane, operand: usize) -> bool {
     let meaning = &lane.meaning;
     let address = match meaning.effects[..] {
-        [Effect::Write { value, .. }] if let Op::Load { address } = meaning.node(value).op => {
-            address
-        }
+        [Effect::Write { value, .. }] => match meaning.node(value).op {
+            Op::Load { address } => address,
+            _ => return false,
+        },
         [
             Effect::Store {
                 condition: None,
