@@ -62,7 +62,12 @@ fn open_named(kind: Kind, given: &OsStr, from: Option<&Source>) -> Result<Arc<So
         Kind::Machine => "machine",
     };
     let names: Vec<&str> = catalog::files(kind).map(|file| file.name).collect();
-    let message = match did_you_mean(name, names.iter().copied()) {
+    let base = ["rv32", "rv64"]
+        .into_iter()
+        .find(|base| kind == Kind::Isa && name.starts_with(base));
+    let hint =
+        base.map(|base| format!("join a base and its extensions with `+`, as in `{base}+v+zbb`"));
+    let message = match hint.or_else(|| did_you_mean(name, names.iter().copied())) {
         Some(question) => format!("there is no built-in {what} `{name}`: {question}"),
         None => format!(
             "there is no built-in {what} `{name}`: give a file's path, or one of {}",
@@ -117,6 +122,11 @@ pub fn read(path: &Path) -> Result<Arc<Source>, Diagnostic> {
         return Err(Diagnostic::new(format!(
             "`{name}` is over {} MiB, too long for a description",
             MAX_BYTES >> 20
+        )));
+    }
+    if bytes.starts_with(b"\x7fELF") {
+        return Err(Diagnostic::new(format!(
+            "`{name}` is a compiled program, but a text file is needed here"
         )));
     }
     str::from_utf8(&decode(&bytes))

@@ -87,8 +87,11 @@ pub(super) fn unit_note(gates: &Estimate, machine: &str) -> String {
             }
         ),
         Err(error) => format!(
-            "The rows add up to {}. They are not one unit in {machine}, since {}.\n",
+            "The rows add up to {}{}. They are not one unit in {machine}, since {}.\n",
             or_dash(gates.area(), size),
+            (gates.datapath).map_or_else(String::new, |bits| format!(
+                ", with lanes for a datapath of {bits} bits"
+            )),
             error.to_string().lines().next().unwrap_or_default()
         ),
     }

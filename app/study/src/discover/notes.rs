@@ -84,8 +84,12 @@ pub(super) fn nothing(
         Some(_) => ", which is that share of the core,",
         None => "",
     };
+    let kind = match bench.machine.vector {
+        Some(_) => "scalar instruction",
+        None => "instruction",
+    };
     format!(
-        "no instruction within {:.2} kGE{left} makes this faster on {}; allow more with `--area` or `--reads`{}",
+        "no {kind} within {:.2} kGE{left} makes this faster on {}; allow more with `--area` or `--reads`{}",
         kge.max(0.0),
         bench.machine.name,
         if may_load {

@@ -109,6 +109,9 @@ fn synth(machine: &OsStr, isa: Option<&OsStr>, overrides: &[String]) -> Result<O
 fn of_design(design: &Design) -> Result<Area, Error> {
     let (target, named) = (&design.target, &design.named);
     let machine = target.machine();
+    if machine.vector.is_some() {
+        return Ok(Area::Unknown("there is no RTL for a vector unit".into()));
+    }
     let has_option = (0..target.isa().instructions.len()).any(|index| target.is_optional(index));
     // The RTL is the core as its makers wrote it, so its area is not that of a changed model.
     let core = match (&machine.rtl, machine.evidence) {

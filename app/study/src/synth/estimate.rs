@@ -16,6 +16,8 @@ pub struct Estimate {
     pub is_coprocessor: bool,
     /// Whether the model can start one of them on several units at once.
     pub is_copied: bool,
+    /// The bits of the vector datapath, if some of them need lanes in it.
+    pub datapath: Option<u32>,
 }
 
 /// The area of an extension as one unit or coprocessor. `targets` are a machine without it and with it.
@@ -41,7 +43,10 @@ impl Estimate {
             || Ok(unit(targets, &library)),
             || instructions::costs(extension, &library),
         )?;
+        let has_lanes = costs.iter().any(|cost| cost.lane_bits.is_some());
+        let vector = targets[1].machine().vector.as_ref().filter(|_| has_lanes);
         Ok(Estimate {
+            datapath: vector.map(|unit| unit.datapath),
             costs,
             unit,
             is_coprocessor: targets[1].machine().custom.attach == Attach::CvXIf,
@@ -61,11 +66,15 @@ impl Estimate {
         delays.reduce(f64::max)
     }
 
-    /// The unit's, or with none the sum of the instructions'.
+    /// The unit's, or with none the sum of the instructions', each with as many lanes as the datapath has.
     pub fn area(&self) -> Option<Area> {
-        let each = self.instructions().iter().map(|cost| Area {
-            mm2: cost.area_mm2,
-            kge: cost.area_kge,
+        let each = self.instructions().iter().map(|cost| {
+            let widths = self.datapath.zip(cost.lane_bits);
+            let lanes = f64::from(widths.map_or(1, |(all, one)| all.div_ceil(one)));
+            Area {
+                mm2: cost.area_mm2 * lanes,
+                kge: cost.area_kge.map(|kge| kge * lanes),
+            }
         });
         self.unit.clone().ok().or_else(|| each.reduce(Area::plus))
     }

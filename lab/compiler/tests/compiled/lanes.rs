@@ -114,6 +114,8 @@ fn the_built_in_kernels_run_at_any_length_of_register_and_across_a_carry() {
         ));
         let compiled = passes(compile_checked(&program, &compiled_for));
         assert!(uses_vectors(&compiled, &compiled_for), "{name}");
+        let branches_on_a_secret = compiled.instructions.iter().any(|each| each.secret_branch);
+        assert!(!branches_on_a_secret, "{name}");
         vectors_hold(&program, &compiled, &compiled_for);
         let setup = [random_bytes(1, key), iv.to_vec()]
             .into_iter()
@@ -171,6 +173,15 @@ fn instructions_are_chosen_by_their_meaning() {
         ("y[0] = x[1].swap_bytes()", "vrev8.v"),
         ("y[0] = x[1].count_ones()", "vcpop.v"),
         ("y[0] = x[1]", "vsseg4e32.v"),
+        (
+            "y[0] = input[x[0].word * x[1].word % input.len()].u32",
+            "vluxei64.v",
+        ),
+        // Only an element that holds the whole dividend divides it in one instruction.
+        (
+            "y[0] = (concat(x[1], x[2]) / (x[3] | 1).u64).u32",
+            "vdivu.vv",
+        ),
         ("y[0] = T[x[1].u8]", "vluxei32.v"),
     ] {
         let compiled = checked(
@@ -249,7 +260,7 @@ fn what_lanes_cannot_do_is_refused_at_its_source() {
         ("total = x[0]", "this one place"),
         ("y[0] = load_le(u128, input[i..]).u32", "moves 128 bits"),
         (
-            "y[0] = input[x[0].word * x[1].word].u32",
+            "y[0] = input[instruction(\"vadd.vv\", x[0], x[1]).word * x[1].word].u32",
             "may differ by more",
         ),
         (

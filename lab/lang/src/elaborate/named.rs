@@ -18,8 +18,18 @@ impl Elaborator<'_> {
         span: Span,
     ) -> Checked<Value> {
         let text = self.text(mnemonic)?;
+        let all = &self.isa.instructions;
+        let Some(first) = all.iter().position(|found| found.mnemonic == *text) else {
+            return Err(self
+                .error(
+                    mnemonic.span,
+                    format!("the instruction set has no `{text}`"),
+                )
+                .suggest(&text, all.iter().map(|found| found.mnemonic.as_str()))
+                .help(format!("put this under `if has_instruction(\"{text}\")`")));
+        };
         let is_named = |found: &Instruction| found.mnemonic == *text && found.vector.is_some();
-        if let Some(index) = self.isa.instructions.iter().position(is_named) {
+        if let Some(index) = all.iter().position(is_named) {
             return self.call_on_elements(index, arguments, span);
         }
         let values: Vec<Scalar> = arguments
@@ -28,29 +38,18 @@ impl Elaborator<'_> {
             .collect::<Checked<_>>()?;
         self.charge(self.isa.instructions.len() / 16, span)?;
         let instructions = &self.isa.instructions;
-        let named = || {
-            instructions
-                .iter()
-                .enumerate()
-                .filter(|(_, found)| found.mnemonic == *text)
-        };
-        let fitting = named().filter(|(_, found)| accepts(found, &values));
+        let fitting = (instructions.iter().enumerate())
+            .filter(|(_, found)| found.mnemonic == *text && accepts(found, &values));
         let immediates = |found: &Instruction| {
             inputs(found)
                 .filter(|(_, kind)| matches!(kind, OperandKind::Immediate { .. }))
                 .count()
         };
         let Some((index, found)) = fitting.max_by_key(|(_, found)| immediates(found)) else {
-            return Err(match named().next() {
-                Some((_, found)) => self
-                    .error(span, format!("these arguments do not fit `{text}`"))
-                    .related(found.location.clone(), "defined here")
-                    .help("give each operand that is not `out`, in order, and each immediate as a constant that its width and any `where` clause allow"),
-                None => self
-                    .error(mnemonic.span, format!("the instruction set has no `{text}`"))
-                    .suggest(&text, instructions.iter().map(|found| found.mnemonic.as_str()))
-                    .help(format!("put this under `if has_instruction(\"{text}\")`")),
-            });
+            return Err(self
+                .error(span, format!("these arguments do not fit `{text}`"))
+                .related(instructions[first].location.clone(), "defined here")
+                .help("give each operand that is not `out`, in order, and each immediate as a constant that its width and any `where` clause allow"));
         };
         if !callable(found) {
             return Err(self

@@ -196,11 +196,12 @@ impl Elaborator<'_> {
                 .iter()
                 .position(|file| file.name == *name.text)
                 .ok_or_else(|| {
-                    self.error(
-                        name.span,
-                        format!("there are no registers called `{}`", name.text),
-                    )
-                    .suggest(&name.text, files.iter().map(|file| file.name.as_str()))
+                    let message = format!("there are no registers called `{}`", name.text);
+                    let error = self.error(name.span, message);
+                    match &*name.text {
+                        "v" => error.help("for RISC-V's vector registers, put `include v;` first"),
+                        text => error.suggest(text, files.iter().map(|file| file.name.as_str())),
+                    }
                 })?,
             None if files.is_empty() => {
                 return Err(self

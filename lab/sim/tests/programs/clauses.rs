@@ -182,8 +182,10 @@ fn every_clause_is_tried() {
     let error = load("4w", "insn x() unheard_of {}")
         .unwrap_err()
         .to_string();
-    let tried = "the clauses are `on`, `latency`, `default_latency`, `encoding`, `where`, `syntax`, `pair`\n";
-    assert!((error + "\n").contains(tried));
+    let here = "`on`, `latency`, `default_latency`, `encoding`, `where`, `syntax`, `pair`";
+    let on_vectors = "`elements`, `carry`, `apart`, `apart_from`, `serial`, `stops_at_fault`";
+    let tried = format!("the clauses are {here}, {on_vectors}\n");
+    assert!(format!("{error}\n").contains(&tried), "{error}");
 }
 
 #[test]

@@ -224,6 +224,7 @@ fn a_users_instruction_pays_for_what_its_meaning_needs() {
         insn product(vd: out v, vs2: in v) { vd = vs2 * vs2 }
         insn running(vd: out v, vs2: in v) carry sum = 0 as element { sum += vs2; vd = sum }
         insn counted(vd: out v, vs2: in v) { vd = vs2 ^ count.element; count += 1 }
+        insn waiting(vd: out v, vs2: in v) serial { vd = ~vs2 }
         insn twice(vd: out v fields of [element; 2], vs2: in v) { vd = [vs2, vs2] }";
     std::fs::write(&file, text).unwrap();
     let target = Target::load("x280", file.to_str(), &[]).unwrap();
@@ -232,6 +233,7 @@ fn a_users_instruction_pays_for_what_its_meaning_needs() {
         ("product v8, v8;", 8),
         ("running v8, v16;", 16 * 4),
         ("counted v8, v16;", 16 * 4),
+        ("waiting v8, v16;", 16 * 4),
         ("twice v8, v16;", 4),
     ] {
         assert_eq!(cycles_each(&target, "e32, m1 16", text), cycles, "{text}");

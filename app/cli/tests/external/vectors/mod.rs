@@ -151,3 +151,17 @@ fn synth_counts_one_lane() {
     assert!(rows[0]["area_kge"].as_f64().unwrap() > 0.0);
     assert_eq!(rows[0]["area_kge"], rows[1]["area_kge"]);
 }
+
+#[test]
+fn try_counts_the_lanes_of_the_whole_datapath() {
+    let folder = Folder::new();
+    let text =
+        "insn vector(vd: out v, vs2: in v, vs1: in v) elements 32 { vd = (vs2 ^ vs1) <<< 7 }";
+    folder.write("x.isa", format!("include v;\n{text}"));
+    let kge = |call: &str| {
+        let rows = folder.run(&format!("{call} --format json")).rows();
+        rows[0]["area_kge"].as_f64().unwrap()
+    };
+    let whole = kge("try x.isa sha256 --bytes 64 --machine x280 --set vector.datapath=128");
+    assert!((whole / kge("synth --isa ./x.isa") - 4.0).abs() < 0.01);
+}

@@ -22,6 +22,13 @@ pub(super) struct Holder {
     pub is_mask: bool,
 }
 
+/// The values that fill one lane. `None` is an element that nothing reads.
+pub(super) type Members = Vec<Option<NodeId>>;
+
+pub(super) fn present(members: &[Option<NodeId>]) -> impl Iterator<Item = (usize, NodeId)> + Clone {
+    (members.iter().enumerate()).filter_map(|(position, member)| Some((position, (*member)?)))
+}
+
 /// An element's worth of a scalar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Scalar {

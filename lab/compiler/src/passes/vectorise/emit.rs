@@ -6,9 +6,8 @@ use cyclesmith_lang::isa::Instruction;
 use cyclesmith_lang::kernel::{LoopVariable, Merge, Node, Op, OriginId, Statement};
 use cyclesmith_lang::ops::{BinaryOp, Compute, NodeId, UnaryOp, mask};
 
-use super::code::{Argument, Format, Line, Scalar, Source, Step, Variable, at};
+use super::code::{Argument, Format, Line, Scalar, Source, Step, Variable, at, present};
 use super::nest::{Kind, Nest, Part};
-use super::packs::present;
 use super::plan::Plan;
 use super::unit::Unit;
 
@@ -39,23 +38,6 @@ struct Context {
     length: Option<NodeId>,
     /// The mask whose copy is in the first register.
     mask: Option<Variable>,
-}
-
-impl Nest<'_> {
-    /// The limit of its counter, if it is a `lanes for`.
-    pub(super) fn limit(&self) -> Option<NodeId> {
-        match self.parts.get(1)? {
-            Part::Loop {
-                repeat,
-                in_lanes: true,
-                ..
-            } => match self.node(*repeat).op {
-                Op::Compute(Compute::Binary(BinaryOp::Lt, _, limit)) => Some(limit),
-                _ => unreachable!("lanes count while they are under a limit"),
-            },
-            _ => None,
-        }
-    }
 }
 
 /// It adds the instructions that it calls to `called`.
@@ -202,10 +184,10 @@ impl Emitter<'_> {
         let initial = self.with(Add, counter.initial, step * self.scalar_lanes());
         self.span(before)?;
 
+        (self.context.origin, self.context.is_secret) = (origin, is_secret);
         let left = self.node(Op::Variable, self.word_bits());
         let (mut variables, mut repeat) = (Vec::new(), left);
         let body = self.block(|this| {
-            (this.context.origin, this.context.is_secret) = (origin, is_secret);
             this.ask_for(left);
             let taken = this.configure(this.unit.format(false))?;
             this.parts(body)?;

@@ -7,15 +7,14 @@ mod clock;
 mod code;
 mod emit;
 mod flow;
-mod memory;
 mod nest;
 mod order;
-mod packs;
 mod places;
 mod plan;
 mod scalar_lane;
 mod select;
 mod unit;
+mod width;
 
 use std::borrow::Cow;
 
@@ -30,7 +29,7 @@ use rustc_hash::FxHashMap;
 use self::emit::{Emitted, emit};
 use self::nest::{Kind, Nest, Surroundings, operands};
 use self::places::Places;
-use self::plan::fastest;
+use self::plan::{fastest, fastest_at_any_width};
 use self::scalar_lane::with_scalar_lane;
 use self::unit::Unit;
 use crate::capabilities::abilities::Abilities;
@@ -229,30 +228,35 @@ impl Vectoriser<'_> {
         let mut exported = Vec::from_iter(body.uses.iter().filter(is_exported).map(|(&id, _)| id));
         exported.sort_unstable();
 
-        let bits = named.map_or_else(
-            || nest.element_bits(&places, self.target.isa().word_bits),
-            |(bits, _)| bits,
+        let widths = named.map_or_else(
+            || nest.element_widths(&places, self.target.isa().word_bits),
+            |(bits, _)| vec![bits],
         );
-        let patterns = (self.patterns.entry(bits))
-            .or_insert_with(|| LanePatterns::new(self.target, bits, self.unused));
-        let unit = Unit {
+        for &bits in &widths {
+            (self.patterns.entry(bits))
+                .or_insert_with(|| LanePatterns::new(self.target, bits, self.unused));
+        }
+        let units = widths.iter().map(|&bits| Unit {
             target: self.target,
             machine: self.machine,
             scalar: self.scalar,
-            patterns,
+            patterns: &self.patterns[&bits],
             origins: self.origins,
             bits,
             group,
             registers: 1,
             lanes: 1,
-        };
-        let alone = fastest(unit, (&nest, &places), &self.called, &exported)?.ok_or_else(|| {
-            let error = unit.error(
-                origin,
-                "this needs more vector registers at once than there are",
-            );
-            error.help("compare fewer things at a time")
+        });
+        let alone = fastest_at_any_width(units, (&nest, &places), &self.called, &exported)?;
+        let alone = alone.ok_or_else(|| {
+            let message = "this needs more vector registers at once than there are";
+            error_at(self.origins, origin, message).help("compare fewer things at a time")
         })?;
+        let unit = Unit {
+            registers: 1,
+            lanes: 1,
+            ..alone.unit
+        };
         let helped =
             helped.map(|(statement, counter)| Nest::new(around, &[statement], Some(counter)));
         let helped = helped.as_ref().map(|nest| (nest, Places::new(nest, group)));

@@ -316,6 +316,40 @@ impl<'a> Nest<'a> {
         step.expect("a counter gains a constant")
     }
 
+    /// The limit of its counter, if it is a `lanes for`.
+    pub(super) fn limit(&self) -> Option<NodeId> {
+        match self.parts.get(1)? {
+            Part::Loop {
+                repeat,
+                in_lanes: true,
+                ..
+            } => match self.node(*repeat).op {
+                Op::Compute(Compute::Binary(BinaryOp::Lt, _, limit)) => Some(limit),
+                _ => unreachable!("lanes count while they are under a limit"),
+            },
+            _ => None,
+        }
+    }
+
+    /// The lanes that it has in all, unless that depends on the input.
+    pub(super) fn known_passes(&self) -> Option<u32> {
+        let Some(counter) = self.counter else {
+            return Some(1);
+        };
+        let distance = self.constant(self.limit()?)? - self.constant(counter.initial)?;
+        u32::try_from(distance.div_ceil(self.counter_step(counter))).ok()
+    }
+
+    pub(super) fn region_bytes(&self, region: usize) -> Option<u128> {
+        let region = &self.around.regions[region];
+        let length = match &region.kind {
+            RegionKind::Constant(words) | RegionKind::State(words) => words.len(),
+            RegionKind::Buffer(length) => *length,
+            RegionKind::Parameter => return None,
+        };
+        Some(length as u128 * u128::from(region.width / 8))
+    }
+
     /// Says whether any kind changed.
     fn classify(&mut self) -> bool {
         let mut defined = Vec::from_iter(self.homes.keys().copied());

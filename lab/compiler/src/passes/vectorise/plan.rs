@@ -1,4 +1,4 @@
-//! Tries a nest at each LMUL, and keeps the code that an estimate says is fastest.
+//! Tries a nest at each width of element and each LMUL, and keeps the code that an estimate says is fastest.
 
 use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::isa::Instruction;
@@ -34,6 +34,26 @@ pub(super) struct Plan<'a> {
     /// As in [`Flow`].
     pub kept: FxHashSet<NodeId>,
     pub cycles: f64,
+}
+
+/// Narrows the elements for as long as that pays. If no width serves, the outcome is the narrowest's.
+pub(super) fn fastest_at_any_width<'a>(
+    widest_first: impl Iterator<Item = Unit<'a>>,
+    nest: (&'a Nest<'a>, &'a Places),
+    called: &[(usize, Instruction)],
+    exported: &[NodeId],
+) -> Result<Option<Plan<'a>>, Diagnostic> {
+    let mut best = Ok(None::<Plan<'a>>);
+    for unit in widest_first {
+        match (&best, fastest(unit, nest, called, exported)) {
+            (Ok(Some(wider)), Ok(Some(plan))) if plan.cycles < wider.cycles => {
+                best = Ok(Some(plan))
+            }
+            (Ok(Some(_)), _) => break,
+            (_, outcome) => best = outcome,
+        }
+    }
+    best
 }
 
 /// Doubles LMUL for as long as that pays. It is `None` if no choice has registers enough.
@@ -175,16 +195,5 @@ fn scalar_instructions(unit: Unit<'_>, nest: &Nest<'_>, statement: &Statement) -
         }
         Op::Compute(Compute::Select(..) | Compute::Unary(..)) => 4,
         _ => 1,
-    }
-}
-
-impl Nest<'_> {
-    /// The lanes that it has in all, unless that depends on the input.
-    fn known_passes(&self) -> Option<u32> {
-        let Some(counter) = self.counter else {
-            return Some(1);
-        };
-        let distance = self.constant(self.limit()?)? - self.constant(counter.initial)?;
-        u32::try_from(distance.div_ceil(self.counter_step(counter))).ok()
     }
 }

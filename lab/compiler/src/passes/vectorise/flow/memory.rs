@@ -1,16 +1,15 @@
 //! The vector loads and stores: consecutive, strided, in segments, or indexed.
 
 use cyclesmith_lang::Diagnostic;
-use cyclesmith_lang::kernel::{Access, Op, RegionKind};
+use cyclesmith_lang::kernel::{Access, Op};
 use cyclesmith_lang::ops::{BinaryOp, Compute, NodeId, mask};
 
-use super::code::{Argument, Format, Reach, Scalar, Variable};
-use super::flow::{Flow, Leaf};
-use super::nest::{Kind, Nest};
-use super::packs::{Members, present};
-use super::places::Visit;
+use super::{Flow, Leaf};
 use crate::capabilities::expand::Word;
 use crate::ir::graph::{Graph, Id};
+use crate::passes::vectorise::code::{Argument, Format, Members, Reach, Scalar, Variable, present};
+use crate::passes::vectorise::nest::Kind;
+use crate::passes::vectorise::places::Visit;
 
 /// A segment's fields take at most this many registers.
 const SEGMENT_REGISTERS: u32 = 8;
@@ -32,18 +31,6 @@ struct Move {
     single: bool,
     /// Its span and order, unless nothing else reaches its memory.
     tied: Option<(usize, Reach)>,
-}
-
-impl Nest<'_> {
-    pub(super) fn region_bytes(&self, region: usize) -> Option<u128> {
-        let region = &self.around.regions[region];
-        let length = match &region.kind {
-            RegionKind::Constant(words) | RegionKind::State(words) => words.len(),
-            RegionKind::Buffer(length) => *length,
-            RegionKind::Parameter => return None,
-        };
-        Some(length as u128 * u128::from(region.width / 8))
-    }
 }
 
 impl Flow<'_> {

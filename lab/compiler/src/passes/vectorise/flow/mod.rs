@@ -1,16 +1,20 @@
 //! What a nest computes in vectors: a graph of one element's work, between the steps that are already
 //! chosen, which are its loads, stores and calls by name.
 
+mod memory;
+mod packs;
+mod scalars;
+
 use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::isa::vector::Placement;
 use cyclesmith_lang::isa::{self, Instruction, OperandKind};
-use cyclesmith_lang::kernel::{Op, OriginId, Statement};
+use cyclesmith_lang::kernel::{OriginId, Statement};
 use cyclesmith_lang::ops::NodeId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::code::{Argument, Format, Holder, Scalar, Source, Step, Storage, Variable};
-use super::nest::{Kind, Nest, Part, operands, results};
-use super::packs::{Members, Packs};
+use self::packs::Packs;
+use super::code::{Argument, Format, Holder, Members, Scalar, Source, Step, Storage, Variable};
+use super::nest::{Kind, Nest};
 use super::places::{Places, Visit};
 use super::unit::Unit;
 use crate::capabilities::expand::Builder;
@@ -48,7 +52,7 @@ pub(super) struct Flow<'a> {
     pub graph: Graph,
     pub leaves: FxHashMap<Id, Leaf>,
     inputs: FxHashMap<Leaf, Id>,
-    pub packs: Packs,
+    packs: Packs,
     /// The runs of loads, and what each load of those that are done has become.
     pub segments: Vec<Vec<Visit>>,
     pub fields: FxHashMap<NodeId, Id>,
@@ -273,204 +277,5 @@ impl<'a> Flow<'a> {
         self.packs
             .add_results(results, value, format, nest.home(results[0]).unwrap_or(0));
         Ok(())
-    }
-
-    /// Gives scalar code each value that it needs of the vectors.
-    fn serve_scalar_code(&mut self, exported: &[NodeId]) -> Result<(), Diagnostic> {
-        let nest = self.nest;
-        for (sequence, (_, statement)) in nest.statements().enumerate() {
-            match *statement {
-                Statement::Store { origin, .. } | Statement::Instruction { origin, .. }
-                    if !self.vector_stores.contains(&sequence) =>
-                {
-                    for id in operands(nest.around.nodes, statement) {
-                        self.need_scalar(
-                            id,
-                            None,
-                            origin,
-                            "a scalar instruction can't work in lanes",
-                        )?;
-                    }
-                }
-                _ => {}
-            }
-        }
-        let mut pending = Vec::from_iter(&nest.parts);
-        while let Some(part) = pending.pop() {
-            match part {
-                Part::If {
-                    condition,
-                    sides,
-                    origin,
-                    ..
-                } => {
-                    self.need_scalar(
-                        *condition,
-                        None,
-                        *origin,
-                        "the lanes would not all go the same way here",
-                    )?;
-                    pending.extend(sides.iter().flatten());
-                }
-                Part::Loop {
-                    body,
-                    repeat,
-                    in_lanes,
-                    origin,
-                    ..
-                } => {
-                    if !in_lanes {
-                        self.need_scalar(
-                            *repeat,
-                            None,
-                            *origin,
-                            "the lanes would not all leave this loop together",
-                        )?;
-                    }
-                    pending.extend(body);
-                }
-                Part::Span(_) => {}
-            }
-        }
-        let end = Some(nest.spans.len() - 1);
-        (exported.iter()).try_for_each(|&id| {
-            self.need_scalar(
-                id,
-                end,
-                nest.node(id).origin,
-                "this is used outside its lane",
-            )
-        })
-    }
-
-    /// Takes it from a vector that has it, in `span` or else where it is set; or computes it again.
-    fn need_scalar(
-        &mut self,
-        id: NodeId,
-        span: Option<usize>,
-        user: OriginId,
-        refusal: &str,
-    ) -> Result<(), Diagnostic> {
-        let (nest, mut pending) = (self.nest, vec![(id, span)]);
-        if !self.is_single() && nest.kind(id) != Kind::Scalar {
-            return Err((self.unit.error(user, refusal))
-                .help("in a `lanes for`, choose between values with an `if` that only computes"));
-        }
-        while let Some((id, span)) = pending.pop() {
-            if nest.kind(id) == Kind::Scalar
-                || self.extracted.contains(&id)
-                || self.kept.contains(&id)
-            {
-                continue;
-            }
-            if let Some((value, position)) = self.holder_of(id, span) {
-                self.extract(id, (value, position), span.or(nest.home(id)))?;
-                continue;
-            }
-            self.kept.insert(id);
-            let inputs = match nest.joins.get(&id) {
-                Some(join) => Vec::from(join.inputs.map(|(input, _)| input)),
-                None => operands(nest.around.nodes, &Statement::Define(id)),
-            };
-            pending.extend(inputs.into_iter().map(|input| (input, None)));
-        }
-        Ok(())
-    }
-
-    fn extract(
-        &mut self,
-        id: NodeId,
-        (value, position): (Id, usize),
-        span: Option<usize>,
-    ) -> Result<(), Diagnostic> {
-        let (Unit { bits, group, .. }, node) = (self.unit, self.nest.node(id));
-        let vector = self.vector(value, true);
-        self.extracted.insert(id);
-        for step in self.steps.iter_mut().rev().filter(|step| step.span == span) {
-            if let [Argument::Read(read), Argument::Extracted(_, nodes)] = &mut step.arguments[..]
-                && *read == [vector]
-                && nodes[position].is_none()
-            {
-                nodes[position] = Some(id);
-                return Ok(());
-            }
-        }
-        self.come_from(node.origin, node.secret);
-        let nodes = Vec::from_iter((0..group).map(|each| (each == position).then_some(id)));
-        let address = Argument::Extracted(self.storage.buffer(bits, group, node.secret), nodes);
-        self.add(
-            &format!("vse{bits}.v"),
-            vec![Argument::read(vector), address],
-            self.unit.format(true),
-        )?
-        .span = span;
-        Ok(())
-    }
-}
-
-impl Nest<'_> {
-    /// The nodes that stored values and instructions' arguments come from, other than through an address.
-    pub(super) fn data(&self) -> FxHashSet<NodeId> {
-        let roots = self
-            .statements()
-            .flat_map(|(_, statement)| match statement {
-                Statement::Store { value, .. } => std::slice::from_ref(value),
-                Statement::Elementwise { arguments, .. } => arguments,
-                _ => &[],
-            });
-        let (mut pending, mut data) = (Vec::from_iter(roots.copied()), FxHashSet::default());
-        while let Some(id) = pending.pop() {
-            match (self.node(id).op, self.joins.get(&id)) {
-                _ if self.kind(id) == Kind::Scalar || !data.insert(id) => {}
-                (_, Some(join)) => pending.extend(join.inputs.map(|(input, _)| input)),
-                (Op::Compute(compute), _) => pending.extend(compute.operands()),
-                // A table's index is data too, unless it only counts.
-                (Op::Load(access), _) => pending.extend(
-                    access
-                        .index
-                        .filter(|&index| self.kind(index) == Kind::Vector),
-                ),
-                _ => {}
-            }
-        }
-        data
-    }
-
-    /// The narrowest element that holds what the lanes load and store, and reaches what they index.
-    pub(super) fn element_bits(&self, places: &Places, word_bits: u32) -> u32 {
-        let mut from_memory = FxHashSet::default();
-        for (_, statement) in self.statements() {
-            let is_loaded = self.access(statement).is_some();
-            let inputs = operands(self.around.nodes, statement);
-            if is_loaded
-                || inputs
-                    .iter()
-                    .any(|id| from_memory.contains(id) || self.joins.contains_key(id))
-            {
-                from_memory.extend(results(statement).iter().copied());
-            }
-        }
-        let computed = self
-            .data()
-            .into_iter()
-            .filter(|id| from_memory.contains(id));
-        // A `word` may be no more than an index, whose upper bits are never computed.
-        let computed = computed
-            .map(|id| self.node(id).width)
-            .filter(|&width| width < word_bits);
-        let moved = places.visits.iter().map(|visit| {
-            match (visit.stride, self.region_bytes(visit.access.region)) {
-                (Some(0), _) => 8,
-                (Some(_), _) | (None, Some(..=0x100)) => visit.bits,
-                (None, Some(..=0x1_0000)) => visit.bits.max(16),
-                (None, _) => visit.bits.max(32),
-            }
-        });
-        computed
-            .chain(moved)
-            .max()
-            .unwrap_or(8)
-            .next_power_of_two()
-            .clamp(8, word_bits.min(64))
     }
 }

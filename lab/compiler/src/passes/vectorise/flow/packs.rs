@@ -5,19 +5,16 @@ use cyclesmith_lang::kernel::Op;
 use cyclesmith_lang::ops::{BinaryOp, Compute, NodeId, mask};
 use rustc_hash::FxHashMap;
 
-use super::code::{Argument, Format, Scalar};
-use super::flow::{Flow, Leaf};
-use super::nest::Kind;
+use super::{Flow, Leaf};
 use crate::capabilities::expand::{Builder, ModularProducts, Word};
 use crate::ir::graph::Id;
+use crate::passes::vectorise::code::{Argument, Format, Members, Scalar, Variable, present};
+use crate::passes::vectorise::nest::Kind;
 
 /// How far below a pack of scalars the search goes for vectors that it can be made of.
 const SEARCH_DEPTH: u32 = 6;
 /// No vector has more elements than this many bits can count.
 const INDEX_BITS: u32 = 13;
-
-/// `None` is an element that nothing reads.
-pub(super) type Members = Vec<Option<NodeId>>;
 
 struct Pack {
     word: Word,
@@ -39,7 +36,7 @@ pub(super) struct Packs {
     /// For the result of a call by name, its pack and position.
     results: FxHashMap<NodeId, (NodeId, usize)>,
     /// Joins that have variables for their inputs, and not yet the inputs.
-    open: Vec<(Members, Vec<super::code::Variable>)>,
+    open: Vec<(Members, Vec<Variable>)>,
     products: ModularProducts,
 }
 
@@ -100,10 +97,6 @@ impl Packs {
         self.results
             .extend(present(&members).map(|(position, id)| (id, (pack, position))));
     }
-}
-
-pub(super) fn present(members: &[Option<NodeId>]) -> impl Iterator<Item = (usize, NodeId)> + Clone {
-    (members.iter().enumerate()).filter_map(|(position, member)| Some((position, (*member)?)))
 }
 
 fn first(members: &[Option<NodeId>]) -> NodeId {
