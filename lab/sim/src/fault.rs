@@ -73,6 +73,18 @@ pub struct Fault {
     pub reason: Reason,
 }
 
+impl Reason {
+    /// Whether hardware would take it for an illegal instruction.
+    pub(crate) fn is_illegal_instruction(&self) -> bool {
+        matches!(
+            self,
+            Self::IllegalInstruction { .. }
+                | Self::IllegalVectorUse(_)
+                | Self::ReservedRoundingMode
+        )
+    }
+}
+
 impl Fault {
     #[cold]
     pub(crate) fn at(address: u64, reason: Reason, target: &Target, memory: &Memory) -> Self {

@@ -71,15 +71,7 @@ impl Elaborator<'_> {
         }
         let nodes =
             (words.into_iter().map(|word| self.node(word, span))).collect::<Checked<_>>()?;
-        let outputs = found.operands.iter().filter(|operand| {
-            matches!(
-                operand.kind,
-                OperandKind::Register {
-                    access: Access::Out | Access::InOut,
-                    ..
-                }
-            )
-        });
+        let outputs = (found.operands.iter()).filter(|operand| operand.kind.access() != Access::In);
         let results: Vec<NodeId> = outputs
             .map(|_| self.entry_node(kernel::Op::Variable, word_bits, span))
             .collect::<Checked<_>>()?;
@@ -88,7 +80,8 @@ impl Elaborator<'_> {
                 .iter()
                 .map(|&result| Scalar::Dynamic(result, word_bits.into())),
         );
-        let instruction = self.called(index);
+        let instruction =
+            kernel::place_among_called(&mut self.program.instructions, &self.isa, index);
         self.emit(span, |origin| Statement::Instruction {
             instruction,
             arguments: nodes,
@@ -140,16 +133,6 @@ impl Elaborator<'_> {
         Ok(results_as_value(
             results.iter().map(|&(_, word)| Scalar::Known(word, width)),
         ))
-    }
-
-    /// Its place among the instructions that the kernel calls.
-    fn called(&mut self, index: usize) -> usize {
-        let called = &mut self.program.instructions;
-        let known = called.iter().position(|&(known, _)| known == index);
-        known.unwrap_or_else(|| {
-            called.push((index, self.isa.instructions[index].clone()));
-            called.len() - 1
-        })
     }
 
     /// A vector instruction's work on one element, or on one group.
@@ -216,7 +199,8 @@ impl Elaborator<'_> {
         let results = (0..group).map(|_| self.entry_node(kernel::Op::Variable, width.bits, span));
         let results: Vec<NodeId> = results.collect::<Checked<_>>()?;
         let items = Vec::from_iter(results.iter().map(|&id| Scalar::Dynamic(id, width)));
-        let instruction = self.called(index);
+        let instruction =
+            kernel::place_among_called(&mut self.program.instructions, &self.isa, index);
         self.emit(span, |origin| Statement::Elementwise {
             instruction,
             arguments,
@@ -239,18 +223,9 @@ fn results_as_value(mut results: impl ExactSizeIterator<Item = Scalar>) -> Value
     }
 }
 
-/// Each operand that is not `out`, with its place.
+/// Each operand that a kernel gives, with its place.
 fn inputs(instruction: &Instruction) -> impl Iterator<Item = (usize, OperandKind)> {
-    let kinds = instruction.operands.iter().map(|operand| operand.kind);
-    kinds.enumerate().filter(|(_, kind)| {
-        !matches!(
-            kind,
-            OperandKind::Register {
-                access: Access::Out,
-                ..
-            }
-        )
-    })
+    (instruction.given_operands()).map(|operand| (operand, instruction.operands[operand].kind))
 }
 
 fn accepts(instruction: &Instruction, values: &[Scalar]) -> bool {

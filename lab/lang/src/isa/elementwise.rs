@@ -1,7 +1,7 @@
 //! The vector instructions that a kernel can use: those that work in each lane as a function does.
 
 use super::vector::{INDEX_PORT, Lane, PORTS, Placement, port};
-use super::{Access, Effect, Instruction, Op, OperandKind};
+use super::{Access, Effect, Instruction, Op, Operand, OperandKind};
 
 impl Instruction {
     /// Its lane at this width, if that has one result, which comes from the lane's own operands alone.
@@ -49,12 +49,22 @@ impl Instruction {
         (is_plain && is_free && computes && only_writes && results.count() == 1).then_some(lane)
     }
 
-    /// The operands that a kernel gives a vector instruction: all but the `out` ones and the mask.
+    /// The operand that says whether a vector instruction is masked.
+    pub fn mask_operand(&self) -> Option<usize> {
+        self.vector.as_ref()?.mask
+    }
+
+    /// Every other operand, with its place.
+    pub fn operands_but_mask(&self) -> impl Iterator<Item = (usize, &Operand)> {
+        let mask = self.mask_operand();
+        (self.operands.iter().enumerate()).filter(move |&(place, _)| Some(place) != mask)
+    }
+
+    /// The operands that a kernel gives an instruction: all but the `out` ones and the mask.
     pub fn given_operands(&self) -> impl Iterator<Item = usize> {
-        let mask = self.vector.as_ref().and_then(|vector| vector.mask);
-        (0..self.operands.len()).filter(move |&operand| {
-            Some(operand) != mask && self.operands[operand].kind.access() != Access::Out
-        })
+        self.operands_but_mask()
+            .filter(|(_, operand)| operand.kind.access() != Access::Out)
+            .map(|(place, _)| place)
     }
 
     /// The elements of the result, given those of each of [`Self::given_operands`] in turn.

@@ -214,7 +214,7 @@ impl Lane {
     pub fn addressing(&self) -> Option<Addressing> {
         let accesses = self.accesses();
         let (first, _) = *accesses.first()?;
-        let size = u128::from(accesses.iter().map(|&(_, bytes)| bytes).sum::<u32>());
+        let size = u128::from(self.bytes_moved());
         let address = |id: NodeId, index: u128| {
             self.meaning.linear(id).map(|(terms, constant)| {
                 let steps = terms.get(&INDEX_PORT).map_or(0, |factor| factor * index);
@@ -236,6 +236,11 @@ impl Lane {
             true => Addressing::Contiguous,
             false => Addressing::Scattered,
         })
+    }
+
+    /// To and from memory, by all its accesses.
+    pub fn bytes_moved(&self) -> u32 {
+        self.accesses().iter().map(|&(_, bytes)| bytes).sum()
     }
 
     /// The address and bytes of each load and then each store.

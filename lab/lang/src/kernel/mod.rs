@@ -5,6 +5,7 @@ mod lanes;
 pub(crate) mod load;
 mod roles;
 mod secrecy;
+mod testing;
 mod vectors;
 
 use std::sync::Arc;
@@ -14,7 +15,7 @@ pub use load::{Options, load};
 pub use roles::{Role, roles};
 
 use crate::Location;
-use crate::isa::{Instruction, State};
+use crate::isa::{Instruction, InstructionSet, State};
 use crate::ops::{Compute, NodeId};
 
 /// The parameter that asks for small code. Every kernel takes it, since the compiler reads it too.
@@ -363,6 +364,19 @@ impl Statement {
             Some(statement)
         })
     }
+}
+
+/// The place among a kernel's `called` instructions of the one at `index` in `isa`, which is added if it is new.
+pub fn place_among_called(
+    called: &mut Vec<(usize, Instruction)>,
+    isa: &InstructionSet,
+    index: usize,
+) -> usize {
+    let known = called.iter().position(|&(known, _)| known == index);
+    known.unwrap_or_else(|| {
+        called.push((index, isa.instructions[index].clone()));
+        called.len() - 1
+    })
 }
 
 /// After an `If`, `node` has the value from the side that ran.

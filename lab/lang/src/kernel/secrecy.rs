@@ -44,8 +44,7 @@ fn applies(ops: &[BinaryOp], compute: Compute, constant: impl Fn(NodeId) -> Opti
 }
 
 fn instruction_applies(ops: &[BinaryOp], instruction: &Instruction) -> bool {
-    let meaning = (instruction.vector.as_ref())
-        .map_or(&instruction.meaning, |vector| &vector.widest().meaning);
+    let meaning = instruction.logic();
     (meaning.nodes.iter()).any(|node| {
         matches!(node.op, isa::Op::Compute(compute) if applies(ops, compute, |id| meaning.constant(id)))
     })

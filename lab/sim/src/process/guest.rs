@@ -1,4 +1,4 @@
-//! A system call's view of the program's memory.
+//! A system call's view of the program's memory and state.
 
 use std::borrow::Cow;
 use std::io::{Read, Write};
@@ -45,6 +45,11 @@ impl Process<'_> {
 
     pub(super) fn put_int(&mut self, address: u64, value: u32) -> Answer {
         self.put(address, &value.to_le_bytes())
+    }
+
+    /// Zero if the instruction set has no state of this name.
+    pub(super) fn read_state(&mut self, name: &str) -> u64 {
+        (self.simulator.hart_mut().state(name)).map_or(0, |word| *word as u64)
     }
 
     pub(super) fn long_bytes(&self) -> u64 {

@@ -51,8 +51,7 @@ impl Process<'_> {
         }
         let stack_end = (stack_pointer + handed_over.len() as u64).next_multiple_of(page);
         let stack = stack_base - STACK_BYTES..stack_end;
-        let needed = Vec::from_iter(program.segments.iter().map(pages));
-        let needed: u64 = (needed.iter().chain([&stack]))
+        let needed = (program.segments.iter().map(pages).chain([stack.clone()]))
             .map(|pages| pages.end - pages.start)
             .fold(0, u64::saturating_add);
         if needed > linux.memory {

@@ -3,7 +3,9 @@
 
 use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::isa::Instruction;
-use cyclesmith_lang::kernel::{LoopVariable, Merge, Node, Op, OriginId, Statement};
+use cyclesmith_lang::kernel::{
+    LoopVariable, Merge, Node, Op, OriginId, Statement, place_among_called,
+};
 use cyclesmith_lang::ops::{BinaryOp, Compute, NodeId, UnaryOp, mask};
 
 use super::code::{Argument, Format, Line, Scalar, Source, Step, Variable, at, present};
@@ -341,12 +343,7 @@ impl Emitter<'_> {
     }
 
     fn call(&mut self, index: usize, arguments: Vec<NodeId>, results: Vec<NodeId>) {
-        let known = self.called.iter().position(|&(known, _)| known == index);
-        let instruction = known.unwrap_or_else(|| {
-            self.called
-                .push((index, self.unit.target.isa().instructions[index].clone()));
-            self.called.len() - 1
-        });
+        let instruction = place_among_called(self.called, self.unit.target.isa(), index);
         self.out.statements.push(Statement::Instruction {
             instruction,
             arguments,
@@ -375,7 +372,7 @@ impl Emitter<'_> {
             arguments.push(self.argument(argument, step.is_store())?);
         }
         let described = &self.unit.target.isa().instructions[step.instruction];
-        if let Some(operand) = described.vector.as_ref().and_then(|vector| vector.mask) {
+        if let Some(operand) = described.mask_operand() {
             arguments.insert(operand, self.word(1_u32));
         }
         self.call(step.instruction, arguments, Vec::new());

@@ -245,12 +245,7 @@ impl<'a> Selector<'_, 'a> {
                     &unit.target.isa().instructions[pattern.instruction],
                     unit.lane(pattern.instruction, format),
                 );
-                let mask = described.vector.as_ref().and_then(|vector| vector.mask);
-                let operands = described
-                    .operands
-                    .iter()
-                    .enumerate()
-                    .filter(|&(operand, _)| Some(operand) != mask);
+                let operands = described.operands_but_mask();
                 let arguments =
                     operands.map(
                         |(operand, each)| match (bindings[operand], each.kind.access()) {

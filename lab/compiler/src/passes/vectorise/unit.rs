@@ -158,12 +158,11 @@ impl Unit<'_> {
         };
         let widest = lane.vectors().map(|(_, shape)| shape.bits).max();
         let beats = (elements * widest.unwrap_or(1)).div_ceil(machine.datapath);
-        let accesses = lane.accesses();
-        let moved = 8 * accesses.iter().map(|&(_, bytes)| bytes).sum::<u32>();
+        let (fields, moved) = (lane.accesses().len() as u32, 8 * lane.bytes_moved());
         let cycles = match lane.addressing() {
             None if lane.gathers() => elements,
             None => beats,
-            Some(Addressing::Contiguous) if accesses.len() as u32 <= machine.segment_fields => {
+            Some(Addressing::Contiguous) if fields <= machine.segment_fields => {
                 (elements * moved).div_ceil(machine.memory_width)
             }
             Some(_) => {

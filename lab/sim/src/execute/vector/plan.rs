@@ -190,8 +190,6 @@ fn usage(
     grouping: Grouping,
     vtype: u64,
 ) -> VectorUse {
-    let accesses = lane.accesses();
-    let bytes = accesses.iter().map(|&(_, bytes)| bytes).sum::<u32>();
     let mut counted = operands.iter().map(|each| each.shape);
     let extent = counted.find_map(|shape| match shape.placement {
         Placement::Whole(registers) => Some(Extent::Fixed(
@@ -210,7 +208,7 @@ fn usage(
     VectorUse {
         pace: match lane.addressing() {
             Some(Addressing::Contiguous) => Pace::Contiguous {
-                fields: (accesses.len() / lane.group()) as u32,
+                fields: (lane.accesses().len() / lane.group()) as u32,
             },
             Some(Addressing::Scattered) => Pace::Scattered,
             None if is_serial => Pace::Serial,
@@ -224,7 +222,7 @@ fn usage(
             Extent::Length
         }),
         group: lane.group() as u32,
-        bytes_moved: bytes / lane.group() as u32,
+        bytes_moved: lane.bytes_moved() / lane.group() as u32,
         is_masked,
         keeps_masked: is_masked && vtype & ANY_MASKED == 0,
         keeps_tail: vtype & ANY_TAIL == 0,

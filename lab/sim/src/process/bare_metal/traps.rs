@@ -25,14 +25,6 @@ pub(super) struct Traps {
     repeats: u32,
 }
 
-fn read(process: &mut Process, name: &str) -> u64 {
-    process
-        .simulator
-        .hart_mut()
-        .state(name)
-        .map_or(0, |word| *word as u64)
-}
-
 /// `mcause` and `mtval`, unless it is no trap but the simulator giving up.
 fn cause(process: &Process, fault: &Fault) -> Option<(u64, u64)> {
     let bits = process.instruction_bits(fault.address).unwrap_or(0);
@@ -40,9 +32,7 @@ fn cause(process: &Process, fault: &Fault) -> Option<(u64, u64)> {
     let updates = bits & 0x7f == 0x2f && bits >> 27 != 2;
     Some(match &fault.reason {
         Reason::NoCode { .. } => (FETCH_FAULT, fault.address),
-        Reason::IllegalInstruction { .. }
-        | Reason::IllegalVectorUse(_)
-        | Reason::ReservedRoundingMode => (ILLEGAL_INSTRUCTION, bits.into()),
+        reason if reason.is_illegal_instruction() => (ILLEGAL_INSTRUCTION, bits.into()),
         Reason::BadLoad { address, .. } if !updates => (LOAD_FAULT, *address),
         Reason::BadLoad { address, .. } | Reason::BadStore { address, .. } => {
             (STORE_FAULT, *address)
@@ -64,12 +54,12 @@ fn cause(process: &Process, fault: &Fault) -> Option<(u64, u64)> {
 impl Traps {
     /// Enters the program's handler, or gives the fault back if it has none.
     pub(super) fn take(&mut self, process: &mut Process, fault: Fault) -> Result<(), Fault> {
-        let vector = read(process, "mtvec");
+        let vector = process.read_state("mtvec");
         let Some((cause, value)) = cause(process, &fault).filter(|_| vector != 0) else {
             return Err(fault);
         };
         let address = fault.address;
-        self.repeats = match read(process, "mepc") == address {
+        self.repeats = match process.read_state("mepc") == address {
             true => self.repeats + 1,
             false => 0,
         };
@@ -78,10 +68,10 @@ impl Traps {
             process.notice(Notice::HandlerStuck);
             return Err(fault);
         }
-        if read(process, "in_trap_handler") == 0 {
+        if process.read_state("in_trap_handler") == 0 {
             self.open = Some(fault);
         }
-        let status = read(process, "mstatus");
+        let status = process.read_state("mstatus");
         let status = status & !(STATUS_MPIE | STATUS_MIE) | (status & STATUS_MIE) << 4;
         for (name, value) in [
             ("mstatus", status),
@@ -101,7 +91,7 @@ impl Traps {
     /// For a program that will get no further: gives the fault that its handler has not come back from.
     pub(super) fn check_none_is_open(&mut self, process: &mut Process) -> Result<(), Fault> {
         match self.open.take() {
-            Some(fault) if read(process, "in_trap_handler") != 0 => {
+            Some(fault) if process.read_state("in_trap_handler") != 0 => {
                 process.notice(Notice::HandlerStuck);
                 Err(fault)
             }

@@ -105,9 +105,7 @@ impl Process<'_> {
                 refused(memory.first_refused(address, length, true))
             }
             Reason::NoCode { .. } => refused(fault.address),
-            Reason::IllegalInstruction { .. }
-            | Reason::IllegalVectorUse(_)
-            | Reason::ReservedRoundingMode => (SIGILL, 1, fault.address),
+            reason if reason.is_illegal_instruction() => (SIGILL, 1, fault.address),
             Reason::Trap(name) if name == "breakpoint" => (SIGTRAP, 1, fault.address),
             Reason::Trap(name) if name == "misaligned atomic access" => (SIGBUS, 1, fault.address),
             _ => return None,

@@ -98,10 +98,6 @@ impl Process<'_> {
         })
     }
 
-    fn vector_state(&mut self, name: &str) -> u64 {
-        (self.simulator.hart_mut().state(name)).map_or(0, |word| *word as u64)
-    }
-
     /// What a frame takes of a stack that is aligned.
     pub(in crate::process) fn frame_bytes(&mut self) -> u64 {
         let vectors = self.simulator.hart_mut().vector_registers().len() as u64;
@@ -133,7 +129,7 @@ impl Process<'_> {
         if !vectors.is_empty() {
             let [first, length, kind, bytes, rounding, saturated] =
                 ["vstart", "vl", "vtype", "vlenb", "vxrm", "vxsat"]
-                    .map(|name| self.vector_state(name));
+                    .map(|name| self.read_state(name));
             let control = [
                 first,
                 length,

@@ -184,9 +184,7 @@ impl Pipeline {
         progress: &mut Progress,
         timing: &mut Timing,
     ) -> u64 {
-        if self.rules.after_store != AfterStore::Forward
-            || self.rules.miss_blocks != MissBlocks::Nothing
-        {
+        if self.may_block_loads() {
             return self.blocking_load::<TRACE>(access, port, progress, timing);
         }
         let supply = self
@@ -234,15 +232,31 @@ impl Pipeline {
         if TRACE && self.ready[data] > address_known {
             timing.late_data = Some(self.producers[data]);
         }
-        self.stores
-            .add(access.address, access.length, done, sequence);
-        if done > self.stores_done.cycle {
-            self.stores_done = Event {
+        self.note_store(
+            access,
+            Event {
                 cycle: done,
                 sequence,
-            };
-        }
+            },
+        );
         done
+    }
+
+    /// From `done`, later loads and table syncs can have its data.
+    #[inline(always)]
+    pub(super) fn note_store(&mut self, access: &Access, done: Event) {
+        self.stores
+            .add(access.address, access.length, done.cycle, done.sequence);
+        if done.cycle > self.stores_done.cycle {
+            self.stores_done = done;
+        }
+    }
+
+    /// Whether the cache can make a load wait for an earlier store or miss.
+    #[inline(always)]
+    pub(super) fn may_block_loads(&self) -> bool {
+        self.rules.after_store != AfterStore::Forward
+            || self.rules.miss_blocks != MissBlocks::Nothing
     }
 
     /// Out of order, a store takes its port only as it commits. A miss holds up nothing but loads

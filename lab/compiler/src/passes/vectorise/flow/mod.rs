@@ -224,14 +224,8 @@ impl<'a> Flow<'a> {
         let (unit, nest) = (self.unit, self.nest);
         let (format, mut given) = (unit.format(self.is_single()), given.iter().copied());
         let (result, lane) = (self.storage.vector(format), unit.lane(*index, format));
-        let mask = described.vector.as_ref().and_then(|vector| vector.mask);
         let mut arguments = Vec::new();
-        for (operand, each) in described
-            .operands
-            .iter()
-            .enumerate()
-            .filter(|&(operand, _)| Some(operand) != mask)
-        {
+        for (operand, each) in described.operands_but_mask() {
             let count = lane.shapes[operand].map_or(1, |shape| shape.parts);
             let count = if each.kind.access() == isa::Access::Out {
                 0

@@ -7,7 +7,7 @@ mod registers;
 use std::collections::VecDeque;
 
 use cyclesmith_lang::isa::Access as Direction;
-use cyclesmith_target::machine::{AfterStore, MissBlocks, VectorUnit};
+use cyclesmith_target::machine::VectorUnit;
 
 use self::occupancy::Occupancy;
 use self::registers::Registers;
@@ -188,24 +188,14 @@ impl Pipeline {
                     let cycle = asked + u64::from(occupancy.latency);
                     self.data_cache(access, cycle, fetch);
                     self.note_store(access, Event { cycle, ..start });
+                    // Such a core compares no load's address with those in the vector unit.
+                    if self.may_block_loads() {
+                        self.loads_go_on = self.loads_go_on.max(cycle);
+                    }
                 }
                 _ => {}
             }
         }
         missed
-    }
-
-    fn note_store(&mut self, access: &Access, done: Event) {
-        self.stores
-            .add(access.address, access.length, done.cycle, done.sequence);
-        if done.cycle > self.stores_done.cycle {
-            self.stores_done = done;
-        }
-        // Such a core compares no load's address with those in the vector unit.
-        if self.rules.after_store != AfterStore::Forward
-            || self.rules.miss_blocks != MissBlocks::Nothing
-        {
-            self.loads_go_on = self.loads_go_on.max(done.cycle);
-        }
     }
 }
