@@ -33,3 +33,11 @@ __attribute__((used)) void start(void) {
 }
 
 static inline uint32_t rotate_right(uint32_t x, int n) { return x >> n | x << (32 - n); }
+
+/* Marsaglia's xorshift. */
+static inline uint32_t next_random(void) {
+    static uint32_t state = 2463534242;
+    state ^= state << 13;
+    state ^= state >> 17;
+    return state ^= state << 5;
+}

@@ -5,11 +5,10 @@
 //!
 //! This crate is internal to Cyclesmith: its interface may change in any release.
 
-#![forbid(unsafe_code)]
-
 mod counters;
 mod critical_path;
 mod execute;
+mod fast_paths;
 mod fault;
 mod float;
 mod hart;
@@ -24,6 +23,7 @@ mod timing;
 
 pub use counters::Counters;
 pub use critical_path::{Link, critical_path};
+pub use fast_paths::{FastPaths, Policy, Savings};
 pub use fault::{Fault, Reason};
 pub use hart::{Hart, Pause};
 pub use memory::{Change, Memory, Permissions};

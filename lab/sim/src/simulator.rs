@@ -6,6 +6,7 @@ use cyclesmith_lang::Diagnostic;
 use cyclesmith_target::Target;
 
 use crate::counters::Counters;
+use crate::fast_paths::{FastPaths, Savings};
 use crate::fault::{Fault, Reason};
 use crate::hart::{Hart, Pause};
 use crate::memory::{Change, Memory};
@@ -51,6 +52,21 @@ impl<'a> Simulator<'a> {
         self.memory.keep_journal();
         self.shadow = Some(shadow);
         self
+    }
+
+    #[must_use]
+    pub fn with_fast_paths(mut self, paths: FastPaths) -> Self {
+        (self.harts.iter_mut()).for_each(|hart| hart.set_fast_paths(paths));
+        self
+    }
+
+    /// Added up over its harts.
+    pub fn savings(&self) -> Savings {
+        let all = self.harts.iter().map(Hart::savings);
+        Savings {
+            translated: all.clone().map(|each| each.translated).sum(),
+            replayed: all.map(|each| each.replayed).sum(),
+        }
     }
 
     pub fn target(&self) -> &'a Target {
@@ -170,6 +186,7 @@ impl<'a> Simulator<'a> {
             false => Hart::functional(self.target(), &mut self.memory),
         };
         let mut new = new.expect("the first hart has the same target");
+        new.set_fast_paths(self.hart().fast_paths);
         if let Some((running, new)) = self.hart_mut().caches().zip(new.caches()) {
             running.adopt(new);
         }

@@ -1,5 +1,6 @@
 //! Decodes straight runs of code when they are first reached, and keeps them.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -11,6 +12,7 @@ use super::lower::{Lowering, Role};
 use super::micro::Action;
 use super::slots::Constants;
 use super::state::State;
+use super::translate::{Heat, Translator};
 use super::vector::VectorCalls;
 use crate::fault::Reason;
 use crate::memory::Memory;
@@ -26,6 +28,7 @@ pub(crate) struct Block {
     pub(crate) outline: Outline,
     /// Whether the state's clock has to be up to date before it runs.
     pub(crate) reads_clock: bool,
+    pub(super) heat: Cell<Heat>,
 }
 
 /// What decides where blocks end, besides the code.
@@ -44,6 +47,7 @@ pub(crate) struct BlockCache {
     boundaries: Boundaries,
     /// Addresses, in order, that can only begin a block.
     pub(crate) cuts: Vec<u64>,
+    pub(crate) translator: Translator,
 }
 
 impl BlockCache {
@@ -55,15 +59,15 @@ impl BlockCache {
             vector_calls: VectorCalls::default(),
             boundaries: Boundaries::default(),
             cuts: Vec::new(),
+            translator: Translator::new(),
         }
     }
 
     pub(crate) fn flush(&mut self) {
-        *self = BlockCache {
-            boundaries: self.boundaries,
-            cuts: std::mem::take(&mut self.cuts),
-            ..BlockCache::new()
-        };
+        self.translator.forget();
+        self.blocks.clear();
+        self.recent.fill(None);
+        (self.constants, self.vector_calls) = Default::default();
     }
 
     /// Makes blocks end at `stop`, and after every bundle if an observer wants to look in between.
@@ -81,7 +85,7 @@ impl BlockCache {
         target: &Target,
         state: &mut State,
         memory: &Memory,
-    ) -> Result<&Block, Reason> {
+    ) -> Result<(&Rc<Block>, &mut Translator), Reason> {
         let index = (pc / 2) as usize % RECENT;
         if self.recent[index]
             .as_ref()
@@ -89,9 +93,11 @@ impl BlockCache {
         {
             self.recent[index] = Some(self.find_or_decode(pc, target, state, memory)?);
         }
-        self.recent[index]
-            .as_deref()
-            .ok_or(Reason::NoCode { from: None })
+        let block = self.recent[index].as_ref();
+        Ok((
+            block.ok_or(Reason::NoCode { from: None })?,
+            &mut self.translator,
+        ))
     }
 
     #[cold]
@@ -131,6 +137,8 @@ impl BlockCache {
         }
         let mut generals = block.code.generals.iter();
         block.reads_clock = generals.any(|general| matches!(general.action, Action::Builtin(_)));
+        let mut generals = block.code.generals.iter();
+        block.outline.has_varying_accesses = generals.any(|each| each.action.accesses_memory());
         let block = Rc::new(block);
         self.blocks.insert(pc, block.clone());
         Ok(block)

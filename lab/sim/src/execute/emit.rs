@@ -62,7 +62,7 @@ impl Draft {
     }
 
     fn accesses_memory(&self) -> bool {
-        self.kind.accesses_memory()
+        self.kind.access(self.extra).is_some()
             || self
                 .general
                 .as_ref()

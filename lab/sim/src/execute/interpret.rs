@@ -31,13 +31,46 @@ impl State {
         code: &Code,
         memory: &mut Memory,
     ) -> Result<(), BlockFault> {
-        let mut micros = code.micros.iter();
+        self.run_micros::<LOG>(code, &code.micros, memory)
+    }
+
+    /// Does what translated code can't, and prepares it for the next access near the same address.
+    pub(super) fn run_one(
+        &mut self,
+        code: &Code,
+        index: usize,
+        memory: &mut Memory,
+        logs: bool,
+    ) -> Result<(), BlockFault> {
+        let (one, micro) = (&code.micros[index..=index], &code.micros[index]);
+        let address = micro.kind.access(micro.extra).map(|_| self.address(micro));
+        match logs {
+            true => self.run_micros::<true>(code, one, memory)?,
+            false => self.run_micros::<false>(code, one, memory)?,
+        }
+        if let Some(address) = address {
+            memory.open_window(address);
+        }
+        Ok(())
+    }
+
+    fn address(&self, micro: &Micro) -> u64 {
+        let [a, b, _] = micro.from.map(|slot| self.slots[usize::from(slot)]);
+        a.wrapping_add(b) & self.address_mask
+    }
+
+    #[inline(always)]
+    fn run_micros<const LOG: bool>(
+        &mut self,
+        code: &Code,
+        micros: &[Micro],
+        memory: &mut Memory,
+    ) -> Result<(), BlockFault> {
+        let mut micros = micros.iter();
         while let Some(micro) = self.run_common::<LOG>(&mut micros, memory) {
-            let outcome = match micro.kind {
-                Kind::General => {
-                    self.general(&code.generals[micro.mask as usize], micro.to, memory, LOG)
-                }
-                _ => self.retry_access(micro, memory),
+            let outcome = match micro.kind.access(micro.extra) {
+                Some(access) => self.retry_access(micro, access, memory),
+                None => self.general(&code.generals[micro.mask as usize], micro.to, memory, LOG),
             };
             outcome.map_err(|reason| (usize::from(micro.place), reason))?;
         }
@@ -155,23 +188,23 @@ impl State {
 
     /// Takes over an access that the loop gave up on. It may still succeed, on memory's long path.
     #[cold]
-    fn retry_access(&mut self, micro: &Micro, memory: &mut Memory) -> Result<(), Reason> {
-        let [a, b, value] = micro.from.map(|slot| self.slots[usize::from(slot)]);
-        let address = a.wrapping_add(b) & self.address_mask;
-        let length = match micro.kind {
-            Kind::Load1 | Kind::Store1 => 1,
-            Kind::Load2 | Kind::Store2 => 2,
-            Kind::Load8 | Kind::Store8 => 8,
-            _ => 4,
-        };
-        if let Kind::Store1 | Kind::Store2 | Kind::Store4 | Kind::Store8 = micro.kind {
+    fn retry_access(
+        &mut self,
+        micro: &Micro,
+        (kind, length): (AccessKind, u8),
+        memory: &mut Memory,
+    ) -> Result<(), Reason> {
+        let address = self.address(micro);
+        if kind == AccessKind::Store {
+            let value = self.slots[usize::from(micro.from[2])];
             let stored = memory.store(address, length.into(), value.into());
             return stored.ok_or(Reason::BadStore { address, length });
         }
         let loaded = memory.load(address, length.into());
         let loaded = loaded.ok_or(Reason::BadLoad { address, length })?;
-        let table = micro.extra;
-        if matches!(micro.kind, Kind::TableLoad) && memory.is_stale(address, 4, table) {
+        if let AccessKind::TableLoad(table) = kind
+            && memory.is_stale(address, 4, table)
+        {
             return Err(Reason::StaleTable { table, address });
         }
         self.slots[usize::from(micro.to)] = narrowed(loaded as u64, micro);

@@ -8,6 +8,7 @@ use cyclesmith_lang::ops::Compute;
 use super::slots::Slot;
 use super::vector::VectorCall;
 use crate::float;
+use crate::record::AccessKind;
 
 /// The common operations on at most 64 bits. `a`, `b` and `c` are the inputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,12 +107,20 @@ pub(super) enum Action {
 }
 
 impl Kind {
-    pub(super) fn accesses_memory(self) -> bool {
-        use Kind::{Load1, Load2, Load4, Load8, Store1, Store2, Store4, Store8, TableLoad};
-        matches!(
-            self,
-            Load1 | Load2 | Load4 | Load8 | TableLoad | Store1 | Store2 | Store4 | Store8
-        )
+    /// How it uses memory, and how many bytes, if it does.
+    pub(super) fn access(self, extra: u8) -> Option<(AccessKind, u8)> {
+        Some(match self {
+            Kind::Load1 => (AccessKind::Load, 1),
+            Kind::Load2 => (AccessKind::Load, 2),
+            Kind::Load4 => (AccessKind::Load, 4),
+            Kind::Load8 => (AccessKind::Load, 8),
+            Kind::TableLoad => (AccessKind::TableLoad(extra), 4),
+            Kind::Store1 => (AccessKind::Store, 1),
+            Kind::Store2 => (AccessKind::Store, 2),
+            Kind::Store4 => (AccessKind::Store, 4),
+            Kind::Store8 => (AccessKind::Store, 8),
+            _ => return None,
+        })
     }
 }
 

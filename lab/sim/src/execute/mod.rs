@@ -11,9 +11,11 @@ mod lower;
 mod micro;
 mod slots;
 mod state;
+mod translate;
 mod vector;
 
 pub(crate) use blocks::{Block, BlockCache};
 pub(crate) use clock::Clock;
 pub(crate) use context::Context;
 pub(crate) use state::{State, SystemAction};
+pub(crate) use translate::{Ran, Reach};

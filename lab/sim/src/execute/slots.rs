@@ -28,6 +28,10 @@ pub(super) const FIRST_TEMPORARY: Slot = port_slots(PORTS).0;
 pub(super) const TEMPORARIES: usize = 8192;
 const FIRST_CONSTANT: usize = FIRST_TEMPORARY as usize + 2 * TEMPORARIES;
 
+pub(super) fn is_constant(slot: Slot) -> bool {
+    usize::from(slot) >= FIRST_CONSTANT
+}
+
 /// Numbers the registers of every file, and then each state, in one sequence.
 pub(super) struct Numbering {
     file_starts: Vec<u16>,

@@ -28,7 +28,7 @@ pub(super) struct Meter {
     /// The stretch before that one, which a return leads back to.
     previous: usize,
     /// While execution stays here, nothing needs a look.
-    calm: Range<u64>,
+    pub(super) calm: Range<u64>,
     /// The counters when `totals` were last brought up to date.
     settled: Counters,
     /// The function's entry points. With none, everything is measured.

@@ -18,6 +18,7 @@ pub(crate) use self::switching::Suspended;
 pub use self::turn::Pause;
 use crate::counters::Counters;
 use crate::execute::{BlockCache, Clock, State};
+use crate::fast_paths::{FastPaths, Savings};
 use crate::memory::Memory;
 use crate::timing::{self, REGISTER_NUMBERS, TimingModel};
 
@@ -44,6 +45,7 @@ pub struct Hart<'a> {
     /// A functional hart has none.
     timing: Option<Box<dyn TimingModel + 'a>>,
     meter: Meter,
+    pub(crate) fast_paths: FastPaths,
 }
 
 impl<'a> Hart<'a> {
@@ -71,6 +73,7 @@ impl<'a> Hart<'a> {
             left_reservation: false,
             timing: None,
             meter: Meter::new(Vec::new(), Vec::new()),
+            fast_paths: FastPaths::default(),
         })
     }
 
@@ -80,6 +83,22 @@ impl<'a> Hart<'a> {
             timing: Some(timing::model(target)?),
             ..Hart::functional(target, memory)?
         })
+    }
+
+    pub fn set_fast_paths(&mut self, paths: FastPaths) {
+        self.fast_paths = paths;
+        self.blocks.translator.forget();
+        self.blocks.translator.policy = paths.translation;
+        if let Some(timing) = &mut self.timing {
+            timing.memoise(paths.memoisation);
+        }
+    }
+
+    pub fn savings(&self) -> Savings {
+        Savings {
+            translated: self.blocks.translator.instructions,
+            replayed: self.timing.as_ref().map_or(0, |timing| timing.replayed()),
+        }
     }
 
     pub fn target(&self) -> &'a Target {

@@ -4,7 +4,7 @@ use super::Hart;
 use super::loop_watch::LoopWatch;
 use super::meter::Moment;
 use super::records::Records;
-use crate::execute::SystemAction;
+use crate::execute::{Ran, Reach, SystemAction};
 use crate::fault::{Fault, Reason};
 use crate::memory::Memory;
 use crate::observer::Observer;
@@ -72,39 +72,61 @@ impl Hart<'_> {
             if !self.meter.is_calm(self.pc) {
                 self.update_meter();
             }
-            let block = match self
-                .blocks
-                .at(self.pc, self.target, &mut self.state, memory)
-            {
-                Ok(block) => block,
-                Err(Reason::NoCode { .. }) => {
-                    let from = self.came_from;
-                    return Err((self.pc, Reason::NoCode { from }));
-                }
-                Err(reason) => return Err((self.pc, reason)),
-            };
+            let (block, translator) =
+                match self
+                    .blocks
+                    .at(self.pc, self.target, &mut self.state, memory)
+                {
+                    Ok(found) => found,
+                    Err(Reason::NoCode { .. }) => {
+                        let from = self.came_from;
+                        return Err((self.pc, Reason::NoCode { from }));
+                    }
+                    Err(reason) => return Err((self.pc, reason)),
+                };
             let (state, outline) = (&mut self.state, &block.outline);
             if block.reads_clock {
                 state.clock = state.clock.at(self.instructions, self.timing.as_deref());
             }
             if let Some((registers, timing)) = outline.varies_with.zip(self.timing.as_mut()) {
-                timing.tell_operands(registers.map(|register| state.register(register) as u64));
+                let operands = registers.map(|register| state.register(register) as u64);
+                timing.tell_operands(&outline.shapes[0], operands);
             }
-            let located = |(place, reason): (usize, _)| (outline.shapes[place].address, reason);
-            let outcome = match (&mut records, self.timing.as_deref_mut()) {
-                (None, None) => state.run::<false>(block, memory),
-                (None, Some(timing)) => state
-                    .run::<true>(block, memory)
-                    .and_then(|next| timing.time(outline, &state.log, next).and(Ok(next))),
-                (Some(records), timing) => {
-                    records.run(block, state, memory, timing, self.meter.is_measuring())
+            let ran = match (&mut records, self.timing.as_deref_mut()) {
+                (None, None) => {
+                    let reach = Reach {
+                        instructions: match memory.has_device_stores() {
+                            true => 0,
+                            false => watch.leeway(executed, state).min(budget - executed),
+                        },
+                        addresses: self.meter.calm.clone(),
+                    };
+                    translator.run::<false>(block, state, memory, reach)
                 }
+                (None, Some(timing)) => {
+                    let mut ran = translator.run::<true>(block, state, memory, Reach::default());
+                    if let Ok(next) = ran.outcome
+                        && let Err(fault) = timing.time(outline, &state.log, next)
+                    {
+                        ran.outcome = Err(fault);
+                    }
+                    ran
+                }
+                (Some(records), timing) => Ran {
+                    last: block,
+                    instructions_before_last: 0,
+                    outcome: records.run(block, state, memory, timing, self.meter.is_measuring()),
+                },
             };
-            self.pc = match outcome {
+            let outline = &ran.last.outline;
+            let located = |(place, reason): (usize, _)| (outline.shapes[place].address, reason);
+            self.instructions += ran.instructions_before_last;
+            self.pc = match ran.outcome {
                 Ok(next) => next,
                 Err((place, reason)) => {
                     // A trap handler may take over, so what ran before the fault must count.
                     let address = outline.shapes[place].address;
+                    self.pc = outline.start;
                     if place > 0 && !single_bundles {
                         self.instructions += place as u64;
                         if let Some(timing) = &mut self.timing {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::GRANULE;
 use super::permissions::READ;
+use super::windows::Windows;
 
 /// An entry of the table has the permissions in its low bits, and above them the frame's number.
 const PERMISSION_BITS: u32 = 4;
@@ -22,6 +23,8 @@ pub(super) struct Frames {
     /// The first is all zeros, and stands for every granule that has none.
     frames: Vec<Frame>,
     spare: Vec<usize>,
+    /// Present once code has been translated.
+    pub(super) windows: Option<Box<Windows>>,
 }
 
 impl Default for Frames {
@@ -31,6 +34,7 @@ impl Default for Frames {
             table: Vec::new(),
             frames: vec![[0; GRANULE]],
             spare: Vec::new(),
+            windows: None,
         }
     }
 }
@@ -69,6 +73,18 @@ impl Frames {
         self.frames.get_mut(number)?.get_mut(within)
     }
 
+    #[inline(always)]
+    pub(super) fn first_byte(&mut self) -> *mut u8 {
+        self.frames.as_mut_ptr().cast()
+    }
+
+    /// Comes with any change to a granule's frame or permissions.
+    fn close_window(&mut self, address: u64) {
+        if let Some(windows) = &mut self.windows {
+            windows.close(address);
+        }
+    }
+
     pub(super) fn frame(&self, address: u64) -> &Frame {
         &self.frames[self.number(address)]
     }
@@ -86,6 +102,7 @@ impl Frames {
 
     /// Does nothing to a granule with no entry.
     pub(super) fn permit(&mut self, address: u64, permissions: u8) {
+        self.close_window(address);
         let index = self.index(address);
         if let Some(entry) = self.table.get_mut(index).filter(|entry| **entry != 0) {
             let has_frame = *entry > PERMISSIONS;
@@ -113,6 +130,7 @@ impl Frames {
 
     /// Gives a granule a frame of zeros that allows nothing, and returns its number.
     pub(super) fn add(&mut self, address: u64) -> usize {
+        self.close_window(address);
         let number = self.spare.pop().unwrap_or_else(|| {
             // Doubling could pass a cap on the host's address space long before the program does.
             if self.frames.len() == self.frames.capacity() {
@@ -127,6 +145,7 @@ impl Frames {
 
     /// For a granule that has an entry.
     pub(super) fn remove(&mut self, address: u64) {
+        self.close_window(address);
         let (index, number) = (self.index(address), self.number(address));
         self.table[index] = 0;
         if number > 0 {

@@ -7,6 +7,7 @@ mod journal;
 mod permissions;
 mod sharing;
 mod tables;
+mod windows;
 
 use std::ops::Range;
 
@@ -21,6 +22,7 @@ pub use self::permissions::Permissions;
 use self::permissions::{EXECUTE, UNRESERVED};
 use self::sharing::Sharing;
 use self::tables::TableStamps;
+pub(crate) use self::windows::{HostView, WINDOWS, Window, Windows};
 use crate::fault::Reason;
 
 /// The distance from the lowest mapped address to the highest can be at most this, as under Sv39.
@@ -28,7 +30,7 @@ pub(crate) const WIDEST_SPAN: u64 = 1 << 38;
 /// Leaving the top of the address space free keeps address arithmetic from wrapping.
 pub(crate) const ADDRESS_END: u64 = (1u64 << 30).wrapping_neg();
 
-const GRANULE: usize = 1024;
+pub(crate) const GRANULE: usize = 1024;
 
 #[derive(Default)]
 pub struct Memory {

@@ -23,6 +23,16 @@ impl TableStamps {
         }
     }
 
+    /// For translated code: the stamps, the syncs and the period.
+    #[inline(always)]
+    pub(super) fn parts(&mut self) -> (*mut u32, *const u32, u32) {
+        (
+            self.stored.as_mut_ptr().cast(),
+            self.synced.as_ptr(),
+            self.period,
+        )
+    }
+
     /// For a frame that is about to be used.
     pub(super) fn reset(&mut self, frame: usize) {
         match self.stored.get_mut(frame) {

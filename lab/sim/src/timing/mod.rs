@@ -1,6 +1,7 @@
 //! Turns executed instructions into cycles. `docs/processors/simulator.md` states the rules.
 
 mod caches;
+mod keeper;
 mod outline;
 mod pipeline;
 mod predictor;
@@ -22,6 +23,7 @@ use self::outline::{NO_RESULT, NO_SOURCE, Shape};
 use self::pipeline::Pipeline;
 use self::vliw::Vliw;
 use crate::counters::Counters;
+use crate::fast_paths::Policy;
 use crate::fault::BlockFault;
 use crate::record::{Log, Timing};
 
@@ -42,11 +44,19 @@ pub(crate) trait TimingModel {
         None
     }
 
+    /// Sets when it replays blocks, if it can.
+    fn memoise(&mut self, _: Policy) {}
+
+    /// How many instructions it has replayed.
+    fn replayed(&self) -> u64 {
+        0
+    }
+
     /// Empties the pipeline, before execution starts again at `address`.
     fn restart(&mut self, address: u64);
 
     /// Comes before a block whose first instruction's time depends on these two values.
-    fn tell_operands(&mut self, _: [u64; 2]) {}
+    fn tell_operands(&mut self, _first: &Shape, _operands: [u64; 2]) {}
 
     /// Times a block that left this log and went on at `next`. It fails if the block breaks a
     /// rule of the machine.

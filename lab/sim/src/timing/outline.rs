@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use cyclesmith_target::Decoded;
 
-use super::pipeline::Quick;
+use super::pipeline::Prepared;
 use crate::record::Control;
 
 /// Registers are numbered below this, with the last two numbers set aside.
@@ -29,8 +29,10 @@ pub(crate) struct Outline {
     pub(crate) access_places: Vec<u16>,
     /// The registers that decide the time of its first instruction, if any do.
     pub(crate) varies_with: Option<[u16; 2]>,
-    /// The pipeline works these out when it first times the block.
-    pub(super) quick: OnceCell<Box<[Quick]>>,
+    /// Whether an access can be of another kind from one execution to the next.
+    pub(crate) has_varying_accesses: bool,
+    /// The pipeline works this out when it first times the block.
+    pub(super) prepared: OnceCell<Prepared>,
 }
 
 impl Outline {
@@ -46,6 +48,7 @@ impl Outline {
     pub(crate) fn beginning(&self, count: usize) -> Self {
         Outline {
             shapes: self.shapes[..count].to_vec(),
+            varies_with: self.varies_with,
             ..Outline::at(self.start)
         }
     }

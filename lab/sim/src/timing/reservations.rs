@@ -5,6 +5,9 @@
 //! addition and one mask test every resource that an instruction needs.
 
 use std::collections::HashMap;
+use std::ops::Range;
+
+use super::keeper::{Keeper, MOST_WORDS};
 
 /// Amounts of several resources, lane by lane. Zero needs nothing.
 pub(super) type Need = u64;
@@ -12,6 +15,8 @@ pub(super) type Need = u64;
 /// No instruction is placed further than this behind the latest one. Only an unlimited window
 /// gets so far ahead.
 const MAX_HORIZON: usize = 1 << 22;
+
+const FIRST_LENGTH: usize = 1024;
 
 /// Long searches remember their result at every multiple of this many cycles.
 const SKIP_STRIDE: u64 = 64;
@@ -49,6 +54,8 @@ pub(super) struct Reservations {
     /// A ring that holds the cycles from `first` on.
     cycles: Vec<u64>,
     first: u64,
+    /// No [`hold`](Self::hold) reaches this cycle.
+    held_until: u64,
     idle: u64,
     guards: u64,
     /// For a need and a cycle, a later cycle before which that need never fits.
@@ -98,8 +105,9 @@ impl Ring<'_> {
 impl Reservations {
     pub(super) fn new(lanes: &Lanes) -> Self {
         Reservations {
-            cycles: vec![lanes.idle; 1024],
+            cycles: vec![lanes.idle; FIRST_LENGTH],
             first: 0,
+            held_until: 0,
             idle: lanes.idle,
             guards: lanes.guards,
             skips: HashMap::new(),
@@ -164,6 +172,7 @@ impl Reservations {
                 None if start < self.first => {}
                 None => {
                     *self.cell(start, floor) += once;
+                    self.held_until = self.held_until.max(span.end);
                     span.for_each(|cycle| *self.cell(cycle, floor) += held);
                     if self.short_gaps.len() > MOST_SKIPS {
                         self.short_gaps.clear();
@@ -173,6 +182,34 @@ impl Reservations {
                     return start;
                 }
             }
+        }
+    }
+
+    /// Nothing will be asked for before `cycles`, and nothing has started after them.
+    pub(super) fn keep<K: Keeper>(&mut self, keeper: &mut K, cycles: Range<u64>) {
+        let (start, idle) = (cycles.start, self.idle);
+        let mut end = (cycles.end.max(self.held_until)).min(self.first + self.cycles.len() as u64);
+        let mut mask = self.cycles.len() - 1;
+        // Too many to save, which the saver finds out from the words that follow.
+        let is_vast = end > start + MOST_WORDS as u64;
+        while !K::LOADS && !is_vast && end > start && self.cycles[(end - 1) as usize & mask] == idle
+        {
+            end -= 1;
+        }
+        let length = keeper.number(end.saturating_sub(start).min(MOST_WORDS as u64));
+        if K::LOADS {
+            mask = (2 * (length + SKIP_STRIDE) as usize)
+                .next_power_of_two()
+                .max(FIRST_LENGTH)
+                - 1;
+            self.cycles.clear();
+            self.cycles.resize(mask + 1, idle);
+            (self.first, self.held_until) = (start, start + length);
+        }
+        let bits = (u64::BITS - self.guards.leading_zeros()).max(1);
+        for cycle in start..start + length {
+            let cell = &mut self.cycles[cycle as usize & mask];
+            *cell = keeper.bits(*cell, bits);
         }
     }
 

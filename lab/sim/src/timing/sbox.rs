@@ -2,25 +2,21 @@
 
 use cyclesmith_target::machine::SboxCaches;
 
-use super::reservations::{Lanes, Need};
-
 const TABLE_BYTES: u64 = 1024;
 const ABSENT: u64 = u64::MAX;
 
 pub(super) struct SectorCache {
-    pub(super) port: Need,
     table: u64,
     /// The cycle from which each sector can be read.
     sectors: Vec<u64>,
 }
 
 impl SectorCache {
-    pub(super) fn new(config: &SboxCaches, lanes: &mut Lanes) -> Option<Self> {
-        Some(SectorCache {
-            port: lanes.add(config.ports.finite())?,
+    pub(super) fn new(config: &SboxCaches) -> Self {
+        SectorCache {
             table: u64::MAX,
             sectors: vec![ABSENT; (TABLE_BYTES / u64::from(config.sector_bytes)) as usize],
-        })
+        }
     }
 
     #[inline(always)]

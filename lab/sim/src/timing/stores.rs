@@ -30,6 +30,8 @@ pub(super) struct RecentStores {
     /// A ring, indexed by piece number. Number 0 stands for none.
     pieces: Vec<Piece>,
     latest: usize,
+    /// The latest piece whose commit is known.
+    committed: usize,
     newest: Box<[usize; BUCKETS]>,
 }
 
@@ -51,6 +53,7 @@ impl RecentStores {
         RecentStores {
             pieces: vec![Piece::default(); depth.next_power_of_two()],
             latest: 0,
+            committed: 0,
             newest: Box::new([0; BUCKETS]),
         }
     }
@@ -80,16 +83,12 @@ impl RecentStores {
         }
     }
 
-    /// Records when the store `sequence`, which must be the latest, leaves the queue.
+    /// Records when the stores since the last call leave the queue.
     #[inline(always)]
-    pub(super) fn commit(&mut self, sequence: u64, cycle: u64) {
+    pub(super) fn commit(&mut self, cycle: u64) {
         let mask = self.pieces.len() - 1;
-        for number in (1..=self.latest).rev().take(self.pieces.len()) {
-            let piece = &mut self.pieces[number & mask];
-            if piece.sequence != sequence {
-                break;
-            }
-            piece.commit = cycle;
+        for number in std::mem::replace(&mut self.committed, self.latest)..self.latest {
+            self.pieces[(number + 1) & mask].commit = cycle;
         }
     }
 

@@ -8,16 +8,13 @@ use std::mem::swap;
 use cyclesmith_target::machine::{Geometry, Limit, Replacement};
 
 use super::{Array, EMPTY, Hierarchy, Shared};
-use crate::timing::reservations::{Lanes, Need, Reservations};
 
 /// How far the bus remembers back, in cycles, for a core that is behind the one that runs.
-const GREATEST_SKEW: u64 = 1 << 14;
+pub(super) const GREATEST_SKEW: u64 = 1 << 14;
 
 pub(super) struct Neighbours {
     /// By core, each with that core's lag. The running core's place is empty.
     first_levels: Vec<(Array, u64)>,
-    bus: Reservations,
-    bus_slot: Need,
 }
 
 fn no_cache() -> Array {
@@ -29,27 +26,13 @@ fn no_cache() -> Array {
     })
 }
 
-impl Neighbours {
-    fn new(has_bus: bool) -> Self {
-        let mut lanes = Lanes::default();
-        Neighbours {
-            first_levels: vec![(no_cache(), 0)],
-            bus_slot: lanes.add(has_bus.then_some(1)).unwrap_or(0),
-            bus: Reservations::new(&lanes),
-        }
-    }
-
-    pub(super) fn use_bus(&mut self, cycles: u32, now: u64, floor: u64) -> u64 {
-        let floor = floor.saturating_sub(GREATEST_SKEW);
-        self.bus.hold(0, self.bus_slot, cycles, now, floor)
-    }
-}
-
 impl Hierarchy {
     /// Joins a new core to this one, which is running.
     pub(crate) fn adopt(&mut self, new: &mut Hierarchy) {
-        let has_bus = self.bus_cycles > 0;
-        let neighbours = (self.neighbours).get_or_insert_with(|| Neighbours::new(has_bus).into());
+        let neighbours = self.neighbours.get_or_insert_with(|| {
+            let first_levels = vec![(no_cache(), 0)];
+            Neighbours { first_levels }.into()
+        });
         (new.core, new.l2) = (neighbours.first_levels.len(), no_cache());
         (neighbours.first_levels).push((std::mem::replace(&mut new.l1d, no_cache()), 0));
     }
@@ -61,6 +44,7 @@ impl Hierarchy {
             neighbours.first_levels[self.core].1 = self.lag;
             swap(&mut next.l1d, &mut neighbours.first_levels[next.core].0);
             swap(&mut self.l2, &mut next.l2);
+            swap(&mut self.bus, &mut next.bus);
             next.neighbours = Some(neighbours);
         }
     }
@@ -74,7 +58,7 @@ impl Hierarchy {
     /// changed copy must be written back. To write it, every copy must go.
     #[cold]
     pub(super) fn snoop(&mut self, address: u64, write: bool, now: u64, core: &mut Shared) -> u64 {
-        let Some(Neighbours { first_levels, .. }) = self.neighbours.as_deref_mut() else {
+        let Some(Neighbours { first_levels }) = self.neighbours.as_deref_mut() else {
             return 0;
         };
         let (mut was_changed, mut is_there) = (false, None);
@@ -126,7 +110,7 @@ mod tests {
     fn a_line_costs_its_penalty_each_time_that_it_changes_hands() {
         let keys = ["l1d.transfer_penalty=30", "l2.latency=10"];
         let target = Target::load("u74", None, &keys.map(String::from)).unwrap();
-        let mut cores = [(); 2].map(|()| Hierarchy::new(&target.machine().memory, 0));
+        let mut cores = [(); 2].map(|()| Hierarchy::new(&target.machine().memory));
         for core in &mut cores {
             core.dtlb.pages.never_misses = true;
         }
@@ -135,7 +119,6 @@ mod tests {
         first.adopt(second);
         second.set_lag(1000);
         let (mut running, mut counters) = (0, Counters::default());
-        let reservations = &mut Reservations::new(&Lanes::default());
         for (core, write, now, wait) in [
             // A clean line comes from the second level, and then both have it.
             (1, false, 1000, 10),
@@ -154,11 +137,7 @@ mod tests {
             }
             running = core;
             let (counters, own_now) = (&mut counters, now - cores[core].lag);
-            let shared = Shared {
-                reservations,
-                floor: 0,
-                counters,
-            };
+            let shared = Shared { floor: 0, counters };
             let arrives = cores[core].data(0, 8, write, own_now, shared);
             assert_eq!(arrives - own_now, wait, "at {now}");
         }

@@ -9,8 +9,8 @@ use std::ops::Range;
 
 use cyclesmith_target::machine::{Geometry, MemorySystem, Replacement};
 
-use self::coherence::Neighbours;
-use super::reservations::{Need, Reservations};
+use self::coherence::{GREATEST_SKEW, Neighbours};
+use super::reservations::{Lanes, Need, Reservations};
 use crate::counters::Counters;
 
 #[derive(Clone, Copy)]
@@ -170,9 +170,9 @@ impl Tlb {
     }
 }
 
-/// What an access needs from the core: the table that holds the bus, and the counters.
+/// What an access needs from the core.
 pub(super) struct Shared<'a> {
-    pub(super) reservations: &'a mut Reservations,
+    /// The cycle before which it will ask for nothing more.
     pub(super) floor: u64,
     pub(super) counters: &'a mut Counters,
 }
@@ -189,7 +189,8 @@ pub(crate) struct Hierarchy {
     refetch_penalty: u64,
     l2_latency: u64,
     dram_latency: u64,
-    bus: Need,
+    bus: Reservations,
+    bus_slot: Need,
     bus_cycles: u32,
     /// Its number among the cores.
     core: usize,
@@ -201,7 +202,8 @@ pub(crate) struct Hierarchy {
 }
 
 impl Hierarchy {
-    pub(super) fn new(config: &MemorySystem, bus: Need) -> Self {
+    pub(super) fn new(config: &MemorySystem) -> Self {
+        let mut lanes = Lanes::default();
         let tlb = |tlb: &cyclesmith_target::machine::Tlb| Tlb {
             pages: Array::new(&tlb.geometry),
             penalty: tlb.penalty.into(),
@@ -219,7 +221,8 @@ impl Hierarchy {
             refetch_penalty: config.refetch_penalty.into(),
             l2_latency: if has_l2 { config.l2_latency.into() } else { 0 },
             dram_latency: config.dram_latency.into(),
-            bus,
+            bus_slot: lanes.add((config.bus_cycles > 0).then_some(1)).unwrap_or(0),
+            bus: Reservations::new(&lanes),
             bus_cycles: config.bus_cycles,
             core: 0,
             neighbours: None,
@@ -397,10 +400,8 @@ impl Hierarchy {
     }
 
     fn use_bus(&mut self, now: u64, core: &mut Shared) -> u64 {
-        let (cycles, lag) = (self.bus_cycles, self.lag);
-        match &mut self.neighbours {
-            Some(neighbours) => neighbours.use_bus(cycles, now + lag, core.floor + lag) - lag,
-            None => (core.reservations).hold(0, self.bus, cycles, now, core.floor),
-        }
+        let skew = self.neighbours.as_ref().map_or(0, |_| GREATEST_SKEW);
+        let (now, floor) = (now + self.lag, (core.floor + self.lag).saturating_sub(skew));
+        (self.bus).hold(0, self.bus_slot, self.bus_cycles, now, floor) - self.lag
     }
 }

@@ -4,6 +4,7 @@
 use super::{Cursor, Pipeline};
 use crate::record::{Cause, Timing};
 use crate::timing::Shape;
+use crate::timing::keeper::Keeper;
 
 pub(super) struct FetchQueue {
     piece_bits: u32,
@@ -31,6 +32,16 @@ impl FetchQueue {
             oldest: 0,
             is_buffered: false,
         }
+    }
+
+    pub(super) fn keep(&mut self, keeper: &mut impl Keeper) {
+        let mut piece = self.piece.unwrap_or(u64::MAX);
+        keeper.address(&mut piece);
+        self.piece = Some(piece).filter(|&piece| piece != u64::MAX);
+        self.finished.rotate_left(std::mem::take(&mut self.oldest));
+        keeper.cycles(&mut self.finished);
+        keeper.cycles([&mut self.fetched, &mut self.earliest]);
+        self.is_buffered = keeper.number(self.is_buffered.into()) != 0;
     }
 
     /// Fetch goes on elsewhere, from this cycle.

@@ -1,10 +1,10 @@
 //! When each instruction is fetched, and what a branch or a barrier does to the next fetch.
 
+use super::surroundings::PREDICTIONS;
 use super::{Cursor, Pipeline};
 use crate::record::{Cause, Control, Timing, Wait};
 use crate::timing::Shape;
-use crate::timing::caches::Shared;
-use crate::timing::predictor::{Outcome, Prediction};
+use crate::timing::predictor::Prediction;
 
 impl Pipeline {
     #[inline(always)]
@@ -89,12 +89,7 @@ impl Pipeline {
         if std::mem::replace(&mut cursor.line, line) == line {
             return now;
         }
-        let core = Shared {
-            reservations: &mut self.reservations,
-            floor: now,
-            counters: &mut self.counters,
-        };
-        self.hierarchy.instruction(address, now, core)
+        self.ask_fetch(address, now).after(now).cycle
     }
 
     /// Throws away what was fetched, and starts again in this cycle.
@@ -130,24 +125,14 @@ impl Pipeline {
     }
 
     fn branch(&mut self, control: Control, shape: &Shape, timing: &Timing, next: u64) {
-        let fall_through = shape.address + u64::from(shape.length);
-        self.counters.branches += 1;
         let fetched = (self.fetch_queue.as_ref()).map_or(timing.fetch, |queue| queue.fetched);
-        let prediction = self.predictor.predict(&Outcome {
-            control,
-            address: shape.address,
-            fall_through,
-            next,
-            has_slack: timing.issue > fetched + Timing::FRONT_END + 1,
-            fetched,
-        });
+        let [prediction, taken] = self.ask_branch(shape, next, [fetched, timing.issue]).values;
+        let (prediction, taken) = (PREDICTIONS[prediction as usize], taken != 0);
         let pause = self.decode_penalty * u64::from(prediction == Prediction::OnDecode);
-        let taken = !control.conditional || next != fall_through;
         let hides_split = (self.fetch_queue.as_ref()).is_some_and(|queue| queue.is_buffered);
         self.jumped =
             self.split_penalty > 0 && (prediction == Prediction::Wrong || (taken && !hides_split));
         if prediction == Prediction::Wrong {
-            self.counters.mispredictions += 1;
             let penalty = match control.conditional {
                 true => self.penalty,
                 false => self.jump_penalty,

@@ -9,6 +9,7 @@ use cyclesmith_target::machine::Overwrite;
 
 use super::{Cursor, Event, Pipeline, Plan};
 use crate::record::{Cause, Timing, Wait};
+use crate::timing::keeper::Keeper;
 use crate::timing::{NO_RESULT, REGISTER_NUMBERS, Shape};
 
 /// Registers of the first file are numbered below this, and share one port for their results.
@@ -22,7 +23,21 @@ pub(super) struct Holds {
     /// In order: an instruction's number, and the event before which it can't issue.
     pub(super) stalls: VecDeque<(u64, Event)>,
     /// A result that waits for a cycle in which the pipeline writes none.
-    late_write: Option<(u16, Event)>,
+    late_write: (u16, Event),
+}
+
+impl Holds {
+    pub(super) fn keep(&mut self, keeper: &mut impl Keeper, sequence: u64) {
+        let (register, written) = &mut self.late_write;
+        keeper.cycles([&mut self.shadow.cycle, &mut written.cycle]);
+        *register = keeper.number((*register).into()) as u16;
+        let stalls = keeper.number(self.stalls.len() as u64);
+        self.stalls.resize(stalls as usize, Default::default());
+        for (from, until) in &mut self.stalls {
+            *from = sequence + keeper.number(from.saturating_sub(sequence));
+            keeper.cycles([&mut until.cycle]);
+        }
+    }
 }
 
 impl Pipeline {
@@ -90,8 +105,8 @@ impl Pipeline {
             wait::<TRACE>(until, Cause::Unit, timing);
             self.holds.stalls.pop_front();
         }
-        if let Some((_, written)) = late_write.filter(|_| plan.writes_late) {
-            wait::<TRACE>(written, Cause::Unit, timing);
+        if plan.writes_late {
+            wait::<TRACE>(late_write.1, Cause::Unit, timing);
         }
     }
 
@@ -132,15 +147,13 @@ impl Pipeline {
         };
         let writes = shape.result < GENERAL_REGISTERS
             || shape.control.is_some_and(|control| !control.conditional);
-        if let Some((register, written)) = &mut self.holds.late_write
-            && writes
-            && written.cycle == timing.issue + u64::from(write_back)
-        {
+        let (register, written) = &mut self.holds.late_write;
+        if writes && written.cycle == timing.issue + u64::from(write_back) {
             written.cycle += 1;
             self.ready[usize::from(*register) % REGISTER_NUMBERS] = written.cycle;
         }
         if plan.writes_late && writes {
-            self.holds.late_write = Some((shape.result, event(timing.complete)));
+            self.holds.late_write = (shape.result, event(timing.complete));
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use cyclesmith_target::machine::{AfterStore, MissBlocks};
 
+use super::surroundings::Ask;
 use super::{Cursor, Event, NO_UNIT, Pipeline, Plan, Stage};
 use crate::record::{Access, AccessKind, Cause, Timing, Wait};
-use crate::timing::caches::Shared;
 use crate::timing::reservations::Need;
 use crate::timing::{REGISTER_NUMBERS, Shape};
 
@@ -70,7 +70,11 @@ impl Pipeline {
         }
         let (mut queued, mut stores) = (false, false);
         let penalty = self.rules.misaligned_penalty;
-        if penalty > 0 && accesses.iter().any(|access| self.is_split(access)) {
+        let is_split = |access| {
+            self.ask(Ask::IsSplit, access, timing.fetch, timing)
+                .is_yes()
+        };
+        if penalty > 0 && accesses.iter().any(is_split) {
             plan.execute.latency += penalty;
             plan.execute.interval += penalty;
         }
@@ -87,8 +91,8 @@ impl Pipeline {
                 AccessKind::TableLoad(table) => {
                     self.table_load::<TRACE>(access, table, &plan, &mut progress, timing)
                 }
-                AccessKind::TableSync(table) => {
-                    self.table_sync::<TRACE>(table, plan.execute, &mut progress, timing)
+                AccessKind::TableSync(_) => {
+                    self.table_sync::<TRACE>(access, plan.execute, &mut progress, timing)
                 }
                 AccessKind::Skipped => 0,
             };
@@ -124,11 +128,6 @@ impl Pipeline {
         }
     }
 
-    /// Whether it takes two transfers of a word.
-    fn is_split(&self, access: &Access) -> bool {
-        access.address % self.word_bytes + u64::from(access.length) > self.word_bytes
-    }
-
     /// Starts one of an instruction's stages. The first of them is its issue.
     #[inline(always)]
     pub(super) fn pass<const TRACE: bool>(
@@ -145,20 +144,10 @@ impl Pipeline {
         start
     }
 
+    /// The cycle from which an access's line is in the cache.
     #[inline(always)]
-    pub(super) fn data_cache(&mut self, access: &Access, now: u64, floor: u64) -> u64 {
-        let core = Shared {
-            reservations: &mut self.reservations,
-            floor,
-            counters: &mut self.counters,
-        };
-        self.hierarchy.data(
-            access.address,
-            access.length,
-            access.kind == AccessKind::Store,
-            now,
-            core,
-        )
+    pub(super) fn data_cache(&mut self, access: &Access, now: u64, timing: &Timing) -> u64 {
+        self.ask(Ask::Cache, access, now, timing).after(now).cycle
     }
 
     #[inline(always)]
@@ -169,7 +158,7 @@ impl Pipeline {
         start: u64,
         timing: &mut Timing,
     ) -> u64 {
-        let arrives = self.data_cache(access, start, timing.fetch);
+        let arrives = self.data_cache(access, start, timing);
         if TRACE {
             timing.miss_delay = timing.miss_delay.max(arrives - start);
         }
@@ -187,17 +176,12 @@ impl Pipeline {
         if self.may_block_loads() {
             return self.blocking_load::<TRACE>(access, port, progress, timing);
         }
-        let supply = self
-            .stores
-            .supply(access.address, access.length, progress.now);
-        let data = Event {
-            cycle: supply.ready,
-            sequence: supply.sequence,
-        };
+        let supply = self.ask(Ask::Supply, access, progress.now, timing);
+        let (data, queued_until) = (supply.after(progress.now), progress.now + supply.values[1]);
         let mut now = wait::<TRACE>(progress.now, data, Cause::StoreData, timing);
         now = wait::<TRACE>(now, self.store_addresses_known, Cause::Alias, timing);
         let start = self.pass::<TRACE>(port, now, progress, timing);
-        if start < supply.queued_until {
+        if start < queued_until {
             return start + u64::from(port.latency);
         }
         self.read_cache::<TRACE>(access, port, start, timing)
@@ -245,8 +229,7 @@ impl Pipeline {
     /// From `done`, later loads and table syncs can have its data.
     #[inline(always)]
     pub(super) fn note_store(&mut self, access: &Access, done: Event) {
-        self.stores
-            .add(access.address, access.length, done.cycle, done.sequence);
+        self.ask_with(Ask::Stored, access, [done.cycle; 2], done.sequence);
         if done.cycle > self.stores_done.cycle {
             self.stores_done = done;
         }
@@ -263,18 +246,18 @@ impl Pipeline {
     /// of that line.
     #[inline(always)]
     fn write_cache(&mut self, accesses: &[Access], port: Stage, timing: &mut Timing) {
-        for access in accesses
-            .iter()
-            .filter(|access| access.kind == AccessKind::Store)
-        {
+        let mut stores = (accesses.iter()).filter(|access| access.kind == AccessKind::Store);
+        for access in stores.clone() {
             if !self.in_order {
                 timing.commit = self.start::<false>(0, port, timing.commit, timing);
             }
             if self.rules.after_store == AfterStore::Wait {
-                (self.access_queue).add_store(access, timing.commit, timing.sequence);
+                self.ask(Ask::QueuedStore, access, timing.commit, timing);
             }
-            self.data_cache(access, timing.commit, timing.fetch);
+            self.data_cache(access, timing.commit, timing);
         }
-        self.stores.commit(timing.sequence, timing.commit);
+        if let Some(any) = stores.next() {
+            self.ask(Ask::Committed, any, timing.commit, timing);
+        }
     }
 }

@@ -9,14 +9,17 @@ mod coprocessor;
 mod fetch_queue;
 mod front_end;
 mod in_order;
+mod memo;
 mod memory;
 mod products;
 mod quick;
 mod setup;
 mod store_hazards;
+mod surroundings;
 mod tables;
 mod vector;
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use cyclesmith_target::machine::InOrder;
@@ -24,17 +27,16 @@ use cyclesmith_target::{ProductHalf, Varying};
 
 use self::fetch_queue::FetchQueue;
 use self::in_order::Holds;
+use self::memo::{Memo, Tape};
 use self::products::OpenProduct;
-pub(super) use self::quick::Quick;
-use self::store_hazards::{AccessQueue, PendingStores};
+pub(super) use self::quick::Prepared;
+use self::surroundings::{Answer, Surroundings};
 use self::vector::VectorPipe;
 use super::caches::Hierarchy;
-use super::predictor::BranchPredictor;
 use super::reservations::{Need, Reservations};
-use super::sbox::SectorCache;
-use super::stores::RecentStores;
 use super::{Outline, REGISTER_NUMBERS, Shape, TimingModel};
 use crate::counters::Counters;
+use crate::fast_paths::Policy;
 use crate::fault::BlockFault;
 use crate::record::{Access, Cause, Log, Timing, VectorWork, Wait};
 
@@ -115,17 +117,17 @@ pub(crate) struct Pipeline {
     /// When the latest writer of each register commits.
     committed: Box<[u64; REGISTER_NUMBERS]>,
     fetch_queue: Option<FetchQueue>,
-    access_queue: AccessQueue,
-    pending_stores: PendingStores,
     /// No load starts before this, when a miss blocks them.
     loads_go_on: u64,
-    /// Those of the next instruction, if its time varies.
-    operands: [u64; 2],
-    product: Option<OpenProduct>,
+    /// The cycles by which the next instruction ends early, if its time varies.
+    saving: u32,
+    product: OpenProduct,
     plans: Vec<Plan>,
     issue_slot: Need,
     reservations: Reservations,
     ready: Box<[u64; REGISTER_NUMBERS]>,
+    /// How many of those numbers are in use.
+    registers: usize,
     /// A ring, and after it the zeros that an unlimited look back finds.
     past: Vec<Past>,
     past_mask: usize,
@@ -133,7 +135,6 @@ pub(crate) struct Pipeline {
     commit_width: LookBack,
     window: LookBack,
 
-    predictor: BranchPredictor,
     penalty: u64,
     jump_penalty: u64,
     split_penalty: u64,
@@ -145,22 +146,23 @@ pub(crate) struct Pipeline {
     /// The latest cycle that fetched a taken branch, and how many it fetched.
     taken_in_cycle: (u64, u32),
     line_bits: u32,
-    word_bytes: u64,
 
-    hierarchy: Hierarchy,
     /// The commits of the latest loads and stores, as a ring. Empty if the queue is unlimited.
     queue: Vec<Event>,
     queue_oldest: usize,
-    stores: RecentStores,
     loads_wait_for_addresses: bool,
     store_addresses_known: Event,
     stores_done: Event,
-    /// The SBox caches by table number; higher numbers use the data cache. `None` if unlimited.
-    tables: Option<Vec<SectorCache>>,
-    table_synced: Box<[Event; 256]>,
+    /// Those of the SBox caches by table number; higher numbers use the data cache. `None` if unlimited.
+    table_ports: Option<Vec<Need>>,
     vector: Option<Box<VectorPipe>>,
 
-    counters: Counters,
+    surroundings: Surroundings,
+    memo: Memo,
+    tape: Tape,
+    /// How many blocks it has prepared.
+    blocks: Cell<u64>,
+
     /// Kept only while tracing: who writes each register, and what last moved `cursor.fetch`.
     producers: Box<[u64; REGISTER_NUMBERS]>,
     redirect: Option<Wait>,
@@ -172,7 +174,7 @@ impl TimingModel for Pipeline {
         Counters {
             instructions: self.cursor.sequence,
             cycles: self.cursor.commit,
-            ..self.counters
+            ..self.surroundings.counters
         }
     }
 
@@ -181,45 +183,45 @@ impl TimingModel for Pipeline {
     }
 
     fn preload(&mut self, range: Range<u64>, is_code: bool) {
-        self.hierarchy.preload(range, is_code);
+        self.surroundings.hierarchy.preload(range, is_code);
     }
 
     fn caches(&mut self) -> Option<&mut Hierarchy> {
-        Some(&mut self.hierarchy)
+        Some(&mut self.surroundings.hierarchy)
+    }
+
+    fn memoise(&mut self, policy: Policy) {
+        self.leave_memo();
+        self.memo = Memo::new(policy);
+    }
+
+    fn replayed(&self) -> u64 {
+        self.memo.replayed
     }
 
     /// Holds the next fetch until everything so far has committed.
     fn restart(&mut self, _: u64) {
+        self.leave_memo();
         self.send_fetch(self.cursor.fetch.max(self.cursor.commit));
         (self.redirect, self.jumped) = (None, false);
         self.previous_fetch = self.cursor.fetch;
     }
 
-    fn tell_operands(&mut self, operands: [u64; 2]) {
-        self.operands = operands;
+    fn tell_operands(&mut self, first: &Shape, operands: [u64; 2]) {
+        let varying = self.plans[first.plan as usize].varying;
+        self.saving = varying.map_or(0, |varying| varying.saving(operands));
     }
 
     fn time(&mut self, block: &Outline, log: &Log, next: u64) -> Result<(), BlockFault> {
-        let shapes = block.shapes.as_slice();
-        let quick = block.quick.get_or_init(|| self.prepare(shapes));
-        self.refill(&shapes[0]);
-        let mut cursor = self.cursor;
-        let (mut accesses, mut work) = (&log.accesses[..], &log.vectors[..]);
-        let mut done = 0;
-        while done < shapes.len() {
-            done += self.time_quickly(&mut cursor, &quick[done..], &shapes[done..], &mut accesses);
-            let Some(shape) = shapes.get(done) else {
-                break;
-            };
-            let timing = self.step::<false>(&mut cursor, shape, &mut accesses, &mut work);
-            done += 1;
-            if done == shapes.len() {
-                self.cursor = cursor;
-                self.follow(shape, &timing, next);
-                return Ok(());
-            }
+        if !log.vectors.is_empty() {
+            self.pass_memo_by();
+        } else if self.memo.takes(block.shapes.len()) {
+            let saving = block.varies_with.map_or(0, |_| self.saving);
+            let name = Answer::of(self.prepared(block).number, saving.into());
+            self.time_by_memo(name, block, log, next);
+            return Ok(());
         }
-        self.cursor = cursor;
+        self.time_plainly(block, log, next);
         Ok(())
     }
 
@@ -232,6 +234,7 @@ impl TimingModel for Pipeline {
     ) -> Result<(), BlockFault> {
         // A scalar machine's bundle is one instruction.
         let shape = &block.shapes[0];
+        self.leave_memo();
         self.refill(shape);
         let mut cursor = self.cursor;
         let timing = self.step::<true>(
@@ -248,6 +251,28 @@ impl TimingModel for Pipeline {
 }
 
 impl Pipeline {
+    #[inline(never)]
+    fn time_plainly(&mut self, block: &Outline, log: &Log, next: u64) {
+        let (shapes, quick) = (block.shapes.as_slice(), &*self.prepared(block).quick);
+        self.refill(&shapes[0]);
+        let mut cursor = self.cursor;
+        let (mut accesses, mut work) = (&log.accesses[..], &log.vectors[..]);
+        let mut done = 0;
+        while done < shapes.len() {
+            done += self.time_quickly(&mut cursor, &quick[done..], &shapes[done..], &mut accesses);
+            let Some(shape) = shapes.get(done) else {
+                break;
+            };
+            let timing = self.step::<false>(&mut cursor, shape, &mut accesses, &mut work);
+            done += 1;
+            if done == shapes.len() {
+                self.cursor = cursor;
+                return self.follow(shape, &timing, next);
+            }
+        }
+        self.cursor = cursor;
+    }
+
     #[inline(always)]
     fn step<const TRACE: bool>(
         &mut self,
@@ -272,8 +297,8 @@ impl Pipeline {
         }
         if shape.plain {
             let mut execute = plan.execute;
-            if let Some(varying) = plan.varying {
-                let saving = varying.saving(self.operands);
+            if plan.varying.is_some() {
+                let saving = self.saving;
                 execute.latency = execute.latency.saturating_sub(saving).max(1);
                 execute.interval = execute.interval.saturating_sub(saving).max(1);
             }
@@ -294,7 +319,7 @@ impl Pipeline {
             (own, *accesses) = accesses.split_at(work.accesses);
             self.execute_vector::<TRACE>(more, plan.execute, work, own, &mut timing);
             timing.commit = self.commit_slot(cursor, timing.complete, false);
-            self.stores.commit(timing.sequence, timing.commit);
+            self.surroundings.stores.commit(timing.commit);
         } else {
             let own;
             (own, *accesses) = accesses.split_at(shape.accesses.into());

@@ -5,10 +5,11 @@ use std::cell::Cell;
 
 use cyclesmith_target::machine::Overwrite;
 
+use super::surroundings::Surroundings;
 use super::{Cursor, Event, LookBack, Past, Pipeline, Plan, Stage};
 use crate::record::{Access, AccessKind, Timing};
 use crate::timing::reservations::{Need, Ring};
-use crate::timing::{NO_RESULT, NO_SOURCE, REGISTER_NUMBERS, Shape};
+use crate::timing::{NO_RESULT, NO_SOURCE, Outline, REGISTER_NUMBERS, Shape};
 
 /// The most instructions that one run takes.
 pub(super) const LONGEST_RUN: usize = 256;
@@ -24,7 +25,7 @@ enum Kind {
 }
 
 /// A [`Shape`] with its plan worked in.
-pub(crate) struct Quick {
+pub(super) struct Quick {
     /// With the issue slot.
     need: Need,
     latency: u32,
@@ -36,9 +37,24 @@ pub(crate) struct Quick {
     kind: Kind,
 }
 
+/// What a pipeline keeps with a block.
+pub(crate) struct Prepared {
+    /// No other block of this pipeline has had it.
+    pub(super) number: u64,
+    pub(super) quick: Box<[Quick]>,
+}
+
 impl Pipeline {
+    #[inline(always)]
+    pub(super) fn prepared<'a>(&self, block: &'a Outline) -> &'a Prepared {
+        block.prepared.get_or_init(|| Prepared {
+            number: self.blocks.replace(self.blocks.get() + 1),
+            quick: self.prepare(&block.shapes),
+        })
+    }
+
     #[cold]
-    pub(super) fn prepare(&self, shapes: &[Shape]) -> Box<[Quick]> {
+    fn prepare(&self, shapes: &[Shape]) -> Box<[Quick]> {
         let mut line = None;
         let quick = |shape: &Shape| {
             let Plan {
@@ -102,7 +118,7 @@ impl Pipeline {
     ) -> usize {
         match (quick[0].kind, self.in_order) {
             (Kind::Other, _) => 0,
-            _ if !self.holds.stalls.is_empty() => 0,
+            _ if !self.holds.stalls.is_empty() || self.tape.is_recording => 0,
             (_, true) => self.time_run::<true>(cursor, quick, shapes, accesses),
             (_, false) => self.time_run::<false>(cursor, quick, shapes, accesses),
         }
@@ -154,6 +170,9 @@ impl Pipeline {
             issue: cursor.issue,
             commit: cursor.commit,
         };
+        let Surroundings {
+            hierarchy, stores, ..
+        } = &mut self.surroundings;
         'run: while let Some(one) = run.quick.get(run.done) {
             if one.kind == Kind::Other {
                 break;
@@ -169,7 +188,7 @@ impl Pipeline {
             }
             let line = shape.address >> self.line_bits;
             if line != cursor.line {
-                if !self.hierarchy.fetch_hits(shape.address, fetched) {
+                if !hierarchy.fetch_hits(shape.address, fetched) {
                     break;
                 }
                 cursor.line = line;
@@ -182,8 +201,8 @@ impl Pipeline {
                     access.kind == AccessKind::Load
                         && (self.rules.misaligned_penalty == 0
                             || access.address.is_multiple_of(access.length.into()))
-                        && !self.stores.may_supply(access.address, access.length, now)
-                        && self.hierarchy.load_hits(access.address, access.length, now)
+                        && !stores.may_supply(access.address, access.length, now)
+                        && hierarchy.load_hits(access.address, access.length, now)
                 };
                 let adder = self.plans[shape.plan as usize].address;
                 let sequence = cursor.sequence + run.done as u64;

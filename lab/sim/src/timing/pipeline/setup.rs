@@ -4,7 +4,9 @@ use cyclesmith_target::machine::{InOrder, Limit, LoadOrdering, Model, Overwrite,
 use cyclesmith_target::{Step, Target};
 
 use super::fetch_queue::FetchQueue;
+use super::memo::Memo;
 use super::quick::LONGEST_RUN;
+use super::surroundings::Surroundings;
 use super::vector::VectorPipe;
 use super::{Cursor, Event, LookBack, NO_UNIT, Past, Pipeline, Plan, Stage};
 use crate::counters::Counters;
@@ -33,18 +35,14 @@ impl LookBack {
 impl Pipeline {
     /// `None` if the machine has more limited resources than the reservation table can count.
     pub(crate) fn new(target: &Target) -> Option<Self> {
-        let machine = target.machine();
+        let (machine, isa) = (target.machine(), target.isa());
         let mut lanes = Lanes::default();
         let issue_slot = lanes.add(machine.issue_width.finite())?;
-        let bus = lanes.add((machine.memory.bus_cycles > 0).then_some(1))?;
-        let tables = match machine.sbox_caches.count {
-            Limit::Finite(count) => Some(
-                (0..count)
-                    .map(|_| SectorCache::new(&machine.sbox_caches, &mut lanes))
-                    .collect::<Option<_>>()?,
-            ),
-            Limit::Unlimited => None,
-        };
+        let sboxes = &machine.sbox_caches;
+        let mut table_ports = sboxes.count.finite().map(|count| vec![0; count as usize]);
+        for port in table_ports.iter_mut().flatten() {
+            *port = lanes.add(sboxes.ports.finite())?;
+        }
         let pools: Vec<Need> = target
             .pools()
             .iter()
@@ -77,7 +75,7 @@ impl Pipeline {
                 shadow: unit.map_or(0, |unit| unit.shadow),
                 overtaking: overtaking.filter(|&others| {
                     cost.execute.latency > others + 1
-                        || target.isa().instructions[index].meaning.reads_state()
+                        || isa.instructions[index].meaning.reads_state()
                 }),
                 port_cycles: cost.port_cycles,
                 way_back: cost.latency().saturating_sub(target.logic_cycles(index)),
@@ -129,7 +127,7 @@ impl Pipeline {
             .max(commit_width.distance)
             .max(window.distance);
         let ring = (history.next_power_of_two() as usize).max(2 * LONGEST_RUN);
-        let hierarchy = Hierarchy::new(&machine.memory, bus);
+        let hierarchy = Hierarchy::new(&machine.memory);
         let queue_entries = machine.load_store_queue.finite();
         Some(Pipeline {
             cursor: Cursor {
@@ -145,47 +143,61 @@ impl Pipeline {
             committed: Box::new([0; REGISTER_NUMBERS]),
             fetch_queue: (rules.fetch_bytes.finite())
                 .map(|bytes| FetchQueue::new(bytes, rules.fetch_queue)),
-            access_queue: Default::default(),
-            pending_stores: Default::default(),
             loads_go_on: 0,
-            operands: [0; 2],
+            saving: 0,
             rules,
-            product: None,
+            product: Default::default(),
             plans,
             issue_slot,
             reservations: Reservations::new(&lanes),
             ready: Box::new([0; REGISTER_NUMBERS]),
+            registers: (isa.register_files.iter().map(|file| file.names.len()))
+                .fold(isa.states.len(), usize::saturating_add)
+                .min(REGISTER_NUMBERS),
             past: vec![Past::default(); ring + LONGEST_RUN],
             past_mask: ring - 1,
             fetch_width,
             commit_width,
             window,
-            predictor: BranchPredictor::new(&machine.branch, target.alignment().ilog2()),
             penalty: machine.branch.penalty.into(),
             jump_penalty: machine.branch.jump_penalty.into(),
             split_penalty: machine.branch.split_penalty.into(),
             decode_penalty: machine.branch.decode_penalty.into(),
-            word_bytes: u64::from(target.isa().word_bits / 8),
             barrier_penalty: machine.barrier_penalty.into(),
             jumped: false,
             fetch_blocks: machine.fetch_blocks.finite().unwrap_or(u32::MAX),
             taken_in_cycle: (0, 0),
             line_bits: hierarchy.fetch_line_bits(),
-            hierarchy,
             queue: vec![Event::default(); queue_entries.unwrap_or(0) as usize],
             queue_oldest: 0,
-            // One entry of a vector store holds many words.
-            stores: RecentStores::new(queue_entries.filter(|_| machine.vector.is_none())),
             loads_wait_for_addresses: machine.load_ordering == LoadOrdering::AfterStoreAddresses,
             store_addresses_known: Event::default(),
             stores_done: Event::default(),
-            tables,
-            table_synced: Box::new([Event::default(); 256]),
             vector: machine
                 .vector
                 .clone()
                 .map(|unit| Box::new(VectorPipe::new(unit))),
-            counters: Counters::default(),
+            surroundings: Surroundings {
+                hierarchy,
+                predictor: BranchPredictor::new(&machine.branch, target.alignment().ilog2()),
+                // One entry of a vector store holds many words.
+                stores: RecentStores::new(queue_entries.filter(|_| machine.vector.is_none())),
+                access_queue: Default::default(),
+                pending_stores: Default::default(),
+                tables: Vec::from_iter(
+                    table_ports
+                        .iter()
+                        .flatten()
+                        .map(|_| SectorCache::new(sboxes)),
+                ),
+                table_synced: Box::new([Event::default(); 256]),
+                word_bytes: u64::from(isa.word_bits / 8),
+                counters: Counters::default(),
+            },
+            table_ports,
+            memo: Memo::new(Default::default()),
+            tape: Default::default(),
+            blocks: Default::default(),
             producers: Box::new([0; REGISTER_NUMBERS]),
             redirect: None,
             previous_fetch: 0,

@@ -153,11 +153,12 @@ impl Pipeline {
         mut now: u64,
         timing: &mut Timing,
     ) -> u64 {
+        let stores = &self.surroundings.stores;
         for (delay, access) in
             spread(accesses, occupancy).filter(|each| each.1.kind == AccessKind::Load)
         {
-            if self.stores.may_supply(access.address, access.length, now) {
-                let supply = self.stores.supply(access.address, access.length, now);
+            if stores.may_supply(access.address, access.length, now) {
+                let supply = stores.supply(access.address, access.length, now);
                 let data = Event {
                     cycle: supply.ready.saturating_sub(delay),
                     sequence: supply.sequence,
@@ -182,11 +183,11 @@ impl Pipeline {
             let asked = start.cycle + delay;
             match access.kind {
                 AccessKind::Load => {
-                    missed = missed.max(self.data_cache(access, asked, fetch) - asked)
+                    missed = missed.max(self.surroundings.data(access, asked, fetch) - asked)
                 }
                 AccessKind::Store => {
                     let cycle = asked + u64::from(occupancy.latency);
-                    self.data_cache(access, cycle, fetch);
+                    self.surroundings.data(access, cycle, fetch);
                     self.note_store(access, Event { cycle, ..start });
                     // Such a core compares no load's address with those in the vector unit.
                     if self.may_block_loads() {

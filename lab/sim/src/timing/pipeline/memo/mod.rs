@@ -1,0 +1,299 @@
+//! Remembers what a block did to the pipeline, so that a loop in its steady state is timed only once.
+//!
+//! For each state that the pipeline has been in between blocks, there is a tree of the questions
+//! that it then asked of its surroundings. Replaying asks them again, of the real caches and
+//! predictor, and follows the answers to the next state. At an answer that is new, the pipeline is
+//! loaded with the state and times the block itself, and the tree gains a branch.
+
+mod credit;
+mod snapshot;
+mod tape;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use self::credit::Credit;
+pub(super) use self::tape::Tape;
+use self::tape::{Step, Topic};
+use super::surroundings::{Answer, Ask};
+use super::{Event, Pipeline};
+use crate::fast_paths::Policy;
+use crate::record::Log;
+use crate::timing::Outline;
+
+/// A memo that has grown to this size starts again.
+const MOST_BYTES: usize = 32 << 20;
+/// What a state takes besides its words.
+const STATE_BYTES: usize = 80;
+/// A question with more answers than this forgets the oldest.
+const MOST_ANSWERS: usize = 12;
+
+#[derive(Clone, Copy)]
+struct Place {
+    state: usize,
+    origin: u64,
+}
+
+pub(super) struct Memo {
+    credit: Credit,
+    /// Absent while blocks are timed plainly.
+    at: Option<Place>,
+    /// Whether the pipeline's own fields, but for its counts, have been left behind by replay.
+    is_ahead: bool,
+    numbers: FxHashMap<Rc<[u16]>, usize>,
+    states: Vec<Rc<[u16]>>,
+    /// For each state, its first step or zero.
+    roots: Vec<u32>,
+    steps: Vec<Step>,
+    bytes: usize,
+    /// The steps of this replay that had another answer, each with the one taken in its place.
+    turns: Vec<(usize, usize)>,
+    words: Vec<u16>,
+    pub(super) replayed: u64,
+}
+
+/// Where a replay came to an answer that is new.
+struct Novelty {
+    /// The first step for the question, or zero if the state has none.
+    step: usize,
+    answer: Answer,
+}
+
+impl Memo {
+    pub(super) fn new(policy: Policy) -> Self {
+        let unused = Step {
+            topic: Topic::End,
+            subject: 0,
+            cycles: [0; 2],
+            answer: [0; 2],
+            alternative: 0,
+        };
+        Memo {
+            credit: Credit::new(policy),
+            at: None,
+            is_ahead: false,
+            numbers: FxHashMap::default(),
+            states: Vec::new(),
+            roots: Vec::new(),
+            steps: vec![unused],
+            bytes: 0,
+            turns: Vec::new(),
+            words: Vec::new(),
+            replayed: 0,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn takes(&mut self, instructions: usize) -> bool {
+        self.at.is_some() || self.credit.allows_start(instructions)
+    }
+
+    /// The number of the state in `words`.
+    fn number(&mut self) -> usize {
+        if let Some(&known) = self.numbers.get(&self.words[..]) {
+            return known;
+        }
+        let words = Rc::<[u16]>::from(&self.words[..]);
+        self.bytes += STATE_BYTES + size_of_val(&*words);
+        self.numbers.insert(words.clone(), self.states.len());
+        self.states.push(words);
+        self.roots.push(0);
+        self.states.len() - 1
+    }
+
+    /// The step that has this answer, among those for the same question as `first`.
+    #[inline(always)]
+    fn turn(&mut self, first: usize, answer: [u64; 2]) -> Option<usize> {
+        let mut step = first;
+        for _ in 1..MOST_ANSWERS {
+            step = self.steps[step].alternative as usize;
+            if step == 0 {
+                break;
+            }
+            if self.steps[step].answer.map(u64::from) == answer {
+                self.turns.push((first, step));
+                return Some(step);
+            }
+        }
+        None
+    }
+
+    /// The answers of the replay that has just ended, in order.
+    fn answers(&self, state: usize, novelty: &Novelty, answers: &mut Vec<Answer>) {
+        let mut from = self.roots[state] as usize;
+        for &(until, next) in self.turns.iter().chain(&[(novelty.step, 0)]) {
+            let values = self.steps[from..until].iter().map(|step| step.answer);
+            answers.extend(values.map(|[first, second]| Answer::of(first.into(), second.into())));
+            from = next;
+        }
+        answers.push(novelty.answer);
+    }
+
+    /// Adds the steps from a new answer on.
+    fn graft(&mut self, state: usize, onto: usize, steps: &[Step]) {
+        let new = self.steps.len();
+        self.steps.extend_from_slice(steps);
+        self.bytes += size_of_val(steps);
+        match onto {
+            0 => self.roots[state] = new as u32,
+            first => {
+                let others = std::mem::replace(&mut self.steps[first].alternative, new as u32);
+                self.steps[new].alternative = others;
+            }
+        }
+    }
+}
+
+impl Pipeline {
+    /// `name` is the answer to [`Topic::Block`].
+    #[inline(never)]
+    pub(super) fn time_by_memo(&mut self, name: Answer, block: &Outline, log: &Log, next: u64) {
+        let Some(place) = self.memo.at.or_else(|| self.find_place()) else {
+            return self.time_plainly(block, log, next);
+        };
+        match self.replay_block(place, name, block, log, next) {
+            Ok((reached, commit)) => {
+                let (memo, instructions) = (&mut self.memo, block.shapes.len());
+                (memo.at, memo.is_ahead) = (Some(reached), true);
+                memo.credit.hit(instructions);
+                memo.replayed += instructions as u64;
+                self.cursor.sequence += instructions as u64;
+                self.cursor.commit = commit;
+            }
+            Err(novelty) => self.record(place, &novelty, name, block, log, next),
+        }
+    }
+
+    /// Gives the next place, and the cycle of the last commit.
+    #[inline(always)]
+    fn replay_block(
+        &mut self,
+        Place { state, origin }: Place,
+        name: Answer,
+        block: &Outline,
+        log: &Log,
+        next: u64,
+    ) -> Result<(Place, u64), Novelty> {
+        let (memo, surroundings) = (&mut self.memo, &mut self.surroundings);
+        memo.turns.clear();
+        let mut step = memo.roots[state] as usize;
+        if step == 0 {
+            return Err(Novelty { step, answer: name });
+        }
+        loop {
+            let question = &memo.steps[step];
+            let [cycle, other] = question.cycles.map(|since| origin + u64::from(since));
+            let answer = match question.topic {
+                Topic::Access(ask) => {
+                    let access = &log.accesses[question.subject as usize];
+                    surroundings.answer(ask, access, Event { cycle, sequence: 0 }, other)
+                }
+                Topic::Fetch => {
+                    let address = block.start.wrapping_add_signed(question.subject.into());
+                    surroundings.fetch(address, cycle)
+                }
+                Topic::Branch => {
+                    surroundings.predict(&block.shapes[block.shapes.len() - 1], next, cycle, other)
+                }
+                Topic::Block => name,
+                Topic::End => {
+                    let (state, origin) = (question.subject as usize, cycle);
+                    return Ok((Place { state, origin }, other));
+                }
+            };
+            let [first, second] = question.answer.map(u64::from);
+            if answer.values[0] != first || answer.values[1] != second {
+                let answer = Answer::of(answer.values[0], answer.values[1]);
+                step = (memo.turn(step, answer.values)).ok_or(Novelty { step, answer })?;
+            }
+            step += 1;
+        }
+    }
+
+    #[cold]
+    fn record(
+        &mut self,
+        place: Place,
+        novelty: &Novelty,
+        name: Answer,
+        block: &Outline,
+        log: &Log,
+        next: u64,
+    ) {
+        self.leave_memo();
+        (self.memo).answers(place.state, novelty, &mut self.tape.known);
+        let shared = self.tape.known.len() - 1;
+        self.tape.known.reverse();
+        self.tape.known.pop();
+        self.tape.start(place.origin, block.start, &log.accesses);
+        self.tape.note(Topic::Block, 0, [place.origin; 2], name);
+        for access in log.accesses.iter().filter(|_| block.has_varying_accesses) {
+            self.ask_with(Ask::Kind, access, [place.origin; 2], 0);
+        }
+        self.time_plainly(block, log, next);
+        self.tape.is_recording = false;
+        assert!(
+            self.tape.known.is_empty(),
+            "a replay asks what the model asks"
+        );
+
+        let memo = &mut self.memo;
+        memo.credit.miss(block.shapes.len(), memo.words.len());
+        if memo.bytes > MOST_BYTES {
+            *memo = Memo {
+                replayed: memo.replayed,
+                ..Memo::new(memo.credit.policy)
+            };
+        } else if !memo.credit.is_spent()
+            && let Some(reached) = self.find_place()
+        {
+            let (state, cycles) = (reached.state as i64, [reached.origin, self.cursor.commit]);
+            self.tape.note(Topic::End, state, cycles, Answer::default());
+            if self.tape.is_whole {
+                (self.memo).graft(place.state, novelty.step, &self.tape.steps[shared..]);
+            }
+        }
+    }
+
+    /// Looks the pipeline's state up, or adds it.
+    #[inline(never)]
+    fn find_place(&mut self) -> Option<Place> {
+        let mut words = std::mem::take(&mut self.memo.words);
+        let origin = self.save_state(&mut words);
+        let memo = &mut self.memo;
+        memo.words = words;
+        memo.at = origin.map(|origin| Place {
+            state: memo.number(),
+            origin,
+        });
+        if origin.is_none() {
+            memo.credit.give_up();
+        }
+        memo.at
+    }
+
+    /// Brings the pipeline's own fields up to date, before anything but the memo uses them.
+    #[inline(always)]
+    pub(super) fn leave_memo(&mut self) {
+        if let Some(place) = self.memo.at.take() {
+            self.catch_up(place);
+        }
+    }
+
+    #[cold]
+    fn catch_up(&mut self, place: Place) {
+        if std::mem::take(&mut self.memo.is_ahead) {
+            self.load_state(&self.memo.states[place.state].clone(), place.origin);
+        }
+    }
+
+    /// The same for a block that the memo does not take, which costs as much as a miss.
+    #[inline(always)]
+    pub(super) fn pass_memo_by(&mut self) {
+        if self.memo.at.is_some() {
+            self.memo.credit.miss(0, self.memo.words.len());
+            self.leave_memo();
+        }
+    }
+}
