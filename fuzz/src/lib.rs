@@ -1,10 +1,12 @@
-//! Fuzz targets for every parser, and for backend against backend. Internal to Cyclesmith: no
+//! Fuzz targets for every parser, and for fast code against plain. Internal to Cyclesmith: no
 //! stable interface. `run.sh` drives them with libFuzzer, and the tests with seeded mutations.
 
 #![forbid(unsafe_code)]
 
 mod support;
 mod targets;
+
+pub use targets::fast_paths::{Choices, WAYS, on_random_machine};
 
 /// Code that must survive any input.
 pub struct Fuzzer {

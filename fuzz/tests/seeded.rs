@@ -86,6 +86,7 @@ seeded! {
     checksums: 2000,
     elf: 300,
     encrypted: 1000,
+    fast_paths: 100,
     isa: 100,
     kernel: 100,
     keys: 400,

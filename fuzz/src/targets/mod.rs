@@ -2,6 +2,7 @@ mod backends;
 mod checksums;
 mod elf;
 mod encrypted;
+pub(crate) mod fast_paths;
 mod isa;
 mod kernel;
 mod keys;
@@ -18,5 +19,5 @@ macro_rules! fuzzers {
 }
 
 pub(crate) const ALL: &[Fuzzer] = fuzzers![
-    backends, checksums, elf, encrypted, isa, kernel, keys, machine, study, trace
+    backends, checksums, elf, encrypted, fast_paths, isa, kernel, keys, machine, study, trace
 ];

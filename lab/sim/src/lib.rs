@@ -18,6 +18,7 @@ mod process;
 mod record;
 mod shadow;
 mod simulator;
+mod skipping;
 mod tally;
 mod timing;
 
@@ -34,4 +35,5 @@ pub use process::{
 pub use record::{Access, AccessKind, Cause, RegisterValue, Retired, Timing, Wait};
 pub use shadow::{Executed, Shadow};
 pub use simulator::Simulator;
+pub use skipping::{Skip, Skipped};
 pub use tally::Tally;

@@ -12,6 +12,7 @@ use crate::hart::{Hart, Pause};
 use crate::memory::{Change, Memory};
 use crate::observer::Observer;
 use crate::shadow::Shadow;
+use crate::skipping::{Skipped, Skipping};
 
 pub struct Simulator<'a> {
     harts: Vec<Hart<'a>>,
@@ -19,31 +20,32 @@ pub struct Simulator<'a> {
     current: usize,
     memory: Memory,
     shadow: Option<&'a mut dyn Shadow>,
+    pub(crate) skipping: Option<Skipping>,
+    pub(crate) skipped: Option<Skipped>,
 }
 
 impl<'a> Simulator<'a> {
     /// A simulator that gives results and counts instructions, but not cycles.
     pub fn functional(target: &'a Target) -> Result<Self, Diagnostic> {
         let mut memory = Memory::new(target);
-        let hart = Hart::functional(target, &mut memory)?;
-        Ok(Simulator {
-            harts: vec![hart],
-            current: 0,
-            memory,
-            shadow: None,
-        })
+        Ok(Self::of(Hart::functional(target, &mut memory)?, memory))
     }
 
     /// A simulator that also counts cycles on the target's machine.
     pub fn timed(target: &'a Target) -> Result<Self, Diagnostic> {
         let mut memory = Memory::new(target);
-        let hart = Hart::timed(target, &mut memory)?;
-        Ok(Simulator {
+        Ok(Self::of(Hart::timed(target, &mut memory)?, memory))
+    }
+
+    fn of(hart: Hart<'a>, memory: Memory) -> Self {
+        Simulator {
             harts: vec![hart],
             current: 0,
             memory,
             shadow: None,
-        })
+            skipping: None,
+            skipped: None,
+        }
     }
 
     /// Everything that it runs from now on, the shadow runs too. Its memory must still be empty.
@@ -147,6 +149,18 @@ impl<'a> Simulator<'a> {
 
     /// See [`Hart::run`].
     pub(crate) fn turn(
+        &mut self,
+        stop: Option<u64>,
+        mut budget: u64,
+        observer: &mut dyn Observer,
+    ) -> Result<Pause, Fault> {
+        match self.skip_in_turn(&mut budget, observer)? {
+            Some(pause) => Ok(pause),
+            None => self.run_hart(stop, budget, observer),
+        }
+    }
+
+    pub(crate) fn run_hart(
         &mut self,
         stop: Option<u64>,
         budget: u64,

@@ -8,7 +8,7 @@ use clap::builder::RangedU64ValueParser;
 use cyclesmith_files::Output;
 use cyclesmith_report::Table;
 use cyclesmith_report::figures::{self, or_dash};
-use cyclesmith_study::run::{Linux, Program, ProgramRow, Streams};
+use cyclesmith_study::run::{FastPaths, Linux, Policy, Program, ProgramRow, Streams, Timed};
 use cyclesmith_study::sim::Row;
 
 use crate::failure::Failure;
@@ -27,6 +27,21 @@ pub(crate) struct Arguments {
     /// Count instructions but not cycles, which is several times faster
     #[arg(long, conflicts_with = "rtl")]
     functional: bool,
+    /// Run this many instructions without timing, and measure only the rest
+    #[arg(long, value_name = "N", conflicts_with_all = ["functional", "rtl"])]
+    skip: Option<u64>,
+    /// Run without timing until this function is first called, and measure from there to the end
+    #[arg(long, value_name = "FUNCTION", conflicts_with_all = ["functional", "rtl", "skip"])]
+    skip_to: Option<String>,
+    /// Do without these ways of saving time, to see that the results are the same
+    #[arg(
+        long,
+        value_name = "WAY",
+        value_enum,
+        value_delimiter = ',',
+        conflicts_with = "rtl"
+    )]
+    disable: Vec<FastPath>,
     /// Run the program's threads on this many cores, which share the second-level cache
     #[arg(long, value_name = "N", default_value_t = 1, conflicts_with = "rtl")]
     #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=Linux::MOST_CORES as u64))]
@@ -50,6 +65,14 @@ pub(crate) struct Arguments {
     /// A static program for Linux on RISC-V or Alpha, or for bare-metal RISC-V, and its arguments
     #[arg(value_name = "ELF", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum FastPath {
+    /// Running hot code as the host's own
+    Translation,
+    /// Replaying the timing of code that comes again in the same state
+    Memoisation,
 }
 
 /// The columns of a simulation, for people.
@@ -93,6 +116,9 @@ fn tables(total: &ProgramRow, cores: &[ProgramRow], symbols: &[ProgramRow]) -> S
     let mut text = columns(table, "program", with_rtl)
         .text("evidence", |row| row.evidence)
         .to_string();
+    if let Some(skipped) = total.skipped_instructions {
+        text += &format!("The first {skipped} instructions were skipped, and are not counted.\n");
+    }
     if let (Some(function), Some(calls @ 1..)) = (&total.function, total.calls) {
         let each = |count: u64| figures::rounded(count as f64 / calls as f64);
         text += &format!(
@@ -127,6 +153,26 @@ fn tables(total: &ProgramRow, cores: &[ProgramRow], symbols: &[ProgramRow]) -> S
 }
 
 impl Arguments {
+    fn timed(&self) -> Timed<'_> {
+        match (self.skip, &self.skip_to) {
+            _ if self.functional => Timed::Nothing,
+            (Some(count), _) => Timed::AfterInstructions(count),
+            (_, Some(function)) => Timed::FromFunction(function.trim()),
+            _ => Timed::All,
+        }
+    }
+
+    fn fast_paths(&self) -> FastPaths {
+        let policy = |path| match self.disable.contains(&path) {
+            true => Policy::Never,
+            false => Policy::default(),
+        };
+        FastPaths {
+            translation: policy(FastPath::Translation),
+            memoisation: policy(FastPath::Memoisation),
+        }
+    }
+
     pub(super) fn run(self) -> Result<(), Failure> {
         let file = ProgramFile::read(Path::new(&self.command[0]))?;
         let mut invocation =
@@ -151,7 +197,7 @@ impl Arguments {
             drop(spinner);
             program.run_on_core(&core, streams)?
         } else {
-            program.run(self.functional, streams)?
+            program.run(self.timed(), self.fast_paths(), streams)?
         };
         io::stdout().flush()?;
         warn(&finished.warnings)?;

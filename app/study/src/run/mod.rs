@@ -10,8 +10,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-pub use cyclesmith_sim::{Board, Linux, Streams};
-use cyclesmith_sim::{Counters, Observer, Process, Sandbox, Simulator, Symbol};
+pub use cyclesmith_sim::{Board, FastPaths, Linux, Policy, Streams};
+use cyclesmith_sim::{Counters, Observer, Process, Sandbox, Simulator, Skip, Symbol};
 use cyclesmith_target::{Architecture, Target};
 use serde::Serialize;
 
@@ -46,6 +46,16 @@ pub struct Invocation<'a> {
     pub linux: Linux,
 }
 
+/// The part of a run that is timed.
+#[derive(Clone, Copy, Debug)]
+pub enum Timed<'a> {
+    All,
+    /// It counts only instructions.
+    Nothing,
+    AfterInstructions(u64),
+    FromFunction(&'a str),
+}
+
 /// A checked invocation, which can be run any number of times.
 pub struct Program<'a> {
     pub(crate) invocation: Invocation<'a>,
@@ -72,6 +82,8 @@ pub struct ProgramRow {
     pub core: Option<usize>,
     /// The lines that came from another core's first-level cache, if there are other cores.
     pub line_transfers: Option<u64>,
+    /// Those that ran before timing started, if some were to be skipped.
+    pub skipped_instructions: Option<u64>,
 }
 
 pub struct Finished {
@@ -210,13 +222,33 @@ impl<'a> Program<'a> {
         Ok(process)
     }
 
-    /// A functional run counts only instructions.
-    pub fn run(&self, functional: bool, streams: Streams) -> Result<Finished, Error> {
-        let mut process = self.load(match functional {
-            true => Simulator::functional(&self.target)?,
-            false => Simulator::timed(&self.target)?,
-        })?;
-        Ok(self.finish(&mut process, !functional, streams, &mut ()))
+    pub fn run(&self, timed: Timed, paths: FastPaths, streams: Streams) -> Result<Finished, Error> {
+        let (name, is_timed) = (self.invocation.name, !matches!(timed, Timed::Nothing));
+        let simulator = match is_timed {
+            true => Simulator::timed(&self.target)?,
+            false => Simulator::functional(&self.target)?,
+        };
+        let mut process = self.load(simulator.with_fast_paths(paths))?;
+        let unreached = match timed {
+            Timed::All | Timed::Nothing => None,
+            Timed::AfterInstructions(count) => {
+                process.skip(Skip::Instructions(count));
+                Some(": skip fewer".to_owned())
+            }
+            Timed::FromFunction(function) => {
+                process.skip(Skip::Until(entries(&self.symbols, function, name)?));
+                Some(format!(": it never called `{function}`; {KEEP_IT}"))
+            }
+        };
+        let mut finished = self.finish(&mut process, is_timed, streams, &mut ());
+        let simulator = process.simulator();
+        if let (Some(why), None, Ok(status)) = (unreached, simulator.skipped(), &finished.status) {
+            finished.status = Err(Error::Failed(format!(
+                "{name} ended with status {status} after {} instructions, and none was timed{why}",
+                simulator.instructions()
+            )));
+        }
+        Ok(finished)
     }
 
     /// The RTL of the machine's core, from `checkout` or else from its package.
@@ -260,6 +292,7 @@ impl<'a> Program<'a> {
         if let (Some(function), Some(0), Ok(_)) = (function, calls, &status) {
             warnings.push(format!("`{function}` was never called; {KEEP_IT}"));
         }
+        let skipped = process.simulator().skipped();
         let has_cores = self.invocation.linux.cores > 1;
         let row = |counters: &Counters, code_bytes, calls, symbol: Option<&str>| ProgramRow {
             run: Row {
@@ -271,6 +304,7 @@ impl<'a> Program<'a> {
             symbol: symbol.map(str::to_owned),
             core: None,
             line_transfers: (timed && has_cores).then_some(counters.line_transfers),
+            skipped_instructions: skipped.map(|skipped| skipped.instructions),
         };
         let by_core = process.by_core();
         let mut total: Counters = by_core.iter().copied().sum();

@@ -34,7 +34,7 @@ impl State {
         self.run_micros::<LOG>(code, &code.micros, memory)
     }
 
-    /// Does what translated code can't, and prepares it for the next access near the same address.
+    /// Does what translated code can't.
     pub(super) fn run_one(
         &mut self,
         code: &Code,
@@ -42,21 +42,11 @@ impl State {
         memory: &mut Memory,
         logs: bool,
     ) -> Result<(), BlockFault> {
-        let (one, micro) = (&code.micros[index..=index], &code.micros[index]);
-        let address = micro.kind.access(micro.extra).map(|_| self.address(micro));
+        let one = &code.micros[index..=index];
         match logs {
-            true => self.run_micros::<true>(code, one, memory)?,
-            false => self.run_micros::<false>(code, one, memory)?,
+            true => self.run_micros::<true>(code, one, memory),
+            false => self.run_micros::<false>(code, one, memory),
         }
-        if let Some(address) = address {
-            memory.open_window(address);
-        }
-        Ok(())
-    }
-
-    fn address(&self, micro: &Micro) -> u64 {
-        let [a, b, _] = micro.from.map(|slot| self.slots[usize::from(slot)]);
-        a.wrapping_add(b) & self.address_mask
     }
 
     #[inline(always)]
@@ -194,9 +184,9 @@ impl State {
         (kind, length): (AccessKind, u8),
         memory: &mut Memory,
     ) -> Result<(), Reason> {
-        let address = self.address(micro);
+        let [a, b, value] = micro.from.map(|slot| self.slots[usize::from(slot)]);
+        let address = a.wrapping_add(b) & self.address_mask;
         if kind == AccessKind::Store {
-            let value = self.slots[usize::from(micro.from[2])];
             let stored = memory.store(address, length.into(), value.into());
             return stored.ok_or(Reason::BadStore { address, length });
         }

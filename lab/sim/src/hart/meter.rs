@@ -47,6 +47,12 @@ impl Meter {
         }
     }
 
+    /// Forgets what it has measured, and takes other entry points. Gives those that it had.
+    pub(super) fn start_again(&mut self, entries: Vec<u64>) -> Vec<u64> {
+        let new = Meter::new(std::mem::take(&mut self.starts), entries);
+        std::mem::replace(self, new).entries
+    }
+
     #[inline(always)]
     pub(super) fn is_calm(&self, pc: u64) -> bool {
         self.calm.contains(&pc)

@@ -5,6 +5,7 @@ mod meter;
 mod records;
 mod switching;
 mod turn;
+mod untimed;
 
 use std::ops::Range;
 
@@ -44,6 +45,10 @@ pub struct Hart<'a> {
     left_reservation: bool,
     /// A functional hart has none.
     timing: Option<Box<dyn TimingModel + 'a>>,
+    /// That model, while the start of a program is skipped.
+    waiting_model: Option<Box<dyn TimingModel + 'a>>,
+    /// Whether its blocks are to be one bundle long.
+    pub(crate) takes_small_steps: bool,
     meter: Meter,
     pub(crate) fast_paths: FastPaths,
 }
@@ -72,6 +77,8 @@ impl<'a> Hart<'a> {
             code_version: memory.code_version(),
             left_reservation: false,
             timing: None,
+            waiting_model: None,
+            takes_small_steps: false,
             meter: Meter::new(Vec::new(), Vec::new()),
             fast_paths: FastPaths::default(),
         })

@@ -88,7 +88,7 @@ impl Hart<'_> {
     }
 
     pub(crate) fn caches(&mut self) -> Option<&mut Hierarchy> {
-        self.timing.as_mut()?.caches()
+        (self.timing.as_mut().or(self.waiting_model.as_mut()))?.caches()
     }
 
     /// Brings its clock up to that of the other cores, unless it is past that.

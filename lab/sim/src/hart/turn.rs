@@ -15,7 +15,7 @@ pub enum Pause {
     /// It reached the address to stop at.
     Stop,
     SystemCall,
-    /// It has used its budget of instructions.
+    /// It has used its budget of instructions, or has come to the end of a skip.
     Budget,
     /// It is in a loop that changes nothing, which only another hart's store could end.
     Spinning,
@@ -57,8 +57,10 @@ impl Hart<'_> {
     ) -> Result<Pause, (u64, Reason)> {
         let timing = self.timing.as_ref();
         let single_bundles = timing.is_some_and(|timing| timing.needs_single_bundles());
-        self.blocks
-            .end_blocks(stop, single_bundles || records.is_some());
+        self.blocks.end_blocks(
+            stop,
+            single_bundles || records.is_some() || self.takes_small_steps,
+        );
         let mut watch = LoopWatch::for_turn(budget);
         let started = self.instructions;
         while Some(self.pc) != stop {
@@ -71,6 +73,9 @@ impl Hart<'_> {
             }
             if !self.meter.is_calm(self.pc) {
                 self.update_meter();
+                if self.has_arrived() {
+                    return Ok(Pause::Budget);
+                }
             }
             let (block, translator) =
                 match self

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::GRANULE;
 use super::permissions::READ;
-use super::windows::Windows;
+use super::windows::{Table, Windows};
 
 /// An entry of the table has the permissions in its low bits, and above them the frame's number.
-const PERMISSION_BITS: u32 = 4;
+pub(crate) const PERMISSION_BITS: u32 = 4;
 const PERMISSIONS: u32 = (1 << PERMISSION_BITS) - 1;
 /// Entries in one of the host's pages.
 const TABLE_PAGE: usize = 1024;
@@ -76,6 +76,15 @@ impl Frames {
     #[inline(always)]
     pub(super) fn first_byte(&mut self) -> *mut u8 {
         self.frames.as_mut_ptr().cast()
+    }
+
+    #[inline(always)]
+    pub(super) fn table(&self) -> Table {
+        Table {
+            entries: self.table.as_ptr(),
+            first_granule: self.first,
+            length: self.table.len(),
+        }
     }
 
     /// Comes with any change to a granule's frame or permissions.

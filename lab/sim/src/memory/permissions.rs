@@ -4,12 +4,12 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Permissions(pub(super) u8);
 
-pub(super) const READ: u8 = 1;
+pub(crate) const READ: u8 = 1;
 pub(super) const WRITE: u8 = 2;
 pub(super) const EXECUTE: u8 = 4;
 /// Comes with `WRITE`, except while a hart has reserved a line of the granule or a device watches
 /// it. A store tests only this bit, so it costs nothing to look for those where there are none.
-pub(super) const UNRESERVED: u8 = 8;
+pub(crate) const UNRESERVED: u8 = 8;
 
 impl Permissions {
     pub(crate) const NONE: Self = Self(0);

@@ -1,6 +1,5 @@
 //! The granules that translated code has used lately, in a form that it can check in a few instructions.
 
-use super::permissions::{READ, UNRESERVED};
 use super::{GRANULE, Memory};
 
 pub(crate) const WINDOWS: usize = 1024;
@@ -21,10 +20,19 @@ pub(crate) struct Windows {
     pub(crate) stores: [Window; WINDOWS],
 }
 
+/// The entries from which translated code opens a window.
+#[repr(C)]
+pub(crate) struct Table {
+    pub(crate) entries: *const u32,
+    pub(crate) first_granule: u64,
+    pub(crate) length: usize,
+}
+
 /// Where the host keeps what translated code uses. It holds until the memory is next touched.
 #[repr(C)]
 pub(crate) struct HostView {
-    pub(crate) windows: *const Windows,
+    pub(crate) windows: *mut Windows,
+    pub(crate) table: Table,
     pub(crate) frames: *mut u8,
     /// These are null if there are no tables. A word's stamp has the offset that the word has.
     pub(crate) stamps: *mut u32,
@@ -61,27 +69,13 @@ impl Windows {
 }
 
 impl Memory {
-    /// Lets translated code do with the granule of `address` what the short paths may.
-    pub(crate) fn open_window(&mut self, address: u64) {
-        let [load, store] = [READ, UNRESERVED].map(|wanted| {
-            let frame = self.frames.allowing(address, wanted);
-            frame.map_or(closed(place(address)), |frame| Window {
-                start: address - address % GRANULE as u64,
-                offset: (frame * GRANULE) as u64,
-            })
-        });
-        if let Some(windows) = &mut self.frames.windows {
-            windows.loads[place(address)] = load;
-            windows.stores[place(address)] = store;
-        }
-    }
-
     #[inline(always)]
     pub(crate) fn host_view(&mut self) -> HostView {
         let none = (std::ptr::null_mut(), std::ptr::null(), 0);
         let (stamps, synced, period) = self.stamps.as_mut().map_or(none, |stamps| stamps.parts());
         HostView {
-            windows: &**self.frames.windows.get_or_insert_with(Windows::new),
+            table: self.frames.table(),
+            windows: &mut **self.frames.windows.get_or_insert_with(Windows::new),
             frames: self.frames.first_byte(),
             stamps,
             synced,

@@ -171,7 +171,7 @@ impl Process<'_> {
             Object::Null | Object::Output | Object::Errors => return Ok(0),
         };
         let count = self.fill(address, length, source)?;
-        self.bytes_read += count;
+        self.count_read(count);
         Ok(count)
     }
 

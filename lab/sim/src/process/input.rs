@@ -73,7 +73,7 @@ impl Process<'_> {
         };
         let rest = UpToPause(streams.input);
         let count = self.fill(address, length, &mut [first].chain(rest))?;
-        self.bytes_read += count;
+        self.count_read(count);
         Ok(count)
     }
 

@@ -47,6 +47,7 @@ use crate::fault::{Fault, Reason};
 use crate::hart::Hart;
 use crate::observer::Observer;
 use crate::simulator::Simulator;
+use crate::skipping::Skip;
 
 const MOST_NOTICES: usize = 32;
 
@@ -124,6 +125,7 @@ pub struct Process<'a> {
     /// One for each address that has any.
     symbols: Vec<Symbol>,
     bytes_read: u64,
+    bytes_skipped: u64,
     notices: Vec<Notice>,
     status: Option<u8>,
     /// Why it can't go on after the call that it is in.
@@ -187,6 +189,7 @@ impl<'a> Process<'a> {
             random: fastrand::Rng::with_seed(1),
             symbols,
             bytes_read: 0,
+            bytes_skipped: 0,
             notices: Vec::new(),
             status: None,
             stopped_by: None,
@@ -213,6 +216,12 @@ impl<'a> Process<'a> {
         }
     }
 
+    /// Runs up to there without timing, and measures nothing of that. It comes after
+    /// [`measure`](Self::measure), on a simulator that is timed.
+    pub fn skip(&mut self, skip: Skip) {
+        self.simulator.skip(skip);
+    }
+
     /// Says that a person is at its standard input and output.
     pub fn attach_terminal(&mut self) {
         self.input.is_at_terminal = true;
@@ -222,9 +231,16 @@ impl<'a> Process<'a> {
         &self.simulator
     }
 
-    /// How much the program has read from its standard input and from files.
+    /// How much the program has read from its standard input and from files, after any skip.
     pub fn bytes_read(&self) -> u64 {
-        self.bytes_read
+        self.bytes_read - self.bytes_skipped
+    }
+
+    fn count_read(&mut self, bytes: u64) {
+        self.bytes_read += bytes;
+        if self.simulator.skipping.is_some() {
+            self.bytes_skipped += bytes;
+        }
     }
 
     /// Each once, and only the first few.
@@ -269,10 +285,11 @@ impl<'a> Process<'a> {
             .collect()
     }
 
-    /// The cycles in which any core had a thread.
+    /// The cycles in which any core had a thread, after any skip.
     pub fn elapsed_cycles(&self) -> u64 {
         let clocks = self.simulator.harts().iter().map(Hart::clock);
-        clocks.map(|clock| clock.cycles).max().unwrap_or(0)
+        let skipped = self.simulator.skipped.unwrap_or_default();
+        clocks.map(|clock| clock.cycles).max().unwrap_or(0) - skipped.cycles
     }
 
     /// Runs the program to its end, or for `limit` instructions, and returns its exit status.

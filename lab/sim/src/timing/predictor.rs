@@ -101,6 +101,7 @@ impl BranchPredictor {
     }
 
     /// Predicts a branch, and learns from how it went.
+    #[inline(always)]
     pub(super) fn predict(&mut self, outcome: &Outcome) -> Prediction {
         let Outcome {
             control,
@@ -169,6 +170,7 @@ impl BranchPredictor {
         }
     }
 
+    #[inline(always)]
     fn direction(&mut self, outcome: &Outcome, taken: bool) -> bool {
         let length = self.counters.len() as u32;
         let lags = self.kind == Predictor::Hashed && outcome.fetched <= self.lags_until;

@@ -14,7 +14,7 @@ pub(super) type Need = u64;
 
 /// No instruction is placed further than this behind the latest one. Only an unlimited window
 /// gets so far ahead.
-const MAX_HORIZON: usize = 1 << 22;
+pub(super) const MAX_HORIZON: usize = 1 << 22;
 
 const FIRST_LENGTH: usize = 1024;
 

@@ -28,6 +28,7 @@ impl ReturnStack {
     }
 
     /// For a return, whether it was foreseen. `None` leaves the prediction to the target buffer.
+    #[inline(always)]
     pub(super) fn follow(&mut self, outcome: &Outcome) -> Option<bool> {
         let Outcome {
             control,

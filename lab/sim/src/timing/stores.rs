@@ -33,6 +33,8 @@ pub(super) struct RecentStores {
     /// The latest piece whose commit is known.
     committed: usize,
     newest: Box<[usize; BUCKETS]>,
+    /// The commit of each of those, or zero.
+    last_commit: Box<[u64; BUCKETS]>,
 }
 
 /// The aligned words that an access touches, each with a mask of its bytes there.
@@ -55,6 +57,7 @@ impl RecentStores {
             latest: 0,
             committed: 0,
             newest: Box::new([0; BUCKETS]),
+            last_commit: Box::new([0; BUCKETS]),
         }
     }
 
@@ -67,20 +70,32 @@ impl RecentStores {
     #[inline(always)]
     pub(super) fn add(&mut self, address: u64, length: u8, ready: u64, sequence: u64) {
         for (word, bytes) in words(address, length) {
-            let bucket = word as usize % BUCKETS;
-            let older = self.newest[bucket];
-            self.latest += 1;
-            self.newest[bucket] = self.latest;
-            let slot = self.latest & (self.pieces.len() - 1);
-            self.pieces[slot] = Piece {
-                word,
-                bytes,
-                ready,
-                commit: u64::MAX - 1,
-                sequence,
-                older,
-            };
+            self.add_piece(word, bytes, [ready, u64::MAX - 1], sequence);
         }
+    }
+
+    /// [`add`](Self::add) and [`commit`](Self::commit) for a store within one word, unobserved.
+    #[inline(always)]
+    pub(super) fn add_committed(&mut self, address: u64, length: u8, ready: u64, commit: u64) {
+        let bytes = (((1u32 << length) - 1) << (address & 7)) as u8;
+        self.add_piece(address >> 3, bytes, [ready, commit], 0);
+        self.committed = self.latest;
+    }
+
+    #[inline(always)]
+    fn add_piece(&mut self, word: u64, bytes: u8, [ready, commit]: [u64; 2], sequence: u64) {
+        let bucket = word as usize % BUCKETS;
+        self.latest += 1;
+        self.last_commit[bucket] = commit;
+        let slot = self.latest & (self.pieces.len() - 1);
+        self.pieces[slot] = Piece {
+            word,
+            bytes,
+            ready,
+            commit,
+            sequence,
+            older: std::mem::replace(&mut self.newest[bucket], self.latest),
+        };
     }
 
     /// Records when the stores since the last call leave the queue.
@@ -88,15 +103,17 @@ impl RecentStores {
     pub(super) fn commit(&mut self, cycle: u64) {
         let mask = self.pieces.len() - 1;
         for number in std::mem::replace(&mut self.committed, self.latest)..self.latest {
-            self.pieces[(number + 1) & mask].commit = cycle;
+            let piece = &mut self.pieces[(number + 1) & mask];
+            piece.commit = cycle;
+            self.last_commit[piece.word as usize % BUCKETS] = cycle;
         }
     }
 
     /// False if it is plain at a glance that [`supply`](Self::supply) would find nothing.
     #[inline(always)]
     pub(super) fn may_supply(&self, address: u64, length: u8, now: u64) -> bool {
-        let newest = self.piece(self.newest[(address >> 3) as usize % BUCKETS]);
-        (address & 7) + u64::from(length) > 8 || newest.is_some_and(|piece| piece.commit >= now)
+        (address & 7) + u64::from(length) > 8
+            || self.last_commit[(address >> 3) as usize % BUCKETS] >= now
     }
 
     /// The stores, still queued at `now`, that a load reads from.

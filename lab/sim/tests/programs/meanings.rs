@@ -3,7 +3,7 @@
 use cyclesmith_lang::Source;
 use cyclesmith_lang::isa::{self, Effect, Op, OperandKind};
 use cyclesmith_lang::ops::mask;
-use cyclesmith_sim::{Permissions, Simulator};
+use cyclesmith_sim::{FastPaths, Permissions, Policy, Simulator};
 use cyclesmith_target::{Machine, Target};
 
 use crate::rig::{CODE, run_on, target};
@@ -32,10 +32,24 @@ fn awkward(random: &mut fastrand::Rng) -> u128 {
 
 /// Runs each register-to-register instruction on random operands, beside its evaluated meaning.
 fn check_every_instruction(target: &Target) {
+    for translation in [Policy::Never, Policy::Always] {
+        let paths = FastPaths {
+            translation,
+            ..FastPaths::NONE
+        };
+        check_on(
+            Simulator::functional(target)
+                .unwrap()
+                .with_fast_paths(paths),
+        );
+    }
+}
+
+fn check_on(mut simulator: Simulator) {
     const RUNS: u64 = 40;
     let mut random = fastrand::Rng::with_seed(1);
+    let target = simulator.target();
     let file = &target.isa().register_files[0];
-    let mut simulator = Simulator::functional(target).unwrap();
     let mut address = CODE;
     let mut checked = 0;
     for (index, instruction) in target.isa().instructions.iter().enumerate() {
@@ -148,7 +162,7 @@ fn every_operation_at_every_kind_of_width() {
     for word in [32, 128] {
         let mut text = format!("base test; word {word}; registers r: [word; 4] zero 3;\n");
         let mut opcode = 0;
-        for width in [7, 16, 32, 33, 64, 65, 128] {
+        for width in [4, 7, 16, 32, 33, 64, 65, 128] {
             for (expression, finish) in binary
                 .iter()
                 .flat_map(|e| [(e, "word"), (e, "sext(128).word")])

@@ -10,10 +10,26 @@ use super::registers::{Operand, RAX, RCX};
 use super::writer::Writer;
 use crate::execute::emit::low_bits;
 use crate::execute::micro::{Kind, Micro};
-use crate::memory::{GRANULE, WINDOWS, Window, Windows};
+use crate::memory::{GRANULE, PERMISSION_BITS, READ, UNRESERVED, WINDOWS, Window, Windows};
 use crate::record::{Access, AccessKind};
 
 const WINDOW_BYTES: usize = size_of::<Window>();
+
+fn windows(is_store: bool) -> usize {
+    match is_store {
+        true => offset_of!(Windows, stores),
+        false => offset_of!(Windows, loads),
+    }
+}
+
+/// The way from an access whose window shows another granule, and back.
+pub(super) struct Reopening {
+    start: DynamicLabel,
+    back: DynamicLabel,
+    refused: DynamicLabel,
+    is_store: bool,
+    length: u8,
+}
 
 impl Writer<'_> {
     /// Returns the register of a load's result. `refused` is where it goes if it can't be made here.
@@ -35,13 +51,13 @@ impl Writer<'_> {
             );
         }
         if kind == AccessKind::Store {
-            self.find_frame(offset_of!(Windows, stores), length, refused);
+            self.find_frame(true, length, refused);
             self.store(length, value);
             return None;
         }
         // Any eviction comes first, so that both ways leave the same slots up to date.
         let to = self.reuse(base);
-        self.find_frame(offset_of!(Windows, loads), length, refused);
+        self.find_frame(false, length, refused);
         if micro.kind == Kind::TableLoad {
             self.check_fresh(micro.extra, refused);
         }
@@ -68,15 +84,81 @@ impl Writer<'_> {
     }
 
     /// Turns the address in `rax` into an offset in the frames.
-    fn find_frame(&mut self, windows: usize, length: u8, refused: DynamicLabel) {
+    fn find_frame(&mut self, is_store: bool, length: u8, refused: DynamicLabel) {
+        let (start, back) = (self.code.new_dynamic_label(), self.code.new_dynamic_label());
+        self.reopenings.push(Reopening {
+            start,
+            back,
+            refused,
+            is_store,
+            length,
+        });
+        let windows = windows(is_store);
         x64!(self.code
             ; mov ecx, eax
             ; shr ecx, (GRANULE / WINDOW_BYTES).ilog2() as i8
             ; and ecx, ((WINDOWS - 1) * WINDOW_BYTES) as i32
             ; sub rax, [r14 + rcx + (windows + offset_of!(Window, start)) as i32]
             ; cmp rax, (GRANULE - usize::from(length)) as i32
-            ; ja =>refused
+            ; ja =>start
+            ; =>back
             ; add rax, [r14 + rcx + (windows + offset_of!(Window, offset)) as i32]
+        );
+    }
+
+    /// Writes the ways that [`find_frame`](Self::find_frame) has left for later.
+    pub(super) fn reopen_windows(&mut self) {
+        let mut openers = [None; 2];
+        for way in std::mem::take(&mut self.reopenings) {
+            let new = || self.code.new_dynamic_label();
+            let opener = *openers[usize::from(way.is_store)].get_or_insert_with(new);
+            x64!(self.code
+                ; =>way.start
+                ; call =>opener
+                ; cmp rax, (GRANULE - usize::from(way.length)) as i32
+                ; jbe =>way.back
+                ; jmp =>way.refused
+            );
+        }
+        for (is_store, opener) in [false, true].into_iter().zip(openers) {
+            if let Some(opener) = opener {
+                x64!(self.code; =>opener);
+                self.open_window(is_store);
+            }
+        }
+    }
+
+    /// Points the window in `rcx` at the granule that was wanted, if the memory's table allows the
+    /// access. Leaves in `rax` the place in that granule, or else all ones.
+    fn open_window(&mut self, is_store: bool) {
+        let [start, offset] = [offset_of!(Window, start), offset_of!(Window, offset)]
+            .map(|field| (windows(is_store) + field) as i32);
+        x64!(self.code
+            ; add rax, [r14 + rcx + start]
+            ; push rdi
+            ; mov rdi, [rsp + 16]
+            ; mov rdx, rax
+            ; shr rdx, GRANULE.ilog2() as i8
+            ; sub rdx, [rdi + offset_of!(Context, view.table.first_granule) as i32]
+            ; cmp rdx, [rdi + offset_of!(Context, view.table.length) as i32]
+            ; mov rdi, [rdi + offset_of!(Context, view.table.entries) as i32]
+            ; jae >forbidden
+            ; mov edx, [rdi + rdx * 4]
+            ; test edx, i32::from(if is_store { UNRESERVED } else { READ })
+            ; jz >forbidden
+            ; shr edx, PERMISSION_BITS as i8
+            ; shl rdx, GRANULE.ilog2() as i8
+            ; mov [r14 + rcx + offset], rdx
+            ; mov rdx, rax
+            ; and eax, GRANULE as i32 - 1
+            ; sub rdx, rax
+            ; mov [r14 + rcx + start], rdx
+            ; pop rdi
+            ; ret
+            ; forbidden:
+            ; or rax, -1
+            ; pop rdi
+            ; ret
         );
     }
 

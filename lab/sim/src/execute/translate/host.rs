@@ -2,7 +2,8 @@
 //!
 //! The code comes only from [`writer`], and touches only this: the slots, which every `u16` is in
 //! bounds of; its own [`Context`] and the links; a lookup table of its block, after a check of the
-//! index; the addresses in the log; and a frame or its stamps, after a check against a window.
+//! index; the addresses in the log; the memory's windows, and its table after a check of the index;
+//! and a frame or its stamps, after a check against a window.
 //! Its memory is writable or executable, and never both.
 
 use std::ptr::NonNull;

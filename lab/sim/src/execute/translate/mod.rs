@@ -69,6 +69,17 @@ pub(crate) struct Ran<'a> {
     pub(crate) outcome: Result<u64, BlockFault>,
 }
 
+impl Ran<'_> {
+    /// Those that were completed.
+    fn instructions(&self) -> u64 {
+        let of_last = match self.outcome {
+            Ok(_) => self.last.outline.shapes.len(),
+            Err((place, _)) => place,
+        };
+        self.instructions_before_last + of_last as u64
+    }
+}
+
 pub(crate) struct Translator {
     pub(crate) policy: Policy,
     /// The instructions that have run as translated code.
@@ -112,8 +123,7 @@ impl Translator {
         }
         if let (Heat::Translated(number), Some(all)) = (block.heat.get(), &mut self.translations) {
             let ran = all.run::<LOG>(number, state, memory, reach);
-            self.instructions +=
-                ran.instructions_before_last + ran.last.outline.shapes.len() as u64;
+            self.instructions += ran.instructions();
             return ran;
         }
         Ran {

@@ -6,6 +6,7 @@ use cyclesmith_lang::ops::{Compute, UnaryOp};
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynamicLabel, DynasmApi, VecAssembler};
 
+use super::accesses::Reopening;
 use super::fates::{Fate, Uses, foresee};
 use super::host::{Context, LINKS, Link};
 use super::registers::{RAX, Registers, offset};
@@ -43,6 +44,7 @@ pub(super) struct Writer<'a> {
     pub(super) registers: Registers,
     /// Those so far.
     pub(super) accesses: Vec<Access>,
+    pub(super) reopenings: Vec<Reopening>,
     detours: Vec<Detour>,
 }
 
@@ -74,6 +76,7 @@ pub(super) fn write(block: &Block, state: &State, setting: Setting) -> Written {
         setting,
         registers: Registers::default(),
         accesses: Vec::new(),
+        reopenings: Vec::new(),
         detours: Vec::new(),
     };
     let micros = &block.code.micros;
@@ -86,6 +89,7 @@ pub(super) fn write(block: &Block, state: &State, setting: Setting) -> Written {
     }
     writer.go_on();
     writer.leave();
+    writer.reopen_windows();
     writer.detours();
     Written {
         code: writer.code.finalize().expect("every label is defined"),

@@ -81,7 +81,7 @@ impl BareMetal {
         observer: &mut dyn Observer,
     ) -> Result<u8, Fault> {
         loop {
-            let used = process.simulator.counters().instructions;
+            let used = process.simulator.instructions();
             let outcome = process.simulator.resume(None, used, limit, observer);
             self.devices.serve(process, streams);
             match outcome {

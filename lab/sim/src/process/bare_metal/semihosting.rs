@@ -131,7 +131,7 @@ impl Semihosting {
                         process.exit_with(1);
                     }
                 })?;
-                process.bytes_read += 1;
+                process.count_read(1);
                 Ok(byte.into())
             }
             IS_ERROR => Ok(first? >> (process.abi.word_bits - 1)),

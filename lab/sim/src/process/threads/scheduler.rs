@@ -3,7 +3,7 @@
 
 use super::ThreadId;
 use crate::fault::{Fault, Reason};
-use crate::hart::{Hart, Pause};
+use crate::hart::Pause;
 use crate::observer::Observer;
 use crate::process::Process;
 use crate::process::errno::{Answer, GONE};
@@ -180,7 +180,7 @@ impl Process<'_> {
         limit: u64,
         observer: &mut dyn Observer,
     ) -> Result<Pause, Fault> {
-        let used: u64 = self.simulator.harts().iter().map(Hart::instructions).sum();
+        let used = self.simulator.instructions();
         let Some(length) = self.turn_length() else {
             return self.simulator.resume(None, used, limit, observer);
         };

@@ -13,8 +13,26 @@ use super::{Array, EMPTY, Hierarchy, Shared};
 pub(super) const GREATEST_SKEW: u64 = 1 << 14;
 
 pub(super) struct Neighbours {
-    /// By core, each with that core's lag. The running core's place is empty.
-    first_levels: Vec<(Array, u64)>,
+    /// By core. The running core's place is empty.
+    first_levels: Vec<Resting>,
+}
+
+/// The first level of a core between its turns.
+struct Resting {
+    cache: Array,
+    lag: u64,
+    /// Whether another core has taken a line or cleaned one.
+    is_altered: bool,
+}
+
+impl Resting {
+    fn new(cache: Array) -> Self {
+        Resting {
+            cache,
+            lag: 0,
+            is_altered: false,
+        }
+    }
 }
 
 fn no_cache() -> Array {
@@ -30,19 +48,28 @@ impl Hierarchy {
     /// Joins a new core to this one, which is running.
     pub(crate) fn adopt(&mut self, new: &mut Hierarchy) {
         let neighbours = self.neighbours.get_or_insert_with(|| {
-            let first_levels = vec![(no_cache(), 0)];
+            let first_levels = vec![Resting::new(no_cache())];
             Neighbours { first_levels }.into()
         });
         (new.core, new.l2) = (neighbours.first_levels.len(), no_cache());
-        (neighbours.first_levels).push((std::mem::replace(&mut new.l1d, no_cache()), 0));
+        (neighbours.first_levels).push(Resting::new(std::mem::replace(
+            &mut new.l1d.cache,
+            no_cache(),
+        )));
     }
 
     /// This core's turn is over, and `next` is to run.
     pub(crate) fn hand_over(&mut self, next: &mut Hierarchy) {
         if let Some(mut neighbours) = self.neighbours.take() {
-            swap(&mut self.l1d, &mut neighbours.first_levels[self.core].0);
-            neighbours.first_levels[self.core].1 = self.lag;
-            swap(&mut next.l1d, &mut neighbours.first_levels[next.core].0);
+            self.l1d.settle();
+            let own = &mut neighbours.first_levels[self.core];
+            swap(&mut self.l1d.cache, &mut own.cache);
+            own.lag = self.lag;
+            let theirs = &mut neighbours.first_levels[next.core];
+            swap(&mut next.l1d.cache, &mut theirs.cache);
+            if std::mem::take(&mut theirs.is_altered) {
+                next.l1d.unlearn();
+            }
             swap(&mut self.l2, &mut next.l2);
             swap(&mut self.bus, &mut next.bus);
             next.neighbours = Some(neighbours);
@@ -62,13 +89,19 @@ impl Hierarchy {
             return 0;
         };
         let (mut was_changed, mut is_there) = (false, None);
-        for (cache, lag) in &mut *first_levels {
+        for Resting {
+            cache,
+            lag,
+            is_altered,
+        } in &mut *first_levels
+        {
             let Some(place) = cache.find(address) else {
                 continue;
             };
             let line = &mut cache.lines[place];
             let is_changed = std::mem::take(&mut line.dirty);
             if is_changed || write {
+                *is_altered = true;
                 is_there = is_there.max(Some(line.arrives + *lag));
             }
             was_changed |= is_changed;
@@ -92,8 +125,8 @@ impl Hierarchy {
     #[cold]
     pub(super) fn claim(&mut self, address: u64, arrives: u64, core: &mut Shared) -> u64 {
         let owned = arrives + self.snoop(address, true, arrives, core);
-        if let Some(place) = self.l1d.find(address).filter(|_| owned > arrives) {
-            self.l1d.lines[place].arrives = owned;
+        if let Some(line) = self.l1d.alter(address).filter(|_| owned > arrives) {
+            line.arrives = owned;
         }
         owned
     }
@@ -112,7 +145,7 @@ mod tests {
         let target = Target::load("u74", None, &keys.map(String::from)).unwrap();
         let mut cores = [(); 2].map(|()| Hierarchy::new(&target.machine().memory));
         for core in &mut cores {
-            core.dtlb.pages.never_misses = true;
+            core.l1d.pages.never_misses = true;
         }
         let [first, second] = &mut cores;
         first.preload(0..64, false);

@@ -202,7 +202,7 @@ impl Pipeline {
                         && (self.rules.misaligned_penalty == 0
                             || access.address.is_multiple_of(access.length.into()))
                         && !stores.may_supply(access.address, access.length, now)
-                        && hierarchy.load_hits(access.address, access.length, now)
+                        && hierarchy.word_hits(access.address, false, now)
                 };
                 let adder = self.plans[shape.plan as usize].address;
                 let sequence = cursor.sequence + run.done as u64;

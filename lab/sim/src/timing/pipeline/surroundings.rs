@@ -198,6 +198,7 @@ impl Surroundings {
     }
 
     /// The prediction's place in [`PREDICTIONS`], and whether the branch was taken.
+    #[inline(never)]
     pub(super) fn predict(&mut self, shape: &Shape, next: u64, fetched: u64, issue: u64) -> Answer {
         let control = shape.control.unwrap_or_default();
         let fall_through = shape.address + u64::from(shape.length);

@@ -6,6 +6,7 @@
 //! loaded with the state and times the block itself, and the tree gains a branch.
 
 mod credit;
+mod replay;
 mod snapshot;
 mod tape;
 
@@ -14,10 +15,11 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use self::credit::Credit;
+use self::replay::{Execution, mark_shortcuts};
 pub(super) use self::tape::Tape;
 use self::tape::{Step, Topic};
+use super::Pipeline;
 use super::surroundings::{Answer, Ask};
-use super::{Event, Pipeline};
 use crate::fast_paths::Policy;
 use crate::record::Log;
 use crate::timing::Outline;
@@ -26,8 +28,6 @@ use crate::timing::Outline;
 const MOST_BYTES: usize = 32 << 20;
 /// What a state takes besides its words.
 const STATE_BYTES: usize = 80;
-/// A question with more answers than this forgets the oldest.
-const MOST_ANSWERS: usize = 12;
 
 #[derive(Clone, Copy)]
 struct Place {
@@ -57,16 +57,18 @@ pub(super) struct Memo {
 struct Novelty {
     /// The first step for the question, or zero if the state has none.
     step: usize,
-    answer: Answer,
+    values: [u64; 2],
 }
 
 impl Memo {
     pub(super) fn new(policy: Policy) -> Self {
+        // No block has this name, so a state with no steps can point here.
         let unused = Step {
-            topic: Topic::End,
+            topic: Topic::Block,
+            shortcut: Default::default(),
             subject: 0,
             cycles: [0; 2],
-            answer: [0; 2],
+            answer: [u32::MAX; 2],
             alternative: 0,
         };
         Memo {
@@ -102,23 +104,6 @@ impl Memo {
         self.states.len() - 1
     }
 
-    /// The step that has this answer, among those for the same question as `first`.
-    #[inline(always)]
-    fn turn(&mut self, first: usize, answer: [u64; 2]) -> Option<usize> {
-        let mut step = first;
-        for _ in 1..MOST_ANSWERS {
-            step = self.steps[step].alternative as usize;
-            if step == 0 {
-                break;
-            }
-            if self.steps[step].answer.map(u64::from) == answer {
-                self.turns.push((first, step));
-                return Some(step);
-            }
-        }
-        None
-    }
-
     /// The answers of the replay that has just ended, in order.
     fn answers(&self, state: usize, novelty: &Novelty, answers: &mut Vec<Answer>) {
         let mut from = self.roots[state] as usize;
@@ -127,13 +112,14 @@ impl Memo {
             answers.extend(values.map(|[first, second]| Answer::of(first.into(), second.into())));
             from = next;
         }
-        answers.push(novelty.answer);
+        answers.push(Answer::of(novelty.values[0], novelty.values[1]));
     }
 
     /// Adds the steps from a new answer on.
     fn graft(&mut self, state: usize, onto: usize, steps: &[Step]) {
         let new = self.steps.len();
         self.steps.extend_from_slice(steps);
+        mark_shortcuts(&mut self.steps[new..]);
         self.bytes += size_of_val(steps);
         match onto {
             0 => self.roots[state] = new as u32,
@@ -147,12 +133,18 @@ impl Memo {
 
 impl Pipeline {
     /// `name` is the answer to [`Topic::Block`].
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn time_by_memo(&mut self, name: Answer, block: &Outline, log: &Log, next: u64) {
         let Some(place) = self.memo.at.or_else(|| self.find_place()) else {
             return self.time_plainly(block, log, next);
         };
-        match self.replay_block(place, name, block, log, next) {
+        let execution = Execution {
+            block,
+            name: name.values,
+            accesses: &log.accesses,
+            next,
+        };
+        match self.memo.replay(place, &execution, &mut self.surroundings) {
             Ok((reached, commit)) => {
                 let (memo, instructions) = (&mut self.memo, block.shapes.len());
                 (memo.at, memo.is_ahead) = (Some(reached), true);
@@ -165,53 +157,7 @@ impl Pipeline {
         }
     }
 
-    /// Gives the next place, and the cycle of the last commit.
-    #[inline(always)]
-    fn replay_block(
-        &mut self,
-        Place { state, origin }: Place,
-        name: Answer,
-        block: &Outline,
-        log: &Log,
-        next: u64,
-    ) -> Result<(Place, u64), Novelty> {
-        let (memo, surroundings) = (&mut self.memo, &mut self.surroundings);
-        memo.turns.clear();
-        let mut step = memo.roots[state] as usize;
-        if step == 0 {
-            return Err(Novelty { step, answer: name });
-        }
-        loop {
-            let question = &memo.steps[step];
-            let [cycle, other] = question.cycles.map(|since| origin + u64::from(since));
-            let answer = match question.topic {
-                Topic::Access(ask) => {
-                    let access = &log.accesses[question.subject as usize];
-                    surroundings.answer(ask, access, Event { cycle, sequence: 0 }, other)
-                }
-                Topic::Fetch => {
-                    let address = block.start.wrapping_add_signed(question.subject.into());
-                    surroundings.fetch(address, cycle)
-                }
-                Topic::Branch => {
-                    surroundings.predict(&block.shapes[block.shapes.len() - 1], next, cycle, other)
-                }
-                Topic::Block => name,
-                Topic::End => {
-                    let (state, origin) = (question.subject as usize, cycle);
-                    return Ok((Place { state, origin }, other));
-                }
-            };
-            let [first, second] = question.answer.map(u64::from);
-            if answer.values[0] != first || answer.values[1] != second {
-                let answer = Answer::of(answer.values[0], answer.values[1]);
-                step = (memo.turn(step, answer.values)).ok_or(Novelty { step, answer })?;
-            }
-            step += 1;
-        }
-    }
-
-    #[cold]
+    #[inline(never)]
     fn record(
         &mut self,
         place: Place,

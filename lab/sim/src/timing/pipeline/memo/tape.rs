@@ -2,6 +2,7 @@
 
 use super::super::surroundings::{Answer, Ask, Surroundings};
 use super::super::{Event, Pipeline};
+use super::replay::Shortcut;
 use crate::record::Access;
 use crate::timing::Shape;
 
@@ -22,6 +23,7 @@ pub(super) enum Topic {
 #[derive(Clone, Copy)]
 pub(super) struct Step {
     pub(super) topic: Topic,
+    pub(super) shortcut: Shortcut,
     pub(super) subject: i32,
     /// From the origin.
     pub(super) cycles: [u16; 2],
@@ -60,6 +62,7 @@ impl Tape {
             && i32::try_from(subject).is_ok();
         self.steps.push(Step {
             topic,
+            shortcut: Shortcut::None,
             subject: subject as i32,
             cycles: since.map(|cycle| cycle as u16),
             answer: answer.values.map(|value| value as u32),
