@@ -168,6 +168,17 @@ impl Target {
         })
     }
 
+    /// The same, but sooner, for a machine that differs from its own only in
+    /// [run-time keys](machine::is_run_time_key).
+    pub fn retimed(&self, mut machine: Machine) -> Result<Target, Diagnostic> {
+        machine.native = Arc::clone(&self.machine.native);
+        unused::check(&self.isa, &machine)?;
+        Ok(Target {
+            machine,
+            ..self.clone()
+        })
+    }
+
     pub fn isa(&self) -> &InstructionSet {
         &self.isa
     }

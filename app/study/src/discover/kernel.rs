@@ -71,7 +71,7 @@ pub(super) fn profile<'a>(
     let work = KernelWork {
         name: kernel.subject.label(),
         kernel: build.kernel.for_job(&job),
-        restraint: build.compiled.restraint,
+        restraint: build.compiled.restraint.clone(),
         base: build.target,
         isa: request.target.isa,
         job,
@@ -114,7 +114,7 @@ impl Work for KernelWork<'_> {
     fn sample(&self, target: &Target, _: usize) -> Result<(u64, Vec<usize>), Error> {
         let compiled = compile_with(&self.kernel.program, target, self.restraint.clone());
         let build = Build {
-            compiled: compiled.map_err(Error::DoesNotFit)?,
+            compiled: compiled.map_err(Error::DoesNotFit)?.into(),
             target: target.clone(),
             kernel: self.kernel.clone(),
         };

@@ -9,6 +9,7 @@ use cyclesmith_sim::{Counters, Observer, Permissions, Simulator};
 use cyclesmith_target::{Machine, Target};
 
 use super::arguments::input_roles;
+use super::builder::Builder;
 use super::job::entries;
 use super::{Job, Kernel, Row, Subject};
 use crate::Error;
@@ -21,7 +22,7 @@ const INSTRUCTIONS_PER_BYTE: u64 = 200_000;
 pub struct Build {
     pub kernel: Arc<Kernel>,
     pub target: Target,
-    pub compiled: Compiled,
+    pub compiled: Arc<Compiled>,
 }
 
 /// A run whose output was right.
@@ -48,14 +49,12 @@ impl Build {
         let kernel = Kernel::load(subject, target)?;
         let compiled = cyclesmith_compiler::compile_checked(&kernel.program, target)
             .map_err(Error::DoesNotFit)?;
-        Self::check(kernel, target, compiled)
+        Builder::starting_from(kernel, compiled).build(target)
     }
 
     /// Compiles a kernel that was loaded for this instruction set.
     pub fn compile(kernel: Arc<Kernel>, target: &Target) -> Result<Self, Error> {
-        let compiled =
-            cyclesmith_compiler::compile(&kernel.program, target).map_err(Error::DoesNotFit)?;
-        Self::check(kernel, target, compiled)
+        Builder::new(kernel).build(target)
     }
 
     /// Compiles with an exact search of each loop's schedule, for up to `limit` in each entry point.
@@ -67,24 +66,16 @@ impl Build {
         let kernel = Kernel::load(subject, target)?;
         let compiled = cyclesmith_compiler::compile_optimally(&kernel.program, target, limit)
             .map_err(Error::DoesNotFit)?;
-        Self::check(kernel, target, compiled)
+        Builder::starting_from(kernel, compiled).build(target)
     }
 
-    /// Drops any instruction that slows the kernel down, and runs its tests on the code.
-    fn check(kernel: Arc<Kernel>, target: &Target, compiled: Compiled) -> Result<Self, Error> {
-        let target = target.clone();
-        let build = Build {
-            kernel,
-            target,
-            compiled,
-        }
-        .fastest();
-        let target = &build.target;
-        for test in &build.kernel.program.tests {
-            let mut simulator = build.load(Simulator::functional(target)?)?;
+    /// Runs the kernel's tests on the code.
+    pub(super) fn run_tests(&self) -> Result<(), Error> {
+        let target = &self.target;
+        for test in &self.kernel.program.tests {
+            let mut simulator = self.load(Simulator::functional(target)?)?;
             test.run(|entry, inputs| {
-                build
-                    .call(&mut simulator, entry, inputs, None)
+                self.call(&mut simulator, entry, inputs, None)
                     .map(|(outputs, _)| outputs)
             })
             .map_err(|error| {
@@ -94,7 +85,7 @@ impl Build {
                 ))
             })?;
         }
-        Ok(build)
+        Ok(())
     }
 
     /// The size of the code of all its entry points.
@@ -126,7 +117,7 @@ impl Build {
             let name = &self.kernel.subject.name;
             return Err(Error::Usage(format!("{name} takes no associated data")));
         }
-        let mut compiled = self.compiled.clone();
+        let mut compiled = Compiled::clone(&self.compiled);
         compiled.entries.retain_mut(|entry| {
             let is_setup = setup.is_some_and(|setup| setup.name == entry.name);
             if is_setup {
@@ -225,7 +216,7 @@ impl Build {
             data_address,
             data,
             ..
-        } = &self.compiled;
+        } = &*self.compiled;
         map(&mut simulator, *code_address, code, Permissions::CODE)?;
         map(&mut simulator, *data_address, data, Permissions::DATA)?;
         simulator.preload(self.data(), false);

@@ -1,7 +1,7 @@
 //! From a name to a checked kernel.
 
 use std::ffi::OsStr;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cyclesmith_catalog::{self as catalog, Kind};
 use cyclesmith_lang::Source;
@@ -126,11 +126,18 @@ pub struct Kernel {
     pub sources: Vec<Arc<Source>>,
     /// The same with its tables in memory, if they are on chip and the library can't check it.
     pub(super) off_chip: Option<Program>,
+    /// The jobs on which its builds are raced.
+    pub(super) trials: OnceLock<Vec<super::Job>>,
 }
 
 impl Kernel {
     pub fn load(subject: &Subject, target: &Target) -> Result<Arc<Self>, Error> {
         Self::load_for(subject, target.isa())
+    }
+
+    /// Whether any of these instructions chose its variant.
+    pub(super) fn depends_on(&self, instructions: &[usize]) -> bool {
+        (instructions.iter()).any(|index| self.program.variant_causes.contains(index))
     }
 
     /// The variant that it would be if the instructions `unused` did nothing.
@@ -139,10 +146,7 @@ impl Kernel {
         unused: &[usize],
         target: &Target,
     ) -> Result<Arc<Self>, Error> {
-        if !unused
-            .iter()
-            .any(|index| self.program.variant_causes.contains(index))
-        {
+        if !self.depends_on(unused) {
             return Ok(Arc::clone(self));
         }
         let mut isa = target.isa().clone();
@@ -180,6 +184,7 @@ impl Kernel {
         }
         Ok(Arc::new(Kernel {
             off_chip,
+            trials: OnceLock::new(),
             subject: subject.clone(),
             program,
             sources,
@@ -237,6 +242,7 @@ impl Kernel {
             subject: self.subject.clone(),
             sources: self.sources.clone(),
             off_chip: None,
+            trials: OnceLock::new(),
         })
     }
 

@@ -38,7 +38,7 @@ pub fn library(
     let build = Build {
         kernel,
         target: target.clone(),
-        compiled,
+        compiled: compiled.into(),
     };
     check(&build, &program)?;
     let file = subject

@@ -3,6 +3,7 @@
 
 pub(crate) mod arguments;
 mod build;
+mod builder;
 mod core;
 pub(crate) mod job;
 mod kernel;
@@ -23,6 +24,7 @@ pub use cyclesmith_target::{Machine, Target};
 
 pub(crate) use self::build::Watcher;
 pub use self::build::{Build, Run};
+pub(crate) use self::builder::Builder;
 pub use self::core::RealCore;
 pub use self::job::{Job, MAX_BYTES, Message, Request};
 pub use self::kernel::{Kernel, Subject};

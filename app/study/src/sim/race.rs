@@ -4,10 +4,13 @@
 
 use std::sync::Arc;
 
-use cyclesmith_compiler::{Restraint, compile_with};
+use cyclesmith_compiler::{Compiled, Restraint};
+use cyclesmith_target::Target;
 
+use super::builder::{Builder, Recipe};
 use super::job::operations;
-use super::{Build, Job, Kernel, Message, Request};
+use super::{Job, Kernel, Message, Request};
+use crate::Error;
 
 /// Long enough that the loop outweighs what comes before and after it.
 const MESSAGE_BYTES: u64 = 2048;
@@ -16,122 +19,117 @@ const MOST_TRIED_ALONE: usize = 6;
 
 enum Change {
     /// The kernel as it is without the instructions, which may still have sites.
-    Variant(Arc<Kernel>),
+    Variant,
     Caution,
     Drop(usize),
 }
 
-impl Build {
-    /// The fastest of this build and those that make less use of its doubtful instructions, among
-    /// those in which no operation is slower than without them all.
-    pub(super) fn fastest(self) -> Self {
-        let (kernel, doubtful) = (self.kernel.clone(), self.compiled.doubtful.clone());
-        if doubtful.is_empty() {
-            return self;
+/// A recipe, with each trial's cycles.
+type Entrant = (Recipe, Vec<u64>);
+
+struct Race<'a> {
+    builder: &'a Builder,
+    target: &'a Target,
+    /// Recipes often come to the same code.
+    timed: Vec<(Arc<Compiled>, Vec<u64>)>,
+}
+
+impl Race<'_> {
+    /// `None` if it can't be compiled or run. A job that fails here is reported when a user runs it.
+    fn enter(&mut self, mut recipe: Recipe) -> Option<Entrant> {
+        let (builder, unused) = (self.builder, &recipe.restraint.unused);
+        let variant = builder.variant(&recipe.hidden, self.target).ok()?;
+        if variant.depends_on(unused) {
+            recipe.hidden.clone_from(unused);
         }
-        let jobs = self.trials();
-        let all = Restraint {
-            unused: doubtful.clone(),
-            is_cautious: false,
+        let build = builder.follow(&recipe, self.target).ok()?;
+        let mut earlier = self.timed.iter();
+        if let Some((_, cycles)) = earlier.find(|(other, _)| other.runs_as(&build.compiled)) {
+            return Some((recipe, cycles.clone()));
+        }
+        let jobs = builder
+            .kernel
+            .trials
+            .get_or_init(|| trials(&builder.kernel));
+        let cycles = jobs
+            .iter()
+            .map(|job| Some(build.run(job).ok()?.message.cycles));
+        let cycles: Vec<u64> = cycles.collect::<Option<_>>()?;
+        self.timed.push((build.compiled, cycles.clone()));
+        Some((recipe, cycles))
+    }
+}
+
+impl Builder {
+    /// The fastest of the usual build and those that make less use of its doubtful instructions,
+    /// among those in which no operation is slower than without them all.
+    pub(super) fn fastest(&self, target: &Target) -> Result<Recipe, Error> {
+        let usual = Recipe::default();
+        let doubtful = self.follow(&usual, target)?.compiled.doubtful.clone();
+        if doubtful.is_empty() {
+            return Ok(usual);
+        }
+        let mut race = Race {
+            builder: self,
+            target,
+            timed: Vec::new(),
         };
-        let Some((plain, limits)) = self.restrained(&kernel, all, &jobs) else {
-            return self;
+        let without_any = Recipe {
+            hidden: Vec::new(),
+            restraint: Restraint {
+                unused: doubtful.clone(),
+                is_cautious: false,
+            },
+        };
+        let Some((plain, limits)) = race.enter(without_any) else {
+            return Ok(usual);
+        };
+        let Some(mut best) = race.enter(usual) else {
+            return Ok(Recipe::default());
         };
         let score = |cycles: &[u64]| {
             let loses = cycles.iter().zip(&limits).any(|(own, limit)| own > limit);
-            (
-                loses,
-                cycles.iter().map(|&each| each as f64).product::<f64>(),
-            )
+            let product = cycles.iter().map(|&each| each as f64).product::<f64>();
+            (loses, product)
         };
-        let Some(cycles) = self.cycles(&jobs) else {
-            return self;
-        };
-        let mut best = (self, cycles);
-        let causes = &kernel.program.variant_causes;
-        let usual = kernel
-            .without(causes, &plain.target)
-            .ok()
-            .filter(|_| !causes.is_empty());
-        let mut changes = Vec::from_iter(usual.map(Change::Variant));
+        let causes = &self.kernel.program.variant_causes;
+        let mut changes = Vec::from_iter((!causes.is_empty()).then_some(Change::Variant));
         changes.push(Change::Caution);
         if doubtful.len() > 1 {
-            changes.extend(
-                doubtful
-                    .iter()
-                    .take(MOST_TRIED_ALONE)
-                    .copied()
-                    .map(Change::Drop),
-            );
+            let alone = doubtful.iter().take(MOST_TRIED_ALONE);
+            changes.extend(alone.copied().map(Change::Drop));
         }
         for change in changes {
-            let (mut kernel, mut restraint) =
-                (best.0.kernel.clone(), best.0.compiled.restraint.clone());
+            let mut recipe = best.0.clone();
             match change {
-                Change::Variant(other) => kernel = other,
-                Change::Caution => restraint.is_cautious = true,
-                Change::Drop(instruction) => restraint.unused.push(instruction),
+                Change::Variant => recipe.hidden.clone_from(causes),
+                Change::Caution => recipe.restraint.is_cautious = true,
+                Change::Drop(instruction) => recipe.restraint.unused.push(instruction),
             }
-            let other = plain.restrained(&kernel, restraint, &jobs);
-            best = other
-                .filter(|other| score(&other.1) < score(&best.1))
-                .unwrap_or(best);
+            let other = race.enter(recipe);
+            best = (other.filter(|other| score(&other.1) < score(&best.1))).unwrap_or(best);
         }
-        if score(&limits) < score(&best.1) {
-            plain
-        } else {
-            best.0
-        }
+        Ok(match score(&limits) < score(&best.1) {
+            true => plain,
+            false => best.0,
+        })
     }
+}
 
-    /// Whether its code was chosen by timing it, and so depends on every key of the machine.
-    pub(crate) fn was_raced(&self) -> bool {
-        !self.compiled.doubtful.is_empty()
-    }
-
-    fn restrained(
-        &self,
-        kernel: &Arc<Kernel>,
-        restraint: Restraint,
-        jobs: &[Job],
-    ) -> Option<(Self, Vec<u64>)> {
-        let kernel = kernel.without(&restraint.unused, &self.target).ok()?;
-        let mut compiled = compile_with(&kernel.program, &self.target, restraint).ok()?;
-        compiled.doubtful.clone_from(&self.compiled.doubtful);
-        let build = Self {
-            compiled,
-            kernel,
-            target: self.target.clone(),
+/// A job for each operation on messages, or for the first on numbers, which take longer.
+fn trials(kernel: &Kernel) -> Vec<Job> {
+    let job = |operation| {
+        let request = Request {
+            input: Message::About(MESSAGE_BYTES),
+            operation,
+            ..Request::default()
         };
-        build.cycles(jobs).map(|cycles| (build, cycles))
-    }
-
-    /// A job for each operation on messages, or for the first on numbers, which take longer.
-    fn trials(&self) -> Vec<Job> {
-        let job = |operation| {
-            let input = Message::About(MESSAGE_BYTES);
-            Job::new(
-                &self.kernel,
-                Request {
-                    input,
-                    operation,
-                    ..Request::default()
-                },
-            )
-            .ok()
-        };
-        match self.kernel.sample() {
-            Some(_) => Vec::from_iter(job(None)),
-            None => operations(&self.kernel.program)
-                .filter_map(|entry| job(Some(entry.name.clone())))
-                .collect(),
-        }
-    }
-
-    /// Each job's cycles. A job that fails here is reported when a user runs it.
-    fn cycles(&self, jobs: &[Job]) -> Option<Vec<u64>> {
-        jobs.iter()
-            .map(|job| Some(self.run(job).ok()?.message.cycles))
-            .collect()
+        Job::new(kernel, request).ok()
+    };
+    match kernel.sample() {
+        Some(_) => Vec::from_iter(job(None)),
+        None => operations(&kernel.program)
+            .filter_map(|entry| job(Some(entry.name.clone())))
+            .collect(),
     }
 }

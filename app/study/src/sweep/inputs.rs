@@ -4,34 +4,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cyclesmith_catalog::{self as catalog, Kind};
-use cyclesmith_compiler::Compiled;
 use cyclesmith_lang::Source;
 use cyclesmith_lang::isa::{self, InstructionSet};
-use cyclesmith_target::machine::Model;
+use cyclesmith_target::machine::is_run_time_key;
 use cyclesmith_target::{Machine, Target, files};
 use toml::de::DeTable;
 
 use super::study::{Point, Role, Study, text};
 use crate::Error;
 use crate::memo::Memo;
-use crate::sim::{Build, COMPACT, Job, Kernel, Message, Request, Subject};
-
-/// Keys that an out-of-order core acts on as it runs, and that the compiler never reads. Points that
-/// differ only in these share their code.
-const RUN_TIME_KEYS: [&str; 12] = [
-    "branch",
-    "clock",
-    "commit_width",
-    "dram",
-    "dtlb",
-    "itlb",
-    "l1d",
-    "l1i",
-    "l2",
-    "load_ordering",
-    "load_store_queue",
-    "window",
-];
+use crate::sim::{Build, Builder, COMPACT, Job, Kernel, Message, Request, Subject};
 
 type Files = Vec<Arc<Source>>;
 /// An instruction set's name, and the file that gives it.
@@ -71,8 +53,9 @@ pub(super) struct Loader<'a> {
     study: &'a Study,
     isas: Memo<IsaKey, Result<(Arc<InstructionSet>, Files), Error>>,
     kernels: Memo<KernelKey, Result<Arc<Kernel>, Error>>,
-    /// `None` where the code depends on the run-time keys too.
-    code: Memo<CodeKey, Result<Option<Arc<Compiled>>, Error>>,
+    /// Points that differ only in run-time keys share these two.
+    targets: Memo<(IsaKey, Vec<String>), Option<Arc<Target>>>,
+    builders: Memo<CodeKey, Arc<Builder>>,
     /// The interpreter's result serves every machine.
     jobs: Memo<JobKey, Result<Arc<Job>, Error>>,
 }
@@ -83,7 +66,8 @@ impl<'a> Loader<'a> {
             study,
             isas: Memo::default(),
             kernels: Memo::default(),
-            code: Memo::default(),
+            targets: Memo::default(),
+            builders: Memo::default(),
             jobs: Memo::default(),
         }
     }
@@ -97,14 +81,9 @@ impl<'a> Loader<'a> {
         let mut machine = machine?;
         let (mut files, names_isa) = self.machine_files(machine_name)?;
 
-        let affects_code = |field: &&String| {
-            let table = field.split(['.', '=']).next().unwrap_or_default();
-            machine.model != Model::OutOfOrder || !RUN_TIME_KEYS.contains(&table)
-        };
+        let affects_code = |field: &&String| !is_run_time_key(field);
         let texts = files.iter().map(|file| file.text().to_owned());
-        let compiled_for = texts
-            .chain(fields.iter().filter(affects_code).cloned())
-            .collect();
+        let compiled_for = Vec::from_iter(texts.chain(fields.iter().filter(affects_code).cloned()));
 
         let (isa_name, from) = match (point.name(Role::Isa), &names_isa) {
             (Some(name), _) => (name.to_owned(), &self.study.source),
@@ -134,11 +113,17 @@ impl<'a> Loader<'a> {
         for (name, value) in point.all(Role::Parameter) {
             subject = subject.with_parameter(name, value.as_i64().unwrap_or_default().into());
         }
+        let new = || Target::new(Arc::clone(&isa), machine.clone());
+        let alike = (isa_key.clone(), compiled_for.clone());
+        let target = match self.targets.get(alike, || new().ok().map(Arc::new)) {
+            Some(alike) => alike.retimed(machine)?,
+            None => new()?,
+        };
         let mut design = Design {
             key: (subject.label(), isa_key),
             compiled_for,
             subject,
-            target: Target::new(isa, machine)?,
+            target,
             named: Named {
                 machine: self.located(Kind::Machine, machine_name),
                 isa: Vec::from_iter(
@@ -172,25 +157,10 @@ impl<'a> Loader<'a> {
     }
 
     pub(super) fn build(&self, design: &Design) -> Result<Build, Error> {
-        let (kernel, target) = (self.kernel(design)?, design.target.clone());
-        let mut raced = None;
-        let compile = || {
-            let build = Build::compile(Arc::clone(&kernel), &target)?;
-            if build.was_raced() {
-                raced = Some(build);
-                return Ok(None);
-            }
-            Ok(Some(Arc::new(build.compiled)))
-        };
+        let kernel = self.kernel(design)?;
         let key = (design.key.clone(), design.compiled_for.clone());
-        match self.code.get(key, compile)? {
-            Some(shared) => Ok(Build {
-                kernel,
-                target,
-                compiled: Arc::unwrap_or_clone(shared),
-            }),
-            None => raced.map_or_else(|| Build::compile(kernel, &target), Ok),
-        }
+        let builder = self.builders.get(key, || Arc::new(Builder::new(kernel)));
+        builder.build(&design.target)
     }
 
     pub(super) fn job(&self, design: &Design, point: &Point<'_>) -> Result<Arc<Job>, Error> {

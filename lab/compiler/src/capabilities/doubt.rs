@@ -11,7 +11,7 @@ use super::patterns::Patterns;
 use crate::ir::graph::{Graph, Id, Narrow, Op};
 
 /// What the compiler holds back from. Timing each result tells which is best.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Restraint {
     /// The instructions that it does not choose, by their place in the instruction set.
     pub unused: Vec<usize>,

@@ -47,6 +47,22 @@ pub struct Compiled {
 }
 
 impl Compiled {
+    /// Whether another build of the same kernel has the same bytes in the same places.
+    pub fn runs_as(&self, other: &Compiled) -> bool {
+        let places = |it: &Compiled| {
+            let entries = it.entries.iter();
+            let entries = entries.map(|entry| (entry.address, Vec::from_iter(entry.code())));
+            (
+                it.code_address,
+                it.data_address,
+                it.data_pointer,
+                Vec::from_iter(entries),
+            )
+        };
+        self.element.is_none()
+            && (&self.code, &self.data, places(self)) == (&other.code, &other.data, places(other))
+    }
+
     /// What a CryptoManiac needs besides its code, if that is the target.
     pub fn element(&self) -> Option<&Element> {
         self.element.as_deref()

@@ -276,6 +276,15 @@ pub struct Machine {
     pub(crate) sources: Vec<Arc<Source>>,
 }
 
+/// Whether a key, or a `KEY=VALUE`, is one that only the simulator reads. No instruction's cost
+/// depends on it, and so no compiled code does.
+pub fn is_run_time_key(key: &str) -> bool {
+    const TABLES: &str = "barrier_penalty branch clock commit_width dram dtlb fetch_blocks fetch_width \
+        in_order itlb l1d l1i l2 load_ordering load_store_queue preload window";
+    let table = key.split(['.', '=']).next();
+    TABLES.split(' ').any(|each| Some(each) == table)
+}
+
 impl Machine {
     /// Reads a built-in machine or a file, and then applies each `KEY=VALUE` of `overrides`.
     pub fn load(
