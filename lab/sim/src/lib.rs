@@ -37,3 +37,4 @@ pub use shadow::{Executed, Shadow};
 pub use simulator::Simulator;
 pub use skipping::{Skip, Skipped};
 pub use tally::Tally;
+pub use timing::Recording;

@@ -13,6 +13,7 @@ use crate::memory::{Change, Memory};
 use crate::observer::Observer;
 use crate::shadow::Shadow;
 use crate::skipping::{Skipped, Skipping};
+use crate::timing::Recording;
 
 pub struct Simulator<'a> {
     harts: Vec<Hart<'a>>,
@@ -35,6 +36,16 @@ impl<'a> Simulator<'a> {
     pub fn timed(target: &'a Target) -> Result<Self, Diagnostic> {
         let mut memory = Memory::new(target);
         Ok(Self::of(Hart::timed(target, &mut memory)?, memory))
+    }
+
+    /// A timed simulator that also tries to keep a recording of its [calls](Self::call).
+    pub fn recording(target: &'a Target) -> Result<Self, Diagnostic> {
+        let mut memory = Memory::new(target);
+        Ok(Self::of(Hart::recording(target, &mut memory)?, memory))
+    }
+
+    pub fn take_recording(&mut self) -> Option<Recording> {
+        self.hart_mut().take_recording()
     }
 
     fn of(hart: Hart<'a>, memory: Memory) -> Self {

@@ -49,12 +49,14 @@ impl Build {
         let kernel = Kernel::load(subject, target)?;
         let compiled = cyclesmith_compiler::compile_checked(&kernel.program, target)
             .map_err(Error::DoesNotFit)?;
-        Builder::starting_from(kernel, compiled).build(target)
+        Ok(Builder::starting_from(kernel, compiled)
+            .build(target)?
+            .build)
     }
 
     /// Compiles a kernel that was loaded for this instruction set.
     pub fn compile(kernel: Arc<Kernel>, target: &Target) -> Result<Self, Error> {
-        Builder::new(kernel).build(target)
+        Ok(Builder::new(kernel).build(target)?.build)
     }
 
     /// Compiles with an exact search of each loop's schedule, for up to `limit` in each entry point.
@@ -66,14 +68,17 @@ impl Build {
         let kernel = Kernel::load(subject, target)?;
         let compiled = cyclesmith_compiler::compile_optimally(&kernel.program, target, limit)
             .map_err(Error::DoesNotFit)?;
-        Builder::starting_from(kernel, compiled).build(target)
+        Ok(Builder::starting_from(kernel, compiled)
+            .build(target)?
+            .build)
     }
 
     /// Runs the kernel's tests on the code.
     pub(super) fn run_tests(&self) -> Result<(), Error> {
         let target = &self.target;
         for test in &self.kernel.program.tests {
-            let mut simulator = self.load(Simulator::functional(target)?)?;
+            let mut simulator = Simulator::functional(target)?;
+            self.load(&mut simulator)?;
             test.run(|entry, inputs| {
                 self.call(&mut simulator, entry, inputs, None)
                     .map(|(outputs, _)| outputs)
@@ -148,12 +153,12 @@ impl Build {
         job: &Job,
         watcher: &mut dyn Watcher,
     ) -> Result<Run, Error> {
-        self.run_in(Simulator::timed(target)?, job, watcher)
+        self.run_in(&mut Simulator::timed(target)?, job, watcher)
     }
 
     pub(super) fn run_in(
         &self,
-        simulator: Simulator,
+        simulator: &mut Simulator,
         job: &Job,
         watcher: &mut dyn Watcher,
     ) -> Result<Run, Error> {
@@ -164,14 +169,14 @@ impl Build {
                 target.machine().name
             )));
         }
-        let mut simulator = self.load(simulator)?;
+        self.load(simulator)?;
         let mut setup = Counters::default();
         if let Some((entry, arguments)) = &job.setup {
             let arguments: Vec<&[u8]> = arguments.iter().map(Vec::as_slice).collect();
-            setup = self.call(&mut simulator, entry, &arguments, None)?.1;
+            setup = self.call(simulator, entry, &arguments, None)?.1;
         }
         let timed = Some((job, watcher));
-        let (outputs, message) = self.call(&mut simulator, &job.operation, &job.inputs(), timed)?;
+        let (outputs, message) = self.call(simulator, &job.operation, &job.inputs(), timed)?;
         let output = outputs.concat();
         match output
             .iter()
@@ -209,7 +214,7 @@ impl Build {
         }
     }
 
-    pub(super) fn load<'a>(&self, mut simulator: Simulator<'a>) -> Result<Simulator<'a>, Error> {
+    pub(super) fn load(&self, simulator: &mut Simulator) -> Result<(), Error> {
         let Compiled {
             code_address,
             code,
@@ -217,10 +222,10 @@ impl Build {
             data,
             ..
         } = &*self.compiled;
-        map(&mut simulator, *code_address, code, Permissions::CODE)?;
-        map(&mut simulator, *data_address, data, Permissions::DATA)?;
+        map(simulator, *code_address, code, Permissions::CODE)?;
+        map(simulator, *data_address, data, Permissions::DATA)?;
         simulator.preload(self.data(), false);
-        Ok(simulator)
+        Ok(())
     }
 
     fn data(&self) -> Range<u64> {

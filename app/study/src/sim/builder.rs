@@ -5,7 +5,8 @@ use std::sync::Arc;
 use cyclesmith_compiler::{Compiled, Restraint, compile_with};
 use cyclesmith_target::Target;
 
-use super::{Build, Kernel};
+use super::rerun::Reruns;
+use super::{Build, Job, Kernel, Run};
 use crate::Error;
 use crate::memo::Memo;
 
@@ -17,11 +18,26 @@ pub(super) struct Recipe {
     pub(super) restraint: Restraint,
 }
 
+type Code = (Arc<Compiled>, Arc<Reruns>);
+
+/// A build, with the runs of its code on the builder's other targets.
+pub(crate) struct Built {
+    pub(crate) build: Build,
+    reruns: Arc<Reruns>,
+}
+
+impl Built {
+    /// No other job may have this `name`.
+    pub(crate) fn run(&self, name: &str, job: &Job) -> Result<Run, Error> {
+        self.reruns.run(&self.build, name, job)
+    }
+}
+
 /// It serves every target that differs from the first only in [run-time keys](Target::retimed).
 pub(crate) struct Builder {
     pub(super) kernel: Arc<Kernel>,
     variants: Memo<Vec<usize>, Result<Arc<Kernel>, Error>>,
-    code: Memo<Recipe, Result<Arc<Compiled>, Error>>,
+    code: Memo<Recipe, Result<Code, Error>>,
     checks: Memo<Recipe, Result<(), Error>>,
 }
 
@@ -38,16 +54,18 @@ impl Builder {
     /// With this as the code that holds back from nothing.
     pub(super) fn starting_from(kernel: Arc<Kernel>, compiled: Compiled) -> Self {
         let builder = Builder::new(kernel);
-        drop((builder.code).get(Recipe::default(), || Ok(Arc::new(compiled))));
+        drop((builder.code).get(Recipe::default(), || {
+            Ok((Arc::new(compiled), Arc::default()))
+        }));
         builder
     }
 
     /// Drops any instruction that slows the kernel down, and runs its tests on the code.
-    pub(crate) fn build(&self, target: &Target) -> Result<Build, Error> {
+    pub(crate) fn build(&self, target: &Target) -> Result<Built, Error> {
         let recipe = self.fastest(target)?;
-        let build = self.follow(&recipe, target)?;
-        self.checks.get(recipe, || build.run_tests())?;
-        Ok(build)
+        let built = self.follow(&recipe, target)?;
+        self.checks.get(recipe, || built.build.run_tests())?;
+        Ok(built)
     }
 
     pub(super) fn variant(&self, hidden: &[usize], target: &Target) -> Result<Arc<Kernel>, Error> {
@@ -55,16 +73,22 @@ impl Builder {
     }
 
     /// Unchecked.
-    pub(super) fn follow(&self, recipe: &Recipe, target: &Target) -> Result<Build, Error> {
+    pub(super) fn follow(&self, recipe: &Recipe, target: &Target) -> Result<Built, Error> {
         let kernel = self.variant(&recipe.hidden, target)?;
         let compile = || {
             let compiled = compile_with(&kernel.program, target, recipe.restraint.clone());
-            compiled.map(Arc::new).map_err(Error::DoesNotFit)
+            Ok((
+                Arc::new(compiled.map_err(Error::DoesNotFit)?),
+                Arc::default(),
+            ))
         };
-        Ok(Build {
-            compiled: self.code.get(recipe.clone(), compile)?,
+        let (compiled, reruns) = self.code.get(recipe.clone(), compile)?;
+        let target = target.clone();
+        let build = Build {
             kernel,
-            target: target.clone(),
-        })
+            target,
+            compiled,
+        };
+        Ok(Built { build, reruns })
     }
 }

@@ -44,8 +44,8 @@ impl RealCore {
 impl Build {
     /// Like [`run`](Self::run). The core must have every instruction that the code runs.
     pub fn run_on_core(&self, core: &RealCore, job: &Job) -> Result<Run, Error> {
-        match core.beside(&self.target, |simulator| {
-            self.run_in(simulator, job, &mut ())
+        match core.beside(&self.target, |mut simulator| {
+            self.run_in(&mut simulator, job, &mut ())
         })? {
             (run, None) => Ok(run),
             (_, Some(StandIn { first, .. })) => Err(Error::Usage(format!(

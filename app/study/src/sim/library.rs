@@ -54,7 +54,8 @@ pub fn library(
 fn check(build: &Build, kept: &Program) -> Result<(), Error> {
     let whole = &build.kernel.program;
     for test in &whole.tests {
-        let mut simulator = build.load(Simulator::functional(&build.target)?)?;
+        let mut simulator = Simulator::functional(&build.target)?;
+        build.load(&mut simulator)?;
         // The calls that are left out may change the state, and give later calls their inputs.
         let (mut all_calls, mut kept_calls) =
             (Interpreter::new(whole), Some(Interpreter::new(kept)));

@@ -10,6 +10,7 @@ mod kernel;
 mod library;
 mod native;
 mod race;
+mod rerun;
 mod rounds;
 mod row;
 mod rtl;
@@ -24,7 +25,7 @@ pub use cyclesmith_target::{Machine, Target};
 
 pub(crate) use self::build::Watcher;
 pub use self::build::{Build, Run};
-pub(crate) use self::builder::Builder;
+pub(crate) use self::builder::{Builder, Built};
 pub use self::core::RealCore;
 pub use self::job::{Job, MAX_BYTES, Message, Request};
 pub use self::kernel::{Kernel, Subject};

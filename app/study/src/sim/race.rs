@@ -42,20 +42,20 @@ impl Race<'_> {
         if variant.depends_on(unused) {
             recipe.hidden.clone_from(unused);
         }
-        let build = builder.follow(&recipe, self.target).ok()?;
+        let built = builder.follow(&recipe, self.target).ok()?;
+        let compiled = &built.build.compiled;
         let mut earlier = self.timed.iter();
-        if let Some((_, cycles)) = earlier.find(|(other, _)| other.runs_as(&build.compiled)) {
+        if let Some((_, cycles)) = earlier.find(|(other, _)| other.runs_as(compiled)) {
             return Some((recipe, cycles.clone()));
         }
         let jobs = builder
             .kernel
             .trials
             .get_or_init(|| trials(&builder.kernel));
-        let cycles = jobs
-            .iter()
-            .map(|job| Some(build.run(job).ok()?.message.cycles));
+        let run = |job: &Job| built.run(&format!("trial of {}", job.operation), job).ok();
+        let cycles = jobs.iter().map(|job| Some(run(job)?.message.cycles));
         let cycles: Vec<u64> = cycles.collect::<Option<_>>()?;
-        self.timed.push((build.compiled, cycles.clone()));
+        self.timed.push((compiled.clone(), cycles.clone()));
         Some((recipe, cycles))
     }
 }
@@ -65,7 +65,7 @@ impl Builder {
     /// among those in which no operation is slower than without them all.
     pub(super) fn fastest(&self, target: &Target) -> Result<Recipe, Error> {
         let usual = Recipe::default();
-        let doubtful = self.follow(&usual, target)?.compiled.doubtful.clone();
+        let doubtful = self.follow(&usual, target)?.build.compiled.doubtful.clone();
         if doubtful.is_empty() {
             return Ok(usual);
         }

@@ -13,7 +13,7 @@ use toml::de::DeTable;
 use super::study::{Point, Role, Study, text};
 use crate::Error;
 use crate::memo::Memo;
-use crate::sim::{Build, Builder, COMPACT, Job, Kernel, Message, Request, Subject};
+use crate::sim::{Builder, Built, COMPACT, Job, Kernel, Message, Request, Subject};
 
 type Files = Vec<Arc<Source>>;
 /// An instruction set's name, and the file that gives it.
@@ -23,7 +23,7 @@ type KernelKey = (String, IsaKey);
 /// A kernel, and what it is compiled for.
 type CodeKey = (KernelKey, Vec<String>);
 /// A kernel, and what is run on it.
-type JobKey = (KernelKey, Vec<String>);
+type JobKey = (KernelKey, String);
 
 /// Longer messages are not kept from point to point.
 const LONGEST_KEPT: u64 = 256 << 10;
@@ -156,7 +156,7 @@ impl<'a> Loader<'a> {
         self.kernels.get(design.key.clone(), load)
     }
 
-    pub(super) fn build(&self, design: &Design) -> Result<Build, Error> {
+    pub(super) fn build(&self, design: &Design) -> Result<Built, Error> {
         let kernel = self.kernel(design)?;
         let key = (design.key.clone(), design.compiled_for.clone());
         let builder = self.builders.get(key, || Arc::new(Builder::new(kernel)));
@@ -183,12 +183,7 @@ impl<'a> Loader<'a> {
         if bytes.max(ad_bytes.unwrap_or(0)) > LONGEST_KEPT {
             return make();
         }
-        let run = point
-            .0
-            .iter()
-            .filter(|(axis, _)| axis.role.keeps_the_code());
-        let run = run.map(|(_, value)| text(value)).collect();
-        self.jobs.get((design.key.clone(), run), make)
+        self.jobs.get((design.key.clone(), job_name(point)), make)
     }
 
     fn located(&self, kind: Kind, name: &str) -> PathBuf {
@@ -213,6 +208,15 @@ impl<'a> Loader<'a> {
         }
         Ok((chain, names_isa))
     }
+}
+
+/// What tells the jobs of one design apart.
+pub(super) fn job_name(point: &Point<'_>) -> String {
+    let values = point
+        .0
+        .iter()
+        .filter(|(axis, _)| axis.role.keeps_the_code());
+    format!("{:?}", Vec::from_iter(values.map(|(_, value)| text(value))))
 }
 
 /// `name` as seen from the working folder: a file's paths start at that file.

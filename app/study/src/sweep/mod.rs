@@ -22,12 +22,12 @@ use cyclesmith_files::results;
 use serde_json::Value;
 
 use self::area::{Area, Areas};
-use self::inputs::{Design, Loader};
+use self::inputs::{Design, Loader, job_name};
 use self::journal::Journal;
 pub use self::page::columns;
 pub use self::study::Study;
 use self::study::{Point, Role, text};
-use crate::sim::Build;
+use crate::sim::Built;
 use crate::{Error, parallel, synth};
 
 /// The columns of `sim`, one for each other axis, and then where the row came from.
@@ -256,10 +256,10 @@ impl<'a> Sweep<'a> {
         })
     }
 
-    fn measure(&self, design: &Design, build: &Build, point: &Point<'_>) -> Result<Row, Error> {
+    fn measure(&self, design: &Design, built: &Built, point: &Point<'_>) -> Result<Row, Error> {
         let job = self.loader.job(design, point)?;
-        let run = build.run(&job)?;
-        Ok(cyclesmith_report::columns(&build.row(&job, &run))?)
+        let run = built.run(&job_name(point), &job)?;
+        Ok(cyclesmith_report::columns(&built.build.row(&job, &run))?)
     }
 
     /// Gives every row the same columns, in the order of the study as it now stands.

@@ -21,7 +21,7 @@ use crate::counters::Counters;
 use crate::execute::{BlockCache, Clock, State};
 use crate::fast_paths::{FastPaths, Savings};
 use crate::memory::Memory;
-use crate::timing::{self, REGISTER_NUMBERS, TimingModel};
+use crate::timing::{self, REGISTER_NUMBERS, Recording, TimingModel};
 
 /// Registers and other state, the code as this hart decoded it, and the core that times it.
 ///
@@ -90,6 +90,17 @@ impl<'a> Hart<'a> {
             timing: Some(timing::model(target)?),
             ..Hart::functional(target, memory)?
         })
+    }
+
+    pub(crate) fn recording(target: &'a Target, memory: &mut Memory) -> Result<Self, Diagnostic> {
+        Ok(Hart {
+            timing: Some(timing::recorder(target)?),
+            ..Hart::functional(target, memory)?
+        })
+    }
+
+    pub(crate) fn take_recording(&mut self) -> Option<Recording> {
+        self.timing.as_mut()?.take_recording()
     }
 
     pub fn set_fast_paths(&mut self, paths: FastPaths) {

@@ -5,6 +5,7 @@ mod keeper;
 mod outline;
 mod pipeline;
 mod predictor;
+mod recording;
 mod reservations;
 mod return_stack;
 mod sbox;
@@ -21,6 +22,8 @@ pub(crate) use self::caches::Hierarchy;
 pub(crate) use self::outline::{Footprint, Outline, REGISTER_NUMBERS};
 use self::outline::{NO_RESULT, NO_SOURCE, Shape};
 use self::pipeline::Pipeline;
+use self::recording::Recorder;
+pub use self::recording::Recording;
 use self::vliw::Vliw;
 use crate::counters::Counters;
 use crate::fast_paths::Policy;
@@ -52,6 +55,11 @@ pub(crate) trait TimingModel {
         0
     }
 
+    /// All that it has been told, if it keeps that and could.
+    fn take_recording(&mut self) -> Option<Recording> {
+        None
+    }
+
     /// Empties the pipeline, before execution starts again at `address`.
     fn restart(&mut self, address: u64);
 
@@ -75,13 +83,25 @@ pub(crate) trait TimingModel {
 /// The model that the target's machine names.
 pub(crate) fn model(target: &Target) -> Result<Box<dyn TimingModel + '_>, Diagnostic> {
     Ok(match target.machine().model {
-        Model::OutOfOrder | Model::InOrder => Box::new(Pipeline::new(target).ok_or_else(|| {
-            Diagnostic::new(format!(
-                "machine `{}` has too many limited units and ports to simulate",
-                target.machine().name
-            ))
-            .help("set the counts that don't matter to \"unlimited\"")
-        })?),
+        Model::OutOfOrder | Model::InOrder => Box::new(pipeline(target)?),
         Model::Vliw => Box::new(Vliw::new(target)),
+    })
+}
+
+/// The same, which records its run unless it is a VLIW.
+pub(crate) fn recorder(target: &Target) -> Result<Box<dyn TimingModel + '_>, Diagnostic> {
+    match target.machine().model {
+        Model::Vliw => model(target),
+        _ => Ok(Box::new(Recorder::new(pipeline(target)?))),
+    }
+}
+
+fn pipeline(target: &Target) -> Result<Pipeline, Diagnostic> {
+    Pipeline::new(target).ok_or_else(|| {
+        Diagnostic::new(format!(
+            "machine `{}` has too many limited units and ports to simulate",
+            target.machine().name
+        ))
+        .help("set the counts that don't matter to \"unlimited\"")
     })
 }

@@ -280,7 +280,7 @@ pub struct Machine {
 /// depends on it, and so no compiled code does.
 pub fn is_run_time_key(key: &str) -> bool {
     const TABLES: &str = "barrier_penalty branch clock commit_width dram dtlb fetch_blocks fetch_width \
-        in_order itlb l1d l1i l2 load_ordering load_store_queue preload window";
+        in_order itlb l1d l1i l2 load_ordering load_store_queue window";
     let table = key.split(['.', '=']).next();
     TABLES.split(' ').any(|each| Some(each) == table)
 }

@@ -53,6 +53,11 @@ impl Pipeline {
         })
     }
 
+    /// Blocks are numbered from zero, as it first sees them.
+    pub(crate) fn number(&self, block: &Outline) -> usize {
+        self.prepared(block).number as usize
+    }
+
     #[cold]
     fn prepare(&self, shapes: &[Shape]) -> Box<[Quick]> {
         let mut line = None;
