@@ -23,6 +23,14 @@ pub struct Access {
     pub length: u8,
 }
 
+impl Access {
+    /// Whether it lies within eight aligned bytes, and so within one line of any cache.
+    #[inline(always)]
+    pub(crate) fn is_within_word(&self) -> bool {
+        self.address % 8 + u64::from(self.length) <= 8
+    }
+}
+
 /// What a block did that can differ from one execution to the next.
 #[derive(Default)]
 pub(crate) struct Log {

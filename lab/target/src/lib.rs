@@ -172,7 +172,7 @@ impl Target {
     /// [run-time keys](machine::is_run_time_key).
     pub fn retimed(&self, mut machine: Machine) -> Result<Target, Diagnostic> {
         machine.native = Arc::clone(&self.machine.native);
-        unused::check(&self.isa, &machine)?;
+        unused::check_run_time_keys(&self.isa, &machine)?;
         Ok(Target {
             machine,
             ..self.clone()

@@ -169,6 +169,17 @@ fn needs(machine: &Machine) -> Vec<(&Origin, Use<'_>)> {
     needs
 }
 
+/// For a machine whose other keys have been checked. Only one of these needs anything.
+pub(crate) fn check_run_time_keys(
+    isa: &InstructionSet,
+    machine: &Machine,
+) -> Result<(), Diagnostic> {
+    match machine.branch.split_penalty {
+        0 => Ok(()),
+        _ => check(isa, machine),
+    }
+}
+
 /// A key may also serve another set of the same study, and a file's key a set that the file names.
 pub(crate) fn check(isa: &InstructionSet, machine: &Machine) -> Result<(), Diagnostic> {
     let mut unmet = needs(machine);

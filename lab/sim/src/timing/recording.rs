@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use cyclesmith_lang::Diagnostic;
 use cyclesmith_target::Target;
 
-use super::pipeline::Pipeline;
+use super::pipeline::{Inheritance, Pipeline};
 use super::{Outline, Shape, TimingModel};
 use crate::counters::Counters;
 use crate::fault::BlockFault;
@@ -15,7 +16,26 @@ use crate::record::{Access, Log, Timing};
 /// The most that one recording takes, and that all of a process's take together.
 const MOST_BYTES: usize = 32 << 20;
 const MOST_IN_ALL: usize = 256 << 20;
+/// The most cores whose memos a recording keeps.
+const MOST_MEMOS: usize = 16;
+
 static KEPT: AtomicUsize = AtomicUsize::new(0);
+
+/// Bytes that count towards [`MOST_IN_ALL`] until it is dropped.
+struct Share(usize);
+
+impl Share {
+    fn of(bytes: usize) -> Option<Self> {
+        let (before, share) = (KEPT.fetch_add(bytes, Ordering::Relaxed), Share(bytes));
+        (before + bytes <= MOST_IN_ALL).then_some(share)
+    }
+}
+
+impl Drop for Share {
+    fn drop(&mut self) {
+        KEPT.fetch_sub(self.0, Ordering::Relaxed);
+    }
+}
 
 enum Event {
     Preload(Range<u64>, bool),
@@ -48,31 +68,17 @@ impl Events {
     fn bytes(&self) -> usize {
         size_of_val(&self.events[..]) + size_of_val(&self.accesses[..])
     }
-}
 
-/// A run whose course can't depend on its timing.
-pub struct Recording(Events);
-
-impl Drop for Recording {
-    fn drop(&mut self) {
-        KEPT.fetch_sub(self.0.bytes(), Ordering::Relaxed);
-    }
-}
-
-impl Recording {
-    /// What each of the run's calls takes on a target that differs from the recorded one only in
-    /// [run-time keys](Target::retimed).
-    pub fn time(&self, target: &Target) -> Result<Vec<Counters>, Diagnostic> {
-        let (Recording(recorded), mut model) = (self, super::model(target)?);
-        let outlines = Vec::from_iter(recorded.blocks.iter().map(|block| Outline {
+    fn time(&self, model: &mut Pipeline) -> Vec<Counters> {
+        let outlines = Vec::from_iter(self.blocks.iter().map(|block| Outline {
             shapes: block.shapes.clone(),
             varies_with: block.varies_with,
             has_varying_accesses: block.has_varying_accesses,
             ..Outline::at(block.start)
         }));
-        let (mut log, mut later) = (Log::default(), &recorded.accesses[..]);
+        let (mut log, mut later) = (Log::default(), &self.accesses[..]);
         let (mut marks, mut operands) = (Vec::new(), None);
-        for event in &recorded.events {
+        for event in &self.events {
             match *event {
                 Event::Preload(ref range, is_code) => model.preload(range.clone(), is_code),
                 Event::Restart(address) => {
@@ -98,7 +104,38 @@ impl Recording {
             }
         }
         marks.push(model.counters());
-        Ok(marks.windows(2).map(|ends| ends[1] - ends[0]).collect())
+        marks.windows(2).map(|ends| ends[1] - ends[0]).collect()
+    }
+}
+
+/// A run whose course can't depend on its timing.
+pub struct Recording {
+    recorded: Events,
+    /// What pipelines have learnt of it, the latest last.
+    memos: Mutex<Vec<(Inheritance, Share)>>,
+    _share: Share,
+}
+
+impl Recording {
+    /// What each of the run's calls takes on a target that differs from the recorded one only in
+    /// [run-time keys](Target::retimed).
+    pub fn time(&self, target: &Target) -> Result<Vec<Counters>, Diagnostic> {
+        let mut model = super::pipeline(target)?;
+        let memos = || self.memos.lock().unwrap_or_else(PoisonError::into_inner);
+        let suitable = memos()
+            .extract_if(.., |(memo, _)| memo.suits(&model))
+            .next();
+        if let Some((memo, _)) = suitable {
+            model.inherit(memo);
+        }
+        let calls = self.recorded.time(&mut model);
+        let memo = model.bequeath();
+        let mut memos = memos();
+        if memos.len() == MOST_MEMOS {
+            memos.remove(0);
+        }
+        memos.extend(Share::of(memo.bytes()).map(|share| (memo, share)));
+        Ok(calls)
     }
 }
 
@@ -110,11 +147,8 @@ pub(super) struct Recorder {
 
 impl Recorder {
     pub(super) fn new(pipeline: Pipeline) -> Self {
-        let has_room = KEPT.load(Ordering::Relaxed) < MOST_IN_ALL;
-        Recorder {
-            pipeline,
-            recorded: has_room.then(Events::default),
-        }
+        let recorded = Some(Events::default());
+        Recorder { pipeline, recorded }
     }
 
     fn note(&mut self, event: Event) {
@@ -191,7 +225,10 @@ impl TimingModel for Recorder {
         let mut recorded = self.recorded.take()?;
         recorded.events.shrink_to_fit();
         recorded.accesses.shrink_to_fit();
-        KEPT.fetch_add(recorded.bytes(), Ordering::Relaxed);
-        Some(Recording(recorded))
+        Some(Recording {
+            _share: Share::of(recorded.bytes())?,
+            recorded,
+            memos: Mutex::default(),
+        })
     }
 }

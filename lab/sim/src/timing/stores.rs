@@ -1,5 +1,7 @@
 //! Recent stores, so that a load waits for exactly the ones whose bytes it reads.
 
+use crate::record::Access;
+
 const BUCKETS: usize = 4096;
 
 /// With an unlimited queue, a store that is this many stores old counts as done.
@@ -76,7 +78,10 @@ impl RecentStores {
 
     /// [`add`](Self::add) and [`commit`](Self::commit) for a store within one word, unobserved.
     #[inline(always)]
-    pub(super) fn add_committed(&mut self, address: u64, length: u8, ready: u64, commit: u64) {
+    pub(super) fn add_committed(&mut self, access: &Access, ready: u64, commit: u64) {
+        let Access {
+            address, length, ..
+        } = *access;
         let bytes = (((1u32 << length) - 1) << (address & 7)) as u8;
         self.add_piece(address >> 3, bytes, [ready, commit], 0);
         self.committed = self.latest;
@@ -111,9 +116,9 @@ impl RecentStores {
 
     /// False if it is plain at a glance that [`supply`](Self::supply) would find nothing.
     #[inline(always)]
-    pub(super) fn may_supply(&self, address: u64, length: u8, now: u64) -> bool {
-        (address & 7) + u64::from(length) > 8
-            || self.last_commit[(address >> 3) as usize % BUCKETS] >= now
+    pub(super) fn may_supply(&self, access: &Access, now: u64) -> bool {
+        !access.is_within_word()
+            || self.last_commit[(access.address >> 3) as usize % BUCKETS] >= now
     }
 
     /// The stores, still queued at `now`, that a load reads from.

@@ -138,6 +138,7 @@ mod tests {
 
     use super::*;
     use crate::counters::Counters;
+    use crate::record::{Access, AccessKind};
 
     #[test]
     fn a_line_costs_its_penalty_each_time_that_it_changes_hands() {
@@ -171,7 +172,17 @@ mod tests {
             running = core;
             let (counters, own_now) = (&mut counters, now - cores[core].lag);
             let shared = Shared { floor: 0, counters };
-            let arrives = cores[core].data(0, 8, write, own_now, shared);
+            let kind = if write {
+                AccessKind::Store
+            } else {
+                AccessKind::Load
+            };
+            let access = Access {
+                kind,
+                address: 0,
+                length: 8,
+            };
+            let arrives = cores[core].data(&access, own_now, shared);
             assert_eq!(arrives - own_now, wait, "at {now}");
         }
         assert_eq!(counters.line_transfers, 4);

@@ -18,6 +18,7 @@ use self::bus::Bus;
 use self::coherence::{GREATEST_SKEW, Neighbours};
 use self::side::Side;
 use crate::counters::Counters;
+use crate::record::{Access, AccessKind};
 
 /// What an access needs from the core.
 pub(super) struct Shared<'a> {
@@ -121,15 +122,14 @@ impl Hierarchy {
 
     /// The cycle from which the data at `address` is in the first-level cache.
     #[inline(always)]
-    pub(super) fn data(
-        &mut self,
-        address: u64,
-        length: u8,
-        write: bool,
-        now: u64,
-        mut core: Shared,
-    ) -> u64 {
-        if address % 8 + u64::from(length) <= 8 && self.word_hits(address, write, now) {
+    pub(super) fn data(&mut self, access: &Access, now: u64, mut core: Shared) -> u64 {
+        let Access {
+            address,
+            length,
+            kind,
+        } = *access;
+        let write = kind == AccessKind::Store;
+        if access.is_within_word() && self.word_hits(address, write, now) {
             return now;
         }
         let arrives = self.data_line(address, write, now, &mut core);

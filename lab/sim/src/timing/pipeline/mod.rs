@@ -27,6 +27,7 @@ use cyclesmith_target::{ProductHalf, Varying};
 
 use self::fetch_queue::FetchQueue;
 use self::in_order::Holds;
+pub(super) use self::memo::Inheritance;
 use self::memo::{Memo, Tape};
 use self::products::OpenProduct;
 pub(super) use self::quick::Prepared;

@@ -19,7 +19,7 @@ enum Kind {
     Plain,
     /// It may be the first in its line of the instruction cache.
     PlainAtLineStart,
-    /// It has one access, which may be a load that hits.
+    /// It has one access, which may be a load or a lookup that hits in the data cache.
     Access,
     Other,
 }
@@ -176,7 +176,10 @@ impl Pipeline {
             commit: cursor.commit,
         };
         let Surroundings {
-            hierarchy, stores, ..
+            hierarchy,
+            stores,
+            table_synced,
+            ..
         } = &mut self.surroundings;
         'run: while let Some(one) = run.quick.get(run.done) {
             if one.kind == Kind::Other {
@@ -202,23 +205,34 @@ impl Pipeline {
                 let [access, later @ ..] = *accesses else {
                     break;
                 };
+                let Access {
+                    address,
+                    length,
+                    kind,
+                } = *access;
+                let earliest = match (kind, &self.table_ports) {
+                    (AccessKind::Load, _) => self.store_addresses_known.cycle,
+                    (AccessKind::TableLoad(table), Some(ports))
+                        if usize::from(table) >= ports.len() =>
+                    {
+                        table_synced[usize::from(table)].cycle
+                    }
+                    _ => break,
+                };
+                let is_queued = kind == AccessKind::Load;
                 let hits = |now| {
-                    access.kind == AccessKind::Load
-                        && (self.rules.misaligned_penalty == 0
-                            || access.address.is_multiple_of(access.length.into()))
-                        && !stores.may_supply(access.address, access.length, now)
-                        && hierarchy.word_hits(access.address, false, now)
+                    (self.rules.misaligned_penalty == 0 || address.is_multiple_of(length.into()))
+                        && access.is_within_word()
+                        && !(is_queued && stores.may_supply(access, now))
+                        && hierarchy.word_hits(address, false, now)
                 };
                 let adder = self.plans[shape.plan as usize].address;
                 let sequence = cursor.sequence + run.done as u64;
-                if run
-                    .load(one, fetched, adder, self.store_addresses_known.cycle, hits)
-                    .is_none()
-                {
+                if run.load(one, fetched, adder, earliest, hits).is_none() {
                     break;
                 }
                 *accesses = later;
-                if let Some(entry) = oldest {
+                if let Some(entry) = oldest.filter(|_| is_queued) {
                     *entry = Event {
                         cycle: run.commit,
                         sequence,
@@ -327,7 +341,7 @@ impl<const IN_ORDER: bool> Run<'_, IN_ORDER> {
         one: &Quick,
         fetched: u64,
         adder: Option<Stage>,
-        store_addresses_known: u64,
+        earliest_start: u64,
         hits: impl FnOnce(u64) -> bool,
     ) -> Option<()> {
         let [operands, free] = self.arrivals(one);
@@ -344,7 +358,7 @@ impl<const IN_ORDER: bool> Run<'_, IN_ORDER> {
             );
         }
         if hits(now)
-            && let Some(started) = self.ring.take(port, now.max(store_addresses_known))
+            && let Some(started) = self.ring.take(port, now.max(earliest_start))
         {
             self.finish(
                 one,

@@ -108,7 +108,7 @@ impl Answer {
 pub(super) const PREDICTIONS: [Prediction; 3] =
     [Prediction::InTime, Prediction::OnDecode, Prediction::Wrong];
 
-fn table(access: &Access) -> usize {
+pub(super) fn table(access: &Access) -> usize {
     match access.kind {
         AccessKind::TableLoad(table) | AccessKind::TableSync(table) => table.into(),
         _ => 0,
@@ -141,7 +141,7 @@ impl Surroundings {
                 let end = address % self.word_bytes + u64::from(length);
                 return number((end > self.word_bytes).into());
             }
-            Ask::Supply if self.stores.may_supply(address, length, now) => {
+            Ask::Supply if self.stores.may_supply(access, now) => {
                 let supply = self.stores.supply(address, length, now);
                 return Answer {
                     values: [supply.ready, supply.queued_until].map(|at| at.saturating_sub(now)),
@@ -184,9 +184,7 @@ impl Surroundings {
     #[inline(always)]
     pub(super) fn data(&mut self, access: &Access, now: u64, floor: u64) -> u64 {
         let counters = &mut self.counters;
-        let is_store = access.kind == AccessKind::Store;
-        let core = Shared { floor, counters };
-        (self.hierarchy).data(access.address, access.length, is_store, now, core)
+        (self.hierarchy).data(access, now, Shared { floor, counters })
     }
 
     /// The delay until the code at `address` is in the cache.

@@ -5,7 +5,7 @@ use crate::fast_paths::Policy;
 /// Plain timing earns one part in this many, which bounds what memoisation can lose.
 const PARTS: i64 = 48;
 /// What it waits for before it tries again, and begins with.
-const ALLOWANCE: i64 = 4000 * PARTS;
+const ALLOWANCE: i64 = 12_000 * PARTS;
 /// So that it soon gives up on a program that changes its ways.
 const MOST: i64 = 200_000 * PARTS;
 /// What a block that was not remembered costs besides its instructions, and the words of state that

@@ -6,15 +6,17 @@
 //! loaded with the state and times the block itself, and the tree gains a branch.
 
 mod credit;
+mod inheritance;
 mod replay;
 mod snapshot;
 mod tape;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use self::credit::Credit;
+pub(in crate::timing) use self::inheritance::Inheritance;
 use self::replay::{Execution, mark_shortcuts};
 pub(super) use self::tape::Tape;
 use self::tape::{Step, Topic};
@@ -41,8 +43,8 @@ pub(super) struct Memo {
     at: Option<Place>,
     /// Whether the pipeline's own fields, but for its counts, have been left behind by replay.
     is_ahead: bool,
-    numbers: FxHashMap<Rc<[u16]>, usize>,
-    states: Vec<Rc<[u16]>>,
+    numbers: FxHashMap<Arc<[u16]>, usize>,
+    states: Vec<Arc<[u16]>>,
     /// For each state, its first step or zero.
     roots: Vec<u32>,
     steps: Vec<Step>,
@@ -96,7 +98,7 @@ impl Memo {
         if let Some(&known) = self.numbers.get(&self.words[..]) {
             return known;
         }
-        let words = Rc::<[u16]>::from(&self.words[..]);
+        let words = Arc::<[u16]>::from(&self.words[..]);
         self.bytes += STATE_BYTES + size_of_val(&*words);
         self.numbers.insert(words.clone(), self.states.len());
         self.states.push(words);

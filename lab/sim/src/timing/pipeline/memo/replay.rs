@@ -1,7 +1,7 @@
 //! Asks a block's recorded questions again, and follows the answers.
 
 use super::super::Event;
-use super::super::surroundings::{Answer, Ask, Surroundings};
+use super::super::surroundings::{Answer, Ask, Surroundings, table};
 use super::tape::{Step, Topic};
 use super::{Memo, Novelty, Place};
 use crate::record::Access;
@@ -19,17 +19,20 @@ pub(super) enum Shortcut {
     Fetch,
     /// No store is in the way of a load, and by the next step its line is in the cache.
     Load,
+    /// The same for a lookup whose table's last sync is over.
+    Lookup,
     /// This step and the next two are all there is to a store, whose line is in the cache.
     Store,
 }
 
 pub(super) fn mark_shortcuts(steps: &mut [Step]) {
-    const PATTERNS: [(&[Topic], Shortcut); 3] = {
-        use Ask::{Cache, Committed, Stored, Supply};
+    const PATTERNS: [(&[Topic], Shortcut); 4] = {
+        use Ask::{Cache, Committed, Stored, Supply, Synced};
         use Topic::{Access, Fetch};
         [
             (&[Fetch], Shortcut::Fetch),
             (&[Access(Supply), Access(Cache)], Shortcut::Load),
+            (&[Access(Synced), Access(Cache)], Shortcut::Lookup),
             (
                 &[Access(Stored), Access(Cache), Access(Committed)],
                 Shortcut::Store,
@@ -73,32 +76,37 @@ impl Execution<'_> {
         around: &mut Surroundings,
     ) -> &'s [Step] {
         let Surroundings {
-            hierarchy, stores, ..
+            hierarchy,
+            stores,
+            table_synced,
+            ..
         } = around;
         let now = |step: &Step| origin + u64::from(step.cycles[0]);
         while let [step, rest @ ..] = steps {
+            let access = || &self.accesses[step.subject as usize];
             steps = if step.shortcut == Shortcut::Load
                 && let [_, rest @ ..] = rest
-                && let Access {
-                    address, length, ..
-                } = self.accesses[step.subject as usize]
-                && !stores.may_supply(address, length, now(step))
-                && hierarchy.word_hits(address, false, now(step))
+                && !stores.may_supply(access(), now(step))
+                && hierarchy.word_hits(access().address, false, now(step))
             {
                 rest
             } else if step.shortcut == Shortcut::Fetch
                 && hierarchy.fetch_hits(self.code_address(step), now(step))
             {
                 rest
+            } else if step.shortcut == Shortcut::Lookup
+                && let [_, rest @ ..] = rest
+                && access().is_within_word()
+                && table_synced[table(access())].cycle <= now(step)
+                && hierarchy.word_hits(access().address, false, now(step))
+            {
+                rest
             } else if step.shortcut == Shortcut::Store
                 && let [write, commit, rest @ ..] = rest
-                && let Access {
-                    address, length, ..
-                } = self.accesses[step.subject as usize]
-                && address % 8 + u64::from(length) <= 8
-                && hierarchy.word_hits(address, true, now(write))
+                && access().is_within_word()
+                && hierarchy.word_hits(access().address, true, now(write))
             {
-                stores.add_committed(address, length, now(step), now(commit));
+                stores.add_committed(access(), now(step), now(commit));
                 rest
             } else {
                 break;

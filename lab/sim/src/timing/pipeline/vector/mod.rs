@@ -157,7 +157,7 @@ impl Pipeline {
         for (delay, access) in
             spread(accesses, occupancy).filter(|each| each.1.kind == AccessKind::Load)
         {
-            if stores.may_supply(access.address, access.length, now) {
+            if stores.may_supply(access, now) {
                 let supply = stores.supply(access.address, access.length, now);
                 let data = Event {
                     cycle: supply.ready.saturating_sub(delay),
