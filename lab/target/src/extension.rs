@@ -17,8 +17,16 @@ pub struct Extension {
     /// The set beneath, and the whole, each with its name for `--isa`.
     sets: [(String, Arc<InstructionSet>); 2],
     descriptor: Descriptor,
-    /// Those of the whole.
+    /// Those of the set beneath, and of the whole.
+    beneath: Parts,
     parts: Parts,
+}
+
+fn load(parts: &Parts) -> Result<(String, Arc<InstructionSet>), Diagnostic> {
+    let mut isa = parts.load(&files::Recorder::new(Kind::Isa))?;
+    let descriptor = Descriptor::of(&isa)?;
+    opcodes::assign(&mut isa, &descriptor)?;
+    encoding::check(&isa).map(|_| (parts.name.clone(), Arc::new(isa)))
 }
 
 impl Extension {
@@ -39,6 +47,17 @@ impl Extension {
         machine: &Machine,
     ) -> Result<Self, Diagnostic> {
         Self::of_parts(Parts::of_source(source), over, Some(machine))
+    }
+
+    /// Another such in its place, over the same set.
+    pub fn replaced_by(&self, source: Arc<Source>) -> Result<Self, Diagnostic> {
+        let parts = self.beneath.with(&Parts::of_source(source));
+        Ok(Extension {
+            sets: [self.sets[0].clone(), load(&parts)?],
+            descriptor: self.descriptor.clone(),
+            beneath: self.beneath.clone(),
+            parts,
+        })
     }
 
     /// What each instruction of `source` would cost beside this one's. They may be more than have encodings.
@@ -82,13 +101,6 @@ impl Extension {
             let whole = beneath.with(&laid);
             (beneath, whole)
         };
-        let included = files::Recorder::new(Kind::Isa);
-        let load = |parts: &Parts| {
-            let mut isa = parts.load(&included)?;
-            let descriptor = Descriptor::of(&isa)?;
-            opcodes::assign(&mut isa, &descriptor)?;
-            encoding::check(&isa).map(|_| (parts.name.clone(), Arc::new(isa)))
-        };
         let plain = load(&beneath)?;
         // A file that was written for another word size fails with no word of that.
         let with_size = |error: Diagnostic| {
@@ -112,16 +124,17 @@ impl Extension {
             .split('+')
             .any(|part| ["v", "rva23"].contains(&part));
         // An extension builds on the vector instructions that it includes: they are not its own.
-        let (sets, whole) = if has_vectors(&extended) && !has_vectors(&plain) && !names_v {
+        let (sets, lower, whole) = if has_vectors(&extended) && !has_vectors(&plain) && !names_v {
             let beneath = beneath.with(&Parts::given("v".as_ref())?);
             let whole = beneath.with(&laid.without_base()?);
-            ([load(&beneath)?, load(&whole)?], whole)
+            ([load(&beneath)?, load(&whole)?], beneath, whole)
         } else {
-            ([plain, extended], whole)
+            ([plain, extended], beneath.clone(), whole)
         };
         let extension = Self {
             descriptor: Descriptor::of(&sets[0].1)?,
             sets,
+            beneath: lower,
             parts: whole,
         };
         if extension.instructions().is_empty() {

@@ -53,6 +53,7 @@ pub struct Target {
     parts: Option<Parts>,
     machine: Machine,
     encodings: Arc<Encodings>,
+    alignment: u32,
     pools: Vec<Pool>,
     costs: Vec<Cost>,
 }
@@ -134,7 +135,8 @@ impl Target {
         if isa.instructions.iter().any(|each| each.encoding.is_none()) {
             opcodes::assign(Arc::make_mut(&mut isa), &descriptor)?;
         }
-        let encodings = encoding::check(&isa)?.into();
+        let encodings = Arc::new(encoding::check(&isa)?);
+        let lengths = (encodings.iter()).fold(16, |all, encoding| all | (encoding.width / 8));
         let (pools, costs) = costs::resolve(&isa, &machine)?;
         Ok(Target {
             isa_name: isa_name(&isa),
@@ -144,6 +146,7 @@ impl Target {
             descriptor,
             machine,
             encodings,
+            alignment: 1 << lengths.trailing_zeros(),
             pools,
             costs,
         })
@@ -288,10 +291,6 @@ impl Target {
 
     /// The power of two that every instruction's length, and so its address, is a multiple of.
     pub fn alignment(&self) -> u32 {
-        let lengths = self
-            .encodings
-            .iter()
-            .fold(16, |all, encoding| all | (encoding.width / 8));
-        1 << lengths.trailing_zeros()
+        self.alignment
     }
 }

@@ -187,8 +187,11 @@ fn unsafe_code_and_printing_stay_where_they_belong() {
         let forbids = sources
             .iter()
             .any(|(_, text)| text.contains("#![forbid(unsafe_code)]"));
+        // The workspace denies it, so only an `allow` lets any in.
+        let allows = |(_, text): &&(PathBuf, String)| text.contains("allow(unsafe_code)");
+        let has_one_place = folder == "lab/sim" && sources.iter().filter(allows).count() == 1;
         assert!(
-            forbids || MAY_BE_UNSAFE.contains(&folder.as_str()),
+            forbids || has_one_place || MAY_BE_UNSAFE.contains(&folder.as_str()),
             "{folder}"
         );
         if folder.starts_with("lab/")

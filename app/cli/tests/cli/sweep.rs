@@ -114,6 +114,31 @@ fn shared_code_is_the_code_that_sim_runs() {
     assert_ne!(rows[0]["cycles"], sim["cycles"]);
 }
 
+/// On the wide machine the variants are raced, and from the third point on nothing is run but recordings.
+#[test]
+fn points_that_share_their_runs_are_what_sim_gives() {
+    let folder = Folder::new();
+    let keys = "[set]\nwindow = [4, 64]\nl1d.size = ['1KiB', '32KiB']";
+    let study = "algorithms = ['aes-128-cbc']\nmachines = ['8w-plus', 'rocket']\nbytes = 512";
+    folder.write("s.toml", format!("{study}\n{keys}"));
+    for row in folder.run("sweep s.toml -o out --format json").rows() {
+        let text = |key: &str| row[key].to_string().replace('"', "");
+        let [machine, window, size] = ["machine", "window", "l1d.size"].map(text);
+        let sets = format!("--set window={window} --set l1d.size={size}");
+        let sim = format!("sim aes-128-cbc --machine {machine} --bytes 512 {sets} --format json");
+        let sim = &folder.run(&sim).rows()[0];
+        for column in [
+            "cycles",
+            "setup_cycles",
+            "instructions",
+            "l1d_misses",
+            "code_bytes",
+        ] {
+            assert_eq!(row[column], sim[column], "{column} on {machine} {sets}");
+        }
+    }
+}
+
 #[test]
 fn failed_points_are_reported_and_the_rest_are_kept() {
     let folder = Folder::new();

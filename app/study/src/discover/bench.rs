@@ -1,6 +1,6 @@
 //! The machine and the workload that every design is measured on.
 
-use std::ffi::OsStr;
+use std::sync::Arc;
 
 use cyclesmith_lang::Source;
 use cyclesmith_search::{Instruction, Profile};
@@ -25,14 +25,21 @@ pub(super) struct Bench<'a> {
     pub machine: Machine,
     /// The kernels, and then the programs. Areas are over the first one's instruction set, as in `try`.
     pub works: Vec<Box<dyn Work + 'a>>,
+    /// For each of those, an extension over its instruction set.
+    probes: Vec<Arc<Extension>>,
     /// Or why nothing is synthesised.
     pub library: Result<Library, Error>,
 }
 
-fn lay(text: String, over: Option<&OsStr>, machine: &Machine) -> Result<Laid, Error> {
-    let extension = Extension::of_source(Source::new("discovered.isa", text), over, machine)?;
-    let targets = extension.targets(machine)?;
-    Ok(Laid { extension, targets })
+impl Laid {
+    fn new(extension: Extension, machine: &Machine) -> Result<Self, Error> {
+        let targets = extension.targets(machine)?;
+        Ok(Laid { extension, targets })
+    }
+}
+
+fn source(text: String) -> Arc<Source> {
+    Source::new("discovered.isa", text)
 }
 
 /// An instruction that stands for those to come, since a machine may have keys that only they use.
@@ -78,11 +85,13 @@ impl<'a> Bench<'a> {
             ([], []) => usual(),
             (names, _) => names.iter().map(|name| name.as_os_str()).collect(),
         };
-        let mut profiled = Vec::new();
+        let (mut profiled, mut probes) = (Vec::new(), Vec::new());
         if !names.is_empty() {
             let subjects: Vec<Subject> =
                 names.iter().map(Subject::find).collect::<Result<_, _>>()?;
-            let [base, _] = lay(probe(2), request.target.isa, &machine)?.targets;
+            let probe = Extension::of_source(source(probe(2)), request.target.isa, &machine)?;
+            let [base, _] = probe.targets(&machine)?;
+            probes = vec![Arc::new(probe); names.len()];
             let kernels = Kernel::load_each(&subjects, request.parameters, &|_| false, &base)?;
             profiled = parallel::map(&kernels, |kernel| kernel::profile(kernel, &base, request))?;
         }
@@ -91,6 +100,13 @@ impl<'a> Bench<'a> {
         })?);
         let (works, profiles): (Vec<_>, _) = profiled.into_iter().unzip();
         check_alike(&works)?;
+        for work in &works[probes.len()..] {
+            probes.push(Arc::new(Extension::of_source(
+                source(probe(2)),
+                work.isa(),
+                &machine,
+            )?));
+        }
         let library = match request.synthesise {
             true => synth::library(&[]),
             false => Err(Error::Usage("--no-gates was given".into())),
@@ -98,6 +114,7 @@ impl<'a> Bench<'a> {
         let bench = Bench {
             machine,
             works,
+            probes,
             library,
         };
         Ok((bench, profiles))
@@ -125,12 +142,15 @@ impl<'a> Bench<'a> {
 
     /// One instruction that reads this many registers.
     pub(super) fn probe(&self, reads: usize) -> Result<Laid, Error> {
-        lay(probe(reads), self.works[0].isa(), &self.machine)
+        Laid::new(
+            self.probes[0].replaced_by(source(probe(reads)))?,
+            &self.machine,
+        )
     }
 
     pub(super) fn appraise(&self, text: String) -> Result<Vec<Cost>, Error> {
         let source = Source::new("candidates.isa", text);
-        Ok(self.probe(2)?.extension.appraise(source, &self.machine)?)
+        Ok(self.probes[0].appraise(source, &self.machine)?)
     }
 
     /// Over the instruction set of the work of this number.
@@ -140,7 +160,10 @@ impl<'a> Bench<'a> {
         work: usize,
     ) -> Result<Laid, Error> {
         let text = instructions.iter().map(|(_, each)| each.text.as_str());
-        lay(text.collect(), self.works[work].isa(), &self.machine)
+        Laid::new(
+            self.probes[work].replaced_by(source(text.collect()))?,
+            &self.machine,
+        )
     }
 
     /// In thousands of gates, if anything can be synthesised.

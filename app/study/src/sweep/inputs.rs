@@ -6,9 +6,8 @@ use std::sync::Arc;
 use cyclesmith_catalog::{self as catalog, Kind};
 use cyclesmith_lang::Source;
 use cyclesmith_lang::isa::{self, InstructionSet};
-use cyclesmith_target::machine::is_run_time_key;
-use cyclesmith_target::{Machine, Target, files};
-use toml::de::DeTable;
+use cyclesmith_target::machine::{MachineFiles, is_run_time_key};
+use cyclesmith_target::{Target, files};
 
 use super::study::{Point, Role, Study, text};
 use crate::Error;
@@ -51,6 +50,7 @@ pub(super) struct Named {
 
 pub(super) struct Loader<'a> {
     study: &'a Study,
+    machines: Memo<PathBuf, Result<Arc<MachineFiles>, Error>>,
     isas: Memo<IsaKey, Result<(Arc<InstructionSet>, Files), Error>>,
     kernels: Memo<KernelKey, Result<Arc<Kernel>, Error>>,
     /// Points that differ only in run-time keys share these two.
@@ -64,6 +64,7 @@ impl<'a> Loader<'a> {
     pub(super) fn new(study: &'a Study) -> Self {
         Self {
             study,
+            machines: Memo::default(),
             isas: Memo::default(),
             kernels: Memo::default(),
             targets: Memo::default(),
@@ -77,15 +78,17 @@ impl<'a> Loader<'a> {
         let fields = point.all(Role::Field);
         let fields: Vec<_> =
             (fields.map(|(key, value)| format!("{key}={}", text(value)))).collect();
-        let machine = Machine::load(self.located(Kind::Machine, machine_name), &fields);
-        let mut machine = machine?;
-        let (mut files, names_isa) = self.machine_files(machine_name)?;
+        let path = self.located(Kind::Machine, machine_name);
+        let read = || Ok(Arc::new(MachineFiles::read(path.as_os_str())?));
+        let machine_files = self.machines.get(path.clone(), read)?;
+        let mut machine = machine_files.machine(&fields)?;
+        let mut files = Vec::from_iter(machine_files.sources().cloned());
 
         let affects_code = |field: &&String| !is_run_time_key(field);
         let texts = files.iter().map(|file| file.text().to_owned());
         let compiled_for = Vec::from_iter(texts.chain(fields.iter().filter(affects_code).cloned()));
 
-        let (isa_name, from) = match (point.name(Role::Isa), &names_isa) {
+        let (isa_name, from) = match (point.name(Role::Isa), machine_files.names_isa()) {
             (Some(name), _) => (name.to_owned(), &self.study.source),
             (None, Some(from)) => (machine.isa.clone(), from),
             (None, None) => {
@@ -125,7 +128,7 @@ impl<'a> Loader<'a> {
             subject,
             target,
             named: Named {
-                machine: self.located(Kind::Machine, machine_name),
+                machine: path,
                 isa: Vec::from_iter(
                     isa_name
                         .split('+')
@@ -188,25 +191,6 @@ impl<'a> Loader<'a> {
 
     fn located(&self, kind: Kind, name: &str) -> PathBuf {
         located(&self.study.source, kind, name)
-    }
-
-    /// The files of a machine that is known to load, and the one that names its instruction set.
-    fn machine_files(&self, name: &str) -> Result<(Files, Option<Arc<Source>>), Error> {
-        let mut chain = Vec::new();
-        let (mut next, mut from) = (Some(name.to_owned()), Arc::clone(&self.study.source));
-        let mut names_isa = None;
-        while let Some(name) = next {
-            from = files::open(Kind::Machine, &name, Some(&from))?;
-            chain.push(Arc::clone(&from));
-            let table =
-                DeTable::parse(from.text()).map_err(|error| Error::Failed(error.to_string()))?;
-            let table = table.get_ref();
-            if table.contains_key("isa") {
-                names_isa.get_or_insert_with(|| Arc::clone(&from));
-            }
-            next = (table.get("extends")).and_then(|name| Some(name.get_ref().as_str()?.into()));
-        }
-        Ok((chain, names_isa))
     }
 }
 

@@ -87,8 +87,17 @@ pub enum Effect {
 impl Op {
     pub fn operands(&self) -> Vec<NodeId> {
         let mut operands = Vec::new();
-        self.clone().operands_mut(|id| operands.push(*id));
+        self.for_each_operand(|id| operands.push(id));
         operands
+    }
+
+    #[inline]
+    pub fn for_each_operand(&self, mut visit: impl FnMut(NodeId)) {
+        match self {
+            Self::Compute(compute) => compute.operands().for_each(visit),
+            Self::Operand(_) | Self::Pc => {}
+            other => other.clone().operands_mut(|id| visit(*id)),
+        }
     }
 
     fn operands_mut(&mut self, mut visit: impl FnMut(&mut NodeId)) {

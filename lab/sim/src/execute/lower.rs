@@ -67,10 +67,9 @@ impl<'a> Lowering<'a> {
         emitter: &mut Emitter,
     ) -> Self {
         let mut readers = vec![0; meaning.nodes.len()];
-        let inputs = meaning.nodes.iter().flat_map(|node| node.op.operands());
-        inputs
-            .chain(meaning.effects.iter().flat_map(Effect::operands))
-            .for_each(|input| readers[input.index()] += 1);
+        let mut note = |input: NodeId| readers[input.index()] += 1;
+        (meaning.nodes.iter()).for_each(|node| node.op.for_each_operand(&mut note));
+        (meaning.effects.iter().flat_map(Effect::operands)).for_each(note);
         let footprint = Footprint::default();
         let mut lowering = Lowering {
             isa,
@@ -79,12 +78,15 @@ impl<'a> Lowering<'a> {
             fields,
             meaning,
             role,
-            values: Vec::new(),
+            values: Vec::with_capacity(meaning.nodes.len()),
             readers,
             footprint,
         };
+        let mut inputs = Vec::new();
         for node in &meaning.nodes {
-            let value = lowering.node(&node.op, node.width, pc, emitter);
+            inputs.clear();
+            (node.op).for_each_operand(|input| inputs.push(lowering.value(input)));
+            let value = lowering.node(&node.op, &inputs, node.width, pc, emitter);
             lowering.values.push(value);
         }
         lowering
@@ -120,14 +122,16 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn node(&mut self, op: &Op, width: u32, pc: u64, emitter: &mut Emitter) -> Value {
-        let inputs: Vec<Value> = op
-            .operands()
-            .into_iter()
-            .map(|input| self.value(input))
-            .collect();
+    fn node(
+        &mut self,
+        op: &Op,
+        inputs: &[Value],
+        width: u32,
+        pc: u64,
+        emitter: &mut Emitter,
+    ) -> Value {
         let action = match op {
-            Op::Compute(compute) => return self.compute(*compute, &inputs, width, emitter),
+            Op::Compute(compute) => return self.compute(*compute, inputs, width, emitter),
             Op::Operand(operand) => return self.operand(*operand),
             Op::Pc => return constant(pc.into()),
             Op::Load { address } if width <= 64 => {
@@ -168,7 +172,7 @@ impl<'a> Lowering<'a> {
                 }
             },
         };
-        emitter.general(action, &inputs, width)
+        emitter.general(action, inputs, width)
     }
 
     fn operand(&mut self, mut operand: usize) -> Value {

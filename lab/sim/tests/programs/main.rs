@@ -9,6 +9,7 @@ mod in_order;
 mod keys;
 mod meanings;
 mod mechanisms;
+mod recordings;
 mod rig;
 mod small_cores;
 mod traces;

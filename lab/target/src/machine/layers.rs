@@ -30,7 +30,7 @@ pub(crate) struct Origin {
     pub(crate) layer: usize,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Settings {
     /// Numbers, strings and truth values alike are held as text, which is all that `--set` has.
     pub(super) values: BTreeMap<String, (String, Origin)>,
@@ -42,28 +42,20 @@ pub(super) struct Settings {
     pub(super) sources: Vec<Arc<Source>>,
 }
 
-pub(super) fn load(
-    name_or_path: &std::ffi::OsStr,
-    overrides: &[String],
-) -> Result<Settings, Diagnostic> {
-    let source = files::open(Kind::Machine, name_or_path, None)?;
-    flatten(&source, overrides)
-}
-
-pub(super) fn parse(name: &str, text: &str, overrides: &[String]) -> Result<Settings, Diagnostic> {
-    flatten(&Source::new(name, text), overrides)
-}
-
-fn flatten(source: &Arc<Source>, overrides: &[String]) -> Result<Settings, Diagnostic> {
+pub(super) fn read(source: &Arc<Source>) -> Result<Settings, Diagnostic> {
     let mut settings = Settings::default();
     settings.add_file(source, 0)?;
-    for assignment in overrides {
-        settings.add_override(assignment)?;
-    }
     Ok(settings)
 }
 
 impl Settings {
+    pub(super) fn with(mut self, overrides: &[String]) -> Result<Self, Diagnostic> {
+        for assignment in overrides {
+            self.add_override(assignment)?;
+        }
+        Ok(self)
+    }
+
     fn add_file(&mut self, source: &Arc<Source>, depth: usize) -> Result<(), Diagnostic> {
         let mut table = DeTable::parse(source.text())
             .map_err(|error| {

@@ -276,6 +276,36 @@ pub struct Machine {
     pub(crate) sources: Vec<Arc<Source>>,
 }
 
+/// A machine's file and all that it extends, read once for any number of overrides.
+pub struct MachineFiles {
+    name: String,
+    settings: layers::Settings,
+}
+
+impl MachineFiles {
+    pub fn read(name_or_path: &std::ffi::OsStr) -> Result<Self, Diagnostic> {
+        let source = crate::files::open(cyclesmith_catalog::Kind::Machine, name_or_path, None)?;
+        Ok(MachineFiles {
+            name: name_or_path.to_string_lossy().into(),
+            settings: layers::read(&source)?,
+        })
+    }
+
+    pub fn machine(&self, overrides: &[String]) -> Result<Machine, Diagnostic> {
+        read::machine(&self.name, self.settings.clone().with(overrides)?)
+    }
+
+    /// Its own file first, and then each that the one before extends.
+    pub fn sources(&self) -> impl Iterator<Item = &Arc<Source>> {
+        self.settings.sources.iter().rev()
+    }
+
+    /// The one that names its instruction set, if any does.
+    pub fn names_isa(&self) -> Option<&Arc<Source>> {
+        self.settings.isas.last().map(|(_, place)| place.source())
+    }
+}
+
 /// Whether a key, or a `KEY=VALUE`, is one that only the simulator reads. No instruction's cost
 /// depends on it, and so no compiled code does.
 pub fn is_run_time_key(key: &str) -> bool {
@@ -291,13 +321,13 @@ impl Machine {
         name_or_path: impl AsRef<std::ffi::OsStr>,
         overrides: &[String],
     ) -> Result<Machine, Diagnostic> {
-        let name = name_or_path.as_ref();
-        read::machine(&name.to_string_lossy(), layers::load(name, overrides)?)
+        MachineFiles::read(name_or_path.as_ref())?.machine(overrides)
     }
 
     /// Reads a machine from text, as if it were the file `name`.
     pub fn parse(name: &str, text: &str, overrides: &[String]) -> Result<Machine, Diagnostic> {
-        read::machine(name, layers::parse(name, text, overrides)?)
+        let settings = layers::read(&Source::new(name, text))?;
+        read::machine(name, settings.with(overrides)?)
     }
 
     /// Where `key` got its value.

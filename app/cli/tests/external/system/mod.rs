@@ -1,5 +1,7 @@
 //! The Linux that `run` gives a program: threads, signals, memory, its environment and a dialogue.
 
+mod skipping;
+
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 
