@@ -1,7 +1,7 @@
 /* Sorts random numbers and then searches them: short blocks, calls, and branches that can't be foreseen. */
 #include "workload.h"
 
-enum { COUNT = 4096, ROUNDS = 400 };
+enum { COUNT = 4096, ROUNDS = 200 };
 
 static uint32_t numbers[COUNT];
 

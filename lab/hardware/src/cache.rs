@@ -83,6 +83,15 @@ fn store(made: &Path, root: &Path, path: &Path) -> io::Result<Entry> {
     })
 }
 
+fn place(root: &Path, name: &str, key: impl Hash) -> PathBuf {
+    root.join(format!("{name}-{}", digest(key)))
+}
+
+/// The entry for `key`, if there is a sound one.
+pub(crate) fn find(name: &str, key: impl Hash) -> Result<Option<Entry>, Error> {
+    Ok(recall(&place(&root()?, name, key)))
+}
+
 /// The entry for `key`. If there is no sound one, `make` returns the path of a file to keep.
 pub(crate) fn entry(
     name: &str,
@@ -90,7 +99,7 @@ pub(crate) fn entry(
     make: impl FnOnce(&Workshop) -> Result<PathBuf, Error>,
 ) -> Result<Entry, Error> {
     let root = root()?;
-    let path = root.join(format!("{name}-{}", digest(key)));
+    let path = place(&root, name, key);
     if let Some(entry) = recall(&path) {
         return Ok(entry);
     }

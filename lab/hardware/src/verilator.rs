@@ -1,5 +1,7 @@
 //! Builds a test bench with Verilator, and runs it on a script.
 
+use std::fs;
+use std::hash::Hash;
 use std::path::PathBuf;
 
 use crate::design::{ELEMENT, RAM, SYSTEM, Source};
@@ -29,6 +31,42 @@ const OPTIONS: [&str; 15] = [
     "OPT_FAST=-Og OPT_SLOW=-O0 OPT_GLOBAL=-O0",
 ];
 
+/// Verilator's own library, which takes longer to compile than a small design.
+const RUNTIME: [&str; 4] = [
+    "verilated.o",
+    "verilated_dpi.o",
+    "verilated_threads.o",
+    "verilated_timing.o",
+];
+
+/// Has Verilator build a program. Those with the same `options` share the objects of its library.
+pub(crate) fn compile(
+    workshop: &Workshop,
+    options: impl Hash,
+    mut arguments: Vec<String>,
+) -> Result<(), Error> {
+    let versions = [VERILATOR.version(workshop)?, COMPILER.version(workshop)?];
+    MAKE.version(workshop)?;
+    let (folder, key) = (workshop.path("obj_dir"), |object| {
+        (&options, &versions, object)
+    });
+    fs::create_dir(&folder)?;
+    for object in RUNTIME {
+        if let Some(kept) = cache::find("verilated", key(object))? {
+            fs::write(folder.join(object), kept.content)?;
+            arguments.extend(["-MAKEFLAGS".into(), format!("--old-file={object}")]);
+        }
+    }
+    VERILATOR.run(workshop, arguments)?;
+    for object in RUNTIME
+        .into_iter()
+        .filter(|object| folder.join(object).exists())
+    {
+        cache::entry("verilated", key(object), |_| Ok(folder.join(object)))?;
+    }
+    Ok(())
+}
+
 pub(crate) struct Bench(PathBuf);
 
 /// A line of a bench's log: a letter, and numbers.
@@ -40,8 +78,6 @@ impl Bench {
         let top = bench.0.trim_end_matches(".sv");
         let version = VERILATOR.version(&Workshop::new()?)?;
         let entry = cache::entry(top, (&sources, parameters, OPTIONS, version), |workshop| {
-            COMPILER.version(workshop)?;
-            MAKE.version(workshop)?;
             let mut arguments: Vec<String> = OPTIONS.map(String::from).into();
             arguments.extend(["--top-module".into(), top.into()]);
             arguments.extend(
@@ -53,7 +89,7 @@ impl Bench {
                 workshop.write(name, text)?;
                 arguments.push(name.to_string());
             }
-            VERILATOR.run(workshop, arguments)?;
+            compile(workshop, OPTIONS, arguments)?;
             Ok(workshop.path("obj_dir/bench"))
         });
         Ok(Bench(entry?.path))

@@ -53,7 +53,7 @@ fn each_cpu_runs_the_backends_that_it_has_and_they_agree() {
         folder.shell(&speed).succeeds();
         let rows = folder
             .shell(&format!(
-                "{emulated} compare aes-128-gcm --input input --format json"
+                "{emulated} compare aes-128-gcm --input input --machine u74 --format json"
             ))
             .rows();
         assert_eq!(rows[0]["target"], aes.split(' ').next().unwrap(), "{cpu}");

@@ -91,7 +91,7 @@ impl<'a> Bench<'a> {
                 names.iter().map(Subject::find).collect::<Result<_, _>>()?;
             let probe = Extension::of_source(source(probe(2)), request.target.isa, &machine)?;
             let [base, _] = probe.targets(&machine)?;
-            probes = vec![Arc::new(probe); names.len()];
+            probes.resize(names.len(), Arc::new(probe));
             let kernels = Kernel::load_each(&subjects, request.parameters, &|_| false, &base)?;
             profiled = parallel::map(&kernels, |kernel| kernel::profile(kernel, &base, request))?;
         }

@@ -8,9 +8,9 @@ use super::sources::Sources;
 use super::{Core, Kind, socket};
 use crate::coprocessor::File;
 use crate::design::{Source, sources};
-use crate::tools::{COMPILER, MAKE, VERILATOR};
+use crate::tools::VERILATOR;
 use crate::workshop::Workshop;
-use crate::{Error, cache};
+use crate::{Error, cache, verilator};
 
 const MAIN: Source = ("main.cpp", include_str!("../../bench/cores/main.cpp"));
 const SHARED: [Source; 3] = sources!("bench/cores": "bench_pkg", "word_memory", "axi_memory");
@@ -98,10 +98,9 @@ impl Bench {
         }
         let version = VERILATOR.version(&Workshop::new()?)?;
         let entry = cache::entry(top, (&sources, MAIN, &arguments, version), |workshop| {
-            COMPILER.version(workshop)?;
-            MAKE.version(workshop)?;
             workshop.write(MAIN.0, MAIN.1)?;
-            VERILATOR.run(workshop, arguments.iter().chain(&sources.write(workshop)?))?;
+            let all = [arguments.clone(), sources.write(workshop)?].concat();
+            verilator::compile(workshop, (OPTIONS, MAKE_FLAGS), all)?;
             Ok(workshop.path("obj_dir/bench"))
         })?;
         Ok(Bench {

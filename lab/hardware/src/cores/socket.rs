@@ -7,7 +7,7 @@ use crate::coprocessor::{File, Host};
 use crate::design::{Source, sources};
 use crate::tools::VERILATOR;
 use crate::workshop::Workshop;
-use crate::{Error, cache};
+use crate::{Error, cache, verilator};
 
 const PARTS: [Source; 3] = sources!("bench/socket": "socket_pkg", "socket", "plug");
 const SOCKET: Source = ("socket.cpp", include_str!("../../bench/socket/socket.cpp"));
@@ -39,12 +39,17 @@ pub(super) fn plug(sources: &[File]) -> Result<PathBuf, Error> {
     let version = VERILATOR.version(&Workshop::new()?)?;
     let key = (&files, OPTIONS, MAKE_FLAGS, version);
     let entry = cache::entry("coprocessor", key, |workshop| {
-        let mut arguments = Vec::from_iter(OPTIONS.split(' ').chain(["-MAKEFLAGS", MAKE_FLAGS]));
+        let mut arguments = Vec::from_iter(
+            OPTIONS
+                .split(' ')
+                .chain(["-MAKEFLAGS", MAKE_FLAGS])
+                .map(String::from),
+        );
         for (name, text) in &files {
             workshop.write(name, text)?;
-            arguments.push(name);
+            arguments.push(name.clone());
         }
-        VERILATOR.run(workshop, arguments)?;
+        verilator::compile(workshop, (OPTIONS, MAKE_FLAGS), arguments)?;
         Ok(workshop.path("obj_dir/plug"))
     })?;
     Ok(entry.path)

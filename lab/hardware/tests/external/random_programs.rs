@@ -35,7 +35,7 @@ impl Generator<'_> {
         let mut free: Vec<u64> = (1..SCRATCH).chain([0]).collect();
         rng.shuffle(&mut free);
         let mut units = Vec::new();
-        for slot in 0..target.bundle_width() {
+        for (slot, &result) in free[..target.bundle_width()].iter().enumerate() {
             let unit = match rng
                 .choice(["alu", "alu", "alu", "memory", "multiplier", "branch"])
                 .unwrap()
@@ -62,7 +62,7 @@ impl Generator<'_> {
                 .any(|operand| operand.name == "offset");
             let fields = instruction.operands.iter().map(|operand| {
                 match (operand.name.as_str(), operand.kind) {
-                    ("rd", _) => free[slot],
+                    ("rd", _) => result,
                     ("ra", _) if is_access => COUNTER,
                     ("offset", _) => rng.u64(..PAYLOAD / 2),
                     ("page", _) => rng.u64(..4),

@@ -92,5 +92,6 @@ pub(crate) fn read_all(folder: &str, prefix: &str) -> Vec<Record> {
 /// Prints a count past the test runner's capture, so that every run shows it.
 pub(crate) fn report(what: &str, backend: impl std::fmt::Display, count: usize) {
     assert!(count > 0, "{what} had no vectors");
-    writeln!(std::io::stdout(), "{what} on {backend}: {count} vectors").unwrap();
+    let mut output = std::io::stdout();
+    writeln!(output, "{what} on {backend}: {count} vectors").unwrap();
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use cyclesmith_rustls::{cipher_suite, default_provider, kx_group};
 use rustls::crypto::CryptoProvider;
-use rustls::quic::{self, KeyChange, Version};
+use rustls::quic::{self, KeyChange, Space, Version};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{
     CertificateError, ClientConfig, ClientConnection, Connection, Error, ServerConfig,
@@ -137,13 +137,23 @@ fn quic_ends_open_each_others_packets() {
             server.unwrap().into(),
         ];
         let mut keys = Vec::new();
-        for turn in 0..12 {
+        let mut spaces = [Space::Initial; 2];
+        for writer in [0, 1].repeat(6) {
             let mut flight = Vec::new();
-            if let Some(KeyChange::OneRtt { keys: made, .. }) = ends[turn % 2].write_hs(&mut flight)
-            {
-                keys.push(made);
+            let change = ends[writer].write_hs(&mut flight);
+            if !flight.is_empty() {
+                ends[1 - writer]
+                    .read_hs_in_space(&flight, spaces[writer])
+                    .unwrap();
             }
-            ends[1 - turn % 2].read_hs(&flight).unwrap();
+            match change {
+                Some(KeyChange::Handshake { .. }) => spaces[writer] = Space::Handshake,
+                Some(KeyChange::OneRtt { keys: made, .. }) => {
+                    spaces[writer] = Space::ApplicationData;
+                    keys.push(made);
+                }
+                None => {}
+            }
         }
         assert_eq!(ends[0].negotiated_cipher_suite(), Some(suite));
         let mut packet = vec![7; 100];

@@ -3,6 +3,9 @@
 //! The interpreter remains the definition: translated code hands it every operation that is rare,
 //! and every access that it can't prove harmless. All of this crate's `unsafe` is in [`host`].
 
+// The assembler converts each register's number to the type that it has.
+#![allow(clippy::useless_conversion)]
+
 /// Assembles for x86-64 whatever the host is.
 macro_rules! x64 {
     ($assembler:expr; $($code:tt)*) => {{
