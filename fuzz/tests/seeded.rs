@@ -93,4 +93,5 @@ seeded! {
     machine: 200,
     study: 2000,
     trace: 3000,
+    translation: 150,
 }

@@ -9,6 +9,7 @@ mod keys;
 mod machine;
 mod study;
 mod trace;
+mod translation;
 
 use crate::Fuzzer;
 
@@ -19,5 +20,16 @@ macro_rules! fuzzers {
 }
 
 pub(crate) const ALL: &[Fuzzer] = fuzzers![
-    backends, checksums, elf, encrypted, fast_paths, isa, kernel, keys, machine, study, trace
+    backends,
+    checksums,
+    elf,
+    encrypted,
+    fast_paths,
+    isa,
+    kernel,
+    keys,
+    machine,
+    study,
+    trace,
+    translation
 ];

@@ -1,6 +1,7 @@
 //! Random machines, whose caches and queues are small enough for a short program to overrun.
 
-use cyclesmith_target::{Machine, Target};
+use cyclesmith_target::Target;
+use cyclesmith_target::machine::{MachineFiles, is_run_time_key};
 
 use super::Choices;
 
@@ -41,11 +42,9 @@ const IN_ORDER: &str = "\
 /// The instruction set of `base` on the named machine with some keys changed, and the words that say
 /// which. A setting that is refused is left out.
 pub fn on_random_machine(base: &Target, name: &str, choices: &mut Choices) -> (Target, String) {
-    let load = |keys: &[String]| Machine::load(name, keys).and_then(|it| base.with_machine(it));
-    let (mut target, mut keys) = (
-        load(&[]).unwrap_or_else(|error| panic!("{error}")),
-        Vec::new(),
-    );
+    let files = MachineFiles::read(name.as_ref()).expect("built in");
+    let target = files.machine(&[]).and_then(|it| base.with_machine(it));
+    let (mut target, mut keys) = (target.unwrap_or_else(|error| panic!("{error}")), Vec::new());
     let rarity = choices.of(&[2, 4, 12]);
     for line in ANY_MODEL.lines().chain(IN_ORDER.lines()) {
         if !choices.one_in(rarity) {
@@ -57,15 +56,23 @@ pub fn on_random_machine(base: &Target, name: &str, choices: &mut Choices) -> (T
             setting.split_whitespace().map(String::from).collect(),
         ]
         .concat();
-        if let Ok(changed) = load(&more) {
+        let changed = files.machine(&more).and_then(|machine| {
+            match setting.split_whitespace().all(is_run_time_key) {
+                true => target.retimed(machine),
+                false => base.with_machine(machine),
+            }
+        });
+        if let Ok(changed) = changed {
             (target, keys) = (changed, more);
         }
     }
-    (target, format!("{name} {keys:?} with {}", base.isa_name()))
+    (target, format!("{name} {keys:?}"))
 }
 
 #[cfg(test)]
 mod tests {
+    use cyclesmith_target::Machine;
+
     use super::*;
 
     #[test]

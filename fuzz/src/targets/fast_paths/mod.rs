@@ -7,7 +7,8 @@ mod machines;
 mod meanings;
 mod programs;
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::borrow::Cow;
+use std::fmt;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -72,7 +73,17 @@ struct Seen {
     pc: u64,
     registers: Vec<u128>,
     counters: Counters,
-    memory: u64,
+    memory: Contents,
+}
+
+#[derive(PartialEq)]
+struct Contents([Vec<u8>; 3]);
+
+impl fmt::Debug for Contents {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let sum = self.0.iter().flatten().map(|&byte| u64::from(byte));
+        write!(formatter, "bytes that add up to {}", sum.sum::<u64>())
+    }
 }
 
 /// What is done to the harts between turns, which is the same however they run.
@@ -134,17 +145,19 @@ fn run(
 ) -> (Vec<Seen>, Savings) {
     let mut memory = Memory::new(target);
     let code = CODE..CODE + program.code.len() as u64;
-    let filling = Vec::from_iter((0..4096u32).map(|at| (at.wrapping_mul(0x9e37_79b9) >> 21) as u8));
+    static FILLING: LazyLock<Vec<u8>> = LazyLock::new(|| {
+        Vec::from_iter((0..4096u32).map(|at| (at.wrapping_mul(0x9e37_79b9) >> 21) as u8))
+    });
     let mapped = [
         memory.map(CODE, &program.code, Permissions::CODE | Permissions::DATA),
         memory.map_zeros(DATA.start, DATA.end - DATA.start, Permissions::DATA),
-        memory.map(DATA.start, &filling, Permissions::DATA),
+        memory.map(DATA.start, &FILLING, Permissions::DATA),
         memory.map_zeros(
             FAR_DATA.start,
             FAR_DATA.end - FAR_DATA.start,
             Permissions::DATA,
         ),
-        memory.map(READ_ONLY.start, &filling[..1024], Permissions::CODE),
+        memory.map(READ_ONLY.start, &FILLING[..1024], Permissions::CODE),
     ];
     assert!(mapped.iter().all(Result::is_ok));
     let count = turns.iter().map(|turn| turn.hart + 1).max().unwrap_or(0);
@@ -173,15 +186,11 @@ fn run(
             memory.invalidate_code();
         }
         let ending = hart.run(&mut memory, None, turn.budget, &mut ());
-        let mut hasher = DefaultHasher::new();
-        [&code, &DATA, &FAR_DATA]
-            .map(|range| memory.contents(range))
-            .hash(&mut hasher);
         let seen = Seen {
             pc: hart.pc(),
             registers: (0..registers).map(|number| hart.register(number)).collect(),
             counters: hart.counters(),
-            memory: hasher.finish(),
+            memory: Contents([&code, &DATA, &FAR_DATA].map(|range| memory.contents(range))),
             ending,
         };
         if let Err(_) | Ok(Pause::Spinning) = seen.ending {
@@ -192,16 +201,64 @@ fn run(
     (seen, harts[0].savings())
 }
 
-/// An instruction set and a machine for it, with the words that say which.
-fn random_target(choices: &mut Choices) -> (Target, String) {
-    if let Some((base, machines)) = BASES.get(choices.below(BASES.len() + 2)) {
-        return on_random_machine(base, choices.of(machines), choices);
+/// An instruction set on its usual machine, the machines that can run it, and the words that say which it is.
+pub(super) fn random_base(
+    choices: &mut Choices,
+) -> (Cow<'static, Target>, &'static [&'static str], String) {
+    if let Some((base, machines)) = BASES.get(choices.below(BASES.len() + 3)) {
+        return (Cow::Borrowed(base), machines, base.isa_name().to_owned());
     }
-    let (name, (isa, text)) = ("4w-base", meanings::random_isa(choices));
-    let base = Machine::load(name, &[]).and_then(|machine| Target::new(isa, machine));
-    let base = base.unwrap_or_else(|error| panic!("{error}"));
-    let (target, words) = on_random_machine(&base, name, choices);
-    (target, format!("{words}:\n{text}"))
+    static MACHINE: LazyLock<Machine> =
+        LazyLock::new(|| Machine::load("4w-base", &[]).expect("built in"));
+    let (isa, text) = meanings::random_isa(choices);
+    let base = Target::new(isa, MACHINE.clone()).unwrap_or_else(|error| panic!("{error}"));
+    (Cow::Owned(base), &["4w-base"], text)
+}
+
+/// The address at which a program soon goes wrong, if it does.
+fn first_fault(target: &Target, program: &Program) -> Option<u64> {
+    let turn = Turn {
+        hart: 0,
+        budget: 600,
+        registers: POINTERS
+            .map(|number| (number, (DATA.start + 8192).into()))
+            .into(),
+        restart: CODE,
+        reloads_code: false,
+    };
+    let (mut seen, _) = run(target, program, &[turn], false, FastPaths::NONE);
+    let fault = seen.pop()?.ending.err()?;
+    match fault.reason {
+        Reason::NoCode { from } => from,
+        _ => Some(fault.address),
+    }
+}
+
+/// Runs a random program in each of these ways, timed or not. Gives the instructions of its first
+/// hart, and the most of those that were replayed.
+pub(super) fn compare(
+    target: &Target,
+    words: &str,
+    ways: &[(bool, &[FastPaths])],
+    choices: &mut Choices,
+) -> (u64, u64) {
+    let harts = choices.of(&[1, 1, 2, 3]);
+    let program = Program::random(target, choices, &|program| first_fault(target, program));
+    let turns = turns(target, &program, harts, choices);
+    let (mut instructions, mut replayed) = (0, 0);
+    for &(timed, ways) in ways {
+        let (expected, _) = run(target, &program, &turns, timed, FastPaths::NONE);
+        for &way in ways {
+            let (actual, savings) = run(target, &program, &turns, timed, way);
+            for (turn, (actual, expected)) in actual.iter().zip(&expected).enumerate() {
+                assert_eq!(actual, expected, "turn {turn} by {way:?} on {words}");
+            }
+            replayed = savings.replayed.max(replayed);
+        }
+        let last = expected.iter().step_by(harts).next_back();
+        instructions = last.map_or(0, |seen| seen.counters.instructions);
+    }
+    (instructions, replayed)
 }
 
 pub(super) fn seeds() -> Vec<Vec<u8>> {
@@ -212,40 +269,10 @@ pub(super) fn seeds() -> Vec<Vec<u8>> {
 /// True if most of the instructions were replayed.
 pub(super) fn check(input: &[u8]) -> bool {
     let choices = &mut Choices::new(input);
-    let (target, words) = random_target(choices);
-    let harts = choices.of(&[1, 1, 2, 3]);
-    let trial = |program: &Program| {
-        let turn = Turn {
-            hart: 0,
-            budget: 600,
-            registers: POINTERS
-                .map(|number| (number, (DATA.start + 8192).into()))
-                .into(),
-            restart: CODE,
-            reloads_code: false,
-        };
-        let (mut seen, _) = run(&target, program, &[turn], false, FastPaths::NONE);
-        match seen.pop()?.ending {
-            Err(Fault {
-                reason: Reason::NoCode { from },
-                ..
-            }) => from,
-            ending => ending.err().map(|fault| fault.address),
-        }
-    };
-    let program = Program::random(&target, choices, &trial);
-    let turns = turns(&target, &program, harts, choices);
-    let mut replays = false;
-    for (timed, ways) in [(true, &WAYS[..]), (false, &WAYS[..1])] {
-        let (expected, _) = run(&target, &program, &turns, timed, FastPaths::NONE);
-        for &way in ways {
-            let (actual, savings) = run(&target, &program, &turns, timed, way);
-            for (turn, (actual, expected)) in actual.iter().zip(&expected).enumerate() {
-                assert_eq!(actual, expected, "turn {turn} by {way:?} on {words}");
-            }
-            let own = actual.iter().step_by(harts).next_back();
-            replays |= own.is_some_and(|own| 2 * savings.replayed > own.counters.instructions);
-        }
-    }
-    replays
+    let (base, machines, isa) = random_base(choices);
+    let (target, machine) = on_random_machine(&base, choices.of(machines), choices);
+    let ways = [(true, &WAYS[..]), (false, &WAYS[..1])];
+    let (instructions, replayed) =
+        compare(&target, &format!("{machine} with {isa}"), &ways, choices);
+    2 * replayed > instructions
 }
