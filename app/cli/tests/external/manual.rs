@@ -14,7 +14,7 @@ const FIRST_TIER: &str = "docs/ciphers/start.md";
 const CORES: [&str; 2] = ["docs/processors/gates.md", "docs/processors/discover.md"];
 
 /// A block with one of these builds the project, or needs something that does.
-const BUILDS: [&str; 3] = ["cargo ", "run.sh", "race.sh"];
+const BUILDS: [&str; 4] = ["cargo ", "run.sh", "race.sh", "sweeps.sh"];
 
 /// These take minutes, so the quick test only has their arguments read, and those of a `try` that needs their output.
 const SLOW: [&str; 3] = [
