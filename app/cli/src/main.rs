@@ -15,12 +15,9 @@ mod trial_arguments;
 use std::process::ExitCode;
 
 use clap::Parser;
-use cyclesmith_study::threads::{self, RefusingAllocator};
+use cyclesmith_study::threads;
 
 use crate::failure::Failure;
-
-#[global_allocator]
-static ALLOCATOR: RefusingAllocator = RefusingAllocator;
 
 /// How fast can this cryptography go? Runs it at this CPU's limit, and simulates it on processors
 /// that you could build.

@@ -19,6 +19,7 @@ mod lookup;
 mod message;
 mod operation;
 mod public_key;
+pub mod trial;
 
 pub use crate::aead::{Aead, AeadKey, AeadStream};
 pub use crate::algorithm::{Algorithm, Family, KeyFile, with_portable};

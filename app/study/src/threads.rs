@@ -1,10 +1,13 @@
 //! Fits this process's threads to a cap on its address space. Each reserves far more than it uses, so
 //! one for each of many cores would leave no room for the work.
 
-pub use cyclesmith_measure::address_space::RefusingAllocator;
-use cyclesmith_measure::address_space::{cap, limit_heaps};
+use cyclesmith_measure::address_space::{RefusingAllocator, cap, limit_heaps};
 
 use crate::Error;
+
+/// Every allocation goes through the crate that declares this, and the binary's is not optimised.
+#[global_allocator]
+static ALLOCATOR: RefusingAllocator = RefusingAllocator;
 
 /// For one simulation of a usual size, with its stacks and its part of a heap.
 const WORKER_BYTES: u64 = 256 << 20;

@@ -39,32 +39,55 @@ const RUNTIME: [&str; 4] = [
     "verilated_timing.o",
 ];
 
-/// Has Verilator build a program. Those with the same `options` share the objects of its library.
-pub(crate) fn compile(
+/// A file that Verilator builds, and that is then kept.
+pub(crate) struct Product<'a, O> {
+    pub(crate) name: &'a str,
+    /// Its name in Verilator's folder.
+    pub(crate) file: &'a str,
+    /// Products with the same options share the objects of Verilator's library.
+    pub(crate) options: O,
+}
+
+impl<O: Hash> Product<'_, O> {
+    /// Unless it has been built from these `inputs`, `prepare` writes them and gives the arguments.
+    pub(crate) fn build(
+        &self,
+        inputs: impl Hash,
+        prepare: impl FnOnce(&Workshop) -> Result<Vec<String>, Error>,
+    ) -> Result<PathBuf, Error> {
+        let recipe = (&self.options, VERILATOR.version(&Workshop::new()?)?);
+        let entry = cache::entry(self.name, (inputs, &recipe), |workshop| {
+            Ok(compile(workshop, &recipe, prepare(workshop)?)?.join(self.file))
+        });
+        Ok(entry?.path)
+    }
+}
+
+/// Gives the folder that it built in.
+fn compile(
     workshop: &Workshop,
-    options: impl Hash,
+    recipe: impl Hash,
     mut arguments: Vec<String>,
-) -> Result<(), Error> {
-    let versions = [VERILATOR.version(workshop)?, COMPILER.version(workshop)?];
+) -> Result<PathBuf, Error> {
+    let recipe = (recipe, COMPILER.version(workshop)?);
     MAKE.version(workshop)?;
-    let (folder, key) = (workshop.path("obj_dir"), |object| {
-        (&options, &versions, object)
-    });
+    let (folder, mut missing) = (workshop.path("obj_dir"), Vec::new());
     fs::create_dir(&folder)?;
     for object in RUNTIME {
-        if let Some(kept) = cache::find("verilated", key(object))? {
-            fs::write(folder.join(object), kept.content)?;
-            arguments.extend(["-MAKEFLAGS".into(), format!("--old-file={object}")]);
+        match cache::find("verilated", (&recipe, object))? {
+            Some(kept) => {
+                fs::write(folder.join(object), kept.content)?;
+                arguments.extend(["-MAKEFLAGS".into(), format!("--old-file={object}")]);
+            }
+            None => missing.push(object),
         }
     }
     VERILATOR.run(workshop, arguments)?;
-    for object in RUNTIME
-        .into_iter()
-        .filter(|object| folder.join(object).exists())
-    {
-        cache::entry("verilated", key(object), |_| Ok(folder.join(object)))?;
+    missing.retain(|object| folder.join(object).exists());
+    for object in missing {
+        cache::entry("verilated", (&recipe, object), |_| Ok(folder.join(object)))?;
     }
-    Ok(())
+    Ok(folder)
 }
 
 pub(crate) struct Bench(PathBuf);
@@ -76,8 +99,12 @@ impl Bench {
     pub(crate) fn build(bench: Source, parameters: &[(&str, String)]) -> Result<Self, Error> {
         let sources = [ELEMENT, RAM, SYSTEM, &[bench, MAIN]].concat();
         let top = bench.0.trim_end_matches(".sv");
-        let version = VERILATOR.version(&Workshop::new()?)?;
-        let entry = cache::entry(top, (&sources, parameters, OPTIONS, version), |workshop| {
+        let product = Product {
+            name: top,
+            file: "bench",
+            options: OPTIONS,
+        };
+        let program = product.build((&sources, parameters), |workshop| {
             let mut arguments: Vec<String> = OPTIONS.map(String::from).into();
             arguments.extend(["--top-module".into(), top.into()]);
             arguments.extend(
@@ -89,10 +116,9 @@ impl Bench {
                 workshop.write(name, text)?;
                 arguments.push(name.to_string());
             }
-            compile(workshop, OPTIONS, arguments)?;
-            Ok(workshop.path("obj_dir/bench"))
+            Ok(arguments)
         });
-        Ok(Bench(entry?.path))
+        Ok(Bench(program?))
     }
 
     pub(crate) fn run(&self, script: &str) -> Result<Vec<Line>, Error> {

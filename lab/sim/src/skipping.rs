@@ -1,5 +1,6 @@
 //! Runs the start of a program without timing it.
 
+use crate::execute::LONGEST_BLOCK;
 use crate::fault::Fault;
 use crate::hart::{Hart, Pause};
 use crate::observer::Observer;
@@ -28,9 +29,6 @@ pub(crate) struct Skipping {
     /// Those of the function that is to be measured afterwards.
     entries: Vec<u64>,
 }
-
-/// More instructions than any block has.
-const LONGEST_BLOCK: u64 = 1 << 16;
 
 impl Simulator<'_> {
     /// For a simulator that has run nothing yet.
@@ -63,12 +61,9 @@ impl Simulator<'_> {
                 break;
             }
             // The last stretch goes a bundle at a time, so that it ends exactly.
-            self.hart_mut().takes_small_steps = left <= LONGEST_BLOCK;
-            let part = if left > LONGEST_BLOCK {
-                left - LONGEST_BLOCK
-            } else {
-                left
-            };
+            let before_last = left.saturating_sub(LONGEST_BLOCK.into());
+            self.hart_mut().takes_small_steps = before_last == 0;
+            let part = if before_last > 0 { before_last } else { left };
             let pause = self.run_hart(None, part.min(*budget), observer)?;
             *budget = budget.saturating_sub(self.instructions() - before);
             if pause != Pause::Budget || *budget == 0 {

@@ -33,30 +33,30 @@ pub fn limit_heaps(most: u16) {
 }
 
 /// The system's allocator, but when memory runs out the program ends with a message and status 1,
-/// where Rust would abort. Its methods stay in this crate, which is optimised where the binary is not.
+/// where Rust would abort.
 pub struct RefusingAllocator;
 
 // SAFETY: each call goes unchanged to `System`, and `granted` neither allocates nor unwinds.
 unsafe impl GlobalAlloc for RefusingAllocator {
-    #[inline(never)]
+    #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promises are those that `System` needs.
         granted(unsafe { System.alloc(layout) })
     }
 
-    #[inline(never)]
+    #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as above.
         granted(unsafe { System.alloc_zeroed(layout) })
     }
 
-    #[inline(never)]
+    #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: as above.
         granted(unsafe { System.realloc(block, layout, size) })
     }
 
-    #[inline(never)]
+    #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: as above.
         unsafe { System.dealloc(block, layout) }

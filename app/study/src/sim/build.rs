@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use cyclesmith_compiler::{Compiled, ElfOptions, EntryPoint};
-use cyclesmith_lang::kernel::Role;
+use cyclesmith_compiler::{Compiled, ElfOptions, EntryPoint, compile_checked, compile_optimally};
+use cyclesmith_lang::Diagnostic;
+use cyclesmith_lang::kernel::{Program, Role};
 use cyclesmith_sim::{Counters, Observer, Permissions, Simulator};
 use cyclesmith_target::{Machine, Target};
 
@@ -46,12 +47,7 @@ impl Build {
 
     /// As `new`, with a check of the code after each of the compiler's passes.
     pub fn checking_passes(subject: &Subject, target: &Target) -> Result<Self, Error> {
-        let kernel = Kernel::load(subject, target)?;
-        let compiled = cyclesmith_compiler::compile_checked(&kernel.program, target)
-            .map_err(Error::DoesNotFit)?;
-        Ok(Builder::starting_from(kernel, compiled)
-            .build(target)?
-            .build)
+        Self::compiled_by(subject, target, |program| compile_checked(program, target))
     }
 
     /// Compiles a kernel that was loaded for this instruction set.
@@ -65,12 +61,20 @@ impl Build {
         target: &Target,
         limit: std::time::Duration,
     ) -> Result<Self, Error> {
+        Self::compiled_by(subject, target, |program| {
+            compile_optimally(program, target, limit)
+        })
+    }
+
+    fn compiled_by(
+        subject: &Subject,
+        target: &Target,
+        compile: impl FnOnce(&Program) -> Result<Compiled, Diagnostic>,
+    ) -> Result<Self, Error> {
         let kernel = Kernel::load(subject, target)?;
-        let compiled = cyclesmith_compiler::compile_optimally(&kernel.program, target, limit)
-            .map_err(Error::DoesNotFit)?;
-        Ok(Builder::starting_from(kernel, compiled)
-            .build(target)?
-            .build)
+        let compiled = compile(&kernel.program).map_err(Error::DoesNotFit)?;
+        let builder = Builder::starting_from(kernel, compiled);
+        Ok(builder.build(target)?.build)
     }
 
     /// Runs the kernel's tests on the code.

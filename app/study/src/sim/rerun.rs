@@ -1,6 +1,7 @@
 //! The same code on the same job, on machine after machine: it is run and checked once, and then only timed.
 
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use cyclesmith_sim::{Recording, Simulator};
 
@@ -14,38 +15,40 @@ struct Recorded {
     recording: Recording,
 }
 
+impl Recorded {
+    fn of(build: &Build, job: &Job) -> Option<Self> {
+        let mut simulator = Simulator::recording(&build.target).ok()?;
+        Some(Recorded {
+            output: build.run_in(&mut simulator, job, &mut ()).ok()?.output,
+            recording: simulator.take_recording()?,
+        })
+    }
+}
+
+#[derive(Default)]
+struct History {
+    has_run: AtomicBool,
+    recorded: OnceLock<Option<Recorded>>,
+}
+
 /// The runs of one piece of code, by the names of their jobs.
 #[derive(Default)]
-pub(super) struct Reruns {
-    first: Memo<String, ()>,
-    recorded: Memo<String, Option<Arc<Recorded>>>,
-}
+pub(super) struct Reruns(Memo<String, Arc<History>>);
 
 impl Reruns {
     /// As [`Build::run`]. Most runs never come again, so only a second one is recorded.
     pub(super) fn run(&self, build: &Build, name: &str, job: &Job) -> Result<Run, Error> {
-        let mut is_first = false;
-        self.first.get(name.to_owned(), || is_first = true);
-        if is_first {
-            return build.run(job);
+        let history = self.0.get(name.to_owned(), Arc::default);
+        if history.has_run.swap(true, Ordering::Relaxed)
+            && let Some(recorded) = history.recorded.get_or_init(|| Recorded::of(build, job))
+        {
+            let mut calls = recorded.recording.time(&build.target)?;
+            return Ok(Run {
+                output: recorded.output.clone(),
+                message: calls.pop().unwrap_or_default(),
+                setup: calls.pop().unwrap_or_default(),
+            });
         }
-        let mut own = None;
-        let recorded = self.recorded.get(name.to_owned(), || {
-            let mut simulator = Simulator::recording(&build.target).ok()?;
-            let run = own.insert(build.run_in(&mut simulator, job, &mut ()));
-            Some(Arc::new(Recorded {
-                output: run.as_ref().ok()?.output.clone(),
-                recording: simulator.take_recording()?,
-            }))
-        });
-        let (None, Some(recorded)) = (&own, recorded) else {
-            return own.unwrap_or_else(|| build.run(job));
-        };
-        let mut calls = recorded.recording.time(&build.target)?;
-        Ok(Run {
-            output: recorded.output.clone(),
-            message: calls.pop().unwrap_or_default(),
-            setup: calls.pop().unwrap_or_default(),
-        })
+        build.run(job)
     }
 }

@@ -6,11 +6,12 @@ use std::process::{Child, ChildStdin, ChildStdout};
 
 use super::sources::Sources;
 use super::{Core, Kind, socket};
+use crate::Error;
 use crate::coprocessor::File;
 use crate::design::{Source, sources};
 use crate::tools::VERILATOR;
+use crate::verilator::Product;
 use crate::workshop::Workshop;
-use crate::{Error, cache, verilator};
 
 const MAIN: Source = ("main.cpp", include_str!("../../bench/cores/main.cpp"));
 const SHARED: [Source; 3] = sources!("bench/cores": "bench_pkg", "word_memory", "axi_memory");
@@ -96,16 +97,18 @@ impl Bench {
         if core.bit_manipulation && core.kind.word_bits() == 32 {
             arguments.push("-GBIT_MANIPULATION=1'b1".into());
         }
-        let version = VERILATOR.version(&Workshop::new()?)?;
-        let entry = cache::entry(top, (&sources, MAIN, &arguments, version), |workshop| {
+        let product = Product {
+            name: top,
+            file: "bench",
+            options: (OPTIONS, MAKE_FLAGS),
+        };
+        let program = product.build((&sources, MAIN, &arguments), |workshop| {
             workshop.write(MAIN.0, MAIN.1)?;
-            let all = [arguments.clone(), sources.write(workshop)?].concat();
-            verilator::compile(workshop, (OPTIONS, MAKE_FLAGS), all)?;
-            Ok(workshop.path("obj_dir/bench"))
+            Ok([arguments.clone(), sources.write(workshop)?].concat())
         })?;
         Ok(Bench {
             kind: core.kind,
-            program: entry.path,
+            program,
             plug: PathBuf::new(),
         })
     }

@@ -3,11 +3,10 @@
 
 use std::path::PathBuf;
 
+use crate::Error;
 use crate::coprocessor::{File, Host};
 use crate::design::{Source, sources};
-use crate::tools::VERILATOR;
-use crate::workshop::Workshop;
-use crate::{Error, cache, verilator};
+use crate::verilator::Product;
 
 const PARTS: [Source; 3] = sources!("bench/socket": "socket_pkg", "socket", "plug");
 const SOCKET: Source = ("socket.cpp", include_str!("../../bench/socket/socket.cpp"));
@@ -36,9 +35,12 @@ pub(super) fn socket(host: Host, read_ports: usize) -> Vec<File> {
 /// A shared library of the module `coprocessor` in `sources`.
 pub(super) fn plug(sources: &[File]) -> Result<PathBuf, Error> {
     let files = [sources, &[PARTS[0], PARTS[2], PLUG].map(owned)].concat();
-    let version = VERILATOR.version(&Workshop::new()?)?;
-    let key = (&files, OPTIONS, MAKE_FLAGS, version);
-    let entry = cache::entry("coprocessor", key, |workshop| {
+    let product = Product {
+        name: "coprocessor",
+        file: "plug",
+        options: (OPTIONS, MAKE_FLAGS),
+    };
+    product.build(&files, |workshop| {
         let mut arguments = Vec::from_iter(
             OPTIONS
                 .split(' ')
@@ -49,8 +51,6 @@ pub(super) fn plug(sources: &[File]) -> Result<PathBuf, Error> {
             workshop.write(name, text)?;
             arguments.push(name.clone());
         }
-        verilator::compile(workshop, (OPTIONS, MAKE_FLAGS), arguments)?;
-        Ok(workshop.path("obj_dir/plug"))
-    })?;
-    Ok(entry.path)
+        Ok(arguments)
+    })
 }

@@ -19,6 +19,8 @@ use crate::memory::Memory;
 use crate::timing::Outline;
 
 const MAX_BUNDLES: usize = 256;
+/// In instructions, whose places in a block are of this type.
+pub(crate) const LONGEST_BLOCK: u16 = u16::MAX;
 const RECENT: usize = 1024;
 
 /// Bundles of which only the last can jump. A barrier has a block to itself.
@@ -122,7 +124,7 @@ impl BlockCache {
         let most = if self.boundaries.every_bundle {
             1
         } else {
-            MAX_BUNDLES.min(usize::from(u16::MAX) / target.bundle_width())
+            MAX_BUNDLES.min(usize::from(LONGEST_BLOCK) / target.bundle_width())
         };
         for _ in 1..most {
             let cut = Some(block.outline.end) == self.boundaries.stop

@@ -14,7 +14,7 @@ mod state;
 mod translate;
 mod vector;
 
-pub(crate) use blocks::{Block, BlockCache};
+pub(crate) use blocks::{Block, BlockCache, LONGEST_BLOCK};
 pub(crate) use clock::Clock;
 pub(crate) use context::Context;
 pub(crate) use state::{State, SystemAction};

@@ -1,6 +1,6 @@
 //! What a timing model is told of a block of code, apart from what changes between executions.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use cyclesmith_target::Decoded;
 
@@ -32,7 +32,7 @@ pub(crate) struct Outline {
     /// Whether an access can be of another kind from one execution to the next.
     pub(crate) has_varying_accesses: bool,
     /// The pipeline works this out when it first times the block.
-    pub(super) prepared: OnceCell<Prepared>,
+    pub(super) prepared: OnceLock<Prepared>,
 }
 
 impl Outline {
@@ -44,12 +44,20 @@ impl Outline {
         }
     }
 
-    /// As much of its first `count` instructions as a scalar model reads.
+    /// As much of its first `count` instructions as a scalar model reads, for any such model.
     pub(crate) fn beginning(&self, count: usize) -> Self {
         Outline {
+            start: self.start,
             shapes: self.shapes[..count].to_vec(),
             varies_with: self.varies_with,
-            ..Outline::at(self.start)
+            has_varying_accesses: self.has_varying_accesses,
+            // Listed, so that a new field is not left out unawares.
+            end: self.start,
+            last: self.start,
+            footprints: Vec::new(),
+            decoded: Vec::new(),
+            access_places: Vec::new(),
+            prepared: OnceLock::new(),
         }
     }
 

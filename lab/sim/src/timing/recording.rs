@@ -49,17 +49,13 @@ enum Event {
     },
 }
 
-/// What a pipeline reads of an [`Outline`].
-struct Block {
-    start: u64,
-    shapes: Vec<Shape>,
-    varies_with: Option<[u16; 2]>,
-    has_varying_accesses: bool,
+fn copy(block: &Outline) -> Outline {
+    block.beginning(block.shapes.len())
 }
 
 #[derive(Default)]
 struct Events {
-    blocks: Vec<Block>,
+    blocks: Vec<Outline>,
     events: Vec<Event>,
     accesses: Vec<Access>,
 }
@@ -70,12 +66,7 @@ impl Events {
     }
 
     fn time(&self, model: &mut Pipeline) -> Vec<Counters> {
-        let outlines = Vec::from_iter(self.blocks.iter().map(|block| Outline {
-            shapes: block.shapes.clone(),
-            varies_with: block.varies_with,
-            has_varying_accesses: block.has_varying_accesses,
-            ..Outline::at(block.start)
-        }));
+        let outlines = Vec::from_iter(self.blocks.iter().map(copy));
         let (mut log, mut later) = (Log::default(), &self.accesses[..]);
         let (mut marks, mut operands) = (Vec::new(), None);
         for event in &self.events {
@@ -162,12 +153,7 @@ impl Recorder {
         let (recorded, number) = (self.recorded.as_mut()?, self.pipeline.number(block));
         if number == recorded.blocks.len() {
             (!block.shapes.iter().any(|shape| shape.barrier)).then_some(())?;
-            recorded.blocks.push(Block {
-                start: block.start,
-                shapes: block.shapes.clone(),
-                varies_with: block.varies_with,
-                has_varying_accesses: block.has_varying_accesses,
-            });
+            recorded.blocks.push(copy(block));
         }
         recorded.accesses.extend_from_slice(&log.accesses);
         recorded.events.push(Event::Block {

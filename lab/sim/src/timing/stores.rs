@@ -29,8 +29,9 @@ pub(super) struct Supply {
 }
 
 pub(super) struct RecentStores {
-    /// A ring, indexed by piece number. Number 0 stands for none.
+    /// A ring, indexed by piece number, that grows to `mask + 1` places. Number 0 stands for none.
     pieces: Vec<Piece>,
+    mask: usize,
     latest: usize,
     /// The latest piece whose commit is known.
     committed: usize,
@@ -55,7 +56,8 @@ impl RecentStores {
         // A 16-byte store can have three pieces.
         let depth = queue_entries.map_or(UNLIMITED_DEPTH, |entries| 3 * entries as usize);
         RecentStores {
-            pieces: vec![Piece::default(); depth.next_power_of_two()],
+            pieces: vec![Piece::default()],
+            mask: depth.next_power_of_two() - 1,
             latest: 0,
             committed: 0,
             newest: Box::new([0; BUCKETS]),
@@ -65,8 +67,8 @@ impl RecentStores {
 
     #[inline(always)]
     fn piece(&self, number: usize) -> Option<&Piece> {
-        let live = number != 0 && self.latest - number < self.pieces.len();
-        live.then(|| &self.pieces[number & (self.pieces.len() - 1)])
+        let live = number != 0 && self.latest - number <= self.mask;
+        live.then(|| &self.pieces[number & self.mask])
     }
 
     #[inline(always)]
@@ -92,8 +94,7 @@ impl RecentStores {
         let bucket = word as usize % BUCKETS;
         self.latest += 1;
         self.last_commit[bucket] = commit;
-        let slot = self.latest & (self.pieces.len() - 1);
-        self.pieces[slot] = Piece {
+        let piece = Piece {
             word,
             bytes,
             ready,
@@ -101,14 +102,17 @@ impl RecentStores {
             sequence,
             older: std::mem::replace(&mut self.newest[bucket], self.latest),
         };
+        match self.pieces.get_mut(self.latest & self.mask) {
+            Some(oldest) => *oldest = piece,
+            None => self.pieces.push(piece),
+        }
     }
 
     /// Records when the stores since the last call leave the queue.
     #[inline(always)]
     pub(super) fn commit(&mut self, cycle: u64) {
-        let mask = self.pieces.len() - 1;
         for number in std::mem::replace(&mut self.committed, self.latest)..self.latest {
-            let piece = &mut self.pieces[(number + 1) & mask];
+            let piece = &mut self.pieces[(number + 1) & self.mask];
             piece.commit = cycle;
             self.last_commit[piece.word as usize % BUCKETS] = cycle;
         }

@@ -219,10 +219,10 @@ impl TimingModel for Pipeline {
         } else if self.memo.takes(block.shapes.len()) {
             let saving = block.varies_with.map_or(0, |_| self.saving);
             let name = Answer::of(self.prepared(block).number, saving.into());
-            self.time_by_memo(name, block, log, next);
+            self.time_by_memo(name, block, &log.accesses, next);
             return Ok(());
         }
-        self.time_plainly(block, log, next);
+        self.time_plainly(block, &log.accesses, &log.vectors, next);
         Ok(())
     }
 
@@ -253,11 +253,16 @@ impl TimingModel for Pipeline {
 
 impl Pipeline {
     #[inline(never)]
-    fn time_plainly(&mut self, block: &Outline, log: &Log, next: u64) {
+    fn time_plainly(
+        &mut self,
+        block: &Outline,
+        mut accesses: &[Access],
+        mut work: &[VectorWork],
+        next: u64,
+    ) {
         let (shapes, quick) = (block.shapes.as_slice(), &*self.prepared(block).quick);
         self.refill(&shapes[0]);
         let mut cursor = self.cursor;
-        let (mut accesses, mut work) = (&log.accesses[..], &log.vectors[..]);
         let mut done = 0;
         while done < shapes.len() {
             done += self.time_quickly(&mut cursor, &quick[done..], &shapes[done..], &mut accesses);

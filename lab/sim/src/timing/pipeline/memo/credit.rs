@@ -14,7 +14,7 @@ const MISS: i64 = 20;
 const WORDS_PER_INSTRUCTION: i64 = 4;
 
 pub(super) struct Credit {
-    pub(super) policy: Policy,
+    policy: Policy,
     parts: i64,
 }
 
@@ -24,6 +24,10 @@ impl Credit {
             policy,
             parts: ALLOWANCE,
         }
+    }
+
+    pub(super) fn renew(&mut self) {
+        self.parts = ALLOWANCE;
     }
 
     /// Comes before a block that would otherwise be timed plainly.

@@ -3,7 +3,7 @@
 use cyclesmith_target::machine::InOrder;
 
 use super::super::Pipeline;
-use super::{Credit, Memo};
+use super::Memo;
 
 /// Every run-time key that the pipeline proper reads.
 #[derive(PartialEq)]
@@ -62,11 +62,11 @@ impl Pipeline {
     /// For a new pipeline, which will see the same blocks in the same order.
     pub(in crate::timing) fn inherit(&mut self, Inheritance { memo, .. }: Inheritance) {
         self.memo = Memo {
-            credit: Credit::new(memo.credit.policy),
             at: None,
             is_ahead: false,
             replayed: 0,
             ..memo
         };
+        self.memo.credit.renew();
     }
 }

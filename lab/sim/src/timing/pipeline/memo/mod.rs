@@ -17,19 +17,29 @@ use rustc_hash::FxHashMap;
 
 use self::credit::Credit;
 pub(in crate::timing) use self::inheritance::Inheritance;
-use self::replay::{Execution, mark_shortcuts};
+use self::replay::{Execution, Shortcut, mark_shortcuts};
 pub(super) use self::tape::Tape;
 use self::tape::{Step, Topic};
 use super::Pipeline;
 use super::surroundings::{Answer, Ask};
 use crate::fast_paths::Policy;
-use crate::record::Log;
+use crate::record::Access;
 use crate::timing::Outline;
 
 /// A memo that has grown to this size starts again.
 const MOST_BYTES: usize = 32 << 20;
 /// What a state takes besides its words.
 const STATE_BYTES: usize = 80;
+
+/// No block has this name, so a state with no steps can point here.
+const UNUSED: Step = Step {
+    topic: Topic::Block,
+    shortcut: Shortcut::None,
+    subject: 0,
+    cycles: [0; 2],
+    answer: [u32::MAX; 2],
+    alternative: 0,
+};
 
 #[derive(Clone, Copy)]
 struct Place {
@@ -64,15 +74,6 @@ struct Novelty {
 
 impl Memo {
     pub(super) fn new(policy: Policy) -> Self {
-        // No block has this name, so a state with no steps can point here.
-        let unused = Step {
-            topic: Topic::Block,
-            shortcut: Default::default(),
-            subject: 0,
-            cycles: [0; 2],
-            answer: [u32::MAX; 2],
-            alternative: 0,
-        };
         Memo {
             credit: Credit::new(policy),
             at: None,
@@ -80,12 +81,22 @@ impl Memo {
             numbers: FxHashMap::default(),
             states: Vec::new(),
             roots: Vec::new(),
-            steps: vec![unused],
+            steps: vec![UNUSED],
             bytes: 0,
             turns: Vec::new(),
             words: Vec::new(),
             replayed: 0,
         }
+    }
+
+    /// For a memo that the pipeline has left.
+    fn forget(&mut self) {
+        self.numbers.clear();
+        self.states.clear();
+        self.roots.clear();
+        self.steps.truncate(1);
+        self.bytes = 0;
+        self.credit.renew();
     }
 
     #[inline(always)]
@@ -136,14 +147,20 @@ impl Memo {
 impl Pipeline {
     /// `name` is the answer to [`Topic::Block`].
     #[inline(always)]
-    pub(super) fn time_by_memo(&mut self, name: Answer, block: &Outline, log: &Log, next: u64) {
+    pub(super) fn time_by_memo(
+        &mut self,
+        name: Answer,
+        block: &Outline,
+        accesses: &[Access],
+        next: u64,
+    ) {
         let Some(place) = self.memo.at.or_else(|| self.find_place()) else {
-            return self.time_plainly(block, log, next);
+            return self.time_plainly(block, accesses, &[], next);
         };
         let execution = Execution {
             block,
-            name: name.values,
-            accesses: &log.accesses,
+            name,
+            accesses,
             next,
         };
         match self.memo.replay(place, &execution, &mut self.surroundings) {
@@ -155,31 +172,29 @@ impl Pipeline {
                 self.cursor.sequence += instructions as u64;
                 self.cursor.commit = commit;
             }
-            Err(novelty) => self.record(place, &novelty, name, block, log, next),
+            Err(novelty) => self.record(place, &novelty, &execution),
         }
     }
 
     #[inline(never)]
-    fn record(
-        &mut self,
-        place: Place,
-        novelty: &Novelty,
-        name: Answer,
-        block: &Outline,
-        log: &Log,
-        next: u64,
-    ) {
+    fn record(&mut self, place: Place, novelty: &Novelty, execution: &Execution) {
+        let Execution {
+            block,
+            name,
+            accesses,
+            next,
+        } = *execution;
         self.leave_memo();
         (self.memo).answers(place.state, novelty, &mut self.tape.known);
         let shared = self.tape.known.len() - 1;
         self.tape.known.reverse();
         self.tape.known.pop();
-        self.tape.start(place.origin, block.start, &log.accesses);
+        self.tape.start(place.origin, block.start, accesses);
         self.tape.note(Topic::Block, 0, [place.origin; 2], name);
-        for access in log.accesses.iter().filter(|_| block.has_varying_accesses) {
+        for access in accesses.iter().filter(|_| block.has_varying_accesses) {
             self.ask_with(Ask::Kind, access, [place.origin; 2], 0);
         }
-        self.time_plainly(block, log, next);
+        self.time_plainly(block, accesses, &[], next);
         self.tape.is_recording = false;
         assert!(
             self.tape.known.is_empty(),
@@ -189,10 +204,7 @@ impl Pipeline {
         let memo = &mut self.memo;
         memo.credit.miss(block.shapes.len(), memo.words.len());
         if memo.bytes > MOST_BYTES {
-            *memo = Memo {
-                replayed: memo.replayed,
-                ..Memo::new(memo.credit.policy)
-            };
+            memo.forget();
         } else if !memo.credit.is_spent()
             && let Some(reached) = self.find_place()
         {

@@ -56,7 +56,7 @@ pub(super) fn mark_shortcuts(steps: &mut [Step]) {
 pub(super) struct Execution<'a> {
     pub(super) block: &'a Outline,
     /// The answer to [`Topic::Block`].
-    pub(super) name: [u64; 2],
+    pub(super) name: Answer,
     pub(super) accesses: &'a [Access],
     pub(super) next: u64,
 }
@@ -126,7 +126,7 @@ impl Memo {
         surroundings: &mut Surroundings,
     ) -> Result<(Place, u64), Novelty> {
         self.turns.clear();
-        let (mut step, mut values) = (self.roots[state] as usize, execution.name);
+        let (mut step, mut values) = (self.roots[state] as usize, execution.name.values);
         loop {
             let [first, second] = self.steps[step].answer.map(u64::from);
             if values[0] != first || values[1] != second {
