@@ -1,10 +1,9 @@
 //! How often an extension's instructions ran, at which lines, and where they nearly did.
 
-use std::collections::BTreeMap;
-
 use cyclesmith_compiler::Sites;
 use cyclesmith_lang::Location;
 use cyclesmith_sim::{Observer, Retired, Timing};
+use rustc_hash::FxHashMap;
 
 use crate::sim::{Build, Target, Watcher};
 use crate::sort::{distinct, sorted_by};
@@ -34,7 +33,7 @@ pub(super) fn near_misses(sites: &Sites, target: &Target) -> Option<String> {
 
 /// How often each address ran.
 #[derive(Default)]
-pub(crate) struct Counts(BTreeMap<u64, u64>);
+pub(crate) struct Counts(FxHashMap<u64, u64>);
 
 impl Observer for Counts {
     fn retire(&mut self, record: &Retired, _: Option<&Timing>) {

@@ -67,7 +67,7 @@ impl Events {
 
     fn time(&self, model: &mut Pipeline) -> Vec<Counters> {
         let outlines = Vec::from_iter(self.blocks.iter().map(copy));
-        let (mut log, mut later) = (Log::default(), &self.accesses[..]);
+        let mut later = &self.accesses[..];
         let (mut marks, mut operands) = (Vec::new(), None);
         for event in &self.events {
             match *event {
@@ -82,15 +82,11 @@ impl Events {
                     accesses,
                     next,
                 } => {
-                    let (block, own) = (
-                        &outlines[number as usize],
-                        later.split_off(..accesses as usize),
-                    );
-                    own.unwrap_or_default().clone_into(&mut log.accesses);
+                    let (block, own) = (&outlines[number as usize], ..accesses as usize);
                     if let Some(operands) = operands.take() {
                         model.tell_operands(&block.shapes[0], operands);
                     }
-                    (model.time(block, &log, next)).expect("only a VLIW refuses a block");
+                    model.time_scalars(block, later.split_off(own).unwrap_or_default(), next);
                 }
             }
         }

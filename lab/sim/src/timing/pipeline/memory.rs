@@ -44,7 +44,7 @@ impl Pipeline {
         &mut self,
         cursor: &mut Cursor,
         shape: &Shape,
-        mut plan: Plan,
+        plan: &Plan,
         accesses: &[Access],
         timing: &mut Timing,
     ) {
@@ -74,10 +74,15 @@ impl Pipeline {
             self.ask(Ask::IsSplit, access, timing.fetch, timing)
                 .is_yes()
         };
-        if penalty > 0 && accesses.iter().any(is_split) {
-            plan.execute.latency += penalty;
-            plan.execute.interval += penalty;
-        }
+        let mut slower;
+        let plan = if penalty > 0 && accesses.iter().any(is_split) {
+            slower = *plan;
+            slower.execute.latency += penalty;
+            slower.execute.interval += penalty;
+            &slower
+        } else {
+            plan
+        };
         for access in accesses {
             let done = match access.kind {
                 AccessKind::Load => {
@@ -86,10 +91,10 @@ impl Pipeline {
                 }
                 AccessKind::Store => {
                     (queued, stores) = (true, true);
-                    self.store::<TRACE>(access, shape, &plan, &mut progress, timing)
+                    self.store::<TRACE>(access, shape, plan, &mut progress, timing)
                 }
                 AccessKind::TableLoad(table) => {
-                    self.table_load::<TRACE>(access, table, &plan, &mut progress, timing)
+                    self.table_load::<TRACE>(access, table, plan, &mut progress, timing)
                 }
                 AccessKind::TableSync(_) => {
                     self.table_sync::<TRACE>(access, plan.execute, &mut progress, timing)
@@ -102,7 +107,7 @@ impl Pipeline {
             let start = self.pass::<TRACE>(plan.execute, progress.now, &mut progress, timing);
             timing.complete = start + u64::from(plan.execute.latency);
             if let Some(more) = &shape.more {
-                self.use_state::<TRACE>(cursor, more, &plan, timing);
+                self.use_state::<TRACE>(cursor, more, plan, timing);
             }
         }
         let first = plan.commits_first || (stores && self.rules.effects_commit_first);

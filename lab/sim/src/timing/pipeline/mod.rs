@@ -21,6 +21,7 @@ mod vector;
 
 use std::cell::Cell;
 use std::ops::Range;
+use std::rc::Rc;
 
 use cyclesmith_target::machine::InOrder;
 use cyclesmith_target::{ProductHalf, Varying};
@@ -123,7 +124,8 @@ pub(crate) struct Pipeline {
     /// The cycles by which the next instruction ends early, if its time varies.
     saving: u32,
     product: OpenProduct,
-    plans: Vec<Plan>,
+    /// Shared, so that a step can borrow one while it changes the rest.
+    plans: Rc<[Plan]>,
     issue_slot: Need,
     reservations: Reservations,
     ready: Box<[u64; REGISTER_NUMBERS]>,
@@ -214,15 +216,12 @@ impl TimingModel for Pipeline {
     }
 
     fn time(&mut self, block: &Outline, log: &Log, next: u64) -> Result<(), BlockFault> {
-        if !log.vectors.is_empty() {
+        if log.vectors.is_empty() {
+            self.time_scalars(block, &log.accesses, next);
+        } else {
             self.pass_memo_by();
-        } else if self.memo.takes(block.shapes.len()) {
-            let saving = block.varies_with.map_or(0, |_| self.saving);
-            let name = Answer::of(self.prepared(block).number, saving.into());
-            self.time_by_memo(name, block, &log.accesses, next);
-            return Ok(());
+            self.time_plainly(block, &log.accesses, &log.vectors, next);
         }
-        self.time_plainly(block, &log.accesses, &log.vectors, next);
         Ok(())
     }
 
@@ -240,6 +239,7 @@ impl TimingModel for Pipeline {
         let mut cursor = self.cursor;
         let timing = self.step::<true>(
             &mut cursor,
+            &self.plans.clone(),
             shape,
             &mut &log.accesses[..],
             &mut &log.vectors[..],
@@ -252,6 +252,16 @@ impl TimingModel for Pipeline {
 }
 
 impl Pipeline {
+    #[inline(always)]
+    pub(super) fn time_scalars(&mut self, block: &Outline, accesses: &[Access], next: u64) {
+        if !self.memo.takes(block.shapes.len()) {
+            return self.time_plainly(block, accesses, &[], next);
+        }
+        let saving = block.varies_with.map_or(0, |_| self.saving);
+        let name = Answer::of(self.prepared(block).number, saving.into());
+        self.time_by_memo(name, block, accesses, next);
+    }
+
     #[inline(never)]
     fn time_plainly(
         &mut self,
@@ -263,13 +273,13 @@ impl Pipeline {
         let (shapes, quick) = (block.shapes.as_slice(), &*self.prepared(block).quick);
         self.refill(&shapes[0]);
         let mut cursor = self.cursor;
-        let mut done = 0;
+        let (plans, mut done) = (self.plans.clone(), 0);
         while done < shapes.len() {
             done += self.time_quickly(&mut cursor, &quick[done..], &shapes[done..], &mut accesses);
             let Some(shape) = shapes.get(done) else {
                 break;
             };
-            let timing = self.step::<false>(&mut cursor, shape, &mut accesses, &mut work);
+            let timing = self.step::<false>(&mut cursor, &plans, shape, &mut accesses, &mut work);
             done += 1;
             if done == shapes.len() {
                 self.cursor = cursor;
@@ -283,6 +293,7 @@ impl Pipeline {
     fn step<const TRACE: bool>(
         &mut self,
         cursor: &mut Cursor,
+        plans: &[Plan],
         shape: &Shape,
         accesses: &mut &[Access],
         work: &mut &[VectorWork],
@@ -293,9 +304,9 @@ impl Pipeline {
         };
         self.fetch::<TRACE>(cursor, shape, &mut timing);
         timing.ready = timing.fetch + Timing::FRONT_END;
-        let plan = self.plans[shape.plan as usize];
+        let plan = &plans[shape.plan as usize];
         if self.in_order {
-            self.await_in_order::<TRACE>(shape, &plan, &mut timing);
+            self.await_in_order::<TRACE>(shape, plan, &mut timing);
         } else {
             for source in shape.sources {
                 self.await_register::<TRACE>(source, &mut timing);
@@ -315,7 +326,7 @@ impl Pipeline {
                     self.start::<TRACE>(self.issue_slot, execute, timing.ready, &mut timing);
                 self.open_product(cursor, shape);
             }
-            let late = self.lateness(shape, &plan, timing.issue);
+            let late = self.lateness(shape, plan, timing.issue);
             timing.complete = timing.issue + late + u64::from(execute.latency);
             timing.commit = self.commit_slot(cursor, timing.complete, plan.commits_first);
         } else if let Some(more) = shape.more.as_deref().filter(|more| more.vector.is_some())
@@ -332,7 +343,7 @@ impl Pipeline {
             self.execute_general::<TRACE>(cursor, shape, plan, own, &mut timing);
         }
         if self.in_order {
-            self.hold_others(shape, &plan, &timing);
+            self.hold_others(shape, plan, &timing);
         }
         self.write_register::<TRACE>(shape.result, &timing);
         let slot = cursor.sequence as usize & self.past_mask;

@@ -1,11 +1,10 @@
-//! Most instructions compute a register from registers, or load one from a line that is in the cache.
+//! Most instructions compute a register from registers, or load one with no store in the way.
 //! This is [`Pipeline::step`] for runs of those, in a loop small enough to live in the host's registers.
 
 use std::cell::Cell;
 
 use cyclesmith_target::machine::Overwrite;
 
-use super::surroundings::Surroundings;
 use super::{Cursor, Event, LookBack, Past, Pipeline, Plan, Stage};
 use crate::record::{Access, AccessKind, Timing};
 use crate::timing::reservations::{Need, Ring};
@@ -19,7 +18,7 @@ enum Kind {
     Plain,
     /// It may be the first in its line of the instruction cache.
     PlainAtLineStart,
-    /// It has one access, which may be a load or a lookup that hits in the data cache.
+    /// It has one access, which may be a load, or a lookup in the data cache.
     Access,
     Other,
 }
@@ -175,12 +174,7 @@ impl Pipeline {
             issue: cursor.issue,
             commit: cursor.commit,
         };
-        let Surroundings {
-            hierarchy,
-            stores,
-            table_synced,
-            ..
-        } = &mut self.surroundings;
+        let around = &mut self.surroundings;
         'run: while let Some(one) = run.quick.get(run.done) {
             if one.kind == Kind::Other {
                 break;
@@ -196,7 +190,7 @@ impl Pipeline {
             }
             let line = shape.address >> self.line_bits;
             if line != cursor.line {
-                if !hierarchy.fetch_hits(shape.address, fetched) {
+                if !around.hierarchy.fetch_hits(shape.address, fetched) {
                     break;
                 }
                 cursor.line = line;
@@ -215,22 +209,23 @@ impl Pipeline {
                     (AccessKind::TableLoad(table), Some(ports))
                         if usize::from(table) >= ports.len() =>
                     {
-                        table_synced[usize::from(table)].cycle
+                        around.table_synced[usize::from(table)].cycle
                     }
                     _ => break,
                 };
                 let is_queued = kind == AccessKind::Load;
-                let hits = |now| {
-                    (self.rules.misaligned_penalty == 0 || address.is_multiple_of(length.into()))
-                        && access.is_within_word()
-                        && !(is_queued && stores.may_supply(access, now))
-                        && hierarchy.word_hits(address, false, now)
-                };
-                let adder = self.plans[shape.plan as usize].address;
-                let sequence = cursor.sequence + run.done as u64;
-                if run.load(one, fetched, adder, earliest, hits).is_none() {
+                if self.rules.misaligned_penalty > 0 && !address.is_multiple_of(length.into()) {
                     break;
                 }
+                let adder = self.plans[shape.plan as usize].address;
+                let sequence = cursor.sequence + run.done as u64;
+                let is_clear = |now| !(is_queued && around.stores.may_supply(access, now));
+                let Some([issued, started]) = run.load(one, fetched, adder, earliest, is_clear)
+                else {
+                    break;
+                };
+                let arrives = around.data(access, started, fetched);
+                run.finish(one, fetched, issued, arrives);
                 *accesses = later;
                 if let Some(entry) = oldest.filter(|_| is_queued) {
                     *entry = Event {
@@ -334,7 +329,7 @@ impl<const IN_ORDER: bool> Run<'_, IN_ORDER> {
         Some(())
     }
 
-    /// `hits` is told when the address is known.
+    /// When it issues, and when it has the cache's port. `is_clear` is told when the address is known.
     #[inline(always)]
     fn load(
         &mut self,
@@ -342,8 +337,8 @@ impl<const IN_ORDER: bool> Run<'_, IN_ORDER> {
         fetched: u64,
         adder: Option<Stage>,
         earliest_start: u64,
-        hits: impl FnOnce(u64) -> bool,
-    ) -> Option<()> {
+        is_clear: impl FnOnce(u64) -> bool,
+    ) -> Option<[u64; 2]> {
         let [operands, free] = self.arrivals(one);
         let earliest = operands.max(free.saturating_sub(one.late.into()));
         let (mut now, mut port, mut added) =
@@ -357,16 +352,10 @@ impl<const IN_ORDER: bool> Run<'_, IN_ORDER> {
                 Some((need, issued)),
             );
         }
-        if hits(now)
+        if is_clear(now)
             && let Some(started) = self.ring.take(port, now.max(earliest_start))
         {
-            self.finish(
-                one,
-                fetched,
-                added.map_or(started, |(_, issued)| issued),
-                started,
-            );
-            return Some(());
+            return Some([added.map_or(started, |(_, issued)| issued), started]);
         }
         if let Some((need, issued)) = added {
             self.ring.give_back(need, issued);

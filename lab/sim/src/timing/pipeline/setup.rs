@@ -1,5 +1,7 @@
 //! Builds the pipeline that a machine file describes.
 
+use std::rc::Rc;
+
 use cyclesmith_target::machine::{InOrder, Limit, LoadOrdering, Model, Overwrite, Unit};
 use cyclesmith_target::{Step, Target};
 
@@ -109,7 +111,7 @@ impl Pipeline {
         }]
         .into_iter()
         .chain(plans)
-        .collect::<Vec<_>>();
+        .collect::<Rc<[_]>>();
         let quick_rules = InOrder {
             target_delay: rules.target_delay,
             misaligned_penalty: rules.misaligned_penalty,
