@@ -28,6 +28,7 @@ pub use self::page::columns;
 pub use self::study::Study;
 use self::study::{Point, Role, text};
 use crate::sim::Built;
+use crate::sort::sorted_by;
 use crate::{Error, parallel, synth};
 
 /// The columns of `sim`, one for each other axis, and then where the row came from.
@@ -160,8 +161,7 @@ impl<'a> Sweep<'a> {
 
     /// Calls `progress` after each step. Unless this is a shard, writes the CSV, the page and the charts.
     pub fn run(&self, progress: &(dyn Fn() + Sync)) -> Result<Outcome, Error> {
-        let found = parallel::map(&self.groups(), |points| self.group(points, progress))?;
-        let found = Vec::from_iter(found.into_iter().flatten());
+        let found = self.points(progress)?;
         self.journal.finish()?;
         let reused = found.iter().filter(|(_, reused)| *reused).count();
         let mut rows = self.aligned(found.into_iter().map(|(row, _)| row).collect());
@@ -183,6 +183,16 @@ impl<'a> Sweep<'a> {
             self.write(&outcome, &areas)?;
         }
         Ok(outcome)
+    }
+
+    /// In the study's order. They run in the order of their code, since each thread takes a stretch
+    /// of them, and would otherwise wait for what another is compiling.
+    fn points(&self, progress: &(dyn Fn() + Sync)) -> Result<Vec<Found>, Error> {
+        let keyed = |points: Vec<usize>| (self.study.first_with_code_of(points[0]), points);
+        let groups = sorted_by(self.groups().into_iter().map(keyed).collect(), Ord::cmp);
+        let run = |(_, points): &(_, Vec<usize>)| Ok((points[0], self.group(points, progress)?));
+        let found = sorted_by(parallel::map(&groups, run)?, |a, b| a.0.cmp(&b.0));
+        Ok(found.into_iter().flat_map(|(_, found)| found).collect())
     }
 
     fn no_area(&self, areas: &Areas) -> Option<String> {

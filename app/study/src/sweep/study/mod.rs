@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use cyclesmith_lang::{Diagnostic, Source};
 use cyclesmith_target::files;
+use cyclesmith_target::machine::is_run_time_key;
 use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -83,6 +84,10 @@ impl Axis {
             Role::Algorithm | Role::Operation | Role::AdBytes | Role::Bytes
         );
         self.values.len() > 1 && !is_work
+    }
+
+    pub(super) fn may_change_the_code(&self) -> bool {
+        !(self.role.keeps_the_code() || self.role == Role::Field && is_run_time_key(&self.name))
     }
 
     pub(super) fn column(&self) -> String {
@@ -168,13 +173,22 @@ impl Study {
         value * self.stride(axis + 1)
     }
 
+    /// The place of a point's value on an axis.
+    fn value(&self, point: usize, axis: usize) -> usize {
+        point / self.stride(axis + 1) % self.axes[axis].values.len()
+    }
+
     pub(super) fn point(&self, index: usize) -> Point<'_> {
         let axes = self.axes.iter().enumerate();
-        let values = axes.map(|(place, axis)| {
-            let value = index / self.stride(place + 1) % axis.values.len();
-            (axis, &axis.values[value])
-        });
+        let values = axes.map(|(place, axis)| (axis, &axis.values[self.value(index, place)]));
         Point(values.collect())
+    }
+
+    /// The first of the points that are compiled as this one is.
+    pub(super) fn first_with_code_of(&self, point: usize) -> usize {
+        let axes = (0..self.axes.len()).filter(|&axis| self.axes[axis].may_change_the_code());
+        axes.map(|axis| self.offset(axis, self.value(point, axis)))
+            .sum()
     }
 }
 
