@@ -51,7 +51,7 @@ pub struct Target {
     isa_sources: Vec<Arc<Source>>,
     /// What the instruction set was read from, if it was named.
     parts: Option<Parts>,
-    machine: Machine,
+    machine: Arc<Machine>,
     encodings: Arc<Encodings>,
     alignment: u32,
     pools: Vec<Pool>,
@@ -121,7 +121,7 @@ impl Target {
         let parts = self.parts.as_ref().map(|parts| parts.with(&extension));
         Ok(Target {
             isa_name: self.isa_name.clone(),
-            ..Self::of_parts(parts, self.machine.clone())?
+            ..Self::of_parts(parts, self.machine().clone())?
         })
     }
 
@@ -144,7 +144,7 @@ impl Target {
             parts: None,
             isa,
             descriptor,
-            machine,
+            machine: Arc::new(machine),
             encodings,
             alignment: 1 << lengths.trailing_zeros(),
             pools,
@@ -164,7 +164,7 @@ impl Target {
     pub fn with_machine(&self, machine: Machine) -> Result<Target, Diagnostic> {
         let (pools, costs) = costs::resolve(&self.isa, &machine)?;
         Ok(Target {
-            machine,
+            machine: Arc::new(machine),
             pools,
             costs,
             ..self.clone()
@@ -177,7 +177,7 @@ impl Target {
         machine.native = Arc::clone(&self.machine.native);
         unused::check_run_time_keys(&self.isa, &machine)?;
         Ok(Target {
-            machine,
+            machine: Arc::new(machine),
             ..self.clone()
         })
     }

@@ -1,7 +1,7 @@
 //! One small program for each mechanism of the real cores. A row gives a machine, a key that takes
 //! the mechanism away, and the program's cycles with and without it.
 
-use cyclesmith_sim::Simulator;
+use cyclesmith_sim::{FastPaths, Policy, Simulator};
 use cyclesmith_target::Target;
 
 use crate::rig::{assemble, run_on, target};
@@ -134,14 +134,46 @@ const CUSTOM: &[Row] = &[
     ("cva6", "in_order.effects_commit_first=false", "bump t0, a1; bump t1, a1;", [4, 2]),
 ];
 
-#[test]
-fn custom_instructions_pay_for_their_attachment() {
+/// Loads `EXTENSION` on a machine that is named as for [`target`].
+fn extended(machine: &str) -> Target {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("x.isa");
     std::fs::write(&file, EXTENSION).unwrap();
+    let words = Vec::from_iter(machine.split(' ').map(String::from));
+    Target::load(&words[0], file.to_str(), &words[1..]).unwrap()
+}
+
+#[test]
+fn custom_instructions_pay_for_their_attachment() {
     check(CUSTOM, |machine, text| {
-        let words = Vec::from_iter(machine.split(' ').map(String::from));
-        let target = Target::load(&words[0], file.to_str(), &words[1..]).unwrap();
-        cycles_each(&target, |times| text.repeat(times))
+        cycles_each(&extended(machine), |times| text.repeat(times))
     });
+}
+
+/// A block is cut after 256 instructions, and the padding puts that cut after each instruction in turn.
+#[test]
+fn what_one_block_holds_up_in_the_next_is_memoised() {
+    let plain = [STRAIGHT, DERIVED].into_iter().flatten();
+    let plain = plain.map(|row| (row, target(row.0)));
+    let rows = plain.chain(CUSTOM.iter().map(|row| (row, extended(row.0))));
+    for (&(machine, key, text, _), target) in rows {
+        for before_cut in 1..=text.matches(';').count().min(8) {
+            let body = "add s2, s3, s4;".repeat(256 - before_cut) + &text.repeat(2);
+            let back = assemble(&target, &body).len() + 4;
+            let program = format!(
+                "addi s1, zero, 12; jal zero, 4; {body} addi s1, s1, -1; bne s1, zero, -{back}"
+            );
+            let [expected, (counters, replayed)] = [Policy::Never, Policy::Always].map(|policy| {
+                let paths = FastPaths {
+                    memoisation: policy,
+                    ..FastPaths::NONE
+                };
+                let mut simulator = Simulator::timed(&target).unwrap().with_fast_paths(paths);
+                let counters = run_on(&mut simulator, &program, &mut ()).unwrap();
+                (counters, simulator.savings().replayed)
+            });
+            assert_eq!(counters, expected.0, "{machine} {key}, {before_cut}");
+            assert!(replayed > 0, "{machine} {key}, {before_cut}");
+        }
+    }
 }
