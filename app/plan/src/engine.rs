@@ -7,9 +7,9 @@ use cyclesmith_engine::{self as engine, Completion, Config, Engine, SessionId};
 use cyclesmith_planner::{Request, Traffic};
 
 use super::processor::block;
-use cyclesmith_registry::trial::seeded;
 use cyclesmith_registry::{Algorithm, Family};
 use cyclesmith_study::Error;
+use cyclesmith_study::trial::seeded;
 
 /// The most packets in the engine at once.
 pub(super) const WINDOW: usize = 2048;

@@ -9,8 +9,8 @@ use cyclesmith_planner::{Cost, Noise, Probes, Processor, Request, System, Traffi
 use super::engine::{self, Driver};
 use super::processor::{SHORT_PACKET, block};
 use cyclesmith_registry::Algorithm;
-use cyclesmith_registry::trial::{Trial, seeded};
 use cyclesmith_study::Error;
+use cyclesmith_study::trial::{Trial, seeded};
 
 const BATCHES: [usize; 6] = [1, 2, 4, 8, 16, 32];
 const BUDGET: Duration = Duration::from_millis(10);

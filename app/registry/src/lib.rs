@@ -19,7 +19,6 @@ mod lookup;
 mod message;
 mod operation;
 mod public_key;
-pub mod trial;
 
 pub use crate::aead::{Aead, AeadKey, AeadStream};
 pub use crate::algorithm::{Algorithm, Family, KeyFile, with_portable};

@@ -2,8 +2,7 @@
 //! interface. Nothing here prints: a study returns rows.
 //!
 //! Each command has a module of its name; `try` has [`try_extension`], and `list` and `show` have
-//! [`catalog`]. The lab's commands are built on [`sim`], and those that time this CPU on the
-//! registry's trials.
+//! [`catalog`]. The lab's commands are built on [`sim`], and those that time this CPU on [`trial`].
 
 #![forbid(unsafe_code)]
 
@@ -23,6 +22,7 @@ pub mod speed;
 pub mod sweep;
 pub mod synth;
 pub mod threads;
+pub mod trial;
 pub mod try_extension;
 
 pub use crate::error::{Error, unknown};

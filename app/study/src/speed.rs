@@ -4,10 +4,10 @@ use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
 use cyclesmith_crypto::Backend;
-use cyclesmith_registry::trial::{Trial, seeded};
 use cyclesmith_registry::{self as registry, Algorithm, Operation};
 use serde::Serialize;
 
+use crate::trial::{Trial, seeded};
 use crate::{Error, threads};
 
 /// The time spent on each figure.
@@ -189,7 +189,7 @@ impl Point {
             &message,
             self.sessions,
         )?;
-        trial.run()?;
+        trial.runner()()?;
         Ok(trial)
     }
 
@@ -213,8 +213,11 @@ impl Point {
                 true => ((64 << 10) / ((trial.message_len() + 1024) * self.sessions)).max(1),
                 false => 1,
             };
-            let start = *start.wait();
-            let count = trial.run_until(start + THREADED_BUDGET, repeats as u64)?;
+            let (mut run, start, mut count) = (trial.runner(), *start.wait(), 0u64);
+            while start.elapsed() < THREADED_BUDGET {
+                (0..repeats).try_for_each(|_| run())?;
+                count += repeats as u64;
+            }
             Ok((count, start.elapsed()))
         };
         std::thread::scope(|scope| {

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use cyclesmith_crypto::public_key::{Error as KeyError, PrivateKey, PublicKey, Scheme};
 use cyclesmith_crypto::{Hash, Hmac};
 use cyclesmith_measure::Work;
-use cyclesmith_registry::trial::key_for;
 use cyclesmith_registry::{self as registry, Algorithm, Family, Operation, Task};
 use cyclesmith_study::Error;
+use cyclesmith_study::trial::key_for;
 
 use super::{Step, Tls, suite};
 use crate::processor::Call;

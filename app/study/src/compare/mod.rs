@@ -7,7 +7,7 @@ use std::ffi::OsStr;
 use std::io::Read;
 
 use cyclesmith_crypto::{AesXts, Backend};
-use cyclesmith_registry::trial::{Trial, seeded};
+use cyclesmith_measure::Work;
 use cyclesmith_registry::{self as registry, Algorithm, Operation};
 
 pub use self::machines::Simulation;
@@ -15,6 +15,7 @@ pub use self::row::{Absence, Group, Kind, Row};
 use crate::Error;
 use crate::sim::Subject;
 use crate::speed::BUDGET;
+use crate::trial::{Trial, seeded};
 
 /// A longer input is run as messages of this size, which bounds memory and fits an XTS data unit.
 const MAX_MESSAGE: usize = AesXts::MAX_LEN;
@@ -94,7 +95,11 @@ fn measure_native(
     }
 
     let bytes = trials[0].message_len() as u64;
-    let mut work = Vec::from_iter(trials.iter_mut().map(Trial::work));
+    let mut work: Vec<_> = trials
+        .iter_mut()
+        .map(Trial::runner)
+        .map(|mut run| Work::new(move || run().is_ok()))
+        .collect();
     let timings = cyclesmith_measure::race(&mut work, BUDGET);
     let rows = backends.iter().zip(timings).map(|(backend, timing)| Row {
         spread: Some(timing.spread),
@@ -140,7 +145,7 @@ fn run_and_check(
     let mut trials: Vec<Trial> = Vec::new();
     for &backend in backends {
         let mut trial = Trial::new(algorithm, operation, backend, message, 1)?;
-        trial.run()?;
+        trial.runner()()?;
         if trials
             .first_mut()
             .is_some_and(|first| first.output() != trial.output())

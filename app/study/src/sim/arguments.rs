@@ -2,11 +2,11 @@
 
 use cyclesmith_lang::Diagnostic;
 use cyclesmith_lang::kernel::{Entry, Length, Parameter, Role, roles};
-use cyclesmith_registry::trial::seeded;
 
 use super::job::{entries, inputs};
 use super::{Job, Kernel, MAX_BYTES, Message, Request};
 use crate::Error;
+use crate::trial::seeded;
 
 type Arguments = Vec<Vec<u8>>;
 

@@ -1,17 +1,14 @@
 //! One operation on one backend, set up so that it can be run again and again.
-//!
-//! No timed loop is generic, so each is optimised with this crate, however its caller is built.
 
 mod bytes;
 mod public_key;
 
 use std::hint::black_box;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use cyclesmith_crypto::{Backend, Buffer, hazmat};
 use cyclesmith_measure::{Timing, Work};
-
-use crate::{
+use cyclesmith_registry::{
     AeadKey, Algorithm, CipherBatch, CipherStream, DigestBatch, DigestKey, Direction, Error,
     Family, Message, Operation, Tag,
 };
@@ -123,41 +120,26 @@ impl Trial {
         self.message_len
     }
 
-    fn runner(&mut self) -> impl FnMut() -> Result<(), Error> {
+    /// The call that makes one run.
+    pub(crate) fn runner(&mut self) -> impl FnMut() -> Result<(), Error> {
         let (keys, iv, tag) = (&mut self.keys, &self.iv[..], &mut self.tag);
         let messages = self.messages.iter_mut().map(Aligned::bytes);
         let mut messages = Vec::from_iter(messages.map(|data| Message { iv, data }));
         move || keys.run(&mut messages, tag)
     }
 
-    pub fn run(&mut self) -> Result<(), Error> {
-        self.runner()()
-    }
-
-    /// Its runs, for the timing harness.
-    pub fn work(&mut self) -> Work<'_> {
-        let mut run = self.runner();
-        Work::new(move || run().is_ok())
-    }
-
     /// Times a run, once one has succeeded.
     pub fn time(&mut self, budget: Duration) -> Result<Timing, Error> {
-        self.run()?;
-        Ok(cyclesmith_measure::time(self.work(), budget))
-    }
-
-    /// Makes runs, `repeats` at a time, until `end` has passed, and counts them.
-    pub fn run_until(&mut self, end: Instant, repeats: u64) -> Result<u64, Error> {
-        let (mut run, mut count) = (self.runner(), 0);
-        while Instant::now() < end {
-            (0..repeats).try_for_each(|_| run())?;
-            count += repeats;
-        }
-        Ok(count)
+        let mut run = self.runner();
+        run()?;
+        Ok(cyclesmith_measure::time(
+            Work::new(|| run().is_ok()),
+            budget,
+        ))
     }
 
     /// What the runs so far have made for one session.
-    pub fn output(&mut self) -> [&[u8]; 3] {
+    pub(crate) fn output(&mut self) -> [&[u8]; 3] {
         [self.messages[0].bytes(), &self.tag, &self.evidence]
     }
 }

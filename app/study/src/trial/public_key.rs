@@ -6,8 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use cyclesmith_crypto::public_key::{self, Error, KeyGenerator, PrivateKey, Zeroizing};
 use cyclesmith_crypto::{Backend, Hash};
-
-use crate::{KeyPairs, Task, sign_request, verify_request};
+use cyclesmith_registry::{KeyPairs, Task, sign_request, verify_request};
 
 const HASH: Hash = Hash::Sha256;
 
