@@ -91,10 +91,9 @@ impl Memo {
 
     /// For a memo that the pipeline has left.
     fn forget(&mut self) {
-        self.numbers.clear();
-        self.states.clear();
-        self.roots.clear();
-        self.steps.truncate(1);
+        // Freed, since `bytes` would not count room that was kept.
+        (self.numbers, self.states, self.roots) = Default::default();
+        self.steps = vec![UNUSED];
         self.bytes = 0;
         self.credit.renew();
     }
