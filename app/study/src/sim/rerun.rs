@@ -15,16 +15,6 @@ struct Recorded {
     recording: Recording,
 }
 
-impl Recorded {
-    fn of(build: &Build, job: &Job) -> Option<Self> {
-        let mut simulator = Simulator::recording(&build.target).ok()?;
-        Some(Recorded {
-            output: build.run_in(&mut simulator, job, &mut ()).ok()?.output,
-            recording: simulator.take_recording()?,
-        })
-    }
-}
-
 #[derive(Default)]
 struct History {
     has_run: AtomicBool,
@@ -39,16 +29,27 @@ impl Reruns {
     /// As [`Build::run`]. Most runs never come again, so only a second one is recorded.
     pub(super) fn run(&self, build: &Build, name: &str, job: &Job) -> Result<Run, Error> {
         let history = self.0.get(name.to_owned(), Arc::default);
-        if history.has_run.swap(true, Ordering::Relaxed)
-            && let Some(recorded) = history.recorded.get_or_init(|| Recorded::of(build, job))
-        {
-            let mut calls = recorded.recording.time(&build.target)?;
-            return Ok(Run {
-                output: recorded.output.clone(),
-                message: calls.pop().unwrap_or_default(),
-                setup: calls.pop().unwrap_or_default(),
-            });
+        if !history.has_run.swap(true, Ordering::Relaxed) {
+            return build.run(job);
         }
-        build.run(job)
+        // The run that records has its own result, even if it proves too long to keep.
+        let mut own = None;
+        let recorded = history.recorded.get_or_init(|| {
+            let mut simulator = Simulator::recording(&build.target).ok()?;
+            let run = own.insert(build.run_in(&mut simulator, job, &mut ()));
+            Some(Recorded {
+                output: run.as_ref().ok()?.output.clone(),
+                recording: simulator.take_recording()?,
+            })
+        });
+        let (None, Some(recorded)) = (&own, recorded) else {
+            return own.unwrap_or_else(|| build.run(job));
+        };
+        let mut calls = recorded.recording.time(&build.target)?;
+        Ok(Run {
+            output: recorded.output.clone(),
+            message: calls.pop().unwrap_or_default(),
+            setup: calls.pop().unwrap_or_default(),
+        })
     }
 }
